@@ -1,0 +1,18 @@
+/* One count of the memory that the daemon holds, and the limit on it. Any thread. */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * `reclaim` is called when a charge would pass the limit; it frees something and says whether it
+ * could. It runs inside any allocation, so nothing may allocate under a lock that it takes.
+ */
+void budget_configure(size_t limit, bool (*reclaim)(void));
+size_t budget_limit(void);
+size_t budget_used(void);
+
+struct error *budget_charge(size_t bytes);
+void budget_release(size_t bytes);
+
+/* For fault sweeps: the nth charge of `at_least` bytes from now fails. 0 turns that off. */
+void budget_fail_at(unsigned long nth, size_t at_least);

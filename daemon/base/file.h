@@ -1,0 +1,33 @@
+/* Opening files that users and recordings name, and knowing them again. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/pool.h"
+
+/* Stays the same across a rename, which is why ctime is no part of it. Has no padding. */
+struct file_identity {
+	uint64_t device, inode, size;
+	int64_t mtime_ns;
+};
+
+struct file_identity file_identity_of(const struct stat *status);
+
+static inline bool file_identity_equal(const struct file_identity *a, const struct file_identity *b)
+{
+	return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+struct file {
+	int fd;
+	struct file_identity identity; /* when it was opened */
+};
+
+/* Opens a regular file to read, until the pool goes. Anything else is refused without opening it.
+ */
+struct error *file_open(struct pool *pool, const char *path, struct file *out);
+bool file_is_unchanged(const struct file *file);
+/* All `size` bytes, or `file-changed`. */
+struct error *file_read(const struct file *file, const char *path, uint64_t offset, size_t size,
+			void *out);

@@ -1,0 +1,40 @@
+/* A piece of work that can be cancelled and that reports progress. Each thread has a current one.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+
+struct progress {
+	const char *stage; /* "load", "unwind", ... */
+	const char *path;
+	uint64_t done, total;
+};
+
+/* A zeroed job is ready to run. */
+struct job {
+	atomic_bool cancelled; /* set from any thread */
+	/* Optional. Called often, and from every thread that works for the job. */
+	void (*on_progress)(struct job *job, const struct progress *progress);
+	void *owner;
+	/* For fault sweeps: above 0, the job cancels itself after this many polls. */
+	atomic_long polls_left;
+};
+
+/* Runs `body` under a guard, with `job` as this thread's current job. */
+struct error *job_run(struct job *job, struct error *(*body)(void *), void *argument);
+/* NULL outside job_run(). */
+struct job *job_current(void);
+
+/* Unwinds with `cancelled` if the current job is. Long loops call it every few milliseconds. */
+void job_poll(void);
+/* Polls too. */
+void job_progress(const char *stage, const char *path, uint64_t done, uint64_t total);
+
+/* For a loop of cheap steps. */
+static inline void job_poll_at(size_t step)
+{
+	if (step % 65536 == 0)
+		job_poll();
+}

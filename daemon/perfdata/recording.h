@@ -1,0 +1,25 @@
+/* The open files of one recording: a perf.data file, or the folder of `perf record --threads`. */
+#pragma once
+
+#include "base/file.h"
+#include "base/vec.h"
+
+struct recording_part {
+	const char *path;
+	struct file file;
+};
+
+struct recording {
+	struct pool *pool;
+	const char *path; /* when it was opened: perf renames its files */
+	/* For a folder, that of its header file, with the total size and the latest mtime. */
+	struct file_identity identity;
+	VEC(struct recording_part) parts; /* the first has the header */
+};
+
+/* Opens without reading or blocking. The recording goes with `parent`, or when it is closed. */
+struct error *recording_open(struct pool *parent, const char *path, struct recording **out);
+void recording_close(struct recording *recording);
+/* Whether `perf record` has finished it, from its header alone. A pipe-mode file cannot tell: true.
+ */
+bool recording_is_finished(const struct recording *recording);

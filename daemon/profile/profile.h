@@ -1,0 +1,26 @@
+/* One recording, indexed. Immutable to its users, reference counted, and for any thread. */
+#pragma once
+
+#include "base/error.h"
+#include "perfdata/recording.h"
+#include "symbols/claim.h"
+
+struct profile;
+
+/*
+ * Indexes the recording, as part of the current job, and takes hold of its sampled binaries. The
+ * profile takes the recording over, on failure too. The caller owns one reference to *out.
+ */
+struct error *profile_load(struct recording *recording, const struct symbol_options *options,
+			   struct profile **out);
+struct profile *profile_ref(struct profile *profile);
+void profile_unref(struct profile *profile);
+
+const struct recording *profile_recording(const struct profile *profile);
+uint64_t profile_sample_count(const struct profile *profile);
+/* False for a recording that is cut, or still being written. */
+bool profile_is_complete(const struct profile *profile);
+/* The index and its views; binaries are counted apart (symbols/store.h). */
+size_t profile_bytes(const struct profile *profile);
+/* Whether to drop it would lose a binary that is gone from the disk. Does not allocate. */
+bool profile_holds_only_copy(struct profile *profile);

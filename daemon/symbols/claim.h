@@ -1,0 +1,78 @@
+/*
+ * A claim is what one recording says of one binary. It finds the code that really ran, or says why
+ * it cannot, and keeps hold of what it found.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+
+enum code_kind {
+	CODE_NONE, /* nothing to look for: an unmapped address, BPF code, a guest */
+	CODE_FILE,
+	CODE_VDSO,
+	CODE_KERNEL,
+	CODE_MODULE,
+	CODE_JIT,
+};
+
+/* Where and when a recording was made. Any text can be NULL. */
+struct recording_site {
+	const char *hostname, *os_release, *arch;
+	struct build_id kernel_build_id;
+	int64_t started_ns;  /* wall clock of the first sample, if the file tells; else 0 */
+	int64_t modified_ns; /* the recording's mtime: no earlier than its end, but a copy resets it
+			      */
+};
+
+struct code_description {
+	enum code_kind kind;
+	const char
+		*path; /* as recorded; /tmp/perf-PID.map for a JIT; a path or [name] for a module */
+	struct build_id build_id;
+	/* From MMAP2. The inode is 0 if unknown. */
+	uint32_t device_major, device_minor;
+	uint64_t inode, inode_generation;
+	/* For the kernel, a symbol (often _text) and where it was; for a module, where it began. */
+	const char *anchor_symbol;
+	uint64_t anchor_address; /* 0 if hidden */
+};
+
+/* Absolute paths, or NULL. */
+struct symbol_options {
+	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
+};
+
+enum verdict {
+	VERDICT_VERIFIED, /* also CODE_NONE, which has no binary and needs no warning */
+	VERDICT_UNVERIFIED,
+	VERDICT_STALE,
+	VERDICT_MISSING,
+};
+
+struct binding {
+	struct binary *binary; /* NULL if stale or missing */
+	enum verdict verdict;
+	const char *reason; /* unless verified: what is wrong and how to mend it, naming the path */
+	uint64_t shift;	    /* private to binding_address() */
+};
+
+struct claim;
+
+/* Copies its arguments, and looks at no file yet. The claim goes with `pool`. */
+struct claim *claim_create(struct pool *pool, const struct code_description *code,
+			   const struct recording_site *site, const struct symbol_options *options);
+/*
+ * The best binding so far. Each query calls it: it costs nothing once the binary and its debug
+ * information are found, and otherwise a few stat calls that notice a file that has turned up. It
+ * returns the same pointer until it has something better; every binding lives as long as the claim.
+ * It makes the binary safe from a rebuild, but reads no symbol table. Any thread.
+ */
+const struct binding *claim_resolve(struct claim *claim);
+/* Whether the code that it holds can no longer be found anywhere else. Does not allocate. */
+bool claim_holds_only_copy(struct claim *claim);
+
+/*
+ * Turns a frame's offset into the binary's address; false if it lies outside the binary. The offset
+ * is a file offset for CODE_FILE and CODE_VDSO, and the run-time address for the other kinds.
+ */
+bool binding_address(const struct binding *binding, uint64_t offset, uint64_t *address);

@@ -1,0 +1,9 @@
+/* Names for people, from the names that compilers give. */
+#pragma once
+
+#include "base/pool.h"
+
+/* As perf prints it: no parameters and no Rust hash; `@plt` and `@@VERSION` stay. */
+const char *demangle_name(struct pool *pool, const char *linkage_name);
+/* With the parameters, where the name encodes them. */
+const char *demangle_signature(struct pool *pool, const char *linkage_name);
