@@ -1,0 +1,9 @@
+/* What both ends of a connection agree on. docs/protocol.md has the rest. */
+#pragma once
+
+enum {
+	/* Rises only when a change breaks existing clients. */
+	PROTOCOL_VERSION = 1,
+	/* Of a request, without its newline. A reply has no such limit. */
+	PROTOCOL_MAX_LINE = 64 << 20,
+};
