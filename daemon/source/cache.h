@@ -1,0 +1,37 @@
+/* The bounded cache of texts, line maps and lists of files. Any thread. */
+#pragma once
+
+#include "base/pool.h"
+
+/* Frees the oldest entry that nobody holds, and says whether there was one. Does not allocate. */
+bool source_cache_reclaim(void);
+/* What the entries take, including those that a query or a binary holds too. */
+size_t source_cache_bytes(void);
+
+/* The rest is for source/ alone. */
+
+enum cache_kind {
+	CACHE_FILE,
+	CACHE_BLOB,
+	CACHE_LINE_MAP,
+	CACHE_FOLDER,
+	CACHE_TREE,
+	CACHE_RENAMES,
+};
+
+struct cache_key {
+	uint64_t kind;
+	uint64_t words[5];
+};
+
+/* A pool with several owners, and the value that was built in it. */
+struct shared;
+
+/* Takes `contents` from its parent. It now lasts as long as `holder`, or any later holder. */
+struct shared *shared_create(struct pool *holder, struct pool *contents, const void *value);
+void shared_hold(struct pool *holder, struct shared *shared);
+
+/* The value, held by `holder`; NULL if absent. */
+const void *cache_find(struct pool *holder, const struct cache_key *key);
+/* Replaces any entry of that key. At most once for each `shared`. */
+void cache_put(const struct cache_key *key, struct shared *shared);

@@ -1,0 +1,53 @@
+/*
+ * What became of each line between two texts. Line ends and trailing white space make no
+ * difference, and swapping the texts gives the inverse map. Any thread may read a map.
+ */
+#pragma once
+
+#include "source/text.h"
+
+enum line_side {
+	LINE_OLD,
+	LINE_NEW,
+};
+
+enum line_status {
+	LINE_UNCHANGED,
+	LINE_EDITED,
+	LINE_ADDED,   /* only on the new side */
+	LINE_REMOVED, /* only on the old side */
+};
+
+struct line_fate {
+	enum line_status status;
+	uint32_t counterpart; /* its line on the other side; 0 if added or removed */
+	bool moved;	      /* out of order with the rest, and not just shifted */
+	bool rewritten;	      /* edited past recognition: only its place pairs it */
+};
+
+struct line_map;
+
+/* Cached by the texts' hashes. Lasts as long as `pool`, and needs the texts no longer. */
+const struct line_map *line_map_between(struct pool *pool, const struct source_text *old_text,
+					const struct source_text *new_text);
+/* Whether every line is unchanged, and has the same number. */
+bool line_map_is_identity(const struct line_map *map);
+
+/* Lines count from 1. Line 0 maps to 0, and lines past the end go on in step, all unchanged. */
+struct line_fate line_map_follow(const struct line_map *map, enum line_side side, uint32_t line);
+
+/*
+ * Whether one of the lines from `a` to `b` (in either order, both included) is edited, added or
+ * removed, or the other side has lines of its own between them. O(log n).
+ */
+bool line_map_changed_between(const struct line_map *map, enum line_side side, uint32_t a,
+			      uint32_t b);
+/*
+ * Likewise for what can change the code that runs: blank lines and whole-line comments do not
+ * count, while lines that moved into, out of or within the range do.
+ */
+bool line_map_code_changed_between(const struct line_map *map, enum line_side side, uint32_t a,
+				   uint32_t b);
+
+/* "unchanged", "edited", "added" or "removed". */
+const char *line_status_name(enum line_status status);

@@ -1,0 +1,13 @@
+/* Source paths, compared by whole components. */
+#pragma once
+
+#include "base/pool.h"
+
+size_t path_component_count(const char *path);
+/* How many components the two have in common at their ends. */
+size_t path_shared_suffix(const char *a, const char *b);
+/* The rest of `path` after `folder` and its slash; NULL if it lies elsewhere. */
+const char *path_below(const char *path, const char *folder);
+char *path_join(struct pool *pool, const char *folder, const char *rest);
+/* Whether it lies where compilers, system libraries and package managers keep their files. */
+bool path_is_of_system(const char *path);
