@@ -1,0 +1,111 @@
+"""The fields of a sample, and the trailer of other records."""
+from dataclasses import dataclass
+
+from .events import BranchType, Field, ReadFormat
+from .packer import padded
+
+KERNEL_CONTEXT, USER_CONTEXT, DEFERRED_CONTEXT = -128, -512, -640
+ABI_64 = 2
+SAMPLE_ORDER = """IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD READ CALLCHAIN RAW
+    BRANCH_STACK REGS_USER STACK_USER WEIGHT WEIGHT_STRUCT DATA_SRC TRANSACTION REGS_INTR PHYS_ADDR
+    CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE AUX""".split()
+TRAILER_ORDER = "TID TIME ID STREAM_ID CPU IDENTIFIER".split()
+# In fields that nothing should read. As a count or an address it gives a wrong answer at once.
+FILLER = 0x0badf00d0badf00d
+
+
+@dataclass(frozen=True)
+class Branch:
+    source: int
+    target: int
+    cycles: int = 0
+    mispredicted: bool = False
+
+
+@dataclass
+class Values:
+    """What a record says. Its event's `fields` decide which of these are written."""
+
+    event: object
+    id: int
+    pid: int
+    tid: int
+    time: int
+    cpu: int = 0
+    ip: int = 0
+    period: int = 0
+    chain: tuple = ()
+    branches: tuple = ()
+    read: tuple = ()
+    raw: bytes = b""
+    registers: dict = None
+    stack: bytes = b""
+
+    def sample(self, pack):
+        return self._fields(pack, SAMPLE_ORDER)
+
+    def trailer(self, pack):
+        return self._fields(pack, TRAILER_ORDER) if "sample_id_all" in self.event.flags else b""
+
+    def _fields(self, pack, order):
+        return b"".join(self._field(pack, name) for name in order
+                        if self.event.fields & Field[name])
+
+    def _field(self, pack, name):
+        match name:
+            case "IDENTIFIER" | "ID" | "STREAM_ID":
+                return pack("Q", self.id)
+            case "IP" | "TIME" | "PERIOD":
+                return pack.words([getattr(self, name.lower())])
+            case "TID":
+                return pack("ii", self.pid, self.tid)
+            case "CPU":
+                return pack("II", self.cpu, 0)
+            case "READ":
+                return pack.words(self._read_words())
+            case "CALLCHAIN":
+                return pack.counted_words(self.chain)
+            case "RAW":
+                size = len(padded(bytes(4) + self.raw)) - 4
+                return padded(pack("I", size) + self.raw)
+            case "BRANCH_STACK":
+                return self._branch_stack(pack)
+            case "REGS_USER":
+                return pack.words(self._registers(self.event.user_registers))
+            case "REGS_INTR":
+                return pack.words(self._registers(self.event.interrupt_registers))
+            case "STACK_USER":
+                room = padded(self.stack, 64)
+                return pack("Q", len(room)) + (room and room + pack("Q", len(self.stack)))
+            case "AUX":
+                return pack.words([8, FILLER])
+        return pack("Q", FILLER)
+
+    def _read_words(self):
+        layout = self.event.read_format
+        times = [self.time for bit in (ReadFormat.TIME_ENABLED, ReadFormat.TIME_RUNNING)
+                 if layout & bit]
+        counters = [[value, *([number] if layout & ReadFormat.ID else []),
+                     *([0] if layout & ReadFormat.LOST else [])] for number, value in self.read]
+        if layout & ReadFormat.GROUP:
+            return [len(counters), *times, *sum(counters, [])]
+        value, *rest = counters[0]
+        return [value, *times, *rest]
+
+    def _branch_stack(self, pack):
+        layout = self.event.branch_type
+        data = pack("Q", len(self.branches))
+        if layout & BranchType.HW_INDEX:
+            data += pack("Q", FILLER)
+        for branch in self.branches:
+            data += pack.words([branch.source, branch.target]) + pack.bit_fields(
+                (0, 1, branch.mispredicted), (1, 1, not branch.mispredicted),
+                (4, 16, branch.cycles))
+        if layout & BranchType.COUNTERS:
+            data += pack.words([FILLER] * len(self.branches))
+        return data
+
+    def _registers(self, mask):
+        if self.registers is None:
+            return [0]
+        return [ABI_64, *(self.registers.get(bit, 0) for bit in range(64) if mask >> bit & 1)]
