@@ -14,6 +14,7 @@ struct recording {
 	const char *path; /* when it was opened: perf renames its files */
 	/* For a folder, that of its header file, with the total size and the latest mtime. */
 	struct file_identity identity;
+	bool is_folder;
 	VEC(struct recording_part) parts; /* the first has the header */
 };
 
@@ -23,3 +24,5 @@ void recording_close(struct recording *recording);
 /* Whether `perf record` has finished it, from its header alone. A pipe-mode file cannot tell: true.
  */
 bool recording_is_finished(const struct recording *recording);
+/* `file-changed` if it was written to since it was opened; with `may_grow`, only if it shrank. */
+struct error *recording_check_unchanged(const struct recording *recording, bool may_grow);

@@ -1,0 +1,48 @@
+/* The records that change tasks and their maps. */
+#pragma once
+
+#include "perfdata/header.h"
+#include "perfdata/record.h"
+
+enum change_kind {
+	CHANGE_MAP,
+	CHANGE_KERNEL_MAP,
+	CHANGE_KERNEL_CODE, /* generated code with a name of its own, such as a BPF program */
+	CHANGE_NAME,
+	CHANGE_FORK,
+};
+
+struct change {
+	enum change_kind kind;
+	uint32_t pid, tid;
+	uint64_t time; /* 0: before everything else */
+	const char *name;
+	/* Of a fork. */
+	uint32_t parent_pid, parent_tid;
+	bool copies_maps;
+	/* Of a map. */
+	bool executable;
+	uint64_t start, length, file_offset;
+	uint32_t device_major, device_minor;
+	uint64_t inode, inode_generation;
+	struct build_id build_id;
+};
+
+/* The fields at the end of a kernel record that is no sample. */
+struct trailer {
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
+/* Takes the trailer off the end of `body`. */
+struct trailer change_take_trailer(const struct header *header, struct cursor *body);
+
+enum change_outcome {
+	CHANGE_DECODED,
+	CHANGE_IRRELEVANT,
+	CHANGE_DAMAGED
+};
+
+/* The name is copied to `pool`. */
+enum change_outcome change_decode(struct pool *pool, const struct header *header,
+				  struct record record, struct change *out);

@@ -1,0 +1,148 @@
+#include "perfdata/event.h"
+
+#include <inttypes.h>
+
+enum {
+	TYPE_HARDWARE,
+	TYPE_SOFTWARE,
+	TYPE_TRACEPOINT,
+	TYPE_CACHE,
+	TYPE_RAW,
+	TYPE_BREAKPOINT
+};
+enum {
+	SOFTWARE_CPU_CLOCK = 0,
+	SOFTWARE_TASK_CLOCK = 1,
+	SOFTWARE_DUMMY = 9
+};
+
+static const char *plain_name(struct pool *pool, const struct event *event)
+{
+	static const char *const hardware[] = {"cycles",
+					       "instructions",
+					       "cache-references",
+					       "cache-misses",
+					       "branches",
+					       "branch-misses",
+					       "bus-cycles",
+					       "stalled-cycles-frontend",
+					       "stalled-cycles-backend",
+					       "ref-cycles"};
+	static const char *const software[] = {
+		"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
+		"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+		"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches"};
+	/* On a hybrid CPU the upper half names the kind of core. */
+	uint32_t generic = (uint32_t)event->config;
+
+	if (event->type == TYPE_HARDWARE && generic < COUNT_OF(hardware))
+		return hardware[generic];
+	if (event->type == TYPE_SOFTWARE && event->config < COUNT_OF(software))
+		return software[event->config];
+	if (event->type == TYPE_TRACEPOINT)
+		return pool_printf(pool, "tracepoint-%" PRIu64, event->config);
+	if (event->type == TYPE_RAW)
+		return pool_printf(pool, "r%" PRIx64, event->config);
+	return pool_printf(pool, "%" PRIu32 "/config=0x%" PRIx64 "/", event->type, event->config);
+}
+
+static const char *name_with_modifiers(struct pool *pool, const struct event *event)
+{
+	bool limited = event->exclude_kernel || event->exclude_user;
+
+	return pool_printf(pool, "%s%s%s%s%.*s", plain_name(pool, event),
+			   limited || event->precision ? ":" : "",
+			   limited && !event->exclude_kernel ? "k" : "",
+			   limited && !event->exclude_user ? "u" : "", (int)event->precision,
+			   "ppp");
+}
+
+static struct error *check_layout(const struct event *event)
+{
+	const struct {
+		const char *field;
+		bool used;
+		uint64_t unknown;
+	} checks[] = {
+		{"sample_type", true, event->sample_type & ~(uint64_t)SAMPLE_KNOWN},
+		{"read_format", event->sample_type & SAMPLE_READ,
+		 event->read_format & ~(uint64_t)READ_KNOWN},
+		{"branch_sample_type", event->sample_type & SAMPLE_BRANCH_STACK,
+		 event->branch_type & ~(uint64_t)BRANCH_KNOWN},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(checks); i++)
+		if (checks[i].used && checks[i].unknown)
+			return error_new(ERROR_UNSUPPORTED,
+					 "the samples of %s have fields that this perfq does not "
+					 "know (%s bits 0x%" PRIx64
+					 "); record without the options that add them",
+					 event->name, checks[i].field, checks[i].unknown);
+	return NULL;
+}
+
+struct error *event_parse(struct pool *pool, struct cursor attr, struct event *out)
+{
+	struct event event = {.type = cursor_u32(&attr)};
+
+	cursor_u32(&attr); /* size */
+	event.config = cursor_u64(&attr);
+	event.fixed_period = cursor_u64(&attr);
+	event.sample_type = cursor_u64(&attr);
+	event.read_format = cursor_u64(&attr);
+
+	uint64_t flags = cursor_u64(&attr);
+
+	if (attr.overrun)
+		return error_new(ERROR_CORRUPT, "an event's description is too short");
+	event.inherit = format_bits(flags, 1, 1, attr.swapped);
+	event.exclude_user = format_bits(flags, 4, 1, attr.swapped);
+	event.exclude_kernel = format_bits(flags, 5, 1, attr.swapped);
+	event.precision = (unsigned)format_bits(flags, 15, 2, attr.swapped);
+	event.sample_id_all = format_bits(flags, 18, 1, attr.swapped);
+	/* An old attr ends early, and the cursor gives zeros for what it lacks. */
+	cursor_take(&attr, 3, 8);
+	event.branch_type = cursor_u64(&attr);
+	event.user_register_mask = cursor_u64(&attr);
+	event.user_stack_size = cursor_u32(&attr);
+	event.name = name_with_modifiers(pool, &event);
+	TRY(check_layout(&event));
+	*out = event;
+	return NULL;
+}
+
+bool event_is_clock(const struct event *event)
+{
+	return event->type == TYPE_SOFTWARE &&
+	       (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK);
+}
+
+bool event_is_dummy(const struct event *event)
+{
+	return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY;
+}
+
+bool event_counts_the_same(const struct event *a, const struct event *b)
+{
+	/* The kernel numbers its tracepoints and its further PMUs anew at each boot. */
+	if (a->type == TYPE_TRACEPOINT || b->type == TYPE_TRACEPOINT)
+		return a->type == b->type && same_text(a->name, b->name);
+	if (a->type > TYPE_BREAKPOINT && b->type > TYPE_BREAKPOINT && same_text(a->name, b->name))
+		return true;
+	return a->type == b->type && a->config == b->config;
+}
+
+enum stack_method event_stack_method(const struct event *event)
+{
+	if (event->sample_type & SAMPLE_BRANCH_STACK && event->branch_type & BRANCH_CALL_STACK)
+		return STACKS_LBR;
+	if (event->sample_type & SAMPLE_REGS_USER && event->sample_type & SAMPLE_STACK_USER)
+		return STACKS_DWARF;
+	return event->sample_type & SAMPLE_CALLCHAIN ? STACKS_FRAME_POINTER : STACKS_NONE;
+}
+
+bool event_has_branch_history(const struct event *event)
+{
+	return event->sample_type & SAMPLE_BRANCH_STACK &&
+	       !(event->branch_type & BRANCH_CALL_STACK);
+}
