@@ -48,9 +48,9 @@ static inline size_t vec_grown_capacity(size_t capacity, size_t needed)
 #define vec_trim(pool, vec) ((void)vec_set_capacity(pool, vec, (vec)->count))
 #define vec_release(pool, vec) ((vec)->count = 0, vec_trim(pool, vec))
 
-#define vec_each(item, vec)                                \
-	for (__typeof__((vec)->items) item = (vec)->items; \
-	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
+#define vec_each(item, vec)                                                                   \
+	for (__auto_type item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+	     (item)++)
 
 #define vec_sort(vec, compare)                                                             \
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) \
