@@ -20,7 +20,7 @@ check_PROGRAMS =
 UNIT_TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE dev .clang-format .clang-tidy .eslintrc.json .flake8 .luacheckrc
 
 include proto/module.am
 include daemon/base/module.am
@@ -34,3 +34,20 @@ include daemon/query/module.am
 include daemon/server/module.am
 include client/module.am
 include tests/module.am
+
+# These are distributed whole.
+WHOLE_FOLDERS = .ci docs examples scripts tests/bench tests/data tests/e2e tests/programs
+
+dist-hook:
+	chmod -R u+w $(distdir)
+	for folder in $(WHOLE_FOLDERS); do \
+		test ! -d $(srcdir)/$$folder || \
+		tar -C $(srcdir) -cf - --exclude=__pycache__ --exclude='.*_cache' $$folder | \
+			tar -C $(distdir) -xf - || exit 1; \
+	done
+
+# The compiler's flags for clang-tidy, valid in any folder.
+lint-flags: config.h $(BUILT_SOURCES)
+	@printf '%s ' -std=gnu11 -I$(abs_builddir) -I$(abs_builddir)/daemon -I$(abs_srcdir) \
+		-I$(abs_srcdir)/daemon $(DEFS) $(AM_CPPFLAGS) $(perfq_CPPFLAGS) $(perfqd_CPPFLAGS); echo
+.PHONY: lint-flags
