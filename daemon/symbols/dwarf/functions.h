@@ -21,12 +21,20 @@ struct function {
 	const char *name; /* as perf prints it, less the suffix of a clone */
 	/*
 	 * The name, and what tells overloads and generic instances apart: `work(int)`, `sum<u32>`.
-	 * It has no hash and no clone suffix, and is the same whether or not the build inlined it.
+	 * It has no hash, clone suffix, return type or `@@VERSION`, and is the same whether or not
+	 * the build inlined it. Where nothing tells two functions apart, they have the same one.
 	 */
 	const char *signature;
-	const char *unit; /* for a function local to one file, that file's base name; else NULL */
+	/* For a function local to one file (a header too), that file's base name; else NULL. */
+	const char *unit;
 	const struct source_file *file; /* of the definition; NULL without debug information */
 	uint32_t line;
+	/*
+	 * Where the first closure type among its template arguments or enclosing scopes is
+	 * declared, else NULL and 0. Its name then has a counter in it, which an edit can change.
+	 */
+	const struct source_file *lambda_file;
+	uint32_t lambda_line;
 };
 
 /* One level of an inline chain. */

@@ -1,0 +1,280 @@
+#include "symbols/dwarf/split.h"
+
+#include "base/file.h"
+#include "symbols/dwarf/encoding.h"
+
+enum {
+	/* The columns of a package's index. The last is another section before DWARF 5. */
+	COLUMN_INFO = 1,
+	COLUMN_ABBREV = 3,
+	COLUMN_STR_OFFSETS = 6,
+	COLUMN_RNGLISTS = 8,
+};
+
+static void end_copy(void *elf)
+{
+	elf_end(elf);
+}
+
+static struct debug_file read_private_copy(struct pool *pool, const char *path)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct file file;
+	struct error *error = file_open(scratch, path, &file);
+	char magic[SELFMAG];
+	Elf *elf = NULL;
+
+	if (!error)
+		error = file_read(&file, path, 0, sizeof(magic), magic);
+	if (!error && memcmp(magic, ELFMAG, SELFMAG) == 0) {
+		char *bytes = pool_array(pool, file.identity.size + 1, 1);
+
+		error = file_read(&file, path, 0, file.identity.size, bytes);
+		elf = error ? NULL : elf_memory(bytes, file.identity.size);
+		pool_defer(pool, end_copy, elf);
+	}
+	if (error)
+		error_free(error);
+	return debug_file_open(pool, elf);
+}
+
+/* The row of the package's index that has the id, from 1; 0 if none has. */
+static uint32_t find_row(struct cursor *index, uint32_t slot_count, uint64_t id)
+{
+	struct cursor ids = cursor_split(index, (uint64_t)slot_count * 8);
+	struct cursor rows = cursor_split(index, (uint64_t)slot_count * 4);
+
+	while (cursor_left(&ids)) {
+		uint32_t row = cursor_u32(&rows);
+
+		if (cursor_u64(&ids) == id)
+			return row;
+	}
+	return 0;
+}
+
+static enum debug_section section_of_column(uint32_t column)
+{
+	switch (column) {
+	case COLUMN_INFO:
+		return DEBUG_INFO;
+	case COLUMN_ABBREV:
+		return DEBUG_ABBREV;
+	case COLUMN_STR_OFFSETS:
+		return DEBUG_STR_OFFSETS;
+	case COLUMN_RNGLISTS:
+		return DEBUG_RNGLISTS;
+	default:
+		return DEBUG_SECTION_COUNT;
+	}
+}
+
+/* A unit's share of a package, as if it were a .dwo. */
+static struct debug_file extract(struct pool *pool, const struct debug_file *package, uint64_t id)
+{
+	struct cursor index = cursor_from(package->sections[DEBUG_CU_INDEX], 4);
+	uint64_t row_size = (uint64_t)cursor_u32(&index) * 4, row_count = cursor_u32(&index);
+	uint32_t row = find_row(&index, cursor_u32(&index), id);
+	struct cursor offsets = cursor_from(index, row * row_size);
+	struct cursor sizes = cursor_from(offsets, row_count * row_size);
+	struct cursor columns = cursor_split(&index, row_size);
+	struct cursor sections[DEBUG_SECTION_COUNT] = {[DEBUG_STR] = package->sections[DEBUG_STR]};
+
+	if (!row)
+		return (struct debug_file){0};
+	while (cursor_left(&columns)) {
+		enum debug_section which = section_of_column(cursor_u32(&columns));
+		uint32_t offset = cursor_u32(&offsets), size = cursor_u32(&sizes);
+
+		if (which == DEBUG_SECTION_COUNT)
+			continue;
+		struct cursor rest = cursor_from(package->sections[which], offset);
+
+		sections[which] = cursor_split(&rest, size);
+	}
+	return debug_file_assemble(pool, sections);
+}
+
+static uint64_t split_id(Dwarf_Die *unit)
+{
+	uint64_t id = 0;
+
+	dwarf_cu_info(unit->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
+	return die_number(unit, DW_AT_GNU_dwo_id, id);
+}
+
+/* Takes the file if it has the unit, which one that a later build wrote does not. */
+static bool adopt(struct units *units, struct unit *unit, struct debug_file file)
+{
+	Dwarf_CU *handle = NULL;
+	Dwarf_Die die;
+
+	while (file.dwarf &&
+	       dwarf_get_units(file.dwarf, handle, &handle, NULL, NULL, &die, NULL) == 0) {
+		if (!die.addr || split_id(&die) != split_id(&unit->die))
+			continue;
+		const struct debug_file *kept = pool_copy(units->pool, &file, sizeof(file));
+
+		idmap_put(&units->by_handle, (uintptr_t)handle,
+			  idmap_get(&units->by_handle, (uintptr_t)unit->die.cu));
+		unit->split_file = kept;
+		unit->content = die;
+		unit_describe(unit);
+		return true;
+	}
+	return false;
+}
+
+static bool adopt_path(struct units *units, struct unit *unit, const char *path)
+{
+	struct pool *pool = pool_create(units->pool);
+
+	if (adopt(units, unit, read_private_copy(pool, path)))
+		return true;
+	pool_destroy(pool);
+	return false;
+}
+
+void split_attach(struct units *units, struct unit *unit)
+{
+	const char *name = die_text(&unit->die, DW_AT_dwo_name);
+
+	name = name ? name : die_text(&unit->die, DW_AT_GNU_dwo_name);
+	if (!name || unit->split_file)
+		return;
+	SCRATCH_POOL(scratch, units->pool);
+	const char *binary = units->binary_path;
+	const char *as_built = *name == '/' || !unit->folder
+				       ? name
+				       : pool_printf(scratch, "%s/%s", unit->folder, name);
+	const char *beside = pool_printf(scratch, "%.*s%s", (int)(base_name(binary) - binary),
+					 binary, base_name(name));
+
+	if (adopt_path(units, unit, as_built) || adopt_path(units, unit, beside))
+		return;
+	if (!units->package) {
+		struct debug_file package =
+			read_private_copy(units->pool, pool_printf(scratch, "%s.dwp", binary));
+
+		units->package = pool_copy(units->pool, &package, sizeof(package));
+	}
+	adopt(units, unit, extract(units->pool, units->package, split_id(&unit->die)));
+}
+
+struct range_reader {
+	const struct unit *unit;
+	Dwarf_Die skeleton;
+	uint8_t address_size, offset_size;
+	uint64_t base;
+	uint32_t id;
+	struct pool *pool;
+	range_vec *ranges;
+};
+
+static uint64_t indexed_address(struct range_reader *reader, uint64_t index)
+{
+	uint64_t table = die_number(&reader->skeleton, DW_AT_addr_base,
+				    die_number(&reader->skeleton, DW_AT_GNU_addr_base, 0));
+	struct cursor entry = cursor_from(reader->unit->file->sections[DEBUG_ADDR],
+					  table + index * reader->address_size);
+
+	return read_sized(&entry, reader->address_size);
+}
+
+static void add_range(struct range_reader *reader, uint64_t start, uint64_t end)
+{
+	if (debug_file_has_code(reader->unit->file, start, end))
+		vec_push(reader->pool, reader->ranges, (struct range){start, end, reader->id});
+}
+
+/* Before DWARF 5 the lists stay in the binary. */
+static void read_address_pairs(struct range_reader *reader, uint64_t offset)
+{
+	struct cursor list =
+		cursor_from(reader->unit->file->sections[DEBUG_RANGES],
+			    die_number(&reader->skeleton, DW_AT_GNU_ranges_base, 0) + offset);
+
+	for (;;) {
+		uint64_t start = read_sized(&list, reader->address_size);
+		uint64_t end = read_sized(&list, reader->address_size);
+
+		if (!start && !end)
+			return;
+		if (start == (reader->address_size == 8 ? UINT64_MAX : UINT32_MAX))
+			reader->base = end;
+		else
+			add_range(reader, reader->base + start, reader->base + end);
+	}
+}
+
+static void read_range_list(struct range_reader *reader, uint64_t number, bool is_index)
+{
+	struct cursor list = reader->unit->split_file->sections[DEBUG_RNGLISTS];
+
+	if (is_index) {
+		list = cursor_from(list, reader->offset_size == 8 ? 20 : 12);
+		struct cursor entry = cursor_from(list, number * reader->offset_size);
+
+		number = read_sized(&entry, reader->offset_size);
+	}
+	list = cursor_from(list, number);
+	/* A .dwo has no relocations, so it cannot use the kinds that hold an address. */
+	for (uint8_t kind; (kind = read_byte(&list)) && kind <= DW_RLE_offset_pair;) {
+		uint64_t first = read_uleb(&list);
+		uint64_t start = kind == DW_RLE_offset_pair ? reader->base + first
+							    : indexed_address(reader, first);
+
+		if (kind == DW_RLE_base_addressx)
+			reader->base = start;
+		else if (kind == DW_RLE_startx_endx)
+			add_range(reader, start, indexed_address(reader, read_uleb(&list)));
+		else if (kind == DW_RLE_startx_length)
+			add_range(reader, start, start + read_uleb(&list));
+		else
+			add_range(reader, start, reader->base + read_uleb(&list));
+	}
+}
+
+/* The attribute as it is stored, since libdw would look it up in sections that a .dwo lacks. */
+static bool read_raw(struct range_reader *reader, Dwarf_Die *die, unsigned name, unsigned *form,
+		     uint64_t *number)
+{
+	struct cursor bytes = reader->unit->split_file->sections[DEBUG_INFO];
+	Dwarf_Attribute attribute;
+
+	if (!dwarf_attr(die, name, &attribute) || attribute.valp < bytes.at ||
+	    attribute.valp >= bytes.end)
+		return false;
+	bytes.at = attribute.valp;
+	*form = attribute.form;
+	if (*form == DW_FORM_sec_offset)
+		*number = read_sized(&bytes, reader->offset_size);
+	else if (*form >= DW_FORM_addrx1 && *form <= DW_FORM_addrx4)
+		*number = read_sized(&bytes, *form - DW_FORM_addrx1 + 1);
+	else
+		*number = read_uleb(&bytes);
+	return !bytes.overrun;
+}
+
+void split_add_ranges(const struct unit *unit, Dwarf_Die *die, uint32_t id, struct pool *pool,
+		      range_vec *ranges)
+{
+	struct range_reader reader = {unit, unit->die, .id = id, .pool = pool, .ranges = ranges};
+	Dwarf_Half version = 0;
+	unsigned form;
+	uint64_t number;
+
+	dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, &reader.address_size,
+		      &reader.offset_size);
+	if (read_raw(&reader, die, DW_AT_ranges, &form, &number)) {
+		dwarf_lowpc(&reader.skeleton, &reader.base);
+		if (version < 5)
+			read_address_pairs(&reader, number);
+		else
+			read_range_list(&reader, number, form == DW_FORM_rnglistx);
+	} else if (read_raw(&reader, die, DW_AT_low_pc, &form, &number)) {
+		uint64_t start = indexed_address(&reader, number);
+
+		add_range(&reader, start, start + die_number(die, DW_AT_high_pc, 0));
+	}
+}

@@ -1,0 +1,111 @@
+/*
+ * A binary's compilation units, and our own tables over them. Each table is built on first use. All
+ * of it is for one thread at a time.
+ */
+#pragma once
+
+#include "base/interner.h"
+#include "symbols/dwarf/die.h"
+#include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/line_table.h"
+
+enum language {
+	LANGUAGE_UNKNOWN, /* dwz's shared units do not say */
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+	LANGUAGE_OTHER,
+};
+
+struct inlined_call {
+	Dwarf_Die die;
+	uint32_t caller;		 /* NO_ID for a call by the body itself */
+	const struct function *function; /* NULL until it is named, and the place with it */
+	const struct source_file *file;
+	uint32_t line;
+};
+
+/* An out-of-line copy of a function. */
+struct body {
+	Dwarf_Die die;
+	uint64_t entry; /* where its first range starts */
+	bool has_calls;
+	VEC(struct inlined_call) calls;
+	struct range_map call_ranges;
+};
+
+/* A unit's namespaces, classes and functions, in the order of their entries. */
+struct outline {
+	VEC(uint64_t) scopes; /* as die_key() gives them */
+	id_vec parents;
+	VEC(struct body) bodies;
+	struct range_map body_ranges;
+	bool has_types; /* false if it was built with line tables only */
+};
+
+struct unit {
+	Dwarf_Die die;
+	Dwarf_Die content; /* `die`, or with split DWARF the unit in the other file */
+	const struct debug_file *file;
+	const struct debug_file *split_file; /* NULL unless `content` is in another file */
+	const char *name, *folder;	     /* either can be NULL */
+	enum language language;
+	struct line_header *header;
+	const struct source_file **files; /* by the header's numbers */
+	struct line_table *lines;
+	struct outline *outline;
+};
+
+/* One of the out-of-line copies of a function, in a list. */
+struct copy {
+	uint64_t entry;
+	uint32_t next;
+};
+
+struct units {
+	struct pool *pool;
+	const char *binary_path;
+	struct debug_file main, alt;
+	struct debug_file *package; /* the .dwp; NULL until it is looked for */
+	VEC(struct unit *) list;
+	struct idmap by_handle;
+	struct range_map by_address;
+	struct interner paths;
+	VEC(struct source_file *) files; /* by the id of the path */
+	struct idmap first_copy;	 /* by the key of the origin */
+	VEC(struct copy) copies;
+	bool outlined_link_time_units;
+};
+
+/* With no usable debug information, there are no units. */
+struct units *units_open(struct pool *pool, struct binary *binary);
+/* NULL if no unit has code there. */
+struct unit *units_at(struct units *units, uint64_t address);
+/* The unit that an entry stands in. */
+struct unit *units_of(struct units *units, Dwarf_Die *die);
+/* Takes the name and the language from the unit's content. */
+void unit_describe(struct unit *unit);
+/* Appends the entry's ranges, but for those of dropped code. */
+void unit_add_ranges(const struct unit *unit, Dwarf_Die *die, uint32_t id, struct pool *pool,
+		     range_vec *ranges);
+
+const struct line_header *unit_header(struct units *units, struct unit *unit);
+/* NULL if the unit's line table has no such file. */
+const struct source_file *unit_file(struct units *units, struct unit *unit, uint64_t number);
+
+struct place {
+	const struct source_file *file;
+	uint32_t line;
+};
+
+struct place units_declared_at(struct units *units, Dwarf_Die die);
+
+const struct outline *unit_outline(struct units *units, struct unit *unit);
+/* NULL if no function of the unit has code there. */
+struct body *unit_body_at(struct units *units, struct unit *unit, uint64_t address);
+/* The index of the innermost call that is inlined at the address, or NO_ID. */
+uint32_t body_call_at(struct units *units, struct unit *unit, struct body *body, uint64_t address);
+/* The namespace, class or function around one of these; false at the top. */
+bool units_parent(struct units *units, Dwarf_Die die, Dwarf_Die *parent);
+/* The index in `copies` of the first out-of-line copy of a function that `user` refers to. */
+uint32_t units_first_copy(struct units *units, struct unit *user, Dwarf_Die *origin);
