@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
 	MAX_HELD_LOCKS = 16
@@ -65,6 +66,21 @@ void guard_lock(pthread_mutex_t *mutex)
 	assert(held_count < MAX_HELD_LOCKS);
 	pthread_mutex_lock(mutex);
 	held[held_count++] = mutex;
+}
+
+bool guard_lock_within(pthread_mutex_t *mutex, long milliseconds)
+{
+	struct timespec deadline;
+
+	assert(held_count < MAX_HELD_LOCKS);
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_nsec += milliseconds * 1000000;
+	deadline.tv_sec += deadline.tv_nsec / 1000000000;
+	deadline.tv_nsec %= 1000000000;
+	if (pthread_mutex_timedlock(mutex, &deadline) != 0)
+		return false;
+	held[held_count++] = mutex;
+	return true;
 }
 
 void guard_unlock(pthread_mutex_t *mutex)

@@ -21,6 +21,8 @@ _Noreturn void guard_raise(struct error *error);
 
 /* A lock that unwinding releases. Release in reverse order. */
 void guard_lock(pthread_mutex_t *mutex);
+/* Likewise, but false if the mutex stays busy for that long. */
+bool guard_lock_within(pthread_mutex_t *mutex, long milliseconds);
 void guard_unlock(pthread_mutex_t *mutex);
 
 /*

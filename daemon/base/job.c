@@ -35,3 +35,9 @@ void job_progress(const char *stage, const char *path, uint64_t done, uint64_t t
 	if (current && current->on_progress)
 		current->on_progress(current, &(struct progress){stage, path, done, total});
 }
+
+void job_lock(pthread_mutex_t *mutex)
+{
+	while (!guard_lock_within(mutex, 20))
+		job_poll();
+}

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/error.h"
@@ -31,6 +32,9 @@ struct job *job_current(void);
 void job_poll(void);
 /* Polls too. */
 void job_progress(const char *stage, const char *path, uint64_t done, uint64_t total);
+
+/* guard_lock() for a mutex that another job may hold for long: the wait can be cancelled. */
+void job_lock(pthread_mutex_t *mutex);
 
 /* For a loop of cheap steps. */
 static inline void job_poll_at(size_t step)

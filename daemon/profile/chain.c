@@ -1,0 +1,145 @@
+#include "profile/chain.h"
+
+#include <elf.h>
+
+/* kernel.perf_event_max_stack, unless it was raised. */
+enum {
+	KERNEL_DEPTH_LIMIT = 127
+};
+
+static void push(struct chain *chain, uint64_t address, enum address_mode mode)
+{
+	chain->addresses[chain->depth] = address;
+	chain->modes[chain->depth++] = (uint8_t)mode;
+}
+
+static void restart(struct chain *chain)
+{
+	chain->depth = 0;
+	chain->cut = STACK_WHOLE;
+	chain->deferred = false;
+	chain->cookie = 0;
+}
+
+/* Returns how many addresses there were. */
+static size_t push_words(struct chain *chain, struct words words, bool swapped, bool with_user)
+{
+	enum address_mode mode = chain->depth ? chain->modes[0] : MODE_USER;
+	bool interrupted = true; /* a context's first address is no return address */
+	size_t seen = 0;
+
+	for (size_t i = 0; i < words.count; i++) {
+		uint64_t word = load_u64(words.bytes + 8 * i, swapped);
+
+		if (word == CHAIN_USER_DEFERRED) {
+			chain->deferred = i + 1 < words.count;
+			chain->cookie =
+				chain->deferred ? load_u64(words.bytes + 8 * (i + 1), swapped) : 0;
+			break;
+		}
+		if (word >= CHAIN_FIRST_MARKER) {
+			mode = word == CHAIN_USER     ? MODE_USER
+			       : word == CHAIN_KERNEL ? MODE_KERNEL
+						      : MODE_FOREIGN;
+			interrupted = true;
+			continue;
+		}
+		bool repeats_the_sample = seen++ == 0 && chain->depth && mode == chain->modes[0];
+
+		if (!repeats_the_sample && word && (with_user || mode != MODE_USER))
+			push(chain, word - !interrupted, mode);
+		interrupted = false;
+	}
+	return seen;
+}
+
+/* The entries are the open calls: the newest one's target, then where each was made. */
+static void push_open_calls(struct chain *chain, const struct sample *sample, bool swapped)
+{
+	if (chain->modes[0] != MODE_USER)
+		push(chain, sample_branch(sample, 0, swapped).to, MODE_USER);
+	for (size_t i = 0; i < sample->branches.count; i++)
+		push(chain, sample_branch(sample, i, swapped).from, MODE_USER);
+}
+
+void chain_from_sample(struct chain *chain, const struct header *header,
+		       const struct sample *sample, uint16_t misc)
+{
+	enum stack_method method = event_stack_method(&header->events.items[sample->event]);
+	bool open_calls = method == STACKS_LBR && sample->branches.count;
+	unsigned mode = misc & MISC_MODE_MASK;
+
+	restart(chain);
+	push(chain, sample->ip,
+	     mode == MISC_MODE_USER	? MODE_USER
+	     : mode == MISC_MODE_KERNEL ? MODE_KERNEL
+					: MODE_FOREIGN);
+
+	size_t seen = push_words(chain, sample->chain, header->swapped, !open_calls);
+
+	if (open_calls)
+		push_open_calls(chain, sample, header->swapped);
+	else if (seen == KERNEL_DEPTH_LIMIT)
+		chain->cut = STACK_AT_DEPTH_LIMIT;
+}
+
+void chain_from_deferred(struct chain *chain, struct words words, bool swapped)
+{
+	restart(chain);
+	push_words(chain, words, swapped, true);
+}
+
+/* Without the header's word for it, the registers that perf asks for tell the machine. */
+static unsigned machine_of(const struct header *header, uint64_t register_mask)
+{
+	enum {
+		ARM64_PC = 32,
+		X86_R15 = 23
+	};
+
+	if (!header->arch)
+		return register_mask >> ARM64_PC & 1   ? EM_AARCH64
+		       : register_mask >> X86_R15 == 1 ? EM_X86_64
+						       : EM_NONE;
+	if (same_text(header->arch, "x86_64"))
+		return EM_X86_64;
+	return same_text(header->arch, "aarch64") || same_text(header->arch, "arm64") ? EM_AARCH64
+										      : EM_NONE;
+}
+
+void chain_unwind(struct chain *chain, const struct header *header, const struct sample *sample,
+		  struct unwinder *unwinder, unwind_lookup *lookup, void *context)
+{
+	uint64_t mask = header->events.items[sample->event].user_register_mask;
+	struct user_snapshot snapshot = {machine_of(header, mask), mask, sample->registers.bytes,
+					 sample->stack, sample->stack_size};
+	bool sampled_in_user = chain->modes[0] == MODE_USER;
+	enum unwind_end end;
+
+	/* A kernel thread has no user registers. */
+	if (!sample->registers.count)
+		return;
+	if (header->swapped || !sample->registers_are_64_bit ||
+	    !unwinder_supports(snapshot.machine)) {
+		chain->cut = STACK_WITHOUT_RULE;
+		return;
+	}
+	while (chain->depth && chain->modes[chain->depth - 1] == MODE_USER)
+		chain->depth--;
+
+	size_t count =
+		unwinder_walk(unwinder, &snapshot, lookup, context, chain->addresses + chain->depth,
+			      CHAIN_CAPACITY - chain->depth, &end);
+
+	memset(chain->modes + chain->depth, MODE_USER, count);
+	chain->depth += count;
+	/* A precise event's address can differ from the registers', and is the one that counts. */
+	if (sampled_in_user) {
+		chain->addresses[0] = sample->ip;
+		chain->depth = GREATER(chain->depth, 1);
+	}
+	chain->deferred = false;
+	chain->cut = end == UNWIND_COMPLETE	   ? STACK_WHOLE
+		     : end == UNWIND_STACK_RAN_OUT ? STACK_COPY_TOO_SMALL
+						   : STACK_WITHOUT_RULE;
+}

@@ -1,0 +1,28 @@
+/* A sample's stack as run-time addresses, from whichever form the recording has it in. */
+#pragma once
+
+#include "perfdata/sample.h"
+#include "profile/index.h"
+#include "symbols/dwarf/unwind.h"
+
+/* More than a record can hold as a callchain. */
+enum {
+	CHAIN_CAPACITY = 16384
+};
+
+struct chain {
+	size_t depth; /* innermost first */
+	uint64_t addresses[CHAIN_CAPACITY];
+	uint8_t modes[CHAIN_CAPACITY];
+	enum stack_cut cut;
+	bool deferred; /* the user frames come in a later record, with this cookie */
+	uint64_t cookie;
+};
+
+/* The sampled address, then the callers that the kernel found, or that an LBR call stack has. */
+void chain_from_sample(struct chain *chain, const struct header *header,
+		       const struct sample *sample, uint16_t misc);
+void chain_from_deferred(struct chain *chain, struct words words, bool swapped);
+/* Adds the user frames, which a `--call-graph dwarf` sample does not have. */
+void chain_unwind(struct chain *chain, const struct header *header, const struct sample *sample,
+		  struct unwinder *unwinder, unwind_lookup *lookup, void *context);

@@ -1,0 +1,136 @@
+#include "profile/claims.h"
+
+#include "base/guard.h"
+#include "base/parallel.h"
+
+enum {
+	MAX_HELD_FOR_UNWINDING = 256
+};
+
+struct held_claim {
+	_Atomic(struct claim *) claim;
+	_Atomic(const struct binding *) binding; /* the last that it gave */
+};
+
+struct claims {
+	struct claims *next;
+	struct profile *profile;
+	struct pool *pool; /* under the profile's claims_lock */
+	struct symbol_options options;
+	struct recording_site site;
+	struct held_claim *dsos;
+};
+
+static bool same_options(const struct symbol_options *a, const struct symbol_options *b)
+{
+	return same_text(a->symfs, b->symfs) && same_text(a->buildid_dir, b->buildid_dir) &&
+	       same_text(a->kallsyms, b->kallsyms) && same_text(a->vmlinux, b->vmlinux);
+}
+
+static struct recording_site site_of(const struct profile *profile)
+{
+	const struct header *header = &profile->header;
+	struct recording_site site = {
+		.hostname = header->hostname,
+		.os_release = header->os_release,
+		.arch = header->arch,
+		.started_ns = header->started_ns,
+		.modified_ns = profile->recording->identity.mtime_ns,
+	};
+
+	vec_each (dso, &profile->history.dsos.list)
+		if (dso->code.kind == CODE_KERNEL)
+			site.kernel_build_id = dso->code.build_id;
+	return site;
+}
+
+struct claims *claims_for(struct profile *profile, const struct symbol_options *options)
+{
+	guard_lock(&profile->claims_lock);
+
+	struct claims *claims = profile->claims;
+
+	while (claims && !same_options(&claims->options, options))
+		claims = claims->next;
+	if (!claims) {
+		struct pool *pool = pool_create(profile->pool);
+
+		claims = pool_new(pool, struct claims);
+		*claims = (struct claims){
+			profile->claims,
+			profile,
+			pool,
+			{pool_strdup(pool, options->symfs), pool_strdup(pool, options->buildid_dir),
+			 pool_strdup(pool, options->kallsyms), pool_strdup(pool, options->vmlinux)},
+			site_of(profile),
+			pool_new_array(pool, struct held_claim, profile_dso_count(profile)),
+		};
+		profile->claims = claims;
+	}
+	guard_unlock(&profile->claims_lock);
+	return claims;
+}
+
+const struct binding *claims_resolve(struct claims *claims, uint32_t dso)
+{
+	struct profile *profile = claims->profile;
+	struct held_claim *held = &claims->dsos[dso];
+
+	if (!held->claim) {
+		guard_lock(&profile->claims_lock);
+		if (!held->claim)
+			held->claim = claim_create(pool_create(claims->pool),
+						   &profile_dso(profile, dso)->code, &claims->site,
+						   &claims->options);
+		guard_unlock(&profile->claims_lock);
+	}
+	const struct binding *binding = claim_resolve(held->claim);
+
+	held->binding = binding;
+	return binding;
+}
+
+struct holding {
+	struct claims *claims;
+	id_vec dsos;
+};
+
+static void hold_one(void *context, size_t i)
+{
+	const struct holding *holding = context;
+
+	claims_resolve(holding->claims, holding->dsos.items[i]);
+}
+
+void claims_hold(struct claims *claims)
+{
+	const struct profile *profile = claims->profile;
+	SCRATCH_POOL(scratch, profile->pool);
+	struct holding holding = {.claims = claims};
+	bool unwinds = false;
+
+	vec_each (event, &profile->header.events)
+		unwinds |= event_stack_method(event) == STACKS_DWARF ||
+			   event_has_branch_history(event);
+	for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++) {
+		enum code_kind kind = profile_dso(profile, dso)->code.kind;
+		/* Before the second pass, nothing says which files the stacks and branches go
+		 * through. */
+		bool may_be_needed =
+			unwinds && kind == CODE_FILE && holding.dsos.count < MAX_HELD_FOR_UNWINDING;
+
+		if (kind != CODE_NONE && (profile->index->dsos[dso].frames.count || may_be_needed))
+			vec_push(scratch, &holding.dsos, dso);
+	}
+	parallel_each(holding.dsos.count, hold_one, &holding);
+}
+
+bool claims_any(const struct profile *profile, bool (*test)(struct claim *, const struct binding *))
+{
+	for (const struct claims *claims = profile->claims; claims; claims = claims->next)
+		for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++)
+			if (claims->dsos[dso].binding &&
+			    test(claims->dsos[dso].claim, claims->dsos[dso].binding))
+				return true;
+	return false;
+}

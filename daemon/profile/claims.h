@@ -1,0 +1,14 @@
+/* The binaries behind a profile's dsos, under one set of symbol options. Any thread. */
+#pragma once
+
+#include "profile/contents.h"
+
+/* Lasts as long as the profile. */
+struct claims *claims_for(struct profile *profile, const struct symbol_options *options);
+/* The best binding at this time. */
+const struct binding *claims_resolve(struct claims *claims, uint32_t dso);
+/* Takes hold of every binary that a later query may need, before a rebuild can take it away. */
+void claims_hold(struct claims *claims);
+/* Calls `test` with each claim that has been made, until it is true. Takes no lock. */
+bool claims_any(const struct profile *profile,
+		bool (*test)(struct claim *claim, const struct binding *binding));

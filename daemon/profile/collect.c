@@ -1,0 +1,97 @@
+#include "profile/collect.h"
+
+#include "base/parallel.h"
+
+struct lanes {
+	struct pool *pool;
+	const struct header *header;
+	const struct deep_plan *deep;
+	struct shard *shards[PARALLEL_MAX_THREADS];
+};
+
+static void visit(void *context, size_t lane, const struct batch *batch)
+{
+	struct lanes *lanes = context;
+
+	if (!lanes->shards[lane])
+		lanes->shards[lane] = shard_create(lanes->pool, lanes->header, lanes->deep);
+	shard_take_batch(lanes->shards[lane], batch);
+}
+
+static int compare_batches(const void *a, const void *b)
+{
+	return COMPARE(((const struct collected_batch *)a)->mark->number,
+		       ((const struct collected_batch *)b)->mark->number);
+}
+
+static void add_shard(struct pool *pool, struct collection *collection, struct shard *shard)
+{
+	struct tally *tally = &collection->tally;
+
+	shard_finish(shard);
+	for (size_t i = 0; i + 1 < shard->marks.count; i++)
+		vec_push(pool, &collection->batches,
+			 (struct collected_batch){collection->shard_count, &shard->marks.items[i]});
+	collection->shards[collection->shard_count++] = shard;
+	tally->sample_records += shard->tally.sample_records;
+	tally->lost_records += shard->tally.lost_records;
+	tally->lost_samples += shard->tally.lost_samples;
+	tally->damaged_records += shard->tally.damaged_records;
+	tally->trace_bytes += shard->tally.trace_bytes;
+}
+
+struct error *collect_records(struct pool *pool, const struct recording *recording,
+			      const struct header *header, const struct deep_plan *deep,
+			      struct collection *out)
+{
+	struct lanes lanes = {pool, header, deep, {NULL}};
+	struct scan_plan plan = {recording,	     header, deep ? "stacks" : "load",
+				 parallel_threads(), visit,  &lanes};
+
+	*out = (struct collection){.header = header,
+				   .shards = pool_new_array(pool, struct shard *, plan.lanes)};
+	TRY(scan_records(pool, &plan, &out->outcome));
+	for (size_t lane = 0; lane < plan.lanes; lane++)
+		if (lanes.shards[lane])
+			add_shard(pool, out, lanes.shards[lane]);
+	vec_sort(&out->batches, compare_batches);
+	return NULL;
+}
+
+struct ordered_change {
+	uint64_t order;
+	size_t position;
+	const struct change *change;
+};
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct ordered_change *a = left, *b = right;
+
+	return a->order != b->order ? COMPARE(a->order, b->order)
+				    : COMPARE(a->position, b->position);
+}
+
+void collect_history(struct pool *scratch, const struct collection *collection,
+		     struct history *history)
+{
+	VEC(struct ordered_change) changes = {0};
+
+	vec_each (batch, &collection->batches) {
+		const struct raw_change *raw = collection->shards[batch->shard]->changes.items;
+
+		for (size_t i = batch->mark->changes; i < batch->mark[1].changes; i++) {
+			uint64_t order = collection->header->timed
+						 ? raw[i].change.time
+						 : shard_place_in_file(batch->mark->number,
+								       raw[i].samples_before);
+
+			vec_push(scratch, &changes,
+				 (struct ordered_change){order, changes.count, &raw[i].change});
+		}
+	}
+	vec_sort(&changes, compare_changes);
+	vec_each (ordered, &changes)
+		history_apply(history, ordered->change, ordered->order);
+	history_seal(history, collection->header);
+}

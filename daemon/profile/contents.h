@@ -1,0 +1,44 @@
+/* The inside of a profile, for queries. All that they get from it lasts as long as it does. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/warnings.h"
+#include "profile/profile.h"
+#include "profile/shard.h"
+
+struct claims;
+struct deep_index;
+
+struct profile {
+	struct pool *pool;
+	atomic_size_t references;
+	struct recording *recording;
+	struct header header;
+	struct history history;
+	struct tally tally;
+	struct scan_outcome outcome;
+	struct index *index; /* has no unwound frames and no branches: see deep.h */
+
+	/* Made on first use. */
+	pthread_mutex_t claims_lock, deep_lock;
+	_Atomic(struct claims *) claims;
+	struct deep_index *deep;
+};
+
+static inline const struct dso *profile_dso(const struct profile *profile, uint32_t dso)
+{
+	return &profile->history.dsos.list.items[dso];
+}
+
+static inline uint32_t profile_dso_count(const struct profile *profile)
+{
+	return (uint32_t)profile->history.dsos.list.count;
+}
+
+/* Samples and other records that the kernel could not deliver. */
+uint64_t profile_lost(const struct profile *profile);
+/* What the recording itself lacks. `path` is its name in this request. */
+void profile_add_warnings(const struct profile *profile, const char *path,
+			  struct warnings *warnings);

@@ -1,0 +1,11 @@
+/*
+ * The second pass over a recording, made only for a query that needs it: it unwinds DWARF stacks
+ * and keeps branch stacks. Its index has the same samples as the first, in the same order.
+ */
+#pragma once
+
+#include "profile/claims.h"
+
+/* Made on first use, and again if a binary that it needed has turned up since. */
+struct error *deep_index_get(struct pool *scratch, struct profile *profile, struct claims *claims,
+			     struct index **out);

@@ -1,0 +1,33 @@
+/* The binaries that a recording maps, as it describes them. */
+#pragma once
+
+#include "base/interner.h"
+#include "perfdata/change.h"
+#include "symbols/claim.h"
+
+/* For addresses that nothing maps. */
+enum {
+	DSO_UNKNOWN,
+	DSO_UNKNOWN_KERNEL
+};
+
+struct dso {
+	const char *name; /* as perf prints it */
+	struct code_description code;
+	bool in_kernel;
+	bool is_one_function; /* of that name, such as a BPF program */
+};
+
+struct dso_table {
+	struct pool *pool;
+	VEC(struct dso) list;
+	struct interner paths;
+	struct idmap
+		by_identity; /* hash of all that tells two apart, but for the inode's generation */
+};
+
+void dso_table_init(struct dso_table *table, struct pool *pool);
+/* The dso that a mapping maps, and the frame offset of its first byte (see claim.h). */
+uint32_t dso_table_add(struct dso_table *table, const struct change *map, uint64_t *first_offset);
+/* Adds the header's build-ids, once every mapping is in. */
+void dso_table_finish(struct dso_table *table, const struct header *header);

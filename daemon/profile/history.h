@@ -1,0 +1,63 @@
+/*
+ * Every task's name and every process's maps, at any moment of a recording. Samples look their
+ * moment up here, so they need no sorting, and no round of the file is too late for them.
+ */
+#pragma once
+
+#include "profile/dso.h"
+#include "profile/space.h"
+
+/* One state of a thread or a process. */
+struct state {
+	uint32_t since;
+	uint32_t space;	  /* of a process */
+	const char *name; /* of a thread; NULL if it never had one */
+};
+
+struct timelines {
+	struct idmap by_number; /* of a pid or tid */
+	VEC(VEC(struct state)) states;
+};
+
+struct history {
+	struct pool *pool;
+	/*
+	 * When each change happened. An "order" is a time, or in a file without times a place in
+	 * the file. A sample sees the changes whose order is not above its own.
+	 */
+	VEC(uint64_t) orders;
+	struct dso_table dsos;
+	struct interner names;
+	VEC(struct space) spaces;
+	struct timelines processes, threads;
+};
+
+enum address_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_EITHER,  /* a branch address, which does not say */
+	MODE_FOREIGN, /* of a hypervisor or a guest */
+	MODE_COUNT
+};
+
+/* A place in the code that does not depend on where it was mapped. */
+struct place {
+	uint64_t offset; /* see claim.h; in an unknown dso, the address */
+	uint32_t dso;
+};
+
+void history_init(struct history *history, struct pool *pool);
+/* In order. Copies what it keeps. */
+void history_apply(struct history *history, const struct change *change, uint64_t order);
+void history_seal(struct history *history, const struct header *header);
+
+uint32_t history_moment(const struct history *history, uint64_t order);
+/* The first and the last order within a span. */
+void history_orders(const struct history *history, struct span span, uint64_t *first,
+		    uint64_t *last);
+
+/* These two narrow `span` to the moments that have the same answer. */
+const char *history_name(const struct history *history, uint32_t tid, uint32_t moment,
+			 struct span *span);
+struct place history_place(const struct history *history, uint32_t pid, enum address_mode mode,
+			   uint64_t address, uint32_t moment, struct span *span);

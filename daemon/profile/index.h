@@ -1,0 +1,86 @@
+/*
+ * The samples of a recording, with no names yet. Samples that differ only in time and period form a
+ * group, so a query without a time filter never looks at a sample. Ids follow the order of the
+ * file.
+ */
+#pragma once
+
+#include "base/trie.h"
+#include "profile/history.h"
+
+/* In a caller, the offset lies inside the call instruction: it is the return address less 1. */
+struct frame {
+	uint64_t offset;
+	uint32_t dso;
+	uint32_t rank; /* in its dso's list */
+};
+
+struct dso_frames {
+	id_vec frames;
+	uint32_t sampled; /* this many come first, and are where a sample was taken */
+};
+
+struct task {
+	int32_t pid, tid;
+	const char *comm;
+};
+
+/* Why a stack may lack its outer frames. */
+enum stack_cut {
+	STACK_WHOLE,
+	STACK_COPY_TOO_SMALL,
+	STACK_WITHOUT_RULE,
+	STACK_USER_PART_MISSING,
+	STACK_AT_DEPTH_LIMIT,
+	STACK_CUT_COUNT
+};
+
+struct group {
+	uint32_t stack; /* a node of `stacks`, whose label is `leaf` */
+	uint32_t leaf;
+	uint32_t task;
+	uint32_t cpu; /* NO_ID if not recorded */
+	uint32_t samples;
+	enum stack_cut cut;
+	uint64_t period;
+};
+
+/* A taken branch. `cycles` passed since the one before; 0 if the CPU does not count them. */
+struct branch {
+	uint32_t from, to; /* frames */
+	uint32_t cycles;
+};
+
+struct event_samples {
+	VEC(struct group) groups;
+	uint64_t period;
+
+	size_t count; /* of samples, and of each column */
+	uint64_t *times;
+	uint32_t *group_ids;
+	uint64_t *periods; /* NULL if all are `common_period` */
+	uint64_t common_period;
+
+	/* In a deep index: sample i has those from branch_starts[i] to branch_starts[i + 1], newest
+	 * first. */
+	size_t *branch_starts;
+	VEC(struct branch) branches;
+};
+
+struct names_slot;
+
+struct index {
+	struct pool *pool;
+	VEC(struct frame) frames;
+	struct dso_frames *dsos; /* by dso */
+	VEC(struct task) tasks;
+	struct trie stacks; /* of frames, outermost first */
+	struct event_samples *events;
+	uint64_t first_time, last_time;
+	struct names_slot *names; /* by dso: what names.c has made so far */
+};
+
+static inline uint64_t event_samples_period(const struct event_samples *samples, size_t sample)
+{
+	return samples->periods ? samples->periods[sample] : samples->common_period;
+}

@@ -1,0 +1,76 @@
+/* What a recording lacks, in words. */
+#include <inttypes.h>
+
+#include "profile/contents.h"
+
+uint64_t profile_lost(const struct profile *profile)
+{
+	const struct tally *tally = &profile->tally;
+
+	/* Where events count their own losses, perf ends the file with those counts: the same
+	 * losses. */
+	if (profile->header.events.items[0].read_format & READ_LOST)
+		return GREATER(tally->lost_records, tally->lost_samples);
+	return tally->lost_records + tally->lost_samples;
+}
+
+static const char *cause_of_truncation(const struct profile *profile)
+{
+	switch (profile->header.state) {
+	case HEADER_UNFINISHED:
+		return "is unfinished: perf record was killed, or is still running";
+	case HEADER_DATA_CUT:
+		return "is cut short; copy it again for the rest";
+	case HEADER_FEATURES_CUT:
+		return "is cut short after its last sample, where build-ids and event names are "
+		       "kept; copy it again";
+	default:
+		return profile->header.is_pipe
+			       ? "ends inside a record, or in stray bytes such as perf's own "
+				 "messages"
+			       : "has damaged records, after which nothing can be read";
+	}
+}
+
+static void warn_of_truncation(const struct profile *profile, const char *path,
+			       struct warnings *warnings)
+{
+	const struct header *header = &profile->header;
+	uint64_t size = profile->recording->identity.size;
+	uint64_t expected =
+		header->state == HEADER_DATA_CUT ? GREATER(header->promised_size, size) : size;
+	uint64_t read = size - profile->outcome.unread_bytes;
+
+	warnings_add(warnings, "truncated",
+		     "%s %s. Read %" PRIu64 " samples, from %" PRIu64 " of %" PRIu64
+		     " bytes (%.0f%%)",
+		     path, cause_of_truncation(profile), profile->tally.sample_records, read,
+		     expected, 100.0 * (double)read / (double)expected);
+}
+
+void profile_add_warnings(const struct profile *profile, const char *path,
+			  struct warnings *warnings)
+{
+	const struct tally *tally = &profile->tally;
+	uint64_t lost = profile_lost(profile);
+
+	if (profile->header.state != HEADER_WHOLE || profile->outcome.damaged)
+		warn_of_truncation(profile, path, warnings);
+	if (tally->damaged_records)
+		warnings_add(warnings, "damaged-records",
+			     "%s: skipped %" PRIu64
+			     " records that are too short, or of an event that its header lacks",
+			     path, tally->damaged_records);
+	if (lost)
+		warnings_add(
+			warnings, "lost-samples",
+			"%s: the kernel lost %" PRIu64
+			" samples or other records (%.1f%%); record with a lower -F or a larger -m",
+			path, lost,
+			100.0 * (double)lost / ((double)lost + (double)tally->sample_records));
+	if (tally->trace_bytes)
+		warnings_add(warnings, "hardware-trace",
+			     "%s: skipped %" PRIu64 " bytes of hardware trace; turn it into "
+						    "samples with `perf inject --itrace`",
+			     path, tally->trace_bytes);
+}

@@ -1,0 +1,333 @@
+#include "profile/merge.h"
+
+#include "base/guard.h"
+#include "base/hash.h"
+#include "base/job.h"
+#include "profile/resolve.h"
+
+/* What a raw group became, for the samples from one order to another. A zeroed one is for none. */
+struct group_answer {
+	uint64_t first_order, last_order;
+	uint32_t group;
+	uint16_t event;
+	bool known, reads_counter;
+};
+
+/* All that tells groups apart, but for the stack. */
+struct setting {
+	uint32_t event, task, cpu, cut;
+};
+
+struct user_part {
+	size_t shard;
+	uint32_t stack;
+};
+
+struct merge {
+	struct pool *scratch;
+	const struct collection *collection;
+	const struct history *history;
+	struct index *index;
+	struct resolver **resolvers; /* by shard */
+	struct group_answer **answers;
+	struct interner tasks, settings;
+	struct idmap group_ids;
+	struct idmap counter_ids;
+	VEC(uint64_t) readings;
+	struct idmap user_part_ids;
+	VEC(struct user_part) user_parts;
+};
+
+static uint64_t key_of(uint64_t word, uint32_t tid)
+{
+	return hash_bytes(&word, sizeof(word), tid);
+}
+
+static uint32_t intern_task(struct merge *merge, const struct raw_group *raw, uint32_t moment,
+			    struct span *span)
+{
+	struct index *index = merge->index;
+	struct task task = {(int32_t)raw->pid, (int32_t)raw->tid,
+			    history_name(merge->history, raw->tid, moment, span)};
+	uint32_t id = interner_add(&merge->tasks, &task, sizeof(task));
+
+	if (id == index->tasks.count) {
+		if (!task.comm)
+			task.comm = pool_printf(index->pool, ":%d", task.tid);
+		vec_push(index->pool, &index->tasks, task);
+	}
+	return id;
+}
+
+static uint32_t join_user_part(struct merge *merge, size_t shard, const struct raw_group *raw,
+			       struct user_part part, uint32_t moment, struct span *span)
+{
+	const struct shard *own = merge->collection->shards[shard];
+	uint32_t base =
+		resolve_stack(merge->resolvers[part.shard], part.stack, raw->pid, moment, span);
+
+	/* The user part begins where the task was interrupted, which is the sample if it was taken
+	 * there. */
+	if (own->addresses.items[own->stacks.nodes.items[raw->stack].label].mode == MODE_USER)
+		base = merge->index->stacks.nodes.items[base].parent;
+	return resolve_stack_below(merge->resolvers[shard], base, raw->stack, raw->pid, moment,
+				   span);
+}
+
+static struct group_answer resolve_group(struct merge *merge, size_t shard,
+					 const struct raw_group *raw, uint64_t order)
+{
+	struct index *index = merge->index;
+	struct event_samples *samples = &index->events[raw->event];
+	uint32_t moment = history_moment(merge->history, order);
+	struct span span = SPAN_ALWAYS;
+	struct group group = {
+		.task = intern_task(merge, raw, moment, &span), .cpu = raw->cpu, .cut = raw->cut};
+	uint32_t part = raw->deferred
+				? idmap_get(&merge->user_part_ids, key_of(raw->cookie, raw->tid))
+				: NO_ID;
+
+	if (raw->deferred && part == NO_ID)
+		group.cut = STACK_USER_PART_MISSING;
+	if (part == NO_ID)
+		group.stack =
+			resolve_stack(merge->resolvers[shard], raw->stack, raw->pid, moment, &span);
+	else
+		group.stack = join_user_part(merge, shard, raw, merge->user_parts.items[part],
+					     moment, &span);
+	group.leaf = index->stacks.nodes.items[group.stack].label;
+
+	struct setting setting = {raw->event, group.task, group.cpu, group.cut};
+	uint64_t key =
+		pack_ids(interner_add(&merge->settings, &setting, sizeof(setting)), group.stack);
+	struct group_answer answer = {
+		.group = idmap_get_or_put(&merge->group_ids, key, (uint32_t)samples->groups.count),
+		.event = (uint16_t)raw->event,
+		.known = true,
+		.reads_counter = raw->reads_counter,
+	};
+
+	if (answer.group == samples->groups.count)
+		vec_push(index->pool, &samples->groups, group);
+	history_orders(merge->history, span, &answer.first_order, &answer.last_order);
+	return answer;
+}
+
+/* An inherited counter counts for each thread apart. */
+static uint64_t rise_of_counter(struct merge *merge, const struct raw_group *raw, uint64_t reading)
+{
+	bool inherited = merge->collection->header->events.items[raw->event].inherit;
+	uint32_t id = idmap_get_or_put(&merge->counter_ids,
+				       key_of(raw->counter, inherited ? raw->tid : 0),
+				       (uint32_t)merge->readings.count);
+
+	if (id == merge->readings.count)
+		vec_push(merge->scratch, &merge->readings, 0);
+
+	uint64_t before = merge->readings.items[id];
+
+	merge->readings.items[id] = reading;
+	return reading >= before ? reading - before : reading;
+}
+
+static size_t most_samples(const struct collection *collection, size_t event)
+{
+	size_t count = 0;
+
+	for (size_t shard = 0; shard < collection->shard_count; shard++)
+		count += collection->shards[shard]->samples_of_event[event];
+	return count;
+}
+
+static void start_period_column(struct merge *merge, struct event_samples *samples)
+{
+	size_t event = (size_t)(samples - merge->index->events);
+
+	samples->periods = pool_new_array(merge->index->pool, uint64_t,
+					  most_samples(merge->collection, event));
+	for (size_t i = 0; i < samples->count; i++)
+		samples->periods[i] = samples->common_period;
+}
+
+static inline void append_sample(struct merge *merge, const struct group_answer *answer,
+				 uint64_t time, uint64_t period)
+{
+	struct index *index = merge->index;
+	struct event_samples *samples = &index->events[answer->event];
+	struct group *group = &samples->groups.items[answer->group];
+
+	if (samples->count == 0)
+		samples->common_period = period;
+	if (!samples->periods && period != samples->common_period)
+		start_period_column(merge, samples);
+	if (samples->periods)
+		samples->periods[samples->count] = period;
+	samples->times[samples->count] = time;
+	samples->group_ids[samples->count++] = answer->group;
+	samples->period += period;
+	group->samples++;
+	group->period += period;
+	index->first_time = LESSER(index->first_time, time);
+	index->last_time = GREATER(index->last_time, time);
+}
+
+static void append_branches(struct merge *merge, size_t shard, const struct raw_sample *sample,
+			    size_t first, uint64_t order)
+{
+	const struct shard *own = merge->collection->shards[shard];
+	const struct raw_group *raw = &own->groups.items[sample->group];
+	struct event_samples *samples = &merge->index->events[raw->event];
+	uint32_t moment = history_moment(merge->history, order);
+	struct span span = SPAN_ALWAYS;
+
+	for (size_t i = first; i < first + sample->branches; i++) {
+		struct branch branch = own->branches.items[i];
+
+		branch.from = resolve_address(merge->resolvers[shard], branch.from, raw->pid,
+					      moment, &span);
+		branch.to = resolve_address(merge->resolvers[shard], branch.to, raw->pid, moment,
+					    &span);
+		vec_push(merge->index->pool, &samples->branches, branch);
+	}
+	samples->branch_starts[samples->count] = samples->branches.count;
+}
+
+static void merge_batch(struct merge *merge, const struct collected_batch *batch)
+{
+	enum {
+		LOOK_AHEAD = 16
+	};
+	const struct shard *shard = merge->collection->shards[batch->shard];
+	struct group_answer *answers = merge->answers[batch->shard];
+	size_t first = batch->mark->samples, end = batch->mark[1].samples,
+	       branch = batch->mark->branches;
+	bool timed = merge->collection->header->timed;
+
+	for (size_t i = first; i < end; branch += shard->samples.items[i++].branches) {
+		const struct raw_sample *sample = &shard->samples.items[i];
+		struct group_answer *answer = &answers[sample->group];
+		uint64_t order =
+			timed ? sample->time : shard_place_in_file(batch->mark->number, i - first);
+		uint64_t period = sample->period;
+
+		if (i + LOOK_AHEAD < end)
+			__builtin_prefetch(&answers[sample[LOOK_AHEAD].group]);
+		if (!answer->known || answer->reads_counter) {
+			const struct raw_group *raw = &shard->groups.items[sample->group];
+
+			if (raw->reads_counter && !(period = rise_of_counter(merge, raw, period)))
+				continue;
+		}
+		if (!answer->known || order < answer->first_order || order > answer->last_order)
+			*answer = resolve_group(merge, batch->shard,
+						&shard->groups.items[sample->group], order);
+		append_sample(merge, answer, sample->time, period);
+		if (merge->index->events[answer->event].branch_starts)
+			append_branches(merge, batch->shard, sample, branch, order);
+	}
+}
+
+static void prepare_columns(const struct collection *collection, struct index *index)
+{
+	const struct header *header = collection->header;
+	bool deep = collection->shard_count && collection->shards[0]->deep;
+
+	index->events = pool_new_array(index->pool, struct event_samples, header->events.count);
+	for (size_t event = 0; event < header->events.count; event++) {
+		struct event_samples *samples = &index->events[event];
+		size_t count = most_samples(collection, event);
+
+		if (count >= UINT32_MAX)
+			guard_raise(error_new(ERROR_LIMIT, "an event has more than 2^32 samples"));
+		samples->times = pool_new_array(index->pool, uint64_t, count);
+		samples->group_ids = pool_new_array(index->pool, uint32_t, count);
+		if (deep && event_has_branch_history(&header->events.items[event]))
+			samples->branch_starts = pool_new_array(index->pool, size_t, count + 1);
+	}
+}
+
+static void prepare_shards(struct merge *merge)
+{
+	const struct collection *collection = merge->collection;
+	struct pool *scratch = merge->scratch;
+	size_t dso_count = merge->history->dsos.list.count;
+	struct idmap *frame_ids = pool_new_array(scratch, struct idmap, dso_count);
+
+	for (size_t dso = 0; dso < dso_count; dso++)
+		frame_ids[dso].pool = scratch;
+	merge->resolvers = pool_new_array(scratch, struct resolver *, collection->shard_count);
+	merge->answers = pool_new_array(scratch, struct group_answer *, collection->shard_count);
+	for (size_t i = 0; i < collection->shard_count; i++) {
+		const struct shard *shard = collection->shards[i];
+
+		merge->resolvers[i] =
+			resolver_create(scratch, shard, merge->history, merge->index, frame_ids);
+		merge->answers[i] =
+			pool_new_array(scratch, struct group_answer, shard->groups.count);
+		vec_each (deferred, &shard->deferred) {
+			idmap_put(&merge->user_part_ids, key_of(deferred->cookie, deferred->tid),
+				  (uint32_t)merge->user_parts.count);
+			vec_push(scratch, &merge->user_parts,
+				 (struct user_part){i, deferred->stack});
+		}
+	}
+}
+
+static void list_frame(struct index *index, uint32_t id)
+{
+	struct frame *frame = &index->frames.items[id];
+	id_vec *list = &index->dsos[frame->dso].frames;
+
+	if (frame->rank != NO_ID)
+		return;
+	frame->rank = (uint32_t)list->count;
+	vec_push(index->pool, list, id);
+}
+
+static void finish(struct index *index, size_t event_count, size_t dso_count)
+{
+	index->dsos = pool_new_array(index->pool, struct dso_frames, dso_count);
+	for (size_t event = 0; event < event_count; event++) {
+		vec_trim(index->pool, &index->events[event].groups);
+		vec_trim(index->pool, &index->events[event].branches);
+		vec_each (group, &index->events[event].groups)
+			list_frame(index, group->leaf);
+	}
+	for (size_t dso = 0; dso < dso_count; dso++)
+		index->dsos[dso].sampled = (uint32_t)index->dsos[dso].frames.count;
+	for (uint32_t frame = 0; frame < index->frames.count; frame++)
+		list_frame(index, frame);
+	vec_trim(index->pool, &index->frames);
+	trie_freeze(&index->stacks);
+	index->first_time = LESSER(index->first_time, index->last_time);
+}
+
+struct index *merge_shards(struct pool *parent, const struct collection *collection,
+			   const struct history *history)
+{
+	SCRATCH_POOL(scratch, parent);
+	struct pool *pool = pool_create(parent);
+	struct index *index = pool_new(pool, struct index);
+	struct merge merge = {
+		scratch,
+		collection,
+		history,
+		index,
+		.tasks = interner_in(scratch),
+		.settings = interner_in(scratch),
+		.group_ids.pool = scratch,
+		.counter_ids.pool = scratch,
+		.user_part_ids.pool = scratch,
+	};
+
+	*index = (struct index){.pool = pool, .first_time = UINT64_MAX};
+	trie_init(&index->stacks, pool);
+	prepare_columns(collection, index);
+	prepare_shards(&merge);
+	vec_each (batch, &collection->batches) {
+		job_poll();
+		merge_batch(&merge, batch);
+	}
+	finish(index, collection->header->events.count, history->dsos.list.count);
+	return index;
+}

@@ -1,0 +1,54 @@
+/* What the frames of one dso are called. Made on first use, and kept with the index. Any thread. */
+#pragma once
+
+#include "profile/index.h"
+#include "symbols/dwarf/functions.h"
+
+enum names_detail {
+	NAMES_OF_CALLERS = 1,	/* all the dso's frames, and not only the sampled ones */
+	NAMES_BY_FUNCTION = 2,	/* an entry is a source function, and not a printed name */
+	NAMES_WITH_INLINING = 4 /* a frame has its whole inline chain, with lines */
+};
+
+enum {
+	ENTRY_UNNAMED = 0
+};
+
+struct entry {
+	const char *name;		 /* NULL for ENTRY_UNNAMED */
+	const struct function *function; /* NULL if only the name tells entries apart */
+	uint32_t symbol;		 /* one of its symbols; NO_ID if it was only seen inlined */
+};
+
+struct position {
+	const struct source_file *file;
+	uint32_t line;
+};
+
+struct level {
+	uint32_t entry;
+	uint32_t position; /* NO_ID if unknown. In an outer level, that of the inlined call. */
+};
+
+struct names {
+	VEC(struct entry) entries;
+	VEC(struct position) positions;
+
+	/* By the frame's rank. */
+	uint32_t frame_count;
+	uint64_t *addresses; /* the binary's own; the frame's offset if there is no binary */
+	uint32_t *symbols;   /* NO_ID if there is none */
+	/* A frame has at least one level. They run from innermost to the out-of-line function. */
+	uint32_t *first_level;
+	VEC(struct level) levels;
+};
+
+/* Before the index is shared. */
+void names_prepare(struct index *index, size_t dso_count);
+/* `detail` is a set of names_detail. */
+const struct names *names_get(struct pool *scratch, const struct index *index, uint32_t dso_id,
+			      const struct dso *dso, const struct binding *binding,
+			      unsigned detail);
+/* Likewise, but NULL if they have not been made yet. It does not wait. */
+const struct names *names_find(const struct index *index, uint32_t dso_id,
+			       const struct binding *binding, unsigned detail);

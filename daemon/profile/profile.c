@@ -1,0 +1,102 @@
+#include "profile/contents.h"
+
+#include "base/guard.h"
+#include "profile/claims.h"
+#include "profile/merge.h"
+#include "profile/names.h"
+
+struct load {
+	struct recording *recording;
+	const struct symbol_options *options;
+	struct pool *pool;
+	struct profile *profile;
+};
+
+static struct error *build_index(struct profile *profile)
+{
+	SCRATCH_POOL(scratch, profile->pool);
+	struct collection collection;
+
+	TRY(header_read(profile->pool, profile->recording, &profile->header));
+	TRY(collect_records(scratch, profile->recording, &profile->header, NULL, &collection));
+	profile->tally = collection.tally;
+	profile->outcome = collection.outcome;
+	history_init(&profile->history, profile->pool);
+	collect_history(scratch, &collection, &profile->history);
+	profile->index = merge_shards(profile->pool, &collection, &profile->history);
+	names_prepare(profile->index, profile_dso_count(profile));
+	return NULL;
+}
+
+static struct error *load_guarded(void *argument)
+{
+	struct load *load = argument;
+
+	load->pool = pool_create(NULL);
+	pool_adopt(load->pool, load->recording->pool);
+	load->profile = pool_new(load->pool, struct profile);
+	*load->profile = (struct profile){.pool = load->pool,
+					  .references = 1,
+					  .recording = load->recording,
+					  .claims_lock = PTHREAD_MUTEX_INITIALIZER,
+					  .deep_lock = PTHREAD_MUTEX_INITIALIZER};
+	TRY(build_index(load->profile));
+	claims_hold(claims_for(load->profile, load->options));
+	return NULL;
+}
+
+struct error *profile_load(struct recording *recording, const struct symbol_options *options,
+			   struct profile **out)
+{
+	struct load load = {.recording = recording, .options = options};
+	struct error *error = guard_run(load_guarded, &load);
+
+	if (error)
+		pool_destroy(load.pool ? load.pool : recording->pool);
+	else
+		*out = load.profile;
+	return error;
+}
+
+struct profile *profile_ref(struct profile *profile)
+{
+	profile->references++;
+	return profile;
+}
+
+void profile_unref(struct profile *profile)
+{
+	if (profile && --profile->references == 0)
+		pool_destroy(profile->pool);
+}
+
+const struct recording *profile_recording(const struct profile *profile)
+{
+	return profile->recording;
+}
+
+uint64_t profile_sample_count(const struct profile *profile)
+{
+	return profile->tally.sample_records;
+}
+
+bool profile_is_complete(const struct profile *profile)
+{
+	return profile->header.state == HEADER_WHOLE && !profile->outcome.damaged &&
+	       !profile->tally.damaged_records;
+}
+
+size_t profile_bytes(const struct profile *profile)
+{
+	return pool_bytes(profile->pool);
+}
+
+static bool holds_only_copy(struct claim *claim, UNUSED const struct binding *binding)
+{
+	return claim_holds_only_copy(claim);
+}
+
+bool profile_holds_only_copy(struct profile *profile)
+{
+	return claims_any(profile, holds_only_copy);
+}

@@ -1,0 +1,122 @@
+#include "profile/resolve.h"
+
+/* A zeroed one holds for no moment. */
+struct answer {
+	uint32_t id;
+	struct span span;
+};
+
+struct address_answer {
+	struct answer frame;
+	uint32_t pid;
+};
+
+struct resolver {
+	struct pool *scratch;
+	const struct shard *shard;
+	const struct history *history;
+	struct index *index;
+	struct idmap *frame_ids;
+	struct address_answer *addresses;
+	struct answer *stacks;
+	id_vec path; /* raw nodes that wait for an answer, innermost first */
+};
+
+struct resolver *resolver_create(struct pool *scratch, const struct shard *shard,
+				 const struct history *history, struct index *index,
+				 struct idmap *frame_ids)
+{
+	struct resolver *resolver = pool_new(scratch, struct resolver);
+
+	*resolver = (struct resolver){
+		scratch,
+		shard,
+		history,
+		index,
+		frame_ids,
+		.addresses = pool_new_array(scratch, struct address_answer, shard->addresses.count),
+		.stacks = pool_new_array(scratch, struct answer, shard->stacks.nodes.count),
+	};
+	return resolver;
+}
+
+static uint32_t intern_frame(struct resolver *resolver, struct place place)
+{
+	struct index *index = resolver->index;
+	uint32_t fresh = (uint32_t)index->frames.count;
+	uint32_t id = idmap_get_or_put(&resolver->frame_ids[place.dso], place.offset, fresh);
+
+	if (id == fresh)
+		vec_push(index->pool, &index->frames,
+			 (struct frame){place.offset, place.dso, NO_ID});
+	return id;
+}
+
+uint32_t resolve_address(struct resolver *resolver, uint32_t address, uint32_t pid, uint32_t moment,
+			 struct span *span)
+{
+	struct address_answer *known = &resolver->addresses[address];
+
+	if (known->pid != pid || !span_has(known->frame.span, moment)) {
+		struct raw_address raw = resolver->shard->addresses.items[address];
+
+		*known = (struct address_answer){.frame.span = SPAN_ALWAYS, .pid = pid};
+		known->frame.id = intern_frame(resolver, history_place(resolver->history, pid,
+								       raw.mode, raw.address,
+								       moment, &known->frame.span));
+	}
+	span_narrow(span, known->frame.span);
+	return known->frame.id;
+}
+
+static bool is_process(const struct resolver *resolver, uint32_t node)
+{
+	return resolver->shard->stacks.nodes.items[node].parent == TRIE_ROOT;
+}
+
+static uint32_t climb(struct resolver *resolver, uint32_t node)
+{
+	vec_push(resolver->scratch, &resolver->path, node);
+	return resolver->shard->stacks.nodes.items[node].parent;
+}
+
+static void descend(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,
+		    struct answer *stack)
+{
+	uint32_t frame = resolve_address(resolver, resolver->shard->stacks.nodes.items[node].label,
+					 pid, moment, &stack->span);
+
+	stack->id = trie_child(&resolver->index->stacks, stack->id, frame);
+}
+
+uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,
+		       struct span *span)
+{
+	while (!is_process(resolver, node) && !span_has(resolver->stacks[node].span, moment))
+		node = climb(resolver, node);
+
+	struct answer stack = is_process(resolver, node) ? (struct answer){TRIE_ROOT, SPAN_ALWAYS}
+							 : resolver->stacks[node];
+
+	while (resolver->path.count) {
+		node = resolver->path.items[--resolver->path.count];
+		descend(resolver, node, pid, moment, &stack);
+		resolver->stacks[node] = stack;
+	}
+	span_narrow(span, stack.span);
+	return stack.id;
+}
+
+uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t node, uint32_t pid,
+			     uint32_t moment, struct span *span)
+{
+	struct answer stack = {base, *span};
+
+	while (!is_process(resolver, node))
+		node = climb(resolver, node);
+	while (resolver->path.count)
+		descend(resolver, resolver->path.items[--resolver->path.count], pid, moment,
+			&stack);
+	*span = stack.span;
+	return stack.id;
+}

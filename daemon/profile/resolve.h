@@ -1,0 +1,24 @@
+/*
+ * Turns a shard's run-time addresses and stacks into an index's frames and stacks. Each answer is
+ * kept with the span of moments that it holds for, so the work follows distinct stacks, not
+ * samples.
+ */
+#pragma once
+
+#include "profile/shard.h"
+
+struct resolver;
+
+/* `frame_ids` has one map for each dso, and all the resolvers of an index share them. */
+struct resolver *resolver_create(struct pool *scratch, const struct shard *shard,
+				 const struct history *history, struct index *index,
+				 struct idmap *frame_ids);
+
+/* All narrow `span` to the moments that have the same answer. */
+uint32_t resolve_address(struct resolver *resolver, uint32_t address, uint32_t pid, uint32_t moment,
+			 struct span *span);
+uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,
+		       struct span *span);
+/* The stack `base` of the index, continued by the frames of `node`. */
+uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t node, uint32_t pid,
+			     uint32_t moment, struct span *span);

@@ -1,0 +1,345 @@
+#include "profile/shard.h"
+
+#include "base/hash.h"
+
+enum {
+	LOOKUP_CACHE_SIZE = 8192
+};
+
+struct cached_lookup {
+	uint64_t run_time_address, address;
+	struct binary *binary;
+	struct span span;
+	uint32_t pid;
+};
+
+/* What only the scan needs. */
+struct shard_work {
+	struct pool *pool;
+	struct idmap address_ids[MODE_COUNT];
+	struct idmap group_of_hash;
+	struct chain chain;
+
+	/* The last stack that was interned, outermost first: the next one mostly begins as it does.
+	 */
+	uint32_t last_pid, last_root;
+	size_t last_depth;
+	uint64_t last_addresses[CHAIN_CAPACITY];
+	uint8_t last_modes[CHAIN_CAPACITY];
+	uint32_t last_nodes[CHAIN_CAPACITY];
+
+	struct unwinder *unwinder;
+	struct cached_lookup *lookups;
+	uint32_t pid, moment; /* of the sample that is being unwound */
+};
+
+struct shard *shard_create(struct pool *parent, const struct header *header,
+			   const struct deep_plan *deep)
+{
+	struct pool *pool = pool_create(parent), *work_pool = pool_create(pool);
+	struct shard *shard = pool_new(pool, struct shard);
+	struct shard_work *work = pool_new(work_pool, struct shard_work);
+
+	*shard = (struct shard){.pool = pool, .header = header, .deep = deep, .work = work};
+	shard->samples_of_event = pool_new_array(pool, size_t, header->events.count);
+	trie_init(&shard->stacks, pool);
+	work->pool = work->group_of_hash.pool = work_pool;
+	for (size_t mode = 0; mode < MODE_COUNT; mode++)
+		work->address_ids[mode].pool = work_pool;
+	if (deep) {
+		work->unwinder = unwinder_create(work_pool);
+		work->lookups = pool_new_array(work_pool, struct cached_lookup, LOOKUP_CACHE_SIZE);
+	}
+	return shard;
+}
+
+static uint32_t intern_address(struct shard *shard, uint64_t address, enum address_mode mode)
+{
+	uint32_t fresh = (uint32_t)shard->addresses.count;
+	uint32_t id = idmap_get_or_put(&shard->work->address_ids[mode], address, fresh);
+
+	if (id == fresh)
+		vec_push(shard->pool, &shard->addresses, (struct raw_address){address, mode});
+	return id;
+}
+
+static uint32_t intern_chain(struct shard *shard, uint32_t pid)
+{
+	struct shard_work *work = shard->work;
+	const struct chain *chain = &work->chain;
+	size_t level = 0, innermost = chain->depth - 1;
+
+	if (pid != work->last_pid || work->last_root == TRIE_ROOT) {
+		work->last_pid = pid;
+		work->last_root = trie_child(&shard->stacks, TRIE_ROOT, pid);
+		work->last_depth = 0;
+	}
+	for (size_t shared = LESSER(work->last_depth, chain->depth);
+	     level < shared && work->last_addresses[level] == chain->addresses[innermost - level] &&
+	     work->last_modes[level] == chain->modes[innermost - level];)
+		level++;
+
+	uint32_t node = level ? work->last_nodes[level - 1] : work->last_root;
+
+	/* The labels first: those look-ups do not wait for one another, as the tree's must. */
+	for (size_t i = level; i < chain->depth; i++) {
+		work->last_addresses[i] = chain->addresses[innermost - i];
+		work->last_modes[i] = chain->modes[innermost - i];
+		work->last_nodes[i] =
+			intern_address(shard, work->last_addresses[i], work->last_modes[i]);
+	}
+	for (; level < chain->depth; level++)
+		work->last_nodes[level] = node =
+			trie_child(&shard->stacks, node, work->last_nodes[level]);
+	work->last_depth = chain->depth;
+	return node;
+}
+
+static struct binary *look_up(void *context, uint64_t run_time_address, uint64_t *address)
+{
+	const struct shard *shard = context;
+	const struct shard_work *work = shard->work;
+	struct cached_lookup *cached =
+		&work->lookups[(run_time_address ^ run_time_address >> 13) % LOOKUP_CACHE_SIZE];
+
+	if (cached->run_time_address != run_time_address || cached->pid != work->pid ||
+	    !span_has(cached->span, work->moment)) {
+		struct cached_lookup found = {run_time_address, .span = SPAN_ALWAYS,
+					      .pid = work->pid};
+		struct place place = history_place(shard->deep->history, work->pid, MODE_USER,
+						   run_time_address, work->moment, &found.span);
+
+		found.binary = shard->deep->locate(shard->deep->context, place, &found.address);
+		*cached = found;
+	}
+	*address = cached->address;
+	return cached->binary;
+}
+
+static size_t samples_in_batch(const struct shard *shard)
+{
+	return shard->samples.count - vec_last(&shard->marks)->samples;
+}
+
+static void unwind(struct shard *shard, const struct sample *sample)
+{
+	struct shard_work *work = shard->work;
+	uint64_t order = shard->header->timed ? sample->time
+					      : shard_place_in_file(vec_last(&shard->marks)->number,
+								    samples_in_batch(shard));
+
+	work->pid = sample->pid;
+	work->moment = history_moment(shard->deep->history, order);
+	chain_unwind(&work->chain, shard->header, sample, work->unwinder, look_up, shard);
+}
+
+/* One sample record, while it becomes a sample of each event that it counts. */
+struct pending {
+	struct sample sample;
+	uint16_t misc;
+	bool has_chain; /* work->chain is built only if needed */
+	uint64_t stack_hash;
+};
+
+static void need_chain(struct shard *shard, struct pending *pending)
+{
+	if (!pending->has_chain)
+		chain_from_sample(&shard->work->chain, shard->header, &pending->sample,
+				  pending->misc);
+	pending->has_chain = true;
+}
+
+static void hash_stack(struct shard *shard, struct pending *pending)
+{
+	const struct sample *sample = &pending->sample;
+	const struct chain *chain = &shard->work->chain;
+	const struct event *event = &shard->header->events.items[sample->event];
+	bool unwinds = shard->deep && event_stack_method(event) == STACKS_DWARF;
+
+	if (!unwinds && !(sample->branches.count && event_stack_method(event) == STACKS_LBR)) {
+		pending->stack_hash = sample->chain.count ? XXH3_64bits(sample->chain.bytes,
+									8 * sample->chain.count)
+							  : 0;
+		return;
+	}
+	need_chain(shard, pending);
+	if (unwinds)
+		unwind(shard, sample);
+	pending->stack_hash = XXH3_64bits(chain->addresses, 8 * chain->depth) + chain->cut;
+}
+
+/*
+ * A group is known by a 64-bit hash alone, which spares a second cache miss for each sample. Among
+ * a million groups, the odds that two collide are 1 in 30 million.
+ */
+static uint32_t find_group(struct shard *shard, struct pending *pending, struct raw_group group)
+{
+	const struct sample *sample = &pending->sample;
+	const struct chain *chain = &shard->work->chain;
+	uint64_t key[] = {sample->ip, pack_ids(sample->pid, sample->tid), group.counter,
+			  pack_ids(sample->cpu, group.event << 4 |
+							(unsigned)group.reads_counter << 3 |
+							(pending->misc & MISC_MODE_MASK))};
+	uint32_t fresh = (uint32_t)shard->groups.count;
+	uint32_t id = idmap_get_or_put(&shard->work->group_of_hash,
+				       hash_bytes(key, sizeof(key), pending->stack_hash), fresh);
+
+	if (id != fresh)
+		return id;
+	need_chain(shard, pending);
+	group.stack = intern_chain(shard, sample->pid);
+	group.pid = sample->pid;
+	group.tid = sample->tid;
+	group.cpu = sample->cpu;
+	group.cut = (uint8_t)chain->cut;
+	group.deferred = chain->deferred;
+	group.cookie = chain->cookie;
+	vec_push(shard->pool, &shard->groups, group);
+	return id;
+}
+
+static uint32_t add_branches(struct shard *shard, const struct sample *sample)
+{
+	size_t before = shard->branches.count;
+
+	if (!event_has_branch_history(&shard->header->events.items[sample->event]))
+		return 0;
+	for (size_t i = 0; i < sample->branches.count; i++) {
+		struct branch_entry entry = sample_branch(sample, i, shard->header->swapped);
+
+		/* An entry of zeros is a slot that the CPU has not filled. */
+		if (entry.from || entry.to)
+			vec_push(shard->pool, &shard->branches,
+				 (struct branch){intern_address(shard, entry.from, MODE_EITHER),
+						 intern_address(shard, entry.to, MODE_EITHER),
+						 entry.cycles});
+	}
+	return (uint32_t)(shard->branches.count - before);
+}
+
+static inline void add_sample(struct shard *shard, struct pending *pending, struct raw_group group,
+			      uint64_t period)
+{
+	vec_push(shard->pool, &shard->samples,
+		 (struct raw_sample){pending->sample.time, period,
+				     find_group(shard, pending, group),
+				     shard->deep ? add_branches(shard, &pending->sample) : 0});
+	shard->samples_of_event[group.event]++;
+}
+
+static void add_counters(struct shard *shard, struct pending *pending)
+{
+	const struct sample *sample = &pending->sample;
+	bool swapped = shard->header->swapped;
+
+	for (size_t i = 0; i < sample->counters.count; i++) {
+		const uint8_t *entry = sample->counters.bytes + i * sample->counter_size;
+		struct raw_group group = {.counter =
+						  load_u64(entry + sample->counter_id_at, swapped),
+					  .reads_counter = true};
+
+		group.event = sample_event_of_id(shard->header, group.counter);
+		if (group.event == NO_ID)
+			shard->tally.damaged_records++;
+		else
+			add_sample(shard, pending, group, load_u64(entry, swapped));
+	}
+}
+
+static void take_sample(struct shard *shard, const struct record *record)
+{
+	struct pending pending;
+
+	if (!sample_decode(shard->header, record->body, &pending.sample)) {
+		shard->tally.damaged_records++;
+		return;
+	}
+	shard->tally.sample_records++;
+	pending.misc = record->misc;
+	pending.has_chain = false;
+	hash_stack(shard, &pending);
+	if (pending.sample.counters.count)
+		add_counters(shard, &pending);
+	else
+		add_sample(shard, &pending, (struct raw_group){.event = pending.sample.event},
+			   pending.sample.period);
+}
+
+static void take_deferred(struct shard *shard, struct cursor body)
+{
+	struct trailer trailer = change_take_trailer(shard->header, &body);
+	uint64_t cookie = cursor_u64(&body), count = cursor_u64(&body);
+	const uint8_t *words = cursor_take(&body, count, 8);
+
+	if (body.overrun) {
+		shard->tally.damaged_records++;
+		return;
+	}
+	chain_from_deferred(&shard->work->chain, (struct words){words, count}, body.swapped);
+	if (shard->work->chain.depth)
+		vec_push(shard->pool, &shard->deferred,
+			 (struct raw_deferred){cookie, trailer.tid,
+					       intern_chain(shard, trailer.pid)});
+}
+
+static void take_change(struct shard *shard, struct record record)
+{
+	struct change change;
+	enum change_outcome outcome = change_decode(shard->pool, shard->header, record, &change);
+
+	shard->tally.damaged_records += outcome == CHANGE_DAMAGED;
+	if (outcome == CHANGE_DECODED)
+		vec_push(shard->pool, &shard->changes,
+			 (struct raw_change){change, samples_in_batch(shard)});
+}
+
+static void take_other(struct shard *shard, struct record record)
+{
+	switch (record.type) {
+	case RECORD_LOST:
+		cursor_u64(&record.body); /* id */
+		shard->tally.lost_records += cursor_u64(&record.body);
+		break;
+	case RECORD_LOST_SAMPLES:
+		if (!(record.misc & MISC_DROPPED_BY_FILTER))
+			shard->tally.lost_samples += cursor_u64(&record.body);
+		break;
+	case RECORD_AUXTRACE:
+		shard->tally.trace_bytes += cursor_u64(&record.body);
+		break;
+	case RECORD_DEFERRED_CALLCHAIN:
+		take_deferred(shard, record.body);
+		break;
+	default:
+		if (!shard->deep && record.type < RECORD_ATTR)
+			take_change(shard, record);
+	}
+}
+
+static void add_mark(struct shard *shard, size_t number)
+{
+	vec_push(shard->pool, &shard->marks,
+		 (struct batch_mark){number, shard->samples.count, shard->changes.count,
+				     shard->branches.count});
+}
+
+void shard_take_batch(struct shard *shard, const struct batch *batch)
+{
+	struct cursor records = batch->records;
+	struct record record;
+
+	add_mark(shard, batch->number);
+	while (record_next(&records, &record) == FRAMING_WHOLE) {
+		if (record.type == RECORD_SAMPLE)
+			take_sample(shard, &record);
+		else
+			take_other(shard, record);
+	}
+}
+
+void shard_finish(struct shard *shard)
+{
+	add_mark(shard, SIZE_MAX);
+	trie_freeze(&shard->stacks);
+	pool_destroy(TAKE(shard->work)->pool);
+}

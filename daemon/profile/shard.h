@@ -1,0 +1,84 @@
+/*
+ * What one lane of the scan collects. It cannot know the maps yet, as they may come later in the
+ * file, so its stacks are of run-time addresses, under a first level that is the pid.
+ */
+#pragma once
+
+#include "perfdata/scan.h"
+#include "profile/chain.h"
+
+struct raw_address {
+	uint64_t address;
+	enum address_mode mode;
+};
+
+struct raw_group {
+	uint64_t counter; /* the id of a counter, if `period` is its reading and not a weight */
+	uint64_t cookie;
+	uint32_t stack, event, pid, tid, cpu;
+	uint8_t cut;
+	bool reads_counter, deferred;
+};
+
+struct raw_sample {
+	uint64_t time, period;
+	uint32_t group;
+	uint32_t branches; /* how many of the shard's are its own */
+};
+
+struct raw_change {
+	struct change change;
+	size_t samples_before; /* in its batch */
+};
+
+struct raw_deferred {
+	uint64_t cookie;
+	uint32_t tid, stack;
+};
+
+/* Where a batch's items begin in the shard's lists. They end where the next batch's begin. */
+struct batch_mark {
+	size_t number, samples, changes, branches;
+};
+
+/* What else the records said. */
+struct tally {
+	uint64_t sample_records, lost_records, lost_samples, damaged_records, trace_bytes;
+};
+
+/* What a second pass can do, once the first has given the history. */
+struct deep_plan {
+	const struct history *history;
+	struct binary *(*locate)(void *context, struct place place, uint64_t *address);
+	void *context;
+};
+
+struct shard {
+	struct pool *pool;
+	const struct header *header;
+	const struct deep_plan *deep; /* NULL in the first pass */
+
+	VEC(struct raw_address) addresses;
+	struct trie stacks;
+	VEC(struct raw_group) groups;
+	VEC(struct raw_sample) samples;
+	VEC(struct branch) branches; /* of address ids, not frames */
+	VEC(struct raw_change) changes;
+	VEC(struct raw_deferred) deferred;
+	VEC(struct batch_mark) marks; /* and one more for the end, after shard_finish() */
+	size_t *samples_of_event;
+	struct tally tally;
+
+	struct shard_work *work;
+};
+
+struct shard *shard_create(struct pool *parent, const struct header *header,
+			   const struct deep_plan *deep);
+void shard_take_batch(struct shard *shard, const struct batch *batch);
+void shard_finish(struct shard *shard);
+
+/* The order (history.h) of a sample, or of a change just before it, in a file without times. */
+static inline uint64_t shard_place_in_file(size_t batch, size_t samples_before)
+{
+	return (uint64_t)batch << 32 | samples_before;
+}
