@@ -1,0 +1,27 @@
+/* Runs a query command: asks, joins pages, goes through the events, and prints. */
+#pragma once
+
+#include "client/view.h"
+
+/* How many rows a person gets without asking for more. */
+#define READABLE_ROWS 30
+
+struct answer {
+	const struct invocation *invocation;
+	const struct view *view;
+	const cJSON *params; /* as sent for this event */
+	const cJSON *result;
+};
+
+struct query {
+	const char *method;
+	const char *list;  /* the member of the result that comes in pages, or NULL */
+	unsigned readable; /* its default `limit` for people; 0 for none */
+	void (*print)(const struct answer *answer); /* for every format but JSON */
+};
+
+/*
+ * `params` has its sides by now. Text and Markdown show every event unless the user chose one;
+ * the other formats show the first. Returns the result for the first.
+ */
+const cJSON *query_run(struct invocation *invocation, const struct query *query);
