@@ -28,3 +28,5 @@ void json_int(struct json_writer *json, const char *key, int64_t value);
 void json_real(struct json_writer *json, const char *key, double value);
 /* As a string: "0x4005d0". */
 void json_address(struct json_writer *json, const char *key, uint64_t address);
+/* `text` is a JSON value already. */
+void json_raw(struct json_writer *json, const char *key, const char *text);

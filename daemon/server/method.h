@@ -21,13 +21,21 @@ struct method {
 	const char *name; /* its schema is proto/schema/<name>.json */
 	/* After an error, what was written is dropped. */
 	struct error *(*handle)(struct call *call);
+	bool is_immediate;
 };
 
-/* Puts a method in the table that drives dispatch and `hello`. */
-#define METHOD(method_name, handler)                                               \
-	static const struct method method_##method_name = {#method_name, handler}; \
-	static const struct method *const method_entry_##method_name               \
+#define REGISTER_METHOD(method_name, handler, immediate)                                      \
+	static const struct method method_##method_name = {#method_name, handler, immediate}; \
+	static const struct method *const method_entry_##method_name                          \
 		__attribute__((used, section("perfq_methods"))) = &method_##method_name
+
+/* Puts a method in the table that drives dispatch and `hello`. */
+#define METHOD(method_name, handler) REGISTER_METHOD(method_name, handler, false)
+/* For one that touches clients. It runs on the loop thread, in its turn, and must not wait. */
+#define IMMEDIATE_METHOD(method_name, handler) REGISTER_METHOD(method_name, handler, true)
+
+/* The table, in no order. */
+const struct method *const *method_table(size_t *count);
 
 struct profile_wish {
 	const char *path;

@@ -1,0 +1,51 @@
+/*
+ * The loaded profiles, known by the identity of their files, and the loads under way. Any thread.
+ * Nothing here allocates from a pool under the cache's lock, because eviction takes that lock.
+ */
+#pragma once
+
+#include "base/job.h"
+#include "profile/profile.h"
+
+/* One user's hold on a profile, or on its load. While it is held, a profile is not evicted. */
+struct cache_entry;
+
+/* NULL if the file is neither loaded nor being loaded. */
+struct cache_entry *cache_find(const struct file_identity *identity);
+/* Joins the file's load, or starts one on a thread of its own. Takes the recording over. */
+struct error *cache_load(struct recording *recording, const struct symbol_options *options,
+			 struct cache_entry **out);
+/* For work that outlives its request. */
+struct symbol_options cache_copy_options(struct pool *pool, const struct symbol_options *options);
+/* The last to let go of a load cancels it. NULL is fine. */
+void cache_release(struct cache_entry *entry);
+
+struct load_state {
+	struct profile *profile;   /* once it has loaded */
+	const struct error *error; /* once it has failed */
+	struct progress progress;  /* until then; without a path */
+};
+
+/* What it points to lasts as long as the hold. */
+struct load_state cache_state(struct cache_entry *entry);
+/* The number of loads that have ended, well or not. */
+uint64_t cache_endings(void);
+/* Returns when that number has moved on from `seen`, or after the delay. */
+void cache_await_ending(uint64_t seen, int64_t delay_ms);
+
+struct cached_profile {
+	struct profile *profile;
+	bool in_use;
+};
+
+/* The loaded profiles, the most recently used first. They last as long as the pool. */
+struct cached_profile *cache_list(struct pool *pool, size_t *count);
+/* Its present users keep it until they are done. False if it was no longer there. */
+bool cache_drop(const struct profile *profile);
+/* Frees the profile that is least missed. False if all are in use. For budget_configure(). */
+bool cache_evict(void);
+
+/* Files indexed since the start. */
+uint64_t cache_load_count(void);
+bool cache_is_loading(void);
+bool cache_holds_only_copy(void);

@@ -1,0 +1,29 @@
+#include "server/control/wishes.h"
+
+#include "server/params.h"
+
+typedef VEC(struct profile_wish) wish_vec;
+
+static void add_files(const struct call *call, const cJSON *side, wish_vec *wishes)
+{
+	const cJSON *files = params_get(side, "files"), *file;
+#define OPTION(key) .key = params_string(side, #key, params_string(call->params, #key, NULL))
+	struct symbol_options options = {OPTION(symfs), OPTION(buildid_dir), OPTION(kallsyms),
+					 OPTION(vmlinux)};
+#undef OPTION
+
+	cJSON_ArrayForEach (file, files)
+		vec_push(call->pool, wishes, (struct profile_wish){file->valuestring, options});
+}
+
+struct profile_wish *wishes_of_call(const struct call *call, size_t *count)
+{
+	const cJSON *sides = params_get(call->params, "sides"), *side;
+	wish_vec wishes = {0};
+
+	add_files(call, call->params, &wishes);
+	cJSON_ArrayForEach (side, sides)
+		add_files(call, side, &wishes);
+	*count = wishes.count;
+	return wishes.items;
+}

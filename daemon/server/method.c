@@ -1,0 +1,19 @@
+#include "server/method.h"
+
+#include "server/loader.h"
+
+/* The linker gathers the entries, and names the ends of their section. */
+extern const struct method *const first_method[] __asm__("__start_perfq_methods");
+extern const struct method *const end_of_methods[] __asm__("__stop_perfq_methods");
+
+const struct method *const *method_table(size_t *count)
+{
+	*count = (size_t)(end_of_methods - first_method);
+	return first_method;
+}
+
+struct error *call_profiles(struct call *call, const struct profile_wish *wishes, size_t count,
+			    struct profile **out)
+{
+	return loader_get(call->pool, wishes, count, out);
+}

@@ -1,0 +1,87 @@
+#include "server/outbox.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+
+#include "server/clock.h"
+#include "server/limits.h"
+
+enum {
+	/* A larger message is not copied, and stays charged to the budget until it is sent. */
+	MAX_COPIED = 256 << 10
+};
+
+static size_t total_size;
+
+void outbox_init(struct outbox *outbox)
+{
+	*outbox = (struct outbox){.bytes = evbuffer_new()};
+	outbox->is_broken = !outbox->bytes;
+}
+
+void outbox_deinit(struct outbox *outbox)
+{
+	total_size -= outbox_size(outbox);
+	if (outbox->bytes)
+		evbuffer_free(TAKE(outbox->bytes));
+	outbox->is_broken = true;
+}
+
+static void destroy_pool(UNUSED const void *bytes, UNUSED size_t size, void *pool)
+{
+	pool_destroy(pool);
+}
+
+static bool append(struct evbuffer *bytes, struct message *message)
+{
+	if (message->size <= MAX_COPIED || !message->pool)
+		return evbuffer_add(bytes, message->bytes, message->size) == 0;
+	if (evbuffer_add_reference(bytes, message->bytes, message->size, destroy_pool,
+				   message->pool) != 0)
+		return false;
+	*message = (struct message){0};
+	return true;
+}
+
+void outbox_add(struct outbox *outbox, struct message message)
+{
+	size_t before = outbox_size(outbox);
+
+	if (!before)
+		outbox->moved_ms = clock_ms();
+	if (message.size && !outbox->is_broken)
+		outbox->is_broken = !append(outbox->bytes, &message);
+	total_size += outbox_size(outbox) - before;
+	message_free(&message);
+}
+
+void outbox_flush(struct outbox *outbox, int fd)
+{
+	if (outbox->is_broken || !outbox_size(outbox))
+		return;
+	int written = evbuffer_write_atmost(outbox->bytes, fd, 1 << 20);
+
+	if (written > 0) {
+		total_size -= (size_t)written;
+		outbox->moved_ms = clock_ms();
+	} else {
+		outbox->is_broken = errno != EAGAIN && errno != EINTR;
+	}
+}
+
+size_t outbox_size(const struct outbox *outbox)
+{
+	return outbox->bytes ? evbuffer_get_length(outbox->bytes) : 0;
+}
+
+bool outbox_is_full(const struct outbox *outbox)
+{
+	return outbox_size(outbox) >
+	       (total_size > MAX_TOTAL_OUTPUT ? ASSURED_BYTES : MAX_QUEUED_OUTPUT);
+}
+
+bool outbox_is_stalled(const struct outbox *outbox)
+{
+	return outbox_is_full(outbox) &&
+	       clock_ms() - outbox->moved_ms > (int64_t)MAX_STALL_SECONDS * 1000;
+}
