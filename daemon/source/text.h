@@ -29,6 +29,18 @@ struct source_line source_text_line(const struct source_text *text, uint32_t lin
 /* Likewise, less trailing white space: what counts when lines are compared. */
 struct source_line source_text_trimmed_line(const struct source_text *text, uint32_t line);
 
+static inline bool source_is_space(char byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\f' || byte == '\v';
+}
+
+static inline struct source_line source_line_unindented(struct source_line line)
+{
+	while (line.size && source_is_space(*line.bytes))
+		line = (struct source_line){line.bytes + 1, line.size - 1};
+	return line;
+}
+
 /* Copies the bytes; `name` is for errors. The text lasts as long as `pool`. */
 struct error *source_text_from_buffer(struct pool *pool, const char *name, const char *bytes,
 				      size_t size, const struct source_text **out);

@@ -1,0 +1,152 @@
+#include "source/folder.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include "base/hash.h"
+#include "base/job.h"
+#include "source/path.h"
+#include "source/text_store.h"
+
+struct visited {
+	const char *path; /* absolute */
+	size_t depth;
+	struct file_identity identity;
+};
+
+/* It is true for as long as none of its folders changes. */
+struct folder_listing {
+	struct listing listing;
+	VEC(struct visited) folders;
+	bool unsettled;
+};
+
+static void close_folder(void *stream)
+{
+	closedir(stream);
+}
+
+/* Links to folders are not followed: they can form loops. */
+static bool is_folder(DIR *stream, const struct dirent *entry)
+{
+	struct stat status;
+
+	if (entry->d_type != DT_UNKNOWN)
+		return entry->d_type == DT_DIR;
+	return fstatat(dirfd(stream), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISDIR(status.st_mode);
+}
+
+static void list_one_folder(struct pool *pool, const char *root, struct folder_listing *all,
+			    size_t index)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct visited here = all->folders.items[index];
+	struct stat status;
+
+	if (stat(here.path, &status) != 0)
+		return;
+	all->folders.items[index].identity = file_identity_of(&status);
+	all->unsettled |= changed_just_now(&status);
+
+	DIR *stream = opendir(here.path);
+
+	if (!stream)
+		return;
+	pool_defer(scratch, close_folder, stream);
+	for (struct dirent *entry; !all->listing.cut && (entry = readdir(stream));) {
+		bool folder = is_folder(stream, entry);
+
+		/* Hidden folders hold what tools keep: .git, caches, copies for undo. */
+		if (folder && entry->d_name[0] == '.')
+			continue;
+		const char *path = path_join(pool, here.path, entry->d_name);
+
+		if (folder)
+			vec_push(pool, &all->folders, (struct visited){path, here.depth + 1, {0}});
+		else
+			listing_add(&all->listing, path_below(path, root), NULL);
+		all->listing.cut =
+			here.depth > LISTING_MAX_DEPTH ||
+			all->listing.files.count + all->folders.count > LISTING_MAX_ENTRIES;
+	}
+}
+
+static bool is_current(const struct folder_listing *all)
+{
+	vec_each (folder, &all->folders) {
+		struct stat status;
+		struct file_identity now = {0};
+
+		if (stat(folder->path, &status) == 0)
+			now = file_identity_of(&status);
+		if (!file_identity_equal(&now, &folder->identity))
+			return false;
+	}
+	return !all->unsettled;
+}
+
+static const struct listing *list_folder(struct pool *pool, const char *root)
+{
+	struct cache_key key = {CACHE_FOLDER, {hash_text(root, 0), hash_text(root, 1)}};
+	const struct folder_listing *cached = cache_find(pool, &key);
+
+	if (cached && is_current(cached))
+		return &cached->listing;
+
+	struct pool *contents = pool_create(pool);
+	struct folder_listing *all = pool_new(contents, struct folder_listing);
+	size_t done = 0;
+
+	all->listing.last_by_name.pool = contents;
+	vec_push(contents, &all->folders, (struct visited){.path = pool_strdup(contents, root)});
+	while (done < all->folders.count && !all->listing.cut) {
+		job_poll();
+		list_one_folder(contents, root, all, done++);
+	}
+	all->folders.count = done;
+	cache_put(&key, shared_create(pool, contents, all));
+	return &all->listing;
+}
+
+static bool has_file(const struct folder *folder, const char *rest)
+{
+	struct stat status;
+
+	return stat(path_join(folder->pool, folder->path, rest), &status) == 0 &&
+	       !S_ISDIR(status.st_mode);
+}
+
+/* The longest end of the sought path that is a path within the folder, or NULL. */
+static const char *probe(const struct folder *folder, const struct sought *sought)
+{
+	for (const char *rest = sought->path; rest; rest = strchr(rest, '/')) {
+		rest += strspn(rest, "/");
+		if (!starts_with(rest, "../") && !strstr(rest, "/../") && has_file(folder, rest))
+			return sought_fit(folder->pool, sought, rest) ? rest : NULL;
+		if (sought->of_system)
+			break;
+	}
+	return NULL;
+}
+
+void folder_search(struct folder *folder, const struct sought *sought, struct candidates *out)
+{
+	const char *inside = path_below(sought->path, folder->path);
+	bool built_here = inside && has_file(folder, inside);
+	const char *direct = built_here ? inside : probe(folder, sought);
+	size_t fit = direct ? path_component_count(direct) : 0;
+
+	/* Most files need no listing, which costs a stat for each folder even when it is cached. */
+	out->count = 0;
+	if (!built_here && !sought->of_system && fit < GREATER(sought->own_components, 2)) {
+		if (!folder->listing)
+			folder->listing = list_folder(folder->pool, folder->path);
+		listing_search(folder->pool, folder->listing, sought, out);
+	}
+	if (direct &&
+	    (!out->count || path_shared_suffix(sought->path, out->files[0].path) <= fit)) {
+		out->count = 1;
+		out->files[0] = (struct listed){.path = direct};
+	}
+}

@@ -1,0 +1,13 @@
+/* Sources in a folder. */
+#pragma once
+
+#include "source/listing.h"
+
+/* For one request. Start one as {pool, path}. */
+struct folder {
+	struct pool *pool;
+	const char *path;
+	const struct listing *listing; /* made when first needed */
+};
+
+void folder_search(struct folder *folder, const struct sought *sought, struct candidates *out);

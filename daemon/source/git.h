@@ -1,0 +1,32 @@
+/* One revision of one repository, read through libgit2: no shell, and no network. */
+#pragma once
+
+#include "source/listing.h"
+#include "source/text.h"
+
+/* Call it before any use of libgit2. The first call takes some milliseconds. */
+void git_start(void);
+/* "<text>: <libgit2's last message>". */
+struct error *git_failure(enum error_kind kind, const char *text);
+
+/* For one thread at a time. */
+struct snapshot;
+
+/* `root` is the top of a work tree. The snapshot goes with `pool`. */
+struct error *snapshot_open(struct pool *pool, const char *root, const char *revision,
+			    struct snapshot **out);
+const struct listing *snapshot_listing(const struct snapshot *snapshot);
+/* The commit, as text, that the snapshot records for the submodule at `path`; or NULL. */
+const char *snapshot_submodule(const struct snapshot *snapshot, const char *path);
+struct error *snapshot_read(struct pool *pool, const struct snapshot *snapshot,
+			    const struct listed *file, const struct source_text **out);
+
+/* A file that was renamed or added between the revision and the index. */
+struct path_change {
+	const char *then; /* NULL if added */
+	const char *now;
+};
+
+/* Give one of the two paths. NULL if that file was neither renamed nor added. */
+const struct path_change *snapshot_change(struct snapshot *snapshot, const char *then,
+					  const char *now);

@@ -1,0 +1,54 @@
+/* The files of a folder or a revision, and the search among them for one built elsewhere. */
+#pragma once
+
+#include "base/idmap.h"
+#include "base/vec.h"
+#include "symbols/dwarf/functions.h"
+
+enum {
+	LISTING_MAX_ENTRIES = 1000000,
+	LISTING_MAX_DEPTH = 64,
+	LISTING_MAX_TIES = 16,
+};
+
+struct listed {
+	const char *path;  /* relative */
+	const void *blob;  /* in a revision, its git_oid */
+	uint32_t namesake; /* the previous entry with this base name, or NO_ID */
+};
+
+/* Start one as {.last_by_name.pool = pool}. */
+struct listing {
+	struct idmap last_by_name;
+	VEC(struct listed) files;
+	bool cut; /* it met a limit, so what seems unique may not be */
+};
+
+/* Keeps the pointers. */
+void listing_add(struct listing *listing, const char *path, const void *blob);
+/* NULL if absent. */
+const struct listed *listing_find(const struct listing *listing, const char *path);
+
+/* A file of the debug information. */
+struct sought {
+	const char *path; /* after the source map */
+	/* The deepest folder that holds both it and the compilation; NULL if there is none. */
+	const char *project;
+	size_t own_components; /* those below `project` */
+	bool of_system;	       /* a system header, say: only its whole path names it */
+	bool in_system_binary;
+};
+
+struct sought sought_create(struct pool *pool, const char *path, const char *compilation_folder,
+			    const char *binary_path);
+/* How many last components of the relative path name the sought file; 0 if it is another. */
+size_t sought_fit(struct pool *pool, const struct sought *sought, const char *path);
+
+struct candidates {
+	size_t count; /* may be more than are listed */
+	struct listed files[LISTING_MAX_TIES];
+};
+
+/* The files with the longest fit. Of several, one whose whole path fits is taken alone. */
+void listing_search(struct pool *pool, const struct listing *listing, const struct sought *sought,
+		    struct candidates *out);

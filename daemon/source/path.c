@@ -1,0 +1,73 @@
+#include "source/path.h"
+
+/* Steps `end` back over one component, and returns its size: 0 when there are no more. */
+static size_t step_back(const char *path, const char **end)
+{
+	while (*end > path && (*end)[-1] == '/')
+		--*end;
+	const char *last = *end;
+
+	while (*end > path && (*end)[-1] != '/')
+		--*end;
+	return (size_t)(last - *end);
+}
+
+size_t path_component_count(const char *path)
+{
+	return path_shared_suffix(path, path);
+}
+
+size_t path_shared_suffix(const char *a, const char *b)
+{
+	const char *in_a = a + strlen(a), *in_b = b + strlen(b);
+
+	for (size_t count = 0;; count++) {
+		size_t size = step_back(a, &in_a);
+
+		if (!size || size != step_back(b, &in_b) || memcmp(in_a, in_b, size) != 0)
+			return count;
+	}
+}
+
+const char *path_below(const char *path, const char *folder)
+{
+	size_t size = strlen(folder);
+
+	while (size && folder[size - 1] == '/')
+		size--;
+	if (strncmp(path, folder, size) != 0 || (path[size] && path[size] != '/'))
+		return NULL;
+	return path + size + strspn(path + size, "/");
+}
+
+char *path_join(struct pool *pool, const char *folder, const char *rest)
+{
+	bool needs_slash = *folder && *rest && !ends_with(folder, "/");
+
+	return pool_printf(pool, "%s%s%s", folder, needs_slash ? "/" : "", rest);
+}
+
+bool path_is_of_system(const char *path)
+{
+	static const char *const starts[] = {
+		"/lib/",	  "/lib64/",	 "/usr/local/include/", "/usr/local/lib/",
+		"/usr/local/go/", "/rustc/",	 "/rust/deps/",		"/usr/src/rustc-",
+		"/usr/share/",	  "/nix/store/",
+	};
+	/* These also turn up below a sysroot, a toolchain's folder or a home. */
+	static const char *const parts[] = {
+		"/usr/include/",   "/usr/lib/",
+		"/usr/lib64/",	   "/lib/gcc/",
+		"/lib/clang/",	   "/include/c++/",
+		"cargo/registry/", "/lib/rustlib/",
+		"/go/pkg/mod/",	   "cargo/git/checkouts/",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (starts_with(path, starts[i]))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (strstr(path, parts[i]))
+			return true;
+	return false;
+}
