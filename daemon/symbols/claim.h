@@ -19,9 +19,11 @@ enum code_kind {
 struct recording_site {
 	const char *hostname, *os_release, *arch;
 	struct build_id kernel_build_id;
-	int64_t started_ns;  /* wall clock of the first sample, if the file tells; else 0 */
-	int64_t modified_ns; /* the recording's mtime: no earlier than its end, but a copy resets it
-			      */
+	int64_t started_ns; /* wall clock of the first sample, if the file tells; else 0 */
+	/* The recording's mtime: no earlier than its end, but a copy resets it. */
+	int64_t modified_ns;
+	/* As recorded (time since boot), or 0. It dates a recording that has been copied. */
+	uint64_t last_sample_time;
 };
 
 struct code_description {
@@ -35,6 +37,7 @@ struct code_description {
 	/* For the kernel, a symbol (often _text) and where it was; for a module, where it began. */
 	const char *anchor_symbol;
 	uint64_t anchor_address; /* 0 if hidden */
+	bool process_exited;	 /* for a JIT map: the recording saw its process end */
 };
 
 /* Absolute paths, or NULL. */

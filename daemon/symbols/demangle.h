@@ -1,4 +1,4 @@
-/* Names for people, from the names that compilers give. */
+/* Names for people, from the names that compilers give. One that is not mangled is not copied. */
 #pragma once
 
 #include "base/pool.h"

@@ -1,0 +1,307 @@
+#include "symbols/binary.h"
+
+#include "base/guard.h"
+#include "base/hash.h"
+#include "symbols/binary_elf.h"
+#include "symbols/binary_source.h"
+#include "symbols/demangle.h"
+#include "symbols/elf_handle.h"
+#include "symbols/jit_map.h"
+#include "symbols/kallsyms.h"
+#include "symbols/plt.h"
+#include "symbols/unpack.h"
+
+struct binary {
+	struct store_entry entry;
+	struct binary_source source;
+	struct lazy code, objects, parts[BINARY_PART_COUNT];
+};
+
+struct code_table {
+	struct symbol_table table;
+	_Atomic(const char *) *names; /* NULL where names are not mangled */
+	struct pool *pool;
+	pthread_mutex_t lock; /* for the pool */
+};
+
+static bool build(void *object, void *context)
+{
+	struct binary *binary = object;
+	struct binary_source *source = &binary->source;
+	struct pool *pool = binary->entry.pool;
+
+	*source = *(const struct binary_source *)context;
+	source->module = pool_strdup(pool, source->module);
+	store_hold(pool, source->listing);
+
+	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (store_hold(pool, files[i]))
+			elf_file_keep(files[i]);
+	return true;
+}
+
+static uint64_t size_of(const struct elf_section *section)
+{
+	return section ? section->size : 0;
+}
+
+static struct store_key key_of(const struct binary_source *source)
+{
+	struct store_key key = {.kind = STORE_BINARY, .details = {source->kind}};
+
+	memcpy(key.build_id, source->build_id.bytes, BUILD_ID_MAX);
+	if (source->listing) {
+		key.details[1] = (uintptr_t)source->listing;
+		key.details[2] = hash_text(source->module, 0);
+		return key;
+	}
+	/* Files with one build-id differ only in what was stripped from them. */
+	key.details[1] = source->build_id.size ? 0 : (uintptr_t)source->code;
+	key.details[2] = size_of(elf_section_of_type(source->symbols, SHT_SYMTAB));
+	key.details[3] = size_of(elf_debug_info(source->debug));
+	key.details[4] = source->alt != NULL;
+	return key;
+}
+
+struct binary *binary_from(struct pool *holder, const struct binary_source *source)
+{
+	struct binary_source copy = *source;
+	struct store_key key = key_of(source);
+	struct binary *binary = store_get(holder, &key, sizeof(*binary), build, &copy);
+
+	if (!binary_lost_path(binary))
+		return binary;
+	store_retire(binary);
+	return store_get(holder, &key, sizeof(*binary), build, &copy);
+}
+
+const struct binary_source *binary_source(const struct binary *binary)
+{
+	return &binary->source;
+}
+
+const char *binary_lost_path(struct binary *binary)
+{
+	const struct binary_source *source = &binary->source;
+	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (files[i] && image_is_lost(files[i]->image))
+			return files[i]->path;
+	return NULL;
+}
+
+bool binary_kept_names(struct binary *binary)
+{
+	struct elf_file *full = binary->source.symbols, *file = full ? full : binary->source.code;
+
+	return elf_symbols_in(file, elf_section_of_type(file, full ? SHT_SYMTAB : SHT_DYNSYM))
+		.count;
+}
+
+struct binary *binary_ref(struct binary *binary)
+{
+	if (binary)
+		store_ref(binary);
+	return binary;
+}
+
+void binary_unref(struct binary *binary)
+{
+	if (binary)
+		store_unref(binary);
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->source.code ? binary->source.code->path : binary->source.listing->path;
+}
+
+const struct build_id *binary_build_id(const struct binary *binary)
+{
+	return &binary->source.build_id;
+}
+
+int64_t binary_mtime_ns(const struct binary *binary)
+{
+	const struct binary_source *source = &binary->source;
+
+	return (source->code ? &source->code->stamp : &source->listing->stamp)->identity.mtime_ns;
+}
+
+unsigned binary_machine(const struct binary *binary)
+{
+	return binary->source.code ? binary->source.code->machine : EM_NONE;
+}
+
+/* The packed ELF file in which some distributions keep the symbols that .dynsym lacks. */
+static struct elf_file *open_mini_debug_info(struct elf_file *code, struct pool *pool)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct cursor packed = elf_section_bytes(code, elf_section_named(code, ".gnu_debugdata"));
+	struct buffer bytes = {.pool = scratch};
+
+	if (!unpack_file(packed.at, cursor_left(&packed), &bytes))
+		return NULL;
+	return elf_file_from_bytes(pool, bytes.items, bytes.count, code->path);
+}
+
+static struct symbol_table read_elf_table(const struct binary_source *source, bool code,
+					  struct pool *pool)
+{
+	SCRATCH_POOL(scratch, pool);
+	symbol_list list = {0};
+	struct elf_file *full =
+		source->symbols ? source->symbols : open_mini_debug_info(source->code, pool);
+
+	if (full)
+		elf_symbols_list(full, SHT_SYMTAB, code, scratch, &list);
+	elf_symbols_list(source->code, SHT_DYNSYM, code, scratch, &list);
+	if (code)
+		plt_list(source->code, pool, scratch, &list);
+	return symbol_table_of_aliases(pool, &list);
+}
+
+static void *read_code_table(void *context, struct pool *pool)
+{
+	const struct binary_source *source = context;
+	struct code_table *code = pool_new(pool, struct code_table);
+
+	code->pool = pool;
+	if (source->code) {
+		code->table = read_elf_table(source, true, pool);
+		code->names = pool_array(pool, code->table.count, sizeof(*code->names));
+	} else if (source->kind == CODE_JIT) {
+		code->table = jit_map_parse(pool, listing_text(source->listing));
+	} else {
+		code->table = kallsyms_parse(pool, listing_text(source->listing), source->module);
+	}
+	return code;
+}
+
+static struct code_table *code_table(struct binary *binary)
+{
+	return lazy_get(&binary->code, binary->entry.pool, read_code_table, &binary->source);
+}
+
+uint32_t binary_symbol_count(struct binary *binary)
+{
+	return code_table(binary)->table.count;
+}
+
+const struct symbol *binary_symbol(struct binary *binary, uint32_t index)
+{
+	return &code_table(binary)->table.symbols[index];
+}
+
+uint32_t binary_symbol_at(struct binary *binary, uint64_t address)
+{
+	return symbol_table_find(&code_table(binary)->table, address);
+}
+
+const char *binary_symbol_name(struct binary *binary, uint32_t index)
+{
+	struct code_table *code = code_table(binary);
+	const char *linkage_name = code->table.symbols[index].linkage_name;
+
+	if (!code->names || linkage_name[0] != '_')
+		return linkage_name;
+	if (!code->names[index]) {
+		guard_lock(&code->lock);
+		if (!code->names[index])
+			code->names[index] = demangle_name(code->pool, linkage_name);
+		guard_unlock(&code->lock);
+	}
+	return code->names[index];
+}
+
+static void *read_object_table(void *context, struct pool *pool)
+{
+	const struct binary_source *source = context;
+	struct symbol_table *table = pool_new(pool, struct symbol_table);
+
+	if (source->code)
+		*table = read_elf_table(source, false, pool);
+	return table;
+}
+
+const struct symbol *binary_object_at(struct binary *binary, uint64_t address)
+{
+	const struct symbol_table *table =
+		lazy_get(&binary->objects, binary->entry.pool, read_object_table, &binary->source);
+	uint32_t index = symbol_table_find(table, address);
+
+	return index == NO_ID ? NULL : &table->symbols[index];
+}
+
+static const uint8_t *bytes_in(struct elf_file *file, const struct elf_segment *segment,
+			       uint64_t address, size_t size)
+{
+	uint64_t into = address - segment->address;
+
+	if (segment->type != PT_LOAD || into >= segment->size || size > segment->size - into)
+		return NULL;
+	return image_bytes(file->image, segment->offset + into, size);
+}
+
+const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size)
+{
+	struct elf_file *file = binary->source.code;
+	const uint8_t *bytes = NULL;
+
+	if (file && file->type == ET_REL) {
+		const struct elf_section *text = elf_section_named(file, ".text");
+
+		if (text)
+			bytes = bytes_in(
+				file,
+				&(struct elf_segment){PT_LOAD, text->offset, 0, text->size, 0},
+				address, size);
+	}
+	for (size_t i = 0; file && !bytes && i < file->segment_count; i++)
+		bytes = bytes_in(file, &file->segments[i], address, size);
+	return bytes;
+}
+
+struct part_request {
+	struct binary *binary;
+	void *(*create)(struct binary *binary, struct pool *pool);
+};
+
+static void *create_part(void *context, struct pool *pool)
+{
+	const struct part_request *request = context;
+
+	return request->create(request->binary, pool);
+}
+
+void *binary_part(struct binary *binary, enum binary_part part,
+		  void *(*create)(struct binary *binary, struct pool *pool))
+{
+	struct part_request request = {binary, create};
+
+	return lazy_get(&binary->parts[part], binary->entry.pool, create_part, &request);
+}
+
+static struct elf_file *file_for(const struct binary *binary, enum elf_role role)
+{
+	const struct binary_source *source = &binary->source;
+
+	if (role == ELF_ROLE_CODE)
+		return source->code;
+	return role == ELF_ROLE_DEBUG ? source->debug : source->alt;
+}
+
+bool binary_has_elf(const struct binary *binary, enum elf_role role)
+{
+	return file_for(binary, role) != NULL;
+}
+
+Elf *binary_open_elf(struct binary *binary, enum elf_role role, struct pool *pool)
+{
+	struct elf_file *file = file_for(binary, role);
+
+	return file ? elf_handle_open(file, role != ELF_ROLE_CODE, pool) : NULL;
+}

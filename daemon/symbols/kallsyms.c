@@ -1,0 +1,75 @@
+#include "symbols/kallsyms.h"
+
+#include "base/job.h"
+
+struct entry {
+	uint64_t address;
+	char type;
+	struct text name, module;
+};
+
+/* Skips what is not a symbol, and symbols whose address is hidden. */
+static bool take_entry(struct text *text, struct entry *entry)
+{
+	for (struct text line; text_take_line(text, &line);) {
+		if (!text_take_hex(&line, &entry->address) || !entry->address)
+			continue;
+		struct text type = text_take_word(&line);
+
+		entry->name = text_take_word(&line);
+		entry->module = text_take_word(&line);
+		/* Names with a dollar are Arm's mapping symbols. */
+		if (text_size(type) == 1 && text_size(entry->name) && *entry->name.at != '$') {
+			entry->type = *type.at;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_code(const struct entry *entry)
+{
+	return entry->type == 't' || entry->type == 'T' || entry->type == 'w' || entry->type == 'W';
+}
+
+struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const char *module)
+{
+	SCRATCH_POOL(scratch, pool);
+	symbol_list list = {0};
+	struct entry entry;
+
+	for (size_t step = 0; take_entry(&text, &entry); step++) {
+		job_poll_at(step);
+		if (!text_equals(entry.module, module))
+			continue;
+		struct listed_symbol listed = {.symbol.start = entry.address};
+
+		if (is_code(&entry))
+			listed.symbol.linkage_name =
+				pool_strndup(pool, entry.name.at, text_size(entry.name));
+		vec_push(scratch, &list, listed);
+	}
+	return symbol_table_of_aliases(pool, &list);
+}
+
+uint64_t kallsyms_address_of(struct text text, const char *name)
+{
+	for (struct entry entry; take_entry(&text, &entry);)
+		if (text_equals(entry.name, name) && !text_size(entry.module))
+			return entry.address;
+	return 0;
+}
+
+uint64_t kallsyms_start_of(struct text text, const char *module)
+{
+	const char *first = memmem(text.at, text_size(text), module, strlen(module));
+	const char *before = first ? memrchr(text.at, '\n', (size_t)(first - text.at)) : NULL;
+	uint64_t start = 0;
+
+	text.at = before ? before : text.at;
+	for (struct entry entry; first && take_entry(&text, &entry);)
+		if (is_code(&entry) && text_equals(entry.module, module) &&
+		    (!start || entry.address < start))
+			start = entry.address;
+	return start;
+}

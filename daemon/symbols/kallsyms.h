@@ -1,0 +1,12 @@
+/* The kernel's list of its symbols: hex address, type letter, name, and perhaps `[module]`. */
+#pragma once
+
+#include "symbols/listing.h"
+#include "symbols/symbol_table.h"
+
+/* The code of one module, named with its brackets; or with "", of the kernel itself. */
+struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const char *module);
+/* The address of a symbol of the kernel itself; 0 if it is absent or hidden. */
+uint64_t kallsyms_address_of(struct text text, const char *name);
+/* The lowest address of the module's code, or 0. */
+uint64_t kallsyms_start_of(struct text text, const char *module);

@@ -1,0 +1,34 @@
+#include "symbols/lazy.h"
+
+#include "base/guard.h"
+
+struct attempt {
+	struct lazy *lazy;
+	struct pool *pool;
+	lazy_maker *make;
+	void *context;
+};
+
+static struct error *run_attempt(void *argument)
+{
+	struct attempt *attempt = argument;
+
+	attempt->lazy->value = attempt->make(attempt->context, attempt->pool);
+	attempt->lazy->made = true;
+	return NULL;
+}
+
+void lazy_make(struct lazy *lazy, struct pool *parent, lazy_maker *make, void *context)
+{
+	guard_lock(&lazy->lock);
+	if (!lazy->made) {
+		struct attempt attempt = {lazy, pool_create(parent), make, context};
+		struct error *error = guard_run(run_attempt, &attempt);
+
+		if (error) {
+			pool_destroy(attempt.pool);
+			guard_raise(error);
+		}
+	}
+	guard_unlock(&lazy->lock);
+}
