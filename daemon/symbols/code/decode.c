@@ -1,0 +1,186 @@
+#include "symbols/code/decode.h"
+
+#include <capstone.h>
+#include <elf.h>
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/guard.h"
+#include "base/job.h"
+#include "symbols/code/objdump.h"
+#include "symbols/code/references.h"
+#include "symbols/code/x86_length.h"
+
+enum {
+	MAX_SYMBOL_BYTES = 8 << 20
+};
+
+struct engine {
+	csh handle;
+	cs_insn *instruction; /* NULL if capstone lacks the machine */
+};
+
+static bool is_x86(const struct code *code)
+{
+	return code->machine == EM_X86_64 || code->machine == EM_386;
+}
+
+/* Nearly every ARM instruction has the condition "always" in its top bits; Thumb has no such. */
+static bool is_thumb(const struct code *code)
+{
+	size_t always = 0;
+
+	for (size_t i = 3; i < code->size; i += 4)
+		always += code->bytes[i] >> 4 == 0xe;
+	return code->address % 4 || code->size % 4 || always * 2 < code->size / 4;
+}
+
+static bool open_handle(const struct code *code, csh *handle)
+{
+	switch (code->machine) {
+	case EM_X86_64:
+		return cs_open(CS_ARCH_X86, CS_MODE_64, handle) == CS_ERR_OK;
+	case EM_386:
+		return cs_open(CS_ARCH_X86, CS_MODE_32, handle) == CS_ERR_OK;
+	case EM_AARCH64:
+		return cs_open(CS_ARCH_ARM64, CS_MODE_ARM, handle) == CS_ERR_OK;
+	case EM_ARM:
+		return cs_open(CS_ARCH_ARM, is_thumb(code) ? CS_MODE_THUMB : CS_MODE_ARM, handle) ==
+		       CS_ERR_OK;
+	default:
+		return false;
+	}
+}
+
+static void close_engine(void *argument)
+{
+	struct engine *engine = argument;
+
+	if (engine->instruction)
+		cs_free(engine->instruction, 1);
+	cs_close(&engine->handle);
+}
+
+static struct engine *open_engine(struct pool *pool, const struct code *code)
+{
+	struct engine *engine = pool_new(pool, struct engine);
+
+	if (!open_handle(code, &engine->handle))
+		return engine;
+	if (is_x86(code)) {
+		cs_option(engine->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		cs_option(engine->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	}
+	engine->instruction = cs_malloc(engine->handle);
+	pool_defer(pool, close_engine, engine);
+	return engine;
+}
+
+static uint32_t x86_access_size(const cs_x86 *detail)
+{
+	for (size_t i = 0; i < detail->op_count; i++)
+		if (detail->operands[i].type == X86_OP_MEM)
+			return detail->operands[i].size;
+	return 0;
+}
+
+static bool decode_one(struct pool *pool, const struct engine *engine, struct code rest,
+		       struct decoded *out)
+{
+	cs_insn *found = engine->instruction;
+
+	/* capstone gets the operands of some AVX-512 instructions wrong, and others not at all. */
+	if (!found || (rest.machine == EM_X86_64 && x86_is_evex(rest.bytes, rest.size)) ||
+	    !cs_disasm_iter(engine->handle, &rest.bytes, &rest.size, &rest.address, found))
+		return false;
+	*out = (struct decoded){
+		.address = found->address,
+		.size = found->size,
+		.access_size = is_x86(&rest) ? x86_access_size(&found->detail->x86) : 0,
+		.text = pool_printf(pool, "%s%s%s", found->mnemonic, *found->op_str ? " " : "",
+				    found->op_str),
+	};
+	return true;
+}
+
+/* How far to step over an unknown instruction, so that the next is read from its start. */
+static size_t unknown_size(const struct code *rest, bool thumb)
+{
+	if (is_x86(rest))
+		return x86_length(rest->bytes, rest->size);
+	if (rest->machine == EM_RISCV)
+		return (rest->bytes[0] & 3) == 3 ? 4 : 2;
+	if (rest->machine == EM_S390)
+		return rest->bytes[0] < 0x40 ? 2 : rest->bytes[0] < 0xc0 ? 4 : 6;
+	return thumb && rest->size > 1 && rest->bytes[1] < 0xe8 ? 2 : 4;
+}
+
+static struct decoded raw_bytes(struct pool *pool, const struct code *rest, size_t size)
+{
+	struct buffer text = {.pool = pool};
+
+	for (size_t i = 0; i < size; i++)
+		buffer_printf(&text, "%s0x%02x", i ? ", " : ".byte ", rest->bytes[i]);
+	return (struct decoded){
+		.address = rest->address, .size = (uint32_t)size, .text = buffer_text(&text)};
+}
+
+/* Says whether capstone knew every instruction. */
+static bool decode_with_capstone(struct pool *pool, const struct code *code, decoded_vec *out)
+{
+	/* capstone builds and sorts global tables on first use, with no lock of its own. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	SCRATCH_POOL(scratch, pool);
+	bool complete = true, thumb = code->machine == EM_ARM && is_thumb(code);
+
+	guard_lock(&lock);
+	const struct engine *engine = open_engine(scratch, code);
+
+	for (struct code rest = *code; rest.size;) {
+		struct decoded one;
+
+		job_poll_at(out->count);
+		if (!decode_one(pool, engine, rest, &one)) {
+			size_t size = unknown_size(&rest, thumb);
+
+			one = raw_bytes(pool, &rest, LESSER(size, rest.size));
+			complete = false;
+		}
+		vec_push(pool, out, one);
+		rest.address += one.size;
+		rest.bytes += one.size;
+		rest.size -= one.size;
+	}
+	guard_unlock(&lock);
+	return complete;
+}
+
+decoded_vec decode_code(struct pool *pool, const struct code *code)
+{
+	decoded_vec ours = {0}, theirs = {0};
+
+	return decode_with_capstone(pool, code, &ours) || !objdump_decode(pool, code, &theirs)
+		       ? ours
+		       : theirs;
+}
+
+struct error *decode_symbol(struct pool *pool, struct binary *binary, uint32_t symbol,
+			    decoded_vec *out)
+{
+	const struct symbol *entry = binary_symbol(binary, symbol);
+	struct code code = {binary_machine(binary), entry->start, NULL, entry->size};
+
+	if (entry->size > MAX_SYMBOL_BYTES)
+		return error_new(
+			ERROR_LIMIT,
+			"%s has %" PRIu64 " bytes of code; at most %d MiB are disassembled",
+			binary_symbol_name(binary, symbol), entry->size, MAX_SYMBOL_BYTES >> 20);
+	if (code.machine != EM_NONE && code.size)
+		code.bytes = binary_bytes(binary, code.address, code.size);
+	if (!code.bytes)
+		return error_new(ERROR_NOT_FOUND, "%s names %s but does not hold its machine code",
+				 binary_path(binary), binary_symbol_name(binary, symbol));
+	*out = decode_code(pool, &code);
+	references_find(binary, out);
+	return NULL;
+}

@@ -1,0 +1,114 @@
+#include "symbols/code/fingerprint.h"
+
+#include "base/guard.h"
+#include "base/hash.h"
+#include "base/job.h"
+#include "symbols/code/references.h"
+#include "symbols/code/target_hash.h"
+
+static bool is_padding(const struct decoded *instruction)
+{
+	static const char *const fillers[] = {"int3", "xchg %ax,%ax", "leal (%esi), %esi",
+					      "leal (%edi), %edi"};
+	const char *text = instruction_mnemonic(instruction);
+
+	for (size_t i = 0; i < COUNT_OF(fillers); i++)
+		if (strcmp(text, fillers[i]) == 0)
+			return true;
+	return starts_with(text, "nop");
+}
+
+static void drop_padding(decoded_vec *instructions)
+{
+	size_t kept = 0;
+
+	vec_each (instruction, instructions)
+		if (!is_padding(instruction))
+			instructions->items[kept++] = *instruction;
+	instructions->count = kept;
+}
+
+static void note_objects(struct subject *subject)
+{
+	vec_each (instruction, &subject->instructions) {
+		for (size_t i = 0; i < instruction->reference_count; i++) {
+			const struct reference *reference = &instruction->references[i];
+			const struct symbol *object =
+				binary_object_at(subject->binary, reference->target);
+
+			if (object && reference->kind != REFERENCE_BASE)
+				idmap_put(&subject->objects, object->start, 0);
+		}
+	}
+}
+
+static uint64_t hash_instruction(const struct subject *subject, const struct decoded *instruction,
+				 uint64_t hash)
+{
+	uint32_t done = 0;
+
+	for (size_t i = 0; i < instruction->reference_count; i++) {
+		const struct reference *reference = &instruction->references[i];
+		uint64_t target = target_hash(subject, instruction, reference);
+
+		hash = hash_bytes(instruction->text + done, reference->text_from - done, hash);
+		hash = hash_bytes(&target, sizeof(target), hash);
+		done = reference->text_to;
+	}
+	return hash_text(instruction->text + done, hash);
+}
+
+struct request {
+	struct subject subject;
+	uint32_t symbol;
+	struct fingerprint result;
+};
+
+static struct error *compute(void *argument)
+{
+	struct request *request = argument;
+	struct subject *subject = &request->subject;
+	struct error *error = decode_symbol(subject->pool, subject->binary, request->symbol,
+					    &subject->instructions);
+
+	/* Code that is not at hand has no instructions, which is the answer. */
+	error_free(error);
+	subject->symbol = binary_symbol(subject->binary, request->symbol);
+	drop_padding(&subject->instructions);
+	note_objects(subject);
+	vec_each (instruction, &subject->instructions) {
+		job_poll_at(request->result.instructions++);
+		request->result.hash = hash_instruction(subject, instruction, request->result.hash);
+	}
+	return NULL;
+}
+
+struct fingerprint fingerprint_symbol(struct binary *binary, uint32_t symbol)
+{
+	struct image *image = image_of(binary);
+
+	guard_lock(&image->lock);
+	uint32_t id = idmap_get(&image->known_by_symbol, symbol);
+	struct fingerprint known = id == NO_ID ? (struct fingerprint){0} : image->known.items[id];
+	guard_unlock(&image->lock);
+
+	if (id != NO_ID)
+		return known;
+
+	/* The caller gives no pool, so this one must go by hand if the work unwinds. */
+	struct pool *pool = pool_create(NULL);
+	struct request request = {
+		{.pool = pool, .binary = binary, .image = image, .objects.pool = pool},
+		symbol,
+		{0}};
+	struct error *error = guard_run(compute, &request);
+
+	pool_destroy(pool);
+	if (error)
+		guard_raise(error);
+	guard_lock(&image->lock);
+	vec_push(image->known_by_symbol.pool, &image->known, request.result);
+	idmap_put(&image->known_by_symbol, symbol, (uint32_t)image->known.count - 1);
+	guard_unlock(&image->lock);
+	return request.result;
+}

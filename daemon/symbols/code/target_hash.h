@@ -1,0 +1,17 @@
+/* What an address in a function's code stands for, in terms that hold for any link. */
+#pragma once
+
+#include "symbols/code/decode.h"
+#include "symbols/code/image.h"
+
+struct subject {
+	struct pool *pool;
+	struct binary *binary;
+	const struct image *image;
+	const struct symbol *symbol;
+	decoded_vec instructions; /* without padding */
+	struct idmap objects;	  /* the starts of the data objects that it mentions */
+};
+
+uint64_t target_hash(const struct subject *subject, const struct decoded *instruction,
+		     const struct reference *reference);
