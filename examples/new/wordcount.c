@@ -4,8 +4,8 @@
 enum {
 	WORDS = 100000,
 	VOCABULARY = 3000,
-	BUCKETS = 128, /* saves 31 KiB */
-	ROUNDS = 150
+	BUCKETS = 256, /* saves 30 KiB */
+	ROUNDS = 200
 };
 
 struct entry {
@@ -15,7 +15,7 @@ struct entry {
 
 static char text[WORDS * 16];
 static struct entry entries[VOCABULARY], *buckets[BUCKETS];
-static unsigned entry_count;
+static unsigned hashes[WORDS], entry_count;
 
 KEEP static void make_text(unsigned seed)
 {
@@ -30,13 +30,18 @@ KEEP static void make_text(unsigned seed)
 	*at = '\0';
 }
 
-KEEP static unsigned fnv1a(const char *word, const char *end)
+KEEP static void fnv1a_words(void)
 {
-	unsigned hash = 2166136261U;
+	const char *at = text;
 
-	while (word < end)
-		hash = (hash ^ (unsigned char)*word++) * 16777619;
-	return hash;
+	for (int i = 0; i < WORDS; i++) {
+		unsigned hash = 2166136261U;
+
+		while (*at != ' ')
+			hash = (hash ^ (unsigned char)*at++) * 16777619;
+		hashes[i] = hash;
+		at++;
+	}
 }
 
 KEEP static struct entry *find_entry(unsigned hash)
@@ -52,25 +57,17 @@ KEEP static struct entry *find_entry(unsigned hash)
 	return *link;
 }
 
-KEEP static const char *end_of_word(const char *word)
-{
-	while (*word != ' ')
-		word++;
-	return word;
-}
-
 KEEP static void count_words(void)
 {
-	for (const char *word = text, *end; *word; word = end + 1) {
-		end = end_of_word(word);
-		find_entry(fnv1a(word, end))->count++;
-	}
+	for (int i = 0; i < WORDS; i++)
+		find_entry(hashes[i])->count++;
 }
 
 int main(void)
 {
 	for (unsigned round = 0; round < ROUNDS; round++) {
 		make_text(round);
+		fnv1a_words();
 		count_words();
 	}
 	return entries[0].count == 0;
