@@ -34,3 +34,12 @@ def row_of(result, **keys):
     rows = [row for row in result["rows"] if keys.items() <= row.items()]
     assert len(rows) == 1, f"{len(rows)} rows have {keys}: {rows or result['rows'][:20]}"
     return rows[0]
+
+
+def tally(result, side=0):
+    """One side of a table in the shape of `perf.Table.rows`: {keys' values: (samples, period)}."""
+    rows = [(tuple(row[key] for key in result["sort"]), row["sides"][side])
+            for row in result["rows"]]
+    totals = {key: (cell["samples"], cell["period"]) for key, cell in rows if cell["present"]}
+    assert len(totals) == sum(cell["present"] for _, cell in rows), "two rows have the same keys"
+    return totals

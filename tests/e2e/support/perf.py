@@ -66,7 +66,7 @@ class Perf:
     def report(self, recording, sort, *options):
         """A `Table` of self cost for each event with samples.
 
-        Values are text, as perf prints them, but code with no name is None, as in perfq.
+        Values are text, as perf prints them, but a symbol or dso with no name is None.
         """
         keys = sort.split(",")
         output = self.run("report", "-f", "-i", recording, "--stdio", "--no-children", "-g", "none",
@@ -120,6 +120,8 @@ def _cells(line):
 
 
 def _key_value(key, text):
+    if key in ("dso", "shared object") and text == "[unknown]":
+        return None
     if key not in ("symbol", "sym"):
         return text
     name = re.sub(r"^\[.\] ", "", text)

@@ -1,0 +1,66 @@
+"""Public recordings from perf 3.x to 6.x and simpleperf, against perf 6.1 and 6.3."""
+import csv
+
+import pytest
+
+from support import paths, perf, warning_codes
+from support.report import reports
+
+CORPUS = paths.SHARED / "corpus"
+COMPRESSED2 = {"linux-perf-data/fibo.compressed2.pipe.data": 547,
+               "linux-perf-data/sleep.compressed2.pipe.data": 7}
+REFUSED = {"chromiumos/perf.data.piped.powerpc": "modified perf",
+           "hotspot/perf.data.true.v1": "version 1",
+           "simpleperf/perf_etm.data": "no samples"}
+# The manifest's columns of each perf.
+PEERS = {"installed": "report", "reference": "report_6.3"}
+
+
+def manifest():
+    if not CORPUS.is_dir():
+        return []
+    with (CORPUS / "MANIFEST.tsv").open() as rows:
+        return list(csv.DictReader(rows, delimiter="\t"))
+
+
+def each(rows):
+    skipped = pytest.param(None, marks=pytest.mark.skip(f"needs the corpus in {CORPUS}"))
+    return [pytest.param(row, id=row["path"]) for row in rows] or [skipped]
+
+
+READABLE = [row for row in manifest() if "ok" in map(row.get, PEERS.values())]
+
+
+@pytest.mark.parametrize("entry", each(READABLE))
+def test_samples_and_periods_by_event_comm_and_binary(perfq, entry):
+    path = CORPUS / entry["path"]
+    ours = reports(perfq, path, "comm,dso")
+    assert perfq.json("info", path)["samples"] == int(
+        entry["samples" if entry["report"] == "ok" else "samples_6.3"])
+    for peer, column in PEERS.items():
+        if entry[column] == "ok":
+            # perf would make up samples from a hardware trace; perfq skips traces.
+            tables = getattr(perf, peer)().report(path, "comm,dso", "--itrace=e")
+            assert ours == [(table.event, table.rows) for table in tables]
+
+
+@pytest.mark.parametrize("entry", each(manifest()))
+def test_every_file_is_answered_or_clearly_refused(perfq, entry):
+    name, traits = entry["path"], entry["traits"].split(",")
+    if name in REFUSED:
+        assert REFUSED[name] in perfq.fails("report", CORPUS / name)
+        return
+    assert entry in READABLE or name in COMPRESSED2
+    result = perfq.json("report", CORPUS / name)
+    assert sum(row["sides"][0]["period"] for row in result["rows"]) == result["sides"][0]["period"]
+    codes = warning_codes(result)
+    assert ("truncated" in codes) == name.endswith("sleep.compressed2.pipe.data")
+    assert ("lost-samples" in codes) == bool({"lost", "lost-samples"} & set(traits))
+    if "auxtrace" in traits:
+        assert any("trace" in warning["message"] for warning in result["warnings"])
+
+
+@pytest.mark.parametrize("name, samples", COMPRESSED2.items())
+def test_compressed2(perfq, shared, name, samples):
+    info = perfq.json("info", CORPUS / name)
+    assert info["samples"] == sum(event["samples"] for event in info["events"]) == samples
