@@ -158,7 +158,10 @@ static struct symbol_table read_elf_table(const struct binary_source *source, bo
 
 	if (full)
 		elf_symbols_list(full, SHT_SYMTAB, code, scratch, &list);
-	elf_symbols_list(source->code, SHT_DYNSYM, code, scratch, &list);
+	/* Unless it was partly stripped, .symtab has all that .dynsym has. */
+	if (size_of(elf_section_of_type(source->symbols, SHT_SYMTAB)) <=
+	    size_of(elf_section_of_type(source->code, SHT_DYNSYM)))
+		elf_symbols_list(source->code, SHT_DYNSYM, code, scratch, &list);
 	if (code)
 		plt_list(source->code, pool, scratch, &list);
 	return symbol_table_of_aliases(pool, &list);

@@ -7,6 +7,7 @@
 
 enum {
 	MAX_STAT_SIZE = 4096,
+	EXIT_TIME_NS = 2000 * 1000 * 1000,
 	/* In /proc/PID/stat, between the command and the start time. */
 	FIELDS_BEFORE_START = 19
 };
@@ -31,6 +32,15 @@ static int64_t start_of_process(struct search *search)
 	       ticks * (1000000000 / sysconf(_SC_CLK_TCK));
 }
 
+/* A runtime can write its map as it exits, a little after its last sample. */
+static bool written_later(const struct recording_site *site, const struct stamp *stamp)
+{
+	int64_t mtime = stamp->identity.mtime_ns;
+
+	return (site->modified_ns && mtime > site->modified_ns) ||
+	       (mtime > EXIT_TIME_NS && verify_timing(site, mtime - EXIT_TIME_NS) == TIMING_AFTER);
+}
+
 static struct judgement judge(struct search *search, const struct stamp *stamp)
 {
 	static const struct judgement verified = {VERDICT_VERIFIED, NULL};
@@ -41,7 +51,7 @@ static struct judgement judge(struct search *search, const struct stamp *stamp)
 	if (!search_is_local(search))
 		return (struct judgement){VERDICT_UNVERIFIED,
 					  "may be from another machine than the recording"};
-	if (verify_timing(site, stamp->identity.mtime_ns) != TIMING_AFTER)
+	if (!written_later(site, stamp))
 		return verified;
 	int64_t started = start_of_process(search);
 
@@ -52,8 +62,8 @@ static struct judgement judge(struct search *search, const struct stamp *stamp)
 		return verified; /* the process that was recorded is still writing it */
 	}
 	/* A file that was made later can be a copy that the user has put back. */
-	if (search->code->process_exited && stamp->created_ns &&
-	    verify_timing(site, stamp->created_ns) != TIMING_AFTER)
+	if (search->code->process_exited && stamp->identity.mtime_ns > site->modified_ns &&
+	    stamp->created_ns && verify_timing(site, stamp->created_ns) != TIMING_AFTER)
 		return reused;
 	return (struct judgement){VERDICT_UNVERIFIED,
 				  "was written after the recording, perhaps by another process"};
@@ -91,7 +101,7 @@ static uint64_t score_held(void *object, const void *context)
 
 	if (strcmp(listing->path, search->code->path) != 0 ||
 	    verify_timing(search->site, listing->stamp.taken_ns) != TIMING_AFTER ||
-	    verify_timing(search->site, listing->stamp.identity.mtime_ns) == TIMING_AFTER)
+	    written_later(search->site, &listing->stamp))
 		return 0;
 	return (uint64_t)listing->stamp.taken_ns;
 }

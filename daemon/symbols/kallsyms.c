@@ -2,6 +2,10 @@
 
 #include "base/job.h"
 
+enum {
+	USUAL_LINE_SIZE = 40
+};
+
 struct entry {
 	uint64_t address;
 	char type;
@@ -38,6 +42,8 @@ struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const ch
 	symbol_list list = {0};
 	struct entry entry;
 
+	if (!module[0])
+		vec_reserve(scratch, &list, text_size(text) / USUAL_LINE_SIZE);
 	for (size_t step = 0; take_entry(&text, &entry); step++) {
 		job_poll_at(step);
 		if (!text_equals(entry.module, module))

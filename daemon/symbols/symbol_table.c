@@ -156,11 +156,12 @@ static bool print_alike(const char *a, const char *b)
 {
 	size_t same = 0;
 
-	while (a[same] && a[same] == b[same])
+	if (strcmp(a, b) == 0)
+		return true;
+	while (a[same] == b[same])
 		same++;
-	if (!a[same] || !b[same])
-		return a[same] == b[same];
-	return starts_with(a, "_Z") && same && (a[same - 1] == 'C' || a[same - 1] == 'D') &&
+	return a[same] && b[same] && starts_with(a, "_Z") && same &&
+	       (a[same - 1] == 'C' || a[same - 1] == 'D') &&
 	       strcmp(a + same + 1, b + same + 1) == 0;
 }
 

@@ -1,13 +1,20 @@
 #include "symbols/verify.h"
 
 #include <sys/sysmacros.h>
-#include <time.h>
 
-enum {
-	/* The clock of samples starts a little apart from ours, and may drift from it. */
-	CLOCK_OFFSET_NS = 500 * 1000 * 1000,
-	CLOCK_DRIFT_DIVISOR = 10000
-};
+#include "symbols/sample_clock.h"
+
+static enum timing timing_by_clock(struct clock_reading clock, uint64_t sample_time,
+				   int64_t time_ns)
+{
+	if (sample_time > (uint64_t)(clock.now_ns + clock.error_ns))
+		return TIMING_BEFORE; /* from a boot that lasted longer than this one has */
+	int64_t end = stamp_clock_ns(CLOCK_REALTIME) - (clock.now_ns - (int64_t)sample_time);
+
+	if (time_ns > end + clock.error_ns)
+		return TIMING_AFTER;
+	return time_ns < end - clock.error_ns ? TIMING_BEFORE : TIMING_UNCLEAR;
+}
 
 /*
  * A copy of a recording has a new mtime, but its samples still tell how long after boot they were
@@ -16,17 +23,23 @@ enum {
  */
 static enum timing timing_by_samples(const struct recording_site *site, int64_t time_ns)
 {
-	int64_t uptime = stamp_clock_ns(CLOCK_MONOTONIC_RAW);
+	uint64_t last = site->last_sample_time;
+	struct clock_reading clock = sample_clock_estimate();
 
-	if (!site->last_sample_time || site->last_sample_time > (uint64_t)uptime + CLOCK_OFFSET_NS)
+	if (!last)
 		return TIMING_BEFORE;
-	int64_t end = stamp_clock_ns(CLOCK_REALTIME) - (uptime - (int64_t)site->last_sample_time);
-	int64_t margin = CLOCK_OFFSET_NS + uptime / CLOCK_DRIFT_DIVISOR;
+	enum timing timing = timing_by_clock(clock, last, time_ns);
 
-	/* The mtime fits the samples, so it is the original, and the better witness. */
-	if (time_ns <= end || (site->modified_ns && site->modified_ns <= end))
+	/* A recording that tells the wall clock was told to use some other clock for samples. */
+	if (timing != TIMING_UNCLEAR || site->started_ns)
+		return timing;
+	clock = sample_clock_read();
+	timing = timing_by_clock(clock, last, time_ns);
+	/* An mtime that fits the samples is the original one, and has had its say. */
+	if (timing == TIMING_UNCLEAR &&
+	    timing_by_clock(clock, last, site->modified_ns) != TIMING_AFTER)
 		return TIMING_BEFORE;
-	return time_ns > end + margin ? TIMING_AFTER : TIMING_UNCLEAR;
+	return timing;
 }
 
 enum timing verify_timing(const struct recording_site *site, int64_t time_ns)

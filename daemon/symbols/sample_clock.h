@@ -1,0 +1,14 @@
+/* The clock that the kernel stamps samples with. It counts from boot, but is none of ours. */
+#pragma once
+
+#include "base/common.h"
+
+struct clock_reading {
+	int64_t now_ns;
+	int64_t error_ns; /* how far off it can be */
+};
+
+/* Costs nothing. */
+struct clock_reading sample_clock_estimate(void);
+/* Asks the kernel, which can take some milliseconds; if that is forbidden, estimates. */
+struct clock_reading sample_clock_read(void);
