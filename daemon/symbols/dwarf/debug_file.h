@@ -1,4 +1,4 @@
-/* The debug sections of one ELF file, unpacked, and libdw's handle on them. */
+/* The debug sections of one ELF file, and libdw's handle on them. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -6,7 +6,7 @@
 #include "base/cursor.h"
 #include "base/pool.h"
 
-/* The ones that functions and lines need. The others are never unpacked. */
+/* The ones that functions and lines need. */
 enum debug_section {
 	DEBUG_INFO,
 	DEBUG_LINE,
@@ -33,8 +33,8 @@ struct debug_file debug_file_open(struct pool *pool, Elf *elf);
 /* The same, over a copy of the given sections. */
 struct debug_file debug_file_assemble(struct pool *pool,
 				      const struct cursor sections[DEBUG_SECTION_COUNT]);
-/* Unpacks nothing. */
-bool debug_file_has_lines(Elf *elf);
+/* The file's .debug_frame, which goes with the pool; NULL if it has none. */
+Dwarf_CFI *debug_file_open_frames(struct pool *pool, Elf *elf);
 
 /* A linker leaves the code that it drops in the debug information, at address 0 or a tombstone. */
 static inline bool debug_file_has_code(const struct debug_file *file, uint64_t start, uint64_t end)

@@ -16,7 +16,6 @@ enum {
 struct functions {
 	struct binary *binary;
 	struct pool *pool;
-	bool has_lines;
 	/* By symbol, and read without the lock. The array is made under it. */
 	const struct function *_Atomic *_Atomic of_symbol;
 
@@ -43,13 +42,10 @@ struct batch {
 
 static void *create_functions(struct binary *binary, struct pool *pool)
 {
-	SCRATCH_POOL(scratch, pool);
 	struct functions *functions = pool_new(pool, struct functions);
 
 	functions->binary = binary;
 	functions->pool = functions->chain_ids.pool = pool;
-	functions->has_lines =
-		debug_file_has_lines(binary_open_elf(binary, ELF_ROLE_DEBUG, scratch));
 	pthread_mutex_init(&functions->lock, NULL);
 	return functions;
 }
@@ -221,5 +217,5 @@ void functions_locate(struct binary *binary, const uint64_t *addresses, size_t c
 
 bool functions_have_lines(struct binary *binary)
 {
-	return functions_of(binary)->has_lines;
+	return binary_has_elf(binary, ELF_ROLE_DEBUG);
 }
