@@ -1,5 +1,7 @@
 #include "symbols/code/fingerprint.h"
 
+#include <elf.h>
+
 #include "base/guard.h"
 #include "base/hash.h"
 #include "base/job.h"
@@ -15,7 +17,8 @@ static bool is_padding(const struct decoded *instruction)
 	for (size_t i = 0; i < COUNT_OF(fillers); i++)
 		if (strcmp(text, fillers[i]) == 0)
 			return true;
-	return starts_with(text, "nop");
+	/* On arm64, what counts is the address that a later instruction makes of the page. */
+	return starts_with(text, "nop") || starts_with(text, "adrp ");
 }
 
 static void drop_padding(decoded_vec *instructions)
@@ -28,7 +31,7 @@ static void drop_padding(decoded_vec *instructions)
 	instructions->count = kept;
 }
 
-static void note_objects(struct subject *subject)
+static void note_references(struct subject *subject)
 {
 	vec_each (instruction, &subject->instructions) {
 		for (size_t i = 0; i < instruction->reference_count; i++) {
@@ -36,7 +39,9 @@ static void note_objects(struct subject *subject)
 			const struct symbol *object =
 				binary_object_at(subject->binary, reference->target);
 
-			if (object && reference->kind != REFERENCE_BASE)
+			if (reference->kind == REFERENCE_BASE)
+				subject->got = reference->target;
+			else if (object)
 				idmap_put(&subject->objects, object->start, 0);
 		}
 	}
@@ -45,7 +50,17 @@ static void note_objects(struct subject *subject)
 static uint64_t hash_instruction(const struct subject *subject, const struct decoded *instruction,
 				 uint64_t hash)
 {
+	const struct reference *first = instruction->references;
 	uint32_t done = 0;
+
+	/* A linker can turn arm64's `adrp` and `add` into `adr`: only the destination counts. */
+	if (instruction->reference_count && first->kind == REFERENCE_ADDRESS &&
+	    binary_machine(subject->binary) == EM_AARCH64) {
+		const char *destination = instruction->text + strcspn(instruction->text, " ");
+
+		return hash_bytes(destination, strcspn(destination, ","),
+				  hash ^ target_hash(subject, instruction, first));
+	}
 
 	for (size_t i = 0; i < instruction->reference_count; i++) {
 		const struct reference *reference = &instruction->references[i];
@@ -75,7 +90,7 @@ static struct error *compute(void *argument)
 	error_free(error);
 	subject->symbol = binary_symbol(subject->binary, request->symbol);
 	drop_padding(&subject->instructions);
-	note_objects(subject);
+	note_references(subject);
 	vec_each (instruction, &subject->instructions) {
 		job_poll_at(request->result.instructions++);
 		request->result.hash = hash_instruction(subject, instruction, request->result.hash);

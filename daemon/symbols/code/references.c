@@ -6,7 +6,8 @@
 #include "symbols/code/image.h"
 
 enum {
-	REGISTERS = 32
+	REGISTERS = 32,
+	PAGE_KNOWN = 1, /* tells the first page from none */
 };
 
 struct finder {
@@ -207,7 +208,7 @@ static void add_page_offset(struct finder *finder, struct decoded *instruction,
 	if (starts_with(from, ", #"))
 		offset = strtoull(from + 3, &to, 0);
 	if (!*to || *to == ']')
-		add_reference(instruction, kind, *page + offset, from, to);
+		add_reference(instruction, kind, *page - PAGE_KNOWN + offset, from, to);
 }
 
 static void find_in_arm64(struct finder *finder, struct decoded *instruction)
@@ -224,7 +225,7 @@ static void find_in_arm64(struct finder *finder, struct decoded *instruction)
 		return;
 	}
 	if (is_one_of(text, "adrp ") && add_last_operand(instruction, REFERENCE_BASE))
-		page = instruction->references[0].target;
+		page = instruction->references[0].target | PAGE_KNOWN;
 	else if (is_one_of(text, "add "))
 		add_page_offset(finder, instruction, REFERENCE_ADDRESS, after_word(operands));
 	else if (memory)

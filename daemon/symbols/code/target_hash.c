@@ -152,11 +152,12 @@ static uint64_t load_pointer(const struct subject *subject, const uint8_t *bytes
 								: load_u32(bytes, false);
 }
 
-/* A switch's table holds addresses, or distances from the table. False if it is no such table. */
+/* A switch's table holds distances from `origin`, or addresses if that is 0. False if it is none.
+ */
 static bool hash_cases(const struct subject *subject, const struct decoded *user, uint64_t table,
-		       bool absolute, uint64_t *hash)
+		       uint64_t origin, uint64_t *hash)
 {
-	size_t width = absolute ? subject->image->pointer_size : sizeof(int32_t), count = 0;
+	size_t width = origin ? sizeof(int32_t) : subject->image->pointer_size, count = 0;
 
 	*hash = TAG_CASES;
 	for (size_t most = 1; count < most; count++) {
@@ -164,8 +165,8 @@ static bool hash_cases(const struct subject *subject, const struct decoded *user
 
 		if (!entry)
 			break;
-		uint64_t target = absolute ? load_pointer(subject, entry)
-					   : table + (uint64_t)(int32_t)load_u32(entry, false);
+		uint64_t target = origin ? origin + (uint64_t)(int32_t)load_u32(entry, false)
+					 : load_pointer(subject, entry);
 		const struct symbol *function = function_at(subject, target);
 
 		if (!function ||
@@ -320,8 +321,9 @@ uint64_t target_hash(const struct subject *subject, const struct decoded *instru
 	if (reference->kind == REFERENCE_ACCESS)
 		return hash_literal(subject, section, instruction, address,
 				    access_size(instruction));
-	if (hash_cases(subject, instruction, address, false, &hash) ||
-	    (subject->image->is_fixed && hash_cases(subject, instruction, address, true, &hash)))
+	if (hash_cases(subject, instruction, address, subject->got ? subject->got : address,
+		       &hash) ||
+	    (subject->image->is_fixed && hash_cases(subject, instruction, address, 0, &hash)))
 		return hash;
 	return hash_literal(subject, section, instruction, address, 0);
 }

@@ -11,6 +11,7 @@ struct subject {
 	const struct symbol *symbol;
 	decoded_vec instructions; /* without padding */
 	struct idmap objects;	  /* the starts of the data objects that it mentions */
+	uint64_t got;		  /* on i386, the base of its data, if it has one */
 };
 
 uint64_t target_hash(const struct subject *subject, const struct decoded *instruction,
