@@ -194,5 +194,5 @@ struct error *json_read(const char *text, size_t size, struct json_document *out
 	if (scan.has_nul)
 		return error_new(ERROR_INVALID_REQUEST,
 				 "a string of the request contains NUL (\\u0000); leave it out");
-	return check_objects(out->root);
+	return out->root ? check_objects(out->root) : NULL;
 }
