@@ -74,6 +74,7 @@ struct operand {
 
 struct invocation {
 	const struct command *command;
+	bool handed_over;      /* by diff, whose default files then hold */
 	cJSON *params;	       /* the request's parameters so far */
 	cJSON *side_params[2]; /* from --old-X and --new-X */
 	cJSON *settings;       /* the client's own options, by long name */

@@ -163,6 +163,7 @@ static struct invocation *read_all(struct parser parser, const struct command *c
 
 	*invocation = (struct invocation){
 		.command = command,
+		.handed_over = parser.origin != NULL,
 		.params = cJSON_CreateObject(),
 		.side_params = {cJSON_CreateObject(), cJSON_CreateObject()},
 		.settings = cJSON_CreateObject(),

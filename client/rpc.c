@@ -4,7 +4,7 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/socket.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "client/daemon.h"
@@ -239,11 +239,26 @@ bool rpc_await(const char *method)
 	}
 }
 
+/* Returns its process id, or 0 if that is unknown. It may be leaving already. */
+static pid_t ask_to_stop(void)
+{
+	send_request("hello", NULL);
+	pid_t pid = (pid_t)json_number(json_get(read_reply(), "result"), "pid");
+
+	/* In another pid namespace the number means nothing. */
+	if (pid < 0 || kill(pid, 0) != 0)
+		pid = 0;
+	send_request("shutdown", NULL);
+	const cJSON *error = json_get(read_reply(), "error");
+
+	if (error && !same_text(json_text(json_get(error, "data"), "kind", ""), "shutting-down"))
+		fail_with(error);
+	rpc_disconnect();
+	return pid;
+}
+
 bool rpc_stop_daemon(void)
 {
-	struct ucred peer = {0};
-	socklen_t size = sizeof(peer);
-
 	open_connection(daemon_connect);
 	if (!connection.open && !daemon_is_alive(&place))
 		return false;
@@ -252,17 +267,6 @@ bool rpc_stop_daemon(void)
 		usleep(5000);
 		open_connection(daemon_connect);
 	}
-	if (connection.open) {
-		getsockopt(connection.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-		send_request("shutdown", NULL);
-		const cJSON *error = json_get(read_reply(), "error");
-
-		if (error &&
-		    !same_text(json_text(json_get(error, "data"), "kind", ""), "shutting-down"))
-			fail_with(error);
-		rpc_disconnect();
-	}
-	/* Under socket activation the peer is the service manager, and only the lock counts. */
-	daemon_await_exit(&place, peer.pid);
+	daemon_await_exit(&place, connection.open ? ask_to_stop() : 0);
 	return true;
 }

@@ -38,6 +38,7 @@ static void add_sides_of_runs(struct invocation *invocation)
 void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 {
 	bool sides_differ = invocation->side_params[0]->child || invocation->side_params[1]->child;
+	bool compares = shape == SIDES_COMPARED || sides_differ || invocation->handed_over;
 	size_t count = invocation->operand_count;
 
 	if (shape == SIDES_ONE && (sides_differ || invocation->last_group))
@@ -49,7 +50,7 @@ void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 	}
 	if (count == 1 && sides_differ)
 		add_file(add_side(invocation), invocation->operands[0].text);
-	else if (count < 2 && (shape == SIDES_COMPARED || sides_differ))
+	else if (count < 2 && compares)
 		add_file(add_side(invocation), DEFAULT_OLD_FILE);
 	if (!count)
 		add_file(add_side(invocation), DEFAULT_FILE);
