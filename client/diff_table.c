@@ -105,7 +105,7 @@ static void put_change(struct table *table, const struct diff *diff, const struc
 					  COLUMN("Self", "self_change", COLUMN_OPTIONAL)),
 			     figure_change(diff->scale, self_change), self_change);
 	put_later(table, diff, pair,
-		  COLUMN("Share", "delta", diff->sides > 2 ? COLUMN_OPTIONAL : 0),
+		  COLUMN("Share", "delta", diff->sides > 2 ? COLUMN_OPTIONAL : COLUMN_SPARE),
 		  text_format("%s pt", figure_points(json_number(new, "delta"))));
 }
 

@@ -177,11 +177,21 @@ static void put_key(struct table *table, const cJSON *row, const cJSON *result, 
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
 		if (same_text(columns[i].key, key))
 			column = COLUMN(columns[i].title, NULL, columns[i].flags);
+	if (same_text(key, "dso") && json_lists(result, "sort", "symbol"))
+		column.flags |= COLUMN_OPTIONAL;
 	if (!view_is_data(table->view))
 		table_text(table, column, row_sort_key(row, key));
 	put_bare_key(table, row, result, starts_with(key, "src") ? "file" : key);
 	if (same_text(key, "srcline"))
 		put_bare_key(table, row, result, "line");
+}
+
+/* A terminal may lack room for the column of binaries, which is all that tells such rows apart. */
+static const char *symbol_cell(const cJSON *row)
+{
+	if (json_has(row, "symbol") || !json_has(row, "dso") || !output_is_terminal())
+		return row_function(row);
+	return text_format(UNKNOWN " in %s", json_text(row, "dso", ""));
 }
 
 void row_put_keys(struct table *table, const cJSON *row, const cJSON *result)
@@ -194,7 +204,7 @@ void row_put_keys(struct table *table, const cJSON *row, const cJSON *result)
 		    !(by_line && same_text(key->valuestring, "srcfile")))
 			put_key(table, row, result, key->valuestring);
 	if (json_lists(result, "sort", "symbol")) {
-		table_text(table, COLUMN("Symbol", NULL, COLUMN_FUNCTION), row_function(row));
+		table_text(table, COLUMN("Symbol", NULL, COLUMN_FUNCTION), symbol_cell(row));
 		put_bare_key(table, row, result, "symbol");
 		table_text(table, COLUMN(NULL, "signature", 0), json_text(row, "signature", NULL));
 	}

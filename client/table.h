@@ -21,6 +21,7 @@ enum column_flag {
 	COLUMN_IF_USED = 16, /* people do not see it if all its cells are empty */
 	COLUMN_FIGURE = 32,  /* aligned right; set by table_figure */
 	COLUMN_PLACE = 64,   /* repeats what table_locate was told, so quickfix leaves it out */
+	COLUMN_SPARE = 128,  /* left out only where names would be cut to almost nothing */
 };
 
 struct column {

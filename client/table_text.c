@@ -33,18 +33,27 @@ static size_t readable_width(unsigned flags)
 	return flags & COLUMN_PATH ? 14 : SIZE_MAX;
 }
 
-static size_t total_width(const struct layout *layout, bool when_shrunk)
+/* With the columns that shrink at this part of their readable width. 0: as they are. */
+static size_t total_width(const struct layout *layout, size_t divisor)
 {
 	size_t total = 0;
 
 	for (size_t i = 0; i < layout->table->column_count; i++) {
-		size_t most =
-			when_shrunk ? readable_width(layout->table->columns[i].flags) : SIZE_MAX;
+		size_t most = divisor ? readable_width(layout->table->columns[i].flags) / divisor
+				      : SIZE_MAX;
 
 		if (layout->widths[i])
 			total += LESSER(layout->widths[i], most) + (total ? GAP : 0);
 	}
 	return total;
+}
+
+static void leave_out(struct layout *layout, unsigned flag, size_t divisor, size_t width)
+{
+	for (size_t i = 0; i < layout->table->column_count && total_width(layout, divisor) > width;
+	     i++)
+		if (layout->table->columns[i].flags & flag)
+			layout->widths[i] = 0;
 }
 
 /* Takes a little from the column that has most to spare. False if none has any. */
@@ -77,10 +86,9 @@ static struct layout lay_out(const struct table *table, size_t width)
 
 		layout.widths[i] = LESSER(natural, layout.cuts ? width : WIDEST_PADDING);
 	}
-	for (size_t i = 0; i < table->column_count && total_width(&layout, true) > width; i++)
-		if (table->columns[i].flags & COLUMN_OPTIONAL)
-			layout.widths[i] = 0;
-	while (total_width(&layout, false) > width)
+	leave_out(&layout, COLUMN_OPTIONAL, 1, width);
+	leave_out(&layout, COLUMN_SPARE, 2, width);
+	while (total_width(&layout, 0) > width)
 		if (!shrink(&layout))
 			break;
 	return layout;
