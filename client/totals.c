@@ -97,9 +97,8 @@ void totals_print_noise(const struct answer *answer)
 			  builder_text(&runs));
 	else if (same_text(basis, "sampling"))
 		view_note(answer->view, STYLE_DIM,
-			  NOISE_MARK
-			  " is within sampling error. Runs vary by more: compare several "
-			  "with --vs.");
+			  NOISE_MARK " is within noise, judged by sampling error only. Runs vary "
+				     "more: see --vs.");
 }
 
 void totals_print_unpaired(const struct answer *answer)

@@ -36,7 +36,8 @@ def words(text, name):
 def test_diff_shows_totals_rows_and_footer(daemon):
     text = show(daemon, [
         row("lookup", 100, 700), row("fresh", 0, 50), row("dropped", 20, 0),
-        row("fnv1a", 200, 202, False, "checksum"), row("work", signature="work(int)")], count=90)
+        row("fnv1a", 200, 202, False, "checksum"), row("work", signature="work(int)")],
+        "--limit=5", count=90)
     assert words(text, "8,000") == "new perf.data 8,000 2,000.0 ms +1,000.0 ms +100.0%"
     assert words(text, "lookup") == "100.0 ms 700.0 ms +600.0 ms +600.0% +25.00 pt app lookup"
     assert words(text, "fresh") == "50.0 ms +50.0 ms new +2.50 pt app fresh"
