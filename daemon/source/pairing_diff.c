@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/guard.h"
 #include "base/hash.h"
+#include "base/idmap.h"
 #include "base/job.h"
 #include "source/git.h"
 #include "source/pairing.h"
@@ -86,15 +87,21 @@ static void add_token(struct buffer *tokens, uint64_t hash)
 	buffer_add(tokens, token, sizeof(token));
 }
 
-/* Blank lines and indentation stay, since the diff places hunks by them. */
-static void add_line(struct buffer *tokens, const struct stretch *stretch, uint32_t index)
+/*
+ * Blank lines and indentation stay, since the diff places hunks by them. A line that the other side
+ * lacks counts without its indentation, so that it can meet what it was before a shift.
+ */
+static void add_line(struct buffer *tokens, const struct stretch *stretch, uint32_t index,
+		     const struct idmap *other_side)
 {
-	struct source_line line = stretch_line(stretch, index);
+	struct source_line line = stretch_line(stretch, index), bare = source_line_unindented(line);
+	uint64_t hash = stretch->hashes[index];
 
-	buffer_add(tokens, line.bytes,
-		   LESSER(line.size - source_line_unindented(line).size, MAX_INDENT));
+	buffer_add(tokens, line.bytes, LESSER(line.size - bare.size, MAX_INDENT));
+	if (idmap_get(other_side, hash) == NO_ID)
+		hash = hash_bytes(bare.bytes, bare.size, 1);
 	if (line.size)
-		add_token(tokens, stretch->hashes[index]);
+		add_token(tokens, hash);
 	else
 		buffer_add_char(tokens, '\n');
 }
@@ -113,7 +120,8 @@ static uint32_t first_of(int start, int lines)
 static hunk_vec diff_tokens(struct pool *pool, const struct buffer tokens[2], size_t count)
 {
 	git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION,
-				    .flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC};
+				    .flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC |
+					     GIT_DIFF_IGNORE_WHITESPACE};
 	hunk_vec hunks = {0};
 	git_patch *patch;
 
@@ -151,9 +159,14 @@ static void diff_lines(struct pairing *pairing, struct hunk range)
 	SCRATCH_POOL(scratch, pairing->pool);
 	struct buffer tokens[2] = {{.pool = scratch}, {.pool = scratch}};
 
-	for (int side = 0; side < 2; side++)
+	for (int side = 0; side < 2; side++) {
+		struct idmap other_side = {.pool = scratch};
+
+		for (uint32_t i = range.from[!side]; i < range.to[!side]; i++)
+			idmap_put(&other_side, pairing->sides[!side].hashes[i], 0);
 		for (uint32_t i = range.from[side]; i < range.to[side]; i++)
-			add_line(&tokens[side], &pairing->sides[side], i);
+			add_line(&tokens[side], &pairing->sides[side], i, &other_side);
+	}
 
 	hunk_vec hunks = diff_tokens(scratch, tokens, hunk_size(&range, 0) + hunk_size(&range, 1));
 

@@ -95,6 +95,14 @@ static void an_edit_pairs_among_inserted_lines(UNUSED void **state)
 	expect_fates("{\n\twork();\n}", "{\n\tif (x)\n\t\twork();\n}", "1 3~ 4");
 }
 
+static void indented_lines_keep_their_places(UNUSED void **state)
+{
+	expect_fates("{\n\tone();\n\n\ttwo();\n\n\tsix();\n}",
+		     "{\n\n\n\tif (x) {\n\t\tone();\n\n\t\ttwo();\n\n\t\tsix();\n\t}\n}",
+		     "1 5~ . 7~ . 9~ 11");
+	expect_fates("{\n\treturn 0;\n}", "{\n\tif (x)\n\t\treturn 0;\n\treturn 0;\n}", "1 4 5");
+}
+
 static void an_edit_pairs_when_it_moved(UNUSED void **state)
 {
 	expect_fates("scale = weight(table, 3);\none();\ntwo();\nthree();",
@@ -241,6 +249,7 @@ int main(void)
 		TEST_AT_HOME(line_ends_and_trailing_space_make_no_difference),
 		TEST_AT_HOME(an_edit_pairs_among_inserted_lines),
 		TEST_AT_HOME(an_edit_pairs_when_it_moved),
+		TEST_AT_HOME(indented_lines_keep_their_places),
 		TEST_AT_HOME(functions_move_whole),
 		TEST_AT_HOME(a_move_with_two_destinations_is_not_guessed),
 		TEST_AT_HOME(ranges_see_lines_of_both_sides),

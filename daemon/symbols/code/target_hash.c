@@ -119,13 +119,19 @@ static uint64_t hash_code(const struct subject *subject, const struct symbol *fu
 							   : mix(hash, address - function->start);
 }
 
-/* The value of an x86 instruction such as `cmp $5, %eax`, or 0. */
+/* The constant of an instruction such as `cmp $5, %eax` or `cmp w0, #5`, or 0. */
 static uint64_t immediate_of(const struct decoded *instruction, const char *mnemonic)
 {
-	const char *dollar = strchr(instruction->text, '$');
+	const char *mark = strpbrk(instruction->text, "$#");
 
-	return dollar && starts_with(instruction->text, mnemonic) ? strtoull(dollar + 1, NULL, 0)
-								  : 0;
+	return mark && starts_with(instruction->text, mnemonic) ? strtoull(mark + 1, NULL, 0) : 0;
+}
+
+static bool is_indirect_jump(const struct decoded *instruction)
+{
+	const char *text = instruction_mnemonic(instruction);
+
+	return starts_with(text, "br ") || (starts_with(text, "jmp") && strchr(text, '*'));
 }
 
 /* The range check before the next indirect jump tells where a table ends and another's begins. */
@@ -134,8 +140,7 @@ static size_t case_count(const struct subject *subject, const struct decoded *us
 	const struct decoded *first = subject->instructions.items, *jump = user;
 	const struct decoded *last = vec_last(&subject->instructions);
 
-	while (jump < last && jump - user < FAR &&
-	       !(starts_with(instruction_mnemonic(jump), "jmp") && strchr(jump->text, '*')))
+	while (jump < last && jump - user < FAR && !is_indirect_jump(jump))
 		jump++;
 	for (const struct decoded *at = jump; at > first && jump - at < NEARBY; at--) {
 		uint64_t highest = immediate_of(at - 1, "cmp") | immediate_of(at - 1, "and");
@@ -177,6 +182,24 @@ static bool hash_cases(const struct subject *subject, const struct decoded *user
 		*hash = mix(*hash, hash_code(subject, function, target));
 	}
 	return count > 0;
+}
+
+/* On arm64 a switch's table holds small distances within the function. 0 if it is no table. */
+static size_t compact_table_size(const struct subject *subject, const struct decoded *user)
+{
+	size_t width = 0;
+
+	for (const struct decoded *at = user;
+	     at - user < NEARBY && at <= vec_last(&subject->instructions); at++) {
+		if (!width && (starts_with(at->text, "ldrb ") || starts_with(at->text, "ldrh ")))
+			width = at->text[3] == 'b' ? 1 : 2;
+		if (is_indirect_jump(at)) {
+			size_t count = case_count(subject, user);
+
+			return count < MOST_CASES ? count * width : 0;
+		}
+	}
+	return 0;
 }
 
 /* Rust's strings have no end mark: their length is loaded next to their address. */
@@ -236,6 +259,10 @@ static uint64_t hash_pointee(const struct subject *subject, uint64_t address)
 		return mix(hash_name(subject, symbol->linkage_name), address - symbol->start);
 	if (section && section->is_constant)
 		return hash_literal(subject, section, NULL, address, 0);
+	/* Constants that hold pointers, such as Rust's tables of methods, have no names. */
+	if (section && starts_with(section->name, ".data.rel.ro") && !subject->image->is_fixed &&
+	    !image_slot_at(subject->image, address))
+		return hash_literal(subject, section, NULL, address, subject->image->pointer_size);
 	return section ? mix(hash_text(section->name, TAG_PLACE), address - section->start)
 		       : mix(TAG_PLACE, address);
 }
@@ -325,5 +352,6 @@ uint64_t target_hash(const struct subject *subject, const struct decoded *instru
 		       &hash) ||
 	    (subject->image->is_fixed && hash_cases(subject, instruction, address, 0, &hash)))
 		return hash;
-	return hash_literal(subject, section, instruction, address, 0);
+	return hash_literal(subject, section, instruction, address,
+			    compact_table_size(subject, instruction));
 }
