@@ -4,6 +4,7 @@
 
 #include "base/guard.h"
 #include "config.h"
+#include "server/limits.h"
 
 struct draft {
 	struct json_writer json;
@@ -25,6 +26,20 @@ static struct error *write_draft(void *argument)
 	return NULL;
 }
 
+/*
+ * An unread message must not keep memory from other clients, so it leaves the budget. A huge one
+ * stays, because its client must read it or be dropped.
+ */
+static void leave_budget(struct message *message)
+{
+	char *copy = message->size <= MAX_QUEUED_OUTPUT ? malloc(message->size) : NULL;
+
+	if (!copy)
+		return;
+	message->bytes = memcpy(copy, message->bytes, message->size);
+	pool_destroy(TAKE(message->pool));
+}
+
 struct error *message_compose(struct error *(*write)(struct json_writer *json, void *context),
 			      void *context, struct message *out)
 {
@@ -34,6 +49,8 @@ struct error *message_compose(struct error *(*write)(struct json_writer *json, v
 	*out = (struct message){draft.json.out.items, draft.json.out.count, draft.json.out.pool};
 	if (error)
 		message_free(out);
+	else
+		leave_budget(out);
 	return error;
 }
 

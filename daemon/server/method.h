@@ -19,7 +19,7 @@ struct call {
 
 struct method {
 	const char *name; /* its schema is proto/schema/<name>.json */
-	/* After an error, what was written is dropped. */
+	/* After an error, what was written is dropped. After `out-of-memory` it may run again. */
 	struct error *(*handle)(struct call *call);
 	bool is_immediate;
 };

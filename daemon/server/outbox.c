@@ -7,8 +7,7 @@
 #include "server/limits.h"
 
 enum {
-	/* A larger message is not copied, and stays charged to the budget until it is sent. */
-	MAX_COPIED = 256 << 10
+	MAX_COPIED = 16 << 10
 };
 
 static size_t total_size;
@@ -27,16 +26,16 @@ void outbox_deinit(struct outbox *outbox)
 	outbox->is_broken = true;
 }
 
-static void destroy_pool(UNUSED const void *bytes, UNUSED size_t size, void *pool)
+static void free_sent(const void *bytes, size_t size, void *pool)
 {
-	pool_destroy(pool);
+	message_free(&(struct message){(char *)bytes, size, pool});
 }
 
 static bool append(struct evbuffer *bytes, struct message *message)
 {
-	if (message->size <= MAX_COPIED || !message->pool)
+	if (message->size <= MAX_COPIED)
 		return evbuffer_add(bytes, message->bytes, message->size) == 0;
-	if (evbuffer_add_reference(bytes, message->bytes, message->size, destroy_pool,
+	if (evbuffer_add_reference(bytes, message->bytes, message->size, free_sent,
 				   message->pool) != 0)
 		return false;
 	*message = (struct message){0};

@@ -1,5 +1,6 @@
 #include "server/request.h"
 
+#include "server/crowd.h"
 #include "server/limits.h"
 #include "server/params.h"
 #include "server/schema.h"
@@ -151,11 +152,34 @@ static struct error *write_result(struct json_writer *json, void *context)
 	return NULL;
 }
 
+struct attempt {
+	struct request *request;
+	struct message *reply;
+};
+
+static struct error *attempt_reply(void *argument)
+{
+	struct attempt *attempt = argument;
+
+	return message_compose(write_result, attempt->request, attempt->reply);
+}
+
+static struct error *make_reply(struct request *request, struct message *out)
+{
+	struct attempt attempt = {request, out};
+
+	if (request->refusal)
+		return TAKE(request->refusal);
+	/* These two are answered on the loop thread, which must not wait. */
+	if (request->method->is_immediate || request->job.cancelled)
+		return attempt_reply(&attempt);
+	return crowd_attempt(&request->job, attempt_reply, &attempt);
+}
+
 struct message request_answer(struct request *request)
 {
 	struct message reply = {0};
-	struct error *error = request->refusal ? TAKE(request->refusal)
-					       : message_compose(write_result, request, &reply);
+	struct error *error = make_reply(request, &reply);
 
 	if (error && error->kind == ERROR_CANCELLED && shutting_down) {
 		error_free(error);

@@ -1,9 +1,12 @@
 """Which recordings the daemon keeps, and for how long."""
 import os
 import shutil
+import subprocess
 
-from support import wait_until
-from support.serving import loaded_paths, small_recording
+import pytest
+
+from support import TIMEOUT, wait_until
+from support.serving import loaded_paths, request_line, small_recording
 from support.writer import Recording
 
 
@@ -65,13 +68,27 @@ def test_a_bad_file_fails_its_request_alone(perfq, tmp_path):
     assert connection.call("load", files=[good])["profiles"][0]["samples"] == 3
 
 
-def test_the_budget_evicts_and_refuses(cold_perfq, tmp_path):
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    """A recording whose index takes some room."""
     recording = Recording()
     app = recording.process(100, "app")
     start = app.map_range("/absent/app", 0x40_0000, 1 << 20).start
     for offset in range(20_000):
         app.sample(start + offset)
-    files = [recording.write(tmp_path / "0")]
+    return recording.write(tmp_path_factory.mktemp("wide") / "perf.data")
+
+
+def test_loads_that_do_not_fit_together_take_turns(cold_perfq, wide, tmp_path):
+    cold_perfq.start("--max-memory", "16M", "--threads", "1")
+    files = [shutil.copyfile(wide, tmp_path / str(number)) for number in range(24)]
+    connection = cold_perfq.connect()
+    connection.send_raw(b"".join(request_line("load", file.name, files=[file]) for file in files))
+    assert [reply for file in files if "error" in (reply := connection.reply(file.name))] == []
+
+
+def test_the_budget_evicts_and_refuses(cold_perfq, wide, tmp_path):
+    files = [wide]
     cold_perfq.start("--max-memory", "1M")
     error = cold_perfq.connect().error("load", files=files)
     assert error["data"]["kind"] == "out-of-memory" and "--max-memory" in error["message"]
@@ -86,3 +103,18 @@ def test_the_budget_evicts_and_refuses(cold_perfq, tmp_path):
     assert 1 < len(kept) < len(files) and kept == list(map(str, files[::-1][:len(kept)]))
     assert cold_perfq.call("load", files=files[:1])["profiles"][0]["samples"] == 20_000
     assert cold_perfq.call("status")["loads"] == len(files) + 1
+
+
+def test_the_only_copy_of_a_binary_keeps_an_idle_daemon_alive(cold_perfq, workshop, tmp_path):
+    binary = shutil.copy(workshop.compile("workload.c"), tmp_path / "app")
+    recording = Recording()
+    app = recording.process(100, "app")
+    app.sample(app.map(binary)["heavy"])
+    daemon = cold_perfq.start("--idle-timeout", "500ms")
+    with cold_perfq.connect() as connection:
+        connection.call("load", files=[recording.write(tmp_path / "perf.data")])
+        binary.unlink()
+    with pytest.raises(subprocess.TimeoutExpired):
+        daemon.wait(2.2)
+    cold_perfq.call("unload")
+    assert daemon.wait(TIMEOUT) == 0
