@@ -24,7 +24,7 @@ static const char program[] =
 	"KEEP int callee(int x) { return PICK(left, right)(x) + 1; }\n"
 	"KEEP int variable(int x) { return x + PICK(counter, other); }\n"
 	"KEEP int string(void) { return show(PICK(\"hello, world\", \"hello, worle\")) + 1; }\n"
-	"KEEP double real(double x) { return x * PICK(1.234, 1.235); }\n"
+	"KEEP double real(double x) { return x > 7.25 ? x * PICK(1.234, 1.235) : show(\"\"); }\n"
 	"KEEP int table(int x) { static const int t[] = {3, 1, 4, 1, 5, 9, PICK(2, 6)}; return "
 	"t[x]; }\n"
 	"KEEP void loop(void) { for (int *p = array; p < array + 100; p++) *p = left(PICK(1, 2)); "

@@ -238,9 +238,11 @@ static uint64_t hash_literal(const struct subject *subject, const struct image_s
 	if (!size && is_rust(subject->symbol->linkage_name)) {
 		size = rust_string_size(subject, user);
 	} else if (!size) {
-		/* The linker makes an empty string of the end of another. */
+		/* An empty string lies at the end of another, or just before one. */
 		const uint8_t *before = binary_bytes(subject->binary, address - 1, 1);
-		bool empty = !*bytes && before && (isprint(*before) || isspace(*before));
+		bool follows_text = before && (isprint(*before) || isspace(*before));
+		bool empty = !*bytes &&
+			     (follows_text || (most > 2 && isprint(bytes[1]) && isprint(bytes[2])));
 
 		size = literal_size(bytes, most, address % 4 == 0 && !empty);
 	}
@@ -307,12 +309,12 @@ static const struct symbol *object_meant(const struct subject *subject, const st
 	return unnamed_gap || starts_with(user->text, "cmp") ? before : at;
 }
 
-/* objdump does not say how much an instruction reads, but its text nearly does. */
+/* The text tells where objdump is silent, and for scalar comparisons, which capstone overstates. */
 static size_t access_size(const struct decoded *instruction)
 {
 	const char *text = instruction->text;
 
-	if (instruction->access_size)
+	if (instruction->access_size && !strstr(text, "comis"))
 		return instruction->access_size;
 	if (strstr(text, "sd ") || strstr(text, "q "))
 		return 8;
