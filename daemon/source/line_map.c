@@ -37,12 +37,11 @@ struct line_map {
 
 static void add_run(struct pool *pool, struct side_map *map, uint32_t line, struct line_fate fate)
 {
-	const struct run *last = map->runs.count ? vec_last(&map->runs) : NULL;
+	struct run last = *vec_last(&map->runs);
 
-	if (last && last->fate.status == fate.status && last->fate.moved == fate.moved &&
-	    last->fate.rewritten == fate.rewritten &&
-	    (!fate.counterpart ||
-	     last->fate.counterpart + (line - last->first) == fate.counterpart))
+	if (last.fate.status == fate.status && last.fate.moved == fate.moved &&
+	    last.fate.rewritten == fate.rewritten &&
+	    (!fate.counterpart || last.fate.counterpart + (line - last.first) == fate.counterpart))
 		return;
 	vec_push(pool, &map->runs, (struct run){line, fate});
 }
@@ -175,7 +174,7 @@ static void map_side(struct pool *pool, const struct pairing *pairing, int side,
 	uint32_t mark_count = 2 * own->count + 1;
 	uint8_t *marks = pool_new_array(pairing->pool, uint8_t, mark_count);
 
-	add_run(pool, map, 0, (struct line_fate){0});
+	vec_push(pool, &map->runs, (struct run){0});
 	for (uint32_t i = 0; i < own->count; i++) {
 		struct line_fate fate = fate_of(own, other, i);
 

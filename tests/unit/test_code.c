@@ -108,10 +108,10 @@ static void check_compiler(const char *const compiler[6])
 	assert_non_null(strstr(listing_of(base, "variable"), " <counter>\n"));
 }
 
-#define CROSS(target, mode)                                                                   \
-	(const char *[6])                                                                     \
-	{                                                                                     \
-		"clang", "--target=" target, "-nostdlib", "-fuse-ld=lld", "-Wl,-e,main", mode \
+#define CROSS(target, mode)                                                       \
+	(const char *[6])                                                         \
+	{                                                                         \
+		"clang", target, "-nostdlib", "-fuse-ld=lld", "-Wl,-e,main", mode \
 	}
 
 static void position_independent_code(UNUSED void **state)
@@ -126,23 +126,25 @@ static void code_at_a_fixed_address(UNUSED void **state)
 
 static void code_from_clang(UNUSED void **state)
 {
-	check_compiler(CROSS("x86_64-linux-gnu", "-pie"));
+	check_compiler(CROSS("--target=x86_64-linux-gnu", "-pie"));
 }
 
 static void code_for_i386(UNUSED void **state)
 {
-	check_compiler(CROSS("i386-linux-gnu", "-pie"));
+	check_compiler(CROSS("--target=i386-linux-gnu", "-pie"));
 }
 
 static void code_for_arm64(UNUSED void **state)
 {
-	check_compiler(CROSS("aarch64-linux-gnu", "-pie"));
+	check_compiler(CROSS("--target=aarch64-linux-gnu", "-pie"));
 }
 
 static void calls_are_named_in_arm_and_thumb_code(UNUSED void **state)
 {
-	struct binary *arm = compile(CROSS("armv7ve-linux-gnueabihf", "-marm"), "arm", 0, 0);
-	struct binary *thumb = compile(CROSS("armv7ve-linux-gnueabihf", "-mthumb"), "thumb", 0, 0);
+	struct binary *arm =
+		compile(CROSS("--target=armv7ve-linux-gnueabihf", "-marm"), "arm", 0, 0);
+	struct binary *thumb =
+		compile(CROSS("--target=armv7ve-linux-gnueabihf", "-mthumb"), "thumb", 0, 0);
 
 	assert_non_null(strstr(listing_of(arm, "callee"), " <left> CALL\n"));
 	assert_non_null(strstr(listing_of(thumb, "callee"), " <left> CALL\n"));

@@ -19,7 +19,7 @@ static const char *bracketed(const struct source_text *text)
 {
 	struct buffer all = {.pool = pool};
 
-	for (uint32_t i = 1; i <= text->line_count; i++) {
+	for (uint32_t i = 1; text && i <= text->line_count; i++) {
 		struct source_line line = source_text_line(text, i);
 
 		buffer_printf(&all, "[%.*s]", (int)line.size, line.bytes);

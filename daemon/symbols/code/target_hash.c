@@ -293,6 +293,16 @@ static uint64_t hash_object(const struct subject *subject, const struct symbol *
 	return hash_bytes(bytes + done, size - done, hash);
 }
 
+/* Whether the instruction compares, or loads a register that the next one compares. */
+static bool is_compared(const struct subject *subject, const struct decoded *user)
+{
+	const char *loaded = strrchr(user->text, '%');
+
+	return starts_with(user->text, "cmp") ||
+	       (loaded && user < vec_last(&subject->instructions) &&
+		starts_with(user[1].text, "cmp") && strstr(user[1].text, loaded));
+}
+
 /* A loop's bound points just past its array, at whatever the linker put next. */
 static const struct symbol *object_meant(const struct subject *subject, const struct decoded *user,
 					 const struct reference *reference)
@@ -306,7 +316,7 @@ static const struct symbol *object_meant(const struct subject *subject, const st
 	const struct image_section *section = image_section_at(subject->image, reference->target);
 	bool unnamed_gap = !at && !(section && section->is_constant);
 
-	return unnamed_gap || starts_with(user->text, "cmp") ? before : at;
+	return unnamed_gap || is_compared(subject, user) ? before : at;
 }
 
 /* The text tells where objdump is silent, and for scalar comparisons, which capstone overstates. */
