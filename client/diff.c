@@ -112,8 +112,8 @@ void diff_prepare(struct invocation *invocation)
 
 int diff_show(struct invocation *invocation)
 {
-	const cJSON *result =
-		query_run(invocation, &(struct query){"diff", "rows", READABLE_ROWS, print_diff});
+	const cJSON *result = query_run(
+		invocation, &(struct query){"diff", "rows", rows_on_screen(), print_diff});
 
 	if (!json_has(invocation->params, "fail_above"))
 		return 0;

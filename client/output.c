@@ -105,6 +105,13 @@ size_t output_width(void)
 	return terminal_width(STDOUT_FILENO);
 }
 
+size_t output_height(void)
+{
+	struct winsize size;
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : SIZE_MAX;
+}
+
 static void flush(void)
 {
 	if (!write_error && fflush(stdout) != 0)

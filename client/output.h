@@ -32,6 +32,8 @@ void output_paragraph(unsigned style, const char *text, size_t indent, size_t wi
 bool output_is_terminal(void);
 /* The terminal's columns; SIZE_MAX when output goes elsewhere. */
 size_t output_width(void);
+/* Its lines, likewise. */
+size_t output_height(void);
 /* The columns of the terminal on a descriptor; SIZE_MAX if it is none. */
 size_t terminal_width(int fd);
 /* False once the reader has gone, which is no error. Any other failure ends the program. */

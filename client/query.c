@@ -2,6 +2,17 @@
 
 #include "client/rpc.h"
 
+/* Heading, footer and prompt. */
+#define LINES_AROUND_TABLE 10
+#define FEWEST_ROWS 10
+
+unsigned rows_on_screen(void)
+{
+	size_t height = GREATER(output_height(), LINES_AROUND_TABLE + FEWEST_ROWS);
+
+	return (unsigned)LESSER(height - LINES_AROUND_TABLE, READABLE_ROWS);
+}
+
 static bool has_chosen_event(const struct invocation *invocation)
 {
 	return json_has(invocation->params, "event") ||

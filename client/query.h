@@ -6,6 +6,9 @@
 /* How many rows a person gets without asking for more. */
 #define READABLE_ROWS 30
 
+/* Up to READABLE_ROWS, but so few that the first, which matter most, do not scroll away. */
+unsigned rows_on_screen(void);
+
 struct answer {
 	const struct invocation *invocation;
 	const struct view *view;

@@ -61,7 +61,7 @@ static int run_report(struct invocation *invocation)
 {
 	rows_ask_for_lines(invocation);
 	sides_from_operands(invocation, SIDES_ONE);
-	query_run(invocation, &(struct query){"report", "rows", READABLE_ROWS, print_report});
+	query_run(invocation, &(struct query){"report", "rows", rows_on_screen(), print_report});
 	return 0;
 }
 

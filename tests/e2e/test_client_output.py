@@ -88,6 +88,12 @@ def test_tables_fit_and_align_by_display_width(daemon, columns):
     assert any(line.endswith("or_insert") for line in lines)
 
 
+def test_the_first_rows_do_not_scroll_away(daemon):
+    daemon.script = lambda params: table([row("f")] * params["limit"], count=1000)
+    assert 20 < on_terminal(daemon.perfq, "diff").count("\n") < 24
+    assert "Showing 30 of 1,000 rows" in daemon.perfq.run("diff").stdout
+
+
 def test_names_are_whole_in_a_pipe(daemon):
     assert LONG in show(daemon, [row(LONG)])
 
