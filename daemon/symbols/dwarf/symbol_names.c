@@ -166,6 +166,11 @@ struct families *families_create(struct pool *pool, struct binary *binary)
 	return families;
 }
 
+uint32_t families_first(const struct families *families, const char *name)
+{
+	return idmap_get(&families->first, family_key(name));
+}
+
 /* How well `other` fits as what `symbol` is, or was cloned from. 0 if not at all. */
 static int kinship(const struct symbol *symbol, const struct symbol *other)
 {
@@ -193,7 +198,7 @@ struct relative {
 static struct relative nearest_relative(const struct families *families, uint32_t index)
 {
 	const struct symbol *symbol = binary_symbol(families->binary, index);
-	uint32_t other = idmap_get(&families->first, family_key(symbol->linkage_name));
+	uint32_t other = families_first(families, symbol->linkage_name);
 	struct relative nearest = {0};
 
 	for (size_t seen = 0; other != NO_ID && seen < MAX_FAMILY_SEARCH;

@@ -38,6 +38,8 @@ struct families {
 };
 
 struct families *families_create(struct pool *pool, struct binary *binary);
+/* The first symbol with the name's stem, or NO_ID; `next` leads to the others. */
+uint32_t families_first(const struct families *families, const char *name);
 /* For a clone, the symbol that it was cloned from, if just one fits. Otherwise `symbol`. */
 uint32_t families_original(const struct families *families, uint32_t symbol);
 /* Whether another symbol, not a clone either, has the same stem and comes from the same unit. */

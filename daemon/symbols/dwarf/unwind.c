@@ -173,7 +173,7 @@ static bool has_risen(const struct walk *walk, const struct frame_rule *rule, ui
 {
 	uint64_t sp = walk->state.registers[walk->sp];
 
-	/* A handler can have a stack of its own. Nothing is read below the copy. */
+	/* A handler can have a stack of its own. */
 	if (rule->kind == RULE_SIGNAL)
 		return sp > old_sp || sp < walk->state.stack_start;
 	return sp > old_sp || (sp == old_sp && walk->interrupted);
@@ -188,6 +188,9 @@ static bool step_by_rule(struct walk *walk, const struct frame_rule *rule, uint6
 	restore_registers(walk, rule, cfa);
 	if (!has_risen(walk, rule, old_sp))
 		return false;
+	/* On another stack, nothing may lead back into the copy. */
+	if (walk->state.registers[walk->sp] < walk->state.stack_start)
+		walk->state.stack_size = 0;
 	walk->interrupted = rule->kind == RULE_SIGNAL;
 	walk->sp_is_guess = false;
 	*pc = without_signature(walk, *pc);

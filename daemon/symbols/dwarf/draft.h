@@ -1,0 +1,37 @@
+/* A function's texts and key, before it is known whether the binary has it already. */
+#pragma once
+
+#include "symbols/dwarf/identity.h"
+
+/* What tells functions with one signature apart. Zeros where nothing is needed. */
+struct distinction {
+	const void *file;
+	uint64_t line;
+	const void *lambda_file;
+	uint64_t lambda_line;
+	uint64_t other;
+};
+
+struct draft {
+	struct pool *scratch;
+	struct function function;
+	const char *key_text; /* NULL if it has no name */
+	struct distinction distinction;
+};
+
+/* What the debug information says of a function. */
+struct entry {
+	Dwarf_Die origin;
+	struct unit *user, *home; /* with the copy that led here, and with the origin */
+	enum language language;
+	const char *name, *linkage_name; /* either can be NULL */
+};
+
+struct draft draft_of_entry(struct identities *identities, struct pool *scratch,
+			    struct entry *entry);
+/*
+ * Whether the symbol at an entry's code is that function, if only by an alias. It is not where a
+ * compiler or a linker has merged two functions with equal code.
+ */
+bool entry_has_symbol(struct identities *identities, struct pool *scratch,
+		      const struct entry *entry, const char *symbol);
