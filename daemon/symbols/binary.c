@@ -88,7 +88,7 @@ const char *binary_lost_path(struct binary *binary)
 	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
-		if (files[i] && image_is_lost(files[i]->image))
+		if (files[i] && snapshot_is_lost(files[i]->snapshot))
 			return files[i]->path;
 	return NULL;
 }
@@ -246,7 +246,7 @@ static const uint8_t *bytes_in(struct elf_file *file, const struct elf_segment *
 
 	if (segment->type != PT_LOAD || into >= segment->size || size > segment->size - into)
 		return NULL;
-	return image_bytes(file->image, segment->offset + into, size);
+	return snapshot_bytes(file->snapshot, segment->offset + into, size);
 }
 
 const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size)

@@ -1,10 +1,13 @@
 #include "symbols/claim.h"
 
 #include "base/guard.h"
+#include "base/job.h"
 #include "symbols/search.h"
 
 enum {
-	MAX_ORIGINS = 2
+	MAX_ORIGINS = 2,
+	/* Every binding is kept, and the map of a runtime that lives on grows without end. */
+	MAX_JIT_BINDINGS = 8
 };
 
 /* Places where the code could be read again. */
@@ -27,6 +30,7 @@ struct claim {
 	struct pool *pool, *watch_pool;
 	watch_list watched;
 	uint64_t store_epoch;
+	size_t bindings;    /* that have a binary */
 	bool settled;	    /* no file that turns up could improve it */
 	bool knows_of_loss; /* the binding has taken in that its binary was overwritten */
 };
@@ -78,8 +82,12 @@ static bool is_current(struct claim *claim)
 	return true;
 }
 
-static bool is_settled(const struct binding *binding)
+static bool is_settled(const struct claim *claim)
 {
+	const struct binding *binding = claim->binding;
+
+	if (claim->code.kind == CODE_JIT)
+		return claim->bindings >= MAX_JIT_BINDINGS;
 	if (!binding->binary || binding->verdict != VERDICT_VERIFIED)
 		return false;
 	const struct binary_source *source = binary_source(binding->binary);
@@ -132,6 +140,7 @@ static void publish(struct claim *claim, struct binding found)
 	store_hold(claim->pool, found.binary);
 	found.reason = pool_strdup(claim->pool, found.reason);
 	claim->binding = pool_copy(claim->pool, &found, sizeof(found));
+	claim->bindings += found.binary != NULL;
 }
 
 static void keep_watch(struct claim *claim, struct search *search)
@@ -170,7 +179,7 @@ static struct error *renew(void *argument)
 	publish(claim, found);
 	keep_watch(claim, &search);
 	claim->store_epoch = epoch;
-	claim->settled = is_settled(&found);
+	claim->settled = is_settled(claim);
 	claim->knows_of_loss =
 		found.binary && !search.source.code && binary_lost_path(found.binary);
 	return NULL;
@@ -180,7 +189,7 @@ const struct binding *claim_resolve(struct claim *claim)
 {
 	if (claim->code.kind == CODE_NONE)
 		return claim->binding;
-	guard_lock(&claim->lock);
+	job_lock(&claim->lock);
 	if (!is_current(claim)) {
 		struct renewal renewal = {claim, pool_create(claim->pool)};
 		struct error *error = guard_run(renew, &renewal);

@@ -15,7 +15,7 @@ enum {
 
 static struct cursor bytes_at(struct elf_file *file, uint64_t offset, uint64_t size)
 {
-	const uint8_t *bytes = image_bytes(file->image, offset, size);
+	const uint8_t *bytes = snapshot_bytes(file->snapshot, offset, size);
 	struct cursor cursor =
 		cursor_over(bytes ? bytes : (const uint8_t *)"", bytes ? size : 0, file->swapped);
 
@@ -150,7 +150,7 @@ static void read_build_id(struct elf_file *file)
 
 static bool read_headers(struct elf_file *file)
 {
-	const uint8_t *ident = image_bytes(file->image, 0, sizeof(Elf64_Ehdr));
+	const uint8_t *ident = snapshot_bytes(file->snapshot, 0, sizeof(Elf64_Ehdr));
 
 	if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0)
 		return false;
@@ -192,8 +192,8 @@ static bool build(void *object, void *context)
 
 	file->path = pool_strdup(pool, origin->path);
 	file->stamp = origin->stamp;
-	file->image = origin->file ? image_of_file(pool, origin->file, file->path)
-				   : image_of_bytes(pool, origin->bytes, origin->size);
+	file->snapshot = origin->file ? snapshot_of_file(pool, origin->file, file->path)
+				      : snapshot_of_bytes(pool, origin->bytes, origin->size);
 	return read_headers(file);
 }
 
@@ -220,24 +220,14 @@ struct elf_file *elf_file_from_bytes(struct pool *holder, const void *bytes, siz
 	return store_get(holder, &key, sizeof(struct elf_file), build, &origin);
 }
 
-/* A package manager renames a new file into place, and a held descriptor survives that. */
-static bool belongs_to_system(const struct elf_file *file)
-{
-	static const char *const folders[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib",
-					      "/bin/",	  "/sbin/",    "/boot/",     "/nix/store/"};
-
-	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (starts_with(file->path, folders[i]))
-			return file->stamp.owner == 0;
-	return false;
-}
-
 void elf_file_keep(struct elf_file *file)
 {
 	static const uint32_t tables[] = {SHT_SYMTAB, SHT_DYNSYM};
-	uint64_t size = image_size(file->image), cap = LESSER(MAX_EAGER_COPY, budget_limit() / 8);
+	uint64_t size = snapshot_size(file->snapshot),
+		 cap = LESSER(MAX_EAGER_COPY, budget_limit() / 8);
 
-	if (belongs_to_system(file) || (size <= cap && image_bytes(file->image, 0, size)))
+	if (stamp_belongs_to_system(&file->stamp, file->path) ||
+	    (size <= cap && snapshot_bytes(file->snapshot, 0, size)))
 		return;
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		const struct elf_section *table = elf_section_of_type(file, tables[i]);
@@ -252,7 +242,7 @@ void elf_file_keep(struct elf_file *file)
 
 static bool has_contents(const struct elf_file *file, const struct elf_section *section)
 {
-	uint64_t size = image_size(file->image);
+	uint64_t size = snapshot_size(file->snapshot);
 
 	return section->type != SHT_NOBITS && section->size && section->offset <= size &&
 	       section->size <= size - section->offset;

@@ -7,8 +7,8 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "symbols/image.h"
 #include "symbols/lazy.h"
+#include "symbols/snapshot.h"
 #include "symbols/stamp.h"
 #include "symbols/store_entry.h"
 
@@ -27,7 +27,7 @@ struct elf_file {
 	struct store_entry entry;
 	const char *path;
 	struct stamp stamp; /* zero if the bytes came from memory */
-	struct image *image;
+	struct snapshot *snapshot;
 	bool wide, swapped;
 	unsigned type, machine;
 	uint64_t section_table; /* its offset */

@@ -14,7 +14,7 @@ enum {
 
 static void consider(struct binary_source *source, struct elf_file *file)
 {
-	if (!file || image_is_lost(file->image))
+	if (!file || snapshot_is_lost(file->snapshot))
 		return;
 	if (!source->symbols && elf_section_of_type(file, SHT_SYMTAB))
 		source->symbols = file;
@@ -35,7 +35,7 @@ static void try_build(struct search *search, const char *path)
 			 search_open_build(search, path, &search->source.build_id));
 }
 
-/* Reads past the image, so as not to keep the whole of a file that may be the wrong one. */
+/* Reads past the snapshot, so as not to keep the whole of a file that may be the wrong one. */
 static bool has_crc(struct search *search, const struct file *file, uint32_t expected)
 {
 	SCRATCH_POOL(scratch, search->pool);
@@ -115,7 +115,7 @@ static uint64_t score_debug_file(void *object, const void *id)
 {
 	struct elf_file *file = object;
 
-	if (!build_id_equal(&file->build_id, id) || image_is_lost(file->image))
+	if (!build_id_equal(&file->build_id, id) || snapshot_is_lost(file->snapshot))
 		return 0;
 	return (elf_debug_info(file) ? 2U : 0U) + (elf_section_of_type(file, SHT_SYMTAB) ? 1U : 0U);
 }
@@ -147,7 +147,7 @@ static uint64_t score_alt_file(void *object, const void *id)
 {
 	struct elf_file *file = object;
 
-	return build_id_equal(&file->build_id, id) && !image_is_lost(file->image);
+	return build_id_equal(&file->build_id, id) && !snapshot_is_lost(file->snapshot);
 }
 
 static struct elf_file *find_alt_file(struct search *search, struct elf_file *debug)

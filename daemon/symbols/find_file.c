@@ -21,7 +21,7 @@ static uint64_t score_build(void *object, const void *id)
 	struct elf_file *file = object;
 
 	return build_id_equal(&file->build_id, id) && elf_has_code(file) &&
-	       !image_is_lost(file->image);
+	       !snapshot_is_lost(file->snapshot);
 }
 
 struct elf_file *find_copy(struct search *search, const char *name_in_cache)
@@ -83,9 +83,9 @@ static uint64_t score_inode(void *object, const void *context)
 	const struct search *search = context;
 	struct elf_file *file = object;
 
-	return verify_same_inode(search->code, &file->stamp) && !image_is_lost(file->image) &&
+	return verify_same_inode(search->code, &file->stamp) && !snapshot_is_lost(file->snapshot) &&
 	       verify_stamp(search, &file->stamp).verdict == VERDICT_VERIFIED &&
-	       (image_file_is_unchanged(file->image) ||
+	       (snapshot_file_is_unchanged(file->snapshot) ||
 		verify_timing(search->site, file->stamp.taken_ns) == TIMING_AFTER);
 }
 

@@ -56,7 +56,7 @@ static struct live_modules read_live_modules(struct search *search, const char *
 	struct text text = text_of_file(search->pool, "/proc/modules", MAX_PROC_FILE_SIZE);
 	struct live_modules modules = {0};
 
-	for (struct text line; text_take_line(&text, &line);) {
+	for (struct text line; text_take_line(&text, '\n', &line);) {
 		struct text name = text_take_word(&line);
 		uint64_t start = 0;
 
@@ -125,7 +125,9 @@ static void place_kernel(struct search *search, const char *path, uint64_t liste
 static bool use_kallsyms(struct search *search, struct listing *listing, uint64_t listed,
 			 bool same_build)
 {
-	if (listing && !listed)
+	if (!listing)
+		return false;
+	if (!listed)
 		listed = kallsyms_address_of(listing_text(listing), anchor_of(search));
 	if (!listed)
 		return false;
@@ -140,9 +142,10 @@ static bool use_live_kallsyms(struct search *search)
 {
 	struct text head = text_of_file(search->pool, LIVE_KALLSYMS, KALLSYMS_HEAD_SIZE);
 
-	return text_size(head) && use_kallsyms(search, live_kallsyms(search),
-					       kallsyms_address_of(head, anchor_of(search)),
-					       kernel_build_id(search)->size);
+	return kallsyms_shows_addresses(head) &&
+	       use_kallsyms(search, live_kallsyms(search),
+			    kallsyms_address_of(head, anchor_of(search)),
+			    kernel_build_id(search)->size);
 }
 
 static bool use_vmlinux(struct search *search, struct elf_file *file)

@@ -2,6 +2,11 @@
 
 #include "base/job.h"
 
+static char line_ending(struct text text)
+{
+	return memchr(text.at, '\n', text_size(text)) ? '\n' : '\r';
+}
+
 /* Leaves the name in `line`. */
 static bool parse_line(struct text *line, struct symbol *symbol)
 {
@@ -14,8 +19,9 @@ struct symbol_table jit_map_parse(struct pool *pool, struct text text)
 	SCRATCH_POOL(scratch, pool);
 	symbol_list list = {0};
 	struct text line;
+	char ending = line_ending(text);
 
-	for (size_t step = 0; text_take_line(&text, &line); step++) {
+	for (size_t step = 0; text_take_line(&text, ending, &line); step++) {
 		struct listed_symbol listed = {0};
 
 		job_poll_at(step);
@@ -30,8 +36,9 @@ struct symbol_table jit_map_parse(struct pool *pool, struct text text)
 bool jit_map_has_symbols(struct text text)
 {
 	struct symbol symbol;
+	char ending = line_ending(text);
 
-	for (struct text line; text_take_line(&text, &line);)
+	for (struct text line; text_take_line(&text, ending, &line);)
 		if (parse_line(&line, &symbol))
 			return true;
 	return false;

@@ -15,7 +15,7 @@ struct entry {
 /* Skips what is not a symbol, and symbols whose address is hidden. */
 static bool take_entry(struct text *text, struct entry *entry)
 {
-	for (struct text line; text_take_line(text, &line);) {
+	for (struct text line; text_take_line(text, '\n', &line);) {
 		if (!text_take_hex(&line, &entry->address) || !entry->address)
 			continue;
 		struct text type = text_take_word(&line);
@@ -56,6 +56,13 @@ struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const ch
 		vec_push(scratch, &list, listed);
 	}
 	return symbol_table_of_aliases(pool, &list);
+}
+
+bool kallsyms_shows_addresses(struct text text)
+{
+	struct entry entry;
+
+	return take_entry(&text, &entry);
 }
 
 uint64_t kallsyms_address_of(struct text text, const char *name)

@@ -6,6 +6,8 @@
 
 /* The code of one module, named with its brackets; or with "", of the kernel itself. */
 struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const char *module);
+/* False for what the kernel gives a user who may not know them: all zeros. */
+bool kallsyms_shows_addresses(struct text text);
 /* The address of a symbol of the kernel itself; 0 if it is absent or hidden. */
 uint64_t kallsyms_address_of(struct text text, const char *name);
 /* The lowest address of the module's code, or 0. */

@@ -1,6 +1,7 @@
 #include "symbols/lazy.h"
 
 #include "base/guard.h"
+#include "base/job.h"
 
 struct attempt {
 	struct lazy *lazy;
@@ -20,7 +21,7 @@ static struct error *run_attempt(void *argument)
 
 void lazy_make(struct lazy *lazy, struct pool *parent, lazy_maker *make, void *context)
 {
-	guard_lock(&lazy->lock);
+	job_lock(&lazy->lock);
 	if (!lazy->made) {
 		struct attempt attempt = {lazy, pool_create(parent), make, context};
 		struct error *error = guard_run(run_attempt, &attempt);

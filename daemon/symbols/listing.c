@@ -120,11 +120,11 @@ static void skip_blanks(struct text *text)
 		text->at++;
 }
 
-bool text_take_line(struct text *text, struct text *line)
+bool text_take_line(struct text *text, char ending, struct text *line)
 {
 	if (text->at == text->end)
 		return false;
-	const char *newline = memchr(text->at, '\n', text_size(*text));
+	const char *newline = memchr(text->at, ending, text_size(*text));
 
 	*line = (struct text){text->at, newline ? newline : text->end};
 	text->at = newline ? newline + 1 : text->end;

@@ -37,7 +37,7 @@ static inline bool text_equals(struct text text, const char *string)
 }
 
 /* Takes the next line, without blanks at its ends; false if there is none. */
-bool text_take_line(struct text *text, struct text *line);
+bool text_take_line(struct text *text, char ending, struct text *line);
 /* Each takes the blanks that follow too. A number may begin with 0x, and ends at a blank. */
 bool text_take_hex(struct text *line, uint64_t *value);
 struct text text_take_word(struct text *line);

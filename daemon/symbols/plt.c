@@ -47,13 +47,15 @@ static void add_stub(struct plt *plt, uint64_t start, uint64_t size, uint64_t sl
 {
 	uint32_t fresh = (uint32_t)plt->targets.count;
 	uint32_t target = idmap_get_or_put(&plt->target_of_slot, slot, fresh);
-	struct stub *before = plt->stubs.count ? vec_last(&plt->stubs) : NULL;
 
-	if (before && before->start < start)
-		before->size = LESSER(before->size, start - before->start);
 	if (target == fresh)
 		vec_push(plt->pool, &plt->targets, (struct target){0});
 	vec_push(plt->pool, &plt->stubs, (struct stub){start, size, target});
+	if (plt->stubs.count > 1) {
+		struct stub *before = vec_last(&plt->stubs) - 1;
+
+		before->size = LESSER(before->size, start - before->start);
+	}
 }
 
 static bool skip(struct cursor *code, const char *bytes)

@@ -36,3 +36,14 @@ struct stamp stamp_of(const struct file *file)
 	stamp.owner = status.stx_uid;
 	return stamp;
 }
+
+bool stamp_belongs_to_system(const struct stamp *stamp, const char *path)
+{
+	static const char *const folders[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib",
+					      "/bin/",	  "/sbin/",    "/boot/",     "/nix/store/"};
+
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		if (starts_with(path, folders[i]))
+			return stamp->owner == 0;
+	return false;
+}

@@ -15,4 +15,6 @@ struct stamp {
 };
 
 struct stamp stamp_of(const struct file *file);
+/* Such files come from a package manager, which never writes in place: it renames a new file. */
+bool stamp_belongs_to_system(const struct stamp *stamp, const char *path);
 int64_t stamp_clock_ns(clockid_t clock);

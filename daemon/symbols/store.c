@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "symbols/image.h"
+#include "symbols/snapshot.h"
 #include "symbols/store_entry.h"
 
 /* Nothing allocates under this lock: an allocation can evict a profile, and so come back here. */
@@ -123,7 +123,7 @@ uint64_t store_epoch(void)
 
 struct store_usage store_usage(void)
 {
-	struct store_usage usage = {.copied_bytes = image_total_bytes()};
+	struct store_usage usage = {.copied_bytes = snapshot_total_bytes()};
 
 	pthread_mutex_lock(&lock);
 	for (struct store_entry *at = LIST_FIRST(&entries); at; at = LIST_NEXT(at, link)) {

@@ -6,7 +6,8 @@
 enum {
 	DIGIT_BITS = 11,
 	DIGITS = 1 << DIGIT_BITS,
-	PAGE = 4096
+	PAGE = 4096,
+	PREFETCH_DISTANCE = 16
 };
 
 struct place {
@@ -53,6 +54,19 @@ static struct place *sort_by_start(struct pool *pool, const symbol_list *list)
 		spare = from;
 	}
 	return places;
+}
+
+/* In the order of addresses, the list is read at random. */
+static void prefetch_ahead(const symbol_list *list, const struct place *places, size_t at,
+			   size_t count)
+{
+	if (at + PREFETCH_DISTANCE < count) {
+		const struct listed_symbol *listed =
+			&list->items[places[at + PREFETCH_DISTANCE].index];
+
+		__builtin_prefetch(listed);
+		__builtin_prefetch(&listed->scope);
+	}
 }
 
 static uint64_t end_of(const struct symbol *symbol)
@@ -136,6 +150,7 @@ static struct symbol_table flatten(struct sweep *sweep, const struct place *plac
 	vec_reserve(sweep->pool, &sweep->out, count);
 	for (size_t i = 0; i < count; i++) {
 		job_poll_at(i);
+		prefetch_ahead(sweep->list, places, i, count);
 		sweep_to(sweep, places[i].start);
 		heap_push(sweep, places[i].index);
 	}
@@ -206,9 +221,11 @@ static size_t choose_aliases(struct pool *scratch, symbol_list *list, struct pla
 	for (size_t first = 0, end = 0; first < list->count; first = end) {
 		struct listed_symbol *best = NULL, *last = NULL;
 
-		for (; end < list->count && places[end].start == places[first].start; end++)
+		for (; end < list->count && places[end].start == places[first].start; end++) {
+			prefetch_ahead(list, places, end, list->count);
 			if (list->items[places[end].index].symbol.linkage_name)
 				last = &list->items[places[end].index];
+		}
 		if (!last)
 			continue;
 		extend(last, end < list->count ? &places[end] : NULL);

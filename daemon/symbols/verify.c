@@ -74,15 +74,19 @@ bool verify_same_inode(const struct code_description *code, const struct stamp *
 	return same_device(code, stamp) || major(stamp->identity.device) == 0;
 }
 
-static struct judgement judge_times(struct recording_site site, const struct stamp *stamp,
+static struct judgement judge_times(const struct search *search, const struct stamp *stamp,
 				    bool same_inode)
 {
+	struct recording_site site = *search->site;
+
 	/* Only the inode shows that the samples were taken by this machine's clock. */
 	if (!same_inode)
 		site.last_sample_time = 0;
 
 	enum timing written = verify_timing(&site, stamp->identity.mtime_ns);
-	enum timing changed = verify_timing(&site, stamp->changed_ns);
+	enum timing changed = same_inode && stamp_belongs_to_system(stamp, search->code->path)
+				      ? TIMING_BEFORE
+				      : verify_timing(&site, stamp->changed_ns);
 
 	if (written == TIMING_AFTER)
 		return (struct judgement){VERDICT_STALE, "was written after the recording"};
@@ -109,5 +113,5 @@ struct judgement verify_stamp(const struct search *search, const struct stamp *s
 	if (code->inode && !same_inode &&
 	    (same_device(code, stamp) || code->inode == stamp->identity.inode))
 		return (struct judgement){VERDICT_STALE, "was replaced after it ran"};
-	return judge_times(*search->site, stamp, same_inode);
+	return judge_times(search, stamp, same_inode);
 }

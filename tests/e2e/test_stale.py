@@ -148,7 +148,8 @@ def test_without_a_build_id_the_inode_counts_only_here(perfq, workshop, tmp_path
     app = recording.process(100, "app")
     app.sample(app.map(program, name=f"{program}{suffix}", build_id_in=None)["heavy"])
     result = perfq.json("report", recording.write(tmp_path / "perf.data"))
-    assert ([row["symbol"] for row in result["rows"]], warning_codes(result)) == (["heavy"], warnings)
+    assert [row["symbol"] for row in result["rows"]] == ["heavy"]
+    assert warning_codes(result) == warnings
 
 
 @pytest.mark.parametrize("name", ["stale", "stale-no-id"])

@@ -98,7 +98,7 @@ def test_functions_and_stubs_are_named_on_every_machine(perfq, workshop, tmp_pat
         pytest.skip("needs gcc for x86")
     library = workshop.compile("symbols_stubs.c", cc=cc, flags=[
         *flags, "-O1", "-fPIC", "-shared", "-nostdlib", "-Wl,--build-id"])
-    listing = run(need("llvm-objdump"), "-d", "--no-show-raw-insn", "--disassemble-symbols=call_all",
+    listing = run(need("llvm-objdump"), "--no-show-raw-insn", "--disassemble-symbols=call_all",
                   *(["--triple=thumbv7"] if kind == "thumb" else []), library)
     targets = [int(address, 16) for address, label in re.findall(
         r"\t(?:call[lq]?|blx?)\t0x([0-9a-f]+) ?(\S*)", listing) if "get_pc_thunk" not in label]
@@ -146,7 +146,8 @@ def test_a_debug_file_is_found_by_build_id_under_symfs(perfq, workshop, tmp_path
     app.sample(app.map(program, name="/opt/app")["heavy"])
     data = recording.write(tmp_path / "perf.data")
     key = Elf(program).build_id.hex()
-    split_off_debug_file(program, root / f"usr/lib/debug/.build-id/{key[:2]}/{key[2:]}.debug", False)
+    debug = root / f"usr/lib/debug/.build-id/{key[:2]}/{key[2:]}.debug"
+    split_off_debug_file(program, debug, link=False)
 
     assert "missing-binary" in warning_codes(by_name(perfq, data))
     result = by_name(perfq, data, "--symfs", root)

@@ -38,6 +38,7 @@ static void a_jit_map_is_read_however_it_was_saved(UNUSED void **state)
 	assert_string_equal(name_at(&table, 0x201e), "void B.g(int)");
 	assert_string_equal(name_at(&table, UINT64_MAX - 1), "last");
 	assert_string_equal(name_at(&table, 0), "-");
+	assert_int_equal(jit_map_parse(pool, text_of("10 1 a\r20 1 b\r")).count, 2);
 	assert_false(jit_map_has_symbols(text_of("no symbols\n10 20\n")));
 }
 
