@@ -17,8 +17,7 @@ typedef void *lazy_maker(void *context, struct pool *pool);
 
 void lazy_make(struct lazy *lazy, struct pool *parent, lazy_maker *make, void *context);
 
-/* `make` gets a new child of `parent`. If it unwinds, that goes, and the next caller tries again.
- */
+/* `make` gets a new child of `parent`. If it unwinds, the next caller tries again. */
 static inline void *lazy_get(struct lazy *lazy, struct pool *parent, lazy_maker *make,
 			     void *context)
 {

@@ -29,8 +29,7 @@ struct search {
 
 /* A recorded path, under --symfs if there is one. */
 const char *search_rooted(struct search *search, const char *path);
-/* A file of an entry in perf's build-id cache; with "", the entry. NULL without an id or a cache.
- */
+/* A file of an entry in perf's build-id cache; with "", the entry. NULL if there can be none. */
 const char *search_in_cache(struct search *search, const struct build_id *id, const char *name);
 /* <folder>/.build-id/xx/rest<suffix>, or NULL without an id. */
 const char *search_by_build_id(struct search *search, const char *folder, const struct build_id *id,

@@ -90,8 +90,7 @@ static struct judgement judge_times(const struct search *search, const struct st
 
 	if (written == TIMING_AFTER)
 		return (struct judgement){VERDICT_STALE, "was written after the recording"};
-	/* `cp -p` sets the mtime back. But a new hard link, as perf's cache makes, moves ctime too.
-	 */
+	/* `cp -p` shows only in the ctime. But so does a hard link, such as perf's cache makes. */
 	if (changed == TIMING_AFTER && same_inode && stamp->links <= 1)
 		return (struct judgement){VERDICT_STALE, "was changed after the recording"};
 	if (written != TIMING_BEFORE || changed != TIMING_BEFORE)

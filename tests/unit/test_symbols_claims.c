@@ -8,6 +8,7 @@
 
 #include "base/budget.h"
 #include "base/guard.h"
+#include "base/parallel.h"
 #include "symbols/binary_elf.h"
 #include "symbols/listing.h"
 #include "symbols/sample_clock.h"
@@ -247,6 +248,28 @@ static struct error *use_everything(void *argument)
 	return NULL;
 }
 
+static void use_and_drop(void *scene, UNUSED size_t step)
+{
+	SCRATCH_POOL(pool, NULL);
+	struct use use = {.scene = scene, .pool = pool};
+
+	use_everything(&use);
+	if (!use.named)
+		guard_raise(error_new(ERROR_INTERNAL, "main has no name"));
+}
+
+static struct error *use_from_many_threads(void *scene)
+{
+	parallel_each(200, use_and_drop, scene);
+	return NULL;
+}
+
+static void threads_take_and_drop_one_binary(void **state)
+{
+	parallel_set_threads(4);
+	assert_null(guard_run(use_from_many_threads, *state));
+}
+
 static void a_failed_allocation_leaves_the_claim_usable(void **state)
 {
 	bool failed = true;
@@ -306,6 +329,7 @@ int main(void)
 		TEST(a_version_held_from_before_the_recording_is_not_taken),
 		TEST(a_file_too_large_to_copy_keeps_its_names_and_says_so),
 		TEST(a_jit_map_that_was_rewritten_after_its_process_ended_is_stale),
+		TEST(threads_take_and_drop_one_binary),
 		TEST(a_failed_allocation_leaves_the_claim_usable),
 		TEST(damaged_headers_never_crash),
 	};
