@@ -41,7 +41,7 @@ size_t client_count(void)
 static void count_input(struct client *client)
 {
 	total_input -= client->counted_input;
-	client->counted_input = inbox_partial_size(&client->inbox) + client->flights.bytes;
+	client->counted_input = client->inbox.end + client->flights.bytes;
 	total_input += client->counted_input;
 }
 
@@ -69,7 +69,6 @@ static void hang_up(struct client *client)
 	free_event(&client->check);
 	close(client->fd);
 	client->fd = -1;
-	inbox_deinit(&client->inbox);
 	outbox_deinit(&client->outbox);
 	watch_end_all(client);
 	flights_cancel(&client->flights, NULL);
@@ -91,37 +90,6 @@ static bool is_served(const struct client *client)
 	return dismissing || (client->input_has_ended && !watch_has_subscriber(client));
 }
 
-static void move_on(struct client *client)
-{
-	outbox_flush(&client->outbox, client->fd);
-	if (!client->outbox.is_broken)
-		flights_launch(&client->flights);
-	if (client->outbox.is_broken || is_served(client)) {
-		hang_up(client);
-		return;
-	}
-	bool is_reading = !client->input_has_ended && !outbox_is_full(&client->outbox);
-
-	want(client->readable, is_reading);
-	want(client->writable, outbox_size(&client->outbox) > 0);
-	if (!is_reading && !evtimer_pending(client->check, NULL))
-		loop_set_timer(client->check, CHECK_INTERVAL_MS);
-}
-
-/* The last step of every event, because it can free the client. */
-static void settle(struct client *client)
-{
-	if (client->fd >= 0)
-		move_on(client);
-	count_input(client);
-	if (client->fd < 0 && !client->flights.count) {
-		LIST_REMOVE(client, link);
-		count--;
-		free(client);
-	}
-	server_note_activity();
-}
-
 static void refuse_long_line(struct client *client)
 {
 	size_t size = inbox_partial_size(&client->inbox);
@@ -139,21 +107,65 @@ static void refuse_long_line(struct client *client)
 	error_free(error);
 }
 
+static void admit_lines(struct client *client)
+{
+	const char *line;
+	size_t size;
+
+	while (!client->flights.being_parsed) {
+		if (!inbox_take_line(&client->inbox, client->input_has_ended, &line, &size)) {
+			refuse_long_line(client);
+			return;
+		}
+		flights_admit(&client->flights, line, size,
+			      dismissing ? error_new(ERROR_CANCELLED, "the daemon is stopping")
+					 : check_total_input(client));
+	}
+}
+
+static void move_on(struct client *client)
+{
+	admit_lines(client);
+	outbox_flush(&client->outbox, client->fd);
+	if (!client->outbox.is_broken)
+		flights_launch(&client->flights);
+	if (client->outbox.is_broken || is_served(client)) {
+		hang_up(client);
+		return;
+	}
+	bool is_reading = !client->input_has_ended && !client->flights.being_parsed &&
+			  !outbox_is_full(&client->outbox);
+
+	want(client->readable, is_reading);
+	want(client->writable, outbox_size(&client->outbox) > 0);
+	if (!is_reading && !evtimer_pending(client->check, NULL))
+		loop_set_timer(client->check, CHECK_INTERVAL_MS);
+}
+
+/* The last step of every event, because it can free the client. */
+static void settle(struct client *client)
+{
+	if (client->fd >= 0)
+		move_on(client);
+	count_input(client);
+	if (client->fd < 0 && !client->flights.count) {
+		total_input -= client->counted_input;
+		LIST_REMOVE(client, link);
+		count--;
+		inbox_deinit(&client->inbox);
+		free(client);
+	}
+	server_note_activity();
+}
+
 static void on_readable(evutil_socket_t fd, UNUSED short what, void *argument)
 {
 	struct client *client = argument;
 	ssize_t got = inbox_fill(&client->inbox, fd);
-	const char *line;
-	size_t size;
 
 	if (got < 0 && errno != EAGAIN && errno != EINTR)
 		client->outbox.is_broken = true;
 	client->input_has_ended = got == 0;
-	while (inbox_take_line(&client->inbox, client->input_has_ended, &line, &size))
-		flights_admit(&client->flights, line, size,
-			      dismissing ? error_new(ERROR_CANCELLED, "the daemon is stopping")
-					 : check_total_input(client));
-	refuse_long_line(client);
 	if (client->input_has_ended)
 		event_active(client->check, EV_TIMEOUT, 0);
 	settle(client);

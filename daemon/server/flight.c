@@ -5,7 +5,18 @@
 #include "server/progress.h"
 #include "server/workers.h"
 
+enum {
+	/* To parse more on the loop thread would keep other clients waiting. */
+	LONG_LINE = 64 << 10
+};
+
 struct flight {
+	/* Until the line is parsed. */
+	const char *line;
+	size_t size;
+	struct error *refusal;
+	bool is_cancelled;
+
 	struct request request;
 	struct flights *owner;
 	struct task task;
@@ -109,6 +120,49 @@ static struct error *check_room(const struct flights *flights, const struct requ
 			 MAX_REQUESTS_IN_FLIGHT);
 }
 
+static void parse(struct task *task)
+{
+	struct flight *flight = CONTAINER_OF(task, struct flight, task);
+
+	request_init(&flight->request, flight->line, flight->size);
+}
+
+static void route(struct flight *flight)
+{
+	struct flights *owner = flight->owner;
+	struct request *request = &flight->request;
+
+	flight->task = (struct task){.run = answer_on_worker, .done.deliver = on_answered};
+	request->client = owner->client;
+	request->job.cancelled = flight->is_cancelled;
+	owner->bytes += weight(flight);
+	if (!request->refusal)
+		request->refusal =
+			flight->refusal ? TAKE(flight->refusal) : check_room(owner, request);
+	error_free(flight->refusal);
+	if (request->refusal || request->method->is_immediate || flight->is_cancelled)
+		answer_here(flight);
+	else
+		TAILQ_INSERT_TAIL(&owner->waiting, flight, link);
+}
+
+static void on_parsed(struct post *post)
+{
+	struct flights *owner = CONTAINER_OF(post, struct flight, task.done)->owner;
+
+	route(TAKE(owner->being_parsed));
+	owner->on_news(owner->client);
+}
+
+static bool parse_on_worker(struct flight *flight)
+{
+	struct error *error = workers_submit(&flight->task);
+
+	flight->owner->being_parsed = error ? NULL : flight;
+	error_free(error);
+	return flight->owner->being_parsed != NULL;
+}
+
 void flights_admit(struct flights *flights, const char *line, size_t size, struct error *refusal)
 {
 	struct flight *flight = malloc(sizeof(*flight));
@@ -119,23 +173,18 @@ void flights_admit(struct flights *flights, const char *line, size_t size, struc
 		return;
 	}
 	*flight = (struct flight){
+		.line = line,
+		.size = size,
+		.refusal = refusal,
 		.owner = flights,
-		.task = {.run = answer_on_worker, .done.deliver = on_answered},
+		.task = {.run = parse, .done.deliver = on_parsed},
 		.throttle.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	struct request *request = &flight->request;
-
-	request_init(request, line, size);
-	request->client = flights->client;
 	flights->count++;
-	flights->bytes += weight(flight);
-	if (!request->refusal)
-		request->refusal = refusal ? TAKE(refusal) : check_room(flights, request);
-	error_free(refusal);
-	if (request->refusal || request->method->is_immediate)
-		answer_here(flight);
-	else
-		TAILQ_INSERT_TAIL(&flights->waiting, flight, link);
+	if (size > LONG_LINE && parse_on_worker(flight))
+		return;
+	parse(&flight->task);
+	route(flight);
 }
 
 void flights_launch(struct flights *flights)
@@ -174,6 +223,8 @@ bool flights_cancel(struct flights *flights, const char *id)
 {
 	bool found = false;
 
+	if (!id && flights->being_parsed)
+		flights->being_parsed->is_cancelled = true;
 	for (struct flight *flight = TAILQ_FIRST(&flights->running); flight;
 	     flight = TAILQ_NEXT(flight, link))
 		found |= cancel_if_named(flight, id);

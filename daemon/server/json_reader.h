@@ -11,5 +11,8 @@ struct json_document {
 	size_t bytes; /* about what the tree takes */
 };
 
-/* After an error, out->root is still set if the text could be parsed: its id is worth having. */
+/*
+ * After an error, out->root is still set if the text could be parsed: its id is worth having. Any
+ * thread, as cJSON allows so long as nobody calls cJSON_GetErrorPtr().
+ */
 struct error *json_read(const char *text, size_t size, struct json_document *out);

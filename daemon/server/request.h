@@ -19,7 +19,7 @@ struct request {
 	const char *unknown_parameter;
 };
 
-/* Always on the same thread. A line that is no valid request gives one with a refusal. */
+/* Any thread. A line that is no valid request gives one with a refusal. */
 void request_init(struct request *request, const char *line, size_t size);
 void request_deinit(struct request *request);
 /* Any thread. Runs the method, and returns the reply, if one is due. */

@@ -13,7 +13,7 @@ struct schema_file {
 /* Generated. The last has no name. */
 extern const struct schema_file schema_files[];
 
-/* Parses the files, the first time. Call it on the thread that parses requests, before the rest. */
+/* Parses the files, the first time. Call it before the rest. */
 void schema_init(void);
 /* `reference` is like "common.json#/$defs/path". NULL if there is no such thing. */
 const cJSON *schema_find(const char *reference);

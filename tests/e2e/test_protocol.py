@@ -180,3 +180,16 @@ def test_a_client_that_does_not_read_is_held_back_and_loses_nothing(perfq):
     deaf.socket.shutdown(socket.SHUT_WR)
     with deaf.socket.makefile("rb") as replies:
         assert sum(b'"result"' in reply for reply in replies) == sent
+
+
+def test_long_lines_keep_their_place_in_the_order(perfq, tmp_path):
+    padded = request_line("hello", "long")[:-1] + b" " * (1 << 20) + b"\n"
+    connection = perfq.connect()
+    connection.send_raw((padded + request_line("hello", "short")) * 3 + padded[:-1])
+    connection.socket.shutdown(socket.SHUT_WR)
+    assert [reply["id"] for reply in iter(connection.receive, None)] == [
+        "long", "short"] * 3 + ["long"]
+    for _ in range(10):
+        with perfq.connect() as leaving:
+            leaving.send_raw(request_line("watch", files=[tmp_path / "a"])[:-1] + padded[-99999:])
+    wait_until(lambda: perfq.call("status")["clients"] == 1)
