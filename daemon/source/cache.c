@@ -105,7 +105,7 @@ size_t source_cache_bytes(void)
 	return total_bytes;
 }
 
-const void *cache_find(struct pool *holder, const struct cache_key *key)
+const void *source_cache_find(struct pool *holder, const struct cache_key *key)
 {
 	pthread_mutex_lock(&lock);
 	struct shared *entry = entry_of(key);
@@ -122,7 +122,7 @@ const void *cache_find(struct pool *holder, const struct cache_key *key)
 	return entry->value;
 }
 
-void cache_put(const struct cache_key *key, struct shared *shared)
+void source_cache_put(const struct cache_key *key, struct shared *shared)
 {
 	size_t room = LESSER(MAX_BYTES, budget_limit() / 4);
 

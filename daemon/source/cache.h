@@ -32,6 +32,6 @@ struct shared *shared_create(struct pool *holder, struct pool *contents, const v
 void shared_hold(struct pool *holder, struct shared *shared);
 
 /* The value, held by `holder`; NULL if absent. */
-const void *cache_find(struct pool *holder, const struct cache_key *key);
+const void *source_cache_find(struct pool *holder, const struct cache_key *key);
 /* Replaces any entry of that key. At most once for each `shared`. */
-void cache_put(const struct cache_key *key, struct shared *shared);
+void source_cache_put(const struct cache_key *key, struct shared *shared);

@@ -89,7 +89,7 @@ static bool is_current(const struct folder_listing *all)
 static const struct listing *list_folder(struct pool *pool, const char *root)
 {
 	struct cache_key key = {CACHE_FOLDER, {hash_text(root, 0), hash_text(root, 1)}};
-	const struct folder_listing *cached = cache_find(pool, &key);
+	const struct folder_listing *cached = source_cache_find(pool, &key);
 
 	if (cached && is_current(cached))
 		return &cached->listing;
@@ -105,7 +105,7 @@ static const struct listing *list_folder(struct pool *pool, const char *root)
 		list_one_folder(contents, root, all, done++);
 	}
 	all->folders.count = done;
-	cache_put(&key, shared_create(pool, contents, all));
+	source_cache_put(&key, shared_create(pool, contents, all));
 	return &all->listing;
 }
 

@@ -111,7 +111,7 @@ static struct error *list_snapshot(struct snapshot *snapshot)
 	const git_oid *id = git_object_id(snapshot->tree);
 	struct cache_key key = key_of_object(CACHE_TREE, id);
 
-	snapshot->listing = cache_find(snapshot->pool, &key);
+	snapshot->listing = source_cache_find(snapshot->pool, &key);
 	if (snapshot->listing)
 		return NULL;
 	SCRATCH_POOL(contents, snapshot->pool);
@@ -120,7 +120,7 @@ static struct error *list_snapshot(struct snapshot *snapshot)
 
 	listing->last_by_name.pool = contents;
 	TRY(list_tree(snapshot, id, "", &entries_left, listing));
-	cache_put(&key, shared_create(snapshot->pool, TAKE(contents), listing));
+	source_cache_put(&key, shared_create(snapshot->pool, TAKE(contents), listing));
 	snapshot->listing = listing;
 	return NULL;
 }
@@ -197,7 +197,7 @@ struct error *snapshot_read(struct pool *pool, const struct snapshot *snapshot,
 			    const struct listed *file, const struct source_text **out)
 {
 	struct cache_key key = key_of_object(CACHE_BLOB, file->blob);
-	const struct source_text *cached = cache_find(pool, &key);
+	const struct source_text *cached = source_cache_find(pool, &key);
 
 	if (cached) {
 		*out = cached;
@@ -256,7 +256,7 @@ static const struct path_changes *find_changes(const struct snapshot *snapshot)
 
 	key.words[4] = hash_bytes(&identity, sizeof(identity), 0);
 
-	const struct path_changes *cached = cache_find(snapshot->pool, &key);
+	const struct path_changes *cached = source_cache_find(snapshot->pool, &key);
 
 	if (cached)
 		return cached;
@@ -265,7 +265,7 @@ static const struct path_changes *find_changes(const struct snapshot *snapshot)
 
 	if (has_index)
 		list_changes(contents, snapshot, changes);
-	cache_put(&key, shared_create(snapshot->pool, contents, changes));
+	source_cache_put(&key, shared_create(snapshot->pool, contents, changes));
 	return changes;
 }
 

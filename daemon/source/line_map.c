@@ -200,7 +200,7 @@ static const struct side_map *map_sides(struct pool *pool, const struct source_t
 					const struct source_text *b)
 {
 	struct cache_key key = {CACHE_LINE_MAP, {a->hash, a->size, b->hash, b->size}};
-	const struct side_map *cached = cache_find(pool, &key);
+	const struct side_map *cached = source_cache_find(pool, &key);
 
 	if (cached)
 		return cached;
@@ -215,7 +215,7 @@ static const struct side_map *map_sides(struct pool *pool, const struct source_t
 	clear_false_moves(&pairing);
 	for (int side = 0; side < 2; side++)
 		map_side(contents, &pairing, side, &sides[side]);
-	cache_put(&key, shared_create(pool, contents, sides));
+	source_cache_put(&key, shared_create(pool, contents, sides));
 	return sides;
 }
 

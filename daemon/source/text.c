@@ -99,7 +99,7 @@ static struct error *finish_text(struct pool *pool, struct pool **contents, cons
 	TRY(split_lines(*contents, name, &stored->text));
 	stored->shared = shared_create(pool, TAKE(*contents), &stored->text);
 	if (key)
-		cache_put(key, stored->shared);
+		source_cache_put(key, stored->shared);
 	*out = &stored->text;
 	return NULL;
 }
@@ -183,7 +183,7 @@ struct error *text_from_disk(struct pool *pool, const char *path, struct disk_te
 	if (stat(path, &status) == 0) {
 		struct cache_key key = key_of_file(&status);
 
-		*out = (struct disk_text){cache_find(pool, &key), file_identity_of(&status)};
+		*out = (struct disk_text){source_cache_find(pool, &key), file_identity_of(&status)};
 		if (out->text)
 			return NULL;
 	}

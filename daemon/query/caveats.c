@@ -1,0 +1,210 @@
+/* The warnings of a query: what its recordings, binaries and stacks leave in doubt. */
+#include <inttypes.h>
+
+#include "base/job.h"
+#include "query/stages.h"
+#include "symbols/dwarf/unwind.h"
+
+enum {
+	LISTED_BINARIES = 5
+};
+
+/* Below these shares, in percent, a warning would be on every recording and be read on none. */
+#define NOTABLE_WITHOUT_SYMBOLS 10.0
+#define NOTABLE_WITHOUT_CALLER 1.0
+
+struct dso_cost {
+	uint32_t dso;
+	uint64_t period, unnamed;
+};
+
+struct review {
+	const struct query *query;
+	const struct run *run;
+	struct pool *scratch;
+	uint64_t selected; /* the period that the warnings' shares are of */
+};
+
+static double share(const struct review *review, uint64_t period)
+{
+	return review->selected ? 100.0 * (double)period / (double)review->selected : 0;
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct dso_cost *a = left, *b = right;
+
+	return a->period != b->period ? COMPARE(b->period, a->period) : COMPARE(a->dso, b->dso);
+}
+
+static struct dso_cost *cost_by_dso(struct review *review)
+{
+	const struct run *run = review->run;
+	uint32_t dso_count = profile_dso_count(run->profile);
+	struct dso_cost *costs = pool_new_array(review->scratch, struct dso_cost, dso_count);
+	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
+
+	for (size_t group = 0; group < run->samples->groups.count; group++)
+		by_frame[run->samples->groups.items[group].leaf] += run->weights[group].period;
+	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
+		struct dso_cost *cost = &costs[run->index->frames.items[frame].dso];
+
+		cost->period += by_frame[frame];
+		if (by_frame[frame] && run_code_point(run, frame).symbol == NO_ID)
+			cost->unnamed += by_frame[frame];
+		review->selected += by_frame[frame];
+	}
+	for (uint32_t dso = 0; dso < dso_count; dso++)
+		costs[dso].dso = dso;
+	qsort(costs, dso_count, sizeof(*costs), heaviest_first);
+	return costs;
+}
+
+static void warn_of_verdict(const struct review *review, const struct dso_cost *costs,
+			    enum verdict verdict, const char *code)
+{
+	const struct run *run = review->run;
+	uint64_t unlisted_period = 0;
+	size_t count = 0;
+
+	for (const struct dso_cost *cost = costs; cost < costs + profile_dso_count(run->profile);
+	     cost++) {
+		const struct binding *binding = run->dsos[cost->dso].binding;
+
+		if (!binding || binding->verdict != verdict ||
+		    (!cost->period && !review->query->names_all_frames))
+			continue;
+		if (++count > LISTED_BINARIES)
+			unlisted_period += cost->period;
+		else if (cost->period)
+			warnings_add(review->query->warnings, code, "%s (%.1f%% of %s)",
+				     binding->reason, share(review, cost->period), run->path);
+		else
+			warnings_add(review->query->warnings, code, "%s (only callers in %s)",
+				     binding->reason, run->path);
+	}
+	if (count > LISTED_BINARIES)
+		warnings_add(
+			review->query->warnings, code,
+			"likewise for %zu more binaries (%.1f%% of %s); `perfq info` lists them",
+			count - LISTED_BINARIES, share(review, unlisted_period), run->path);
+}
+
+static void warn_of_binaries(struct review *review)
+{
+	const struct run *run = review->run;
+	const struct dso_cost *costs = cost_by_dso(review);
+
+	warn_of_verdict(review, costs, VERDICT_STALE, "stale-binary");
+	warn_of_verdict(review, costs, VERDICT_MISSING, "missing-binary");
+	warn_of_verdict(review, costs, VERDICT_UNVERIFIED, "unverified-binary");
+	for (const struct dso_cost *cost = costs; cost < costs + profile_dso_count(run->profile);
+	     cost++)
+		if (share(review, cost->unnamed) >= NOTABLE_WITHOUT_SYMBOLS &&
+		    run->dsos[cost->dso].binding->binary)
+			warnings_add(review->query->warnings, "missing-symbols",
+				     "%.1f%% of %s is in code of %s that has no symbol; install "
+				     "its debug file, or build it unstripped",
+				     share(review, cost->unnamed), run->path,
+				     profile_dso(run->profile, cost->dso)->code.path);
+}
+
+static void warn_of_cut_stacks(const struct review *review)
+{
+	static const char *const causes[STACK_CUT_COUNT] = {
+		[STACK_COPY_TOO_SMALL] = "the copy of the stack was too small; record with "
+					 "`--call-graph dwarf,65528`",
+		[STACK_WITHOUT_RULE] = "they reach code that cannot be unwound, because its binary "
+				       "or its call-frame information is missing",
+		[STACK_USER_PART_MISSING] = "the kernel never delivered their user part",
+		[STACK_AT_DEPTH_LIMIT] = "they reach the kernel's limit of 127 frames; raise "
+					 "kernel.perf_event_max_stack",
+	};
+	const struct run *run = review->run;
+	struct weight cut[STACK_CUT_COUNT] = {0};
+
+	for (size_t group = 0; group < run->samples->groups.count; group++)
+		weight_add(&cut[run->samples->groups.items[group].cut], run->weights[group]);
+	for (size_t cause = STACK_WHOLE + 1; cause < STACK_CUT_COUNT; cause++)
+		if (cut[cause].samples)
+			warnings_add(review->query->warnings, "cut-stacks",
+				     "%" PRIu64 " stacks (%.1f%% of %s) stop short: %s",
+				     cut[cause].samples, share(review, cut[cause].period),
+				     run->path, causes[cause]);
+}
+
+/* The frame at which the walk through user code began; NO_ID if the stack has none. */
+static uint32_t first_user_frame(const struct run *run, const struct group *group)
+{
+	const struct trie_node *nodes = run->index->stacks.nodes.items;
+	uint32_t node = group->stack, frame = group->leaf;
+
+	while (profile_dso(run->profile, run->index->frames.items[frame].dso)->in_kernel) {
+		node = nodes[node].parent;
+		if (node == TRIE_ROOT)
+			return NO_ID;
+		frame = nodes[node].label;
+	}
+	return frame;
+}
+
+static void warn_of_missing_callers(const struct review *review)
+{
+	const struct run *run = review->run;
+	const struct pairs *pairs = &review->query->pairs;
+	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
+	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count),
+		 affected = 0;
+	uint32_t worst = 0;
+
+	for (size_t group = 0; group < run->samples->groups.count; group++) {
+		uint32_t frame = first_user_frame(run, &run->samples->groups.items[group]);
+
+		job_poll_at(group);
+		if (frame != NO_ID)
+			by_frame[frame] += run->weights[group].period;
+	}
+	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
+		struct code_point point = run_code_point(run, frame);
+		uint32_t function = run_steps(run, frame).first->function;
+
+		if (!by_frame[frame] || !point.binary ||
+		    !unwind_skips_caller(point.binary, point.address))
+			continue;
+		affected += by_frame[frame];
+		by_function[function] += by_frame[frame];
+		if (by_function[function] > by_function[worst])
+			worst = function;
+	}
+	if (share(review, affected) < NOTABLE_WITHOUT_CALLER)
+		return;
+	const struct entry *entry = pairs->functions.items[worst].sides[run->side].entry;
+
+	warnings_add(review->query->warnings, "missing-caller",
+		     "in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
+		     "its caller (most of all in %s). "
+		     "Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
+		     "-mno-omit-leaf-frame-pointer",
+		     share(review, affected), run->path,
+		     entry && entry->name ? entry->name : "unnamed code");
+}
+
+void stage_add_caveats(struct query *query)
+{
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		SCRATCH_POOL(scratch, query->pool);
+		struct review review = {query, run, scratch, 0};
+
+		profile_add_warnings(run->profile, run->path, query->warnings);
+		warn_of_binaries(&review);
+		if (!review.selected)
+			warnings_add(query->warnings, "nothing-selected",
+				     "no sample of %s in %s passes the filters", run->event->name,
+				     run->path);
+		if (!query->names_all_frames || query->uses_branches)
+			continue;
+		warn_of_cut_stacks(&review);
+		if (event_stack_method(run->event) == STACKS_FRAME_POINTER)
+			warn_of_missing_callers(&review);
+	}
+}

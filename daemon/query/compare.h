@@ -1,0 +1,34 @@
+/* Diff is arithmetic on paired rows. `weights` has one for each run of the query. */
+#pragma once
+
+#include "query/query.h"
+
+enum compute {
+	COMPUTE_CHANGE,
+	COMPUTE_DELTA,
+	COMPUTE_DELTA_ABS,
+	COMPUTE_RATIO,
+	COMPUTE_WDIFF,
+};
+
+struct computation {
+	enum compute compute;
+	double old_weight, new_weight; /* of wdiff */
+};
+
+/* perf's -c. */
+struct error *computation_parse(const char *text, struct computation *out);
+
+/* All of `side` against the first side. */
+double compare_change(const struct query *query, uint32_t side, const struct weight *weights);
+double compare_delta(const struct query *query, uint32_t side, const struct weight *weights);
+/* NAN if the old period is 0. */
+double compare_ratio(const struct query *query, uint32_t side, const struct weight *weights);
+double compare_wdiff(const struct query *query, uint32_t side, const struct weight *weights,
+		     const struct computation *computation);
+/* The greatest ranks first. */
+double compare_rank(const struct query *query, uint32_t side, const struct weight *weights,
+		    const struct computation *computation);
+
+/* On how many sides there are samples. */
+uint32_t compare_sides_present(const struct query *query, const struct weight *weights);

@@ -1,0 +1,252 @@
+/* Pairs binaries: by name, then across a change of name or version. */
+#include <ctype.h>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "query/match/match.h"
+
+#define ALL_JIT_MAPS "[JIT]"
+
+/* The dsos of one run that have one name. */
+struct named {
+	struct run *run;
+	uint32_t dso; /* the first of them */
+	const char *name;
+	uint32_t pair;
+	uint32_t last_side; /* that has joined it, if it was the first of its pair */
+	struct interner *symbols;
+};
+
+struct binary_courtship {
+	struct query *query;
+	struct pool *scratch;
+	struct interner names;
+	id_vec pair_of_name;
+	VEC(struct named *) founders; /* by pair id */
+};
+
+static const struct dso *dso_of(const struct named *named)
+{
+	return profile_dso(named->run->profile, named->dso);
+}
+
+static const char *pairing_name(const struct query *query, const struct dso *dso)
+{
+	/* The name of a JIT map has its pid, which means nothing in another run. */
+	return dso->code.kind == CODE_JIT && !query->request->by_name && query->run_count > 1
+		       ? ALL_JIT_MAPS
+		       : dso->name;
+}
+
+static const struct build_id *build_id_of(const struct run *run, uint32_t dso)
+{
+	const struct binary *binary = run->dsos[dso].binding->binary;
+
+	return binary ? binary_build_id(binary) : &profile_dso(run->profile, dso)->code.build_id;
+}
+
+static uint64_t key_of_build_id(UNUSED struct pool *pool, const struct named *named)
+{
+	const struct build_id *id = build_id_of(named->run, named->dso);
+
+	return id->size ? hash_bytes(id->bytes, BUILD_ID_MAX, 0) : 0;
+}
+
+static size_t span_of_hash(const char *text)
+{
+	size_t length = strspn(text, "0123456789abcdef");
+
+	return length >= 8 && !isalnum((unsigned char)text[length]) ? length : 0;
+}
+
+/* libx.so.1.2 and libx-1.3.so are libxso; so is libx-5f2c9a01d3e4b687.so, as cargo names it. */
+static uint64_t key_without_version(struct pool *pool, const struct named *named)
+{
+	struct buffer letters = {.pool = pool};
+
+	for (const char *at = named->name; *at; at++) {
+		if (*at == '-')
+			at += span_of_hash(at + 1);
+		else if (isalpha((unsigned char)*at) || *at & 0x80)
+			buffer_add_char(&letters, *at);
+	}
+	return hash_text(buffer_text(&letters), 0);
+}
+
+static const struct interner *sampled_symbols(struct binary_courtship *courtship,
+					      struct named *named)
+{
+	const struct run *run = named->run;
+
+	if (named->symbols)
+		return named->symbols;
+	const struct names *names = names_get(courtship->scratch, run->index, named->dso,
+					      dso_of(named), run->dsos[named->dso].binding, 0);
+
+	named->symbols = pool_new(courtship->scratch, struct interner);
+	*named->symbols = interner_in(courtship->scratch);
+	/* Any two programs have these in common. */
+	vec_each (entry, &names->entries)
+		if (entry->name && !same_text(entry->name, "main") &&
+		    !same_text(entry->name, "_start") && !ends_with(entry->name, "@plt"))
+			interner_add(named->symbols, entry->name, strcspn(entry->name, "."));
+	return named->symbols;
+}
+
+/* app, app-new and app.old, but not libnss_dns.so and libnss_files.so. */
+static bool are_variants_of_a_program(const char *a, const char *b)
+{
+	size_t length = strcspn(a, "-_.");
+
+	return length && length == strcspn(b, "-_.") && memcmp(a, b, length) == 0 &&
+	       !strstr(a, ".so") && !strstr(b, ".so");
+}
+
+static double likeness(void *context, void *old, void *new)
+{
+	const struct interner *a = sampled_symbols(context, old),
+			      *b = sampled_symbols(context, new);
+	size_t fewer = LESSER(a->keys.count, b->keys.count), shared = 0;
+	bool variants =
+		are_variants_of_a_program(((struct named *)old)->name, ((struct named *)new)->name);
+
+	vec_each (key, &a->keys)
+		shared += interner_find(b, key->bytes, key->size) != NO_ID;
+	if (shared && (shared * 2 >= fewer || variants))
+		return 1 + (double)shared / (double)(a->keys.count + b->keys.count - shared);
+	return variants && fewer <= 1 ? 0.5 : 0;
+}
+
+static void join(void *context, void *old, void *new)
+{
+	const struct binary_courtship *courtship = context;
+	struct named *founder = old, *joiner = new;
+
+	joiner->pair = founder->pair;
+	founder->last_side = joiner->run->side;
+	courtship->query->pairs.binaries.items[founder->pair].renamed = true;
+}
+
+/* Sampled or not: a binary that both runs map has not been renamed. */
+static bool maps_name(const struct run *run, const char *name)
+{
+	vec_each (dso, &run->profile->history.dsos.list)
+		if (same_text(dso->name, name))
+			return true;
+	return false;
+}
+
+typedef VEC(struct named *) named_vec;
+
+static void gather_suitors(struct binary_courtship *courtship, const named_vec *fresh,
+			   suitor_vec *old, suitor_vec *new)
+{
+	const struct run *run = fresh->items[0]->run;
+
+	old->count = new->count = 0;
+	vec_each (named, fresh)
+		if ((*named)->pair == NO_ID && dso_of(*named)->code.kind == CODE_FILE &&
+		    !maps_name(courtship->query->runs, (*named)->name))
+			vec_push(courtship->scratch, new, (struct suitor){.thing = *named});
+	vec_each (founder, &courtship->founders)
+		if (new->count && (*founder)->last_side != run->side &&
+		    dso_of(*founder)->code.kind == CODE_FILE && !maps_name(run, (*founder)->name))
+			vec_push(courtship->scratch, old, (struct suitor){.thing = *founder});
+}
+
+static void pair_renamed(struct binary_courtship *courtship, const named_vec *fresh)
+{
+	uint64_t (*const keys[])(struct pool *, const struct named *) = {key_of_build_id,
+									 key_without_version};
+	suitor_vec old = {0}, new = {0};
+
+	for (size_t round = 0; round < COUNT_OF(keys); round++) {
+		gather_suitors(courtship, fresh, &old, &new);
+		vec_each (suitor, &old)
+			suitor->key = keys[round](courtship->scratch, suitor->thing);
+		vec_each (suitor, &new)
+			suitor->key = keys[round](courtship->scratch, suitor->thing);
+		match_unique_keys(courtship->scratch, &old, &new, join, courtship);
+	}
+	gather_suitors(courtship, fresh, &old, &new);
+	match_best_scores(courtship->scratch, &old, &new, likeness, join, courtship);
+}
+
+static void found_pair(struct binary_courtship *courtship, struct named *named)
+{
+	struct query *query = courtship->query;
+
+	named->pair = (uint32_t)query->pairs.binaries.count;
+	vec_push(query->pool, &query->pairs.binaries,
+		 (struct binary_pair){.sides = pool_new_array(query->pool, struct binary_member,
+							      query->side_count)});
+	vec_push(courtship->scratch, &courtship->founders, named);
+}
+
+/* Gives a pair to each name of the run that has none. */
+static void pair_names(struct binary_courtship *courtship, struct run *run)
+{
+	const struct query *query = courtship->query;
+	named_vec fresh = {0};
+
+	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++) {
+		const char *name = pairing_name(query, profile_dso(run->profile, dso));
+
+		if (!run->dsos[dso].binding)
+			continue;
+		uint32_t id = interner_add_text(&courtship->names, name);
+
+		if (id < courtship->pair_of_name.count)
+			courtship->founders.items[courtship->pair_of_name.items[id]]->last_side =
+				run->side;
+		else if (id == courtship->pair_of_name.count + fresh.count)
+			vec_push(courtship->scratch, &fresh,
+				 pool_copy(courtship->scratch,
+					   &(struct named){run, dso, name, NO_ID, run->side, NULL},
+					   sizeof(struct named)));
+	}
+	if (fresh.count && run->side > 0 && !query->request->by_name)
+		pair_renamed(courtship, &fresh);
+	vec_each (named, &fresh) {
+		if ((*named)->pair == NO_ID)
+			found_pair(courtship, *named);
+		vec_push(courtship->scratch, &courtship->pair_of_name, (*named)->pair);
+	}
+}
+
+static void enrol(struct binary_courtship *courtship, struct run *run, uint32_t id)
+{
+	const struct dso *dso = profile_dso(run->profile, id);
+	const char *name = pairing_name(courtship->query, dso);
+	uint32_t pair_id =
+		courtship->pair_of_name.items[interner_add_text(&courtship->names, name)];
+	struct binary_pair *pair = &courtship->query->pairs.binaries.items[pair_id];
+	struct binary_member *member = &pair->sides[run->side];
+	const struct named *founder = courtship->founders.items[pair_id];
+	const struct binary *binary = run->dsos[id].binding->binary,
+			    *first = founder->run->dsos[founder->dso].binding->binary;
+
+	run->dsos[id].binary = pair_id;
+	if (!member->name)
+		*member = (struct binary_member){dso->name, dso->code.path};
+	else if (!same_text(member->name, dso->name))
+		member->name = name;
+	if (run->side == founder->run->side)
+		return;
+	pair->renamed |= !same_text(dso->name, dso_of(founder)->name);
+	pair->rebuilt |= dso->code.kind != CODE_JIT && binary && first && binary != first &&
+			 !build_id_equal(binary_build_id(binary), binary_build_id(first));
+}
+
+void match_binaries(struct query *query)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	struct binary_courtship courtship = {query, scratch, .names = interner_in(scratch)};
+
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		pair_names(&courtship, run);
+		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
+			if (run->dsos[dso].binding)
+				enrol(&courtship, run, dso);
+	}
+}

@@ -1,0 +1,45 @@
+/* The numbers that compilers give to what has no name. They shift when another is inserted above.
+ */
+#include "base/hash.h"
+#include "query/match/candidate.h"
+
+static bool is_counter_at(const char *name, const char *digit)
+{
+	static const char *const before[] = {"#",	 "$_",	      "'lambda",
+					     "'unnamed", "._omp_fn.", ".omp_outlined."};
+
+	for (size_t i = 0; i < COUNT_OF(before); i++) {
+		size_t length = strlen(before[i]);
+
+		if ((size_t)(digit - name) >= length &&
+		    memcmp(digit - length, before[i], length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static const char *next_counter(const char *name, const char *from)
+{
+	const char *digit = strpbrk(from, "0123456789");
+
+	while (digit && !is_counter_at(name, digit))
+		digit = strpbrk(digit + 1, "0123456789");
+	return digit;
+}
+
+bool name_has_counter(const char *name)
+{
+	return strpbrk(name, "#$'{.") && (next_counter(name, name) || strstr(name, "{{closure}}") ||
+					  strstr(name, "'lambda'"));
+}
+
+uint64_t hash_without_counters(const char *name)
+{
+	uint64_t hash = 1;
+	const char *at = name;
+
+	for (const char *counter; (counter = next_counter(name, at));
+	     at = counter + strspn(counter, "0123456789"))
+		hash = hash_bytes(at, (size_t)(counter - at), hash);
+	return hash_text(at, hash);
+}

@@ -1,0 +1,261 @@
+/* Pairs source files, and finds their texts. */
+#include "base/guard.h"
+#include "base/hash.h"
+#include "query/match/match.h"
+#include "source/path.h"
+
+/* Two texts that have less than this in common are different files, whatever their names. */
+#define SAME_NAME_LIKENESS 0.2
+#define RENAMED_LIKENESS 0.5
+
+struct error *match_open_sources(struct query *query)
+{
+	const struct query_request *request = query->request;
+	struct pairs *pairs = &query->pairs;
+
+	pairs->file_keys = interner_in(query->pool);
+	pairs->line_keys = interner_in(query->pool);
+	pairs->origins = pool_new_array(query->pool, struct source_origin *, query->side_count);
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		/* A query of one side takes whichever is given. */
+		bool before = side == 0 && (request->before || query->side_count > 1);
+		struct source_options options = {before ? request->before : request->after,
+						 request->cwd, request->source_map.items,
+						 request->source_map.count};
+
+		TRY(source_origin_create(query->pool, &options, &pairs->origins[side]));
+	}
+	return NULL;
+}
+
+struct error *match_check_sources(struct query *query)
+{
+	for (uint32_t side = 0; side < query->side_count; side++)
+		TRY(source_origin_check(query->pairs.origins[side]));
+	return NULL;
+}
+
+static const struct source *source_of(struct query *query, struct file_member *member,
+				      uint32_t side)
+{
+	static const struct source none = {.state = SOURCE_MISSING};
+
+	if (!member->file)
+		return &none;
+	if (!member->source) {
+		struct source *source = pool_new(query->pool, struct source);
+		struct error *error = source_find(query->pool, query->pairs.origins[side],
+						  member->binary, member->file, source);
+
+		if (error)
+			guard_raise(error);
+		member->source = source;
+	}
+	return member->source;
+}
+
+const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side)
+{
+	return source_of(query, &query->pairs.files.items[file].sides[side], side);
+}
+
+void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side)
+{
+	const struct source *source = pairs_source(query, file, side);
+
+	if (source->reason && source->state != SOURCE_TRUSTED)
+		warnings_add(query->warnings,
+			     source->state == SOURCE_STALE ? "stale-source" : "missing-source",
+			     "%s, so its lines may be taken for others. Name the folder or git "
+			     "revision that was built with %s",
+			     source->reason,
+			     side == 0 ? "--before" : "--after (and the old one with --before)");
+}
+
+/* A file of one side. */
+struct file_candidate {
+	struct file_member *member;
+	uint32_t side, key, pair;
+	bool taken;
+};
+
+struct file_courtship {
+	struct query *query;
+	struct pool *scratch;
+	VEC(struct file_candidate) old, new;
+};
+
+struct file_key {
+	uint64_t side, path;
+};
+
+static struct file_key key_of(uint32_t side, const struct source_file *file)
+{
+	return (struct file_key){side, hash_text(file->path, 0)};
+}
+
+uint32_t match_file_pair(const struct query *query, uint32_t side, const struct source_file *file)
+{
+	struct file_key key = key_of(side, file);
+
+	return query->pairs.file_of_key
+		.items[interner_find(&query->pairs.file_keys, &key, sizeof(key))];
+}
+
+static void join(UNUSED void *context, void *old, void *new)
+{
+	struct file_candidate *founder = old, *joiner = new;
+
+	joiner->pair = founder->pair;
+	founder->taken = joiner->taken = true;
+}
+
+/* Below 0 if there is no telling. */
+static double text_likeness(const struct file_courtship *courtship, const struct file_candidate *a,
+			    const struct file_candidate *b)
+{
+	if (courtship->query->request->by_name)
+		return -1;
+	const struct source_text *old = source_of(courtship->query, a->member, a->side)->text;
+	const struct source_text *new = source_of(courtship->query, b->member, b->side)->text;
+
+	if (!old || !new)
+		return -1;
+	return old->hash == new->hash ? 1 : source_text_similarity(courtship->scratch, old, new);
+}
+
+static double score_same_name(void *context, void *old, void *new)
+{
+	const struct file_candidate *a = old, *b = new;
+	size_t shared = path_shared_suffix(a->member->path, b->member->path);
+	double likeness = shared == 1 ? text_likeness(context, a, b) : 1;
+
+	return likeness >= 0 && likeness < SAME_NAME_LIKENESS ? 0 : (double)shared;
+}
+
+static double score_renamed(void *context, void *old, void *new)
+{
+	const struct file_courtship *courtship = context;
+	const struct file_candidate *a = old, *b = new;
+
+	if (courtship->query->request->by_name || path_is_of_system(a->member->path) ||
+	    path_is_of_system(b->member->path))
+		return 0;
+	double likeness = text_likeness(courtship, a, b);
+	const char *renamed = likeness < 0
+				      ? NULL
+				      : source_renamed_to(courtship->query->pairs.origins[a->side],
+							  a->member->source->path);
+
+	if (renamed && same_text(renamed, b->member->source->path))
+		return 2;
+	return likeness >= RENAMED_LIKENESS ? likeness : 0;
+}
+
+static uint64_t key_of_path(const struct file_member *member)
+{
+	return hash_text(member->path, 0);
+}
+
+/* The last folder and the name: two trees mostly differ further up. */
+static uint64_t key_of_ending(const struct file_member *member)
+{
+	const char *ending = base_name(member->path);
+
+	for (ending -= ending > member->path; ending > member->path && ending[-1] != '/';)
+		ending--;
+	return hash_text(ending, 0);
+}
+
+static void gather(struct file_courtship *courtship, uint64_t (*key)(const struct file_member *),
+		   suitor_vec *old, suitor_vec *new)
+{
+	old->count = new->count = 0;
+	vec_each (candidate, &courtship->old)
+		if (!candidate->taken)
+			vec_push(courtship->scratch, old,
+				 (struct suitor){key ? key(candidate->member) : 0, candidate});
+	vec_each (candidate, &courtship->new)
+		if (!candidate->taken)
+			vec_push(courtship->scratch, new,
+				 (struct suitor){key ? key(candidate->member) : 0, candidate});
+}
+
+static void court(struct file_courtship *courtship)
+{
+	suitor_vec old = {0}, new = {0};
+
+	gather(courtship, key_of_path, &old, &new);
+	match_unique_keys(courtship->scratch, &old, &new, join, NULL);
+	gather(courtship, key_of_ending, &old, &new);
+	match_unique_keys(courtship->scratch, &old, &new, join, NULL);
+	gather(courtship, NULL, &old, &new);
+	match_best_scores(courtship->scratch, &old, &new, score_same_name, join, courtship);
+	gather(courtship, NULL, &old, &new);
+	match_best_scores(courtship->scratch, &old, &new, score_renamed, join, courtship);
+}
+
+static void gather_fresh(struct file_courtship *courtship, const file_use_vec *uses, uint32_t side)
+{
+	struct pairs *pairs = &courtship->query->pairs;
+
+	vec_each (use, uses) {
+		struct file_key key = key_of(side, use->file);
+
+		if (use->side != side ||
+		    interner_add(&pairs->file_keys, &key, sizeof(key)) < pairs->file_of_key.count)
+			continue;
+		struct file_member *member = pool_new(courtship->scratch, struct file_member);
+
+		*member = (struct file_member){
+			use->file, use->binary,
+			.path = source_origin_map_path(pairs->origins[side], use->file->path)};
+		vec_push(courtship->scratch, &courtship->new,
+			 (struct file_candidate){member, side, (uint32_t)pairs->file_of_key.count,
+						 NO_ID, false});
+		vec_push(courtship->query->pool, &pairs->file_of_key, NO_ID);
+	}
+}
+
+static void gather_waiting(struct file_courtship *courtship, uint32_t side)
+{
+	const struct query *query = courtship->query;
+
+	for (uint32_t pair = 0; pair < query->pairs.files.count; pair++) {
+		struct file_member *members = query->pairs.files.items[pair].sides;
+		uint32_t first = 0;
+
+		while (!members[first].file)
+			first++;
+		if (!members[side].file)
+			vec_push(courtship->scratch, &courtship->old,
+				 (struct file_candidate){&members[first], first, NO_ID, pair,
+							 false});
+	}
+}
+
+void match_files(struct query *query, const file_use_vec *uses)
+{
+	struct pairs *pairs = &query->pairs;
+
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		SCRATCH_POOL(scratch, query->pool);
+		struct file_courtship courtship = {.query = query, .scratch = scratch};
+
+		gather_fresh(&courtship, uses, side);
+		gather_waiting(&courtship, side);
+		if (courtship.old.count && courtship.new.count)
+			court(&courtship);
+		vec_each (fresh, &courtship.new) {
+			if (fresh->pair == NO_ID) {
+				fresh->pair = (uint32_t)pairs->files.count;
+				vec_push(query->pool, &pairs->files,
+					 (struct file_pair){pool_new_array(query->pool,
+									   struct file_member,
+									   query->side_count)});
+			}
+			pairs->files.items[fresh->pair].sides[side] = *fresh->member;
+			pairs->file_of_key.items[fresh->key] = fresh->pair;
+		}
+	}
+}

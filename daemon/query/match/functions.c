@@ -1,0 +1,312 @@
+/* Gives every entry of a query a function pair, one side after the other. rules.c says which pair.
+ */
+#include "base/hash.h"
+#include "query/match/candidate.h"
+
+struct matching {
+	struct courtship courtship;
+	candidate_vec founders; /* by pair id */
+	candidate_vec fresh;	/* of this side */
+};
+
+static bool is_one_build(const struct binary *a, const struct binary *b)
+{
+	return a && b && (a == b || build_id_equal(binary_build_id(a), binary_build_id(b)));
+}
+
+static const char *printed_symbol(const struct function_member *member)
+{
+	return member->entry->symbol == NO_ID
+		       ? NULL
+		       : binary_symbol_name(member->binary, member->entry->symbol);
+}
+
+/* What an equal name rests on. */
+static enum reason refine(const struct query *query, const struct candidate *old,
+			  const struct candidate *new)
+{
+	if (query->request->by_name)
+		return REASON_NAME;
+	if (is_one_build(old->member.binary, new->member.binary))
+		return REASON_ADDRESS;
+	if (old->member.inlined != new->member.inlined)
+		return REASON_INLINED;
+	if (!same_text(printed_symbol(&old->member), printed_symbol(&new->member)))
+		return REASON_CLONE;
+	return query->pairs.binaries.items[new->binary_pair].renamed ? REASON_BINARY : REASON_NAME;
+}
+
+struct round {
+	struct courtship *courtship;
+	enum reason reason;
+	round_check *check;
+};
+
+static void join(void *context, void *founder, void *joiner)
+{
+	const struct round *round = context;
+	struct candidate *old = founder, *new = joiner;
+
+	if (round->check && !round->check(round->courtship, old, new))
+		return;
+	struct query *query = round->courtship->query;
+	struct function_pair *pair = &query->pairs.functions.items[old->pair];
+	enum reason reason = round->reason == REASON_NAME ? refine(query, old, new) : round->reason;
+
+	new->pair = old->pair;
+	old->joined_side = new->side;
+	old->joined_binary = new->member.binary;
+	if (old->side != new->side)
+		pair->reason = GREATER(pair->reason, reason);
+}
+
+static bool has_joined(const struct candidate *founder, const struct candidate *new)
+{
+	return founder->joined_side == new->side && founder->joined_binary == new->member.binary;
+}
+
+static suitor_vec suitors_of(struct courtship *courtship, struct pool *pool, round_key *key,
+			     bool is_old)
+{
+	const candidate_vec *list = is_old ? &courtship->old : &courtship->new;
+	suitor_vec suitors = {0};
+
+	vec_reserve(pool, &suitors, list->count);
+	vec_each (candidate, list)
+		vec_push(pool, &suitors,
+			 (struct suitor){key(courtship, *candidate, is_old), *candidate});
+	return suitors;
+}
+
+void courtship_round(struct courtship *courtship, enum reason reason, round_key *key,
+		     round_check *check)
+{
+	if (!courtship->old.count || !courtship->new.count)
+		return;
+	SCRATCH_POOL(scratch, courtship->scratch);
+	suitor_vec old = suitors_of(courtship, scratch, key, true),
+		   new = suitors_of(courtship, scratch, key, false);
+	const struct candidate *any_new = courtship->new.items[0];
+
+	match_unique_keys(scratch, &old, &new, join, &(struct round){courtship, reason, check});
+	courtship->old.count = courtship->new.count = 0;
+	vec_each (suitor, &old)
+		if (!has_joined(suitor->thing, any_new))
+			courtship->old.items[courtship->old.count++] = suitor->thing;
+	vec_each (suitor, &new)
+		if (((struct candidate *)suitor->thing)->pair == NO_ID)
+			courtship->new.items[courtship->new.count++] = suitor->thing;
+}
+
+/* A name can have `=` in it, so the request is not split: each side tries its names on it. */
+static bool is_asked_as(const char *request, const char *name, bool is_old)
+{
+	size_t length = name ? strlen(name) : 0, total = strlen(request);
+
+	if (!length || length >= total)
+		return false;
+	return is_old ? starts_with(request, name) && request[length] == '='
+		      : ends_with(request, name) && request[total - length - 1] == '=';
+}
+
+static bool is_asked(struct pool *pool, const char *request, const struct candidate *candidate,
+		     bool is_old)
+{
+	const struct entry *entry = candidate->member.entry;
+	const char *signature = candidate_signature(candidate);
+
+	if (is_asked_as(request, entry->name, is_old) || is_asked_as(request, signature, is_old))
+		return true;
+	return entry->function && entry->function->unit && strchr(request, '@') &&
+	       is_asked_as(request, pool_printf(pool, "%s@%s", signature, entry->function->unit),
+			   is_old);
+}
+
+static struct error *find_asked(struct courtship *courtship, const char *request,
+				const candidate_vec *list, bool is_old, struct candidate **out)
+{
+	*out = NULL;
+	vec_each (candidate, list) {
+		if (!is_asked(courtship->scratch, request, *candidate, is_old))
+			continue;
+		if (*out)
+			return error_new(
+				ERROR_AMBIGUOUS_SYMBOL,
+				"pair `%s` fits more than one %s function; add the parameters, as "
+				"in work(int), or the file, as in helper@app.c",
+				request, is_old ? "old" : "new");
+		*out = *candidate;
+	}
+	return NULL;
+}
+
+static struct error *pair_as_asked(struct matching *matching, uint32_t side)
+{
+	struct courtship *courtship = &matching->courtship;
+	struct candidate *old, *new;
+
+	vec_each (request, &courtship->query->request->pairs) {
+		if (!strchr(*request, '='))
+			return error_new(ERROR_INVALID_PARAMS,
+					 "pair `%s` is not of the form OLD=NEW", *request);
+		TRY(find_asked(courtship, *request, &matching->founders, true, &old));
+		TRY(find_asked(courtship, *request, &matching->fresh, false, &new));
+		if (old && new && (new->pair != NO_ID || old->joined_side == side))
+			return error_new(ERROR_INVALID_PARAMS,
+					 "pair `%s` names a function that another pair names too",
+					 *request);
+		if (old && new)
+			join(&(struct round){courtship, REASON_MANUAL, NULL}, old, new);
+		else
+			warnings_add(
+				courtship->query->warnings, "unknown-symbol",
+				"pair `%s` is not used: no %s function of that name has samples",
+				*request, old ? "new" : "old");
+	}
+	return NULL;
+}
+
+static void found_pair(struct matching *matching, struct candidate *candidate)
+{
+	struct query *query = matching->courtship.query;
+
+	candidate->pair = (uint32_t)query->pairs.functions.count;
+	vec_push(query->pool, &query->pairs.functions,
+		 (struct function_pair){.sides = pool_new_array(query->pool, struct function_member,
+								query->side_count),
+					.binary = candidate->binary_pair});
+	vec_push(matching->courtship.scratch, &matching->founders, candidate);
+}
+
+static void add_member(struct query *query, const struct candidate *candidate)
+{
+	struct function_member *member =
+		&query->pairs.functions.items[candidate->pair].sides[candidate->side];
+
+	if (!member->entry || (member->inlined && !candidate->member.inlined))
+		*member = candidate->member;
+}
+
+/* One build of one binary on this side. */
+struct build {
+	uint32_t binary_pair;
+	const struct binary *binary;
+	candidate_vec candidates;
+};
+
+static void pair_build(struct matching *matching, const struct build *build,
+		       candidate_vec *founders_of_binary)
+{
+	struct courtship *courtship = &matching->courtship;
+
+	courtship->old.count = courtship->new.count = 0;
+	vec_each (candidate, &build->candidates)
+		if ((*candidate)->pair == NO_ID)
+			vec_push(courtship->scratch, &courtship->new, *candidate);
+	vec_each (founder, founders_of_binary)
+		if (!has_joined(*founder, build->candidates.items[0]))
+			vec_push(courtship->scratch, &courtship->old, *founder);
+	courtship_run(courtship);
+	vec_each (candidate, &build->candidates) {
+		if ((*candidate)->pair == NO_ID) {
+			found_pair(matching, *candidate);
+			vec_push(courtship->scratch, founders_of_binary, *candidate);
+		}
+		add_member(courtship->query, *candidate);
+	}
+}
+
+struct roll {
+	struct idmap build_ids, candidate_ids;
+	VEC(struct build) builds;
+};
+
+/* Leaves in dso->functions the place of each entry among the side's fresh candidates. */
+static void enrol(struct matching *matching, struct roll *roll, const struct run *run,
+		  uint32_t dso_id)
+{
+	struct query *query = matching->courtship.query;
+	struct pool *scratch = matching->courtship.scratch;
+	struct run_dso *dso = &run->dsos[dso_id];
+	struct binary *binary = dso->binding->binary;
+	uint64_t build_key = hash_bytes(&dso->binary, sizeof(dso->binary), (uintptr_t)binary);
+	uint32_t build =
+		idmap_get_or_put(&roll->build_ids, build_key, (uint32_t)roll->builds.count);
+
+	if (build == roll->builds.count)
+		vec_push(scratch, &roll->builds,
+			 (struct build){.binary_pair = dso->binary, .binary = binary});
+	dso->functions = pool_ids(query->pool, dso->names->entries.count);
+	for (size_t i = 0; i < dso->names->entries.count; i++) {
+		const struct entry *entry = &dso->names->entries.items[i];
+		struct function_member member = {entry, binary,
+						 profile_dso(run->profile, dso_id)->name,
+						 entry->name && i && entry->symbol == NO_ID};
+		uint64_t key = entry->function ? build_key + (uintptr_t)entry->function
+					       : hash_text(entry->name, build_key);
+		uint32_t id = idmap_get_or_put(&roll->candidate_ids, key,
+					       (uint32_t)matching->fresh.count);
+
+		if (id == matching->fresh.count) {
+			struct candidate candidate = {
+				member,
+				run->side,
+				dso->binary,
+				NO_ID,
+				entry->function && (entry->function->lambda_file ||
+						    name_has_counter(entry->function->signature)),
+				run->side,
+				binary};
+
+			vec_push(scratch, &matching->fresh,
+				 pool_copy(scratch, &candidate, sizeof(candidate)));
+			vec_push(scratch, &roll->builds.items[build].candidates,
+				 *vec_last(&matching->fresh));
+		} else if (!member.inlined && matching->fresh.items[id]->member.inlined) {
+			matching->fresh.items[id]->member = member;
+		}
+		dso->functions[i] = id;
+	}
+}
+
+static struct error *pair_side(struct matching *matching, uint32_t side_id,
+			       candidate_vec *founders_by_binary)
+{
+	struct pool *scratch = matching->courtship.scratch;
+	const struct side *side = &matching->courtship.query->sides[side_id];
+	struct roll roll = {.build_ids.pool = scratch, .candidate_ids.pool = scratch};
+
+	matching->fresh.count = 0;
+	for (const struct run *run = side->runs; run < side->runs + side->run_count; run++)
+		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
+			if (run->dsos[dso].names)
+				enrol(matching, &roll, run, dso);
+	if (side_id > 0)
+		TRY(pair_as_asked(matching, side_id));
+	vec_each (build, &roll.builds)
+		pair_build(matching, build, &founders_by_binary[build->binary_pair]);
+	for (const struct run *run = side->runs; run < side->runs + side->run_count; run++)
+		for (struct run_dso *dso = run->dsos;
+		     dso < run->dsos + profile_dso_count(run->profile); dso++)
+			for (size_t i = 0; dso->names && i < dso->names->entries.count; i++)
+				dso->functions[i] = matching->fresh.items[dso->functions[i]]->pair;
+	return NULL;
+}
+
+struct error *match_functions_and_lines(struct query *query)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	struct matching matching = {.courtship = {.query = query, .scratch = scratch}};
+	candidate_vec *founders_by_binary =
+		pool_new_array(scratch, candidate_vec, query->pairs.binaries.count);
+	bool needs_lines = query->request->needs & NEED_LINES;
+
+	TRY(match_open_sources(query));
+	if (needs_lines)
+		match_sampled_files(query);
+	for (uint32_t side = 0; side < query->side_count; side++)
+		TRY(pair_side(&matching, side, founders_by_binary));
+	if (needs_lines)
+		match_sampled_lines(query);
+	return match_check_sources(query);
+}

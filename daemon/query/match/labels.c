@@ -1,0 +1,235 @@
+/* What paired functions are called, and which functions a name stands for. */
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "base/job.h"
+#include "query/query.h"
+
+struct spelling {
+	const char *text;
+	uint32_t function, next;
+};
+
+struct labels {
+	struct idmap first_spelling; /* by hash of its text */
+	VEC(struct spelling) spellings;
+	const char **by_function; /* on first use */
+};
+
+const char *reason_name(enum reason reason)
+{
+	static const char *const names[] = {
+		[REASON_ADDRESS] = "address",
+		[REASON_NAME] = "name",
+		[REASON_BINARY] = "binary",
+		[REASON_CLONE] = "clone",
+		[REASON_LINE] = "line",
+		[REASON_INLINED] = "inlined",
+		[REASON_EDITED_LINE] = "edited-line",
+		[REASON_DECLARATION] = "declaration",
+		[REASON_CODE] = "code",
+		[REASON_MANUAL] = "manual",
+	};
+
+	return names[reason];
+}
+
+const struct function_member *pairs_last_function(const struct query *query, uint32_t function)
+{
+	const struct function_member *member =
+		&query->pairs.functions.items[function].sides[query->side_count - 1];
+
+	while (!member->entry)
+		member--;
+	return member;
+}
+
+static const char *plain_name(struct pool *pool, const struct function_member *member)
+{
+	if (member->entry->name)
+		return member->entry->name;
+	return member->dso[0] == '[' ? member->dso : pool_printf(pool, "[%s]", member->dso);
+}
+
+static void add_spelling(struct pool *pool, struct labels *labels, const char *text,
+			 uint32_t function)
+{
+	uint64_t hash = hash_text(text, 0);
+	uint32_t first = idmap_get(&labels->first_spelling, hash);
+
+	if (first != NO_ID && labels->spellings.items[first].function == function)
+		return;
+	idmap_put(&labels->first_spelling, hash, (uint32_t)labels->spellings.count);
+	vec_push(pool, &labels->spellings, (struct spelling){text, function, first});
+}
+
+static void add_spellings(struct pool *pool, struct labels *labels,
+			  const struct function_member *member, uint32_t id)
+{
+	const struct entry *entry = member->entry;
+
+	add_spelling(pool, labels, plain_name(pool, member), id);
+	if (entry->function && !same_text(entry->function->signature, entry->name))
+		add_spelling(pool, labels, entry->function->signature, id);
+	if (entry->symbol != NO_ID &&
+	    !same_text(binary_symbol(member->binary, entry->symbol)->linkage_name, entry->name)) {
+		add_spelling(pool, labels,
+			     binary_symbol(member->binary, entry->symbol)->linkage_name, id);
+		add_spelling(pool, labels, binary_symbol_name(member->binary, entry->symbol), id);
+	}
+}
+
+static struct labels *labels_of(struct query *query)
+{
+	struct pairs *pairs = &query->pairs;
+
+	if (pairs->labels)
+		return pairs->labels;
+	struct labels *labels = pool_new(query->pool, struct labels);
+
+	labels->first_spelling.pool = query->pool;
+	labels->by_function = pool_new_array(query->pool, const char *, pairs->functions.count);
+	for (uint32_t id = (uint32_t)pairs->functions.count; id-- > 0;) {
+		job_poll_at(id);
+		for (uint32_t side = 0; side < query->side_count; side++)
+			if (pairs->functions.items[id].sides[side].entry)
+				add_spellings(query->pool, labels,
+					      &pairs->functions.items[id].sides[side], id);
+	}
+	return pairs->labels = labels;
+}
+
+enum qualifier {
+	BY_UNIT,
+	BY_DSO,
+	BY_PLACE,
+	BY_ADDRESS,
+	QUALIFIER_COUNT
+};
+
+/* What can follow `@`; NULL if the function has no such thing. */
+static const char *qualifier_of(struct pool *pool, const struct function_member *member,
+				enum qualifier qualifier)
+{
+	const struct entry *entry = member->entry;
+	const struct function *function = entry->function;
+
+	if (qualifier == BY_DSO)
+		return member->dso;
+	if (qualifier == BY_ADDRESS)
+		return entry->symbol == NO_ID
+			       ? NULL
+			       : pool_printf(pool, "0x%" PRIx64,
+					     binary_symbol(member->binary, entry->symbol)->start);
+	if (!function)
+		return NULL;
+	if (qualifier == BY_UNIT)
+		return function->unit || !function->file ? function->unit
+							 : base_name(function->file->path);
+	return function->file ? pool_printf(pool, "%s:%" PRIu32, base_name(function->file->path),
+					    function->line)
+			      : NULL;
+}
+
+static bool has_qualifier(const struct query *query, uint32_t function, const char *wanted)
+{
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		const struct function_member *member =
+			&query->pairs.functions.items[function].sides[side];
+
+		for (enum qualifier qualifier = 0; member->entry && qualifier < QUALIFIER_COUNT;
+		     qualifier++)
+			if (same_text(qualifier_of(query->pool, member, qualifier), wanted))
+				return true;
+	}
+	return false;
+}
+
+static void find_spelled(struct query *query, const char *text, size_t length,
+			 const char *qualifier, id_vec *out)
+{
+	const struct labels *labels = labels_of(query);
+
+	for (uint32_t at = idmap_get(&labels->first_spelling, hash_bytes(text, length, 0));
+	     at != NO_ID; at = labels->spellings.items[at].next) {
+		const struct spelling *spelling = &labels->spellings.items[at];
+
+		if (strncmp(spelling->text, text, length) == 0 && !spelling->text[length] &&
+		    (!qualifier || has_qualifier(query, spelling->function, qualifier)))
+			vec_push(query->pool, out, spelling->function);
+	}
+}
+
+id_vec pairs_functions_called(struct query *query, const char *name)
+{
+	const char *at = strrchr(name, '@');
+	id_vec called = {0};
+
+	job_poll();
+	find_spelled(query, name, strlen(name), NULL, &called);
+	if (!called.count && at)
+		find_spelled(query, name, (size_t)(at - name), at + 1, &called);
+	return called;
+}
+
+bool pairs_function_has_steps(const struct query *query, uint32_t function)
+{
+	const struct function_pair *pair = &query->pairs.functions.items[function];
+
+	for (uint32_t side = 0; side < query->side_count; side++)
+		if (pair->sides[side].entry && (pair->unfolded || !pair->sides[side].inlined))
+			return true;
+	return false;
+}
+
+static bool names_another(struct query *query, const char *name, uint32_t function,
+			  bool within_binary)
+{
+	const struct function_pair *pairs = query->pairs.functions.items;
+	id_vec called = pairs_functions_called(query, name);
+	bool found = false;
+
+	vec_each (other, &called)
+		found |= *other != function && pairs_function_has_steps(query, *other) &&
+			 (!within_binary || pairs[*other].binary == pairs[function].binary);
+	vec_release(query->pool, &called);
+	return found;
+}
+
+static const char *choose_label(struct query *query, uint32_t function)
+{
+	const struct function_member *member = pairs_last_function(query, function);
+	const char *name = plain_name(query->pool, member);
+	const char *signature = member->entry->function ? member->entry->function->signature : name;
+
+	if (!names_another(query, name, function, false))
+		return name;
+	if (!names_another(query, signature, function, false))
+		return signature;
+	for (enum qualifier qualifier = 0; qualifier < QUALIFIER_COUNT; qualifier++) {
+		const char *text = qualifier_of(query->pool, member, qualifier);
+		const char *label =
+			text ? pool_printf(query->pool, "%s@%s", signature, text) : NULL;
+
+		if (label && !names_another(query, label, function, false))
+			return label;
+	}
+	return signature;
+}
+
+const char *pairs_label(struct query *query, uint32_t function)
+{
+	const char **label = &labels_of(query)->by_function[function];
+
+	if (!*label)
+		*label = choose_label(query, function);
+	return *label;
+}
+
+bool pairs_name_is_shared(struct query *query, uint32_t function)
+{
+	const struct entry *entry = pairs_last_function(query, function)->entry;
+
+	return entry->function && pairs_label(query, function) != entry->name &&
+	       names_another(query, entry->name, function, true);
+}

@@ -1,0 +1,71 @@
+/* The two ways in which anything pairs. */
+#include "base/job.h"
+#include "query/match/match.h"
+
+#define SEVERAL (NO_ID - 1)
+#define MAX_SCORED_PAIRS 65536
+
+static struct idmap index_keys(struct pool *pool, const suitor_vec *suitors)
+{
+	struct idmap by_key = {.pool = pool};
+
+	for (uint32_t i = 0; i < suitors->count; i++) {
+		uint64_t key = suitors->items[i].key;
+
+		if (key && idmap_get_or_put(&by_key, key, i) != i)
+			idmap_put(&by_key, key, SEVERAL);
+	}
+	return by_key;
+}
+
+void match_unique_keys(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
+		       void (*join)(void *context, void *old, void *new), void *context)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct idmap olds = index_keys(scratch, old), news = index_keys(scratch, new);
+
+	job_poll();
+	vec_each (suitor, new) {
+		uint32_t partner = idmap_get(&olds, suitor->key);
+
+		if (partner < SEVERAL && idmap_get(&news, suitor->key) != SEVERAL)
+			join(context, old->items[partner].thing, suitor->thing);
+	}
+}
+
+struct favourite {
+	double score;
+	uint32_t partner;
+};
+
+static void consider(struct favourite *favourite, double score, uint32_t partner)
+{
+	if (score >= favourite->score)
+		*favourite =
+			(struct favourite){score, score > favourite->score ? partner : SEVERAL};
+}
+
+void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
+		       double (*score)(void *context, void *old, void *new),
+		       void (*join)(void *context, void *old, void *new), void *context)
+{
+	if (old->count * new->count > MAX_SCORED_PAIRS)
+		return;
+	SCRATCH_POOL(scratch, pool);
+	struct favourite *of_old = pool_new_array(scratch, struct favourite, old->count);
+	struct favourite *of_new = pool_new_array(scratch, struct favourite, new->count);
+
+	for (uint32_t o = 0; o < old->count; o++) {
+		job_poll();
+		for (uint32_t n = 0; n < new->count; n++) {
+			double together = score(context, old->items[o].thing, new->items[n].thing);
+
+			consider(&of_old[o], together, n);
+			consider(&of_new[n], together, o);
+		}
+	}
+	for (uint32_t o = 0; o < old->count; o++)
+		if (of_old[o].score > 0 && of_old[o].partner != SEVERAL &&
+		    of_new[of_old[o].partner].partner == o)
+			join(context, old->items[o].thing, new->items[of_old[o].partner].thing);
+}

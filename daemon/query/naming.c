@@ -1,0 +1,90 @@
+/* Finds the binaries of a query, and has their frames named in no more detail than it needs. */
+#include "base/parallel.h"
+#include "query/stages.h"
+
+void stage_bind(struct query *query)
+{
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		run->dsos = pool_new_array(query->pool, struct run_dso,
+					   profile_dso_count(run->profile));
+		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++) {
+			const struct dso_frames *frames = &run->index->dsos[dso];
+
+			if (query->names_all_frames ? frames->frames.count : frames->sampled)
+				run->dsos[dso].binding = claims_resolve(run->claims, dso);
+		}
+	}
+}
+
+static bool seeks_inlined_functions(const struct query *query)
+{
+	for (uint32_t side = 0; side < query->side_count; side++)
+		if (selection_filters_stacks(query->sides[side].selection))
+			return true;
+	return query->request->subject != NULL;
+}
+
+static unsigned detail_for(const struct query *query, const struct run_dso *dso)
+{
+	const struct query_request *request = query->request;
+	unsigned detail = query->names_all_frames ? NAMES_OF_CALLERS : 0;
+
+	if (!request->by_name)
+		detail |= NAMES_BY_FUNCTION;
+	if (request->needs & NEED_LINES || request->unfold_inlining ||
+	    (!request->by_name &&
+	     (query->pairs.binaries.items[dso->binary].rebuilt || seeks_inlined_functions(query))))
+		detail |= NAMES_WITH_INLINING;
+	return detail;
+}
+
+struct unnamed {
+	struct run *run;
+	uint32_t dso;
+};
+
+struct naming {
+	const struct query *query;
+	VEC(struct unnamed) work;
+};
+
+static void name_one(void *context, size_t i)
+{
+	const struct naming *naming = context;
+	struct unnamed work = naming->work.items[i];
+	struct run_dso *dso = &work.run->dsos[work.dso];
+
+	dso->names = names_get(naming->query->pool, work.run->index, work.dso,
+			       profile_dso(work.run->profile, work.dso), dso->binding,
+			       detail_for(naming->query, dso));
+}
+
+static size_t frame_count(const struct unnamed *work)
+{
+	return work->run->index->dsos[work->dso].frames.count;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	return COMPARE(frame_count(b), frame_count(a));
+}
+
+void stage_name(struct query *query)
+{
+	struct naming naming = {.query = query};
+
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
+			struct run_dso *dso = &run->dsos[id];
+
+			if (!dso->binding)
+				continue;
+			dso->names =
+				names_find(run->index, id, dso->binding, detail_for(query, dso));
+			if (!dso->names)
+				vec_push(query->pool, &naming.work, (struct unnamed){run, id});
+		}
+	}
+	vec_sort(&naming.work, largest_first);
+	parallel_each(naming.work.count, name_one, &naming);
+}

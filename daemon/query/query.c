@@ -1,0 +1,167 @@
+#include "query/query.h"
+
+#include "base/parallel.h"
+#include "profile/deep.h"
+#include "query/match/match.h"
+#include "query/stages.h"
+
+static void lay_out_runs(struct query *query)
+{
+	const struct query_request *request = query->request;
+
+	query->side_count = (uint32_t)request->sides.count;
+	vec_each (side, &request->sides)
+		query->run_count += (uint32_t)side->paths.count;
+	query->sides = pool_new_array(query->pool, struct side, query->side_count);
+	query->runs = pool_new_array(query->pool, struct run, query->run_count);
+
+	struct run *run = query->runs;
+
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		const struct side_request *wanted = &request->sides.items[side];
+
+		query->sides[side] =
+			(struct side){&wanted->selection, run, (uint32_t)wanted->paths.count, NULL};
+		for (size_t i = 0; i < wanted->paths.count; i++)
+			*run++ = (struct run){.side = side,
+					      .path = wanted->paths.items[i],
+					      .profile = wanted->profiles[i],
+					      .claims = claims_for(wanted->profiles[i],
+								   &wanted->selection.symbols),
+					      .index = wanted->profiles[i]->index};
+	}
+}
+
+static bool needs_stacks(const struct query *query, const struct run *run)
+{
+	const struct selection *selection = query->sides[run->side].selection;
+
+	/* Branch history says where the code ran, which is enough for focus and ignore. */
+	if (query->uses_branches)
+		return selection->context != NULL;
+	return query->request->needs & NEED_STACKS || selection_filters_stacks(selection);
+}
+
+static struct error *check_stacks(struct query *query)
+{
+	query->uses_branches = query->request->needs & NEED_BRANCHES;
+	for (uint32_t i = 0; i < query->run_count; i++)
+		query->uses_branches &= event_has_branch_history(query->runs[i].event);
+	query->names_all_frames = query->request->needs & NEED_BRANCHES;
+	for (uint32_t i = 0; i < query->run_count; i++) {
+		const struct run *run = &query->runs[i];
+
+		if (!needs_stacks(query, run))
+			continue;
+		query->names_all_frames = true;
+		if (event_stack_method(run->event) == STACKS_NONE &&
+		    (!query->request->stacks_are_optional ||
+		     selection_filters_stacks(query->sides[run->side].selection)))
+			return error_new(ERROR_NO_STACKS,
+					 "%s has no call stacks for %s; record it with `perf "
+					 "record -g`, or `--call-graph dwarf`",
+					 run->path, run->event->name);
+	}
+	return NULL;
+}
+
+static struct error *choose_index(void *context, size_t i)
+{
+	const struct query *query = context;
+	struct run *run = &query->runs[i];
+	struct index *index = run->profile->index;
+
+	if (query->uses_branches ||
+	    (query->names_all_frames && event_stack_method(run->event) == STACKS_DWARF))
+		TRY(deep_index_get(query->pool, run->profile, run->claims, &index));
+	run->index = index;
+	run->stacks = &index->stacks;
+	run->samples = &index->events[run->event - run->profile->header.events.items];
+	return NULL;
+}
+
+static struct error *choose_indexes(struct query *query)
+{
+	bool may_unwind = false;
+
+	for (uint32_t i = 0; i < query->run_count; i++)
+		may_unwind |= event_stack_method(query->runs[i].event) == STACKS_DWARF;
+	if (query->uses_branches || (query->names_all_frames && may_unwind))
+		return parallel_for(query->run_count, choose_index, query);
+	for (uint32_t i = 0; i < query->run_count; i++)
+		TRY(choose_index(query, i));
+	return NULL;
+}
+
+struct error *query_open(struct pool *pool, const struct query_request *request,
+			 struct warnings *warnings, struct query **out)
+{
+	struct query *query = pool_new(pool, struct query);
+
+	*query = (struct query){.pool = pool, .warnings = warnings, .request = request};
+	lay_out_runs(query);
+	TRY(stage_choose_events(query));
+	TRY(check_stacks(query));
+	TRY(choose_indexes(query));
+	TRY(stage_select_samples(query));
+	stage_bind(query);
+	match_binaries(query);
+	stage_name(query);
+	TRY(match_functions_and_lines(query));
+	stage_level_inlining(query);
+	stage_make_steps(query);
+	TRY(stage_filter_stacks(query));
+	stage_settle_totals(query);
+	stage_add_caveats(query);
+	*out = query;
+	return NULL;
+}
+
+double query_mean_period(const struct query *query, uint32_t side, struct weight sum)
+{
+	return (double)sum.period / query->sides[side].run_count;
+}
+
+struct weight query_sum(const struct query *query, uint32_t side, const struct weight *by_run)
+{
+	const struct weight *own = by_run + (query->sides[side].runs - query->runs);
+	struct weight sum = {0};
+
+	for (uint32_t i = 0; i < query->sides[side].run_count; i++)
+		weight_add(&sum, own[i]);
+	return sum;
+}
+
+struct weight query_total(const struct query *query, uint32_t side)
+{
+	struct weight total = {0};
+
+	for (uint32_t i = 0; i < query->sides[side].run_count; i++)
+		weight_add(&total, query->sides[side].runs[i].total);
+	return total;
+}
+
+const struct weight *query_totals(const struct query *query)
+{
+	struct weight *totals = pool_new_array(query->pool, struct weight, query->run_count);
+
+	for (uint32_t run = 0; run < query->run_count; run++)
+		totals[run] = query->runs[run].total;
+	return totals;
+}
+
+double query_share(const struct query *query, uint32_t side, struct weight sum)
+{
+	uint64_t total = query_total(query, side).period;
+
+	return total ? 100.0 * (double)sum.period / (double)total : 0;
+}
+
+struct weight *run_stack_weights(struct pool *pool, const struct run *run)
+{
+	struct weight *weights = pool_new_array(pool, struct weight, run->stacks->nodes.count);
+
+	for (size_t group = 0; group < run->samples->groups.count; group++)
+		weight_add(&weights[run_stack(run, group)], run->weights[group]);
+	return weights;
+}

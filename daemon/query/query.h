@@ -1,0 +1,151 @@
+/*
+ * An open query: its sides selected, and their binaries, functions and lines paired. From here on,
+ * a method works with "pair ids", which mean the same on every side, and does arithmetic.
+ *
+ * It belongs to one request and one thread, and goes with the pool that it was opened in.
+ */
+#pragma once
+
+#include "profile/claims.h"
+#include "profile/names.h"
+#include "query/match/pairs.h"
+#include "query/request.h"
+#include "query/time_filter.h"
+
+struct weight {
+	uint64_t samples, period;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+/* One level of a frame's inline chain. */
+struct step {
+	uint32_t function; /* pair id of the function that gets the credit */
+	uint32_t line;	   /* pair id; NO_ID if unknown, or without NEED_LINES */
+	/* False for an inlined function that stays folded: `function` is then as in the step
+	 * before. */
+	bool enters;
+};
+
+/* Outermost first; at least one, and the first enters. The last has the innermost line. */
+struct steps {
+	const struct step *first, *last;
+};
+
+struct run_dso {
+	const struct binding *binding; /* NULL if the query has none of its frames */
+	const struct names *names;
+	uint32_t binary;     /* pair id */
+	uint32_t *functions; /* pair ids, by entry of `names` */
+	uint32_t *lines;     /* pair ids, by position of `names`; with NEED_LINES */
+};
+
+/* One file of a side. */
+struct run {
+	uint32_t side;
+	const char *path;
+	struct profile *profile;
+	struct claims *claims;
+	const struct index *index;
+	const struct event *event;
+	const struct event_samples *samples;
+	struct run_dso *dsos;
+
+	/* By group, after every filter but `dsos` and `symbols`. */
+	struct weight *weights;
+	struct time_filter time;
+	const bool *dropped; /* by sample, where a filter looked at branches; else NULL */
+	struct weight total; /* what shares are of */
+
+	/* Of frames. They are the index's, unless max_stack cut them. See run_stack(). */
+	const struct trie *stacks;
+	uint32_t *cut_stacks;
+	uint32_t *context_states; /* by node: see context.h. NULL without a context. */
+
+	uint32_t *first_step; /* by frame: see run_steps() */
+	struct step *steps;
+};
+
+struct context;
+
+struct side {
+	const struct selection *selection;
+	struct run *runs;
+	uint32_t run_count;
+	const struct context *context; /* NULL if it has none */
+};
+
+struct query {
+	struct pool *pool;
+	struct warnings *warnings;
+	const struct query_request *request;
+	struct side *sides;
+	struct run *runs; /* of all sides, in order */
+	uint32_t side_count, run_count;
+	text_vec other_events;
+	/* Whether callers and branch ends have steps, and not only the sampled frames. */
+	bool names_all_frames;
+	bool uses_branches; /* with NEED_BRANCHES: every run has branch history */
+	struct pairs pairs;
+};
+
+/*
+ * With a context, a method that needs no stacks gets the samples whose own function is in it. One
+ * that does gets the samples with any step in it, and can ask context.h which steps those are.
+ */
+struct error *query_open(struct pool *pool, const struct query_request *request,
+			 struct warnings *warnings, struct query **out);
+
+/* A side's figure from the sum over its runs: the period is the mean of a run. */
+double query_mean_period(const struct query *query, uint32_t side, struct weight sum);
+/* A side's sum, from one weight for each run of the query. */
+struct weight query_sum(const struct query *query, uint32_t side, const struct weight *by_run);
+/* Summed over the side's runs. */
+struct weight query_total(const struct query *query, uint32_t side);
+/* Each run's total, as query_sum() takes it. */
+const struct weight *query_totals(const struct query *query);
+/* A percentage of the side's total. */
+double query_share(const struct query *query, uint32_t side, struct weight sum);
+
+/* The weight of the samples whose stack ends at each node of run->stacks. */
+struct weight *run_stack_weights(struct pool *pool, const struct run *run);
+
+static inline uint32_t run_stack(const struct run *run, size_t group)
+{
+	return run->cut_stacks ? run->cut_stacks[group] : run->samples->groups.items[group].stack;
+}
+
+static inline struct steps run_steps(const struct run *run, uint32_t frame)
+{
+	return (struct steps){&run->steps[run->first_step[frame]],
+			      &run->steps[run->first_step[frame + 1] - 1]};
+}
+
+/* Whether a sample, by its number in the event's columns, passes the filters of `weights`. */
+static inline bool run_selects(const struct run *run, size_t sample)
+{
+	if (run->dropped)
+		return !run->dropped[sample];
+	return run->weights[run->samples->group_ids[sample]].samples &&
+	       time_filter_passes(&run->time, run->samples->times[sample]);
+}
+
+/* Where a frame is in its binary. */
+struct code_point {
+	struct binary *binary; /* NULL if it is not at hand; `address` is then the frame's offset */
+	uint64_t address;
+	uint32_t symbol; /* NO_ID if none */
+};
+
+static inline struct code_point run_code_point(const struct run *run, uint32_t frame_id)
+{
+	const struct frame *frame = &run->index->frames.items[frame_id];
+	const struct run_dso *dso = &run->dsos[frame->dso];
+
+	return (struct code_point){dso->binding->binary, dso->names->addresses[frame->rank],
+				   dso->names->symbols[frame->rank]};
+}

@@ -1,0 +1,52 @@
+/* What a query is about. proto/schema/common.json says what each part means. */
+#pragma once
+
+#include "profile/contents.h"
+
+typedef VEC(const char *) text_vec;
+typedef VEC(int32_t) number_vec;
+
+/* NULL and empty mean no filter. */
+struct selection {
+	const char *event;
+	text_vec comms;
+	number_vec pids, tids;
+	const char *cpu, *time;
+	const char *focus, *ignore, *context;
+	struct symbol_options symbols;
+};
+
+static inline bool selection_filters_stacks(const struct selection *selection)
+{
+	return selection->focus || selection->ignore || selection->context;
+}
+
+struct side_request {
+	text_vec paths;
+	struct profile **profiles; /* one for each path */
+	struct selection selection;
+};
+
+/* What a method needs of its query. Each costs time on first use. */
+enum query_need {
+	NEED_STACKS = 1,
+	NEED_LINES = 2,	   /* steps have lines, and every inlined level is among them */
+	NEED_BRANCHES = 4, /* if every run has them; else NEED_STACKS says what to do */
+};
+
+struct query_request {
+	VEC(struct side_request) sides;
+	unsigned needs;
+	/* A recording without stacks is then no error: each of its stacks is the sampled frame. */
+	bool stacks_are_optional;
+	/* A function that the method is about: it gets its own steps even if it is always inlined.
+	 */
+	const char *subject;
+
+	text_vec dsos, symbols;
+	bool relative, by_name, unfold_inlining;
+	text_vec pairs;
+	uint32_t max_stack; /* 0: no limit */
+	const char *before, *after, *cwd;
+	text_vec source_map;
+};

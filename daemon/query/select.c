@@ -1,0 +1,230 @@
+/* Which samples count, and what shares are of. */
+#include <ctype.h>
+
+#include "base/job.h"
+#include "query/stages.h"
+
+enum {
+	MAX_CPUS = 1 << 16
+};
+
+static bool read_cpu(const char **text, unsigned long *cpu)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)**text))
+		return false;
+	*cpu = strtoul(*text, &end, 10);
+	*text = end;
+	return *cpu < MAX_CPUS;
+}
+
+static struct error *parse_cpus(const char *text, bool wanted[MAX_CPUS])
+{
+	for (const char *at = text;; at++) {
+		unsigned long first = 0, last;
+		bool valid = read_cpu(&at, &first);
+
+		last = first;
+		if (valid && *at == '-') {
+			at++;
+			valid = read_cpu(&at, &last);
+		}
+		if (!valid || last < first || (*at && *at != ','))
+			return error_new(ERROR_INVALID_PARAMS,
+					 "cpu `%s` is not valid; write a list such as 0,2-3", text);
+		memset(wanted + first, true, last - first + 1);
+		if (!*at)
+			return NULL;
+	}
+}
+
+static struct error *weigh_groups(struct pool *pool, struct run *run, const char *time)
+{
+	const struct event_samples *samples = run->samples;
+
+	run->weights = pool_new_array(pool, struct weight, samples->groups.count);
+	if (time && !(run->event->sample_type & SAMPLE_TIME))
+		return error_new(ERROR_INVALID_PARAMS,
+				 "%s has no times to filter by; record it with `perf record -T`",
+				 run->path);
+	if (time)
+		TRY(time_filter_parse(
+			pool, time,
+			(struct time_range){run->index->first_time, run->index->last_time},
+			&run->time));
+	if (!run->time.ranges.count) {
+		for (size_t i = 0; i < samples->groups.count; i++)
+			run->weights[i] = (struct weight){samples->groups.items[i].samples,
+							  samples->groups.items[i].period};
+		return NULL;
+	}
+	for (size_t i = 0; i < samples->count; i++) {
+		job_poll_at(i);
+		if (time_filter_passes(&run->time, samples->times[i]))
+			weight_add(&run->weights[samples->group_ids[i]],
+				   (struct weight){1, event_samples_period(samples, i)});
+	}
+	return NULL;
+}
+
+static struct error *filter_cpus(struct pool *pool, struct run *run, const char *text)
+{
+	bool *wanted = pool_new_array(pool, bool, MAX_CPUS);
+
+	TRY(parse_cpus(text, wanted));
+	if (!(run->event->sample_type & SAMPLE_CPU))
+		return error_new(ERROR_INVALID_PARAMS,
+				 "%s does not say which cpu took each sample; record it with `perf "
+				 "record --sample-cpu`",
+				 run->path);
+	for (size_t i = 0; i < run->samples->groups.count; i++) {
+		uint32_t cpu = run->samples->groups.items[i].cpu;
+
+		if (cpu >= MAX_CPUS || !wanted[cpu])
+			run->weights[i] = (struct weight){0};
+	}
+	return NULL;
+}
+
+static bool number_passes(const number_vec *wanted, int32_t number)
+{
+	vec_each (item, wanted)
+		if (*item == number)
+			return true;
+	return !wanted->count;
+}
+
+static bool text_is_among(const text_vec *texts, const char *text)
+{
+	vec_each (item, texts)
+		if (same_text(*item, text))
+			return true;
+	return false;
+}
+
+static void filter_tasks(struct pool *pool, struct run *run, const struct selection *selection)
+{
+	bool *passes = pool_new_array(pool, bool, run->index->tasks.count);
+
+	for (size_t i = 0; i < run->index->tasks.count; i++) {
+		const struct task *task = &run->index->tasks.items[i];
+
+		passes[i] =
+			number_passes(&selection->pids, task->pid) &&
+			number_passes(&selection->tids, task->tid) &&
+			(!selection->comms.count || text_is_among(&selection->comms, task->comm));
+	}
+	for (size_t i = 0; i < run->samples->groups.count; i++)
+		if (!passes[run->samples->groups.items[i].task])
+			run->weights[i] = (struct weight){0};
+}
+
+static struct weight sum_weights(const struct run *run)
+{
+	struct weight sum = {0};
+
+	for (size_t i = 0; i < run->samples->groups.count; i++)
+		weight_add(&sum, run->weights[i]);
+	return sum;
+}
+
+struct error *stage_select_samples(struct query *query)
+{
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		const struct selection *selection = query->sides[run->side].selection;
+
+		TRY(weigh_groups(query->pool, run, selection->time));
+		if (selection->cpu)
+			TRY(filter_cpus(query->pool, run, selection->cpu));
+		run->total = sum_weights(run);
+		if (selection->comms.count || selection->pids.count || selection->tids.count)
+			filter_tasks(query->pool, run, selection);
+	}
+	return NULL;
+}
+
+static bool same_numbers(const number_vec *a, const number_vec *b)
+{
+	return a->count == b->count &&
+	       (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
+}
+
+static bool same_hiding_filters(const struct selection *a, const struct selection *b)
+{
+	bool same = a->comms.count == b->comms.count && same_numbers(&a->pids, &b->pids) &&
+		    same_numbers(&a->tids, &b->tids) && same_text(a->focus, b->focus) &&
+		    same_text(a->ignore, b->ignore) && same_text(a->context, b->context);
+
+	for (size_t i = 0; same && i < a->comms.count; i++)
+		same = same_text(a->comms.items[i], b->comms.items[i]);
+	return same;
+}
+
+static bool binary_is_wanted(const struct query *query, uint32_t binary)
+{
+	const text_vec *wanted = &query->request->dsos;
+
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		const struct binary_member *member =
+			&query->pairs.binaries.items[binary].sides[side];
+
+		if (member->name &&
+		    (text_is_among(wanted, member->name) || text_is_among(wanted, member->path)))
+			return true;
+	}
+	return !wanted->count;
+}
+
+static void filter_names(struct query *query)
+{
+	struct pairs *pairs = &query->pairs;
+	bool *wanted = pool_new_array(query->pool, bool, pairs->binaries.count);
+
+	for (uint32_t binary = 0; binary < pairs->binaries.count; binary++)
+		wanted[binary] = binary_is_wanted(query, binary);
+	vec_each (pair, &pairs->functions)
+		pair->hidden = !wanted[pair->binary] || query->request->symbols.count;
+	vec_each (name, &query->request->symbols) {
+		id_vec called = pairs_functions_called(query, *name);
+
+		vec_each (id, &called)
+			pairs->functions.items[*id].hidden =
+				!wanted[pairs->functions.items[*id].binary];
+	}
+}
+
+static struct weight sum_shown(const struct query *query, const struct run *run)
+{
+	struct weight sum = {0};
+
+	for (size_t i = 0; i < run->samples->groups.count; i++)
+		if (!query->pairs.functions
+			     .items[run_steps(run, run->samples->groups.items[i].leaf)
+					    .last->function]
+			     .hidden)
+			weight_add(&sum, run->weights[i]);
+	return sum;
+}
+
+/*
+ * As in perf, task and stack filters hide rows and leave the total alone. But where they are what
+ * tells the sides apart, as with two threads of one file, each side is only what passes.
+ */
+void stage_settle_totals(struct query *query)
+{
+	const struct query_request *request = query->request;
+	bool filters_define_sides = false;
+
+	if (request->dsos.count || request->symbols.count)
+		filter_names(query);
+	for (uint32_t side = 1; side < query->side_count; side++)
+		filters_define_sides |= !same_hiding_filters(query->sides[0].selection,
+							     query->sides[side].selection);
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		if (request->relative)
+			run->total = sum_shown(query, run);
+		else if (filters_define_sides)
+			run->total = sum_weights(run);
+	}
+}

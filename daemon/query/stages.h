@@ -1,0 +1,21 @@
+/* The stages of query_open(), in their order. */
+#pragma once
+
+#include "query/query.h"
+
+/* events.c: each run's event, and the query's other events. */
+struct error *stage_choose_events(struct query *query);
+/* select.c: each run's weights and total, by time, cpu and task. */
+struct error *stage_select_samples(struct query *query);
+/* naming.c: each dso's binding; and later, when binaries are paired, its names. */
+void stage_bind(struct query *query);
+void stage_name(struct query *query);
+/* steps.c: which inlined functions are entries of their own, and then each frame's steps. */
+void stage_level_inlining(struct query *query);
+void stage_make_steps(struct query *query);
+/* stack_filter.c: max_stack, focus, ignore and context. */
+struct error *stage_filter_stacks(struct query *query);
+/* select.c: name filters, and totals that follow the filters. */
+void stage_settle_totals(struct query *query);
+/* caveats.c: warnings about recordings, binaries and stacks. */
+void stage_add_caveats(struct query *query);

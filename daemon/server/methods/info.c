@@ -1,0 +1,158 @@
+/* The method `info`: what one recording holds. */
+#include <inttypes.h>
+
+#include "server/methods/query_params.h"
+#include "server/params.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+static struct error *read_wish(const struct call *call, struct profile_wish *out)
+{
+	const cJSON *sides = params_get(call->params, "sides"),
+		    *side = cJSON_GetArrayItem(sides, 0);
+	const cJSON *own = params_get(call->params, "files"),
+		    *files = side ? params_get(side, "files") : own;
+
+	if (cJSON_GetArraySize(files) != 1 || cJSON_GetArraySize(sides) > 1 || (own && side))
+		return error_new(
+			ERROR_INVALID_PARAMS,
+			"info is about one recording: name exactly one, in `files` or in `sides`");
+	*out = (struct profile_wish){files->child->valuestring,
+				     query_params_symbol_options(call->params, side)};
+	return NULL;
+}
+
+static void reply_container(struct json_writer *json, const struct profile *profile)
+{
+	const struct header *header = &profile->header;
+	const struct {
+		bool applies;
+		const char *name;
+	} traits[] = {{header->is_pipe, "pipe"},
+		      {profile->outcome.compressed, "zstd"},
+		      {profile->recording->is_folder, "folder"},
+		      {format_is_big_endian(header->swapped), "big-endian"}};
+
+	json_uint(json, "bytes", profile->recording->identity.size);
+	json_uint(json, "bytes_read",
+		  profile->recording->identity.size - profile->outcome.unread_bytes);
+	json_bool(json, "complete", profile_is_complete(profile));
+	json_array(json, "format");
+	for (size_t i = 0; i < COUNT_OF(traits); i++)
+		if (traits[i].applies)
+			json_string(json, NULL, traits[i].name);
+	json_end_array(json);
+	json_string(json, "hostname", header->hostname);
+	json_string(json, "os_release", header->os_release);
+	json_string(json, "arch", header->arch);
+	json_string(json, "perf_version", header->perf_version);
+	json_string(json, "command", header->command);
+}
+
+static void reply_time(struct call *call, const char *key, uint64_t time)
+{
+	json_string(call->result, key,
+		    time ? pool_printf(call->pool, "%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND,
+				       time % NS_PER_SECOND)
+			 : NULL);
+}
+
+static void reply_events(struct json_writer *json, const struct profile *profile)
+{
+	static const char *const methods[] = {[STACKS_NONE] = "none",
+					      [STACKS_FRAME_POINTER] = "fp",
+					      [STACKS_DWARF] = "dwarf",
+					      [STACKS_LBR] = "lbr"};
+
+	json_array(json, "events");
+	for (size_t id = 0; id < profile->header.events.count; id++) {
+		const struct event *event = &profile->header.events.items[id];
+
+		json_object(json, NULL);
+		json_string(json, "name", event->name);
+		json_string(json, "unit", event_is_clock(event) ? "ns" : "events");
+		json_uint(json, "samples", profile->index->events[id].count);
+		json_uint(json, "period", profile->index->events[id].period);
+		json_string(json, "stacks", methods[event_stack_method(event)]);
+		json_bool(json, "branches", event_has_branch_history(event));
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+struct sampled_dso {
+	uint64_t samples;
+	uint32_t dso;
+};
+
+static int most_samples_first(const void *left, const void *right)
+{
+	const struct sampled_dso *a = left, *b = right;
+
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->dso, b->dso);
+}
+
+static void reply_binary(struct json_writer *json, const struct dso *dso,
+			 const struct binding *binding, uint64_t samples)
+{
+	static const char *const verdicts[] = {[VERDICT_VERIFIED] = "verified",
+					       [VERDICT_UNVERIFIED] = "unverified",
+					       [VERDICT_STALE] = "stale",
+					       [VERDICT_MISSING] = "missing"};
+
+	json_object(json, NULL);
+	json_string(json, "dso", dso->name);
+	json_string(json, "path", dso->code.path);
+	json_string(json, "build_id",
+		    dso->code.build_id.size ? build_id_format(&dso->code.build_id).text : NULL);
+	json_uint(json, "samples", samples);
+	json_string(json, "status",
+		    dso->code.kind == CODE_NONE ? "none" : verdicts[binding->verdict]);
+	json_string(json, "found", binding->binary ? binary_path(binding->binary) : NULL);
+	json_end_object(json);
+}
+
+static void reply_binaries(struct call *call, const struct profile *profile, struct claims *claims)
+{
+	const struct index *index = profile->index;
+	uint32_t count = profile_dso_count(profile);
+	struct sampled_dso *dsos = pool_new_array(call->pool, struct sampled_dso, count);
+
+	for (uint32_t dso = 0; dso < count; dso++)
+		dsos[dso].dso = dso;
+	for (size_t event = 0; event < profile->header.events.count; event++)
+		vec_each (group, &index->events[event].groups)
+			dsos[index->frames.items[group->leaf].dso].samples += group->samples;
+	qsort(dsos, count, sizeof(*dsos), most_samples_first);
+	json_array(call->result, "binaries");
+	for (const struct sampled_dso *at = dsos; at < dsos + count; at++)
+		if (index->dsos[at->dso].frames.count)
+			reply_binary(call->result, profile_dso(profile, at->dso),
+				     claims_resolve(claims, at->dso), at->samples);
+	json_end_array(call->result);
+}
+
+static struct error *handle_info(struct call *call)
+{
+	struct json_writer *json = call->result;
+	struct profile_wish wish;
+	struct profile *profile;
+
+	TRY(read_wish(call, &wish));
+	TRY(call_profiles(call, &wish, 1, &profile));
+	json_string(json, "path", wish.path);
+	reply_container(json, profile);
+	json_uint(json, "samples", profile_sample_count(profile));
+	json_uint(json, "lost", profile_lost(profile));
+	reply_time(call, "start", profile->index->first_time);
+	reply_time(call, "end", profile->index->last_time);
+	json_real(json, "duration",
+		  (double)(profile->index->last_time - profile->index->first_time) / 1e9);
+	json_uint(json, "tasks", profile->index->tasks.count);
+	reply_events(json, profile);
+	reply_binaries(call, profile, claims_for(profile, &wish.options));
+	profile_add_warnings(profile, wish.path, &call->warnings);
+	return NULL;
+}
+
+METHOD(info, handle_info);

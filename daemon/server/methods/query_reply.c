@@ -1,0 +1,172 @@
+#include "server/methods/query_reply.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "query/compare.h"
+
+void reply_period(struct json_writer *json, const char *key, const struct query *query,
+		  uint32_t side, struct weight sum)
+{
+	if (query->sides[side].run_count == 1)
+		json_uint(json, key, sum.period);
+	else
+		json_real(json, key, query_mean_period(query, side, sum));
+}
+
+void reply_figures(struct json_writer *json, const struct query *query, uint32_t side,
+		   const struct weight *weights)
+{
+	struct weight sum = query_sum(query, side, weights);
+
+	json_uint(json, "samples", sum.samples);
+	reply_period(json, "period", query, side, sum);
+	json_real(json, "share", query_share(query, side, sum));
+}
+
+static void reply_change(struct json_writer *json, const struct query *query, uint32_t side,
+			 const struct weight *weights, const struct noise *noise)
+{
+	json_real(json, "change", compare_change(query, side, weights));
+	json_real(json, "ratio", compare_ratio(query, side, weights));
+	if (!noise)
+		return;
+	struct change_estimate estimate = noise_estimate(noise, side, weights);
+
+	json_bool(json, "significant", estimate.significant);
+	json_array(json, "interval");
+	json_real(json, NULL, estimate.change - estimate.margin);
+	json_real(json, NULL, estimate.change + estimate.margin);
+	json_end_array(json);
+}
+
+void reply_comparison(struct json_writer *json, const struct query *query, uint32_t side,
+		      const struct weight *weights, const struct noise *noise)
+{
+	if (side == 0)
+		return;
+	json_real(json, "delta", compare_delta(query, side, weights));
+	reply_change(json, query, side, weights, noise);
+}
+
+void reply_match(struct json_writer *json, const struct query *query, enum reason reason,
+		 const struct weight *weights)
+{
+	json_string(json, "match",
+		    compare_sides_present(query, weights) > 1 ? reason_name(reason) : NULL);
+}
+
+static void reply_side(struct json_writer *json, const struct query *query, uint32_t id,
+		       const struct totals_extra *extra)
+{
+	const struct side *side = &query->sides[id];
+	struct weight total = query_total(query, id);
+	uint64_t lost = 0;
+
+	json_object(json, NULL);
+	json_array(json, "files");
+	for (uint32_t run = 0; run < side->run_count; run++) {
+		json_string(json, NULL, side->runs[run].path);
+		lost += profile_lost(side->runs[run].profile);
+	}
+	json_end_array(json);
+	json_string(json, "event", side->runs->event->name);
+	json_string(json, "unit", event_is_clock(side->runs->event) ? "ns" : "events");
+	json_uint(json, "samples", total.samples);
+	reply_period(json, "period", query, id, total);
+	json_uint(json, "lost", lost);
+	if (id > 0)
+		reply_change(json, query, id, query_totals(query), extra ? extra->noise : NULL);
+	if (extra && extra->unpaired)
+		json_real(json, "unpaired", extra->unpaired[id]);
+	json_end_object(json);
+}
+
+/* Of all that can change between two pages: the files, and the binaries that were found for them.
+ */
+static uint64_t snapshot_of(const struct query *query)
+{
+	uint64_t hash = 0;
+
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		hash = hash_bytes(&run->profile->recording->identity, sizeof(struct file_identity),
+				  hash);
+		for (const struct run_dso *dso = run->dsos;
+		     dso < run->dsos + profile_dso_count(run->profile); dso++)
+			hash = hash_text(dso->binding && dso->binding->binary
+						 ? binary_path(dso->binding->binary)
+						 : NULL,
+					 hash);
+	}
+	return hash + query->pairs.functions.count + query->pairs.lines.count;
+}
+
+void reply_query(struct json_writer *json, const struct query *query,
+		 const struct totals_extra *extra)
+{
+	json_array(json, "sides");
+	for (uint32_t side = 0; side < query->side_count; side++)
+		reply_side(json, query, side, extra);
+	json_end_array(json);
+	json_array(json, "other_events");
+	vec_each (event, &query->other_events)
+		json_string(json, NULL, *event);
+	json_end_array(json);
+	json_string(json, "snapshot", pool_printf(query->pool, "%016" PRIx64, snapshot_of(query)));
+}
+
+void reply_function(struct json_writer *json, struct query *query, uint32_t function, uint32_t side,
+		    unsigned with)
+{
+	const struct function_member *member =
+		side == LAST_SIDE ? pairs_last_function(query, function)
+				  : &query->pairs.functions.items[function].sides[side];
+
+	if (!member->entry)
+		return;
+	const struct function *source = member->entry->function;
+
+	json_string(json, "symbol", member->entry->name);
+	if (source && pairs_name_is_shared(query, function))
+		json_string(json, "signature",
+			    member == pairs_last_function(query, function)
+				    ? pairs_label(query, function)
+				    : source->signature);
+	if (member->inlined)
+		json_bool(json, "inlined", true);
+	if (with & WITH_DSO)
+		json_string(json, "dso", member->dso);
+	if (with & WITH_DEFINITION && source && source->file) {
+		uint32_t own_side =
+			(uint32_t)(member - query->pairs.functions.items[function].sides);
+
+		json_string(
+			json, "file",
+			source_origin_map_path(query->pairs.origins[own_side], source->file->path));
+		json_uint(json, "line", source->line);
+	}
+}
+
+void reply_file(struct json_writer *json, const struct query *query, uint32_t file, uint32_t side)
+{
+	const struct file_member *members = query->pairs.files.items[file].sides;
+
+	if (side == LAST_SIDE)
+		for (side = query->side_count - 1; !members[side].file;)
+			side--;
+	if (members[side].file)
+		json_string(json, "file", members[side].path);
+}
+
+void reply_line(struct json_writer *json, const struct query *query, uint32_t line, uint32_t side)
+{
+	const struct line_pair *pair = &query->pairs.lines.items[line];
+
+	if (side == LAST_SIDE)
+		for (side = query->side_count - 1; pair->sides[side] == NO_ID;)
+			side--;
+	if (pair->sides[side] == NO_ID)
+		return;
+	reply_file(json, query, pair->file, side);
+	json_uint(json, "line", pair->sides[side]);
+}

@@ -1,0 +1,47 @@
+/* The parts of a reply that all queries share. `weights` has one for each run of the query. */
+#pragma once
+
+#include "query/noise.h"
+#include "server/json_writer.h"
+
+/* What a diff adds to its totals. */
+struct totals_extra {
+	const struct noise *noise;
+	const double *unpaired; /* by side, or NULL */
+};
+
+/* `sides`, `other_events` and `snapshot`. `extra` can be NULL. */
+void reply_query(struct json_writer *json, const struct query *query,
+		 const struct totals_extra *extra);
+
+/* The sum of a side's periods as the mean of a run: exact for one run. */
+void reply_period(struct json_writer *json, const char *key, const struct query *query,
+		  uint32_t side, struct weight sum);
+/* A cell's `samples`, `period` and `share`. */
+void reply_figures(struct json_writer *json, const struct query *query, uint32_t side,
+		   const struct weight *weights);
+/* After the first side: `change`, `delta` and `ratio`; with `noise`, also `significant` and
+ * `interval`. */
+void reply_comparison(struct json_writer *json, const struct query *query, uint32_t side,
+		      const struct weight *weights, const struct noise *noise);
+/* `match`: null unless two sides have samples. */
+void reply_match(struct json_writer *json, const struct query *query, enum reason reason,
+		 const struct weight *weights);
+
+/* In the functions below, this for a side means the last side that has the thing: a row's own keys.
+ */
+#define LAST_SIDE NO_ID
+
+enum function_keys {
+	WITH_DSO = 1,
+	WITH_DEFINITION = 2, /* `file` and `line` of the definition, where they are known */
+};
+
+/* `symbol`, and where they apply `signature` and `inlined`. Nothing if the side lacks the function.
+ */
+void reply_function(struct json_writer *json, struct query *query, uint32_t function, uint32_t side,
+		    unsigned with);
+/* `file`. */
+void reply_file(struct json_writer *json, const struct query *query, uint32_t file, uint32_t side);
+/* `file` and `line`. */
+void reply_line(struct json_writer *json, const struct query *query, uint32_t line, uint32_t side);

@@ -1,0 +1,92 @@
+#include "server/methods/table_reply.h"
+
+static void reply_task_keys(struct json_writer *json, const struct table *table,
+			    const struct task_key *task)
+{
+	if (table->keys & KEY_COMM)
+		json_string(json, "comm", interner_get(&table->comms, task->comm));
+	if (table->keys & KEY_PID)
+		json_int(json, "pid", (int32_t)task->pid);
+	if (table->keys & KEY_TID)
+		json_int(json, "tid", (int32_t)task->tid);
+	if (table->keys & KEY_CPU && task->cpu == NO_ID)
+		json_null(json, "cpu");
+	else if (table->keys & KEY_CPU)
+		json_uint(json, "cpu", task->cpu);
+}
+
+static void reply_binary(struct json_writer *json, const struct query *query, uint32_t binary,
+			 uint32_t side)
+{
+	const struct binary_member *members = query->pairs.binaries.items[binary].sides;
+
+	if (side == LAST_SIDE)
+		for (side = query->side_count - 1; !members[side].name;)
+			side--;
+	if (members[side].name)
+		json_string(json, "dso", members[side].name);
+}
+
+static void reply_code_keys(struct json_writer *json, const struct table *table,
+			    const struct code_key *code, uint32_t side)
+{
+	struct query *query = table->query;
+	bool by_source = table->keys & (KEY_SRCFILE | KEY_SRCLINE);
+
+	if (code->function != NO_ID && table_merges_names(table))
+		reply_function(json, query, code->function, LAST_SIDE, 0);
+	else if (code->function != NO_ID)
+		reply_function(json, query, code->function, side,
+			       WITH_DSO | (by_source ? 0 : WITH_DEFINITION));
+	else if (code->binary != NO_ID)
+		reply_binary(json, query, code->binary, side);
+	if (code->line != NO_ID) {
+		reply_line(json, query, code->line, side);
+	} else if (code->file != NO_ID) {
+		reply_file(json, query, code->file, side);
+	} else if (by_source) {
+		json_null(json, "file");
+		if (table->keys & KEY_SRCLINE)
+			json_null(json, "line");
+	}
+}
+
+static void reply_cell(struct json_writer *json, const struct table *table, size_t row,
+		       uint32_t side, const struct table_style *style)
+{
+	const struct query *query = table->query;
+	const struct weight *ranked = table_ranked_weights(table, row);
+	struct weight sum = query_sum(query, side, ranked);
+
+	json_object(json, NULL);
+	json_bool(json, "present", sum.samples > 0);
+	if (sum.samples)
+		reply_task_keys(json, table, table->rows.items[row].task);
+	if (sum.samples || !table_merges_names(table))
+		reply_code_keys(json, table, table->rows.items[row].code, side);
+	reply_figures(json, query, side, table_self_weights(table, row));
+	if (table->children) {
+		json_uint(json, "children_samples", sum.samples);
+		reply_period(json, "children_period", query, side, sum);
+		json_real(json, "children_share", query_share(query, side, sum));
+	}
+	reply_comparison(json, query, side, ranked, style->noise);
+	if (side > 0 && style->computation && style->computation->compute == COMPUTE_WDIFF)
+		json_real(json, "wdiff", compare_wdiff(query, side, ranked, style->computation));
+	json_end_object(json);
+}
+
+void reply_row(struct json_writer *json, const struct table *table, size_t row,
+	       const struct table_style *style)
+{
+	json_object(json, NULL);
+	reply_task_keys(json, table, table->rows.items[row].task);
+	reply_code_keys(json, table, table->rows.items[row].code, LAST_SIDE);
+	reply_match(json, table->query, table_row_reason(table, row),
+		    table_ranked_weights(table, row));
+	json_array(json, "sides");
+	for (uint32_t side = 0; side < table->query->side_count; side++)
+		reply_cell(json, table, row, side, style);
+	json_end_array(json);
+	json_end_object(json);
+}
