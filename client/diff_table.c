@@ -162,7 +162,7 @@ static void put_comparison(struct table *table, const struct diff *diff, const c
 		put_change(table, diff, &pair);
 	else
 		put_computed(table, diff, &pair);
-	table_text(table, COLUMN("", NULL, COLUMN_IF_USED),
+	table_text(table, COLUMN("", NULL, COLUMN_IF_USED | COLUMN_FIGURE),
 		   cJSON_IsFalse(significant) ? mark : NULL);
 	table_figure(table, later_column(diff, side, COLUMN(NULL, "significant", 0)),
 		     cJSON_IsBool(significant) ? "" : NULL, cJSON_IsTrue(significant));

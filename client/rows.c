@@ -13,7 +13,8 @@ const char *keys_function(const cJSON *keys)
 
 	if (!*signature)
 		return symbol;
-	if (strstr(signature, symbol) && strpbrk(signature, "(<"))
+	if (strstr(signature, symbol) &&
+	    (starts_with(signature, text_format("%s@", symbol)) || strpbrk(signature, "(<")))
 		return signature;
 	return text_format(strchr("(<", *signature) ? "%s%s" : "%s [%s]", symbol, signature);
 }

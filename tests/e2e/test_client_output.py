@@ -44,6 +44,7 @@ def test_diff_shows_totals_rows_and_footer(daemon):
     assert words(text, "dropped") == "20.0 ms -20.0 ms gone -2.00 pt app dropped"
     assert words(text, "fnv1a").endswith("-9.90 pt ~ app checksum -> fnv1a")
     assert words(text, "work").endswith("app work(int)")
+    assert words(show(daemon, [row("f", signature="f@a.c")]), "a.c").endswith("app f@a.c")
     assert "Showing 5 of 90 rows" in text
     assert "Unpaired: 1.50% of old, 2.50% of new." in text and "sampling error" in text
     assert "\x1b" not in text
