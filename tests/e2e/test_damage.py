@@ -98,14 +98,14 @@ def test_a_recording_that_is_being_written_and_then_killed(perfq, workshop, tmp_
     path = tmp_path / "perf.data"
 
     def samples():
-        done = perfq.run("report", "--json", path, status=None)
-        return done.returncode == 0 and perfq.json("info", path)["samples"]
+        return perfq.json("info", path)["samples"]
 
     with subprocess.Popen(["perf", "record", "-qN", "-m1", "-e", "cpu-clock:u", "-o", path,
                            workshop.compile("workload.c"), "plain", "1000000"],
                           start_new_session=True) as perf:
         try:
-            early = wait_until(samples)
+            wait_until(lambda: path.exists() and path.stat().st_size > 30000)
+            early = samples()
             wait_until(lambda: samples() > early + 100)
         finally:
             os.killpg(perf.pid, signal.SIGKILL)
