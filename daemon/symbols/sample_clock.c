@@ -12,15 +12,15 @@
 
 enum {
 	ESTIMATE_ERROR_NS = 1000 * 1000 * 1000,
-	READING_ERROR_NS = 10 * 1000 * 1000,
-	DRIFT_DIVISOR = 10000
+	READING_ERROR_NS = 10 * 1000 * 1000
 };
 
 struct clock_reading sample_clock_estimate(void)
 {
 	int64_t uptime = stamp_clock_ns(CLOCK_MONOTONIC_RAW);
 
-	return (struct clock_reading){uptime, ESTIMATE_ERROR_NS + uptime / DRIFT_DIVISOR};
+	return (struct clock_reading){uptime,
+				      ESTIMATE_ERROR_NS + uptime / SAMPLE_CLOCK_DRIFT_DIVISOR};
 }
 
 /* The mapping of the ring is itself reported in it, in a record that ends with the time. */
@@ -71,7 +71,8 @@ struct clock_reading sample_clock_read(void)
 	pthread_mutex_lock(&lock);
 	struct clock_reading reading = sample_clock_estimate();
 
-	if (!asked_at || (reading.now_ns - asked_at) / DRIFT_DIVISOR > READING_ERROR_NS / 2) {
+	if (!asked_at ||
+	    (reading.now_ns - asked_at) / SAMPLE_CLOCK_DRIFT_DIVISOR > READING_ERROR_NS / 2) {
 		int64_t time = ask_kernel();
 
 		reading = sample_clock_estimate();

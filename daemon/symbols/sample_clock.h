@@ -3,6 +3,11 @@
 
 #include "base/common.h"
 
+enum {
+	/* It can drift from the wall clock by one part in so many. */
+	SAMPLE_CLOCK_DRIFT_DIVISOR = 10000
+};
+
 struct clock_reading {
 	int64_t now_ns;
 	int64_t error_ns; /* how far off it can be */

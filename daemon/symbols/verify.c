@@ -9,11 +9,13 @@ static enum timing timing_by_clock(struct clock_reading clock, uint64_t sample_t
 {
 	if (sample_time > (uint64_t)(clock.now_ns + clock.error_ns))
 		return TIMING_BEFORE; /* from a boot that lasted longer than this one has */
-	int64_t end = stamp_clock_ns(CLOCK_REALTIME) - (clock.now_ns - (int64_t)sample_time);
+	int64_t age = clock.now_ns - (int64_t)sample_time;
+	int64_t end = stamp_clock_ns(CLOCK_REALTIME) - age;
+	int64_t error = clock.error_ns + age / SAMPLE_CLOCK_DRIFT_DIVISOR;
 
-	if (time_ns > end + clock.error_ns)
+	if (time_ns > end + error)
 		return TIMING_AFTER;
-	return time_ns < end - clock.error_ns ? TIMING_BEFORE : TIMING_UNCLEAR;
+	return time_ns < end - error ? TIMING_BEFORE : TIMING_UNCLEAR;
 }
 
 /*

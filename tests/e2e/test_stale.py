@@ -1,14 +1,16 @@
 """The right binary or none, whatever becomes of the file after it was recorded."""
 import os
 import shutil
+import time
 
 import pytest
 
-from support import warning_codes
+from support import wait_until, warning_codes
 from support.writer import Recording
 
 WORKLOAD = {"heavy", "medium", "light"}
 RENAMED = ["-Dheavy=wrong1", "-Dmedium=wrong2", "-Dlight=wrong3"]
+FILE_TIME_PRECISION = 0.05
 BINARY_WARNINGS = {"missing-binary", "stale-binary", "unverified-binary"}
 
 
@@ -24,8 +26,10 @@ class Project:
         shutil.copy(self.first, self.app)
 
     def record(self, name="perf.data", options=()):
-        return self.workshop.record(self.app, "plain", 40, options=options,
+        data = self.workshop.record(self.app, "plain", 40, options=options,
                                     output=self.folder / name)
+        wait_until(lambda: time.time() > data.stat().st_mtime + FILE_TIME_PRECISION)
+        return data
 
     def relink(self):
         self.app.unlink()

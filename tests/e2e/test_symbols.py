@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -27,6 +28,7 @@ def counts(result):
 
 def sample_workload(program, path):
     recording = Recording(hostname=os.uname().nodename)
+    recording.time = 1 << 62  # not a time of this boot
     app = recording.process(100, "app")
     code = app.map(program)
     for name in WORKLOAD:
@@ -59,8 +61,12 @@ def test_each_function_has_the_samples_that_perf_gives_it(perfq, workshop, syste
 
     def functions(rows):
         # perf 6.1 misses some kinds of stub, and gives others to `_init` or to a neighbour.
-        return {key: value for key, value in rows.items()
-                if key[1] not in (None, "_init") and not key[1].endswith("@plt")}
+        # Without a cache it has no vdso, and its names come cut to the column's width.
+        kept = Counter()
+        for (dso, name), samples in rows.items():
+            if name not in (None, "_init") and not name.endswith("@plt") and dso != "[vdso]":
+                kept[dso, name[:150]] += samples
+        return kept
 
     assert functions(counts(result)) == functions({k: v[0] for k, v in table.rows.items()})
     assert "shop::count<long>" in names(result)

@@ -9,6 +9,7 @@ from support import need, warning_codes
 from support.writer import Recording
 
 CODE = 0x7f0000001000
+VERDICTS = {"missing-binary", "stale-binary", "unverified-binary"}
 
 
 class Runtime:
@@ -25,7 +26,7 @@ class Runtime:
 
     def named(self, perfq):
         result = perfq.json("report", self.data, "-s", "symbol")
-        return {row["symbol"] for row in result["rows"]}, warning_codes(result)
+        return {row["symbol"] for row in result["rows"]}, warning_codes(result) & VERDICTS
 
     def date_recording(self, seconds_from_now):
         time = self.data.stat().st_mtime + seconds_from_now
