@@ -10,6 +10,7 @@ enum {
 struct held_claim {
 	_Atomic(struct claim *) claim;
 	_Atomic(const struct binding *) binding; /* the last that it gave */
+	_Atomic(const struct binding *) visited;
 };
 
 struct claims {
@@ -123,6 +124,18 @@ void claims_hold(struct claims *claims)
 			vec_push(scratch, &holding.dsos, dso);
 	}
 	parallel_each(holding.dsos.count, hold_one, &holding);
+}
+
+const struct binding *claims_unvisited(const struct claims *claims, uint32_t dso)
+{
+	const struct binding *binding = claims->dsos[dso].binding;
+
+	return binding == claims->dsos[dso].visited ? NULL : binding;
+}
+
+void claims_note_visit(struct claims *claims, uint32_t dso, const struct binding *binding)
+{
+	claims->dsos[dso].visited = binding;
 }
 
 bool claims_any(const struct profile *profile, bool (*test)(struct claim *, const struct binding *))

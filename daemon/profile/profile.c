@@ -90,13 +90,3 @@ size_t profile_bytes(const struct profile *profile)
 {
 	return pool_bytes(profile->pool);
 }
-
-static bool holds_only_copy(struct claim *claim, UNUSED const struct binding *binding)
-{
-	return claim_holds_only_copy(claim);
-}
-
-bool profile_holds_only_copy(struct profile *profile)
-{
-	return claims_any(profile, holds_only_copy);
-}

@@ -22,5 +22,3 @@ uint64_t profile_sample_count(const struct profile *profile);
 bool profile_is_complete(const struct profile *profile);
 /* The index and its views; binaries are counted apart (symbols/store.h). */
 size_t profile_bytes(const struct profile *profile);
-/* Whether to drop it would lose a binary that is gone from the disk. Does not allocate. */
-bool profile_holds_only_copy(struct profile *profile);

@@ -10,6 +10,7 @@
 #include "server/limits.h"
 #include "server/log.h"
 #include "server/priority.h"
+#include "source/sampled.h"
 
 struct cache_entry {
 	struct file_identity identity;

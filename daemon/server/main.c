@@ -11,11 +11,13 @@
 #include "config.h"
 #include "server/cache.h"
 #include "server/detach.h"
+#include "server/keeper.h"
 #include "server/log.h"
 #include "server/memory.h"
 #include "server/options.h"
 #include "server/server.h"
 #include "server/systemd.h"
+#include "source/cache.h"
 
 enum {
 	EXIT_TROUBLE = 2,
@@ -61,6 +63,12 @@ static void prepare_process(void)
 	pthread_attr_destroy(&threads);
 }
 
+/* What is cheapest to make again goes first. */
+static bool reclaim_memory(void)
+{
+	return source_cache_reclaim() || keeper_give_way() || cache_evict();
+}
+
 static struct error *start(const struct options *options, bool *is_taken)
 {
 	static struct listener listener;
@@ -73,7 +81,7 @@ static struct error *start(const struct options *options, bool *is_taken)
 	if (options->detach)
 		TRY(detach_begin());
 	budget_configure(options->max_memory ? options->max_memory : memory_default_budget(),
-			 cache_evict);
+			 reclaim_memory);
 	parallel_set_threads(options->threads);
 	TRY(listener_open(&listener, options->socket, inherited, is_taken));
 	struct error *error = server_start(&listener, options->idle_timeout_ms);

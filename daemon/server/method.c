@@ -1,5 +1,6 @@
 #include "server/method.h"
 
+#include "server/keeper.h"
 #include "server/loader.h"
 
 /* The linker gathers the entries, and names the ends of their section. */
@@ -15,5 +16,8 @@ const struct method *const *method_table(size_t *count)
 struct error *call_profiles(struct call *call, const struct profile_wish *wishes, size_t count,
 			    struct profile **out)
 {
-	return loader_get(call->pool, wishes, count, out);
+	TRY(loader_get(call->pool, wishes, count, out));
+	for (size_t i = 0; i < count; i++)
+		TRY(keeper_remember(call, out[i], &wishes[i].options));
+	return NULL;
 }

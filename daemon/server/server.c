@@ -10,6 +10,7 @@
 #include "server/cache.h"
 #include "server/client.h"
 #include "server/clock.h"
+#include "server/keeper.h"
 #include "server/limits.h"
 #include "server/log.h"
 #include "server/loop.h"
@@ -124,13 +125,15 @@ void server_stop(const char *reason)
 
 static bool is_at_rest(void)
 {
-	return !client_count() && !cache_is_loading() && !tidy_is_running();
+	return !client_count() && !cache_is_loading() && !tidy_is_running() &&
+	       !keeper_errand_count();
 }
 
 static void go_on_stopping(void)
 {
 	int64_t elapsed = clock_ms() - server.stopping_since_ms;
 
+	keeper_cancel();
 	if (is_at_rest() || elapsed > STOP_DEADLINE_MS)
 		event_base_loopbreak(loop_base());
 	else if (elapsed > STOP_GRACE_MS)

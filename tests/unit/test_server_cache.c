@@ -14,6 +14,7 @@
 #include "server/cache.h"
 #include "server/loader.h"
 #include "server/priority.h"
+#include "source/sampled.h"
 
 enum {
 	PROFILE_BYTES = 10 << 20

@@ -6,9 +6,11 @@
 #include "server/cache.h"
 #include "server/client.h"
 #include "server/control/wishes.h"
+#include "server/keeper.h"
 #include "server/loader.h"
 #include "server/memory.h"
 #include "server/server.h"
+#include "source/cache.h"
 #include "symbols/store.h"
 
 static void write_profile(struct json_writer *json, const char *path, const struct profile *profile)
@@ -151,6 +153,7 @@ static struct error *handle_status(struct call *call)
 	json_real(json, "uptime", server_uptime());
 	json_uint(json, "loads", cache_load_count());
 	json_uint(json, "clients", client_count());
+	json_uint(json, "background", keeper_errand_count());
 	size_t indexed_bytes = write_profiles(call);
 	struct store_usage store = store_usage();
 
@@ -160,6 +163,7 @@ static struct error *handle_status(struct call *call)
 	json_uint(json, "profiles", indexed_bytes);
 	json_uint(json, "binaries", store.bytes);
 	json_uint(json, "copies", store.copied_bytes);
+	json_uint(json, "sources", source_cache_bytes());
 	json_uint(json, "resident", memory_resident());
 	write_allocator(json);
 	json_end_object(json);

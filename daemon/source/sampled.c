@@ -1,0 +1,62 @@
+#include "source/sampled.h"
+
+#include "base/job.h"
+#include "source/path.h"
+
+bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding)
+{
+	return dso->code.kind == CODE_FILE && binding->binary && !path_is_of_system(dso->code.path);
+}
+
+struct keeping {
+	struct source_origin *origin;
+	struct binary *binary;
+	struct idmap seen;
+};
+
+static void keep(struct keeping *keeping, const struct source_file *file)
+{
+	uint32_t fresh = (uint32_t)keeping->seen.count;
+
+	if (!file || idmap_get_or_put(&keeping->seen, (uintptr_t)file, fresh) != fresh ||
+	    path_is_of_system(file->path))
+		return;
+	job_poll();
+	source_keep(keeping->origin, keeping->binary, file);
+}
+
+void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
+			  const struct binding *binding, struct source_origin *origin)
+{
+	SCRATCH_POOL(scratch, pool);
+	const struct index *index = profile->index;
+	struct keeping keeping = {origin, binding->binary, {.pool = scratch}};
+	VEC(uint64_t) addresses = {0};
+	uint64_t address;
+
+	vec_each (frame, &index->dsos[dso].frames)
+		if (binding_address(binding, index->frames.items[*frame].offset, &address))
+			vec_push(scratch, &addresses, address);
+
+	struct inline_chain *chains = pool_new_array(scratch, struct inline_chain, addresses.count);
+
+	functions_locate(binding->binary, addresses.items, addresses.count, chains);
+	for (size_t i = 0; i < addresses.count; i++) {
+		for (const struct location *level = chains[i].levels;
+		     level && level < chains[i].levels + chains[i].depth; level++) {
+			keep(&keeping, level->file);
+			keep(&keeping, level->function ? level->function->file : NULL);
+		}
+	}
+}
+
+static bool holds_only_copy(struct claim *claim, const struct binding *binding)
+{
+	return claim_holds_only_copy(claim) ||
+	       (binding->binary && source_holds_only_copy(binding->binary));
+}
+
+bool profile_holds_only_copy(struct profile *profile)
+{
+	return claims_any(profile, holds_only_copy);
+}

@@ -1,0 +1,15 @@
+/* Keeps the sources that a recording has samples in, so that an edit in place does not lose them.
+ */
+#pragma once
+
+#include "profile/claims.h"
+#include "source/source.h"
+
+/* Whether the binary may have been built from sources that the user edits. */
+bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding);
+/* Those of every frame of one dso: callers and inlined code too. */
+void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
+			  const struct binding *binding, struct source_origin *origin);
+/* Whether to drop the profile would lose a binary or a source that is gone from the disk. Does not
+ * allocate. */
+bool profile_holds_only_copy(struct profile *profile);
