@@ -53,8 +53,8 @@ def test_computations(perfq, system_perf, runs, compute, column, member, digits)
 
 
 @pytest.mark.parametrize("options", [
-    "-S heavy,light", "-d workload", "-S heavy,light --percentage relative", "--time 10%/3",
-    "--time 0%-50%", "-C worker", "-b",
+    "-S heavy,light", "-d workload,absent", "-S heavy,light --percentage relative",
+    "--time 10%/3", "--time 0%-50%", "-C worker,absent", "-b",
 ])
 def test_filters(perfq, system_perf, runs, options):
     options = ["-s", "comm,dso,symbol", *options.split()]
@@ -203,8 +203,8 @@ def test_case_twice(perfq, system_perf, cases):
 
 
 def test_the_example_pair(perfq):
-    examples = paths.SOURCE / "examples"
-    result = perfq.json("diff", "--symfs", examples, examples / "old.data", examples / "new.data")
+    result = perfq.json("diff", "--symfs", ".", "--before", "old", "--after", "new",
+                        "old.data", "new.data", cwd=paths.SOURCE / "examples")
     assert result["warnings"] == []
     assert order(result)[0] == "find_entry"
     assert row_of(result, symbol="fnv1a_words")["sides"][0]["symbol"] == "hash_words"

@@ -108,8 +108,9 @@ def filters(perf, recording):
 
 
 @pytest.mark.parametrize("options", [
-    "--comms worker", "--comms worker,workload", "--dsos workload", "--symbols heavy,light",
-    "--comms worker --symbols medium", "--tid {worker}", "--pid {pid}", "--cpu {cpu}",
+    "--comms worker,absent", "--comms worker,workload", "--dsos workload,absent",
+    "--symbols heavy,light", "--comms worker,absent --symbols medium,absent",
+    "--tid {worker}", "--pid {pid}", "--cpu {cpu}",
     "-C {cpu}-{cpu}", "--time {start},{stop}", "--time {start},", "--time ,{stop}",
     "--time 10%/2", "--time 0%-30%", "--time 10%/1,10%/10", "--time 0%-10%,50%-100%",
 ])

@@ -46,7 +46,7 @@ class Sample:
 class Perf:
     """One perf program. It sees neither the user's settings nor their build-id cache.
 
-        (table,) = system_perf.report(recording, "dso,symbol", "--comms", "app")
+        (table,) = system_perf.report(recording, "dso,symbol", "--symbols", "lookup,parse")
         samples, period = table.rows["app", "lookup"]
         rows = system_perf.diff(old, new, "-c", "ratio")["cpu-clock:u"]
         stacks = [[frame.symbol for frame in s.frames] for s in system_perf.script(recording)]
@@ -67,6 +67,7 @@ class Perf:
         """A `Table` of self cost for each event with samples.
 
         Values are text, as perf prints them, but a symbol or dso with no name is None.
+        perf drops the column of a filter that has one value, so give two: `--comms app,absent`.
         """
         keys = sort.split(",")
         output = self.run("report", "-f", "-i", recording, "--stdio", "--no-children", "-g", "none",
@@ -81,7 +82,7 @@ class Perf:
                 tables[-1].period = int(line.split()[-1])
             elif SEPARATOR in line and not line.startswith("#"):
                 samples, period, *values = _cells(line)
-                key = tuple(map(_key_value, keys, values))
+                key = tuple(_key_value(*pair) for pair in zip(keys, values, strict=True))
                 before = tables[-1].rows.get(key, (0, 0))
                 tables[-1].rows[key] = (before[0] + int(samples), before[1] + int(period))
         return [table for table in tables if table.rows]

@@ -17,8 +17,19 @@ def reports(perfq, recording, sort):
             for number, event in enumerate(events) if event["samples"]]
 
 
+def _plt_as_one(rows):
+    """perf 6.1 misnames PLT entries, and leaves some in libc as a bare "@plt"."""
+    merged = {}
+    for key, (samples, period) in rows.items():
+        key = tuple("@plt" if str(value).endswith("@plt") else value for value in key)
+        before = merged.get(key, (0, 0))
+        merged[key] = (before[0] + samples, before[1] + period)
+    return merged
+
+
 def assert_as_perf(perfq, perf, recording, sort="comm,dso,symbol"):
-    expected = [(table.event, table.rows) for table in perf.report(recording, sort)]
+    expected = [(table.event, _plt_as_one(table.rows)) for table in perf.report(recording, sort)]
     assert expected, "perf sees no samples"
-    assert reports(perfq, recording, sort) == expected
+    ours = [(event, _plt_as_one(rows)) for event, rows in reports(perfq, recording, sort)]
+    assert ours == expected
     return expected
