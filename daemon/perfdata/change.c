@@ -117,6 +117,12 @@ enum change_outcome change_decode(struct pool *pool, const struct header *header
 	case RECORD_FORK:
 		decode_fork(&record, out);
 		break;
+	case RECORD_EXIT:
+		decode_fork(&record, out);
+		out->kind = CHANGE_EXIT;
+		if (out->pid != out->tid)
+			return CHANGE_IRRELEVANT;
+		break;
 	case RECORD_KSYMBOL:
 		if (!decode_kernel_code(&record.body, out))
 			return CHANGE_IRRELEVANT;
@@ -126,7 +132,7 @@ enum change_outcome change_decode(struct pool *pool, const struct header *header
 	}
 	if (record.body.overrun)
 		return CHANGE_DAMAGED;
-	if (out->kind != CHANGE_FORK)
+	if (out->kind != CHANGE_FORK && out->kind != CHANGE_EXIT)
 		out->name = features_text(pool, record.body);
 	return CHANGE_DECODED;
 }

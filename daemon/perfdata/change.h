@@ -10,6 +10,7 @@ enum change_kind {
 	CHANGE_KERNEL_CODE, /* generated code with a name of its own, such as a BPF program */
 	CHANGE_NAME,
 	CHANGE_FORK,
+	CHANGE_EXIT, /* of a whole process */
 };
 
 struct change {

@@ -37,6 +37,7 @@ static struct recording_site site_of(const struct profile *profile)
 		.arch = header->arch,
 		.started_ns = header->started_ns,
 		.modified_ns = profile->recording->identity.mtime_ns,
+		.last_sample_time = profile->index->last_time,
 	};
 
 	vec_each (dso, &profile->history.dsos.list)

@@ -9,8 +9,10 @@
 
 void dso_table_init(struct dso_table *table, struct pool *pool)
 {
-	*table = (struct dso_table){
-		.pool = pool, .paths = interner_in(pool), .by_identity.pool = pool};
+	*table = (struct dso_table){.pool = pool,
+				    .paths = interner_in(pool),
+				    .jit_of_pid.pool = pool,
+				    .by_identity.pool = pool};
 	vec_push(pool, &table->list, (struct dso){.name = "[unknown]", .code.path = "[unknown]"});
 	vec_push(pool, &table->list,
 		 (struct dso){.name = "[unknown]", .code.path = "[unknown]", .in_kernel = true});
@@ -145,7 +147,19 @@ uint32_t dso_table_add(struct dso_table *table, const struct change *map, uint64
 
 	*first_offset = map->kind == CHANGE_MAP ? describe_user_map(table, map, &dso)
 						: describe_kernel_map(table, map, &dso);
-	return intern(table, &dso);
+	uint32_t id = intern(table, &dso);
+
+	if (dso.code.kind == CODE_JIT)
+		idmap_put(&table->jit_of_pid, map->pid, id);
+	return id;
+}
+
+void dso_table_note_exit(struct dso_table *table, uint32_t pid)
+{
+	uint32_t id = idmap_get(&table->jit_of_pid, pid);
+
+	if (id != NO_ID)
+		table->list.items[id].code.process_exited = true;
 }
 
 static const char *listed_path(struct dso_table *table, const struct listed_binary *binary)

@@ -22,6 +22,7 @@ struct dso_table {
 	struct pool *pool;
 	VEC(struct dso) list;
 	struct interner paths;
+	struct idmap jit_of_pid;
 	struct idmap
 		by_identity; /* hash of all that tells two apart, but for the inode's generation */
 };
@@ -29,5 +30,6 @@ struct dso_table {
 void dso_table_init(struct dso_table *table, struct pool *pool);
 /* The dso that a mapping maps, and the frame offset of its first byte (see claim.h). */
 uint32_t dso_table_add(struct dso_table *table, const struct change *map, uint64_t *first_offset);
+void dso_table_note_exit(struct dso_table *table, uint32_t pid);
 /* Adds the header's build-ids, once every mapping is in. */
 void dso_table_finish(struct dso_table *table, const struct header *header);

@@ -112,6 +112,8 @@ void history_apply(struct history *history, const struct change *change, uint64_
 		apply_name(history, change, now);
 	else if (change->kind == CHANGE_FORK)
 		apply_fork(history, change, now);
+	else if (change->kind == CHANGE_EXIT) /* its maps stay, as samples can follow */
+		dso_table_note_exit(&history->dsos, change->pid);
 	else
 		apply_map(history, change, now);
 }

@@ -186,7 +186,7 @@ static void filter_names(struct query *query)
 	vec_each (pair, &pairs->functions)
 		pair->hidden = !wanted[pair->binary] || query->request->symbols.count;
 	vec_each (name, &query->request->symbols) {
-		id_vec called = pairs_functions_called(query, *name);
+		id_vec called = pairs_functions_ever_called(query, *name);
 
 		vec_each (id, &called)
 			pairs->functions.items[*id].hidden =

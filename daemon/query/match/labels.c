@@ -8,6 +8,7 @@
 struct spelling {
 	const char *text;
 	uint32_t function, next;
+	bool latest; /* as the last side that has the function spells it */
 };
 
 struct labels {
@@ -52,7 +53,7 @@ static const char *plain_name(struct pool *pool, const struct function_member *m
 }
 
 static void add_spelling(struct pool *pool, struct labels *labels, const char *text,
-			 uint32_t function)
+			 uint32_t function, bool latest)
 {
 	uint64_t hash = hash_text(text, 0);
 	uint32_t first = idmap_get(&labels->first_spelling, hash);
@@ -60,22 +61,29 @@ static void add_spelling(struct pool *pool, struct labels *labels, const char *t
 	if (first != NO_ID && labels->spellings.items[first].function == function)
 		return;
 	idmap_put(&labels->first_spelling, hash, (uint32_t)labels->spellings.count);
-	vec_push(pool, &labels->spellings, (struct spelling){text, function, first});
+	vec_push(pool, &labels->spellings, (struct spelling){text, function, first, latest});
 }
 
-static void add_spellings(struct pool *pool, struct labels *labels,
-			  const struct function_member *member, uint32_t id)
+static void add_spellings(const struct query *query, struct labels *labels, uint32_t id,
+			  uint32_t side)
 {
+	const struct function_member *member = &query->pairs.functions.items[id].sides[side];
 	const struct entry *entry = member->entry;
 
-	add_spelling(pool, labels, plain_name(pool, member), id);
+	if (!entry)
+		return;
+	const char *linkage_name =
+		entry->symbol == NO_ID ? NULL
+				       : binary_symbol(member->binary, entry->symbol)->linkage_name;
+	bool latest = member == pairs_last_function(query, id);
+
+	add_spelling(query->pool, labels, plain_name(query->pool, member), id, latest);
 	if (entry->function && !same_text(entry->function->signature, entry->name))
-		add_spelling(pool, labels, entry->function->signature, id);
-	if (entry->symbol != NO_ID &&
-	    !same_text(binary_symbol(member->binary, entry->symbol)->linkage_name, entry->name)) {
-		add_spelling(pool, labels,
-			     binary_symbol(member->binary, entry->symbol)->linkage_name, id);
-		add_spelling(pool, labels, binary_symbol_name(member->binary, entry->symbol), id);
+		add_spelling(query->pool, labels, entry->function->signature, id, latest);
+	if (linkage_name && !same_text(linkage_name, entry->name)) {
+		add_spelling(query->pool, labels, linkage_name, id, latest);
+		add_spelling(query->pool, labels, binary_symbol_name(member->binary, entry->symbol),
+			     id, latest);
 	}
 }
 
@@ -91,10 +99,8 @@ static struct labels *labels_of(struct query *query)
 	labels->by_function = pool_new_array(query->pool, const char *, pairs->functions.count);
 	for (uint32_t id = (uint32_t)pairs->functions.count; id-- > 0;) {
 		job_poll_at(id);
-		for (uint32_t side = 0; side < query->side_count; side++)
-			if (pairs->functions.items[id].sides[side].entry)
-				add_spellings(query->pool, labels,
-					      &pairs->functions.items[id].sides[side], id);
+		for (uint32_t side = query->side_count; side-- > 0;)
+			add_spellings(query, labels, id, side);
 	}
 	return pairs->labels = labels;
 }
@@ -146,7 +152,7 @@ static bool has_qualifier(const struct query *query, uint32_t function, const ch
 }
 
 static void find_spelled(struct query *query, const char *text, size_t length,
-			 const char *qualifier, id_vec *out)
+			 const char *qualifier, bool only_latest, id_vec *out)
 {
 	const struct labels *labels = labels_of(query);
 
@@ -155,21 +161,34 @@ static void find_spelled(struct query *query, const char *text, size_t length,
 		const struct spelling *spelling = &labels->spellings.items[at];
 
 		if (strncmp(spelling->text, text, length) == 0 && !spelling->text[length] &&
+		    (spelling->latest || !only_latest) &&
 		    (!qualifier || has_qualifier(query, spelling->function, qualifier)))
 			vec_push(query->pool, out, spelling->function);
 	}
 }
 
-id_vec pairs_functions_called(struct query *query, const char *name)
+static id_vec find_called(struct query *query, const char *name, bool only_latest)
 {
 	const char *at = strrchr(name, '@');
 	id_vec called = {0};
 
 	job_poll();
-	find_spelled(query, name, strlen(name), NULL, &called);
+	find_spelled(query, name, strlen(name), NULL, only_latest, &called);
 	if (!called.count && at)
-		find_spelled(query, name, (size_t)(at - name), at + 1, &called);
+		find_spelled(query, name, (size_t)(at - name), at + 1, only_latest, &called);
 	return called;
+}
+
+id_vec pairs_functions_ever_called(struct query *query, const char *name)
+{
+	return find_called(query, name, false);
+}
+
+id_vec pairs_functions_called(struct query *query, const char *name)
+{
+	id_vec called = find_called(query, name, true);
+
+	return called.count ? called : find_called(query, name, false);
 }
 
 bool pairs_function_has_steps(const struct query *query, uint32_t function)

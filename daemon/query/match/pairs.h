@@ -100,6 +100,8 @@ bool pairs_name_is_shared(struct query *query, uint32_t function);
 /* False for one that is always inlined, and stays folded. */
 bool pairs_function_has_steps(const struct query *query, uint32_t function);
 /* The functions that have this name, signature, symbol or label on any side, in id order. */
+id_vec pairs_functions_ever_called(struct query *query, const char *name);
+/* Likewise, but an old name counts only if no function has it now. */
 id_vec pairs_functions_called(struct query *query, const char *name);
 
 /* A side's text of a file; its state is SOURCE_MISSING too if the side lacks the file. Warns of

@@ -118,9 +118,9 @@ void reply_query(struct json_writer *json, const struct query *query,
 void reply_function(struct json_writer *json, struct query *query, uint32_t function, uint32_t side,
 		    unsigned with)
 {
+	const struct function_member *last = pairs_last_function(query, function);
 	const struct function_member *member =
-		side == LAST_SIDE ? pairs_last_function(query, function)
-				  : &query->pairs.functions.items[function].sides[side];
+		side == LAST_SIDE ? last : &query->pairs.functions.items[function].sides[side];
 
 	if (!member->entry)
 		return;
@@ -129,7 +129,9 @@ void reply_function(struct json_writer *json, struct query *query, uint32_t func
 	json_string(json, "symbol", member->entry->name);
 	if (source && pairs_name_is_shared(query, function))
 		json_string(json, "signature",
-			    member == pairs_last_function(query, function)
+			    same_text(source->signature, last->entry->function
+								 ? last->entry->function->signature
+								 : NULL)
 				    ? pairs_label(query, function)
 				    : source->signature);
 	if (member->inlined)
