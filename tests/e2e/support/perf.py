@@ -81,7 +81,7 @@ class Perf:
             elif line.startswith("# Event count"):
                 tables[-1].period = int(line.split()[-1])
             elif SEPARATOR in line and not line.startswith("#"):
-                samples, period, *values = _cells(line)
+                samples, period, *values = _cells(line)[:2 + len(keys)]
                 key = tuple(_key_value(*pair) for pair in zip(keys, values, strict=True))
                 before = tables[-1].rows.get(key, (0, 0))
                 tables[-1].rows[key] = (before[0] + int(samples), before[1] + int(period))
