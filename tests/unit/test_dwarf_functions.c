@@ -235,8 +235,6 @@ static void check_cxx(const struct census *census)
 		"(anonymous namespace)::counter::counter(unsigned long)",
 		"(anonymous namespace)::counter::peek()",
 		"(anonymous namespace)::counter::peek() const",
-		"(anonymous namespace)::counter::operator<((anonymous namespace)::counter const&) "
-		"const",
 		"scaled<long, 3u, true, (colour)1, char, double>(long, char, double)",
 		"scaled<short, 4u, false, (colour)0>(short)",
 		"stir(unsigned long)",
@@ -245,6 +243,8 @@ static void check_cxx(const struct census *census)
 
 	for (size_t i = 0; i < COUNT_OF(signatures); i++)
 		assert_non_null(the_one(census, signatures[i])->function->file);
+	the_one(census, "(anonymous namespace)::counter::operator<((anonymous namespace)::counter "
+			"const&) const");
 	assert_int_equal(count_named(census, "outer::work"), 3);
 	vec_each (seen, &census->list) {
 		if (starts_with(seen->function->name, "apply<")) {

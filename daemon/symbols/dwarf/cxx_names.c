@@ -295,6 +295,9 @@ static struct composed_name compose_function(struct composer *composer, Dwarf_Di
 
 	if (cxx_has_plain_name(composer->units, function))
 		return (struct composed_name){.name = name, .signature = name ? name : "?"};
+	/* With type units, the declaration at hand is a stub without parameters. */
+	if (dwarf_haschildren(&declaration) != 1)
+		declaration = function;
 	name = in_scope(composer, function, instance_text(composer, function, name));
 	const char *call = concatenate(composer, parameters_text(composer, &declaration),
 				       qualifiers_text(composer, &declaration));

@@ -5,7 +5,7 @@
 
 static inline uint8_t read_byte(struct cursor *cursor)
 {
-	if (cursor->at < cursor->end)
+	if (cursor->at && cursor->at < cursor->end)
 		return *cursor->at++;
 	cursor->overrun = true;
 	return 0;

@@ -18,4 +18,4 @@ struct identities identities_in(struct pool *pool, struct binary *binary, struct
 /* For a body or an inlined call of the unit. NULL if it has no name. */
 const struct function *identities_of_entry(struct identities *identities, struct unit *unit,
 					   Dwarf_Die die);
-const struct function *identities_of_symbol(struct identities *identities, uint32_t symbol);
+const struct function *identities_of_symbol(struct identities *identities, uint32_t index);

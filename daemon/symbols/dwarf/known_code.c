@@ -1,5 +1,6 @@
 #include "symbols/dwarf/known_code.h"
 
+#include <dwarf.h>
 #include <elf.h>
 
 enum {
@@ -84,6 +85,45 @@ static void draft_bare_frame(unsigned machine, int pushed, struct rule_draft *dr
 					    .return_address = saved_at(X86_64_PC, -8)};
 }
 
+/*
+ * glibc describes nothing right after its clone system call, which parent and child both run. The
+ * child has 0 in rax, and with that a return address of 0: it has no caller.
+ */
+static void draft_clone_frame(struct rule_draft *draft)
+{
+	static const Dwarf_Op in_parent_only[] = {
+		{.atom = DW_OP_call_frame_cfa},
+		{.atom = DW_OP_lit8},
+		{.atom = DW_OP_minus},
+		{.atom = DW_OP_deref},
+		{.atom = DW_OP_breg0},
+		{.atom = DW_OP_lit0},
+		{.atom = DW_OP_ne},
+		{.atom = DW_OP_mul},
+	};
+
+	draft_bare_frame(EM_X86_64, 0, draft);
+	draft->rule.return_address = (struct recovery){.origin = FROM_EXPRESSION,
+						       .offset = COUNT_OF(in_parent_only),
+						       .operations = in_parent_only};
+}
+
+static bool is_after_syscall(const struct code_site *site)
+{
+	/* syscall, then test %eax or %rax, and two short branches */
+	for (uint64_t back = 0; back <= 10; back++)
+		if (code_is(site, site->address - back, (const uint8_t[]){0x0f, 0x05}, 2))
+			return true;
+	return false;
+}
+
+static bool is_clone(const char *name)
+{
+	name += starts_with(name, "__GI_") ? strlen("__GI_") : 0;
+	name += strspn(name, "_");
+	return strcmp(name, "clone") == 0 || strcmp(name, "clone3") == 0;
+}
+
 static bool is_near_entry(const struct code_site *site, uint64_t distance)
 {
 	return site->entry && site->address - site->entry < distance;
@@ -120,6 +160,9 @@ void known_code_fills_in(const struct code_site *site, struct rule_draft *draft)
 	else if (symbol && ends_with(symbol->linkage_name, "@plt")) /* lld describes no PLT */
 		draft_bare_frame(site->machine, offset % PLT_ENTRY_SIZE >= PLT_PUSH_END ? 8 : 0,
 				 draft);
+	else if (symbol && site->machine == EM_X86_64 && is_clone(symbol->linkage_name) &&
+		 is_after_syscall(site))
+		draft_clone_frame(draft);
 	else if (symbol && !offset)
 		draft_bare_frame(site->machine, 0, draft);
 }
