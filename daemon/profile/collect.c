@@ -59,7 +59,7 @@ struct error *collect_records(struct pool *pool, const struct recording *recordi
 }
 
 struct ordered_change {
-	uint64_t order;
+	struct instant when;
 	size_t position;
 	const struct change *change;
 };
@@ -67,9 +67,9 @@ struct ordered_change {
 static int compare_changes(const void *left, const void *right)
 {
 	const struct ordered_change *a = left, *b = right;
+	int order = instant_compare(a->when, b->when);
 
-	return a->order != b->order ? COMPARE(a->order, b->order)
-				    : COMPARE(a->position, b->position);
+	return order ? order : COMPARE(a->position, b->position);
 }
 
 void collect_history(struct pool *scratch, const struct collection *collection,
@@ -81,17 +81,16 @@ void collect_history(struct pool *scratch, const struct collection *collection,
 		const struct raw_change *raw = collection->shards[batch->shard]->changes.items;
 
 		for (size_t i = batch->mark->changes; i < batch->mark[1].changes; i++) {
-			uint64_t order = collection->header->timed
-						 ? raw[i].change.time
-						 : shard_place_in_file(batch->mark->number,
-								       raw[i].samples_before);
+			struct instant when =
+				shard_instant(collection->header, raw[i].change.time,
+					      batch->mark->number, raw[i].samples_before);
 
 			vec_push(scratch, &changes,
-				 (struct ordered_change){order, changes.count, &raw[i].change});
+				 (struct ordered_change){when, changes.count, &raw[i].change});
 		}
 	}
 	vec_sort(&changes, compare_changes);
 	vec_each (ordered, &changes)
-		history_apply(history, ordered->change, ordered->order);
+		history_apply(history, ordered->change, ordered->when);
 	history_seal(history, collection->header);
 }

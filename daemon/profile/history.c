@@ -11,7 +11,7 @@ enum {
 static uint32_t add_space(struct history *history, uint32_t parent)
 {
 	vec_push(history->pool, &history->spaces,
-		 (struct space){.parent = parent, .forked_at = (uint32_t)history->orders.count});
+		 (struct space){.parent = parent, .forked_at = (uint32_t)history->changes.count});
 	return (uint32_t)history->spaces.count - 1;
 }
 
@@ -99,13 +99,13 @@ static void apply_fork(struct history *history, const struct change *change, uin
 		  (struct state){.since = now, .space = space});
 }
 
-void history_apply(struct history *history, const struct change *change, uint64_t order)
+void history_apply(struct history *history, const struct change *change, struct instant when)
 {
-	if (history->orders.count == UINT32_MAX - 1)
+	if (history->changes.count == UINT32_MAX - 1)
 		guard_raise(error_new(ERROR_LIMIT, "more than 2^32 mappings and tasks"));
-	vec_push(history->pool, &history->orders, order);
+	vec_push(history->pool, &history->changes, when);
 
-	uint32_t now = (uint32_t)history->orders.count;
+	uint32_t now = (uint32_t)history->changes.count;
 
 	job_poll_at(now);
 	if (change->kind == CHANGE_NAME)
@@ -136,14 +136,14 @@ void history_seal(struct history *history, const struct header *header)
 	}
 }
 
-uint32_t history_moment(const struct history *history, uint64_t order)
+uint32_t history_moment(const struct history *history, struct instant when)
 {
-	size_t low = 0, high = history->orders.count;
+	size_t low = 0, high = history->changes.count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (history->orders.items[middle] <= order)
+		if (instant_compare(history->changes.items[middle], when) <= 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -154,8 +154,13 @@ uint32_t history_moment(const struct history *history, uint64_t order)
 void history_orders(const struct history *history, struct span span, uint64_t *first,
 		    uint64_t *last)
 {
-	*first = span.from ? history->orders.items[span.from - 1] : 0;
-	*last = span.until == UINT32_MAX ? UINT64_MAX : history->orders.items[span.until - 1] - 1;
+	const struct instant *changes = history->changes.items;
+	uint64_t began = span.from ? changes[span.from - 1].order : 0;
+	uint64_t ended = span.until == UINT32_MAX ? UINT64_MAX : changes[span.until - 1].order;
+	bool any = began < ended;
+
+	*first = any ? began + 1 : 1;
+	*last = any ? ended - 1 : 0;
 }
 
 static const struct state *state_at(const struct timelines *timelines, uint32_t number,

@@ -7,6 +7,17 @@
 #include "profile/dso.h"
 #include "profile/space.h"
 
+/* When a record happened. Its order is its time, or in a file without times its place again. */
+struct instant {
+	uint64_t order;
+	uint64_t place; /* in the file, which decides between equal orders */
+};
+
+static inline int instant_compare(struct instant a, struct instant b)
+{
+	return a.order != b.order ? COMPARE(a.order, b.order) : COMPARE(a.place, b.place);
+}
+
 /* One state of a thread or a process. */
 struct state {
 	uint32_t since;
@@ -21,11 +32,7 @@ struct timelines {
 
 struct history {
 	struct pool *pool;
-	/*
-	 * When each change happened. An "order" is a time, or in a file without times a place in
-	 * the file. A sample sees the changes whose order is not above its own.
-	 */
-	VEC(uint64_t) orders;
+	VEC(struct instant) changes; /* a sample sees those that are not later than itself */
 	struct dso_table dsos;
 	struct interner names;
 	VEC(struct space) spaces;
@@ -48,11 +55,11 @@ struct place {
 
 void history_init(struct history *history, struct pool *pool);
 /* In order. Copies what it keeps. */
-void history_apply(struct history *history, const struct change *change, uint64_t order);
+void history_apply(struct history *history, const struct change *change, struct instant when);
 void history_seal(struct history *history, const struct header *header);
 
-uint32_t history_moment(const struct history *history, uint64_t order);
-/* The first and the last order within a span. */
+uint32_t history_moment(const struct history *history, struct instant when);
+/* The first and the last order that lie within a span, whatever their place. */
 void history_orders(const struct history *history, struct span span, uint64_t *first,
 		    uint64_t *last);
 

@@ -75,11 +75,11 @@ static uint32_t join_user_part(struct merge *merge, size_t shard, const struct r
 }
 
 static struct group_answer resolve_group(struct merge *merge, size_t shard,
-					 const struct raw_group *raw, uint64_t order)
+					 const struct raw_group *raw, struct instant when)
 {
 	struct index *index = merge->index;
 	struct event_samples *samples = &index->events[raw->event];
-	uint32_t moment = history_moment(merge->history, order);
+	uint32_t moment = history_moment(merge->history, when);
 	struct span span = SPAN_ALWAYS;
 	struct group group = {
 		.task = intern_task(merge, raw, moment, &span), .cpu = raw->cpu, .cut = raw->cut};
@@ -172,12 +172,12 @@ static inline void append_sample(struct merge *merge, const struct group_answer 
 }
 
 static void append_branches(struct merge *merge, size_t shard, const struct raw_sample *sample,
-			    size_t first, uint64_t order)
+			    size_t first, struct instant when)
 {
 	const struct shard *own = merge->collection->shards[shard];
 	const struct raw_group *raw = &own->groups.items[sample->group];
 	struct event_samples *samples = &merge->index->events[raw->event];
-	uint32_t moment = history_moment(merge->history, order);
+	uint32_t moment = history_moment(merge->history, when);
 	struct span span = SPAN_ALWAYS;
 
 	for (size_t i = first; i < first + sample->branches; i++) {
@@ -201,13 +201,12 @@ static void merge_batch(struct merge *merge, const struct collected_batch *batch
 	struct group_answer *answers = merge->answers[batch->shard];
 	size_t first = batch->mark->samples, end = batch->mark[1].samples,
 	       branch = batch->mark->branches;
-	bool timed = merge->collection->header->timed;
 
 	for (size_t i = first; i < end; branch += shard->samples.items[i++].branches) {
 		const struct raw_sample *sample = &shard->samples.items[i];
 		struct group_answer *answer = &answers[sample->group];
-		uint64_t order =
-			timed ? sample->time : shard_place_in_file(batch->mark->number, i - first);
+		struct instant when =
+			shard_instant(shard->header, sample->time, batch->mark->number, i - first);
 		uint64_t period = sample->period;
 
 		if (i + LOOK_AHEAD < end)
@@ -218,12 +217,13 @@ static void merge_batch(struct merge *merge, const struct collected_batch *batch
 			if (raw->reads_counter && !(period = rise_of_counter(merge, raw, period)))
 				continue;
 		}
-		if (!answer->known || order < answer->first_order || order > answer->last_order)
+		if (!answer->known || when.order < answer->first_order ||
+		    when.order > answer->last_order)
 			*answer = resolve_group(merge, batch->shard,
-						&shard->groups.items[sample->group], order);
+						&shard->groups.items[sample->group], when);
 		append_sample(merge, answer, sample->time, period);
 		if (merge->index->events[answer->event].branch_starts)
-			append_branches(merge, batch->shard, sample, branch, order);
+			append_branches(merge, batch->shard, sample, branch, when);
 	}
 }
 

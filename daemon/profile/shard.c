@@ -124,12 +124,12 @@ static size_t samples_in_batch(const struct shard *shard)
 static void unwind(struct shard *shard, const struct sample *sample)
 {
 	struct shard_work *work = shard->work;
-	uint64_t order = shard->header->timed ? sample->time
-					      : shard_place_in_file(vec_last(&shard->marks)->number,
-								    samples_in_batch(shard));
+	struct instant when =
+		shard_instant(shard->header, sample->time, vec_last(&shard->marks)->number,
+			      samples_in_batch(shard));
 
 	work->pid = sample->pid;
-	work->moment = history_moment(shard->deep->history, order);
+	work->moment = history_moment(shard->deep->history, when);
 	chain_unwind(&work->chain, shard->header, sample, work->unwinder, look_up, shard);
 }
 

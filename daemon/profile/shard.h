@@ -77,8 +77,11 @@ struct shard *shard_create(struct pool *parent, const struct header *header,
 void shard_take_batch(struct shard *shard, const struct batch *batch);
 void shard_finish(struct shard *shard);
 
-/* The order (history.h) of a sample, or of a change just before it, in a file without times. */
-static inline uint64_t shard_place_in_file(size_t batch, size_t samples_before)
+/* Of a sample, or of a change that comes just before that sample in the file. */
+static inline struct instant shard_instant(const struct header *header, uint64_t time, size_t batch,
+					   size_t samples_before)
 {
-	return (uint64_t)batch << 32 | samples_before;
+	uint64_t place = (uint64_t)batch << 32 | samples_before;
+
+	return (struct instant){header->timed ? time : place, place};
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "server/utf8.h"
+#include "base/utf8.h"
 
 static void add_escape(struct buffer *out, unsigned char byte)
 {

@@ -1,10 +1,10 @@
 #include "server/request.h"
 
+#include "base/utf8.h"
 #include "server/crowd.h"
 #include "server/limits.h"
 #include "server/params.h"
 #include "server/schema.h"
-#include "server/utf8.h"
 
 static atomic_bool shutting_down;
 

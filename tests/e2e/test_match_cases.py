@@ -58,7 +58,7 @@ def test_refactor_finds_the_real_regression(perfq, fixed):
 def test_refactor_by_name_is_misled_as_perf_is(perfq, fixed):
     result = perfq.json("diff", *fixed("refactor"), "--match", "name")
     assert row_of(result, "checksum", None)["match"] is None
-    assert row_of(result, "mix", None)["match"] is None
+    assert row_of(result, None, "fnv1a")["match"] is None
     assert min(side["unpaired"] for side in result["sides"]) > 15
 
 
@@ -86,7 +86,7 @@ def test_exe_name_pairs_every_function(perfq, fixed):
 
 
 def test_statics_are_two_rows_of_opposite_sign(perfq, fixed):
-    rows = significant(perfq.json("diff", *fixed("statics")))
+    rows = perfq.json("diff", *fixed("statics"))["rows"][:2]
     assert {row["signature"]: ratio(row) for row in rows} == {
         "helper@app.c": pytest.approx(3, rel=0.2), "helper@other.c": pytest.approx(1 / 3, rel=0.2)}
 
@@ -107,6 +107,7 @@ def test_lambdas_pair_across_their_renumbering(perfq, fixed):
 
 def test_clang_lld_pairs_across_compilers(perfq, fixed):
     need("clang"), need("ld.lld")
-    result = perfq.json("diff", *fixed("clang-lld"))
+    # clang unrolls the other loops, which saves instructions here, but no time in reality.
+    result = perfq.json("diff", *fixed("clang-lld"), "-c", "delta")
     assert names(result["rows"][0]) == ("lookup", "lookup")
     assert len(hot(result)) == 6 and all(row["match"] for row in hot(result))

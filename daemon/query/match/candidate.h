@@ -16,15 +16,12 @@ struct candidate {
 
 typedef VEC(struct candidate *) candidate_vec;
 
-struct stem_index;
-
 struct courtship {
 	struct query *query;
 	struct pool *scratch;
 	/* The functions of one build that have no pair yet, and the founders of the pairs that they
 	 * might join. */
 	candidate_vec old, new;
-	VEC(struct stem_index *) stem_indexes;
 };
 
 static inline const char *candidate_signature(const struct candidate *candidate)
@@ -57,10 +54,7 @@ enum likeness {
 
 /* twins.c: whether a binary has the function, sampled or not. If so, that one is its only partner.
  */
-bool has_twin(struct courtship *courtship, const struct candidate *candidate, struct binary *binary,
-	      enum likeness likeness);
-/* The path of a file below its compilation folder, which two build trees have in common. */
-const char *path_in_build_tree(const struct source_file *file);
+bool has_twin(const struct candidate *candidate, struct binary *binary, enum likeness likeness);
 
 /* bodies.c: whether the functions that are declared at these lines have much the same source. */
 bool bodies_are_alike(struct pool *pool, const struct source_text *old_text, uint32_t old_line,

@@ -4,9 +4,17 @@
 #include "query/match/match.h"
 #include "source/path.h"
 
-/* Two texts that have less than this in common are different files, whatever their names. */
-#define SAME_NAME_LIKENESS 0.2
-#define RENAMED_LIKENESS 0.5
+/* Two texts that have less than this in common are different files, if their places differ too. */
+#define LEAST_LIKENESS 0.5
+
+const char *path_in_build_tree(const struct source_file *file)
+{
+	const char *below = file && file->compilation_folder
+				    ? path_below(file->path, file->compilation_folder)
+				    : NULL;
+
+	return below || !file ? below : file->path;
+}
 
 struct error *match_open_sources(struct query *query)
 {
@@ -128,9 +136,11 @@ static double score_same_name(void *context, void *old, void *new)
 {
 	const struct file_candidate *a = old, *b = new;
 	size_t shared = path_shared_suffix(a->member->path, b->member->path);
-	double likeness = shared == 1 ? text_likeness(context, a, b) : 1;
+	bool moved = !same_text(path_in_build_tree(a->member->file),
+				path_in_build_tree(b->member->file));
+	double likeness = shared == 1 && moved ? text_likeness(context, a, b) : 1;
 
-	return likeness >= 0 && likeness < SAME_NAME_LIKENESS ? 0 : (double)shared;
+	return likeness >= 0 && likeness < LEAST_LIKENESS ? 0 : (double)shared;
 }
 
 static double score_renamed(void *context, void *old, void *new)
@@ -149,7 +159,7 @@ static double score_renamed(void *context, void *old, void *new)
 
 	if (renamed && same_text(renamed, b->member->source->path))
 		return 2;
-	return likeness >= RENAMED_LIKENESS ? likeness : 0;
+	return likeness >= LEAST_LIKENESS ? likeness : 0;
 }
 
 static uint64_t key_of_path(const struct file_member *member)

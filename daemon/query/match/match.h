@@ -27,6 +27,9 @@ void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_ve
 		       double (*score)(void *context, void *old, void *new),
 		       void (*join)(void *context, void *old, void *new), void *context);
 
+/* The path of a file below its compilation folder, which two build trees have in common. */
+const char *path_in_build_tree(const struct source_file *file);
+
 /* A source file that a side refers to. */
 struct file_use {
 	uint32_t side;

@@ -96,23 +96,23 @@ static uint64_t by_name_without_place(UNUSED struct courtship *courtship,
 			   : 0;
 }
 
-static bool neither_has_twin(struct courtship *courtship, const struct candidate *old,
-			     const struct candidate *new, enum likeness likeness)
+static bool neither_has_twin(const struct candidate *old, const struct candidate *new,
+			     enum likeness likeness)
 {
-	return !has_twin(courtship, old, new->member.binary, likeness) &&
-	       !has_twin(courtship, new, old->member.binary, likeness);
+	return !has_twin(old, new->member.binary, likeness) &&
+	       !has_twin(new, old->member.binary, likeness);
 }
 
-static bool no_twin_in_its_path(struct courtship *courtship, const struct candidate *old,
+static bool no_twin_in_its_path(UNUSED struct courtship *courtship, const struct candidate *old,
 				const struct candidate *new)
 {
-	return neither_has_twin(courtship, old, new, LIKE_IN_PATH_TOO);
+	return neither_has_twin(old, new, LIKE_IN_PATH_TOO);
 }
 
-static bool no_twin(struct courtship *courtship, const struct candidate *old,
+static bool no_twin(UNUSED struct courtship *courtship, const struct candidate *old,
 		    const struct candidate *new)
 {
-	return neither_has_twin(courtship, old, new, LIKE_IN_SIGNATURE_AND_UNIT);
+	return neither_has_twin(old, new, LIKE_IN_SIGNATURE_AND_UNIT);
 }
 
 static struct position declaration_of(const struct candidate *candidate)
@@ -251,6 +251,7 @@ static bool is_undisputed(struct courtship *courtship, const struct candidate *o
 		has_the_same_body(courtship, old, new));
 }
 
+/* Several functions have its name in its file, so that the name settled nothing. */
 static bool shares_its_name(const struct courtship *courtship, const struct candidate *candidate,
 			    bool is_old)
 {
@@ -261,7 +262,8 @@ static bool shares_its_name(const struct courtship *courtship, const struct cand
 
 	for (size_t i = 0; i < LESSER(others->count, MOST_COMPARED); i++)
 		if (same_text(candidate_signature(others->items[i]),
-			      candidate_signature(candidate)))
+			      candidate_signature(candidate)) &&
+		    full_name(others->items[i], true, true) == full_name(candidate, true, true))
 			return true;
 	return false;
 }
@@ -276,7 +278,7 @@ static bool may_be_renamed(struct courtship *courtship, const struct candidate *
 	    candidate->member.binary == other->member.binary)
 		return false;
 	return candidate->numbered ||
-	       !has_twin(courtship, candidate, other->member.binary, LIKE_IN_SIGNATURE_AND_UNIT) ||
+	       !has_twin(candidate, other->member.binary, LIKE_IN_SIGNATURE_AND_UNIT) ||
 	       shares_its_name(courtship, candidate, is_old);
 }
 

@@ -2,7 +2,6 @@
 #include "base/hash.h"
 #include "base/job.h"
 #include "query/match/candidate.h"
-#include "source/path.h"
 
 enum {
 	RUST_HASH_LENGTH = sizeof("17h0123456789abcdefE") - 1,
@@ -11,7 +10,6 @@ enum {
 
 /* Symbols by the part of their name that a rebuild leaves alone. */
 struct stem_index {
-	struct binary *binary;
 	struct idmap last_of_stem;
 	uint32_t *previous; /* by symbol */
 };
@@ -26,17 +24,12 @@ static uint64_t hash_stem(const char *linkage_name)
 			  hash ? (size_t)(hash - linkage_name) : strcspn(linkage_name, ".@"), 0);
 }
 
-static const struct stem_index *index_of(struct courtship *courtship, struct binary *binary)
+static void *create_index(struct binary *binary, struct pool *pool)
 {
-	vec_each (known, &courtship->stem_indexes)
-		if ((*known)->binary == binary)
-			return *known;
-
-	struct stem_index *index = pool_new(courtship->scratch, struct stem_index);
+	struct stem_index *index = pool_new(pool, struct stem_index);
 	uint32_t count = binary_symbol_count(binary);
 
-	*index = (struct stem_index){
-		binary, {.pool = courtship->scratch}, pool_ids(courtship->scratch, count)};
+	*index = (struct stem_index){{.pool = pool}, pool_ids(pool, count)};
 	for (uint32_t symbol = 0; symbol < count; symbol++) {
 		uint64_t stem = hash_stem(binary_symbol(binary, symbol)->linkage_name);
 
@@ -44,17 +37,7 @@ static const struct stem_index *index_of(struct courtship *courtship, struct bin
 		index->previous[symbol] = idmap_get(&index->last_of_stem, stem);
 		idmap_put(&index->last_of_stem, stem, symbol);
 	}
-	vec_push(courtship->scratch, &courtship->stem_indexes, index);
 	return index;
-}
-
-const char *path_in_build_tree(const struct source_file *file)
-{
-	const char *below = file && file->compilation_folder
-				    ? path_below(file->path, file->compilation_folder)
-				    : NULL;
-
-	return below || !file ? below : file->path;
 }
 
 static bool are_twins(const struct function *a, const struct function *b, enum likeness likeness)
@@ -64,14 +47,13 @@ static bool are_twins(const struct function *a, const struct function *b, enum l
 		same_text(path_in_build_tree(a->file), path_in_build_tree(b->file)));
 }
 
-bool has_twin(struct courtship *courtship, const struct candidate *candidate, struct binary *binary,
-	      enum likeness likeness)
+bool has_twin(const struct candidate *candidate, struct binary *binary, enum likeness likeness)
 {
 	const struct entry *entry = candidate->member.entry;
 
 	if (!entry->function || !binary)
 		return false;
-	const struct stem_index *index = index_of(courtship, binary);
+	const struct stem_index *index = binary_part(binary, BINARY_PART_STEMS, create_index);
 	const char *name =
 		entry->symbol == NO_ID
 			? entry->name
