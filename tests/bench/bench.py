@@ -1,0 +1,92 @@
+"""Measures perfq beside perf and samply, and prints a Markdown table.
+
+The first run records the workloads, which takes several minutes. The exit status is 1 if a row
+cannot be measured or an answer is wrong. A missed target only shows in the table.
+"""
+import argparse
+import fnmatch
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import cold_rows
+import matching_rows
+import peers
+import recordings
+import scaling_rows
+import table
+import warm_rows
+from places import CACHE, Failure, say
+
+BY_NAME = ["--match", "name"]
+# Each takes the number of repeats. The numbers are targets: how many times faster than the peer.
+ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
+    "diff-native": partial(cold_rows.diff, "native", BY_NAME, 5),
+    "diff-build": partial(cold_rows.diff, "build", BY_NAME, 5),
+    "diff-z": partial(cold_rows.diff, "z", BY_NAME, 3),
+    "diff-jit": partial(cold_rows.diff, "jit", BY_NAME, 3),
+    "diff-dwarf": partial(cold_rows.diff, "dwarf", BY_NAME, 3),
+    "diff-auto": partial(cold_rows.diff, "native", [], 2),
+    "callchains-native": partial(cold_rows.callchains, "native", 25, 8),
+    "callchains-z": partial(cold_rows.callchains, "z", 25, None),
+    "callchains-build": partial(cold_rows.callchains, "build", 25, None),
+    "callchains-jit": partial(cold_rows.callchains, "jit", None, 8),
+    "callchains-dwarf": partial(cold_rows.callchains, "dwarf", None, 1.2),
+    "srcline": cold_rows.source_lines,
+    "warm-diff": warm_rows.diff,
+    **{f"warm-{name}": partial(warm_rows.tail, name) for name in warm_rows.TAILS},
+    "warm-during-load": warm_rows.during_load,
+    "memory-native": partial(cold_rows.resident_memory, "native"),
+    "memory-jit": partial(cold_rows.resident_memory, "jit"),
+    "memory-graph": cold_rows.whole_call_graph,
+    **{f"scale-{what}": partial(scaling_rows.ten_times, what) for what in scaling_rows.GROWTH},
+    "threads": scaling_rows.any_threads,
+    "moved-share": matching_rows.moved_share,
+    "false-alarms": matching_rows.false_alarms,
+}
+
+
+def parse_arguments() -> tuple[list[str], int]:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench", description=__doc__,
+        epilog=f"Rows: {' '.join(ROWS)}. Delete a folder of {CACHE} to have it recorded again.")
+    parser.add_argument("rows", nargs="*", metavar="ROW", default=["*"],
+                        help="a row's name, its first word, or a pattern such as '*-jit'")
+    parser.add_argument("-r", "--repeats", type=int, default=5, metavar="N",
+                        help="runs for each median (5); a peer that has taken "
+                             f"{peers.ENOUGH_SECONDS} s is not run again")
+    arguments = parser.parse_args()
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    chosen = []
+    for word in arguments.rows:
+        chosen += (fnmatch.filter(ROWS, word) or fnmatch.filter(ROWS, f"{word}-*")
+                   or parser.error(f"no row is called {word}; --help lists them"))
+    return list(dict.fromkeys(chosen)), arguments.repeats
+
+
+def measure(name: str, repeats: int) -> Iterator[table.Row]:
+    try:
+        yield from ROWS[name](repeats)
+    except Failure as failure:
+        yield table.Row(name, fault=f"**failed**: {failure}")
+
+
+def main() -> int:
+    names, repeats = parse_arguments()
+    machine = table.machine()
+    rows = []
+    for name in names:
+        for row in measure(name, repeats):
+            say(f"{name}: {row}")
+            rows.append(row)
+    print(table.HEADING, *rows, sep="\n")
+    print(f"\nMedians of {repeats}, or of fewer once a peer has taken {peers.ENOUGH_SECONDS} s."
+          f" A size after a time is peak resident memory.\n{machine}")
+    if recordings.used:
+        print("", table.recordings_table(recordings.used), sep="\n")
+    return int(any(row.fault for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
