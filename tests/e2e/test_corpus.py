@@ -7,6 +7,7 @@ from support import paths, perf, warning_codes
 from support.report import reports
 
 CORPUS = paths.SHARED / "corpus"
+KERNEL = "[kernel.kallsyms]"
 COMPRESSED2 = {"linux-perf-data/fibo.compressed2.pipe.data": 547,
                "linux-perf-data/sleep.compressed2.pipe.data": 7}
 REFUSED = {"chromiumos/perf.data.piped.powerpc": "modified perf",
@@ -31,6 +32,22 @@ def each(rows):
 READABLE = [row for row in manifest() if "ok" in map(row.get, PEERS.values())]
 
 
+def corrected(table, entry):
+    """perf's table, but for where perf is wrong or names a thing in two ways."""
+    # perf calls the kernel by the file in the build-id table. With one name, any two files diff.
+    names = {"[kernel.vmlinux]": KERNEL}
+    if entry["path"] == "simpleperf/perf_display_bitmaps.data":
+        # The file has 72 kernel-mode samples and maps the kernel, yet perf finds it for only one.
+        names[None] = KERNEL
+    rows = {}
+    for (comm, dso), (samples, period) in table.rows.items():
+        key = (comm, names.get(dso, dso))
+        before = rows.get(key, (0, 0))
+        rows[key] = (before[0] + samples, before[1] + period)
+    # Where a file names no events, perf makes names up, with :HG for "nothing is excluded".
+    return table.event.removesuffix(":HG"), rows
+
+
 @pytest.mark.parametrize("entry", each(READABLE))
 def test_samples_and_periods_by_event_comm_and_binary(perfq, entry):
     path = CORPUS / entry["path"]
@@ -41,7 +58,7 @@ def test_samples_and_periods_by_event_comm_and_binary(perfq, entry):
         if entry[column] == "ok":
             # perf would make up samples from a hardware trace; perfq skips traces.
             tables = getattr(perf, peer)().report(path, "comm,dso", "--itrace=e")
-            assert ours == [(table.event, table.rows) for table in tables]
+            assert ours == [corrected(table, entry) for table in tables]
 
 
 @pytest.mark.parametrize("entry", each(manifest()))

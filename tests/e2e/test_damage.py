@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import tarfile
+import time
 
 import pytest
 
@@ -18,9 +19,11 @@ SAMPLE_SIZE, COUNT = 56, 200
 
 @pytest.fixture
 def recording(workshop):
-    recording = Recording()
+    binary, recording = workshop.compile("workload.c"), Recording()
+    # A cut takes the build-ids with it, and then the binary must be older than the samples.
+    recording.time = time.monotonic_ns()
     app = recording.process(1, "app")
-    app.sample(app.map(workshop.compile("workload.c"))["heavy"], count=COUNT)
+    app.sample(app.map(binary)["heavy"], count=COUNT)
     return recording
 
 
