@@ -1,0 +1,206 @@
+#include "query/annotate/file_lines.h"
+
+#include <math.h>
+
+#include "base/job.h"
+#include "query/compare.h"
+
+static uint32_t account_of_caller(struct file_lines *lines, uint32_t line, uint32_t function)
+{
+	uint32_t id = idmap_get_or_put(&lines->caller_ids, pack_ids(line, function),
+				       (uint32_t)lines->callers.count);
+
+	if (id == lines->callers.count)
+		vec_push(lines->ledger.query->pool, &lines->callers,
+			 (struct line_caller){line, function, ledger_account(&lines->ledger), 0});
+	return lines->callers.items[id].account;
+}
+
+static void visit(void *owner, struct site *site)
+{
+	struct file_lines *lines = owner;
+	struct ledger *ledger = &lines->ledger;
+	const struct query *query = ledger->query;
+	uint32_t function = site->caller, caller = NO_ID;
+
+	while (context_walk_next(&site->walk)) {
+		const struct step *step = site->walk.step;
+		bool is_self = site_step_is_innermost(site);
+
+		if (step->enters) {
+			caller = function;
+			function = step->function;
+		}
+		if (step->line == NO_ID ||
+		    query->pairs.lines.items[step->line].file != lines->choice.file ||
+		    !site_step_counts(query, site))
+			continue;
+		ledger_post(ledger, lines->total, is_self);
+		/* Compilers give line 0 to code that stems from no one line. */
+		if (query->pairs.lines.items[step->line].sides[site->run->side] == 0)
+			continue;
+		if (lines->account_of_line[step->line] == NO_ID)
+			lines->account_of_line[step->line] = ledger_account(ledger);
+		ledger_post(ledger, lines->account_of_line[step->line], is_self);
+		if (ledger->by_caller)
+			ledger_post(ledger, account_of_caller(lines, step->line, caller), is_self);
+	}
+}
+
+static int compare_callers(const void *left, const void *right)
+{
+	const struct line_caller *a = left, *b = right;
+
+	if (a->line != b->line)
+		return COMPARE(a->line, b->line);
+	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->function, b->function);
+}
+
+static double largest_period(const struct query *query, const struct weight *weights)
+{
+	double largest = 0;
+
+	for (uint32_t side = 0; side < query->side_count; side++)
+		largest = fmax(largest,
+			       query_mean_period(query, side, query_sum(query, side, weights)));
+	return largest;
+}
+
+static void rank_callers(struct file_lines *lines)
+{
+	const struct query *query = lines->ledger.query;
+
+	vec_each (caller, &lines->callers)
+		caller->heat = largest_period(
+			query, ledger_cost(&lines->ledger, caller->account).inclusive);
+	vec_sort(&lines->callers, compare_callers);
+	lines->first_caller = pool_ids(query->pool, query->pairs.lines.count);
+	for (uint32_t i = (uint32_t)lines->callers.count; i-- > 0;)
+		lines->first_caller[lines->callers.items[i].line] = i;
+}
+
+const struct line_caller *file_lines_callers(const struct file_lines *lines,
+					     const struct line_row *row, size_t *count)
+{
+	size_t first = lines->first_caller[row->line], end = first;
+
+	while (end < lines->callers.count && lines->callers.items[end].line == row->line)
+		end++;
+	*count = end - first;
+	return *count ? &lines->callers.items[first] : NULL;
+}
+
+const char *file_lines_context(struct query *query, const struct line_caller *caller)
+{
+	const char *given = query->sides[0].selection->context;
+	struct buffer text = {.pool = query->pool};
+
+	for (uint32_t side = 1; side < query->side_count; side++)
+		if (!same_text(given, query->sides[side].selection->context))
+			given = NULL;
+	/* A context ends with the nearest caller, and its name alone would select more. */
+	if (given && *given)
+		return given;
+	if (caller->function == NO_ID)
+		return "^";
+	context_spell(query, caller->function, &text);
+	return buffer_text(&text);
+}
+
+/* Where the side's text is not to be trusted, a checksum can vouch for one that the user has. */
+static const struct source_text *built_text(struct query *query, const struct file_lines *lines,
+					    const struct source_text *buffer)
+{
+	uint32_t file = lines->choice.file;
+	const struct source *source = pairs_source(query, file, lines->side);
+	const struct source_file *recorded = query->pairs.files.items[file].sides[lines->side].file;
+	const struct source_text *local = buffer ? buffer : lines->choice.local_text;
+
+	if (source->state != SOURCE_TRUSTED && local && recorded->has_md5 &&
+	    source_text_has_md5(local, recorded->md5))
+		return local;
+	line_rows_warn(query, file, lines->side);
+	return source->text ? source->text : local;
+}
+
+static void make_rows(struct file_lines *lines, const struct source_text *buffer)
+{
+	struct query *query = lines->ledger.query;
+	const struct source_text *built = built_text(query, lines, buffer);
+	const struct line_map *map = buffer && built->hash != buffer->hash
+					     ? line_map_between(query->pool, built, buffer)
+					     : NULL;
+
+	for (uint32_t line = 0; line < query->pairs.lines.count; line++) {
+		job_poll_at(line);
+		if (lines->account_of_line[line] == NO_ID)
+			continue;
+		struct line_row row = line_row_of(query, line, lines->side);
+
+		row.account = lines->account_of_line[line];
+		if (row.number != NO_ID)
+			row.text = built;
+		if (buffer)
+			line_row_follow(&row, map, buffer);
+		vec_push(query->pool, &lines->rows, row);
+	}
+}
+
+struct ranking {
+	const struct ledger *ledger;
+	enum line_order order;
+};
+
+/* Of one side, the cost; of more, the size of its change. */
+static double heat_of(const struct ledger *ledger, const struct line_row *row, bool inclusive)
+{
+	const struct query *query = ledger->query;
+	struct cost cost = ledger_cost(ledger, row->account);
+	const struct weight *weights = inclusive ? cost.inclusive : cost.self;
+
+	return query->side_count == 1 ? largest_period(query, weights)
+				      : fabs(compare_change(query, query->side_count - 1, weights));
+}
+
+static int compare_heat(const void *a, const void *b, void *context)
+{
+	const struct ranking *ranking = context;
+	bool inclusive = ranking->order == ORDER_BY_INCLUSIVE;
+
+	for (int round = 0; round < 2; round++, inclusive = !inclusive) {
+		double left = heat_of(ranking->ledger, a, inclusive);
+		double right = heat_of(ranking->ledger, b, inclusive);
+
+		if (left != right)
+			return COMPARE(right, left);
+	}
+	return line_row_compare(a, b);
+}
+
+struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
+			       struct file_lines **out)
+{
+	struct file_lines *lines = pool_new(query->pool, struct file_lines);
+
+	TRY(file_choose(query, request->source, request->buffer, &lines->choice));
+	ledger_init(&lines->ledger, query, visit, lines);
+	lines->ledger.by_caller = request->with_callers;
+	lines->total = ledger_account(&lines->ledger);
+	*out = lines;
+	if (lines->choice.file == NO_ID)
+		return NULL;
+	/* A buffer is compared with the side whose file it is. */
+	lines->side =
+		request->buffer ? lines->choice.side : file_last_side(query, lines->choice.file);
+	lines->account_of_line = pool_ids(query->pool, query->pairs.lines.count);
+	lines->caller_ids.pool = query->pool;
+	ledger_run(&lines->ledger);
+	rank_callers(lines);
+	make_rows(lines, request->buffer);
+	if (request->order == ORDER_OF_FILE)
+		vec_sort(&lines->rows, line_row_compare);
+	else
+		vec_sort_with(&lines->rows, compare_heat,
+			      (&(struct ranking){&lines->ledger, request->order}));
+	return NULL;
+}

@@ -1,0 +1,47 @@
+/* The cost of each line of one source file, and who it is spent for. */
+#pragma once
+
+#include "query/annotate/file_choice.h"
+#include "query/annotate/line_rows.h"
+
+enum line_order {
+	ORDER_OF_FILE,
+	ORDER_BY_SELF,
+	ORDER_BY_INCLUSIVE,
+};
+
+struct line_caller {
+	uint32_t line;
+	uint32_t function; /* NO_ID where the line's function is the root of the stack */
+	uint32_t account;
+	double heat;
+};
+
+struct file_lines {
+	struct ledger ledger;
+	struct file_choice choice;
+	uint32_t side;	/* whose numbers the rows have, or had before the buffer's */
+	uint32_t total; /* the account of the whole file */
+	line_row_vec rows;
+	VEC(struct line_caller) callers; /* by line, and then hottest first */
+	uint32_t *first_caller;		 /* by line */
+
+	uint32_t *account_of_line;
+	struct idmap caller_ids;
+};
+
+struct file_lines_request {
+	const char *source;
+	const struct source_text *buffer; /* NULL if there is none */
+	bool with_callers;
+	enum line_order order;
+};
+
+/* The query needs stacks and lines. */
+struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
+			       struct file_lines **out);
+/* The callers of a row's line, and how many there are. */
+const struct line_caller *file_lines_callers(const struct file_lines *lines,
+					     const struct line_row *row, size_t *count);
+/* The context that selects a caller's calls among those that the query has. */
+const char *file_lines_context(struct query *query, const struct line_caller *caller);

@@ -1,0 +1,224 @@
+#include "query/annotate/ledger.h"
+
+#include "base/job.h"
+
+struct site_key {
+	uint32_t frame, caller, state;
+};
+
+struct posting_range {
+	uint32_t first, end;
+};
+
+/* Most frames meet the same caller as the last time, which saves hashing the key. */
+struct recent_site {
+	uint32_t caller, state;
+	struct posting_range postings;
+	uint32_t function; /* that the frame's last step credits */
+	bool is_known;
+};
+
+/* Only nodes with samples in or under them are linked. TRIE_ROOT ends a list. */
+struct node {
+	uint64_t period;
+	uint32_t samples, first_child, next_sibling;
+};
+
+struct entered {
+	uint32_t node, function;
+	struct posting_range postings;
+};
+
+struct pass {
+	struct ledger *ledger;
+	struct pool *pool;
+	const struct run *run;
+	size_t run_index;
+	struct node *nodes;
+	struct recent_site *recent; /* by frame */
+	struct interner site_keys;
+	VEC(struct posting_range) sites;
+};
+
+uint32_t ledger_account(struct ledger *ledger)
+{
+	struct pool *pool = ledger->query->pool;
+
+	for (size_t i = 0; i < 2 * (size_t)ledger->query->run_count; i++)
+		vec_push(pool, &ledger->weights, (struct weight){0});
+	vec_push(pool, &ledger->open, 0);
+	return (uint32_t)ledger->open.count - 1;
+}
+
+void ledger_post(struct ledger *ledger, uint32_t account, bool is_self)
+{
+	for (size_t i = ledger->first_of_site; i < ledger->postings.count; i++) {
+		if (ledger->postings.items[i].account == account) {
+			ledger->postings.items[i].is_self |= is_self;
+			return;
+		}
+	}
+	vec_push(ledger->query->pool, &ledger->postings, (struct posting){account, is_self});
+}
+
+static struct weight *self_weights(const struct ledger *ledger, uint32_t account)
+{
+	return &ledger->weights.items[2 * (size_t)account * ledger->query->run_count];
+}
+
+struct cost ledger_cost(const struct ledger *ledger, uint32_t account)
+{
+	/* The first account stays empty. */
+	const struct weight *self = self_weights(ledger, account == NO_ID ? 0 : account);
+
+	return (struct cost){self, self + ledger->query->run_count};
+}
+
+bool weights_any(const struct query *query, const struct weight *weights)
+{
+	for (uint32_t run = 0; run < query->run_count; run++)
+		if (weights[run].samples)
+			return true;
+	return false;
+}
+
+static void sum_subtrees(struct pass *pass)
+{
+	const struct run *run = pass->run;
+	struct node *nodes = pool_new_array(pass->pool, struct node, run->stacks->nodes.count);
+
+	for (size_t group = 0; group < run->samples->groups.count; group++) {
+		if (!run->weights[group].samples)
+			continue;
+		struct node *node = &nodes[run_stack(run, group)];
+
+		node->samples += (uint32_t)run->weights[group].samples;
+		node->period += run->weights[group].period;
+	}
+	for (uint32_t id = (uint32_t)run->stacks->nodes.count - 1; id > TRIE_ROOT; id--) {
+		if (!nodes[id].samples)
+			continue;
+		struct node *parent = &nodes[run->stacks->nodes.items[id].parent];
+
+		parent->samples += nodes[id].samples;
+		parent->period += nodes[id].period;
+		nodes[id].next_sibling = parent->first_child;
+		parent->first_child = id;
+	}
+	pass->nodes = nodes;
+}
+
+static struct posting_range visit_site(struct pass *pass, uint32_t node, struct site_key key)
+{
+	struct ledger *ledger = pass->ledger;
+	uint32_t id = interner_add(&pass->site_keys, &key, sizeof(key));
+
+	if (id == pass->sites.count) {
+		struct site site = {pass->run, key.frame, key.caller,
+				    context_walk_node(ledger->query, pass->run, node)};
+
+		ledger->first_of_site = ledger->postings.count;
+		ledger->visit(ledger->owner, &site);
+		vec_push(pass->pool, &pass->sites,
+			 (struct posting_range){(uint32_t)ledger->first_of_site,
+						(uint32_t)ledger->postings.count});
+	}
+	return pass->sites.items[id];
+}
+
+static const struct recent_site *site_of(struct pass *pass, uint32_t node, uint32_t caller)
+{
+	const struct run *run = pass->run;
+	struct trie_node link = run->stacks->nodes.items[node];
+	struct site_key key = {link.label, pass->ledger->by_caller ? caller : NO_ID,
+			       run->context_states ? run->context_states[link.parent] : 0};
+	struct recent_site *recent = &pass->recent[link.label];
+
+	if (!recent->is_known || recent->caller != key.caller || recent->state != key.state)
+		*recent = (struct recent_site){key.caller, key.state, visit_site(pass, node, key),
+					       run_steps(run, link.label).last->function, true};
+	return recent;
+}
+
+static struct weight own_weight(const struct node *nodes, uint32_t id)
+{
+	struct weight own = {nodes[id].samples, nodes[id].period};
+
+	for (uint32_t child = nodes[id].first_child; child; child = nodes[child].next_sibling) {
+		own.samples -= nodes[child].samples;
+		own.period -= nodes[child].period;
+	}
+	return own;
+}
+
+static struct entered enter(struct pass *pass, uint32_t id, uint32_t caller)
+{
+	struct ledger *ledger = pass->ledger;
+	const struct recent_site *site = site_of(pass, id, caller);
+	struct entered entered = {id, site->function, site->postings};
+
+	if (entered.postings.first == entered.postings.end)
+		return entered;
+	struct weight own = own_weight(pass->nodes, id);
+	struct weight all = {pass->nodes[id].samples, pass->nodes[id].period};
+
+	for (uint32_t i = entered.postings.first; i < entered.postings.end; i++) {
+		struct posting posting = ledger->postings.items[i];
+		struct weight *self = self_weights(ledger, posting.account) + pass->run_index;
+
+		if (posting.is_self)
+			weight_add(self, own);
+		if (ledger->open.items[posting.account]++ == 0)
+			weight_add(self + ledger->query->run_count, all);
+	}
+	return entered;
+}
+
+static void leave(struct ledger *ledger, struct posting_range postings)
+{
+	for (uint32_t i = postings.first; i < postings.end; i++)
+		ledger->open.items[ledger->postings.items[i].account]--;
+}
+
+static void walk(struct pass *pass)
+{
+	VEC(struct entered) path = {0};
+	uint32_t next = pass->nodes[TRIE_ROOT].first_child;
+
+	for (size_t step = 0; next || path.count; step++) {
+		job_poll_at(step);
+		if (next) {
+			vec_push(pass->pool, &path,
+				 enter(pass, next, path.count ? vec_last(&path)->function : NO_ID));
+			next = pass->nodes[next].first_child;
+		} else {
+			struct entered left = path.items[--path.count];
+
+			leave(pass->ledger, left.postings);
+			next = pass->nodes[left.node].next_sibling;
+		}
+	}
+}
+
+void ledger_run(struct ledger *ledger)
+{
+	const struct query *query = ledger->query;
+
+	for (size_t i = 0; i < query->run_count; i++) {
+		SCRATCH_POOL(scratch, query->pool);
+		const struct run *run = &query->runs[i];
+		struct pass pass = {ledger, scratch, run, i, .site_keys = interner_in(scratch)};
+
+		pass.recent = pool_new_array(scratch, struct recent_site, run->index->frames.count);
+		ledger->postings.count = 0;
+		sum_subtrees(&pass);
+		walk(&pass);
+	}
+}
+
+void ledger_init(struct ledger *ledger, struct query *query,
+		 void (*visit)(void *owner, struct site *site), void *owner)
+{
+	*ledger = (struct ledger){.query = query, .visit = visit, .owner = owner};
+	ledger_account(ledger);
+}

@@ -1,0 +1,61 @@
+/*
+ * Sums self and inclusive cost over the stacks of a query, into accounts that the caller chooses.
+ * A sample counts once in an account, however many of its frames name that account.
+ */
+#pragma once
+
+#include "query/context.h"
+
+/* Weights, one for each run of the query. */
+struct cost {
+	const struct weight *self, *inclusive;
+};
+
+/* A frame, in all the places where it has one caller and one state of the context. */
+struct site {
+	const struct run *run;
+	uint32_t frame;
+	uint32_t caller; /* pair id; NO_ID at the root, and unless `by_caller` */
+	struct context_walk walk;
+};
+
+struct posting {
+	uint32_t account;
+	bool is_self; /* a sample that is taken in this frame is the account's own */
+};
+
+struct ledger {
+	struct query *query;
+	bool by_caller;
+	/* Called once for each site with samples in or under it. It calls ledger_post(). */
+	void (*visit)(void *owner, struct site *site);
+	void *owner;
+
+	VEC(struct weight) weights; /* by account: each run's self, then each run's inclusive */
+	id_vec open;		    /* by account: how many frames of the present stack name it */
+	VEC(struct posting) postings;
+	size_t first_of_site;
+};
+
+void ledger_init(struct ledger *ledger, struct query *query,
+		 void (*visit)(void *owner, struct site *site), void *owner);
+/* Opens an empty account. */
+uint32_t ledger_account(struct ledger *ledger);
+void ledger_post(struct ledger *ledger, uint32_t account, bool is_self);
+void ledger_run(struct ledger *ledger);
+/* All zero for NO_ID. It lasts until the next account is opened. */
+struct cost ledger_cost(const struct ledger *ledger, uint32_t account);
+
+/* Whether the step that the walk is at passes the context and the name filters. */
+static inline bool site_step_counts(const struct query *query, const struct site *site)
+{
+	return site->walk.inside && !query->pairs.functions.items[site->walk.step->function].hidden;
+}
+
+static inline bool site_step_is_innermost(const struct site *site)
+{
+	return site->walk.step == site->walk.last;
+}
+
+/* Whether any run has samples in these weights. */
+bool weights_any(const struct query *query, const struct weight *weights);

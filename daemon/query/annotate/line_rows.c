@@ -1,0 +1,88 @@
+#include "query/annotate/line_rows.h"
+
+/* Past this many lines that are gone, the search for a neighbour takes ever longer strides. */
+enum {
+	SHORT_STRIDES = 64
+};
+
+/* The counterpart of the line, or else of one before it. */
+static uint32_t nearest_counterpart(const struct line_map *map, enum line_side from, uint32_t line)
+{
+	for (uint32_t tried = 0, stride = 1; map && line; tried++) {
+		uint32_t counterpart = line_map_follow(map, from, line).counterpart;
+
+		if (counterpart)
+			return counterpart;
+		stride *= tried < SHORT_STRIDES ? 1 : 2;
+		line -= LESSER(stride, line);
+	}
+	return GREATER(line, 1);
+}
+
+struct line_row line_row_of(struct query *query, uint32_t line, uint32_t side)
+{
+	const struct line_pair *pair = &query->pairs.lines.items[line];
+	struct line_row row = {line, NO_ID, pair->sides[side], .place = pair->sides[side]};
+	uint32_t own = side;
+
+	if (row.number == NO_ID) {
+		for (own = query->side_count - 1; pair->sides[own] == NO_ID;)
+			own--;
+		row.tie = pair->sides[own];
+		/* Line maps lead from the first side to the others. */
+		row.place = nearest_counterpart(
+			pairs_line_map(query, pair->file, side), LINE_OLD,
+			nearest_counterpart(pairs_line_map(query, pair->file, own), LINE_NEW,
+					    row.tie));
+	}
+	row.text = pairs_source(query, pair->file, own)->text;
+	row.number_in_text = pair->sides[own];
+	return row;
+}
+
+void line_row_follow(struct line_row *row, const struct line_map *map,
+		     const struct source_text *buffer)
+{
+	if (row->number != NO_ID) {
+		struct line_fate fate = map ? line_map_follow(map, LINE_OLD, row->number)
+					    : (struct line_fate){.counterpart = row->number};
+
+		row->edited = fate.status != LINE_UNCHANGED;
+		if (fate.status == LINE_REMOVED || fate.counterpart > buffer->line_count) {
+			row->tie = row->number;
+			row->number = NO_ID;
+		} else {
+			row->number = row->number_in_text = fate.counterpart;
+			row->text = buffer;
+		}
+	}
+	row->place = nearest_counterpart(map, LINE_OLD, row->place);
+	row->place = LESSER(row->place, GREATER(buffer->line_count, 1));
+}
+
+int line_row_compare(const void *left, const void *right)
+{
+	const struct line_row *a = left, *b = right;
+
+	if (a->section != b->section)
+		return COMPARE(a->section, b->section);
+	if (a->place != b->place)
+		return COMPARE(a->place, b->place);
+	return a->tie != b->tie ? COMPARE(a->tie, b->tie) : COMPARE(a->line, b->line);
+}
+
+enum reason line_row_reason(const struct query *query, const struct line_row *row)
+{
+	if (row->line == NO_ID)
+		return REASON_NAME;
+	return query->pairs.lines.items[row->line].status == LINE_EDITED ? REASON_EDITED_LINE
+									 : REASON_LINE;
+}
+
+void line_rows_warn(struct query *query, uint32_t file, uint32_t side)
+{
+	pairs_warn_of_source(query, file, side);
+	for (uint32_t other = 0; other < query->side_count; other++)
+		if (!pairs_lines_are_known(query, file, other))
+			pairs_warn_of_source(query, file, other);
+}

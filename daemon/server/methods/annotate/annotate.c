@@ -1,0 +1,142 @@
+/* The method `annotate`. */
+#include "base/job.h"
+#include "query/annotate/annotation.h"
+#include "server/methods/annotate/cost_reply.h"
+#include "server/methods/query_params.h"
+#include "server/params.h"
+
+struct code_reply {
+	struct cost_reply costs;
+	const struct annotation *annotation;
+	/* Runs of instructions have one file, whose path is then mapped once. */
+	const struct source_file *file;
+	const char *path;
+};
+
+static void reply_pieces(struct json_writer *json, const struct annotation *annotation)
+{
+	json_array(json, "pieces");
+	vec_each (piece, &annotation->pieces) {
+		json_object(json, NULL);
+		json_string(json, "symbol",
+			    piece->symbol == NO_ID
+				    ? NULL
+				    : binary_symbol_name(piece->binary, piece->symbol));
+		json_string(json, "dso", piece->dso);
+		json_bool(json, "host", piece->is_host);
+		json_array(json, "in_sides");
+		for (uint32_t side = 0; side < annotation->ledger.query->side_count; side++)
+			if (piece->in_side[side])
+				json_uint(json, NULL, side);
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void reply_place(struct code_reply *reply, const struct instruction_row *row)
+{
+	struct json_writer *json = reply->costs.json;
+	const struct pairs *pairs = &reply->annotation->ledger.query->pairs;
+	const struct location *level = row->chain.depth ? row->chain.levels : NULL;
+
+	if (!level || !level->file) {
+		json_null(json, "file");
+		json_null(json, "line");
+		return;
+	}
+	if (level->file != reply->file)
+		reply->path = source_origin_map_path(pairs->origins[row->piece->first_side],
+						     level->file->path);
+	reply->file = level->file;
+	json_string(json, "file", reply->path);
+	json_uint(json, "line", level->line);
+
+	const struct location *own =
+		annotation_own_level(reply->annotation, row->piece, row->chain);
+
+	if (own && own != level && level->function) {
+		json_string(json, "inlined", level->function->name);
+		json_uint(json, "call_line", own->line);
+	}
+}
+
+static void reply_instruction(struct code_reply *reply, const struct instruction_row *row)
+{
+	struct json_writer *json = reply->costs.json;
+
+	json_object(json, NULL);
+	json_address(json, "address", row->address);
+	json_string(json, "text", row->text);
+	json_uint(json, "piece", (uint64_t)(row->piece - reply->annotation->pieces.items));
+	if (row->skipped)
+		json_uint(json, "skipped", row->skipped);
+	reply_place(reply, row);
+	cost_reply_cells(&reply->costs, "sides", row->account, NO_ID);
+	json_end_object(json);
+}
+
+static void reply_subject(struct json_writer *json, struct query *query, uint32_t function)
+{
+	const struct function_pair *pair = &query->pairs.functions.items[function];
+	bool is_paired = query->side_count > 1 && pair->sides[0].entry && pair->sides[1].entry;
+
+	json_object(json, "function");
+	reply_function(json, query, function, LAST_SIDE, WITH_DSO | WITH_DEFINITION);
+	json_string(json, "match", is_paired ? reason_name(pair->reason) : NULL);
+	json_array(json, "sides");
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		json_object(json, NULL);
+		json_bool(json, "present", pair->sides[side].entry != NULL);
+		reply_function(json, query, function, side, WITH_DSO | WITH_DEFINITION);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void reply_annotation(struct call *call, const struct annotation *annotation)
+{
+	struct json_writer *json = call->result;
+	struct code_reply reply = {cost_reply_for(json, &annotation->ledger, &annotation->lines),
+				   .annotation = annotation};
+	struct page page = query_params_page(call->params, annotation->instructions.count);
+
+	cost_reply_summary(&reply.costs, annotation->total);
+	reply_subject(json, annotation->ledger.query, annotation->function);
+	json_array(json, "lines");
+	vec_each (row, &annotation->lines) {
+		job_poll();
+		json_object(json, NULL);
+		cost_reply_line(&reply.costs, row, true);
+		if (annotation_is_inlined_line(annotation, row))
+			json_bool(json, "inlined", true);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	reply_pieces(json, annotation);
+	json_uint(json, "count", annotation->instructions.count);
+	json_array(json, "instructions");
+	for (size_t i = page.first; i < page.end; i++) {
+		job_poll();
+		reply_instruction(&reply, &annotation->instructions.items[i]);
+	}
+	json_end_array(json);
+}
+
+static struct error *handle_annotate(struct call *call)
+{
+	struct query_request wanted = {.needs = NEED_STACKS | NEED_LINES,
+				       .stacks_are_optional = true,
+				       .subject = params_string(call->params, "symbol", "")};
+	struct annotation *annotation;
+	struct query *query;
+
+	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
+	TRY(annotation_build(query, wanted.subject, params_count(call->params, "around", NO_ID),
+			     &annotation));
+	reply_annotation(call, annotation);
+	return NULL;
+}
+
+METHOD(annotate, handle_annotate);

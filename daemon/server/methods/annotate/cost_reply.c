@@ -1,0 +1,136 @@
+#include "server/methods/annotate/cost_reply.h"
+
+#include "query/compare.h"
+
+/* A generated file can have all its text in one line. */
+enum {
+	LONGEST_TEXT = 4096
+};
+
+bool query_has_stacks(const struct query *query)
+{
+	for (uint32_t run = 0; run < query->run_count; run++)
+		if (event_stack_method(query->runs[run].event) == STACKS_NONE)
+			return false;
+	return true;
+}
+
+struct cost_reply cost_reply_for(struct json_writer *json, const struct ledger *ledger,
+				 const line_row_vec *rows)
+{
+	size_t comparisons = 1; /* the total */
+
+	vec_each (row, rows)
+		comparisons +=
+			noise_can_tell(ledger->query, ledger_cost(ledger, row->account).inclusive);
+	return (struct cost_reply){json, ledger, noise_for(ledger->query, comparisons), false};
+}
+
+void cost_reply_summary(const struct cost_reply *reply, uint32_t total)
+{
+	const struct query *query = reply->ledger->query;
+
+	reply_query(reply->json, query, &(struct totals_extra){&reply->noise, NULL});
+	json_bool(reply->json, "stacks", query_has_stacks(query));
+	if (query->side_count > 1)
+		json_string(reply->json, "noise",
+			    noise_is_from_runs(query, 1) ? "runs" : "sampling");
+	cost_reply_cells(reply, "total", total, NO_ID);
+}
+
+static void reply_cost(const struct cost_reply *reply, uint32_t side, struct cost cost)
+{
+	struct json_writer *json = reply->json;
+	const struct query *query = reply->ledger->query;
+	struct weight inclusive = query_sum(query, side, cost.inclusive);
+
+	json_bool(json, "present", inclusive.samples > 0);
+	reply_figures(json, query, side, cost.self);
+	json_uint(json, "children_samples", inclusive.samples);
+	reply_period(json, "children_period", query, side, inclusive);
+	json_real(json, "children_share", query_share(query, side, inclusive));
+	if (side == 0)
+		return;
+	reply_comparison(json, query, side, reply->compares_inclusive ? cost.inclusive : cost.self,
+			 &reply->noise);
+	json_real(json, "children_change", compare_change(query, side, cost.inclusive));
+	json_bool(json, "children_significant",
+		  noise_estimate(&reply->noise, side, cost.inclusive).significant);
+}
+
+/* Most rows of a long function are like this, and are not worth the arithmetic. */
+static void reply_no_cost(struct json_writer *json, uint32_t side)
+{
+	static const char *const figures[] = {"samples",	 "period",
+					      "share",		 "children_samples",
+					      "children_period", "children_share"};
+
+	json_bool(json, "present", false);
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		json_raw(json, figures[i], "0");
+	if (side == 0)
+		return;
+	json_raw(json, "change", "0");
+	json_raw(json, "delta", "0");
+	json_null(json, "ratio");
+	json_bool(json, "significant", false);
+	json_raw(json, "children_change", "0");
+	json_bool(json, "children_significant", false);
+}
+
+void cost_reply_cells(const struct cost_reply *reply, const char *key, uint32_t account,
+		      uint32_t line)
+{
+	const struct query *query = reply->ledger->query;
+
+	json_array(reply->json, key);
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		json_object(reply->json, NULL);
+		if (line != NO_ID)
+			reply_line(reply->json, query, line, side);
+		if (account == NO_ID)
+			reply_no_cost(reply->json, side);
+		else
+			reply_cost(reply, side, ledger_cost(reply->ledger, account));
+		json_end_object(reply->json);
+	}
+	json_end_array(reply->json);
+}
+
+static void reply_text(struct json_writer *json, const char *key, const struct source_text *text,
+		       uint32_t number)
+{
+	if (!text || !number || number > text->line_count)
+		return;
+	struct source_line line = source_text_trimmed_line(text, number);
+
+	json_bytes(json, key, line.bytes, LESSER(line.size, (size_t)LONGEST_TEXT));
+}
+
+void cost_reply_line(const struct cost_reply *reply, const struct line_row *row, bool with_text)
+{
+	struct json_writer *json = reply->json;
+	struct query *query = reply->ledger->query;
+	const struct line_pair *pair =
+		row->line == NO_ID ? NULL : &query->pairs.lines.items[row->line];
+
+	if (pair)
+		reply_file(json, query, pair->file, LAST_SIDE);
+	else
+		json_null(json, "file");
+	if (row->number == NO_ID)
+		json_null(json, "line");
+	else
+		json_uint(json, "line", row->number);
+	if (pair && row->number == NO_ID)
+		json_uint(json, "near", row->place);
+	json_string(json, "status", line_status_name(pair ? pair->status : LINE_UNCHANGED));
+	if (with_text)
+		reply_text(json, "text", row->text, row->number_in_text);
+	if (with_text && pair && pair->status == LINE_EDITED)
+		reply_text(json, "old_text", pairs_source(query, pair->file, 0)->text,
+			   pair->sides[0]);
+	reply_match(json, query, line_row_reason(query, row),
+		    ledger_cost(reply->ledger, row->account).inclusive);
+	cost_reply_cells(reply, "sides", row->account, row->line);
+}
