@@ -31,8 +31,9 @@ include daemon/symbols/code/module.am
 include daemon/profile/module.am
 include daemon/source/module.am
 include daemon/query/module.am
-include daemon/server/module.am
+# Before the server, whose methods add their commands to the client.
 include client/module.am
+include daemon/server/module.am
 include tests/module.am
 
 # These are distributed whole.
