@@ -1,0 +1,10 @@
+/* Shapes that depend on what is in the tree. */
+#pragma once
+
+#include "query/calltree/walk.h"
+
+/* Raises the threshold by round steps until the tree has at most this many tips, if any step does.
+ */
+void shape_fit(const struct paths *paths, uint32_t tips, struct tree_shape *shape);
+/* Routes the tree down the path on which the last side has grown most since the first. */
+void shape_follow(const struct paths *paths, struct tree_shape *shape);

@@ -1,0 +1,14 @@
+/* One node of a `callchains` reply. */
+#pragma once
+
+#include "query/calltree/handles.h"
+#include "server/methods/query_reply.h"
+
+struct node_style {
+	const struct noise *noise;
+	struct handles *handles; /* NULL for no ids and contexts */
+};
+
+/* Writes the walk's present node. */
+void reply_node(struct json_writer *json, const struct tree_walk *walk,
+		const struct node_style *style);
