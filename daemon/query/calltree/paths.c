@@ -14,12 +14,13 @@ struct merger {
 	uint32_t *reached, *credited;
 };
 
-static struct place place_of(const struct merger *merger, uint32_t frame, const struct step *step)
+static struct call_site place_of(const struct merger *merger, uint32_t frame,
+				 const struct step *step)
 {
 	const struct pairs *pairs = &merger->paths->query->pairs;
 	const struct step *last = run_steps(merger->run, frame).last;
 	enum path_key key = merger->paths->options.key;
-	struct place place = {step->function, NO_ID, NO_ADDRESS};
+	struct call_site place = {step->function, NO_ID, NO_ADDRESS};
 
 	while (step < last && !step[1].enters)
 		step++;
@@ -38,7 +39,7 @@ static inline uint32_t label_of(struct merger *merger, uint32_t frame, const str
 	uint32_t *label = &merger->label_of_step[step - merger->run->steps];
 
 	if (*label == NO_ID) {
-		struct place place = place_of(merger, frame, step);
+		struct call_site place = place_of(merger, frame, step);
 
 		*label = interner_add(&merger->places, &place, sizeof(place));
 		if (*label == paths->places.count)

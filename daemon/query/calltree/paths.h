@@ -12,7 +12,7 @@ enum path_key {
 #define NO_ADDRESS UINT64_MAX
 
 /* What a label stands for. */
-struct place {
+struct call_site {
 	uint32_t function, line; /* pair ids; the line can be NO_ID */
 	uint64_t address;
 };
@@ -32,7 +32,7 @@ struct paths {
 	struct path_options options;
 	struct trie trie; /* of labels, outermost first in either order */
 	struct trie_links links;
-	VEC(struct place) places; /* by label */
+	VEC(struct call_site) places; /* by label */
 
 	id_vec ends;		 /* the nodes at which stacks end */
 	id_vec end_of_node;	 /* the place in `ends`, or NO_ID */

@@ -10,7 +10,7 @@ static void reply_place(struct json_writer *json, const struct paths *paths, uin
 {
 	if (label == NO_ID)
 		return;
-	const struct place *place = &paths->places.items[label];
+	const struct call_site *place = &paths->places.items[label];
 	bool by_function = paths->options.key == PATH_BY_FUNCTION;
 
 	reply_function(json, paths->query, place->function, side,
@@ -21,7 +21,7 @@ static void reply_place(struct json_writer *json, const struct paths *paths, uin
 		json_address(json, "address", place->address);
 }
 
-static enum reason reason_of(const struct paths *paths, const struct place *place)
+static enum reason reason_of(const struct paths *paths, const struct call_site *place)
 {
 	const struct pairs *pairs = &paths->query->pairs;
 	enum reason reason = pairs->functions.items[place->function].reason;
