@@ -30,8 +30,8 @@ static const struct option_spec options[] = {
 	 .help = "the tree of the node with this id in --json"},
 	{"percent-limit", "threshold", OPTION_NUMBER, "PERCENT", .help = "the threshold of -g"},
 	{"inverted", NULL, OPTION_CUSTOM, .parse = choose_order},
-	{"children", .kind = OPTION_FLAG},
 	{"no-children", .kind = OPTION_FLAG},
+	{"children", .kind = OPTION_FLAG},
 	{0},
 };
 static const struct option_group tree_options = {"Tree", .options = options};
