@@ -86,8 +86,9 @@ def test_missing_caller_is_said_just_when_it_is_so(perfq, workshop, cc):
 
     assert loses_callers(["-g"], ["-momit-leaf-frame-pointer"])
     assert not loses_callers(DWARF, ["-momit-leaf-frame-pointer"])
-    # Some versions of gcc give a leaf that needs no stack no frame, whatever they are told.
-    assert not loses_callers(["-g"], ["-mno-omit-leaf-frame-pointer"]) or cc == "gcc"
+    # gcc gives a leaf that needs no stack no frame, unless it has a canary to keep there.
+    force = ["-fstack-protector-all"] if cc == "gcc" else []
+    assert not loses_callers(["-g"], ["-mno-omit-leaf-frame-pointer", *force])
 
 
 def test_a_small_copy_cuts_stacks(perfq, workshop):
