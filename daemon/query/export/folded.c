@@ -4,23 +4,35 @@
 
 #include "base/job.h"
 
-static void add_line(const struct stack_tree *tree, uint32_t node, const struct buffer *path,
-		     enum stack_value value, struct buffer *out)
+/* By side, then by node. As in every answer, samples are summed and a period is a run's mean. */
+static uint64_t **values_by_side(const struct stack_tree *tree, enum stack_value value)
 {
-	buffer_add(out, path->items, path->count - 1);
-	for (uint32_t side = 0; side < tree->query->side_count; side++) {
-		/* As in every answer, samples are summed and a period is the mean of a run. */
-		uint64_t runs = value == VALUE_PERIOD ? tree->query->sides[side].run_count : 1;
+	const struct query *query = tree->query;
+	uint64_t **values = pool_new_array(query->pool, uint64_t *, query->side_count);
 
-		buffer_printf(out, " %" PRIu64, (tree->values[side][node] + runs / 2) / runs);
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		uint64_t runs = value == VALUE_PERIOD ? query->sides[side].run_count : 1;
+
+		values[side] = stack_tree_values(query->pool, tree, side, value);
+		for (size_t node = 0; runs > 1 && node < tree->trie.nodes.count; node++)
+			values[side][node] = (values[side][node] + runs / 2) / runs;
 	}
-	buffer_add_char(out, '\n');
+	return values;
+}
+
+static bool has_value(const struct query *query, uint64_t *const *values, uint32_t node)
+{
+	for (uint32_t side = 0; side < query->side_count; side++)
+		if (values[side][node])
+			return true;
+	return false;
 }
 
 size_t folded_write(struct query *query, struct folded_request request, struct buffer *out)
 {
-	const struct stack_tree *tree = stack_tree_build(
-		query, (struct frame_style){request.by_line, .is_folded = true}, request.value);
+	const struct stack_tree *tree =
+		stack_tree_build(query, (struct frame_style){request.by_line, .is_folded = true});
+	uint64_t **values = values_by_side(tree, request.value);
 	struct trie_walk walk = {.trie = &tree->trie, .links = stack_tree_sorted_links(tree)};
 	struct buffer path = {.pool = query->pool};
 	size_t lines = 0;
@@ -36,11 +48,13 @@ size_t folded_write(struct query *query, struct folded_request request, struct b
 		}
 		buffer_add_text(&path, text);
 		buffer_add_char(&path, ';');
-		if (!tree->is_end[walk.node])
+		if (!has_value(query, values, walk.node) || lines++ < request.offset ||
+		    lines - request.offset > request.limit)
 			continue;
-		if (lines >= request.offset && lines - request.offset < request.limit)
-			add_line(tree, walk.node, &path, request.value, out);
-		lines++;
+		buffer_add(out, path.items, path.count - 1);
+		for (uint32_t side = 0; side < query->side_count; side++)
+			buffer_printf(out, " %" PRIu64, values[side][walk.node]);
+		buffer_add_char(out, '\n');
 	}
 	return lines;
 }

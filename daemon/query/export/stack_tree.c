@@ -2,10 +2,13 @@
 
 #include "base/job.h"
 
-static bool group_counts(const struct query *query, const struct run *run, size_t group)
+bool stack_group_passes(const struct query *query, const struct run *run, size_t group)
 {
-	return run->weights[group].samples &&
-	       !stack_leaf_is_hidden(query, run, run->samples->groups.items[group].leaf);
+	if (!run->weights[group].samples)
+		return false;
+	const struct step *sampled = run_steps(run, run->samples->groups.items[group].leaf).last;
+
+	return !query->pairs.functions.items[sampled->function].hidden;
 }
 
 static bool *mark_used_nodes(struct pool *pool, const struct query *query, const struct run *run)
@@ -13,7 +16,7 @@ static bool *mark_used_nodes(struct pool *pool, const struct query *query, const
 	bool *used = pool_new_array(pool, bool, run->stacks->nodes.count);
 
 	for (size_t group = 0; group < run->samples->groups.count; group++)
-		used[run_stack(run, group)] |= group_counts(query, run, group);
+		used[run_stack(run, group)] |= stack_group_passes(query, run, group);
 	for (size_t node = run->stacks->nodes.count - 1; node > TRIE_ROOT; node--)
 		used[run->stacks->nodes.items[node].parent] |= used[node];
 	return used;
@@ -39,9 +42,11 @@ static uint32_t descend(struct stack_tree *tree, const struct run *run, uint32_t
 	return node;
 }
 
-/* Returns the tree's node for each of the run's that is used. */
-static uint32_t *add_stacks(struct pool *pool, struct stack_tree *tree, const struct run *run)
+/* Returns where the stack of each group ends. */
+static uint32_t *add_stacks(struct stack_tree *tree, const struct run *run)
 {
+	uint32_t *ends = pool_ids(tree->query->pool, run->samples->groups.count);
+	SCRATCH_POOL(pool, tree->query->pool);
 	const bool *used = mark_used_nodes(pool, tree->query, run);
 	uint32_t *nodes = pool_new_array(pool, uint32_t, run->stacks->nodes.count);
 	uint32_t *step_names = pool_ids(pool, run->first_step[run->index->frames.count]);
@@ -54,45 +59,41 @@ static uint32_t *add_stacks(struct pool *pool, struct stack_tree *tree, const st
 			nodes[node] =
 				descend(tree, run, step_names, nodes[link.parent], link.label);
 	}
-	return nodes;
+	for (size_t group = 0; group < run->samples->groups.count; group++)
+		if (stack_group_passes(tree->query, run, group))
+			ends[group] = nodes[run_stack(run, group)];
+	return ends;
 }
 
-static void add_values(struct stack_tree *tree, const struct run *run, const uint32_t *nodes,
-		       enum stack_value value)
+struct stack_tree *stack_tree_build(struct query *query, struct frame_style style)
 {
-	for (size_t group = 0; group < run->samples->groups.count; group++) {
-		uint32_t node = nodes[run_stack(run, group)];
-		struct weight weight = run->weights[group];
-
-		if (!group_counts(tree->query, run, group))
-			continue;
-		tree->values[run->side][node] +=
-			value == VALUE_PERIOD ? weight.period : weight.samples;
-		tree->is_end[node] = true;
-	}
-}
-
-struct stack_tree *stack_tree_build(struct query *query, struct frame_style style,
-				    enum stack_value value)
-{
-	SCRATCH_POOL(scratch, query->pool);
 	struct stack_tree *tree = pool_new(query->pool, struct stack_tree);
-	uint32_t **nodes = pool_new_array(scratch, uint32_t *, query->run_count);
 
 	tree->query = query;
 	tree->names = frame_names_create(query, style);
+	tree->ends = pool_new_array(query->pool, uint32_t *, query->run_count);
 	trie_init(&tree->trie, query->pool);
 	for (uint32_t run = 0; run < query->run_count; run++)
-		nodes[run] = add_stacks(scratch, tree, &query->runs[run]);
+		tree->ends[run] = add_stacks(tree, &query->runs[run]);
 	trie_freeze(&tree->trie);
-
-	tree->is_end = pool_new_array(query->pool, bool, tree->trie.nodes.count);
-	tree->values = pool_new_array(query->pool, uint64_t *, query->side_count);
-	for (uint32_t side = 0; side < query->side_count; side++)
-		tree->values[side] = pool_new_array(query->pool, uint64_t, tree->trie.nodes.count);
-	for (uint32_t run = 0; run < query->run_count; run++)
-		add_values(tree, &query->runs[run], nodes[run], value);
 	return tree;
+}
+
+uint64_t *stack_tree_values(struct pool *pool, const struct stack_tree *tree, uint32_t side,
+			    enum stack_value value)
+{
+	uint64_t *values = pool_new_array(pool, uint64_t, tree->trie.nodes.count);
+
+	for (uint32_t id = 0; id < tree->query->run_count; id++) {
+		const struct run *run = &tree->query->runs[id];
+
+		for (size_t group = 0; run->side == side && group < run->samples->groups.count;
+		     group++)
+			if (tree->ends[id][group] != NO_ID)
+				values[tree->ends[id][group]] +=
+					stack_value_of(run->weights[group], value);
+	}
+	return values;
 }
 
 static int compare_names_descending(const void *left, const void *right, void *context)

@@ -7,28 +7,27 @@ struct stack_tree {
 	struct query *query;
 	struct frame_names *names;
 	struct trie trie;
-	/*
-	 * By side, then by node: samples or periods, summed over the side's runs, of the stacks
-	 * that end there.
-	 */
-	uint64_t **values;
-	bool *is_end; /* by node: some stack ends there */
+	uint32_t **
+		ends; /* by run, then by group: where its stack ends; NO_ID if it is filtered out */
 };
 
-/* What the values count. */
+/* The weight of a stack. */
 enum stack_value {
 	VALUE_SAMPLES,
 	VALUE_PERIOD
 };
 
-struct stack_tree *stack_tree_build(struct query *query, struct frame_style style,
-				    enum stack_value value);
+static inline uint64_t stack_value_of(struct weight weight, enum stack_value value)
+{
+	return value == VALUE_PERIOD ? weight.period : weight.samples;
+}
+
+struct stack_tree *stack_tree_build(struct query *query, struct frame_style style);
+/* By node: the weight of the stacks that end there, summed over the side's runs. */
+uint64_t *stack_tree_values(struct pool *pool, const struct stack_tree *tree, uint32_t side,
+			    enum stack_value value);
 /* Children in the order of their names. */
 struct trie_links stack_tree_sorted_links(const struct stack_tree *tree);
 
-/* Whether the filters `dsos` and `symbols` drop the samples that were taken in this frame. */
-static inline bool stack_leaf_is_hidden(const struct query *query, const struct run *run,
-					uint32_t frame)
-{
-	return query->pairs.functions.items[run_steps(run, frame).last->function].hidden;
-}
+/* Whether a group has samples after all filters. `dsos` and `symbols` look at the sampled frame. */
+bool stack_group_passes(const struct query *query, const struct run *run, size_t group);

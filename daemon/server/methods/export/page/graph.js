@@ -1,0 +1,201 @@
+/* Lays out and draws the frames that are in view, and follows the pointer and the keys. */
+/* global byId, lookOf, paintBox, INK, ROOT */
+/* exported Graph */
+"use strict";
+
+const ROW_HEIGHT = 19;
+const NARROWEST_BOX = 0.3;
+const NARROWEST_LABEL = 26;
+const FADED = 0.35;
+
+class Graph {
+  /* `listener` has describe(frame, x, y), where a null frame means none, and zoomed(frame). */
+  constructor(profile, listener) {
+    Object.assign(this, {profile, listener, zoom: ROOT, cursor: null, matches: null});
+    this.canvas = byId("graph");
+    this.viewport = byId("viewport");
+    this.setWidths(profile.sides);
+    this.listen();
+  }
+
+  listen() {
+    const {canvas, viewport} = this;
+    canvas.addEventListener("mousemove", (event) =>
+      this.point(this.frameAt(event), event.clientX, event.clientY));
+    canvas.addEventListener("mouseleave", () => this.point(null));
+    canvas.addEventListener("blur", () => this.point(null));
+    canvas.addEventListener("click", (event) => this.zoomTo(this.frameAt(event) ?? this.zoom));
+    canvas.addEventListener("keydown", (event) => this.press(event));
+    viewport.addEventListener("scroll", () => this.draw());
+    window.addEventListener("resize", () => this.layOut());
+  }
+
+  /* A frame is as wide as its cost on these sides together. */
+  setWidths(sides) {
+    const {count, parent} = this.profile;
+    const filled = new Float64Array(count);
+    this.width = Float64Array.from(parent, (_, frame) =>
+      sides.reduce((sum, side) => sum + side.total[frame], 0));
+    this.start = new Float64Array(count);
+    for (let frame = ROOT + 1; frame < count; frame++) {
+      this.start[frame] = this.start[parent[frame]] + filled[parent[frame]];
+      filled[parent[frame]] += this.width[frame];
+    }
+    while (this.zoom !== ROOT && !this.width[this.zoom])
+      this.zoom = parent[this.zoom];
+    this.zoomTo(this.zoom);
+  }
+
+  zoomTo(frame) {
+    this.zoom = frame;
+    this.layOut();
+    this.reveal(frame);
+    this.listener.zoomed(frame);
+  }
+
+  /* Frames that are too narrow for this zoom, and all below them, get no box. */
+  layOut() {
+    const {profile, zoom, viewport} = this;
+    const pixels = viewport.clientWidth;
+    const scale = pixels / this.width[zoom];
+    this.rows = Array.from({length: profile.depth[zoom] + 1}, () => []);
+    for (let frame = zoom; frame >= ROOT; frame = profile.parent[frame])
+      this.rows[profile.depth[frame]].push({frame, x: 0, width: pixels});
+    for (let frame = zoom + 1; frame < profile.end[zoom];) {
+      const width = this.width[frame] * scale;
+      const x = (this.start[frame] - this.start[zoom]) * scale;
+      if (width >= NARROWEST_BOX) {
+        this.rows[profile.depth[frame]] = this.rows[profile.depth[frame]] || [];
+        this.rows[profile.depth[frame]].push({frame, x, width});
+      }
+      frame = width >= NARROWEST_BOX ? frame + 1 : profile.end[frame];
+    }
+    byId("extent").style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    if (viewport.clientWidth < pixels)
+      this.layOut(); // A scroll bar has taken some of the room.
+    else
+      this.draw();
+  }
+
+  draw() {
+    const {canvas, viewport} = this;
+    const height = Math.min(viewport.clientHeight, this.rows.length * ROW_HEIGHT);
+    canvas.style.height = `${height}px`;
+    canvas.width = viewport.clientWidth * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const context = canvas.getContext("2d");
+    const top = viewport.scrollTop;
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = "12px system-ui, sans-serif";
+    context.textBaseline = "middle";
+    for (let row = Math.floor(top / ROW_HEIGHT); row * ROW_HEIGHT < top + height; row++)
+      for (const box of this.rows[row] || [])
+        this.drawBox(context, box, row * ROW_HEIGHT - top);
+  }
+
+  drawBox(context, {frame, x, width}, y) {
+    const matches = this.matches && this.matches.has(frame);
+    const outline = frame === this.cursor ? 2 : matches ? 1 : 0;
+    const faded = !outline && (this.matches || frame < this.zoom);
+    const box = {x, y, width: width > 3 ? width - 1 : width, height: ROW_HEIGHT - 1};
+    context.globalAlpha = faded ? FADED : 1;
+    paintBox(context, box, {...lookOf(this.profile, frame), outline});
+    if (width < NARROWEST_LABEL)
+      return;
+    context.globalAlpha = faded ? 2 * FADED : 1;
+    context.fillStyle = INK;
+    context.fillText(Graph.fit(context, this.profile.name(frame).text, width - 8), x + 4,
+      y + ROW_HEIGHT / 2);
+  }
+
+  static fit(context, text, room) {
+    let fitted = text;
+    for (let length = text.length, width; length && (width = context.measureText(fitted).width) >
+      room; fitted = length ? `${text.slice(0, length)}…` : "")
+      length = Math.min(length - 1, Math.floor(length * room / width));
+    return fitted;
+  }
+
+  frameAt({offsetX, offsetY}) {
+    const row = this.rows[Math.floor((offsetY + this.viewport.scrollTop) / ROW_HEIGHT)] || [];
+    return row.find(({x, width}) => offsetX >= x && offsetX < x + width)?.frame ?? null;
+  }
+
+  point(frame, x, y) {
+    if (frame !== this.cursor) {
+      this.cursor = frame;
+      this.draw();
+    }
+    this.listener.describe(frame, x, y);
+  }
+
+  /* Scrolls so that the frame is in view, with some of its callers and callees. */
+  reveal(frame) {
+    const {viewport} = this;
+    const y = this.profile.depth[frame] * ROW_HEIGHT;
+    const lowest = y - viewport.clientHeight * 0.6;
+    viewport.scrollTop = Math.max(lowest, Math.min(viewport.scrollTop, y - 2 * ROW_HEIGHT));
+  }
+
+  boxOf(frame) {
+    return this.rows[this.profile.depth[frame]]?.find((box) => box.frame === frame);
+  }
+
+  /* Puts the cursor on a frame, with the widest zoom that shows it if this one does not. */
+  goTo(frame) {
+    const {parent, depth} = this.profile;
+    if (!this.boxOf(frame)) {
+      let around = frame;
+      while (around !== ROOT && this.width[parent[around]] < 200 * this.width[frame])
+        around = parent[around];
+      this.zoomTo(around);
+    }
+    this.reveal(frame);
+    const {x, width} = this.boxOf(frame);
+    const {left, top} = this.viewport.getBoundingClientRect();
+    this.point(frame, left + x + Math.min(width / 2, 200),
+      top + (depth[frame] + 0.5) * ROW_HEIGHT - this.viewport.scrollTop);
+  }
+
+  neighbour(frame, step) {
+    const row = this.rows[this.profile.depth[frame]] || [];
+    return row[row.indexOf(this.boxOf(frame)) + step]?.frame;
+  }
+
+  widestChild(frame) {
+    const shown = new Set((this.rows[this.profile.depth[frame] + 1] || []).map((box) => box.frame));
+    return this.profile.children(frame).filter((child) => shown.has(child))
+      .sort((a, b) => this.width[b] - this.width[a])[0];
+  }
+
+  press(event) {
+    const from = this.cursor ?? this.zoom;
+    const zoomTo = (frame) => {
+      this.zoomTo(frame);
+      return from;
+    };
+    const move = {
+      ArrowUp: () => Math.max(ROOT, this.profile.parent[from]),
+      ArrowDown: () => this.widestChild(from),
+      ArrowLeft: () => this.neighbour(from, -1),
+      ArrowRight: () => this.neighbour(from, 1),
+      Enter: () => zoomTo(from),
+      Escape: () => {
+        this.zoomTo(ROOT);
+        return this.boxOf(from) ? from : ROOT;
+      },
+    }[event.key];
+    if (!move || event.altKey || event.ctrlKey || event.metaKey)
+      return;
+    event.preventDefault();
+    this.goTo(move() ?? from);
+  }
+
+  /* `frames` is null for no search. Returns those that have a width, the widest first. */
+  highlight(frames) {
+    this.matches = frames && new Set(frames);
+    this.draw();
+    return (frames || []).filter((frame) => this.width[frame])
+      .sort((a, b) => this.width[b] - this.width[a]);
+  }
+}

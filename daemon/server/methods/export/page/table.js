@@ -1,0 +1,87 @@
+/* The table under the graph, and the figures of one frame. */
+/* global byId, changeClass, element, formatAmount, formatChange, formatCount, formatPercent, plural,
+   tableRow */
+/* exported showTable, describeFrame, verdictOf */
+"use strict";
+
+const FIRST_ROWS = 25;
+const MORE_ROWS = 200;
+
+const verdictOf = (significant) => significant ? "significant" : "within noise";
+
+function placeOf(name) {
+  return [name.function, name.dso, name.was && `was ${name.was}`].filter(Boolean).join(" · ");
+}
+
+function changeCells([before, after], unit) {
+  const className = changeClass(before.period, after.period, after.significant);
+  const {absolute, relative} = formatChange(before.period, after.period, unit);
+  return [element("td", className, absolute), element("td", className, relative),
+    element("td", after.significant ? "" : "noise", verdictOf(after.significant))];
+}
+
+function rowOf(data, row, onChoice) {
+  const name = data.names[row.name];
+  const button = element("button", "", name.text);
+  button.title = `Find in the graph: ${name.text}`;
+  button.addEventListener("click", () => onChoice(row.name));
+  return tableRow("td", [
+    element("td", "", button, element("span", "faint", placeOf(name))),
+    ...row.sides.flatMap((cell, side) =>
+      [formatAmount(cell.period, data.sides[side].unit), formatPercent(cell.share)]),
+    ...row.sides.length > 1 ? changeCells(row.sides, data.sides[1].unit) :
+      [formatCount(row.sides[0].samples)],
+  ]);
+}
+
+function tableNote({data, compares}, shown) {
+  const notes = [`${formatCount(shown)} of ${plural(data.rows.length + data.rows_left_out, "row")}.`];
+  if (data.rows_left_out)
+    notes.push(`This page holds the first ${formatCount(data.rows.length)};`,
+      `perfq ${compares ? "diff" : "report"} --json gives all.`);
+  if (compares)
+    notes.push(data.noise_from_runs ? "Noise is judged by the spread between runs." :
+      "Noise is sampling error alone: to allow for the spread between runs, record several a side.");
+  return notes.join(" ");
+}
+
+/* `onChoice` gets the number of the name that was clicked. */
+function showTable(profile, onChoice) {
+  const {data, compares} = profile;
+  const body = byId("table").tBodies[0];
+  const addRows = (count) => {
+    const rows = data.rows.slice(body.rows.length, body.rows.length + count);
+    body.append(...rows.map((row) => rowOf(data, row, onChoice)));
+    byId("more").hidden = body.rows.length === data.rows.length;
+    byId("table-note").textContent = tableNote(profile, body.rows.length);
+  };
+  byId("table-title").textContent = `${compares ? "Change in own" : "Own"} cost, without callees`;
+  byId("table").tHead.append(tableRow("th", [data.by_line ? "Line" : "Function", ...compares ?
+    ["Old", "Share", "New", "Share", "Change", "Relative", "Verdict"] :
+    ["Cost", "Share", "Samples"]]));
+  byId("more").addEventListener("click", () => addRows(MORE_ROWS));
+  addRows(FIRST_ROWS);
+}
+
+function describeChange(profile, frame) {
+  const [before, after] = profile.totals(frame);
+  const significant = profile.significant.has(frame);
+  const {absolute, relative} = formatChange(before, after, profile.sides[1].unit);
+  return element("div", changeClass(before, after, significant),
+    `${absolute} (${relative}), ${verdictOf(significant)}`);
+}
+
+function describeFrame(profile, frame) {
+  const name = profile.name(frame);
+  const labels = profile.compares ? ["old", "new"] : [""];
+  const figures = profile.sides.map(({total, self, samples, unit}, side) => tableRow("td", [
+    labels[side], formatAmount(total[frame], unit), formatPercent(profile.share(side, total[frame])),
+    formatAmount(self[frame], unit), formatCount(samples[frame]),
+  ]));
+  return [
+    element("strong", "", name.text),
+    element("div", "faint", placeOf(name)),
+    element("table", "", tableRow("th", ["", "Total", "Share", "Own", "Samples"]), ...figures),
+    profile.compares ? describeChange(profile, frame) : "",
+  ];
+}

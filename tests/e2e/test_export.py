@@ -1,0 +1,112 @@
+"""Folded stacks, and what all formats of `export` share."""
+from collections import Counter
+
+import pytest
+
+from support import paths
+from support.stacks import PERIOD, read_folded, write_stacks
+from support.writer import Recording
+
+STACKS = {("main", "write", "copy"): 2, ("main", "read", "copy"): 5, ("main", "read"): 1,
+          ("main", "read", "read", "copy"): 3}
+
+
+@pytest.fixture
+def data(workshop, tmp_path):
+    return write_stacks(workshop, tmp_path / "perf.data", STACKS)
+
+
+def folded(perfq, *args, sides=1):
+    return read_folded(perfq.run("export", *args).stdout, sides)
+
+
+def test_one_line_a_stack_in_order_of_names(perfq, data):
+    assert perfq.run("export", data).stdout == (
+        "main;read 1\nmain;read;copy 5\nmain;read;read;copy 3\nmain;write;copy 2\n")
+    assert folded(perfq, data, "--value", "period") == {
+        stack: [count * PERIOD] for stack, count in STACKS.items()}
+
+
+@pytest.mark.parametrize("options, expected", [
+    (["--focus", "^write$"], {("main", "write", "copy"): [2]}),
+    (["--ignore", "copy"], {("main", "read"): [1]}),
+    (["-S", "read"], {("main", "read"): [1]}),
+    (["--max-stack", "1"], {("copy",): [10], ("read",): [1]}),
+    (["--comms", "other"], {}),
+])
+def test_filters_apply(perfq, data, options, expected):
+    assert folded(perfq, data, *options) == expected
+
+
+def test_pages_join_to_the_whole(perfq, data):
+    pages = [perfq.call("export", sides=[{"files": [data]}], offset=offset, limit=3)
+             for offset in (0, 3, 6)]
+    assert [(page["count"], page["content"].count("\n")) for page in pages] == [
+        (4, 3), (4, 1), (4, 0)]
+    assert "".join(page["content"] for page in pages) == perfq.json("export", data)["content"]
+    error = perfq.connect().error("export", sides=[{"files": [data]}], format="html", limit=3)
+    assert "one piece" in error["message"]
+
+
+def test_names_cannot_break_the_format(perfq, workshop, tmp_path):
+    data = write_stacks(workshop, tmp_path / "perf.data", {
+        ("main", "sum<[u8; 4]>"): 1, ("main", "sum<[u8: 4]>"): 2, ("two\nlines", "stub 12"): 4})
+    assert folded(perfq, data) == {("main", "sum<[u8: 4]>"): [3], ("two lines", "stub_12"): [4]}
+
+
+def test_code_without_a_name_is_its_binary(perfq, tmp_path):
+    recording = Recording()
+    app = recording.process(1, "app")
+    gone = app.map_range("/opt/libgone.so", 0x7000_0000).start
+    app.sample(gone + 1, callers=[0x1234]).sample(gone + 2, callers=[0x1234])
+    assert folded(perfq, recording.write(tmp_path / "perf.data")) == {
+        ("[unknown]", "[libgone.so]"): [2]}
+
+
+def test_two_sides_have_two_counts_and_pair_as_in_diff(perfq, workshop, tmp_path):
+    old = write_stacks(workshop, tmp_path / "old.data", {("main", "a"): 3, ("main", "gone"): 1})
+    new = write_stacks(workshop, tmp_path / "new.data", {("main", "b"): 5, ("main", "b", "b"): 2})
+    assert folded(perfq, old, new, "--pair", "a=b", "--match", "name", sides=2) == {
+        ("main", "b"): [3, 5], ("main", "b", "b"): [0, 2], ("main", "gone"): [1, 0]}
+
+
+def test_runs_sum_their_samples_and_average_their_periods(perfq, data):
+    sides = [data, data, "--vs", data]
+    assert folded(perfq, *sides, sides=2)["main", "read"] == [2, 1]
+    assert folded(perfq, *sides, "--value", "period", sides=2)["main", "read"] == [PERIOD] * 2
+
+
+@pytest.mark.parametrize("format", ["folded", "html"])
+def test_a_recording_without_stacks_names_the_option(perfq, workshop, format):
+    data = workshop.record(workshop.compile("workload.c"), "plain", "10")
+    assert "-g" in perfq.fails("export", data, "--format", format)
+
+
+def test_lines_are_those_of_the_report(perfq, workshop):
+    data = workshop.record(workshop.compile("workload.c"), options=["-g"])
+    stacks = folded(perfq, data, "-s", "srcline", "-d", "workload")
+    exported, reported = Counter(), Counter()
+    for stack, (count,) in stacks.items():
+        exported[stack[-1]] += count
+    for row in perfq.json("report", data, "-s", "srcline", "-d", "workload")["rows"]:
+        name = f"workload.c:{row['line']}" if row["line"] else row["symbol"] or "[workload]"
+        reported[name] += row["sides"][0]["samples"]
+    assert exported == reported
+
+    source = (paths.PROGRAMS / "workload.c").read_text().split("\n")
+    hottest = max(stacks, key=stacks.get)
+    calls = [source[int(frame.split(":")[1]) - 1].strip() for frame in hottest[-3:-1]]
+    assert calls[0] == "heavy();" and calls[1].startswith("burn(heavy_steps")
+
+
+def test_files_of_one_name_stay_apart(perfq, workshop, tmp_path):
+    sources = [tmp_path / side / "util.c" for side in ("left", "right")]
+    for source, name in zip(sources, ("main", "other")):
+        source.parent.mkdir()
+        source.write_text(f"int {name}(void) {{ return 0; }}\n")
+    recording = Recording()
+    app = recording.process(1, "app")
+    code = app.map(workshop.compile(*sources, output=tmp_path / "app"))
+    app.sample(code["other"], callers=[code["main"] + 1])
+    assert folded(perfq, recording.write(tmp_path / "perf.data"), "-s", "srcline") == {
+        ("left/util.c:1", "right/util.c:1"): [1]}

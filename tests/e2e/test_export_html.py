@@ -1,0 +1,155 @@
+"""The flame graph page, used in a browser as a reader would use it."""
+import itertools
+import re
+
+import pytest
+
+from support.browser import Browser
+from support.stacks import write_stacks
+from support.writer import Recording
+
+ROW_HEIGHT = 19
+# Left to right, of 2,000 samples: faster 0-25%, fresh -35%, same -55%, slower -90%, vanished.
+OLD = {("main", "faster"): 400, ("main", "same"): 199, ("main", "slower", "leaf"): 200,
+       ("main", "vanished"): 200}
+NEW = {("main", "faster"): 100, ("main", "same"): 201, ("main", "slower", "leaf"): 500,
+       ("main", "fresh"): 200}
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("browser")) as instance:
+        yield instance
+
+
+@pytest.fixture
+def show(perfq, browser, tmp_path):
+    page = tmp_path / "flame.html"
+
+    def open_page(*args):
+        perfq.run("export", *args, "-o", page)
+        browser.open(page)
+        return page
+
+    yield open_page
+    assert browser.problems == []
+    assert browser.requests == [page.as_uri()]
+
+
+@pytest.fixture
+def diff(show, browser, workshop, tmp_path):
+    show(write_stacks(workshop, tmp_path / "old.data", OLD),
+         write_stacks(workshop, tmp_path / "new.data", NEW), "--match", "name")
+    return browser
+
+
+def place(browser, part, depth):
+    box = browser.box("#graph")
+    return box["x"] + part * box["width"], box["y"] + (depth + 0.5) * ROW_HEIGHT
+
+
+def name_at(browser, part, depth):
+    browser.hover(*place(browser, part, depth))
+    return browser.text("#tip").split("\n")[0]
+
+
+def colours_at(browser, part):
+    """Of twelve pixels in a row, above the label of a frame that main calls."""
+    return set(map(tuple, browser.evaluate(f"""Array.from({{length: 12}}, (_, i) => {{
+        const canvas = document.querySelector("#graph");
+        return [...canvas.getContext("2d").getImageData(
+            canvas.width * {part} + i, {2 * ROW_HEIGHT + 1}, 1, 1).data.slice(0, 3)];
+    }})""")))
+
+
+def table(browser):
+    return browser.evaluate("""[...document.querySelectorAll("#table tbody tr")].map(
+        (row) => [...row.cells].map((cell) => cell.firstChild.textContent))""")
+
+
+def test_hover_has_both_sides(diff):
+    assert [name_at(diff, part, 2) for part in (0.24, 0.26, 0.5, 0.89, 0.91)] == [
+        "faster", "fresh", "same", "slower", "vanished"]
+    assert "−50.00 ms (gone), significant" in diff.text("#tip")
+    assert name_at(diff, 0.1, 3) == ""
+    name_at(diff, 0.7, 2)
+    assert re.search(r"old\s+50.00 ms\s+20.02%\s+0\s+200\s+new\s+125.0 ms\s+49.95%\s+0\s+500\s+"
+                     r"\+75.00 ms \(\+150.0%\), significant", diff.text("#tip"))
+
+
+def test_change_is_blue_or_orange_and_one_side_is_striped(diff):
+    (faster,), (same,), (slower,) = (colours_at(diff, part) for part in (0.1, 0.5, 0.7))
+    assert faster[2] - faster[0] > 100 and slower[0] - slower[2] > 100
+    assert max(same) - min(same) < 10
+    assert len(colours_at(diff, 0.3)) > 1 and len(colours_at(diff, 0.95)) > 1
+    assert {"within noise", "new", "gone"} <= set(diff.text("#legend").split("\n"))
+
+
+def test_a_click_zooms(diff):
+    diff.click(*place(diff, 0.7, 2))
+    assert [name_at(diff, 0.01, depth) for depth in range(4)] == ["all", "main", "slower", "leaf"]
+    diff.click_on("#reset")
+    assert name_at(diff, 0.01, 2) == "faster"
+
+
+def test_keys_alone_move_zoom_and_choose_widths(diff):
+    diff.press("Tab", "Tab", "Tab", "ArrowDown", "ArrowDown", "ArrowLeft")
+    assert diff.text("#tip strong") == "same"
+    diff.press("Enter")
+    assert name_at(diff, 0.99, 2) == "same"
+    diff.press("Escape")
+    assert name_at(diff, 0.99, 2) == "vanished"
+    diff.press("/", "Tab", "ArrowDown", "ArrowDown")
+    assert name_at(diff, 0.99, 2) == "slower"
+
+
+def test_search_counts_nested_matches_once_and_goes_to_them(diff):
+    diff.press("/", *"/slower|leaf/")
+    assert diff.text("#found") == "2 frames: 20.02% → 49.95%"
+    diff.press("Enter", "Enter")
+    assert diff.text("#tip strong") == "leaf"
+    diff.press(*"(/")
+    assert "Invalid regular expression" in diff.text("#found")
+
+
+def test_the_table_ranks_by_change_and_leads_to_the_graph(diff):
+    rows = table(diff)
+    assert {row[0] for row in rows[:2]} == {"faster", "leaf"}
+    assert ["faster", "100.0 ms", "40.04%", "25.00 ms", "9.99%", "−75.00 ms", "−75.0%",
+            "significant"] in rows
+    assert (rows[-1][0], rows[-1][-1]) == ("same", "within noise")
+    diff.click_on("#table tbody tr:last-child button")
+    assert diff.text("#tip strong") == "same"
+
+
+def test_names_stay_text(show, browser, workshop, tmp_path):
+    names = ["</script><script>alert(1)</script>", "<!--<script>", "@PROFILE@ &amp; \"\\",
+             "vector<int>"]
+    show(write_stacks(workshop, tmp_path / "<b>.data", {("main", name): 1 for name in names}))
+    assert [name_at(browser, part, 2) for part in (0.1, 0.3, 0.6, 0.9)] == sorted(names)
+    assert sorted(row[0] for row in table(browser)) == sorted(names)
+    assert browser.text("h1") == "<b>.data"
+
+
+def test_warnings_and_an_empty_selection_are_shown(show, browser, tmp_path):
+    recording = Recording()
+    app = recording.process(1, "app")
+    app.sample(app.map_range("/opt/<i>.so", 0x7000_0000).start, callers=[])
+    data = recording.write(tmp_path / "perf.data")
+    show(data)
+    assert "/opt/<i>.so" in browser.text("#warnings")
+    show(data, "--comms", "other")
+    assert browser.text("#left-out") == "No samples pass the filters."
+
+
+def test_a_huge_profile_says_what_is_left_out(show, browser, workshop, tmp_path):
+    rare = {("main", "a", *start, *"c" * 100): 1 for start in itertools.product("ab", repeat=10)}
+    deep = ("main", *"b" * 200, "hot")
+    page = show(write_stacks(workshop, tmp_path / "perf.data", {**rare, deep: 1024}))
+    assert page.stat().st_size < 200_000
+    assert "103,424 frames, each at most 0.049%" in browser.text("#left-out")
+    assert name_at(browser, 0.25, 2) == "a" and "50.00%" in browser.text("#tip")
+    browser.press("/", *"hot", "Enter")
+    assert browser.text("#found") == "1 frame: at least 50.00%"
+    assert browser.text("#tip strong") == "hot"
+    assert browser.evaluate("document.querySelector('#viewport').scrollTop") > 150 * ROW_HEIGHT
