@@ -1,5 +1,6 @@
 /* The command `export`: stacks for other tools. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "client/files.h"
@@ -83,21 +84,57 @@ static void print_safely(char *text)
 		output_line(STYLE_PLAIN, "%s", line);
 }
 
-static void deliver(const cJSON *result, const char *path)
+/* `spool` gathers the pages if the whole is needed, and is NULL otherwise. */
+static void take_page(const cJSON *result, FILE *spool)
 {
-	const char *text = json_text(result, "content", "");
-	struct builder content = {0};
+	char *text = cJSON_GetStringValue(json_get(result, "content"));
+	struct builder content = {text, text ? strlen(text) : 0, 0};
 
 	if (same_text(json_text(result, "encoding", NULL), "base64"))
-		content = decode_base64(text);
-	else
-		builder_put(&content, text);
-	if (!same_text(path, "-"))
-		file_replace(path, builder_text(&content), content.length);
+		content = decode_base64(builder_text(&content));
+	if (spool)
+		fwrite(builder_text(&content), 1, content.length, spool);
 	else if (output_is_terminal())
 		print_safely(content.bytes);
 	else
 		output_bytes(builder_text(&content), content.length);
+}
+
+/* Returns the last page. */
+static cJSON *take_pages(cJSON *params, FILE *spool)
+{
+	const char *snapshot = NULL;
+
+	for (;;) {
+		const void *mark = memory_mark();
+		cJSON *result = rpc_result(rpc_exchange_pages("export", params, NULL));
+
+		if (snapshot && !same_text(snapshot, json_text(result, "snapshot", "")))
+			fail("the recordings changed during the export; let perf record finish");
+		snapshot = json_text(result, "snapshot", "");
+		take_page(result, spool);
+		if (!json_has(result, "next_offset") || !output_flush())
+			return result;
+		json_set_number(params, "offset", json_number(result, "next_offset"));
+		memory_free_large(mark);
+	}
+}
+
+static void export_whole(cJSON *params, const char *path, bool as_json)
+{
+	static char *bytes; /* kept until exit, like all the client's memory */
+	size_t length;
+	FILE *spool = open_memstream(&bytes, &length);
+	cJSON *result = spool ? take_pages(params, spool) : NULL;
+
+	if (!spool || ferror(spool) || fclose(spool) != 0)
+		fail("out of memory; without -o and --json, an export is written as it comes");
+	if (as_json && json_has(params, "offset"))
+		json_set(result, "content", cJSON_CreateStringReference(bytes));
+	if (as_json)
+		json_print(result);
+	if (!same_text(path, "-"))
+		file_replace(path, bytes, length);
 }
 
 static int run_export(struct invocation *invocation)
@@ -114,12 +151,10 @@ static int run_export(struct invocation *invocation)
 		usage_fail(invocation, "%s is not for a terminal: name a file with -o", format);
 	choose_frames(invocation);
 	sides_from_operands(invocation, SIDES_EITHER);
-	const cJSON *result = rpc_result(rpc_exchange_pages("export", params, NULL));
-
-	if (as_json)
-		json_print(result);
-	if (!as_json || !same_text(path, "-"))
-		deliver(result, path);
+	if (as_json || !same_text(path, "-"))
+		export_whole(params, path, as_json);
+	else
+		take_pages(params, NULL);
 	return 0;
 }
 

@@ -6,10 +6,11 @@
 
 #include "client/output.h"
 
+#define LARGE_SIZE ((size_t)256 << 10)
 #ifdef __SANITIZE_ADDRESS__
 #define CHUNK_SIZE ((size_t)0) /* a chunk each, so that overruns show */
 #else
-#define CHUNK_SIZE ((size_t)256 << 10)
+#define CHUNK_SIZE LARGE_SIZE
 #endif
 
 struct chunk {
@@ -51,6 +52,26 @@ void *memory_extend(void *items, size_t count, size_t item_size)
 	void *larger = memory_get(GREATER(count * 2, 1) * item_size);
 
 	return count ? memcpy(larger, items, count * item_size) : larger;
+}
+
+const void *memory_mark(void)
+{
+	return newest;
+}
+
+/* A large block has a chunk to itself. */
+void memory_free_large(const void *mark)
+{
+	for (struct chunk **link = &newest; *link != mark;) {
+		struct chunk *chunk = *link;
+
+		if (chunk->size > LARGE_SIZE) {
+			*link = chunk->previous;
+			free(chunk);
+		} else {
+			link = &chunk->previous;
+		}
+	}
 }
 
 char *text_copy(const char *text, size_t length)

@@ -1,6 +1,6 @@
 /*
- * The client lives for one command, so it frees nothing: all memory, cJSON's too, comes from one
- * arena that lasts until exit. Running out ends the program.
+ * The client lives for one command, so it frees next to nothing: all memory, cJSON's too, comes
+ * from one arena that lasts until exit. Running out ends the program.
  */
 #pragma once
 
@@ -15,6 +15,13 @@ void *memory_extend(void *items, size_t count, size_t item_size);
 /* Adds a zeroed item to an array that began as NULL and 0, and points to it. */
 #define APPEND(items, count) \
 	((items) = memory_extend(items, count, sizeof(*(items))), &(items)[(count)++])
+
+/*
+ * For a reply that is too large to keep: frees the blocks of over 256 KiB that were got since the
+ * mark. Smaller ones stay, as other modules may have kept them.
+ */
+const void *memory_mark(void);
+void memory_free_large(const void *mark);
 
 char *text_copy(const char *text, size_t length);
 PRINTF_LIKE(1) char *text_format(const char *format, ...);

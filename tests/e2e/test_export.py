@@ -1,4 +1,5 @@
 """Folded stacks, and what all formats of `export` share."""
+import itertools
 from collections import Counter
 
 import pytest
@@ -41,11 +42,24 @@ def test_filters_apply(perfq, data, options, expected):
 def test_pages_join_to_the_whole(perfq, data):
     pages = [perfq.call("export", sides=[{"files": [data]}], offset=offset, limit=3)
              for offset in (0, 3, 6)]
-    assert [(page["count"], page["content"].count("\n")) for page in pages] == [
-        (4, 3), (4, 1), (4, 0)]
+    assert [(page["count"], page.get("next_offset")) for page in pages] == [
+        (4, 3), (4, None), (4, None)]
     assert "".join(page["content"] for page in pages) == perfq.json("export", data)["content"]
     error = perfq.connect().error("export", sides=[{"files": [data]}], format="html", limit=3)
     assert "one piece" in error["message"]
+
+
+def test_the_client_joins_the_pages_of_a_large_export(cold_perfq, workshop, tmp_path):
+    names = [letter * 2000 for letter in "ab"]
+    stacks = dict.fromkeys(itertools.product(names, repeat=9), 1)
+    data = write_stacks(workshop, tmp_path / "perf.data", stacks)
+    expected = "".join(f"{';'.join(stack)} 1\n" for stack in stacks)
+    cold_perfq.start("--max-memory", "64M")
+    assert 0 < cold_perfq.call("export", sides=[{"files": [data]}])["next_offset"] < len(stacks) / 3
+    printed = cold_perfq.run("export", data).stdout
+    result = cold_perfq.json("export", data, "-o", "out")
+    assert {printed, result["content"], (tmp_path / "out").read_text()} == {expected}
+    assert "next_offset" not in result
 
 
 def test_names_cannot_break_the_format(perfq, workshop, tmp_path):

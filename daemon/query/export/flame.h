@@ -27,7 +27,7 @@ struct flame {
 	double widest_left_out; /* as a percentage of its side's graph */
 
 	VEC(struct flame_row)
-		rows; /* the greatest change first; with one side, the greatest cost */
+	rows; /* the greatest change first; with one side, the greatest cost */
 	struct noise row_noise;
 	size_t rows_left_out;
 };

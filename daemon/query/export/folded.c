@@ -28,14 +28,15 @@ static bool has_value(const struct query *query, uint64_t *const *values, uint32
 	return false;
 }
 
-size_t folded_write(struct query *query, struct folded_request request, struct buffer *out)
+struct folded_page folded_write(struct query *query, struct folded_request request,
+				struct buffer *out)
 {
 	const struct stack_tree *tree =
 		stack_tree_build(query, (struct frame_style){request.by_line, .is_folded = true});
 	uint64_t **values = values_by_side(tree, request.value);
 	struct trie_walk walk = {.trie = &tree->trie, .links = stack_tree_sorted_links(tree)};
 	struct buffer path = {.pool = query->pool};
-	size_t lines = 0;
+	struct folded_page page = {0};
 
 	for (size_t steps = 0; trie_walk_next(&walk, true); steps++) {
 		uint32_t name = tree->trie.nodes.items[walk.node].label;
@@ -48,13 +49,14 @@ size_t folded_write(struct query *query, struct folded_request request, struct b
 		}
 		buffer_add_text(&path, text);
 		buffer_add_char(&path, ';');
-		if (!has_value(query, values, walk.node) || lines++ < request.offset ||
-		    lines - request.offset > request.limit)
+		if (!has_value(query, values, walk.node) || page.all_lines++ < request.offset ||
+		    page.lines == request.limit || out->count >= request.full_bytes)
 			continue;
+		page.lines++;
 		buffer_add(out, path.items, path.count - 1);
 		for (uint32_t side = 0; side < query->side_count; side++)
 			buffer_printf(out, " %" PRIu64, values[side][walk.node]);
 		buffer_add_char(out, '\n');
 	}
-	return lines;
+	return page;
 }

@@ -8,7 +8,13 @@ struct folded_request {
 	bool by_line;
 	enum stack_value value;
 	size_t offset, limit; /* in lines */
+	size_t full_bytes;    /* no line is added to a page of this size */
 };
 
-/* Adds the lines that are asked for, in the order of their frames. Returns how many there are. */
-size_t folded_write(struct query *query, struct folded_request request, struct buffer *out);
+struct folded_page {
+	size_t lines, all_lines;
+};
+
+/* Adds the lines that are asked for, in the order of their frames. */
+struct folded_page folded_write(struct query *query, struct folded_request request,
+				struct buffer *out);

@@ -1,10 +1,17 @@
 /* The method `export`: stacks in the formats of other tools. */
+#include "base/budget.h"
 #include "query/export/folded.h"
 #include "query/export/pprof.h"
 #include "server/methods/export/flame_page.h"
 #include "server/methods/query_params.h"
 #include "server/methods/query_reply.h"
 #include "server/params.h"
+
+/* Each page builds the tree of stacks anew, so pages are large. */
+enum {
+	LARGEST_PAGE = 128 << 20,
+	PAGES_IN_BUDGET = 32
+};
 
 static struct buffer base64_of(const struct buffer *bytes)
 {
@@ -26,6 +33,19 @@ static struct buffer base64_of(const struct buffer *bytes)
 	return text;
 }
 
+static void write_folded_page(struct call *call, struct query *query, struct folded_request request,
+			      struct buffer *content)
+{
+	request.offset = params_count(call->params, "offset", 0);
+	request.limit = params_count(call->params, "limit", UINT32_MAX);
+	request.full_bytes = LESSER(LARGEST_PAGE, budget_limit() / PAGES_IN_BUDGET);
+	struct folded_page page = folded_write(query, request, content);
+
+	json_uint(call->result, "count", page.all_lines);
+	if (request.offset + page.lines < page.all_lines)
+		json_uint(call->result, "next_offset", request.offset + page.lines);
+}
+
 static struct error *handle_export(struct call *call)
 {
 	const cJSON *params = call->params;
@@ -45,10 +65,9 @@ static struct error *handle_export(struct call *call)
 				 "%s comes in one piece; leave out offset and limit", format);
 	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
 	if (is_folded) {
-		struct folded_request request = {by_line, value, params_count(params, "offset", 0),
-						 params_count(params, "limit", UINT32_MAX)};
-
-		json_uint(call->result, "count", folded_write(query, request, &content));
+		write_folded_page(call, query,
+				  (struct folded_request){.by_line = by_line, .value = value},
+				  &content);
 	} else if (is_pprof) {
 		pprof_write(query, value, &content);
 		content = base64_of(&content);

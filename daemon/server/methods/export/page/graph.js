@@ -28,6 +28,7 @@ class Graph {
     canvas.addEventListener("keydown", (event) => this.press(event));
     viewport.addEventListener("scroll", () => this.draw());
     window.addEventListener("resize", () => this.layOut());
+    new ResizeObserver(() => this.draw()).observe(viewport);
   }
 
   /* A frame is as wide as its cost on these sides together. */
@@ -53,35 +54,36 @@ class Graph {
     this.listener.zoomed(frame);
   }
 
-  /* Frames that are too narrow for this zoom, and all below them, get no box. */
+  /*
+   * Frames that are too narrow for this zoom, and all below them, get no box. A box is measured in
+   * parts of the whole width, because that changes whenever a scroll bar comes or goes.
+   */
   layOut() {
-    const {profile, zoom, viewport} = this;
-    const pixels = viewport.clientWidth;
-    const scale = pixels / this.width[zoom];
+    const {profile, zoom} = this;
+    const scale = 1 / this.width[zoom];
+    const narrowest = NARROWEST_BOX / (innerWidth || 1);
     this.rows = Array.from({length: profile.depth[zoom] + 1}, () => []);
     for (let frame = zoom; frame >= ROOT; frame = profile.parent[frame])
-      this.rows[profile.depth[frame]].push({frame, x: 0, width: pixels});
+      this.rows[profile.depth[frame]].push({frame, x: 0, width: 1});
     for (let frame = zoom + 1; frame < profile.end[zoom];) {
       const width = this.width[frame] * scale;
       const x = (this.start[frame] - this.start[zoom]) * scale;
-      if (width >= NARROWEST_BOX) {
+      if (width >= narrowest) {
         this.rows[profile.depth[frame]] = this.rows[profile.depth[frame]] || [];
         this.rows[profile.depth[frame]].push({frame, x, width});
       }
-      frame = width >= NARROWEST_BOX ? frame + 1 : profile.end[frame];
+      frame = width >= narrowest ? frame + 1 : profile.end[frame];
     }
     byId("extent").style.height = `${this.rows.length * ROW_HEIGHT}px`;
-    if (viewport.clientWidth < pixels)
-      this.layOut(); // A scroll bar has taken some of the room.
-    else
-      this.draw();
+    this.draw();
   }
 
   draw() {
     const {canvas, viewport} = this;
     const height = Math.min(viewport.clientHeight, this.rows.length * ROW_HEIGHT);
     canvas.style.height = `${height}px`;
-    canvas.width = viewport.clientWidth * devicePixelRatio;
+    this.pixels = viewport.clientWidth;
+    canvas.width = this.pixels * devicePixelRatio;
     canvas.height = height * devicePixelRatio;
     const context = canvas.getContext("2d");
     const top = viewport.scrollTop;
@@ -93,7 +95,8 @@ class Graph {
         this.drawBox(context, box, row * ROW_HEIGHT - top);
   }
 
-  drawBox(context, {frame, x, width}, y) {
+  drawBox(context, {frame, ...parts}, y) {
+    const [x, width] = [parts.x * this.pixels, parts.width * this.pixels];
     const matches = this.matches && this.matches.has(frame);
     const outline = frame === this.cursor ? 2 : matches ? 1 : 0;
     const faded = !outline && (this.matches || frame < this.zoom);
@@ -118,7 +121,8 @@ class Graph {
 
   frameAt({offsetX, offsetY}) {
     const row = this.rows[Math.floor((offsetY + this.viewport.scrollTop) / ROW_HEIGHT)] || [];
-    return row.find(({x, width}) => offsetX >= x && offsetX < x + width)?.frame ?? null;
+    const part = offsetX / this.pixels;
+    return row.find(({x, width}) => part >= x && part < x + width)?.frame ?? null;
   }
 
   point(frame, x, y) {
@@ -153,7 +157,7 @@ class Graph {
     this.reveal(frame);
     const {x, width} = this.boxOf(frame);
     const {left, top} = this.viewport.getBoundingClientRect();
-    this.point(frame, left + x + Math.min(width / 2, 200),
+    this.point(frame, left + (x + Math.min(width / 2, 0.2)) * this.pixels,
       top + (depth[frame] + 0.5) * ROW_HEIGHT - this.viewport.scrollTop);
   }
 

@@ -56,7 +56,8 @@ function showTip(profile, frame, x, y) {
 function testOf(text) {
   const pattern = /^\/(.+)\/$/.exec(text);
   const regex = pattern && new RegExp(pattern[1]);
-  const passes = (name) => regex ? regex.test(name) : name.toLowerCase().includes(text.toLowerCase());
+  const passes = (name) =>
+    regex ? regex.test(name) : name.toLowerCase().includes(text.toLowerCase());
   return (name) => [name.text, name.function, name.was].filter(Boolean).some(passes);
 }
 

@@ -35,13 +35,14 @@ function rowOf(data, row, onChoice) {
 }
 
 function tableNote({data, compares}, shown) {
-  const notes = [`${formatCount(shown)} of ${plural(data.rows.length + data.rows_left_out, "row")}.`];
+  const all = data.rows.length + data.rows_left_out;
+  const notes = shown < all ? [`${formatCount(shown)} of ${plural(all, "row")}.`] : [];
   if (data.rows_left_out)
     notes.push(`This page holds the first ${formatCount(data.rows.length)};`,
       `perfq ${compares ? "diff" : "report"} --json gives all.`);
   if (compares)
     notes.push(data.noise_from_runs ? "Noise is judged by the spread between runs." :
-      "Noise is sampling error alone: to allow for the spread between runs, record several a side.");
+      "Noise here is sampling error alone; several runs a side also show the spread between runs.");
   return notes.join(" ");
 }
 
@@ -75,7 +76,8 @@ function describeFrame(profile, frame) {
   const name = profile.name(frame);
   const labels = profile.compares ? ["old", "new"] : [""];
   const figures = profile.sides.map(({total, self, samples, unit}, side) => tableRow("td", [
-    labels[side], formatAmount(total[frame], unit), formatPercent(profile.share(side, total[frame])),
+    labels[side], formatAmount(total[frame], unit),
+    formatPercent(profile.share(side, total[frame])),
     formatAmount(self[frame], unit), formatCount(samples[frame]),
   ]));
   return [
