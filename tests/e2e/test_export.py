@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from support import paths
-from support.stacks import PERIOD, read_folded, write_stacks
+from support.named_stacks import PERIOD, read_folded, write_stacks
 from support.writer import Recording
 
 STACKS = {("main", "write", "copy"): 2, ("main", "read", "copy"): 5, ("main", "read"): 1,

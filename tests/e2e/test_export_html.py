@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.browser import Browser
-from support.stacks import write_stacks
+from support.named_stacks import write_stacks
 from support.writer import Recording
 
 ROW_HEIGHT = 19

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support import need, paths
-from support.stacks import PERIOD, write_stacks
+from support.named_stacks import PERIOD, write_stacks
 from support.workshop import run
 from support.writer import Recording
 
