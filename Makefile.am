@@ -1,7 +1,7 @@
 # One non-recursive build. Each folder lists its own files in its module.am.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir) -I$(srcdir)/daemon \
-	$(CJSON_CFLAGS) $(EVENT_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(LZMA_CFLAGS) $(ZLIB_CFLAGS) \
+	$(CJSON_CFLAGS) $(EVENT_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(LZMA_CFLAGS) $(ZLIB_CFLAGS) $(DEFLATE_CFLAGS) \
 	$(XXHASH_CFLAGS) $(GIT2_CFLAGS) $(CAPSTONE_CFLAGS) $(PCRE2_CFLAGS) $(MD_CFLAGS) \
 	$(JEMALLOC_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = $(PERFQ_CFLAGS)
@@ -10,7 +10,7 @@ AM_CFLAGS = $(PERFQ_CFLAGS)
 noinst_LIBRARIES = libproto.a libengine.a
 libproto_a_SOURCES =
 libengine_a_SOURCES =
-ENGINE_LIBS = libengine.a libproto.a $(DW_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) \
+ENGINE_LIBS = libengine.a libproto.a $(DW_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) $(DEFLATE_LIBS) \
 	$(GIT2_LIBS) $(CAPSTONE_LIBS) $(PCRE2_LIBS) $(MD_LIBS) -liberty -lm
 # Unit tests link this unless they say otherwise.
 LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)

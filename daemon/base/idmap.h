@@ -35,6 +35,13 @@ static inline struct idmap_slot *idmap_probe(const struct idmap *map, uint64_t k
 	return &map->slots[at];
 }
 
+/* A look-up that comes a little later then need not wait for memory. */
+static inline void idmap_prefetch(const struct idmap *map, uint64_t key)
+{
+	if (map->count)
+		__builtin_prefetch(&map->slots[idmap_home(map, key)]);
+}
+
 /* NO_ID if the key is absent. */
 static inline uint32_t idmap_get(const struct idmap *map, uint64_t key)
 {

@@ -31,7 +31,10 @@ struct merge {
 	struct resolver **resolvers; /* by shard */
 	struct group_answer **answers;
 	struct interner tasks, settings;
-	struct idmap group_ids;
+	id_vec group_of_stack;
+	struct idmap group_ids; /* of the other groups */
+	struct task last_task; /* as history gave it: most groups have the task of the one before */
+	uint32_t last_task_id;
 	struct idmap counter_ids;
 	VEC(uint64_t) readings;
 	struct idmap user_part_ids;
@@ -49,7 +52,12 @@ static uint32_t intern_task(struct merge *merge, const struct raw_group *raw, ui
 	struct index *index = merge->index;
 	struct task task = {(int32_t)raw->pid, (int32_t)raw->tid,
 			    history_name(merge->history, raw->tid, moment, span)};
+	if (index->tasks.count && memcmp(&task, &merge->last_task, sizeof(task)) == 0)
+		return merge->last_task_id;
 	uint32_t id = interner_add(&merge->tasks, &task, sizeof(task));
+
+	merge->last_task = task;
+	merge->last_task_id = id;
 
 	if (id == index->tasks.count) {
 		if (!task.comm)
@@ -74,11 +82,46 @@ static uint32_t join_user_part(struct merge *merge, size_t shard, const struct r
 				   span);
 }
 
+static bool has_setting(const struct group *group, const struct group *other)
+{
+	return group->task == other->task && group->cpu == other->cpu && group->cut == other->cut;
+}
+
+/* Most stacks are in one group of the first event. A new stack's place in that array is at hand. */
+static uint32_t intern_group(struct merge *merge, uint32_t event, const struct group *group)
+{
+	struct event_samples *samples = &merge->index->events[event];
+	uint32_t fresh = (uint32_t)samples->groups.count, id = NO_ID;
+
+	if (event == 0) {
+		while (merge->group_of_stack.count <= group->stack)
+			vec_push(merge->scratch, &merge->group_of_stack, NO_ID);
+
+		uint32_t *first = &merge->group_of_stack.items[group->stack];
+
+		if (*first == NO_ID)
+			*first = fresh;
+		if (*first == fresh || has_setting(&samples->groups.items[*first], group))
+			id = *first;
+	}
+	if (id == NO_ID) {
+		struct setting setting = {event, group->task, group->cpu, group->cut};
+
+		id = idmap_get_or_put(
+			&merge->group_ids,
+			pack_ids(interner_add(&merge->settings, &setting, sizeof(setting)),
+				 group->stack),
+			fresh);
+	}
+	if (id == fresh)
+		vec_push(merge->index->pool, &samples->groups, *group);
+	return id;
+}
+
 static struct group_answer resolve_group(struct merge *merge, size_t shard,
 					 const struct raw_group *raw, struct instant when)
 {
 	struct index *index = merge->index;
-	struct event_samples *samples = &index->events[raw->event];
 	uint32_t moment = history_moment(merge->history, when);
 	struct span span = SPAN_ALWAYS;
 	struct group group = {
@@ -97,18 +140,13 @@ static struct group_answer resolve_group(struct merge *merge, size_t shard,
 					     moment, &span);
 	group.leaf = index->stacks.nodes.items[group.stack].label;
 
-	struct setting setting = {raw->event, group.task, group.cpu, group.cut};
-	uint64_t key =
-		pack_ids(interner_add(&merge->settings, &setting, sizeof(setting)), group.stack);
 	struct group_answer answer = {
-		.group = idmap_get_or_put(&merge->group_ids, key, (uint32_t)samples->groups.count),
+		.group = intern_group(merge, raw->event, &group),
 		.event = (uint16_t)raw->event,
 		.known = true,
 		.reads_counter = raw->reads_counter,
 	};
 
-	if (answer.group == samples->groups.count)
-		vec_push(index->pool, &samples->groups, group);
 	history_orders(merge->history, span, &answer.first_order, &answer.last_order);
 	return answer;
 }
@@ -171,16 +209,16 @@ static inline void append_sample(struct merge *merge, const struct group_answer 
 	index->last_time = GREATER(index->last_time, time);
 }
 
-static void append_branches(struct merge *merge, size_t shard, const struct raw_sample *sample,
-			    size_t first, struct instant when)
+static void append_branches(struct merge *merge, size_t shard, size_t sample, size_t first,
+			    struct instant when)
 {
 	const struct shard *own = merge->collection->shards[shard];
-	const struct raw_group *raw = &own->groups.items[sample->group];
+	const struct raw_group *raw = &own->groups.items[own->samples.items[sample].group];
 	struct event_samples *samples = &merge->index->events[raw->event];
 	uint32_t moment = history_moment(merge->history, when);
 	struct span span = SPAN_ALWAYS;
 
-	for (size_t i = first; i < first + sample->branches; i++) {
+	for (size_t i = first; i < first + own->branch_counts.items[sample]; i++) {
 		struct branch branch = own->branches.items[i];
 
 		branch.from = resolve_address(merge->resolvers[shard], branch.from, raw->pid,
@@ -192,38 +230,56 @@ static void append_branches(struct merge *merge, size_t shard, const struct raw_
 	samples->branch_starts[samples->count] = samples->branches.count;
 }
 
-static void merge_batch(struct merge *merge, const struct collected_batch *batch)
+/* A sample leads to its group's answer, and that to the group: both are fetched ahead of time. */
+static inline void look_ahead(const struct merge *merge, const struct collected_batch *batch,
+			      size_t sample)
 {
 	enum {
-		LOOK_AHEAD = 16
+		NEAR = 12,
+		FAR = 24
 	};
+	const struct raw_sample *samples = merge->collection->shards[batch->shard]->samples.items;
+	const struct group_answer *answers = merge->answers[batch->shard];
+
+	if (sample + FAR >= batch->mark[1].samples)
+		return;
+	const struct group_answer *near = &answers[samples[sample + NEAR].group];
+
+	__builtin_prefetch(&answers[samples[sample + FAR].group]);
+	if (near->known)
+		__builtin_prefetch(&merge->index->events[near->event].groups.items[near->group]);
+}
+
+static void merge_batch(struct merge *merge, const struct collected_batch *batch)
+{
 	const struct shard *shard = merge->collection->shards[batch->shard];
 	struct group_answer *answers = merge->answers[batch->shard];
-	size_t first = batch->mark->samples, end = batch->mark[1].samples,
-	       branch = batch->mark->branches;
+	struct batch_mark next = *batch->mark;
 
-	for (size_t i = first; i < end; branch += shard->samples.items[i++].branches) {
+	for (size_t i = next.samples; i < batch->mark[1].samples; i++) {
 		const struct raw_sample *sample = &shard->samples.items[i];
+		const struct raw_group *raw = &shard->groups.items[sample->group];
 		struct group_answer *answer = &answers[sample->group];
 		struct instant when =
-			shard_instant(shard->header, sample->time, batch->mark->number, i - first);
-		uint64_t period = sample->period;
+			shard_instant(shard->header, sample->time, next.number, i - next.samples);
+		uint64_t period = sample->period == WIDE_PERIOD
+					  ? shard->wide_periods.items[next.wide_periods++]
+					  : sample->period;
+		size_t first_branch = next.branches;
 
-		if (i + LOOK_AHEAD < end)
-			__builtin_prefetch(&answers[sample[LOOK_AHEAD].group]);
-		if (!answer->known || answer->reads_counter) {
-			const struct raw_group *raw = &shard->groups.items[sample->group];
-
-			if (raw->reads_counter && !(period = rise_of_counter(merge, raw, period)))
+		look_ahead(merge, batch, i);
+		next.branches += shard->deep ? shard->branch_counts.items[i] : 0;
+		if (answer->known ? answer->reads_counter : raw->reads_counter) {
+			period = rise_of_counter(merge, raw, period);
+			if (!period)
 				continue;
 		}
 		if (!answer->known || when.order < answer->first_order ||
 		    when.order > answer->last_order)
-			*answer = resolve_group(merge, batch->shard,
-						&shard->groups.items[sample->group], when);
+			*answer = resolve_group(merge, batch->shard, raw, when);
 		append_sample(merge, answer, sample->time, period);
 		if (merge->index->events[answer->event].branch_starts)
-			append_branches(merge, batch->shard, sample, branch, when);
+			append_branches(merge, batch->shard, i, first_branch, when);
 	}
 }
 

@@ -76,8 +76,11 @@ static bool is_process(const struct resolver *resolver, uint32_t node)
 
 static uint32_t climb(struct resolver *resolver, uint32_t node)
 {
+	struct trie_node link = resolver->shard->stacks.nodes.items[node];
+
 	vec_push(resolver->scratch, &resolver->path, node);
-	return resolver->shard->stacks.nodes.items[node].parent;
+	__builtin_prefetch(&resolver->addresses[link.label]);
+	return link.parent;
 }
 
 static void descend(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,

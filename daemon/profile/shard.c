@@ -3,7 +3,8 @@
 #include "base/hash.h"
 
 enum {
-	LOOKUP_CACHE_SIZE = 8192
+	LOOKUP_CACHE_SIZE = 8192,
+	QUEUE_SIZE = 16
 };
 
 struct cached_lookup {
@@ -13,12 +14,23 @@ struct cached_lookup {
 	uint32_t pid;
 };
 
+/* One sample record, while it becomes a sample of each event that it counts. */
+struct pending {
+	struct sample sample;
+	uint16_t misc;
+	bool has_chain; /* work->chain is built only if needed */
+	uint64_t stack_hash, group_hash;
+};
+
 /* What only the scan needs. */
 struct shard_work {
 	struct pool *pool;
 	struct idmap address_ids[MODE_COUNT];
 	struct idmap group_of_hash;
 	struct chain chain;
+	/* Decoded samples wait here while their place in the table of groups is fetched. */
+	struct pending queue[QUEUE_SIZE];
+	size_t queued, dequeued;
 
 	/* The last stack that was interned, outermost first: the next one mostly begins as it does.
 	 */
@@ -82,6 +94,8 @@ static uint32_t intern_chain(struct shard *shard, uint32_t pid)
 	uint32_t node = level ? work->last_nodes[level - 1] : work->last_root;
 
 	/* The labels first: those look-ups do not wait for one another, as the tree's must. */
+	for (size_t i = 0; i < chain->depth - level; i++)
+		idmap_prefetch(&work->address_ids[chain->modes[i]], chain->addresses[i]);
 	for (size_t i = level; i < chain->depth; i++) {
 		work->last_addresses[i] = chain->addresses[innermost - i];
 		work->last_modes[i] = chain->modes[innermost - i];
@@ -133,14 +147,6 @@ static void unwind(struct shard *shard, const struct sample *sample)
 	chain_unwind(&work->chain, shard->header, sample, work->unwinder, look_up, shard);
 }
 
-/* One sample record, while it becomes a sample of each event that it counts. */
-struct pending {
-	struct sample sample;
-	uint16_t misc;
-	bool has_chain; /* work->chain is built only if needed */
-	uint64_t stack_hash;
-};
-
 static void need_chain(struct shard *shard, struct pending *pending)
 {
 	if (!pending->has_chain)
@@ -149,40 +155,50 @@ static void need_chain(struct shard *shard, struct pending *pending)
 	pending->has_chain = true;
 }
 
-static void hash_stack(struct shard *shard, struct pending *pending)
+/* Whether the record's own callchain is not the whole stack. */
+static bool has_other_stack(const struct shard *shard, const struct sample *sample)
 {
-	const struct sample *sample = &pending->sample;
-	const struct chain *chain = &shard->work->chain;
-	const struct event *event = &shard->header->events.items[sample->event];
-	bool unwinds = shard->deep && event_stack_method(event) == STACKS_DWARF;
+	if (!sample->branches.count && !shard->deep)
+		return false;
+	enum stack_method method = event_stack_method(&shard->header->events.items[sample->event]);
 
-	if (!unwinds && !(sample->branches.count && event_stack_method(event) == STACKS_LBR)) {
-		pending->stack_hash = sample->chain.count ? XXH3_64bits(sample->chain.bytes,
-									8 * sample->chain.count)
-							  : 0;
-		return;
-	}
+	return method == STACKS_LBR || (method == STACKS_DWARF && shard->deep);
+}
+
+static uint64_t hash_other_stack(struct shard *shard, struct pending *pending)
+{
+	const struct chain *chain = &shard->work->chain;
+
 	need_chain(shard, pending);
-	if (unwinds)
-		unwind(shard, sample);
-	pending->stack_hash = XXH3_64bits(chain->addresses, 8 * chain->depth) + chain->cut;
+	if (event_stack_method(&shard->header->events.items[pending->sample.event]) == STACKS_DWARF)
+		unwind(shard, &pending->sample);
+	return XXH3_64bits(chain->addresses, 8 * chain->depth) + chain->cut;
 }
 
 /*
  * A group is known by a 64-bit hash alone, which spares a second cache miss for each sample. Among
  * a million groups, the odds that two collide are 1 in 30 million.
  */
+static uint64_t hash_group(const struct pending *pending)
+{
+	const struct sample *sample = &pending->sample;
+	uint64_t key[] = {
+		sample->ip, pack_ids(sample->pid, sample->tid),
+		pack_ids(sample->cpu, sample->event << 3 | (pending->misc & MISC_MODE_MASK)),
+		pending->stack_hash};
+
+	return XXH3_64bits(key, sizeof(key));
+}
+
 static uint32_t find_group(struct shard *shard, struct pending *pending, struct raw_group group)
 {
 	const struct sample *sample = &pending->sample;
 	const struct chain *chain = &shard->work->chain;
-	uint64_t key[] = {sample->ip, pack_ids(sample->pid, sample->tid), group.counter,
-			  pack_ids(sample->cpu, group.event << 4 |
-							(unsigned)group.reads_counter << 3 |
-							(pending->misc & MISC_MODE_MASK))};
+	uint64_t hash = group.reads_counter ? hash_bytes(&group.counter, sizeof(group.counter),
+							 pending->group_hash)
+					    : pending->group_hash;
 	uint32_t fresh = (uint32_t)shard->groups.count;
-	uint32_t id = idmap_get_or_put(&shard->work->group_of_hash,
-				       hash_bytes(key, sizeof(key), pending->stack_hash), fresh);
+	uint32_t id = idmap_get_or_put(&shard->work->group_of_hash, hash, fresh);
 
 	if (id != fresh)
 		return id;
@@ -220,10 +236,13 @@ static uint32_t add_branches(struct shard *shard, const struct sample *sample)
 static inline void add_sample(struct shard *shard, struct pending *pending, struct raw_group group,
 			      uint64_t period)
 {
+	if (period >= WIDE_PERIOD)
+		vec_push(shard->pool, &shard->wide_periods, period);
+	if (shard->deep)
+		vec_push(shard->pool, &shard->branch_counts, add_branches(shard, &pending->sample));
 	vec_push(shard->pool, &shard->samples,
-		 (struct raw_sample){pending->sample.time, period,
-				     find_group(shard, pending, group),
-				     shard->deep ? add_branches(shard, &pending->sample) : 0});
+		 (struct raw_sample){pending->sample.time, (uint32_t)LESSER(period, WIDE_PERIOD),
+				     find_group(shard, pending, group)});
 	shard->samples_of_event[group.event]++;
 }
 
@@ -246,23 +265,48 @@ static void add_counters(struct shard *shard, struct pending *pending)
 	}
 }
 
+static void drain_queue(struct shard *shard, size_t leave)
+{
+	struct shard_work *work = shard->work;
+
+	while (work->queued - work->dequeued > leave) {
+		struct pending *pending = &work->queue[work->dequeued++ % QUEUE_SIZE];
+
+		if (pending->sample.counters.count)
+			add_counters(shard, pending);
+		else
+			add_sample(shard, pending,
+				   (struct raw_group){.event = pending->sample.event},
+				   pending->sample.period);
+	}
+}
+
 static void take_sample(struct shard *shard, const struct record *record)
 {
-	struct pending pending;
+	struct shard_work *work = shard->work;
+	struct pending *pending = &work->queue[work->queued % QUEUE_SIZE];
+	const struct sample *sample = &pending->sample;
 
-	if (!sample_decode(shard->header, record->body, &pending.sample)) {
+	if (!sample_decode(shard->header, record->body, &pending->sample)) {
 		shard->tally.damaged_records++;
 		return;
 	}
 	shard->tally.sample_records++;
-	pending.misc = record->misc;
-	pending.has_chain = false;
-	hash_stack(shard, &pending);
-	if (pending.sample.counters.count)
-		add_counters(shard, &pending);
-	else
-		add_sample(shard, &pending, (struct raw_group){.event = pending.sample.event},
-			   pending.sample.period);
+	pending->misc = record->misc;
+	pending->has_chain = false;
+	if (has_other_stack(shard, sample)) {
+		/* There is only one work->chain, so this sample cannot wait in line. */
+		drain_queue(shard, 0);
+		pending->stack_hash = hash_other_stack(shard, pending);
+	} else {
+		pending->stack_hash = sample->chain.count ? XXH3_64bits(sample->chain.bytes,
+									8 * sample->chain.count)
+							  : 0;
+	}
+	pending->group_hash = hash_group(pending);
+	idmap_prefetch(&work->group_of_hash, pending->group_hash);
+	work->queued++;
+	drain_queue(shard, pending->has_chain ? 0 : QUEUE_SIZE - 1);
 }
 
 static void take_deferred(struct shard *shard, struct cursor body)
@@ -295,6 +339,7 @@ static void take_change(struct shard *shard, struct record record)
 
 static void take_other(struct shard *shard, struct record record)
 {
+	drain_queue(shard, 0);
 	switch (record.type) {
 	case RECORD_LOST:
 		cursor_u64(&record.body); /* id */
@@ -319,8 +364,8 @@ static void take_other(struct shard *shard, struct record record)
 static void add_mark(struct shard *shard, size_t number)
 {
 	vec_push(shard->pool, &shard->marks,
-		 (struct batch_mark){number, shard->samples.count, shard->changes.count,
-				     shard->branches.count});
+		 (struct batch_mark){number, shard->samples.count, shard->wide_periods.count,
+				     shard->changes.count, shard->branches.count});
 }
 
 void shard_take_batch(struct shard *shard, const struct batch *batch)
@@ -335,6 +380,7 @@ void shard_take_batch(struct shard *shard, const struct batch *batch)
 		else
 			take_other(shard, record);
 	}
+	drain_queue(shard, 0);
 }
 
 void shard_finish(struct shard *shard)

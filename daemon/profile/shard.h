@@ -20,10 +20,12 @@ struct raw_group {
 	bool reads_counter, deferred;
 };
 
+/* A period from this up is in the shard's `wide_periods`. */
+#define WIDE_PERIOD UINT32_MAX
+
 struct raw_sample {
-	uint64_t time, period;
-	uint32_t group;
-	uint32_t branches; /* how many of the shard's are its own */
+	uint64_t time;
+	uint32_t period, group;
 };
 
 struct raw_change {
@@ -38,7 +40,7 @@ struct raw_deferred {
 
 /* Where a batch's items begin in the shard's lists. They end where the next batch's begin. */
 struct batch_mark {
-	size_t number, samples, changes, branches;
+	size_t number, samples, wide_periods, changes, branches;
 };
 
 /* What else the records said. */
@@ -62,6 +64,8 @@ struct shard {
 	struct trie stacks;
 	VEC(struct raw_group) groups;
 	VEC(struct raw_sample) samples;
+	VEC(uint64_t) wide_periods;
+	id_vec branch_counts;	     /* by sample, in a deep pass */
 	VEC(struct branch) branches; /* of address ids, not frames */
 	VEC(struct raw_change) changes;
 	VEC(struct raw_deferred) deferred;

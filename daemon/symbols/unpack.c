@@ -1,18 +1,16 @@
 #include "symbols/unpack.h"
 
-#include <limits.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
 #include <zstd_errors.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "base/job.h"
 
 enum {
 	MAX_FILE_SIZE = 256 << 20,
 	MAX_XZ_MEMORY = 128 << 20,
-	ZLIB_OR_GZIP = MAX_WBITS + 32
+	GZIP_FIRST_BYTE = 0x1f
 };
 
 enum outcome {
@@ -25,17 +23,20 @@ enum outcome {
 static enum outcome unpack_zlib(const uint8_t *packed, size_t packed_size, uint8_t *out,
 				size_t *size)
 {
-	z_stream stream = {.next_in = packed, .avail_in = (uInt)packed_size};
+	/* Not zlib itself: every query that names libc's functions waits for this. */
+	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
 
-	stream.next_out = out;
-	stream.avail_out = (uInt)*size;
-	if (GREATER(packed_size, *size) > UINT_MAX || inflateInit2(&stream, ZLIB_OR_GZIP) != Z_OK)
+	if (!decompressor)
 		return DAMAGED;
-	int status = inflate(&stream, Z_FINISH);
+	bool is_gzip = packed_size && packed[0] == GZIP_FIRST_BYTE;
+	enum libdeflate_result status =
+		(is_gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
+			decompressor, packed, packed_size, out, *size, size);
 
-	*size = stream.total_out;
-	inflateEnd(&stream);
-	return status == Z_STREAM_END ? UNPACKED : stream.avail_out ? DAMAGED : NEEDS_ROOM;
+	libdeflate_free_decompressor(decompressor);
+	return status == LIBDEFLATE_SUCCESS		 ? UNPACKED
+	       : status == LIBDEFLATE_INSUFFICIENT_SPACE ? NEEDS_ROOM
+							 : DAMAGED;
 }
 
 static enum outcome unpack_zstd(const uint8_t *packed, size_t packed_size, uint8_t *out,
