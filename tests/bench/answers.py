@@ -11,7 +11,7 @@ from places import ISOLATED, Command, Failure, output
 from recordings import Pair
 
 SEPARATOR = "\x1f"
-ADDRESS = re.compile(r"(0x[0-9a-f]+|0+|[0-9a-f]{16})")
+UNNAMED = re.compile(r"|0x[0-9a-f]+|0+|[0-9a-f]{16}|.*@plt|__vdso_.*")
 Periods = Counter[Hashable]
 
 
@@ -25,15 +25,27 @@ def _cells(lines: list[str]) -> Iterator[list[str]]:
             yield [cell.strip(" ") for cell in line.split(SEPARATOR)]
 
 
-def _function(text: str | None) -> str | None:
+@cache
+def _doubtful_names(folder: Path) -> frozenset[str]:
+    """JIT functions that shared an address with another. A map has no times to tell them apart."""
+    names: set[str] = set()
+    for path in folder.glob("perf-*.map"):
+        lines = [line.split(" ", 2) for line in path.read_text(errors="replace").splitlines()]
+        covering: list[tuple[int, str]] = []
+        for start, size, name in sorted((int(at, 16), int(n, 16), text) for at, n, text in lines):
+            covering = [entry for entry in covering if entry[0] > start] + [(start + size, name)]
+            if len(covering) > 1:
+                names.update(name.strip() for _, name in covering)
+    return frozenset(names)
+
+
+def _function(text: str | None, doubtful: frozenset[str]) -> str | None:
     """A name that both programs would give. perf labels code that has no name with an address.
 
-    It also misnames PLT stubs where a library has IFUNCs, and names only part of the vdso.
+    It also misnames some PLT stubs and misses others, and names only part of the vdso.
     """
-    name = re.sub(r"^\[.\] ", "", text or "")
-    if not name or ADDRESS.fullmatch(name) or name.startswith("__vdso_"):
-        return None
-    return "@plt" if name.endswith("@plt") else name
+    name = re.sub(r"^\[.\] ", "", text or "").strip()
+    return None if name in doubtful or UNNAMED.fullmatch(name) else name
 
 
 def _differences(theirs: Periods, mine: Periods) -> list[str]:
@@ -48,14 +60,15 @@ def _differences(theirs: Periods, mine: Periods) -> list[str]:
 @cache
 def functions(files: Pair) -> list[str]:
     """The period of each function on each side of a diff."""
-    theirs, mine = Periods(), Periods()
+    theirs, mine, doubtful = Periods(), Periods(), _doubtful_names(files.new.parent)
     for _, old, _, new, dso, symbol in _cells(_perf(peers.SYSTEM_PERF, "diff", "-p", "-t",
                                                     SEPARATOR, *files)):
         for side, period in enumerate((old, new)):
-            theirs[side, dso, _function(symbol)] += int(period or 0)
+            theirs[side, dso, _function(symbol, doubtful)] += int(period or 0)
     for row in ours.ask("diff", "--match", "name", *files)["rows"]:
+        name = _function(row["symbol"], doubtful)
         for side, cell in enumerate(row["sides"]):
-            mine[side, row["dso"] or "[unknown]", _function(row["symbol"])] += cell["period"]
+            mine[side, row["dso"] or "[unknown]", name] += cell["period"]
     return _differences(theirs, mine)
 
 
@@ -63,10 +76,10 @@ def _our_paths(recording: Path, selection: Command) -> Periods:
     nodes = ours.ask("callchains", recording, "--match", "name", "--percent-limit", "0",
                      *selection)["nodes"]
     paths: list[tuple[str | None, ...]] = []
-    periods = Periods()
+    periods, doubtful = Periods(), _doubtful_names(recording.parent)
     for node in nodes:
         above = () if node["parent"] is None else paths[node["parent"]]
-        paths.append((*above, _function(node["symbol"])))
+        paths.append((*above, _function(node["symbol"], doubtful)))
         periods[paths[-1]] += node["sides"][0]["self_period"]
     return periods
 
@@ -74,12 +87,13 @@ def _our_paths(recording: Path, selection: Command) -> Periods:
 @cache
 def call_paths(recording: Path, *selection: str) -> list[str]:
     """The period of each whole stack, by the names of its functions."""
-    theirs = Periods()
+    theirs, doubtful = Periods(), _doubtful_names(recording.parent)
     for line in _perf(peers.SYSTEM_PERF, "report", "-i", recording, "--stdio", "--no-children",
                       "--no-inline", "-s", "dso", "-g", "folded,0,caller,function,period",
                       *selection):
         if folded := re.fullmatch(r"(\d+) (.*)", line):
-            theirs[tuple(map(_function, folded[2].split(";")))] += int(folded[1])
+            path = tuple(_function(frame, doubtful) for frame in folded[2].split(";"))
+            theirs[path] += int(folded[1])
     return _differences(theirs, _our_paths(recording, selection))
 
 
