@@ -1,0 +1,133 @@
+/* The functions whose change the source does not show: those named, and those whose code differs.
+ */
+#include "base/hash.h"
+#include "base/job.h"
+#include "query/streams/flow.h"
+#include "symbols/code/fingerprint.h"
+
+/* The symbols of a binary, in lists by their names less any clone suffix. */
+struct stems {
+	struct idmap first;
+	uint32_t *next;
+};
+
+struct detector {
+	struct pool *pool;
+	struct idmap by_binary;
+	VEC(struct stems) stems;
+};
+
+static uint64_t stem_of(struct binary *binary, uint32_t symbol)
+{
+	const char *name = binary_symbol(binary, symbol)->linkage_name;
+
+	return hash_bytes(name, strcspn(name, "."), 0);
+}
+
+static const struct stems *stems_of(struct detector *detector, struct binary *binary)
+{
+	uint32_t id = idmap_get_or_put(&detector->by_binary, (uintptr_t)binary,
+				       (uint32_t)detector->stems.count);
+
+	if (id == detector->stems.count) {
+		uint32_t count = binary_symbol_count(binary);
+		struct stems stems = {{.pool = detector->pool}, pool_ids(detector->pool, count)};
+
+		for (uint32_t symbol = 0; symbol < count; symbol++) {
+			uint64_t stem = stem_of(binary, symbol);
+
+			job_poll_at(symbol);
+			stems.next[symbol] = idmap_get(&stems.first, stem);
+			idmap_put(&stems.first, stem, symbol);
+		}
+		vec_push(detector->pool, &detector->stems, stems);
+	}
+	return &detector->stems.items[id];
+}
+
+/* Of all its parts and clones, whichever were sampled. */
+static struct fingerprint fingerprint_function(struct detector *detector,
+					       const struct function_member *member)
+{
+	const struct stems *stems = stems_of(detector, member->binary);
+	const struct entry *entry = member->entry;
+	struct fingerprint sum = {0};
+
+	for (uint32_t symbol = idmap_get(&stems->first, stem_of(member->binary, entry->symbol));
+	     symbol != NO_ID; symbol = stems->next[symbol]) {
+		if (entry->function ? functions_of_symbol(member->binary, symbol) != entry->function
+				    : symbol != entry->symbol)
+			continue;
+		struct fingerprint part = fingerprint_symbol(member->binary, symbol);
+
+		sum.hash += part.hash;
+		sum.instructions += part.instructions;
+	}
+	return sum;
+}
+
+static void warn_of_missing_code(const struct query *query, const struct function_member *member)
+{
+	warnings_add(query->warnings, "missing-code",
+		     "code of %s is not at hand, so its changed functions cannot be detected; keep "
+		     "both binaries, or name the functions",
+		     member->dso);
+}
+
+/* A function that only one side ran, or that a side inlined, has no two bodies to compare. */
+static bool code_differs(struct detector *detector, const struct query *query,
+			 const struct function_pair *pair)
+{
+	struct fingerprint prints[FLOW_SIDES];
+
+	if (!pair->sides[0].entry || !pair->sides[1].entry)
+		return false;
+	for (uint32_t side = 0; side < FLOW_SIDES; side++) {
+		const struct function_member *member = &pair->sides[side];
+
+		if (member->binary && member->entry->symbol == NO_ID)
+			return false;
+		prints[side] = member->binary ? fingerprint_function(detector, member)
+					      : (struct fingerprint){0};
+		if (!prints[side].instructions) {
+			warn_of_missing_code(query, member);
+			return false;
+		}
+	}
+	return prints[0].hash != prints[1].hash;
+}
+
+static void detect(struct flow *flow)
+{
+	const struct query *query = flow->query;
+	SCRATCH_POOL(scratch, query->pool);
+	struct detector detector = {scratch, .by_binary.pool = scratch};
+
+	for (size_t id = 0; id < query->pairs.functions.count; id++) {
+		const struct function_pair *pair = &query->pairs.functions.items[id];
+
+		job_poll();
+		if (!flow->function_changes[id] &&
+		    query->pairs.binaries.items[pair->binary].rebuilt &&
+		    code_differs(&detector, query, pair))
+			flow->function_changes[id] = FUNCTION_DETECTED;
+	}
+}
+
+void flow_find_changed_functions(struct flow *flow)
+{
+	struct query *query = flow->query;
+	const text_vec *names = &flow->request.changed_functions;
+
+	flow->function_changes = pool_new_array(query->pool, uint8_t, query->pairs.functions.count);
+	flow->names_found = pool_new_array(query->pool, bool, names->count);
+	for (size_t i = 0; i < names->count; i++) {
+		id_vec called = pairs_functions_called(query, names->items[i]);
+
+		flow->names_found[i] = called.count > 0;
+		vec_each (id, &called)
+			flow->function_changes[*id] = FUNCTION_NAMED;
+	}
+	if (flow->request.detect_changed && query->side_count == FLOW_SIDES)
+		detect(flow);
+}
