@@ -56,6 +56,16 @@ def test_rule_2_any_changed_line_makes_it_changed(perfq, old, tmp_path, edit, en
     assert figures(rows[0]) == [(12, 14, 75, 12, 6), (15, end, 80, 16, 8)]
 
 
+def test_blocks_with_the_same_lines_pair_in_order(perfq, old, tmp_path):
+    def recording(build, first, second):
+        return build.record((1, [("f", "a", 0), ("c", "a", first), (("c", 6), "a", second)]))
+
+    new = Build(tmp_path / "new", ("+= 11;", "+= 11 * sink;"))
+    rows = perfq.json("blocks", recording(old, 1, 4), recording(new, 3, 2))["rows"]
+    assert [(row["status"], row["average_change"]) for row in rows] == [
+        ("changed", -2), ("changed", 2)]
+
+
 def test_rule_3_without_lines_offsets_decide(perfq, old, tmp_path):
     new = Build(tmp_path / "new", ("+= 1;", "+= sink * sink;"), ("+= 13;", "+= 13 * sink;"))
     rows = perfq.json("blocks", old.strip_lines().record((1, two_blocks(6, 2))),

@@ -125,6 +125,37 @@ def test_lines_between_a_blocks_ends_that_it_does_not_run_change_nothing(perfq, 
     assert counts(perfq.json("streams", old.record(*samples), new.record(*samples))) == (1, 0, 0, 0)
 
 
+@pytest.mark.parametrize("edit, old_branch, new_branch, frames", [
+    (("sink += 12; /* c */", "sink = 7; /* c */\n    sink *= sink; /* more */"), "c", "more",
+     "a more* e g"),
+    (("+= 11;", "+= 91;"), "c", "d", "a* d* e g"),
+], ids=["onto an added line", "beside an edit"])
+def test_a_branch_that_an_edit_moved_still_pairs(perfq, old, rebuild, edit, old_branch, new_branch,
+                                                 frames):
+    new = rebuild(edit)
+    result = perfq.json("streams", old.record(*windows([(old_branch, "e", 3), ("g", "a", 4)])),
+                        new.record(*windows([(new_branch, "e", 3), ("g", "a", 4)])))
+    assert counts(result) == (0, 1, 0, 0)
+    assert new.labels(streams(result, "changed", 1)[0]) == frames
+
+
+def test_another_way_to_a_branch_does_not_share_its_marks(perfq, old, rebuild):
+    new = rebuild(("+= 11;", "+= 91;"))
+    samples = windows([("e", "g", 1), ("h", "d", 1), ("e", "f", 1), ("h", "a", 1), ("e", "g", 1),
+                       ("h", "c", 1)])
+    result = perfq.json("streams", old.record(*samples), new.record(*samples))
+    assert new.labels(streams(result, "changed", 1)[0]) == "a* e* g h c e g h d e f h"
+
+
+def test_a_line_that_moved_into_a_stream_changes_it(perfq, old, rebuild):
+    line = "    sink += 17; /* h */\n"
+    new = rebuild((line, ""), ("    sink += 11;", line + "    sink += 11;"))
+    samples = windows([("c", "a", 3)]) + windows([("f", "d", 3)])
+    result = perfq.json("streams", old.record(*samples), new.record(*samples))
+    assert counts(result) == (1, 1, 0, 0)
+    assert new.labels(streams(result, "changed", 1)[0]) == "a* c*"
+
+
 def test_the_summary_splits_the_change_by_cycles(perfq, old, rebuild):
     def recording(build, count, cycles):
         return build.record((count, [("e", "a", 4), ("b", "d", cycles), ("e", "a", 4)]))

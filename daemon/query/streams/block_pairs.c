@@ -11,7 +11,8 @@ enum key_part {
 	START_OFFSET = 4,
 	END_OFFSET = 8,
 	LENGTH = 16,
-	BLURRED = 32, /* all changed lines are one */
+	BLURRED = 32,  /* all changed lines are one */
+	IN_ORDER = 64, /* where both sides have as many with one key, their addresses order them */
 	LINES = START_LINE | END_LINE,
 	OFFSETS = START_OFFSET | END_OFFSET,
 };
@@ -31,7 +32,7 @@ static const struct round {
 	/* Line numbers that went through no map may have shifted, so offsets are surer. */
 	{OFFSETS, IF_UNCHECKED},
 	{LINES | LENGTH, ALWAYS},
-	{LINES, ALWAYS},
+	{LINES | IN_ORDER, ALWAYS},
 	/* One side did not sample the longest way to the branch. */
 	{END_LINE | END_OFFSET, ALWAYS},
 	{END_LINE, IF_START_UNSEEN},
@@ -90,18 +91,46 @@ static void join(void *context, void *old_block, void *new_block)
 		!(pairing->round->parts & LINES) || flow->sites.items[old->end.site].line == NO_ID;
 }
 
+static int by_key_and_address(const void *left, const void *right)
+{
+	const struct suitor *a = left, *b = right;
+	const struct block *a_block = a->thing, *b_block = b->thing;
+
+	return a->key != b->key ? COMPARE(a->key, b->key)
+				: COMPARE(a_block->end.offset, b_block->end.offset);
+}
+
+static void number_equal_keys(suitor_vec *suitors)
+{
+	vec_sort(suitors, by_key_and_address);
+	for (size_t first = 0, end = 0; first < suitors->count; first = end) {
+		uint64_t key = suitors->items[first].key;
+
+		while (end < suitors->count && suitors->items[end].key == key)
+			end++;
+		for (size_t i = first; i < end; i++) {
+			uint64_t place[] = {i - first, end - first};
+
+			suitors->items[i].key = hash_bytes(place, sizeof(place), key) | 1;
+		}
+	}
+}
+
 static void play_round(struct blocks *blocks, const struct round *round)
 {
 	SCRATCH_POOL(scratch, blocks->flow->query->pool);
 	suitor_vec suitors[FLOW_SIDES] = {0};
 
 	job_poll();
-	for (uint32_t side = 0; side < FLOW_SIDES; side++)
+	for (uint32_t side = 0; side < FLOW_SIDES; side++) {
 		vec_each (block, &blocks->sides[side].blocks)
 			if (!block->partner)
 				vec_push(scratch, &suitors[side],
 					 (struct suitor){key_of(blocks->flow, block, round->parts),
 							 block});
+		if (round->parts & IN_ORDER)
+			number_equal_keys(&suitors[side]);
+	}
 	match_unique_keys(scratch, &suitors[0], &suitors[1], join,
 			  &(struct pairing){blocks, round});
 }

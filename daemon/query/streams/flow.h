@@ -19,9 +19,10 @@ enum flow_status {
 };
 
 enum mark {
-	MARK_EDITED = 1,    /* a source line was edited, added or removed */
-	MARK_SET_ASIDE = 2, /* in a function that was named, or found, to be changed */
-	MARK_UNCHECKED = 4, /* the builds differ, and there is no source to compare */
+	MARK_EDITED = 1,      /* a source line was edited, added or removed */
+	MARK_SET_ASIDE = 2,   /* in a function that was named, or found, to be changed */
+	MARK_UNCHECKED = 4,   /* the builds differ, and there is no source to compare */
+	MARK_BESIDE_EDIT = 8, /* of a frame: edited code runs to or from it */
 };
 
 /* A line of a function; without lines, an offset in it; without a name, an offset in a binary. */

@@ -1,9 +1,14 @@
 #include "query/streams/path.h"
 
 enum {
-	LONGEST_CALL = 15, /* bytes */
-	/* Between a frame and the one before it. */
-	EDITED_ON_THE_WAY = 0x80
+	LONGEST_CALL = 15 /* bytes */
+};
+
+/* Marks that settle_marks() turns into those of `enum mark`. */
+enum {
+	EDITED_ON_THE_WAY = 0x80,    /* between a frame and the one before it */
+	EDITED_IN_OTHER_PASS = 0x40, /* on a way to the frame that was folded away */
+	END_OF_EDITED_WAY = 0x20,
 };
 
 /* A branch that shapes the path, with the code that ran since the one before. */
@@ -28,13 +33,17 @@ static void begin(struct path *path, size_t room)
 	path->key[0] = false;
 }
 
+/* The way between two frames that become one lies within that one. */
+static uint8_t as_inner(unsigned marks)
+{
+	return (uint8_t)(marks & EDITED_ON_THE_WAY ? (marks ^ EDITED_ON_THE_WAY) | MARK_EDITED
+						   : marks);
+}
+
 static void add_frame(struct path *path, uint32_t site, unsigned marks)
 {
 	if (path->count && path->key[path->count] == site) {
-		path->marks[path->count - 1] |=
-			(uint8_t)(marks & EDITED_ON_THE_WAY
-					  ? (marks ^ EDITED_ON_THE_WAY) | MARK_EDITED
-					  : marks);
+		path->marks[path->count - 1] |= as_inner(marks);
 		return;
 	}
 	path->marks[path->count++] = (uint8_t)marks;
@@ -44,20 +53,26 @@ static void add_frame(struct path *path, uint32_t site, unsigned marks)
 /* An edit between two frames marks both, unless one of them shows it already. */
 static void settle_marks(struct path *path)
 {
-	const uint8_t both_ends = 0x40;
 	uint8_t *marks = path->marks;
+	unsigned all = 0, shown = MARK_EDITED | END_OF_EDITED_WAY;
 
 	for (size_t i = 0; i < path->count; i++) {
 		size_t before = i ? i - 1 : (path->key[0] ? path->count - 1 : 0);
+		uint8_t ends = (marks[i] | marks[before]) & MARK_EDITED
+				       ? MARK_BESIDE_EDIT
+				       : MARK_BESIDE_EDIT | END_OF_EDITED_WAY;
 
-		if (marks[i] & EDITED_ON_THE_WAY && !((marks[i] | marks[before]) & MARK_EDITED)) {
-			marks[i] |= both_ends;
-			marks[before] |= both_ends;
+		if (marks[i] & EDITED_ON_THE_WAY) {
+			marks[i] |= ends;
+			marks[before] |= ends;
 		}
+		all |= marks[i];
 	}
+	if (!(all & shown))
+		shown = EDITED_IN_OTHER_PASS;
 	for (size_t i = 0; i < path->count; i++)
-		marks[i] = (uint8_t)((marks[i] & (MARK_EDITED | MARK_SET_ASIDE)) |
-				     (marks[i] & both_ends ? MARK_EDITED : 0));
+		marks[i] = (uint8_t)((marks[i] & (MARK_BESIDE_EDIT | MARK_SET_ASIDE)) |
+				     (marks[i] & shown ? MARK_EDITED : 0));
 }
 
 static void close_loop(struct path *path)
@@ -66,9 +81,8 @@ static void close_loop(struct path *path)
 
 	path->key[0] = true;
 	if (path->count > 1 && sites[0] == sites[path->count - 1]) {
-		if (path->marks[0] & EDITED_ON_THE_WAY)
-			path->marks[0] |= MARK_EDITED;
-		path->marks[0] |= path->marks[--path->count];
+		path->count--;
+		path->marks[0] = as_inner(path->marks[0]) | path->marks[path->count];
 	}
 	size_t first = fold_least_rotation(sites, path->count);
 
@@ -157,6 +171,12 @@ static size_t gather_hops(struct path *path, const struct flow_run *run,
 	return kept;
 }
 
+static unsigned way_marks(const struct hop *hop, unsigned if_edited)
+{
+	return (hop->marks_on_the_way & MARK_SET_ASIDE) |
+	       (hop->marks_on_the_way & MARK_EDITED ? if_edited : 0);
+}
+
 /*
  * One hop for all the passes that took it. Its cycles are those of the passes that came to it the
  * same way, since another way runs other code.
@@ -169,10 +189,12 @@ static double merge_passes(const struct path *path, size_t hops, const struct fo
 	for (size_t i = 1; i < hops; i++) {
 		if (path->window[i].token != item->token)
 			continue;
-		*marks |= path->hops[i].marks_on_the_way;
-		if (path->hops[i].cycles &&
-		    (!before || path->window[i - 1].token == before->token)) {
-			cycles += path->hops[i].cycles;
+		const struct hop *hop = &path->hops[i];
+		bool same_way = !before || path->window[i - 1].token == before->token;
+
+		*marks |= way_marks(hop, same_way ? EDITED_ON_THE_WAY : EDITED_IN_OTHER_PASS);
+		if (same_way && hop->cycles) {
+			cycles += hop->cycles;
 			passes++;
 		}
 	}
@@ -194,13 +216,11 @@ void path_of_branches(struct path *path, const struct flow_run *run, const struc
 	for (const struct fold_item *item = path->folded; item < path->folded + folded.count;
 	     before = item++) {
 		const struct hop *hop = &path->hops[item->origin];
-		unsigned marks = hop->marks_on_the_way;
+		unsigned marks = folded.count < hops ? 0 : way_marks(hop, EDITED_ON_THE_WAY);
 
 		path->cycles += folded.count < hops ? merge_passes(path, hops, item, before, &marks)
 						    : hop->cycles;
-		add_frame(path, hop->from->site,
-			  hop->from->marks | (marks & MARK_SET_ASIDE) |
-				  (marks & MARK_EDITED ? EDITED_ON_THE_WAY : 0U));
+		add_frame(path, hop->from->site, hop->from->marks | marks);
 		add_frame(path, hop->to->site, hop->to->marks);
 	}
 	if (folded.is_loop) {

@@ -57,21 +57,33 @@ static void pair_equal_frames(struct pairing *pairing)
 	}
 }
 
-/* As if all the changed lines of a function were one. */
-static uint64_t blurred_key(const struct flow *flow, const struct stream *stream, id_vec *sites,
-			    struct path *path)
+enum blur {
+	/* A rewrite that splits or joins lines leaves frames on lines that have no counterpart. */
+	BLUR_EDITED_LINES,
+	/* An optimizer orders edited code anew, and then the same branches fall on other lines. */
+	BLUR_FRAMES_BESIDE_EDITS,
+};
+
+/* As if all the blurred frames of a function were on one line. */
+static uint64_t blurred_key(const struct flow *flow, const struct stream *stream, enum blur blur,
+			    id_vec *sites, struct path *path)
 {
 	sites->count = 0;
-	for (const uint32_t *site = stream->sites; site < stream->sites + stream->count; site++)
-		vec_push(path->pool, sites,
-			 flow_site_is_edited(flow, *site) ? ~flow->sites.items[*site].function
-							  : *site);
+	for (uint32_t i = 0; i < stream->count; i++) {
+		uint32_t site = stream->sites[i];
+		bool blurred = blur == BLUR_EDITED_LINES
+				       ? flow_site_is_edited(flow, site)
+				       : stream->marks[i] & (MARK_EDITED | MARK_BESIDE_EDIT);
+
+		vec_push(path->pool, sites, blurred ? ~flow->sites.items[site].function : site);
+	}
 	path_of_sites(path, sites->items, sites->count, stream->is_loop);
-	return hash_bytes(path->key, (path->count + 1) * sizeof(*path->key), 0) | 1;
+	return hash_bytes(path->key, (path->count + 1) * sizeof(*path->key),
+			  blur == BLUR_EDITED_LINES ? 0 : stream->count) |
+	       1;
 }
 
-/* A rewrite that splits or joins lines leaves frames on lines that have no counterpart. */
-static void pair_across_rewrites(struct pairing *pairing)
+static void pair_across_edits(struct pairing *pairing, enum blur blur)
 {
 	struct path path = {.pool = pairing->scratch};
 	suitor_vec suitors[FLOW_SIDES] = {0};
@@ -85,7 +97,7 @@ static void pair_across_rewrites(struct pairing *pairing)
 			if (pairing->partners[side][id] == NO_ID && stream->all_marks & MARK_EDITED)
 				vec_push(pairing->scratch, &suitors[side],
 					 (struct suitor){blurred_key(pairing->streams->flow, stream,
-								     &sites, &path),
+								     blur, &sites, &path),
 							 stream});
 		}
 	match_unique_keys(pairing->scratch, &suitors[0], &suitors[1], join, pairing);
@@ -168,7 +180,8 @@ struct streams *streams_compare(const struct flow *flow)
 		settle_total(streams, side);
 	}
 	pair_equal_frames(&pairing);
-	pair_across_rewrites(&pairing);
+	pair_across_edits(&pairing, BLUR_EDITED_LINES);
+	pair_across_edits(&pairing, BLUR_FRAMES_BESIDE_EDITS);
 	for (size_t id = 0; id < sides[0].streams.count; id++) {
 		uint32_t partner = pairing.partners[0][id];
 
