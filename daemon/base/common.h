@@ -15,6 +15,8 @@
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+/* gcc takes a function that only prefetches for one with no effect, and drops its calls. */
+#define PREFETCHES __attribute__((always_inline))
 #define UNUSED __attribute__((unused))
 
 /* Hands a pointer on, and leaves NULL in its place. */

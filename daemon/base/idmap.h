@@ -36,7 +36,7 @@ static inline struct idmap_slot *idmap_probe(const struct idmap *map, uint64_t k
 }
 
 /* A look-up that comes a little later then need not wait for memory. */
-static inline void idmap_prefetch(const struct idmap *map, uint64_t key)
+PREFETCHES static inline void idmap_prefetch(const struct idmap *map, uint64_t key)
 {
 	if (map->count)
 		__builtin_prefetch(&map->slots[idmap_home(map, key)]);

@@ -76,6 +76,11 @@ struct index {
 	VEC(struct task) tasks;
 	struct trie stacks; /* of frames, outermost first */
 	struct event_samples *events;
+	/*
+	 * The same with far fewer groups, for what needs no stacks and no times: those with one
+	 * task, cpu and leaf are joined. They have no columns, and `stack` is that of any of them.
+	 */
+	struct event_samples *flat_events;
 	uint64_t first_time, last_time;
 	struct names_slot *names; /* by dso: what names.c has made so far */
 };

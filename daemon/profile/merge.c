@@ -231,8 +231,8 @@ static void append_branches(struct merge *merge, size_t shard, size_t sample, si
 }
 
 /* A sample leads to its group's answer, and that to the group: both are fetched ahead of time. */
-static inline void look_ahead(const struct merge *merge, const struct collected_batch *batch,
-			      size_t sample)
+PREFETCHES static inline void look_ahead(const struct merge *merge,
+					 const struct collected_batch *batch, size_t sample)
 {
 	enum {
 		NEAR = 12,
@@ -340,13 +340,38 @@ static void list_frame(struct index *index, uint32_t id)
 	vec_push(index->pool, list, id);
 }
 
+static void flatten(struct index *index, const struct event_samples *samples,
+		    struct event_samples *flat)
+{
+	SCRATCH_POOL(scratch, index->pool);
+	struct idmap settings = {.pool = scratch}, ids = {.pool = scratch};
+
+	*flat = (struct event_samples){.period = samples->period, .count = samples->count};
+	vec_each (group, &samples->groups) {
+		uint32_t setting = idmap_get_or_put(&settings, pack_ids(group->task, group->cpu),
+						    (uint32_t)settings.count);
+		uint32_t id = idmap_get_or_put(&ids, pack_ids(setting, group->leaf),
+					       (uint32_t)flat->groups.count);
+
+		if (id == flat->groups.count) {
+			vec_push(index->pool, &flat->groups, *group);
+		} else {
+			flat->groups.items[id].samples += group->samples;
+			flat->groups.items[id].period += group->period;
+		}
+	}
+	vec_trim(index->pool, &flat->groups);
+}
+
 static void finish(struct index *index, size_t event_count, size_t dso_count)
 {
+	index->flat_events = pool_new_array(index->pool, struct event_samples, event_count);
 	index->dsos = pool_new_array(index->pool, struct dso_frames, dso_count);
 	for (size_t event = 0; event < event_count; event++) {
 		vec_trim(index->pool, &index->events[event].groups);
 		vec_trim(index->pool, &index->events[event].branches);
-		vec_each (group, &index->events[event].groups)
+		flatten(index, &index->events[event], &index->flat_events[event]);
+		vec_each (group, &index->flat_events[event].groups)
 			list_frame(index, group->leaf);
 	}
 	for (size_t dso = 0; dso < dso_count; dso++)

@@ -70,13 +70,15 @@ static struct error *choose_index(void *context, size_t i)
 	const struct query *query = context;
 	struct run *run = &query->runs[i];
 	struct index *index = run->profile->index;
+	bool is_flat = !query->names_all_frames && !query->sides[run->side].selection->time;
 
 	if (query->uses_branches ||
 	    (query->names_all_frames && event_stack_method(run->event) == STACKS_DWARF))
 		TRY(deep_index_get(query->pool, run->profile, run->claims, &index));
 	run->index = index;
 	run->stacks = &index->stacks;
-	run->samples = &index->events[run->event - run->profile->header.events.items];
+	run->event_id = (uint32_t)(run->event - run->profile->header.events.items);
+	run->samples = &(is_flat ? index->flat_events : index->events)[run->event_id];
 	return NULL;
 }
 

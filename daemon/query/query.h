@@ -52,7 +52,8 @@ struct run {
 	struct claims *claims;
 	const struct index *index;
 	const struct event *event;
-	const struct event_samples *samples;
+	uint32_t event_id;
+	const struct event_samples *samples; /* the flat ones, if the query needs no more */
 	struct run_dso *dsos;
 
 	/* By group, after every filter but `dsos` and `symbols`. */

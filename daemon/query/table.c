@@ -15,6 +15,7 @@ struct builder {
 	struct pool *scratch;
 	struct interner tasks, codes, function_names;
 	id_vec function_of_name;
+	uint32_t *code_of_function;
 	struct idmap row_ids;
 	id_vec last_row;   /* by code: most tables have one row for each */
 	id_vec last_group; /* by row: the group that was last credited, so that recursion counts
@@ -66,7 +67,9 @@ static uint32_t intern_code(struct builder *builder, const struct step *step)
 
 static inline uint32_t code_of(struct builder *builder, const struct step *step)
 {
-	uint32_t *code = &builder->code_of_step[step - builder->run->steps];
+	/* Without lines, a function's steps all have one code. */
+	uint32_t *code = step->line == NO_ID ? &builder->code_of_function[step->function]
+					     : &builder->code_of_step[step - builder->run->steps];
 
 	if (*code == NO_ID)
 		*code = intern_code(builder, step);
@@ -220,6 +223,7 @@ struct table *table_build(struct query *query, unsigned keys, bool children)
 		.tasks = interner_in(query->pool),
 		.codes = interner_in(query->pool),
 		.function_names = interner_in(scratch),
+		.code_of_function = pool_ids(scratch, query->pairs.functions.count),
 		.row_ids.pool = scratch,
 	};
 

@@ -121,7 +121,7 @@ static void reply_binaries(struct call *call, const struct profile *profile, str
 	for (uint32_t dso = 0; dso < count; dso++)
 		dsos[dso].dso = dso;
 	for (size_t event = 0; event < profile->header.events.count; event++)
-		vec_each (group, &index->events[event].groups)
+		vec_each (group, &index->flat_events[event].groups)
 			dsos[index->frames.items[group->leaf].dso].samples += group->samples;
 	qsort(dsos, count, sizeof(*dsos), most_samples_first);
 	json_array(call->result, "binaries");
