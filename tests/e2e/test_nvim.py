@@ -94,6 +94,16 @@ def test_a_diff_and_its_regressions(editor, project):
     assert editor.marks()[project.decode + 2]["virt_text"][0][1] == "PerfqFaster"
 
 
+def test_edit_save_build_and_record_again(editor, project, workshop):
+    editor.show("Perfq report")
+    editor.show("call append(0, ['// one', '// two'])", "%s/i < reads/i < reads * 8/", "write")
+    workshop.compile(project.source, flags=["-O0"], output=project.program)
+    editor.redrawn_by(project.record)
+    heat = editor.show("Perfq diff")
+    assert heat[project.decode + 2].startswith("+") and heat[project.decode + 2].endswith("x)")
+    assert not any("your edit" in text for text in heat.values())
+
+
 def test_the_list_follows_a_file_that_changed_on_disk(editor, project):
     editor.show("Perfq report")
     editor.run("bwipeout")

@@ -37,7 +37,8 @@ def neovim(which):
     """The system's Neovim, or a current one: $PERFQ_NVIM, else conda-forge's in the cache."""
     if which == "system":
         return need("nvim")
-    places = [os.environ.get("PERFQ_NVIM", ""), paths.PEERS.parent / "nvim/bin/nvim"]
+    places = [os.environ.get("PERFQ_NVIM", ""), paths.PEERS / "bin/nvim",
+              paths.PEERS.parent / "nvim/bin/nvim"]
     return next(filter(None, map(shutil.which, places)), None) or pytest.skip(
         f"needs a current Neovim at {places[1]} (or $PERFQ_NVIM)")
 

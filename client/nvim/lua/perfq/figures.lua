@@ -50,8 +50,9 @@ local function change(cell, unit)
   )
 end
 
+-- Interrupts give every hot line a few samples in the kernel, which are not worth the words.
 local function includes_calls(cell)
-  return (cell.children_period or 0) > cell.period
+  return (cell.children_period or 0) > cell.period * 1.05
 end
 
 -- The cost in the cells of a row, or its change if there are two.
@@ -62,7 +63,8 @@ function M.cost(cells, unit)
     return change(cell, unit) .. (calls and " with calls" or "")
   elseif includes_calls(cell) then
     local whole = M.amount(cell.children_period, unit)
-    return ("%.1f%% %s with calls, %.1f%% self"):format(cell.children_share, whole, cell.share)
+    local own = cell.share >= 0.05 and (", %.1f%% self"):format(cell.share) or ""
+    return ("%.1f%% %s with calls%s"):format(cell.children_share, whole, own)
   end
   return ("%.1f%% %s"):format(cell.share, M.amount(cell.period, unit))
 end
