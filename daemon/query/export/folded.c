@@ -38,6 +38,7 @@ struct folded_page folded_write(struct query *query, struct folded_request reque
 	struct buffer path = {.pool = query->pool};
 	struct folded_page page = {0};
 
+	vec_reserve(query->pool, &path, 1);
 	for (size_t steps = 0; trie_walk_next(&walk, true); steps++) {
 		uint32_t name = tree->trie.nodes.items[walk.node].label;
 		const char *text = tree->names->list.items[name].text;

@@ -1,6 +1,6 @@
 /* The table under the graph, and the figures of one frame. */
-/* global byId, changeClass, element, formatAmount, formatChange, formatCount, formatPercent, plural,
-   tableRow */
+/* global byId, changeClass, element, formatAmount, formatChange, formatCount, formatPercent,
+   plural, tableRow */
 /* exported showTable, describeFrame, verdictOf */
 "use strict";
 
