@@ -7,6 +7,8 @@
 
 /* How many branches of a tree a person gets without asking for more. */
 #define READABLE_TIPS 40
+/* With no threshold a tree can have tens of millions, and the client holds all that it shows. */
+#define MOST_NODES_UNASKED 100000
 
 static void choose_order(struct invocation *invocation, const struct option_spec *option,
 			 UNUSED const char *value)
@@ -133,7 +135,8 @@ static int run_callchains(struct invocation *invocation)
 	    !json_flag(invocation->settings, "all"))
 		json_set_number(params, "fit", READABLE_TIPS);
 	sides_from_operands(invocation, SIDES_EITHER);
-	query_run(invocation, &(struct query){"callchains", "nodes", 0, print_callchains});
+	query_run(invocation,
+		  &(struct query){"callchains", "nodes", MOST_NODES_UNASKED, print_callchains});
 	return 0;
 }
 

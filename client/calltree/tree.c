@@ -4,12 +4,15 @@
 
 /* Past this many forks, the outer guides give way to their number. */
 #define MOST_GUIDES 20
-#define FIGURES_WIDTH 30
+#define FEWEST_GUIDES 2
+#define FIGURES_WIDTH 26
+#define LATER_SIDE_WIDTH 22
 #define NARROWEST_NAME 24
 #define FEWEST_REPEATS_JOINED 4
 
 struct strokes {
 	const char *fork, *last_fork, *guide, *blank;
+	size_t most; /* on one line */
 };
 
 struct line {
@@ -20,13 +23,29 @@ struct line {
 	size_t forks;
 };
 
-static struct strokes strokes_for(const struct view *view)
+/* The columns that the figures leave for guides and a name; SIZE_MAX if nothing is cut. */
+static size_t drawing_width(const struct node_view *view)
 {
+	size_t figures = FIGURES_WIDTH + LATER_SIDE_WIDTH * (view->sides - 1);
+
+	if (view->answer->view->format != FORMAT_TEXT || output_width() == SIZE_MAX)
+		return SIZE_MAX;
+	return GREATER(output_width(), figures + NARROWEST_NAME) - figures;
+}
+
+static struct strokes strokes_for(const struct node_view *view, size_t forks)
+{
+	size_t room = drawing_width(view) - NARROWEST_NAME;
+
 	/* Markdown would join plain spaces. */
-	if (view->format == FORMAT_MARKDOWN)
+	if (view->answer->view->format == FORMAT_MARKDOWN)
 		return (struct strokes){"├─\u00a0", "└─\u00a0", "│\u00a0\u00a0",
-					"\u00a0\u00a0\u00a0"};
-	return (struct strokes){"|- ", "`- ", "|  ", "   "};
+					"\u00a0\u00a0\u00a0", MOST_GUIDES};
+	if (LESSER(forks, MOST_GUIDES) * 3 <= room)
+		return (struct strokes){"|- ", "`- ", "|  ", "   ", MOST_GUIDES};
+	size_t most = GREATER(room / 2, FEWEST_GUIDES);
+
+	return (struct strokes){"|-", "`-", "| ", "  ", LESSER(most, MOST_GUIDES)};
 }
 
 /* The first line is the parent of the roots, and of nodes whose own is on an earlier page. */
@@ -61,7 +80,8 @@ static const char *guides_of(const struct line *line, struct strokes strokes)
 	struct builder text = {0};
 	size_t count = 0;
 
-	for (const struct line *at = line->fork; at && count < MOST_GUIDES; at = at->parent->fork) {
+	for (const struct line *at = line->fork; at && count < strokes.most;
+	     at = at->parent->fork) {
 		bool is_last = at->parent->last_child == at;
 
 		if (at == line)
@@ -99,20 +119,27 @@ static const char *remark_on(const cJSON *node, size_t repeats)
 	return json_flag(node, "more") ? " (+)" : "";
 }
 
-static const char *drawing_of(const struct node_view *view, const struct line *line, size_t repeats)
+static const char *drawing_of(const struct node_view *view, struct strokes strokes,
+			      const struct line *line, size_t repeats)
 {
-	const struct view *output = view->answer->view;
 	const char *name = text_safe(node_name(view, line->node));
 	const char *remark = remark_on(line->node, repeats);
 	const char *guides =
-		output->format == FORMAT_QUICKFIX ? "" : guides_of(line, strokes_for(output));
+		view->answer->view->format == FORMAT_QUICKFIX ? "" : guides_of(line, strokes);
+	size_t used = strlen(guides) + strlen(remark), width = drawing_width(view);
 
-	if (output->format == FORMAT_TEXT && output_width() != SIZE_MAX) {
-		size_t used = FIGURES_WIDTH + strlen(guides) + strlen(remark);
-
-		name = text_cut_name(name, GREATER(output_width(), used + NARROWEST_NAME) - used);
-	}
+	if (width != SIZE_MAX)
+		name = text_cut_name(name, GREATER(width, used + NARROWEST_NAME / 2) - used);
 	return text_format("%s%s%s", guides, name, remark);
+}
+
+static size_t most_forks(const struct line *lines, size_t count)
+{
+	size_t most = 0;
+
+	for (size_t i = 0; i < count; i++)
+		most = GREATER(most, lines[i].forks);
+	return most;
 }
 
 static void put_line(struct table *table, const struct node_view *view, const cJSON *node,
@@ -133,6 +160,7 @@ void tree_print(const struct node_view *view)
 	size_t count = json_count(answer->result, "nodes");
 	const struct line *lines = link_lines(answer, count);
 	struct table *table = table_create(answer->view);
+	struct strokes strokes = strokes_for(view, most_forks(lines, count));
 	bool draws = !view_is_data(answer->view);
 
 	for (size_t i = 0, repeats; i < count; i += repeats) {
@@ -141,7 +169,7 @@ void tree_print(const struct node_view *view)
 			continue;
 		put_line(table, view, lines[i].node,
 			 json_number(answer->params, "offset") + (double)i,
-			 draws ? drawing_of(view, &lines[i], repeats) : NULL);
+			 draws ? drawing_of(view, strokes, &lines[i], repeats) : NULL);
 	}
 	if (!count) {
 		put_line(table, view, NULL, 0, NULL);
