@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import ours
 import peers
@@ -13,6 +14,13 @@ from recordings import Pair
 SEPARATOR = "\x1f"
 UNNAMED = re.compile(r"|0x[0-9a-f]+|0+|[0-9a-f]{16}|.*@plt|__vdso_.*")
 Periods = Counter[Hashable]
+
+
+class Differences(NamedTuple):
+    """`rows` has the largest first. `share` is the percentage of the total that they move."""
+
+    rows: list[str]
+    share: float
 
 
 def _perf(program: str, *args: str | Path) -> list[str]:
@@ -48,17 +56,17 @@ def _function(text: str | None, doubtful: frozenset[str]) -> str | None:
     return None if name in doubtful or UNNAMED.fullmatch(name) else name
 
 
-def _differences(theirs: Periods, mine: Periods) -> list[str]:
-    """The largest first."""
+def _differences(theirs: Periods, mine: Periods) -> Differences:
     if not theirs.total():
         raise Failure("perf's answer is empty, so there is nothing to check against")
     keys = [key for key in theirs.keys() | mine.keys() if theirs[key] != mine[key]]
     keys.sort(key=lambda key: (-abs(theirs[key] - mine[key]), str(key)))
-    return [f"{key}: perf {theirs[key]}, perfq {mine[key]}, of {theirs.total()}" for key in keys]
+    return Differences([f"{key}: perf {theirs[key]}, perfq {mine[key]}" for key in keys],
+                       50 * sum(abs(theirs[key] - mine[key]) for key in keys) / theirs.total())
 
 
 @cache
-def functions(files: Pair) -> list[str]:
+def functions(files: Pair) -> Differences:
     """The period of each function on each side of a diff."""
     theirs, mine, doubtful = Periods(), Periods(), _doubtful_names(files.new.parent)
     for _, old, _, new, dso, symbol in _cells(_perf(peers.SYSTEM_PERF, "diff", "-p", "-t",
@@ -85,7 +93,7 @@ def _our_paths(recording: Path, selection: Command) -> Periods:
 
 
 @cache
-def call_paths(recording: Path, *selection: str) -> list[str]:
+def call_paths(recording: Path, *selection: str) -> Differences:
     """The period of each whole stack, by the names of its functions."""
     theirs, doubtful = Periods(), _doubtful_names(recording.parent)
     for line in _perf(peers.SYSTEM_PERF, "report", "-i", recording, "--stdio", "--no-children",
@@ -102,7 +110,7 @@ def _line(dso: str | None, file: str, line: int) -> Hashable:
     return (dso, Path(file).name if dso == "sql" else "", line) if line else None
 
 
-def source_lines(recording: Path) -> list[str]:
+def source_lines(recording: Path) -> Differences:
     """The period of each line. Code without lines, which perf labels by function, is one row."""
     theirs, mine = Periods(), Periods()
     for period, dso, place in _cells(_perf(

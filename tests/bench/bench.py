@@ -69,7 +69,7 @@ def measure(name: str, repeats: int) -> Iterator[table.Row]:
     try:
         yield from ROWS[name](repeats)
     except Failure as failure:
-        yield table.Row(name, fault=f"**failed**: {failure}")
+        yield table.Row(name, note=str(failure), failed=True)
 
 
 def main() -> int:
@@ -85,7 +85,7 @@ def main() -> int:
           f" A size after a time is peak resident memory.\n{machine}")
     if recordings.used:
         print("", table.recordings_table(recordings.used), sep="\n")
-    return int(any(row.fault for row in rows))
+    return int(any(row.failed for row in rows))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ TITLES = {"native": "native", "z": "`-z`", "jit": "JIT", "build": "build", "dwar
 CHECKED_PART = {"jit": ("--time", "50%-51%")}
 # The daemon gives freed memory back once it is idle.
 IDLE_SECONDS = 3
+# In percent. perf misnames a stray sample, such as one past the section of a symbol with no size.
+TOLERATED_SHARE = 0.001
 
 
 def warm_pair(workload: str) -> recordings.Pair:
@@ -24,14 +26,15 @@ def warm_pair(workload: str) -> recordings.Pair:
     return files
 
 
-def checked(row: Row, name: str, differences: list[str]) -> Row:
-    """No speed counts as met if the answer is not perf's."""
+def checked(row: Row, name: str, differences: answers.Differences) -> Row:
+    """The row shows any difference from perf, and a large one voids its speed."""
     listing = CACHE / f"differences-{name}.txt"
     listing.unlink(missing_ok=True)
-    if differences:
-        listing.write_text("\n".join(differences) + "\n")
-        say(f"answers differ from perf's; all are in {listing}. Largest: {differences[0][:300]}")
-        row.fault = f"**{len(differences)} rows differ from perf's**"
+    if differences.rows:
+        listing.write_text("\n".join(differences.rows) + "\n")
+        say(f"answers differ from perf's, as listed in {listing}")
+        row.note = f"{len(differences.rows)} rows, {differences.share:.4f}%, differ from perf's"
+        row.failed = differences.share > TOLERATED_SHARE
     return row
 
 
@@ -72,7 +75,8 @@ def callchains(workload: str, perf_target: float | None, samply_target: float | 
 
 def source_lines(repeats: int) -> Iterator[Row]:
     recording = warm_pair("native").new
-    differences = answers.source_lines(recording) if peers.version(peers.CONDA_PERF) else []
+    differences = (answers.source_lines(recording) if peers.version(peers.CONDA_PERF)
+                   else answers.Differences([], 0))
     peer = peers.measure(repeats, peers.CONDA_PERF, "report", "--stdio", "-s", "srcline",
                          "--no-children", "-g", "none", "-i", recording)
     cost = ours.cold(repeats, ["report", "-s", "srcline", recording])

@@ -55,4 +55,4 @@ def any_threads(_: int) -> Iterator[Row]:
                     if any(other[number] != first[number] for other in others)]
     yield Row("`diff` and `callchains` of every pair, on 2 and 4 threads", "itself, on 1",
               ours=f"{count - len(unequal)} of {count} equal", target="all equal", met=not unequal,
-              fault=f"**differs**: {', '.join(unequal)}" if unequal else "")
+              note=", ".join(unequal), failed=bool(unequal))

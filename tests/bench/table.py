@@ -10,11 +10,12 @@ import peers
 from recordings import Pair
 
 HEADING = "| Work | Beside | Its figure | perfq | Ratio | Target | Met |\n" + "|---" * 7 + "|"
+VERDICTS = {True: "yes", False: "**no**", None: "-"}
 
 
 @dataclass
 class Row:
-    """`met` is None where there is nothing to compare with."""
+    """`met` is None where there is nothing to compare with. `failed`: no answer, or a wrong one."""
 
     work: str
     beside: str = ""
@@ -23,10 +24,13 @@ class Row:
     ratio: str = ""
     target: str = ""
     met: bool | None = None
-    fault: str = ""
+    note: str = ""
+    failed: bool = False
 
     def __str__(self) -> str:
-        verdict = self.fault or {True: "yes", False: "**no**", None: "-"}[self.met]
+        verdict = "**failed**" if self.failed else VERDICTS[self.met]
+        if self.note:
+            verdict += f" ({self.note})"
         cells = [self.work, self.beside, self.theirs, self.ours, self.ratio, self.target, verdict]
         cells = [" ".join(cell.split()).replace("|", r"\|") for cell in cells]
         return f"| {' | '.join(cells)} |"
