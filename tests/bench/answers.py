@@ -1,7 +1,8 @@
 """Compares our answers with perf's, period by period. Each check returns what differs."""
+import itertools
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from recordings import Pair
 
 SEPARATOR = "\x1f"
 UNNAMED = re.compile(r"|0x[0-9a-f]+|0+|[0-9a-f]{16}|.*@plt|__vdso_.*")
+PERF_DEPTH = 127
 Periods = Counter[Hashable]
 
 
@@ -53,6 +55,8 @@ def _function(text: str | None, doubtful: frozenset[str]) -> str | None:
     It also misnames some PLT stubs and misses others, and names only part of the vdso.
     """
     name = re.sub(r"^\[.\] ", "", text or "").strip()
+    if name == "_dl_start_user":  # Where ld.so's first call returns to; the call is in _start.
+        return "_start"
     return None if name in doubtful or UNNAMED.fullmatch(name) else name
 
 
@@ -80,29 +84,34 @@ def functions(files: Pair) -> Differences:
     return _differences(theirs, mine)
 
 
-def _our_paths(recording: Path, selection: Command) -> Periods:
+def _stack(names: Sequence[str | None], depth: int) -> Hashable:
+    """The innermost frames, less the nameless outer ones, where perf keeps junk that we drop."""
+    return tuple(itertools.dropwhile(lambda name: name is None, names[-depth:]))
+
+
+def _our_paths(recording: Path, depth: int, selection: Command) -> Periods:
     nodes = ours.ask("callchains", recording, "--match", "name", "--percent-limit", "0",
-                     *selection)["nodes"]
+                     "--max-stack", str(PERF_DEPTH), *selection)["nodes"]
     paths: list[tuple[str | None, ...]] = []
     periods, doubtful = Periods(), _doubtful_names(recording.parent)
     for node in nodes:
         above = () if node["parent"] is None else paths[node["parent"]]
         paths.append((*above, _function(node["symbol"], doubtful)))
-        periods[paths[-1]] += node["sides"][0]["self_period"]
+        periods[_stack(paths[-1], depth)] += node["sides"][0]["self_period"]
     return periods
 
 
 @cache
-def call_paths(recording: Path, *selection: str) -> Differences:
-    """The period of each whole stack, by the names of its functions."""
+def call_paths(recording: Path, depth: int, *selection: str) -> Differences:
+    """The period of each stack, by the names of its functions."""
     theirs, doubtful = Periods(), _doubtful_names(recording.parent)
     for line in _perf(peers.SYSTEM_PERF, "report", "-i", recording, "--stdio", "--no-children",
                       "--no-inline", "-s", "dso", "-g", "folded,0,caller,function,period",
                       *selection):
         if folded := re.fullmatch(r"(\d+) (.*)", line):
-            path = tuple(_function(frame, doubtful) for frame in folded[2].split(";"))
-            theirs[path] += int(folded[1])
-    return _differences(theirs, _our_paths(recording, selection))
+            names = [_function(frame, doubtful) for frame in folded[2].split(";")]
+            theirs[_stack(names, depth)] += int(folded[1])
+    return _differences(theirs, _our_paths(recording, depth, selection))
 
 
 def _line(dso: str | None, file: str, line: int) -> Hashable:

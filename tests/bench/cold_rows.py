@@ -14,6 +14,9 @@ from timing import read_into_page_cache
 TITLES = {"native": "native", "z": "`-z`", "jit": "JIT", "build": "build", "dwarf": "DWARF stacks"}
 # perf runs out of memory on the JIT file's whole call graph, so a slice of it is checked.
 CHECKED_PART = {"jit": ("--time", "50%-51%")}
+# Where the copy of a deep stack runs out, perf can stop a frame before we do.
+# gcc has no frame pointers, so in the build only the sampled function means anything.
+CHECKED_DEPTH = {"dwarf": 32, "build": 1}
 # The daemon gives freed memory back once it is idle.
 IDLE_SECONDS = 3
 # In percent. perf misnames a stray sample, such as one past the section of a symbol with no size.
@@ -58,7 +61,8 @@ def diff(workload: str, options: list[str], target: float, repeats: int) -> Iter
 def callchains(workload: str, perf_target: float | None, samply_target: float | None,
                repeats: int) -> Iterator[Row]:
     recording = warm_pair(workload).new
-    differences = answers.call_paths(recording, *CHECKED_PART.get(workload, ()))
+    differences = answers.call_paths(recording, CHECKED_DEPTH.get(workload, answers.PERF_DEPTH),
+                                     *CHECKED_PART.get(workload, ()))
     cost = ours.cold(repeats, ["callchains", recording])
 
     def beside(peer: peers.Figure, command: str, target: float) -> Row:
