@@ -132,6 +132,7 @@ def test_callers_narrow_the_heat(editor, project):
     narrowed = choose_caller(editor, project.encode, "writer")
     assert project.encode in narrowed and project.decode not in narrowed
     assert choose_caller(editor, project.encode, "all callers") == whole
+    assert editor.show("Perfq report --context 'main;writer'") == narrowed
     editor.run("1", "Perfq callers")
     editor.notice("line 1 has no samples")
 

@@ -42,11 +42,11 @@ local OPTIONS = {
   vmlinux = path.absolute,
 }
 
--- Splits at blanks that have no backslash before them.
+-- Splits at blanks that have no backslash before them. Quotes round a word are a shell habit.
 local function split(line)
   local words = {}
   for word in line:gsub("\\ ", "\0"):gmatch("%S+") do
-    words[#words + 1] = word:gsub("%z", " ")
+    words[#words + 1] = word:gsub("%z", " "):gsub("^(['\"])(.*)%1$", "%2")
   end
   return words
 end
