@@ -21,6 +21,8 @@ CHECKED_DEPTH = {"dwarf": 32, "build": 1}
 IDLE_SECONDS = 3
 # In percent. perf misnames a stray sample, such as one past the section of a symbol with no size.
 TOLERATED_SHARE = 0.001
+# It also cuts long names, and names a caller by the address after the call, not the call's.
+TOLERATED_IN_STACKS = 0.1
 
 
 def warm_pair(workload: str) -> recordings.Pair:
@@ -29,7 +31,8 @@ def warm_pair(workload: str) -> recordings.Pair:
     return files
 
 
-def checked(row: Row, name: str, differences: answers.Differences) -> Row:
+def checked(row: Row, name: str, differences: answers.Differences,
+            tolerated: float = TOLERATED_SHARE) -> Row:
     """The row shows any difference from perf, and a large one voids its speed."""
     listing = CACHE / f"differences-{name}.txt"
     listing.unlink(missing_ok=True)
@@ -37,7 +40,7 @@ def checked(row: Row, name: str, differences: answers.Differences) -> Row:
         listing.write_text("\n".join(differences.rows) + "\n")
         say(f"answers differ from perf's, as listed in {listing}")
         row.note = f"{len(differences.rows)} rows, {differences.share:.4f}%, differ from perf's"
-        row.failed = differences.share > TOLERATED_SHARE
+        row.failed = differences.share > tolerated
     return row
 
 
@@ -68,7 +71,8 @@ def callchains(workload: str, perf_target: float | None, samply_target: float | 
     def beside(peer: peers.Figure, command: str, target: float) -> Row:
         row = speed_row(f"Cold `callchains`, {TITLES[workload]}", peer, command, cost.seconds,
                         target)
-        return checked(with_peaks(row, peer, cost), f"callchains-{workload}", differences)
+        return checked(with_peaks(row, peer, cost), f"callchains-{workload}", differences,
+                       TOLERATED_IN_STACKS)
 
     if perf_target:
         yield beside(peers.faster_perf(repeats, "report", "--stdio", "-i", recording),

@@ -48,7 +48,7 @@ def _new_contexts(daemon: ours.Daemon, files: recordings.Pair) -> Iterator[Comma
     nodes = daemon.ask("callchains", *files, "--percent-limit", "0.005")["nodes"]
     calls = [(node["symbol"], nodes[node["parent"]]["symbol"])
              for node in sorted(nodes, key=lambda node: -float(node["sides"][1]["period"]))
-             if node["parent"] is not None and node["dso"] == "sql"]
+             if node["parent"] is not None and node.get("dso") == "sql"]
     for symbol, caller in dict.fromkeys(calls):
         if symbol and caller:
             yield ["annotate", *files, "--symbol", symbol, "--context", caller]
