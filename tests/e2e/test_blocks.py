@@ -116,7 +116,8 @@ def test_recordings_without_branch_history_are_refused(perfq, old):
 
 
 def test_filtered_branches_give_no_starts(perfq, old):
-    result = perfq.json("blocks", old.record((1, two_blocks(6, 2)), branch_type=BranchType.ANY_CALL))
+    data = old.record((1, two_blocks(6, 2)), branch_type=BranchType.ANY_CALL)
+    result = perfq.json("blocks", data)
     assert "filtered-branches" in warning_codes(result)
     assert {row["sides"][0]["start_known"] for row in result["rows"]} == {False}
 

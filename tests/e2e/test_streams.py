@@ -93,7 +93,8 @@ def test_a_branch_within_a_line_breaks_no_match(perfq, old, rebuild, line):
 
 def test_paths_with_a_common_part_stay_whole_and_trimming_comes_last(perfq, old, rebuild):
     first, second, third = ([("a", "b", 1), ("c", end, 2)] for end in "def")
-    files = old.record((9, first), (1, second)), rebuild().record((1, first), (6, second), (3, third))
+    files = (old.record((9, first), (1, second)),
+             rebuild().record((1, first), (6, second), (3, third)))
     result = perfq.json("streams", "--top", 1, *files)
     assert counts(result) == (1, 0, 0, 1) and result["sections"]["matched"]["count"] == 2
     assert [stream["share"] for stream in result["matched"][0]["sides"]] == [90, 10]
@@ -173,7 +174,7 @@ def test_without_sources_nothing_is_called_unchanged(perfq, old, rebuild):
     (old.folder / "app.c").unlink()
     result = perfq.json("streams", *files)
     assert "missing-source" in warning_codes(result)
-    assert (result["summary"]["unchecked"]["old"], result["summary"]["unchanged"]["old"]) == (200, 0)
+    assert [result["summary"][code]["old"] for code in ("unchecked", "unchanged")] == [200, 0]
 
 
 def test_without_lines_on_one_side_frames_compare_by_offset(perfq, old, rebuild):
@@ -183,6 +184,36 @@ def test_without_lines_on_one_side_frames_compare_by_offset(perfq, old, rebuild)
     frames = streams(result, "matched", 1)[0]["frames"]
     assert int(frames[1]["offset"], 16) - int(frames[0]["offset"], 16) == (
         old.address("b") - old.address("a"))
+
+
+def test_absent_binaries_compare_by_offset_and_say_so(perfq, old, rebuild):
+    new = rebuild(("+= 13;", "+= 93;"))
+    files = old.record(*windows(LOOP)), new.record(*windows(LOOP))
+    old.binary.unlink()
+    new.binary.unlink()
+    result = perfq.json("streams", "--detect-changed", *files)
+    assert counts(result) == (1, 0, 0, 0) and result["summary"]["unchecked"]["new"] == 200
+    assert {"compared-by-offset", "missing-code"} <= warning_codes(result)
+    assert "compared-by-offset" not in warning_codes(perfq.json("streams", files[0], files[0]))
+
+
+def test_sources_come_from_before_and_after(perfq, old, rebuild, tmp_path):
+    new = rebuild(("+= 10;", "+= 90;"))
+    files = old.record(*windows(LOOP)), new.record(*windows(LOOP))
+    for build, name in (old, "before"), (new, "after"):
+        (tmp_path / name).mkdir()
+        for source in "app.c", "bump.h":
+            (build.folder / source).rename(tmp_path / name / source)
+    result = perfq.json("streams", "--before", "before", "--after", "after", *files)
+    assert counts(result) == (0, 1, 0, 0) and not result["warnings"]
+
+
+def test_a_side_may_have_several_runs(perfq, old):
+    first = old.record((1, LOOP * 4), name="first.data")
+    second = old.record((3, [("b", "d", 7), ("e", "a", 4)] * 4))
+    [pair] = perfq.json("streams", first, second, "--vs", first)["matched"]
+    assert [(side["samples"], side["period"], side["cycles"]) for side in pair["sides"]] == [
+        (4, 200, 10), (1, 100, 7)]
 
 
 @pytest.mark.parametrize("option", [["--changed-func", "leaf"], ["--detect-changed"]])
@@ -220,7 +251,8 @@ def test_without_cycles_there_are_counts(perfq, old):
 
 def test_call_stacks_stand_in_for_branches(perfq, old, rebuild):
     new = rebuild(("+= 2;", "+= 3;"))
-    samples = (1, ["if", "a", "body"]), (2, ["if", "a", "a", "a", "body"]), (1, ["if", "a", "leave"])
+    samples = [(1, ["if", "a", "body"]), (2, ["if", "a", "a", "a", "body"]),
+               (1, ["if", "a", "leave"])]
     result = perfq.json("streams", old.record_stacks(*samples), new.record_stacks(*samples))
     assert result["source"] == "callchains" and counts(result) == (1, 1, 0, 0)
     [stream] = streams(result, "matched")
@@ -242,7 +274,7 @@ def test_a_recording_with_no_stacks_of_either_kind_is_refused(perfq, old):
 
 def test_csv_has_a_row_for_each_frame(perfq, old):
     data = old.record(*windows(LOOP))
-    rows = list(csv.DictReader(perfq.run("streams", "--format=csv", data, data).stdout.splitlines()))
+    rows = csv.DictReader(perfq.run("streams", "--format=csv", data, data).stdout.splitlines())
     assert [(row["side"], int(row["line"]), row["cycles"]) for row in rows] == [
         (side, old.lines[label], "7") for side in ("old", "new") for label in "abde"]
 
@@ -254,7 +286,8 @@ def touches_scale(stream):
 def test_case_flow_shift(perfq, cases):
     result = perfq.json("streams", *cases("flow-shift"))
     assert counts(result)[0] >= 2 and counts(result)[1:] == (0, 0, 0)
-    assert all(pair["sides"][0]["cycles"] == pair["sides"][1]["cycles"] for pair in result["matched"])
+    for pair in result["matched"]:
+        assert pair["sides"][0]["cycles"] == pair["sides"][1]["cycles"]
 
 
 def test_case_flow_edit(perfq, cases):

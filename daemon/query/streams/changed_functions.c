@@ -107,8 +107,7 @@ static void detect(struct flow *flow)
 		const struct function_pair *pair = &query->pairs.functions.items[id];
 
 		job_poll();
-		if (!flow->function_changes[id] &&
-		    query->pairs.binaries.items[pair->binary].rebuilt &&
+		if (!flow->function_changes[id] && flow->builds_differ[pair->binary] &&
 		    code_differs(&detector, query, pair))
 			flow->function_changes[id] = FUNCTION_DETECTED;
 	}

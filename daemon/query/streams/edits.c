@@ -53,7 +53,7 @@ static void gather_bodies(struct counter *counter, struct flow_run *own, uint32_
 		uint32_t id = idmap_get_or_put(&by_symbol, own->spots[*frame].symbol,
 					       (uint32_t)counter->bodies.count);
 
-		if (id == counter->bodies.count)
+		if (id >= counter->bodies.count)
 			vec_push(counter->pool, &counter->bodies,
 				 (struct body){own, .binary = dso->binding->binary});
 		vec_push(counter->pool, &counter->bodies.items[id].frames, *frame);

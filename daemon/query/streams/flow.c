@@ -45,8 +45,7 @@ static unsigned marks_of(const struct flow *flow, const struct run *run, uint32_
 	     i < dso->names->first_level[frame->rank + 1]; i++)
 		if (flow->function_changes[dso->functions[dso->names->levels.items[i].entry]])
 			marks |= MARK_SET_ASIDE;
-	if (query->pairs.binaries.items[dso->binary].rebuilt &&
-	    !line_was_compared(query, steps.first->line))
+	if (flow->builds_differ[dso->binary] && !line_was_compared(query, steps.first->line))
 		marks |= MARK_UNCHECKED;
 	return marks;
 }
@@ -109,21 +108,58 @@ static void review_branches(struct flow *flow, struct flow_run *own)
 		     run->path);
 }
 
-static void warn_of_offsets(const struct flow *flow, const struct flow_run *own)
+static void warn_of_offsets(const struct flow *flow, const struct run *run)
+{
+	for (uint32_t id = DSO_UNKNOWN_KERNEL + 1; id < profile_dso_count(run->profile); id++) {
+		const struct run_dso *own = &run->dsos[id];
+		const struct dso *dso = profile_dso(run->profile, id);
+
+		if (own->names && flow->builds_differ[own->binary] &&
+		    !own->names->positions.count && dso->code.kind != CODE_JIT)
+			warnings_add(flow->query->warnings, "compared-by-offset",
+				     "%s may differ between the recordings and one has no lines "
+				     "for it, so its code pairs by offset, which any edit can "
+				     "upset; keep both binaries, built with -g",
+				     dso->name);
+	}
+}
+
+struct build {
+	const struct run *run;
+	uint32_t dso;
+};
+
+static bool is_one_build(struct build a, struct build b)
+{
+	const struct binary *binary = a.run->dsos[a.dso].binding->binary;
+
+	return a.run->profile == b.run->profile ||
+	       (binary && binary == b.run->dsos[b.dso].binding->binary) ||
+	       build_id_equal(&profile_dso(a.run->profile, a.dso)->code.build_id,
+			      &profile_dso(b.run->profile, b.dso)->code.build_id);
+}
+
+/* The matcher knows only of binaries that are at hand. Those that are gone may differ too. */
+static void compare_builds(struct flow *flow)
 {
 	const struct query *query = flow->query;
+	struct build *old = pool_new_array(query->pool, struct build, query->pairs.binaries.count);
 
-	for (uint32_t id = 0; id < profile_dso_count(own->run->profile); id++) {
-		const struct run_dso *dso = &own->run->dsos[id];
+	flow->builds_differ = pool_new_array(query->pool, bool, query->pairs.binaries.count);
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
+		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
+			uint32_t pair = run->dsos[id].binary;
+			struct build build = {run, id};
 
-		if (dso->names && query->pairs.binaries.items[dso->binary].rebuilt &&
-		    !dso->names->positions.count)
-			warnings_add(query->warnings, "compared-by-offset",
-				     "the builds of %s differ and one has no lines, so its code "
-				     "pairs by offset, which any edit can upset; keep both "
-				     "binaries, built with -g",
-				     profile_dso(own->run->profile, id)->name);
-	}
+			if (!run->dsos[id].binding)
+				continue;
+			if (run->side == 0)
+				old[pair] = build;
+			else if (old[pair].run)
+				flow->builds_differ[pair] |=
+					query->pairs.binaries.items[pair].rebuilt ||
+					!is_one_build(old[pair], build);
+		}
 }
 
 struct flow *flow_open(struct query *query, struct flow_request request)
@@ -133,11 +169,12 @@ struct flow *flow_open(struct query *query, struct flow_request request)
 	*flow = (struct flow){query, request,
 			      pool_new_array(query->pool, struct flow_run, query->run_count),
 			      .has_cycles = {query->uses_branches, query->uses_branches}};
+	compare_builds(flow);
 	flow_find_changed_functions(flow);
 	for (uint32_t i = 0; i < query->run_count; i++) {
 		flow->runs[i].run = &query->runs[i];
 		make_spots(flow, &flow->runs[i]);
-		warn_of_offsets(flow, &flow->runs[i]);
+		warn_of_offsets(flow, &query->runs[i]);
 		if (query->uses_branches)
 			review_branches(flow, &flow->runs[i]);
 	}

@@ -21,7 +21,7 @@ enum flow_status {
 enum mark {
 	MARK_EDITED = 1,      /* a source line was edited, added or removed */
 	MARK_SET_ASIDE = 2,   /* in a function that was named, or found, to be changed */
-	MARK_UNCHECKED = 4,   /* the builds differ, and there is no source to compare */
+	MARK_UNCHECKED = 4,   /* the builds may differ, and there is no source to compare */
 	MARK_BESIDE_EDIT = 8, /* of a frame: edited code runs to or from it */
 };
 
@@ -71,6 +71,7 @@ struct flow {
 	struct flow_run *runs;
 	/* In the order of names and lines, which neither sampling nor a shift of lines changes. */
 	VEC(struct site) sites;
+	bool *builds_differ;	   /* by binary pair: or may, where one is not at hand */
 	uint8_t *function_changes; /* by function pair */
 	bool *names_found;	   /* by name in `changed_functions` */
 	bool has_cycles[FLOW_SIDES];

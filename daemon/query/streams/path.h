@@ -23,7 +23,7 @@ struct path {
 /* `branches` are newest first, and at least one. */
 void path_of_branches(struct path *path, const struct flow_run *run, const struct branch *branches,
 		      size_t count);
-void path_of_stack(struct path *path, const struct flow_run *run, uint32_t node);
+void path_of_stack(struct path *path, const struct flow_run *own, uint32_t node);
 void path_of_frame(struct path *path, const struct flow_run *run, uint32_t frame);
 /* Takes sites as they are, but for repeats. */
 void path_of_sites(struct path *path, const uint32_t *sites, size_t count, bool is_loop);

@@ -160,17 +160,27 @@ static void rank_blocks(struct answer *answer)
 			answer->sums_of_averages[side] += block_average(block);
 }
 
+static struct error *refuse(const struct run *run)
+{
+	vec_each (event, &run->profile->header.events)
+		if (event_has_branch_history(event) && !event_is_dummy(event))
+			return error_new(ERROR_NO_BRANCHES,
+					 "%s has branch stacks (`perf record -b`) for %s, but not "
+					 "for %s; choose with --event",
+					 run->path, event->name, run->event->name);
+	return error_new(ERROR_NO_BRANCHES,
+			 "%s has no branch stacks for %s%s; record it with `perf record -b`",
+			 run->path, run->event->name,
+			 event_stack_method(run->event) == STACKS_LBR
+				 ? ", only the open calls of `--call-graph lbr`"
+				 : "");
+}
+
 static struct error *check_branches(const struct query *query)
 {
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
 		if (!event_has_branch_history(run->event))
-			return error_new(ERROR_NO_BRANCHES,
-					 "%s has no branch stacks for %s%s; record it with `perf "
-					 "record -b`",
-					 run->path, run->event->name,
-					 event_stack_method(run->event) == STACKS_LBR
-						 ? ", only the open calls of `--call-graph lbr`"
-						 : "");
+			return refuse(run);
 	return NULL;
 }
 
