@@ -103,17 +103,20 @@ static void print_section(const struct answer *answer, const struct section *sec
 	struct table *table = table_create(answer->view);
 
 	view_gap(answer->view);
-	view_heading(answer->view, "%s: %s, %s of old and %s of new", section->title,
+	view_heading(answer->view, "%s: %s%s %s of old and %s of new", section->title,
 		     figure_plural(count, "stream"),
+		     json_has(answer->params, "percent_limit") ? " above the limit; in all" : ",",
 		     figure_share(cJSON_GetNumberValue(json_item(total, "shares", 0))),
 		     figure_share(cJSON_GetNumberValue(json_item(total, "shares", 1))));
 	cJSON_ArrayForEach (pair, pairs)
 		put_pair(table, pair, ++rank);
 	if (table->row_count)
 		table_print(table);
-	if (cJSON_GetArraySize(pairs) < count)
-		view_note(answer->view, STYLE_DIM, "Showing %d of %s; --top N or --all shows more.",
-			  cJSON_GetArraySize(pairs), figure_count(count));
+	if (cJSON_GetArraySize(pairs) >= count)
+		return;
+	view_gap(answer->view);
+	view_note(answer->view, STYLE_DIM, "Showing %d of %s; --top N or --all shows more.",
+		  cJSON_GetArraySize(pairs), figure_count(count));
 }
 
 /* For programs and editors, a frame is a row. */
@@ -191,7 +194,9 @@ static void print_streams(const struct answer *answer)
 			  ? "Streams are paths of taken branches, oldest first"
 			  : "Without branch stacks, streams are call stacks, outermost first");
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
-		print_section(answer, &sections[i]);
+		if (!json_flag(answer->params, "baseline_only") ||
+		    !ends_with(sections[i].key, "_only"))
+			print_section(answer, &sections[i]);
 	flow_print_summary(answer);
 }
 
