@@ -106,10 +106,10 @@ def call_paths(recording: Path, depth: int, *selection: str) -> Differences:
     """The period of each stack, by the names of its functions."""
     theirs, doubtful = Periods(), _doubtful_names(recording.parent)
     for line in _perf(peers.SYSTEM_PERF, "report", "-i", recording, "--stdio", "--no-children",
-                      "--no-inline", "-s", "dso", "-g", "folded,0,caller,function,period",
-                      *selection):
+                      "--no-inline", "-s", "dso", "-g", "folded,0,callee,function,period",
+                      "--max-stack", str(depth), *selection):
         if folded := re.fullmatch(r"(\d+) (.*)", line):
-            names = [_function(frame, doubtful) for frame in folded[2].split(";")]
+            names = [_function(frame, doubtful) for frame in reversed(folded[2].split(";"))]
             theirs[_stack(names, depth)] += int(folded[1])
     return _differences(theirs, _our_paths(recording, depth, selection))
 
