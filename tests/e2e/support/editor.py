@@ -121,7 +121,7 @@ class Project:
 
     def __init__(self, workshop, folder, name="app.c"):
         self.workshop, self.folder, self.source = workshop, folder, folder / name
-        shutil.copy(paths.PROGRAMS / "two_callers.c", self.source)
+        shutil.copyfile(paths.PROGRAMS / "two_callers.c", self.source)
         self.program = workshop.compile(self.source, flags=["-O0"], output=folder / "app")
         lines = self.source.read_text().splitlines()
         self.decode, self.encode = (
