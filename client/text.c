@@ -1,5 +1,6 @@
 #include "client/text.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <wchar.h>
 
@@ -69,6 +70,10 @@ const char *text_markdown(const char *text)
 		if (strchr("\\`*_[]<>|~&#$@!", *at))
 			builder_put(&escaped, "\\");
 		builder_add(&escaped, at, 1);
+		/* No backslash keeps these from becoming a mention or a link, but a break does. */
+		if ((strchr("@#", *at) && isalnum((unsigned char)at[1])) ||
+		    starts_with(at, "://") || starts_with(at, "www."))
+			builder_put(&escaped, "<!---->");
 	}
 	return builder_text(&escaped);
 }

@@ -11,11 +11,12 @@ enum {
 
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
 #define NOTABLE_WITHOUT_SYMBOLS 10.0
+#define NOTABLE_CONTESTED 0.5
 #define NOTABLE_WITHOUT_CALLER 1.0
 
 struct dso_cost {
 	uint32_t dso;
-	uint64_t period, unnamed;
+	uint64_t period, unnamed, contested;
 };
 
 struct review {
@@ -44,18 +45,26 @@ static struct dso_cost *cost_by_dso(struct review *review)
 	struct dso_cost *costs = pool_new_array(review->scratch, struct dso_cost, dso_count);
 	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
 
+	for (uint32_t dso = 0; dso < dso_count; dso++)
+		costs[dso].dso = dso;
 	for (size_t group = 0; group < run->samples->groups.count; group++)
 		by_frame[run->samples->groups.items[group].leaf] += run->weights[group].period;
 	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
 		struct dso_cost *cost = &costs[run->index->frames.items[frame].dso];
 
 		cost->period += by_frame[frame];
-		if (by_frame[frame] && run_code_point(run, frame).symbol == NO_ID)
+		if (!by_frame[frame])
+			continue;
+		struct code_point point = run_code_point(run, frame);
+
+		if (point.symbol == NO_ID)
 			cost->unnamed += by_frame[frame];
+		else if (profile_dso(run->profile, cost->dso)->code.kind == CODE_JIT &&
+			 binary_symbol(point.binary, point.symbol)->is_contested)
+			cost->contested += by_frame[frame];
 		review->selected += by_frame[frame];
 	}
-	for (uint32_t dso = 0; dso < dso_count; dso++)
-		costs[dso].dso = dso;
+
 	qsort(costs, dso_count, sizeof(*costs), heaviest_first);
 	return costs;
 }
@@ -90,23 +99,34 @@ static void warn_of_verdict(const struct review *review, const struct dso_cost *
 			count - LISTED_BINARIES, share(review, unlisted_period), run->path);
 }
 
-static void warn_of_binaries(struct review *review)
+static void warn_of_names(const struct review *review, const struct dso_cost *cost)
 {
 	const struct run *run = review->run;
+	const char *path = profile_dso(run->profile, cost->dso)->code.path;
+
+	if (share(review, cost->unnamed) >= NOTABLE_WITHOUT_SYMBOLS &&
+	    run->dsos[cost->dso].binding->binary)
+		warnings_add(review->query->warnings, "missing-symbols",
+			     "%.1f%% of %s is in code of %s that has no symbol; install its debug "
+			     "file, or build it unstripped",
+			     share(review, cost->unnamed), run->path, path);
+	if (share(review, cost->contested) >= NOTABLE_CONTESTED)
+		warnings_add(review->query->warnings, "reused-code",
+			     "%.1f%% of %s is at addresses that %s gives to several functions, and "
+			     "is named after the last. For exact names, record a jitdump and run "
+			     "`perf inject --jit`",
+			     share(review, cost->contested), run->path, path);
+}
+
+static void warn_of_binaries(struct review *review)
+{
 	const struct dso_cost *costs = cost_by_dso(review);
 
 	warn_of_verdict(review, costs, VERDICT_STALE, "stale-binary");
 	warn_of_verdict(review, costs, VERDICT_MISSING, "missing-binary");
 	warn_of_verdict(review, costs, VERDICT_UNVERIFIED, "unverified-binary");
-	for (const struct dso_cost *cost = costs; cost < costs + profile_dso_count(run->profile);
-	     cost++)
-		if (share(review, cost->unnamed) >= NOTABLE_WITHOUT_SYMBOLS &&
-		    run->dsos[cost->dso].binding->binary)
-			warnings_add(review->query->warnings, "missing-symbols",
-				     "%.1f%% of %s is in code of %s that has no symbol; install "
-				     "its debug file, or build it unstripped",
-				     share(review, cost->unnamed), run->path,
-				     profile_dso(run->profile, cost->dso)->code.path);
+	for (uint32_t i = 0; i < profile_dso_count(review->run->profile); i++)
+		warn_of_names(review, &costs[i]);
 }
 
 static void warn_of_cut_stacks(const struct review *review)
@@ -184,7 +204,7 @@ static void warn_of_missing_callers(const struct review *review)
 		     "in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
 		     "its caller (most of all in %s). "
 		     "Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
-		     "-mno-omit-leaf-frame-pointer",
+		     "-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
 		     share(review, affected), run->path,
 		     entry && entry->name ? entry->name : "unnamed code");
 }

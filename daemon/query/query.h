@@ -126,6 +126,19 @@ static inline struct steps run_steps(const struct run *run, uint32_t frame)
 			      &run->steps[run->first_step[frame + 1] - 1]};
 }
 
+/* Whether a group has samples after all filters. `dsos` and `symbols` look at the sampled frame. */
+static inline bool run_shows_group(const struct query *query, const struct run *run, size_t group)
+{
+	return run->weights[group].samples &&
+	       !query->pairs.functions
+			.items[run_steps(run, run->samples->groups.items[group].leaf)
+				       .last->function]
+			.hidden;
+}
+
+/* By node of run->stacks: whether the stack of such a group goes through it. */
+const bool *run_shown_nodes(struct pool *pool, const struct query *query, const struct run *run);
+
 /* Whether a sample, by its number in the event's columns, passes the filters of `weights`. */
 static inline bool run_selects(const struct run *run, size_t sample)
 {

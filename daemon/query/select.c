@@ -199,10 +199,7 @@ static struct weight sum_shown(const struct query *query, const struct run *run)
 	struct weight sum = {0};
 
 	for (size_t i = 0; i < run->samples->groups.count; i++)
-		if (!query->pairs.functions
-			     .items[run_steps(run, run->samples->groups.items[i].leaf)
-					    .last->function]
-			     .hidden)
+		if (run_shows_group(query, run, i))
 			weight_add(&sum, run->weights[i]);
 	return sum;
 }

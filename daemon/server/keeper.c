@@ -4,6 +4,7 @@
 
 #include "base/guard.h"
 #include "base/job.h"
+#include "profile/claims.h"
 #include "server/params.h"
 #include "server/priority.h"
 #include "source/sampled.h"

@@ -1,6 +1,7 @@
 #include "source/sampled.h"
 
 #include "base/job.h"
+#include "profile/claims.h"
 #include "source/path.h"
 
 bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding)

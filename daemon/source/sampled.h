@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "profile/claims.h"
+#include "profile/dso.h"
+#include "profile/profile.h"
 #include "source/source.h"
 
 /* Whether the binary may have been built from sources that the user edits. */

@@ -16,6 +16,7 @@ struct symbol {
 	uint64_t start, size;
 	const char *linkage_name; /* as in the symbol table */
 	const char *unit;	  /* for a local symbol, its STT_FILE name; else NULL */
+	bool is_contested;	  /* in a JIT map: another function had some of its addresses */
 };
 
 struct binary *binary_ref(struct binary *binary);

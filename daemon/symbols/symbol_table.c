@@ -57,8 +57,8 @@ static struct place *sort_by_start(struct pool *pool, const symbol_list *list)
 }
 
 /* In the order of addresses, the list is read at random. */
-static void prefetch_ahead(const symbol_list *list, const struct place *places, size_t at,
-			   size_t count)
+PREFETCHES static inline void prefetch_ahead(const symbol_list *list, const struct place *places,
+					     size_t at, size_t count)
 {
 	if (at + PREFETCH_DISTANCE < count) {
 		const struct listed_symbol *listed =
@@ -158,12 +158,29 @@ static struct symbol_table flatten(struct sweep *sweep, const struct place *plac
 	return (struct symbol_table){sweep->out.items, (uint32_t)sweep->out.count};
 }
 
-struct symbol_table symbol_table_of_layers(struct pool *pool, const symbol_list *list)
+static void mark_contested(symbol_list *list, const struct place *places)
+{
+	struct symbol *furthest = NULL;
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct symbol *symbol = &list->items[places[i].index].symbol;
+
+		if (furthest && symbol->start < end_of(furthest) &&
+		    !same_text(symbol->linkage_name, furthest->linkage_name))
+			symbol->is_contested = furthest->is_contested = true;
+		if (!furthest || end_of(symbol) > end_of(furthest))
+			furthest = symbol;
+	}
+}
+
+struct symbol_table symbol_table_of_layers(struct pool *pool, symbol_list *list)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct sweep sweep = {.pool = pool, .scratch = scratch, .list = list};
+	const struct place *places = sort_by_start(scratch, list);
 
-	return flatten(&sweep, sort_by_start(scratch, list), list->count);
+	mark_contested(list, places);
+	return flatten(&sweep, places, list->count);
 }
 
 /* Spares the demangling of the commonest aliases: the variants of a constructor or destructor. */
@@ -217,16 +234,24 @@ static void extend(struct listed_symbol *listed, const struct place *next)
 static size_t choose_aliases(struct pool *scratch, symbol_list *list, struct place *places)
 {
 	size_t kept = 0;
+	uint64_t sized_until = 0;
 
 	for (size_t first = 0, end = 0; first < list->count; first = end) {
 		struct listed_symbol *best = NULL, *last = NULL;
+		bool is_label = places[first].start < sized_until;
 
 		for (; end < list->count && places[end].start == places[first].start; end++) {
 			prefetch_ahead(list, places, end, list->count);
-			if (list->items[places[end].index].symbol.linkage_name)
-				last = &list->items[places[end].index];
+			struct listed_symbol *listed = &list->items[places[end].index];
+
+			if (!listed->symbol.linkage_name)
+				continue;
+			last = listed;
+			is_label &= !listed->symbol.size;
+			sized_until = GREATER(sized_until, end_of(&listed->symbol));
 		}
-		if (!last)
+		/* A label inside a function is a place in it, and no function of its own. */
+		if (!last || is_label)
 			continue;
 		extend(last, end < list->count ? &places[end] : NULL);
 		for (size_t i = first; i < end; i++) {

@@ -31,6 +31,6 @@ struct symbol_table {
  */
 struct symbol_table symbol_table_of_aliases(struct pool *pool, symbol_list *list);
 /* Where symbols overlap, the later in the list has the address. */
-struct symbol_table symbol_table_of_layers(struct pool *pool, const symbol_list *list);
+struct symbol_table symbol_table_of_layers(struct pool *pool, symbol_list *list);
 /* NO_ID if no symbol holds the address. */
 uint32_t symbol_table_find(const struct symbol_table *table, uint64_t address);

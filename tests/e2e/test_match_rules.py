@@ -287,3 +287,14 @@ def test_a_source_that_is_newer_than_its_binary_is_stale_until_before_names_it(p
     assert line_shifts(result) == {3} and not result["warnings"]
     assert "no-such" in perfq.fails("diff", "-s", "srcline", *cached, "--before", "no-such")
     assert "no-such" in perfq.fails("diff", *cached, "--before", "no-such")
+
+
+def test_rows_name_the_file_in_the_folder_that_was_given(perfq, pair, tmp_path):
+    files = pair(Project.SOURCE, "\n" + Project.SOURCE)
+    (tmp_path / "new" / "app.c").rename(tmp_path / "app.c")
+    shutil.move(tmp_path / "old", tmp_path / "kept")
+    options = ["--old-symfs", tmp_path / "kept", "--before", "kept", "--after", "."]
+    for keys in ("symbol", "srcline"):
+        rows = hot(perfq.json("diff", *files, "-s", keys, *options))
+        assert {tuple(cell["file"] for cell in row["sides"]) for row in rows} == {
+            (str(tmp_path / "kept" / "app.c"), str(tmp_path / "app.c"))}

@@ -79,3 +79,12 @@ def test_node_has_the_names_that_perf_gives(perfq, workshop, system_perf, tmp_pa
     assert ours
     assert {name: row["sides"][0]["samples"] for name, row in ours.items()} == {
         name: samples for (name,), (samples, _) in table.rows.items() if "hot" in (name or "")}
+
+
+def test_addresses_that_two_functions_had_are_a_stated_guess(perfq, runtime):
+    runtime.map.write_text(f"{CODE:x} 10 early\n{CODE:x} 20 late\n"
+                           f"{CODE + 0x100:x} 10 twice\n{CODE + 0x100:x} 10 twice\n")
+    result = perfq.json("report", runtime.data)
+    assert {row["symbol"] for row in result["rows"]} == {"late", "twice"}
+    (warning,) = result["warnings"]
+    assert warning["code"] == "reused-code" and warning["message"].startswith("50.0%")

@@ -12,6 +12,7 @@ NAMES = [
     "=1+1", "+1+1", "-1+1", "@SUM(1)", 'say "a, b"', "operator|", "operator||(a const&, b*)",
     "vector<int>::at", "__libc_start_main__", "*a* **b**", "`code`", "[a](b)", "~Foo ~~a~~",
     "<img src=x>", "a\\|b", "&amp;", "größe", "lambda#1", "$a$b$",
+    "www.example.org", "http://example.org", "memcpy@plt.sec",
 ]
 
 

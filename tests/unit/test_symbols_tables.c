@@ -98,7 +98,7 @@ static void kallsyms_gives_the_kernel_and_each_module_its_code(UNUSED void **sta
 static struct listed_symbol listed(const char *name, uint64_t start, uint64_t size,
 				   enum symbol_scope scope)
 {
-	return (struct listed_symbol){{start, size, name, NULL}, 0x900, scope, false};
+	return (struct listed_symbol){{start, size, name, NULL, false}, 0x900, scope, false};
 }
 
 static void aliases_and_sizes_are_settled_as_in_perf(UNUSED void **state)
@@ -119,6 +119,7 @@ static void aliases_and_sizes_are_settled_as_in_perf(UNUSED void **state)
 		listed("open", 0x600, 0, SCOPE_GLOBAL),
 		listed("outer", 0x700, 0x30, SCOPE_GLOBAL),
 		listed("inner", 0x710, 8, SCOPE_LOCAL),
+		listed("label inside", 0x720, 0, SCOPE_GLOBAL),
 	};
 	symbol_list list = {symbols, COUNT_OF(symbols), COUNT_OF(symbols)};
 	struct symbol_table table = symbol_table_of_aliases(pool, &list);
@@ -128,7 +129,8 @@ static void aliases_and_sizes_are_settled_as_in_perf(UNUSED void **state)
 	} expected[] = {{0x100, "sized"},    {0x108, "-"},     {0x200, "__local"},
 			{0x300, "__global"}, {0x400, "_one"},  {0x500, "_ZN2ns6longerEv"},
 			{0x6ff, "open"},     {0x700, "outer"}, {0x710, "inner"},
-			{0x718, "outer"},    {0x8ff, "last"},  {0x900, "-"}};
+			{0x718, "outer"},    {0x728, "outer"}, {0x730, "-"},
+			{0x8ff, "last"},     {0x900, "-"}};
 
 	for (size_t i = 0; i < COUNT_OF(expected); i++)
 		assert_string_equal(name_at(&table, expected[i].address), expected[i].name);

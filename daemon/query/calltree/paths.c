@@ -71,25 +71,6 @@ static void merge_node(struct merger *merger, uint32_t node)
 	merger->credited[node] = credited;
 }
 
-static bool group_counts(const struct query *query, const struct run *run, size_t group)
-{
-	struct steps leaf = run_steps(run, run->samples->groups.items[group].leaf);
-
-	return run->weights[group].samples &&
-	       !query->pairs.functions.items[leaf.last->function].hidden;
-}
-
-static const bool *nodes_in_use(struct pool *pool, const struct query *query, const struct run *run)
-{
-	bool *used = pool_new_array(pool, bool, run->stacks->nodes.count);
-
-	for (size_t group = 0; group < run->samples->groups.count; group++)
-		used[run_stack(run, group)] |= group_counts(query, run, group);
-	for (size_t node = run->stacks->nodes.count - 1; node > TRIE_ROOT; node--)
-		used[run->stacks->nodes.items[node].parent] |= used[node];
-	return used;
-}
-
 static struct weight *weights_of_end(struct paths *paths, uint32_t node)
 {
 	const struct query *query = paths->query;
@@ -109,7 +90,7 @@ static void merge_run(struct merger *merger, const struct run *run)
 	struct paths *paths = merger->paths;
 	const struct query *query = paths->query;
 	SCRATCH_POOL(scratch, query->pool);
-	const bool *used = nodes_in_use(scratch, query, run);
+	const bool *used = run_shown_nodes(scratch, query, run);
 	size_t count = run->stacks->nodes.count;
 
 	merger->run = run;
@@ -128,7 +109,7 @@ static void merge_run(struct merger *merger, const struct run *run)
 		uint32_t node = merger->credited[run_stack(run, group)];
 
 		job_poll_at(group);
-		if (node != TRIE_ROOT && group_counts(query, run, group))
+		if (node != TRIE_ROOT && run_shows_group(query, run, group))
 			weight_add(&weights_of_end(paths, node)[run - query->runs],
 				   run->weights[group]);
 	}

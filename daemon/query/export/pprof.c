@@ -71,7 +71,7 @@ static void add_run(struct pprof *pprof, const struct run *run)
 
 	for (size_t group = 0; group < run->samples->groups.count; group++) {
 		job_poll_at(group);
-		if (!stack_group_passes(pprof->query, run, group))
+		if (!run_shows_group(pprof->query, run, group))
 			continue;
 		struct pprof_sample key = {.stack = run_stack(run, group),
 					   .task = run->samples->groups.items[group].task};

@@ -2,26 +2,6 @@
 
 #include "base/job.h"
 
-bool stack_group_passes(const struct query *query, const struct run *run, size_t group)
-{
-	if (!run->weights[group].samples)
-		return false;
-	const struct step *sampled = run_steps(run, run->samples->groups.items[group].leaf).last;
-
-	return !query->pairs.functions.items[sampled->function].hidden;
-}
-
-static bool *mark_used_nodes(struct pool *pool, const struct query *query, const struct run *run)
-{
-	bool *used = pool_new_array(pool, bool, run->stacks->nodes.count);
-
-	for (size_t group = 0; group < run->samples->groups.count; group++)
-		used[run_stack(run, group)] |= stack_group_passes(query, run, group);
-	for (size_t node = run->stacks->nodes.count - 1; node > TRIE_ROOT; node--)
-		used[run->stacks->nodes.items[node].parent] |= used[node];
-	return used;
-}
-
 /* `step_names` remembers the name of each of the run's steps. */
 static uint32_t descend(struct stack_tree *tree, const struct run *run, uint32_t *step_names,
 			uint32_t node, uint32_t frame)
@@ -47,7 +27,7 @@ static uint32_t *add_stacks(struct stack_tree *tree, const struct run *run)
 {
 	uint32_t *ends = pool_ids(tree->query->pool, run->samples->groups.count);
 	SCRATCH_POOL(pool, tree->query->pool);
-	const bool *used = mark_used_nodes(pool, tree->query, run);
+	const bool *used = run_shown_nodes(pool, tree->query, run);
 	uint32_t *nodes = pool_new_array(pool, uint32_t, run->stacks->nodes.count);
 	uint32_t *step_names = pool_ids(pool, run->first_step[run->index->frames.count]);
 
@@ -60,7 +40,7 @@ static uint32_t *add_stacks(struct stack_tree *tree, const struct run *run)
 				descend(tree, run, step_names, nodes[link.parent], link.label);
 	}
 	for (size_t group = 0; group < run->samples->groups.count; group++)
-		if (stack_group_passes(tree->query, run, group))
+		if (run_shows_group(tree->query, run, group))
 			ends[group] = nodes[run_stack(run, group)];
 	return ends;
 }

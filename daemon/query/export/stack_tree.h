@@ -28,6 +28,3 @@ uint64_t *stack_tree_values(struct pool *pool, const struct stack_tree *tree, ui
 			    enum stack_value value);
 /* Children in the order of their names. */
 struct trie_links stack_tree_sorted_links(const struct stack_tree *tree);
-
-/* Whether a group has samples after all filters. `dsos` and `symbols` look at the sampled frame. */
-bool stack_group_passes(const struct query *query, const struct run *run, size_t group);

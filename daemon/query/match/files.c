@@ -16,6 +16,15 @@ const char *path_in_build_tree(const struct source_file *file)
 	return below || !file ? below : file->path;
 }
 
+/* A query of one side takes whichever is given. */
+static const char *place_of(const struct query *query, uint32_t side)
+{
+	const struct query_request *request = query->request;
+
+	return side == 0 && (request->before || query->side_count > 1) ? request->before
+								       : request->after;
+}
+
 struct error *match_open_sources(struct query *query)
 {
 	const struct query_request *request = query->request;
@@ -25,10 +34,9 @@ struct error *match_open_sources(struct query *query)
 	pairs->line_keys = interner_in(query->pool);
 	pairs->origins = pool_new_array(query->pool, struct source_origin *, query->side_count);
 	for (uint32_t side = 0; side < query->side_count; side++) {
-		/* A query of one side takes whichever is given. */
-		bool before = side == 0 && (request->before || query->side_count > 1);
-		struct source_options options = {before ? request->before : request->after,
-						 request->cwd, request->source_map.items,
+
+		struct source_options options = {place_of(query, side), request->cwd,
+						 request->source_map.items,
 						 request->source_map.count};
 
 		TRY(source_origin_create(query->pool, &options, &pairs->origins[side]));
@@ -43,7 +51,7 @@ struct error *match_check_sources(struct query *query)
 	return NULL;
 }
 
-static const struct source *source_of(struct query *query, struct file_member *member,
+static const struct source *source_of(const struct query *query, struct file_member *member,
 				      uint32_t side)
 {
 	static const struct source none = {.state = SOURCE_MISSING};
@@ -65,6 +73,17 @@ static const struct source *source_of(struct query *query, struct file_member *m
 const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side)
 {
 	return source_of(query, &query->pairs.files.items[file].sides[side], side);
+}
+
+const char *pairs_shown_path(const struct query *query, struct file_member *member, uint32_t side)
+{
+	const char *place = place_of(query, side);
+
+	if (place && place[0] == '/' && source_of(query, member, side)->text)
+		return member->source->path;
+	return member->path
+		       ? member->path
+		       : source_origin_map_path(query->pairs.origins[side], member->file->path);
 }
 
 void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side)

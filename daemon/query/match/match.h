@@ -8,7 +8,7 @@ void match_binaries(struct query *query);
 /* Once they are named. */
 struct error *match_functions_and_lines(struct query *query);
 
-/* The rest is for match/ alone. */
+/* The rest is for what has things of its own to pair, such as streams. */
 
 /* Something that waits for a partner. */
 struct suitor {

@@ -107,6 +107,9 @@ id_vec pairs_functions_called(struct query *query, const char *name);
 /* A side's text of a file; its state is SOURCE_MISSING too if the side lacks the file. Warns of
  * nothing. */
 const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side);
+/* The path to show a user: where `before` or `after` has the file, else the recorded one, mapped.
+ */
+const char *pairs_shown_path(const struct query *query, struct file_member *member, uint32_t side);
 /* Warns `stale-source` if that text is stale, and `missing-source` if there is none. */
 void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side);
 /*

@@ -142,22 +142,24 @@ void reply_function(struct json_writer *json, struct query *query, uint32_t func
 		uint32_t own_side =
 			(uint32_t)(member - query->pairs.functions.items[function].sides);
 
-		json_string(
-			json, "file",
-			source_origin_map_path(query->pairs.origins[own_side], source->file->path));
+		json_string(json, "file",
+			    pairs_shown_path(query,
+					     &(struct file_member){.file = source->file,
+								   .binary = member->binary},
+					     own_side));
 		json_uint(json, "line", source->line);
 	}
 }
 
 void reply_file(struct json_writer *json, const struct query *query, uint32_t file, uint32_t side)
 {
-	const struct file_member *members = query->pairs.files.items[file].sides;
+	struct file_member *members = query->pairs.files.items[file].sides;
 
 	if (side == LAST_SIDE)
 		for (side = query->side_count - 1; !members[side].file;)
 			side--;
 	if (members[side].file)
-		json_string(json, "file", members[side].path);
+		json_string(json, "file", pairs_shown_path(query, &members[side], side));
 }
 
 void reply_line(struct json_writer *json, const struct query *query, uint32_t line, uint32_t side)
