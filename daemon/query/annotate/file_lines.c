@@ -146,11 +146,6 @@ static void make_rows(struct file_lines *lines, const struct source_text *buffer
 	}
 }
 
-struct ranking {
-	const struct ledger *ledger;
-	enum line_order order;
-};
-
 /* Of one side, the cost; of more, the size of its change. */
 static double heat_of(const struct ledger *ledger, const struct line_row *row, bool inclusive)
 {
@@ -162,19 +157,23 @@ static double heat_of(const struct ledger *ledger, const struct line_row *row, b
 				      : fabs(compare_change(query, query->side_count - 1, weights));
 }
 
-static int compare_heat(const void *a, const void *b, void *context)
+static int compare_heat(const void *left, const void *right)
 {
-	const struct ranking *ranking = context;
-	bool inclusive = ranking->order == ORDER_BY_INCLUSIVE;
+	const struct line_row *a = left, *b = right;
 
-	for (int round = 0; round < 2; round++, inclusive = !inclusive) {
-		double left = heat_of(ranking->ledger, a, inclusive);
-		double right = heat_of(ranking->ledger, b, inclusive);
-
-		if (left != right)
-			return COMPARE(right, left);
-	}
+	for (size_t i = 0; i < COUNT_OF(a->heat); i++)
+		if (a->heat[i] != b->heat[i])
+			return COMPARE(b->heat[i], a->heat[i]);
 	return line_row_compare(a, b);
+}
+
+static void rank_rows(struct file_lines *lines, enum line_order order)
+{
+	vec_each (row, &lines->rows) {
+		row->heat[0] = heat_of(&lines->ledger, row, order == ORDER_BY_INCLUSIVE);
+		row->heat[1] = heat_of(&lines->ledger, row, order != ORDER_BY_INCLUSIVE);
+	}
+	vec_sort(&lines->rows, compare_heat);
 }
 
 struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
@@ -200,7 +199,6 @@ struct error *file_lines_build(struct query *query, const struct file_lines_requ
 	if (request->order == ORDER_OF_FILE)
 		vec_sort(&lines->rows, line_row_compare);
 	else
-		vec_sort_with(&lines->rows, compare_heat,
-			      (&(struct ranking){&lines->ledger, request->order}));
+		rank_rows(lines, request->order);
 	return NULL;
 }

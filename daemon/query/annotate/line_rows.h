@@ -13,6 +13,7 @@ struct line_row {
 	bool edited;
 	const struct source_text *text; /* NULL if there is none */
 	uint32_t number_in_text;
+	double heat[2]; /* for ranking: what decides, and what breaks ties */
 };
 
 typedef VEC(struct line_row) line_row_vec;
