@@ -1,17 +1,17 @@
 # One non-recursive build. Each folder lists its own files in its module.am.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir) -I$(srcdir)/daemon \
-	$(CJSON_CFLAGS) $(EVENT_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(LZMA_CFLAGS) $(ZLIB_CFLAGS) $(DEFLATE_CFLAGS) \
-	$(XXHASH_CFLAGS) $(GIT2_CFLAGS) $(CAPSTONE_CFLAGS) $(PCRE2_CFLAGS) $(MD_CFLAGS) \
-	$(JEMALLOC_CFLAGS) $(CMOCKA_CFLAGS)
+	$(CJSON_CFLAGS) $(EVENT_CFLAGS) $(DW_CFLAGS) $(ZSTD_CFLAGS) $(LZMA_CFLAGS) $(ZLIB_CFLAGS) \
+	$(DEFLATE_CFLAGS) $(XXHASH_CFLAGS) $(GIT2_CFLAGS) $(CAPSTONE_CFLAGS) $(PCRE2_CFLAGS) \
+	$(MD_CFLAGS) $(JEMALLOC_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = $(PERFQ_CFLAGS)
 
 # libproto is what both programs share; libengine is the daemon below its server.
 noinst_LIBRARIES = libproto.a libengine.a
 libproto_a_SOURCES =
 libengine_a_SOURCES =
-ENGINE_LIBS = libengine.a libproto.a $(DW_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) $(DEFLATE_LIBS) \
-	$(GIT2_LIBS) $(CAPSTONE_LIBS) $(PCRE2_LIBS) $(MD_LIBS) -liberty -lm
+ENGINE_LIBS = libengine.a libproto.a $(DW_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) \
+	$(DEFLATE_LIBS) $(GIT2_LIBS) $(CAPSTONE_LIBS) $(PCRE2_LIBS) $(MD_LIBS) -liberty -lm
 # Unit tests link this unless they say otherwise.
 LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 
@@ -31,9 +31,10 @@ include daemon/symbols/code/module.am
 include daemon/profile/module.am
 include daemon/source/module.am
 include daemon/query/module.am
-# Before the server, whose methods add their commands to the client.
-include client/module.am
 include daemon/server/module.am
+include client/module.am
+include share/module.am
+include tests/fuzz/module.am
 include tests/module.am
 
 # These are distributed whole.
