@@ -180,6 +180,12 @@ static struct debug_file open_surveyed(struct pool *pool, Elf *elf, struct surve
 	struct survey blank = {.sections[DEBUG_LINE] = cursor_over("", 1, false)};
 	bool has_entries = cursor_left(&survey->sections[DEBUG_INFO]) > 0;
 
+	/* A cursor adds to its pointer, even if only 0, and so may not hold NULL. */
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		file.sections[i] = cursor_over("", 0, survey->swapped);
+		if (!survey->sections[i].at)
+			survey->sections[i] = file.sections[i];
+	}
 	if (!has_entries && !cursor_left(&survey->sections[DEBUG_STR]))
 		return file;
 	/* With no dwz file of its own, libdw would open whatever path the file names. */
