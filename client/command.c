@@ -68,6 +68,11 @@ int command_run(const struct command *command, char *const *arguments)
 	return final->run(invocation);
 }
 
+bool handed_over_by(const struct invocation *invocation, const char *command_name)
+{
+	return invocation->origin && same_text(invocation->origin->name, command_name);
+}
+
 void usage_fail(const struct invocation *invocation, const char *format, ...)
 {
 	va_list arguments;

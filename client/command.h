@@ -74,7 +74,8 @@ struct operand {
 
 struct invocation {
 	const struct command *command;
-	bool handed_over;      /* by diff, whose default files then hold */
+	/* The command that handed the line over, or NULL. Its way with files then holds. */
+	const struct command *origin;
 	cJSON *params;	       /* the request's parameters so far */
 	cJSON *side_params[2]; /* from --old-X and --new-X */
 	cJSON *settings;       /* the client's own options, by long name */
@@ -90,6 +91,7 @@ const struct command **command_list(void);
 /* Reads the arguments, which end with NULL and lack the command's name, and runs the command. */
 int command_run(const struct command *command, char *const *arguments);
 
+bool handed_over_by(const struct invocation *invocation, const char *command_name);
 /* Ends the program with a message that points to the command's help. */
 PRINTF_LIKE(2)
 _Noreturn void usage_fail(const struct invocation *invocation, const char *format, ...);

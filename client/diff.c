@@ -19,6 +19,8 @@ static const struct option_spec options[] = {
 	 .help = "exit 1 if the total or a row grows significantly by more than this share of the "
 		 "old total"},
 	{"stream", NULL, OPTION_FLAG, .help = "compare streams, as 'perfq streams'"},
+	{"cycles-hist", NULL, OPTION_FLAG,
+	 .help = "compare blocks, as 'perfq blocks --cycles-hist'"},
 	{"modules", .kind = OPTION_FLAG},
 	{0},
 };
@@ -129,12 +131,14 @@ static int run_diff(struct invocation *invocation)
 	return diff_show(invocation);
 }
 
-static const char *other_command(const struct invocation *invocation)
+const char *diff_other_command(const struct invocation *invocation)
 {
 	if (json_flag(invocation->settings, "stream"))
 		return "streams";
-	return same_text(json_text(invocation->settings, "compute", NULL), "cycles") ? "blocks"
-										     : NULL;
+	if (json_flag(invocation->settings, "cycles-hist") ||
+	    same_text(json_text(invocation->settings, "compute", NULL), "cycles"))
+		return "blocks";
+	return NULL;
 }
 
 COMMAND(diff, .operands = "[OLD NEW...]", .summary = "Show what got slower or faster", .rank = 10,
@@ -143,4 +147,4 @@ COMMAND(diff, .operands = "[OLD NEW...]", .summary = "Show what got slower or fa
 		   "is the new one; with --old-NAME or --new-NAME it is compared with itself. Rows "
 		   "rank by the size of their change, and " NOISE_MARK " marks one within noise.",
 	.groups = DIFF_GROUPS, .letters = ALL_DIFF_LETTERS, .run = run_diff,
-	.hand_over = other_command);
+	.hand_over = diff_other_command);

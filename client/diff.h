@@ -13,6 +13,8 @@ extern const struct option_group diff_options;
 		       {'b', "baseline-only"}, {'p', "period"}, {'F', "formula"}, {'o', "order"}, \
 		       {'n', "show-nr-samples"}, {'m', "modules"})
 
+/* The command that the options ask for instead, or NULL. */
+const char *diff_other_command(const struct invocation *invocation);
 /* Checks the options, and makes the request's parameters of them. */
 void diff_prepare(struct invocation *invocation);
 /* Asks and prints. Returns the exit status. */

@@ -191,7 +191,8 @@ void diff_print_table(const struct answer *answer)
 		.result = answer->result,
 		.settings = answer->invocation->settings,
 		.sides = json_count(answer->result, "sides"),
-		.compute = json_text(answer->params, "compute", "change"),
+		.compute = json_text(answer->params, "compute",
+				     units_differ(answer->result) ? "delta-abs" : "change"),
 		.period = children ? "children_period" : "period",
 		.share = children ? "children_share" : "share",
 	};

@@ -7,6 +7,7 @@
 #include "client/memory.h"
 #include "client/option_groups.h"
 #include "client/output.h"
+#include "client/query.h"
 #include "client/rpc.h"
 #include "client/sides.h"
 
@@ -120,7 +121,7 @@ static cJSON *take_pages(cJSON *params, FILE *spool)
 	}
 }
 
-static void export_whole(cJSON *params, const char *path, bool as_json)
+static cJSON *export_whole(cJSON *params, const char *path, bool as_json)
 {
 	static char *bytes; /* kept until exit, like all the client's memory */
 	size_t length;
@@ -135,6 +136,7 @@ static void export_whole(cJSON *params, const char *path, bool as_json)
 		json_print(result);
 	if (!same_text(path, "-"))
 		file_replace(path, bytes, length);
+	return result;
 }
 
 static int run_export(struct invocation *invocation)
@@ -151,10 +153,11 @@ static int run_export(struct invocation *invocation)
 		usage_fail(invocation, "%s is not for a terminal: name a file with -o", format);
 	choose_frames(invocation);
 	sides_from_operands(invocation, SIDES_EITHER);
-	if (as_json || !same_text(path, "-"))
-		export_whole(params, path, as_json);
-	else
-		take_pages(params, NULL);
+	const cJSON *result = as_json || !same_text(path, "-") ? export_whole(params, path, as_json)
+							       : take_pages(params, NULL);
+
+	if (!as_json)
+		query_name_other_events(invocation, result);
 	return 0;
 }
 

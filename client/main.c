@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "client/help.h"
+#include "client/hints.h"
 #include "client/output.h"
 
 /* Were a standard descriptor closed, the socket would take its number, and our output with it. */
@@ -44,6 +45,8 @@ static int dispatch(char **arguments)
 	}
 	const struct command *command = command_find(*name);
 
+	if (!command && hint_for(*name))
+		fail("unknown command '%s': %s", *name, hint_for(*name));
 	if (!command)
 		fail("unknown command '%s'; see 'perfq help'", *name);
 	memmove(arguments + 1, arguments, (size_t)(name - arguments) * sizeof(*arguments));

@@ -87,6 +87,12 @@ static void parse_source_map(struct invocation *invocation, const struct option_
 	json_append(invocation->params, option->parameter, cJSON_CreateString(mapping));
 }
 
+/* Unlike a flag, such an option has no --no-NAME, which would be ignored in silence. */
+static void accept_default(UNUSED struct invocation *invocation,
+			   UNUSED const struct option_spec *option, UNUSED const char *value)
+{
+}
+
 static const struct option_spec general[] = {
 	{"socket", NULL, OPTION_PATH, "PATH", .help = "the daemon's socket; also $PERFQ_SOCKET"},
 	{"help", NULL, OPTION_FLAG, .help = "show this help"},
@@ -102,7 +108,7 @@ static const struct option_spec input[] = {
 	{"stdio", .kind = OPTION_FLAG},
 	{"force", .kind = OPTION_FLAG},
 	{"verbose", .kind = OPTION_FLAG},
-	{"demangle", .kind = OPTION_FLAG},
+	{"demangle", NULL, OPTION_CUSTOM, .parse = accept_default},
 	{"no-pager", .kind = OPTION_FLAG},
 	{0},
 };

@@ -1,7 +1,9 @@
 #include "client/options.h"
 
+#include "client/hints.h"
 #include "client/memory.h"
 #include "client/option_groups.h"
+#include "client/output.h"
 
 struct parser {
 	struct invocation *invocation;
@@ -69,6 +71,15 @@ static struct search search_command(const struct invocation *invocation,
 	return search;
 }
 
+static _Noreturn void refuse(const struct invocation *invocation, const char *word)
+{
+	const char *hint = hint_for(word);
+
+	if (hint)
+		fail("unknown option '%s': %s", word, hint);
+	usage_fail(invocation, "unknown option '%s'", word);
+}
+
 /* As in perf, the start of a name will do if it fits one option only. */
 static struct spelling find_long(const struct parser *parser, const char *name)
 {
@@ -90,7 +101,7 @@ static struct spelling find_long(const struct parser *parser, const char *name)
 	if (search.candidate_count)
 		usage_fail(invocation, "'--%s' could be %s", name,
 			   builder_text(&search.candidates));
-	usage_fail(invocation, "unknown option '--%s'", name);
+	refuse(invocation, text_format("--%s", name));
 }
 
 static const char *letter_name(const struct command *command, char letter)
@@ -108,7 +119,7 @@ static struct spelling find_short(const struct parser *parser, char letter)
 	if (!name)
 		name = letter_name(parser->invocation->command, letter);
 	if (!name && !parser->skimming)
-		usage_fail(parser->invocation, "unknown option '-%c'", letter);
+		refuse(parser->invocation, text_format("-%c", letter));
 	return name ? find_long(parser, name) : (struct spelling){0};
 }
 
@@ -163,7 +174,7 @@ static struct invocation *read_all(struct parser parser, const struct command *c
 
 	*invocation = (struct invocation){
 		.command = command,
-		.handed_over = parser.origin != NULL,
+		.origin = parser.origin,
 		.params = cJSON_CreateObject(),
 		.side_params = {cJSON_CreateObject(), cJSON_CreateObject()},
 		.settings = cJSON_CreateObject(),

@@ -42,15 +42,20 @@ static void print_other_event(struct answer answer, const struct query *query, c
 	query->print(&answer);
 }
 
+void query_name_other_events(const struct invocation *invocation, const cJSON *result)
+{
+	if (!has_chosen_event(invocation) && json_count(result, "other_events"))
+		notice("this is the event %s; --event chooses another of: %s",
+		       json_text(json_item(result, "sides", 0), "event", ""),
+		       json_join(result, "other_events"));
+}
+
 static void print_other_events(const struct answer *answer, const struct query *query)
 {
 	const cJSON *events = json_get(answer->result, "other_events"), *event;
 
 	if (answer->view->format > FORMAT_MARKDOWN) {
-		if (json_count(answer->result, "other_events"))
-			notice("this is the event %s; --event chooses another of: %s",
-			       json_text(json_item(answer->result, "sides", 0), "event", ""),
-			       json_join(answer->result, "other_events"));
+		query_name_other_events(answer->invocation, answer->result);
 		return;
 	}
 	cJSON_ArrayForEach (event, events)

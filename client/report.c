@@ -65,10 +65,25 @@ static int run_report(struct invocation *invocation)
 	return 0;
 }
 
+static const char *other_command(const struct invocation *invocation)
+{
+	return json_flag(invocation->settings, "total-cycles") ? "blocks" : NULL;
+}
+
+static void refuse_call_graph(UNUSED struct invocation *invocation,
+			      UNUSED const struct option_spec *option, const char *value)
+{
+	if (!starts_with(value, "none"))
+		fail("report shows no call graphs; use 'perfq callchains', which takes -g as perf "
+		     "report does");
+}
+
 static const struct option_spec perf_report_flags[] = {
+	{"total-cycles", NULL, OPTION_FLAG, .help = "show basic blocks, as 'perfq blocks'"},
 	{"show-total-period", .kind = OPTION_FLAG},
 	{"no-call-graph", .kind = OPTION_FLAG},
-	{"call-graph", NULL, OPTION_CHOICE, .argument = "none"},
+	{"call-graph", NULL, OPTION_CUSTOM, "none; for call graphs use 'perfq callchains'",
+	 .parse = refuse_call_graph},
 	{0},
 };
 static const struct option_group perf_report_options = {"Output", .options = perf_report_flags};
@@ -80,4 +95,4 @@ COMMAND(report, .operands = "[FILE...]", .summary = "Show where the time went", 
 				&perf_report_options),
 	.letters = OPTION_LETTERS(REPORT_LETTERS, FORMAT_LETTERS, {'s', "sort"},
 				  {'n', "show-nr-samples"}, {'g', "call-graph"}),
-	.run = run_report);
+	.run = run_report, .hand_over = other_command);

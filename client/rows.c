@@ -221,6 +221,21 @@ unsigned change_style(const cJSON *cell)
 	return change > 0 ? STYLE_WORSE : STYLE_BETTER;
 }
 
+bool units_differ(const cJSON *result)
+{
+	const cJSON *sides = json_get(result, "sides"), *side;
+
+	cJSON_ArrayForEach (side, sides)
+		if (!same_text(json_text(side, "unit", ""), json_text(sides->child, "unit", "")))
+			return true;
+	return false;
+}
+
+const char *common_unit(const cJSON *result)
+{
+	return units_differ(result) ? "" : json_text(json_item(result, "sides", 0), "unit", "");
+}
+
 struct scale rows_scale(const cJSON *result, const char *list, const char *member)
 {
 	const cJSON *rows = json_get(result, list), *row, *cell;
@@ -232,7 +247,7 @@ struct scale rows_scale(const cJSON *result, const char *list, const char *membe
 		cJSON_ArrayForEach (cell, cells)
 			largest = GREATER(largest, json_number(cell, member));
 	}
-	return scale_for(json_text(json_item(result, "sides", 0), "unit", ""), largest);
+	return scale_for(common_unit(result), largest);
 }
 
 void rows_ask_for_lines(struct invocation *invocation)

@@ -34,3 +34,7 @@ void totals_print(const struct answer *answer);
 /* The footer of a comparison: what the noise estimate rests on, and the unpaired shares. */
 void totals_print_noise(const struct answer *answer);
 void totals_print_unpaired(const struct answer *answer);
+/* Whether time stands against a count, so that only shares compare. */
+bool units_differ(const cJSON *result);
+/* The unit for columns that all sides share: bare counts where they have none in common. */
+const char *common_unit(const cJSON *result);

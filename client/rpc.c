@@ -12,6 +12,7 @@
 #include "client/memory.h"
 #include "client/output.h"
 #include "client/progress.h"
+#include "client/spool.h"
 
 #define PAGE_ROWS 100000
 #define PAGING_ATTEMPTS 5
@@ -183,7 +184,7 @@ static _Noreturn void fail_with(const cJSON *error)
 		     "; restart it: run 'perfq stop%s%s', then this command again. It said: %s",
 		     json_text(data, "version", "unknown"), socket_option ? " --socket " : "",
 		     socket_option ? socket_option : "", message);
-	fail("%s", message);
+	fail("%s", spool_reword(message));
 }
 
 cJSON *rpc_result(const cJSON *reply)
@@ -194,7 +195,7 @@ cJSON *rpc_result(const cJSON *reply)
 	if (!result)
 		fail_with(json_get(reply, "error"));
 	cJSON_ArrayForEach (warning, warnings)
-		notice("warning: %s [%s]", json_text(warning, "message", ""),
+		notice("warning: %s [%s]", spool_reword(json_text(warning, "message", "")),
 		       json_text(warning, "code", ""));
 	return result;
 }

@@ -38,7 +38,8 @@ static void add_sides_of_runs(struct invocation *invocation)
 void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 {
 	bool sides_differ = invocation->side_params[0]->child || invocation->side_params[1]->child;
-	bool compares = shape == SIDES_COMPARED || sides_differ || invocation->handed_over;
+	bool compares =
+		shape == SIDES_COMPARED || sides_differ || handed_over_by(invocation, "diff");
 	size_t count = invocation->operand_count;
 
 	if (shape == SIDES_ONE && (sides_differ || invocation->last_group))
@@ -105,6 +106,19 @@ const char *recording_shown(const char *path)
 	return origin ? origin : path_shown(path);
 }
 
+static const char *value_shown(const cJSON *value)
+{
+	struct builder items = {0};
+	const cJSON *item;
+
+	if (!cJSON_IsArray(value))
+		return cJSON_IsString(value) ? value->valuestring : cJSON_PrintUnformatted(value);
+	cJSON_ArrayForEach (item, value)
+		builder_join(&items, ",",
+			     cJSON_IsString(item) ? item->valuestring : json_digits(item));
+	return builder_text(&items);
+}
+
 const char *side_shown(const cJSON *side)
 {
 	size_t runs = json_count(side, "files");
@@ -118,10 +132,7 @@ const char *side_shown(const cJSON *side)
 	cJSON_ArrayForEach (member, side) {
 		if (same_text(member->string, "files") || same_text(member->string, "event"))
 			continue;
-		const char *value = cJSON_IsString(member) ? member->valuestring
-							   : cJSON_PrintUnformatted(member);
-
-		builder_put(&shown, text_format(", %s %s", member->string, value));
+		builder_put(&shown, text_format(", %s %s", member->string, value_shown(member)));
 	}
 	return builder_text(&shown);
 }

@@ -120,3 +120,19 @@ const char *spool_origin(const char *path)
 			return copy->operand;
 	return NULL;
 }
+
+const char *spool_reword(const char *message)
+{
+	for (const struct copy *copy = copies; copy; copy = copy->next) {
+		struct builder reworded = {0};
+
+		for (const char *at; (at = strstr(message, copy->path));
+		     message = at + strlen(copy->path)) {
+			builder_add(&reworded, message, (size_t)(at - message));
+			builder_put(&reworded, copy->operand);
+		}
+		builder_put(&reworded, message);
+		message = builder_text(&reworded);
+	}
+	return message;
+}

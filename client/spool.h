@@ -8,3 +8,5 @@ bool spool_is_needed(const char *operand);
 const char *spool(const char *operand);
 /* What the user called a file that `spool` made; NULL for any other. */
 const char *spool_origin(const char *path);
+/* A message of the daemon's, with such files called as the user knows them. */
+const char *spool_reword(const char *message);

@@ -202,6 +202,10 @@ static const char *cut_one_name(const char *name, size_t width)
 {
 	for (int depth = DEEPEST_KEPT; depth > 0 && text_width(name) > width; depth--)
 		name = fold_brackets(name, depth);
+	/* Beside a cut, brackets with nothing left in them only take the name's room. */
+	if (text_width(name) > width &&
+	    (ends_with(name, "<" ELLIPSIS ">") || ends_with(name, "(" ELLIPSIS ")")))
+		name = text_copy(name, strlen(name) - strlen("<" ELLIPSIS ">"));
 	/* Namespaces come first and say least. */
 	return cut(name, width, 30);
 }

@@ -33,8 +33,10 @@ static void put_total(struct table *table, const struct answer *answer, size_t i
 		several_runs |= json_count(other, "files") > 1;
 		largest = GREATER(largest, json_number(other, "period"));
 	}
-	struct scale scale = scale_for(json_text(side, "unit", ""), largest);
-	bool has_change = index && json_has(side, "change");
+	bool comparable = !units_differ(result);
+	struct scale scale = scale_for(json_text(side, "unit", ""),
+				       comparable ? largest : json_number(side, "period"));
+	bool has_change = index && comparable && json_has(side, "change");
 
 	table_row(table, STYLE_PLAIN);
 	table_text(table, COLUMN(events_differ ? "" : event_of(result, 0), NULL, COLUMN_PROSE),

@@ -94,8 +94,8 @@ static int run_watch(struct invocation *invocation)
 	struct view view = view_of(invocation);
 	bool is_first = true;
 
-	if (json_flag(invocation->settings, "stream"))
-		usage_fail(invocation, "watch does not compare streams");
+	if (diff_other_command(invocation))
+		usage_fail(invocation, "watch does not compare %s", diff_other_command(invocation));
 	operands_refuse_pipes(invocation);
 	diff_prepare(invocation);
 	const cJSON *all = all_files(invocation->params);

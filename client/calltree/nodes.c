@@ -82,7 +82,7 @@ static void put_one_side(struct table *table, const struct node_view *view, cons
 {
 	const cJSON *cell = json_item(node, "sides", 0);
 	const char *member = chosen_member(view);
-	const char *unit = json_text(json_item(view->answer->result, "sides", 0), "unit", "");
+	const char *unit = common_unit(view->answer->result);
 	bool is_local = same_text(member, "local_share");
 
 	put_shown(table, view, COLUMN(is_local ? "Of fork" : "Total", NULL, 0), cell, member);

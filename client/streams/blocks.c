@@ -115,10 +115,10 @@ static void put_compared_blocks(struct table *table, const cJSON *row, const str
 		   figure_count);
 	put_member(table, COLUMN(timed ? NULL : "New passes", "new_count", 0), new, "count",
 		   figure_count);
-	put_member(table, COLUMN("Old mean", "old_average_cycles", COLUMN_IF_USED), old,
-		   "average_cycles", flow_cycles);
-	put_member(table, COLUMN("New mean", "new_average_cycles", COLUMN_IF_USED), new,
-		   "average_cycles", flow_cycles);
+	put_member(table, COLUMN("Old mean", "old_average_cycles", COLUMN_IF_USED | COLUMN_SPARE),
+		   old, "average_cycles", flow_cycles);
+	put_member(table, COLUMN("New mean", "new_average_cycles", COLUMN_IF_USED | COLUMN_SPARE),
+		   new, "average_cycles", flow_cycles);
 	put_member(table, COLUMN("Change", "average_change", COLUMN_IF_USED), row, "average_change",
 		   flow_cycles_change);
 	table_style(table, flow_change_style(json_number(row, "average_change")));
@@ -167,9 +167,10 @@ static void print_blocks(const struct answer *answer)
 static int run_blocks(struct invocation *invocation)
 {
 	/* perf diff ranks by the computed value. */
-	if (invocation->handed_over && !json_has(invocation->params, "order"))
+	if (handed_over_by(invocation, "diff") && !json_has(invocation->params, "order"))
 		json_set_number(invocation->params, "order", 1);
-	sides_from_operands(invocation, SIDES_EITHER);
+	sides_from_operands(invocation,
+			    handed_over_by(invocation, "report") ? SIDES_ONE : SIDES_EITHER);
 	query_run(invocation, &(struct query){"blocks", "rows", rows_on_screen(), print_blocks});
 	return 0;
 }

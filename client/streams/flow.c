@@ -46,9 +46,8 @@ static void put_class(struct table *table, const cJSON *result, const char *key,
 {
 	const cJSON *amounts = json_get(json_get(result, "summary"), key);
 	const cJSON *old = json_item(result, "sides", 0), *new = json_item(result, "sides", 1);
-	struct scale scale =
-		scale_for(json_text(old, "unit", ""),
-			  GREATER(json_number(old, "period"), json_number(new, "period")));
+	struct scale scale = scale_for(common_unit(result), GREATER(json_number(old, "period"),
+								    json_number(new, "period")));
 
 	table_row(table, STYLE_PLAIN);
 	table_text(table, COLUMN(json_text(old, "event", ""), NULL, COLUMN_PROSE), name);

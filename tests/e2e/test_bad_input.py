@@ -139,3 +139,10 @@ def test_names_from_a_recording_stay_text(perfq, tmp_path):
                     ["report", f"{path}.absent"]):
         done = perfq.run(*command, status=None)
         assert "[2J" in done.stdout + done.stderr and "\x1b" not in done.stdout + done.stderr
+
+
+def test_messages_call_standard_input_by_its_name(perfq, tmp_path):
+    assert perfq.fails("report", "-", input="no recording, but text\n" * 9).startswith(
+        "perfq: standard input ")
+    cut = write(tmp_path / "perf.data").read_bytes()[:-8]
+    assert b"warning: standard input " in perfq.run("report", "-", input=cut, text=False).stderr

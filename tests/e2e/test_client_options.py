@@ -96,6 +96,12 @@ def test_every_parameter_has_an_option(cold_perfq, command):
     ("dif", "unknown command 'dif'"),
     ("diff --bogus", "unknown option '--bogus'"),
     ("diff -Z", "unknown option '-Z'"),
+    ("script", "perfq export"),
+    ("report --header-only", "perfq info"),
+    ("report --no-demangle", "always demangled"),
+    ("report -g graph,0.5,caller", "perfq callchains"),
+    ("report --stdio -g", "perfq callchains"),
+    ("diff -G", "perfq callchains"),
     ("diff --per 1", "could be"),
     ("diff --limit", "needs a value"),
     ("diff --limit -1", "not '-1'"),
@@ -111,6 +117,7 @@ def test_every_parameter_has_an_option(cold_perfq, command):
     ("report a --vs b", "one side"),
     ("info a b", "unexpected argument 'b'"),
     ("watch - b", "a file that lasts"),
+    ("watch -c cycles", "does not compare blocks"),
     ("call hello {", "not valid JSON"),
     ("report -", "standard input is empty"),
 ])
@@ -130,11 +137,18 @@ def test_every_command_has_help_that_fits(cold_perfq):
     assert re.fullmatch(r"perfq \d+\.\d+\.\d+\n", cold_perfq.run("--version").stdout)
 
 
-@pytest.mark.parametrize("line, command", [("--stream", "streams"), ("-c cycles", "blocks")])
+@pytest.mark.parametrize("line, command", [
+    ("--stream", "streams"), ("-c cycles", "blocks"), ("--cycles-hist", "blocks")])
 def test_diff_hands_over_with_its_own_files_and_letters(daemon, line, command):
-    if daemon.perfq.run("help", command, status=None).returncode:
-        pytest.skip(f"needs the command {command}")
     params = daemon.params("diff", "-C", "app", *line.split(), "--json")
     assert daemon.requests[0]["method"] == command
     assert names(params) == [["perf.data.old"], ["perf.data"]]
     assert params["comms"] == ["app"] and "compute" not in params
+
+
+@pytest.mark.parametrize("files, sides", [([], [["perf.data"]]), (["-i", "a", "b"], [["a", "b"]])])
+def test_report_hands_over_with_its_own_files_and_letters(daemon, files, sides):
+    params = daemon.params("report", "--total-cycles", "--stdio", "-C", "0", *files, "--json")
+    assert daemon.requests[0]["method"] == "blocks"
+    assert names(params) == sides
+    assert params["cpu"] == "0" and "order" not in params

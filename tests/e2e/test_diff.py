@@ -208,3 +208,27 @@ def test_the_example_pair(perfq):
     assert result["warnings"] == []
     assert order(result)[0] == "find_entry"
     assert row_of(result, symbol="fnv1a_words")["sides"][0]["symbol"] == "hash_words"
+
+
+def test_time_against_a_count_compares_shares(perfq, make):
+    sides = (make("time.data", heavy=9_000_000, medium=8_000_000, light=3_000_000),
+             make("count.data", "page-faults", heavy=45, medium=5, light=50),
+             "--old-event", "cpu-clock", "--new-event", "page-faults")
+    assert order(perfq.json("diff", *sides))[2] == "heavy"
+    text = perfq.run("diff", *sides).stdout
+    assert "Baseline" in text and "Change" not in text
+    assert text.splitlines()[2].split()[-1] == "100"
+    assert "gate" in perfq.fails("diff", *sides, "--fail-above", "1")
+
+
+def test_each_side_of_a_renamed_program_has_its_own_command(perfq, workshop, tmp_path):
+    for pid, name in enumerate(("app", "app-new"), 1):
+        recording = Recording()
+        process = recording.process(pid, name)
+        process.sample(process.map(workshop.compile("workload.c", name=name))["heavy"], count=9)
+        recording.write(tmp_path / f"{name}.data")
+    ask = "diff", "app.data", "app-new.data", "-s"
+    (row,) = perfq.json(*ask, "comm")["rows"]
+    assert [row["comm"], *(cell["comm"] for cell in row["sides"])] == ["app-new", "app", "app-new"]
+    assert {row["pid"]: row["comm"] for row in perfq.json(*ask, "pid,comm")["rows"]} == {
+        1: "app", 2: "app-new"}

@@ -124,3 +124,13 @@ def test_files_of_one_name_stay_apart(perfq, workshop, tmp_path):
     app.sample(code["other"], callers=[code["main"] + 1])
     assert folded(perfq, recording.write(tmp_path / "perf.data"), "-s", "srcline") == {
         ("left/util.c:1", "right/util.c:1"): [1]}
+
+
+def test_of_several_events_it_says_which_it_took(perfq, tmp_path):
+    recording = Recording("cpu-clock", "page-faults")
+    app = recording.process(1, "app")
+    for event in recording.events:
+        app.sample(0x1000, event=event)
+    ask = "export", recording.write(tmp_path / "perf.data"), "-o", "out.pprof"
+    assert "the event cpu-clock; --event chooses another of: page-faults" in perfq.run(*ask).stderr
+    assert "--event" not in perfq.run(*ask, "--event", "page-faults").stderr

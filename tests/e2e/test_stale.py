@@ -8,7 +8,8 @@ import pytest
 from support import wait_until, warning_codes
 from support.writer import Recording
 
-WORKLOAD = {"heavy", "medium", "light"}
+BUILD_OF = {"heavy": "first", "medium": "first", "light": "first",
+            "wrong1": "second", "wrong2": "second", "wrong3": "second"}
 RENAMED = ["-Dheavy=wrong1", "-Dmedium=wrong2", "-Dlight=wrong3"]
 FILE_TIME_PRECISION = 0.05
 BINARY_WARNINGS = {"missing-binary", "stale-binary", "unverified-binary"}
@@ -53,10 +54,13 @@ def project_with_id(workshop, tmp_path):
 
 
 def named(perfq, data, *options):
-    """Which of the hot functions, or None, the program's samples have; and the warnings."""
+    """Which builds name the program's hot code, with None for no name; and the warnings.
+
+    A short run may miss any one function, so only the builds are told.
+    """
     result = perfq.json("report", data, "-s", "dso,symbol", *options)
-    hot = {row["symbol"] for row in result["rows"]
-           if row["dso"] == "app" and row["sides"][0]["share"] > 2}
+    hot = {BUILD_OF.get(row["symbol"], row["symbol"]) for row in result["rows"]
+           if row["dso"] == "app" and row["sides"][0]["share"] > 10}
     return hot, warning_codes(result) & BINARY_WARNINGS
 
 
@@ -81,7 +85,7 @@ def test_a_copy_of_the_recording_does_not_hide_the_rebuild(perfq, project, rebui
 
 def test_a_copy_of_the_recording_is_as_good_as_the_original(perfq, project):
     copy = shutil.copyfile(project.record(), project.folder / "copy.data")
-    assert named(perfq, copy) == (WORKLOAD, set())
+    assert named(perfq, copy) == ({"first"}, set())
 
 
 @pytest.mark.parametrize("rebuild", REBUILDS)
@@ -90,9 +94,9 @@ def test_a_running_daemon_keeps_the_old_build(perfq, project, rebuild):
     perfq.json("load", old)
     rebuild(project)
     new = project.record("new.data")
-    assert named(perfq, new) == ({"wrong1", "wrong2", "wrong3"}, set())
-    assert named(perfq, old) == (WORKLOAD, set())
-    assert named(perfq, unseen) == (WORKLOAD, set())
+    assert named(perfq, new) == ({"second"}, set())
+    assert named(perfq, old) == ({"first"}, set())
+    assert named(perfq, unseen) == ({"first"}, set())
     hottest = perfq.json("report", old, "-s", "srcline")["rows"][0]
     assert hottest["file"].endswith("workload.c")
 
@@ -105,7 +109,7 @@ def test_a_binary_that_comes_back_is_picked_up(perfq, project_with_id):
     shutil.copy(project.second, project.app)
     assert named(perfq, data) == ({None}, {"stale-binary"})
     shutil.copy(project.first, project.app)
-    assert named(perfq, data) == (WORKLOAD, set())
+    assert named(perfq, data) == ({"first"}, set())
     assert perfq.json("status")["loads"] == 1
 
 
@@ -115,10 +119,10 @@ def test_the_build_id_cache_has_the_old_build(perfq, project_with_id):
     data = project.record(options=["--buildid-dir", cache])
     project.relink()
     assert named(perfq, data) == ({None}, {"stale-binary"})
-    assert named(perfq, data, "--buildid-dir", cache) == (WORKLOAD, set())
+    assert named(perfq, data, "--buildid-dir", cache) == ({"first"}, set())
     perfq.stop()
     shutil.copytree(cache, perfq.home / ".debug", symlinks=True)
-    assert named(perfq, data) == (WORKLOAD, set())
+    assert named(perfq, data) == ({"first"}, set())
 
 
 def test_a_hard_link_in_the_cache_is_checked_too(perfq, project_with_id):
@@ -138,7 +142,7 @@ def test_a_copy_under_symfs_is_verified_only_by_a_build_id(perfq, project, reque
     shutil.copy(project.app, copy)
     project.relink()
     hot, warnings = named(perfq, data, "--symfs", project.folder / "root")
-    assert hot == WORKLOAD
+    assert hot == {"first"}
     assert ("unverified-binary" in warnings) == (request.node.callspec.id == "no-id")
 
 

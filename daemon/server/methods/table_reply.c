@@ -1,10 +1,42 @@
 #include "server/methods/table_reply.h"
 
+enum {
+	COMM_LENGTH = 15
+};
+
+/* NULL if no thread of the side is named after the program. */
+static const char *comm_of_program(const struct side *side, const char *program)
+{
+	for (uint32_t run = 0; run < side->run_count; run++)
+		vec_each (task, &side->runs[run].index->tasks)
+			if (strncmp(task->comm, program, COMM_LENGTH) == 0)
+				return task->comm;
+	return NULL;
+}
+
+/* The table files the threads of a renamed program under its last name. */
+static const char *own_comm(const struct query *query, const char *comm, uint32_t side)
+{
+	vec_each (binary, &query->pairs.binaries) {
+		const char *own = binary->sides[side].name;
+		const char *latest = binary->sides[query->side_count - 1].name;
+
+		if (!binary->renamed || !own || !latest || strncmp(latest, comm, COMM_LENGTH) != 0)
+			continue;
+		const char *found = comm_of_program(&query->sides[side], own);
+
+		if (found)
+			return found;
+	}
+	return comm;
+}
+
 static void reply_task_keys(struct json_writer *json, const struct table *table,
-			    const struct task_key *task)
+			    const struct task_key *task, uint32_t side)
 {
 	if (table->keys & KEY_COMM)
-		json_string(json, "comm", interner_get(&table->comms, task->comm));
+		json_string(json, "comm",
+			    own_comm(table->query, interner_get(&table->comms, task->comm), side));
 	if (table->keys & KEY_PID)
 		json_int(json, "pid", (int32_t)task->pid);
 	if (table->keys & KEY_TID)
@@ -61,7 +93,7 @@ static void reply_cell(struct json_writer *json, const struct table *table, size
 	json_object(json, NULL);
 	json_bool(json, "present", sum.samples > 0);
 	if (sum.samples)
-		reply_task_keys(json, table, table->rows.items[row].task);
+		reply_task_keys(json, table, table->rows.items[row].task, side);
 	if (sum.samples || !table_merges_names(table))
 		reply_code_keys(json, table, table->rows.items[row].code, side);
 	reply_figures(json, query, side, table_self_weights(table, row));
@@ -76,11 +108,20 @@ static void reply_cell(struct json_writer *json, const struct table *table, size
 	json_end_object(json);
 }
 
+static uint32_t last_side_with(const struct table *table, size_t row)
+{
+	uint32_t side = table->query->side_count - 1;
+
+	while (side > 0 && !query_sum(table->query, side, table_ranked_weights(table, row)).samples)
+		side--;
+	return side;
+}
+
 void reply_row(struct json_writer *json, const struct table *table, size_t row,
 	       const struct table_style *style)
 {
 	json_object(json, NULL);
-	reply_task_keys(json, table, table->rows.items[row].task);
+	reply_task_keys(json, table, table->rows.items[row].task, last_side_with(table, row));
 	reply_code_keys(json, table, table->rows.items[row].code, LAST_SIDE);
 	reply_match(json, table->query, table_row_reason(table, row),
 		    table_ranked_weights(table, row));

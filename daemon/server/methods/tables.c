@@ -227,6 +227,24 @@ static struct error *handle_match(struct call *call)
 	return NULL;
 }
 
+/* Time minus a count is no change of anything, but their shares still compare. */
+static struct error *allow_for_units(struct answer *answer)
+{
+	const struct query *query = answer->table->query;
+	bool differ = false;
+
+	for (uint32_t side = 1; side < query->side_count; side++)
+		differ |= event_is_clock(query->sides[side].runs->event) !=
+			  event_is_clock(query->runs->event);
+	if (differ && params_get(answer->call->params, "fail_above"))
+		return error_new(
+			ERROR_INVALID_PARAMS,
+			"a gate cannot weigh time against a count; give all sides one --event");
+	if (differ && !params_get(answer->call->params, "compute"))
+		answer->computation.compute = COMPUTE_DELTA_ABS;
+	return NULL;
+}
+
 static struct error *handle_diff(struct call *call)
 {
 	struct answer answer = {.call = call, .order = params_count(call->params, "order", 1)};
@@ -239,6 +257,7 @@ static struct error *handle_diff(struct call *call)
 				 "order %u is not below the number of sides, which is %d",
 				 answer.order, sides);
 	TRY(build(&answer, KEY_DSO | KEY_SYMBOL, (struct side_count){2, UINT32_MAX}));
+	TRY(allow_for_units(&answer));
 	rank_rows(&answer, rank_by_computation);
 	reply_table(&answer);
 	if (params_get(call->params, "fail_above"))
