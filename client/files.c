@@ -65,6 +65,8 @@ char *file_read_text(const char *path)
 		builder_add(&text, block, (size_t)length);
 	if (length < 0)
 		fail("cannot read %s: %s", path, strerror(errno));
+	if (memchr(builder_text(&text), '\0', text.length))
+		fail("%s has a NUL byte, so it is no text; save it as UTF-8", path);
 	close(fd);
 	return text_copy(builder_text(&text), text.length);
 }

@@ -72,9 +72,12 @@ void *block_create(size_t size, bool zeroed)
 	if (is_mapped(size))
 		block = map_aligned(mapped_size(size));
 	else
-		block = zeroed ? calloc(1, size) : malloc(size);
+		block = malloc(size);
 	if (!block)
 		refused(size);
+	/* Not calloc: jemalloc would give the pages back, and each would then fault again. */
+	if (zeroed && !is_mapped(size))
+		explicit_bzero(block, size);
 	return block;
 }
 

@@ -35,3 +35,30 @@ struct trie_links trie_link(const struct trie *trie, struct pool *pool)
 	}
 	return links;
 }
+
+uint32_t *trie_renumber(const struct trie *trie, struct pool *pool, struct pool *scratch,
+			struct trie *out)
+{
+	const struct trie_node *nodes = trie->nodes.items;
+	size_t count = trie->nodes.count;
+	uint32_t *ids = pool_new_array(scratch, uint32_t, count);
+	/* First the number of a node's descendants; once it has its id, that of its last one so
+	 * far. */
+	uint32_t *below = pool_new_array(scratch, uint32_t, count);
+
+	for (size_t node = count - 1; node > TRIE_ROOT; node--)
+		below[nodes[node].parent] += below[node] + 1;
+	below[TRIE_ROOT] = TRIE_ROOT;
+	trie_init(out, pool);
+	vec_set_capacity(pool, &out->nodes, count);
+	out->nodes.count = count;
+	for (size_t node = TRIE_ROOT + 1; node < count; node++) {
+		uint32_t parent = nodes[node].parent;
+
+		ids[node] = below[parent] + 1;
+		below[parent] += below[node] + 1;
+		below[node] = ids[node];
+		out->nodes.items[ids[node]] = (struct trie_node){ids[parent], nodes[node].label};
+	}
+	return ids;
+}

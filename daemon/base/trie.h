@@ -72,3 +72,10 @@ static inline bool trie_walk_next(struct trie_walk *walk, bool descend)
 	walk->leaving = next == NO_ID;
 	return walk->node != TRIE_ROOT;
 }
+
+/*
+ * A frozen copy whose nodes are numbered depth first, so that a walk reads them in order. Returns
+ * the new id of each node.
+ */
+uint32_t *trie_renumber(const struct trie *trie, struct pool *pool, struct pool *scratch,
+			struct trie *out);

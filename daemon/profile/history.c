@@ -223,8 +223,9 @@ struct place history_place(const struct history *history, uint32_t pid, enum add
 		map = find_user_map(history, pid, address, moment, span);
 	if (!map && (mode == MODE_KERNEL || mode == MODE_EITHER))
 		map = space_find(&history->spaces.items[KERNEL_SPACE], address, moment, span);
+	/* Code without frame pointers leaves junk for callers, and all junk is alike. */
 	if (!map)
-		return (struct place){address,
+		return (struct place){mode == MODE_EITHER ? address : 0,
 				      mode == MODE_KERNEL ? DSO_UNKNOWN_KERNEL : DSO_UNKNOWN};
 	return (struct place){address - map->start + map->first_offset, map->dso};
 }

@@ -49,7 +49,7 @@ enum address_mode {
 
 /* A place in the code that does not depend on where it was mapped. */
 struct place {
-	uint64_t offset; /* see claim.h; in an unknown dso, the address */
+	uint64_t offset; /* see claim.h; in an unknown dso 0, or for a branch its address */
 	uint32_t dso;
 };
 

@@ -363,8 +363,32 @@ static void flatten(struct index *index, const struct event_samples *samples,
 	vec_trim(index->pool, &flat->groups);
 }
 
+/*
+ * Warm queries walk the stacks again and again, and several times faster in this order. For a huge
+ * tree, the time and the second copy that it takes would be felt by every load.
+ */
+static void renumber_stacks(struct index *index, size_t event_count)
+{
+	enum {
+		MOST_NODES = 1 << 20
+	};
+	struct trie old = index->stacks;
+
+	if (old.nodes.count > MOST_NODES)
+		return;
+	SCRATCH_POOL(scratch, index->pool);
+	const uint32_t *ids = trie_renumber(&old, index->pool, scratch, &index->stacks);
+
+	vec_release(index->pool, &old.nodes);
+	for (size_t event = 0; event < event_count; event++)
+		vec_each (group, &index->events[event].groups)
+			group->stack = ids[group->stack];
+}
+
 static void finish(struct index *index, size_t event_count, size_t dso_count)
 {
+	trie_freeze(&index->stacks);
+	renumber_stacks(index, event_count);
 	index->flat_events = pool_new_array(index->pool, struct event_samples, event_count);
 	index->dsos = pool_new_array(index->pool, struct dso_frames, dso_count);
 	for (size_t event = 0; event < event_count; event++) {
@@ -379,7 +403,7 @@ static void finish(struct index *index, size_t event_count, size_t dso_count)
 	for (uint32_t frame = 0; frame < index->frames.count; frame++)
 		list_frame(index, frame);
 	vec_trim(index->pool, &index->frames);
-	trie_freeze(&index->stacks);
+
 	index->first_time = LESSER(index->first_time, index->last_time);
 }
 

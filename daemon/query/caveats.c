@@ -12,6 +12,7 @@ enum {
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
 #define NOTABLE_WITHOUT_SYMBOLS 10.0
 #define NOTABLE_CONTESTED 0.5
+#define NOTABLE_AT_DEPTH_LIMIT 0.5 /* a walk through junk gets there too */
 #define NOTABLE_WITHOUT_CALLER 1.0
 
 struct dso_cost {
@@ -146,11 +147,14 @@ static void warn_of_cut_stacks(const struct review *review)
 	for (size_t group = 0; group < run->samples->groups.count; group++)
 		weight_add(&cut[run->samples->groups.items[group].cut], run->weights[group]);
 	for (size_t cause = STACK_WHOLE + 1; cause < STACK_CUT_COUNT; cause++)
-		if (cut[cause].samples)
+		if (cut[cause].samples &&
+		    (cause != STACK_AT_DEPTH_LIMIT ||
+		     share(review, cut[cause].period) >= NOTABLE_AT_DEPTH_LIMIT))
 			warnings_add(review->query->warnings, "cut-stacks",
-				     "%" PRIu64 " stacks (%.1f%% of %s) stop short: %s",
-				     cut[cause].samples, share(review, cut[cause].period),
-				     run->path, causes[cause]);
+				     "%" PRIu64 " %s (%.1f%% of %s) stopped short: %s",
+				     cut[cause].samples,
+				     cut[cause].samples == 1 ? "stack" : "stacks",
+				     share(review, cut[cause].period), run->path, causes[cause]);
 }
 
 /* The frame at which the walk through user code began; NO_ID if the stack has none. */
@@ -168,28 +172,64 @@ static uint32_t first_user_frame(const struct run *run, const struct group *grou
 	return frame;
 }
 
-static void warn_of_missing_callers(const struct review *review)
+/*
+ * To read a frame's rule takes a microsecond or two. So of very many frames, only those are kept
+ * that evenly spaced marks along the total weight fall on, each with the weight of its marks.
+ */
+static void thin_out(uint64_t *weights, size_t count)
+{
+	enum {
+		MOST_FRAMES = 4096
+	};
+	uint64_t total = 0, frames = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		total += weights[i];
+		frames += weights[i] > 0;
+	}
+	uint64_t spacing = total / MOST_FRAMES, carried = spacing / 2;
+
+	for (size_t i = 0; frames > MOST_FRAMES && spacing && i < count; i++) {
+		carried += weights[i];
+		weights[i] = carried < spacing ? 0 : carried - carried % spacing;
+		carried -= weights[i];
+	}
+}
+
+static uint64_t *weigh_first_user_frames(const struct review *review)
 {
 	const struct run *run = review->run;
-	const struct pairs *pairs = &review->query->pairs;
 	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
-	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count),
-		 affected = 0;
-	uint32_t worst = 0;
 
 	for (size_t group = 0; group < run->samples->groups.count; group++) {
-		uint32_t frame = first_user_frame(run, &run->samples->groups.items[group]);
+		uint32_t frame = run->weights[group].samples
+					 ? first_user_frame(run, &run->samples->groups.items[group])
+					 : NO_ID;
 
 		job_poll_at(group);
 		if (frame != NO_ID)
 			by_frame[frame] += run->weights[group].period;
 	}
+	thin_out(by_frame, run->index->frames.count);
+	return by_frame;
+}
+
+static void warn_of_missing_callers(const struct review *review)
+{
+	const struct run *run = review->run;
+	const struct pairs *pairs = &review->query->pairs;
+	const uint64_t *by_frame = weigh_first_user_frames(review);
+	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count);
+	uint64_t affected = 0;
+	uint32_t worst = 0;
+
 	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
+		if (!by_frame[frame])
+			continue;
 		struct code_point point = run_code_point(run, frame);
 		uint32_t function = run_steps(run, frame).first->function;
 
-		if (!by_frame[frame] || !point.binary ||
-		    !unwind_skips_caller(point.binary, point.address))
+		if (!point.binary || !unwind_skips_caller(point.binary, point.address))
 			continue;
 		affected += by_frame[frame];
 		by_function[function] += by_frame[frame];
@@ -223,6 +263,12 @@ void stage_add_caveats(struct query *query)
 				     run->path);
 		if (!query->names_all_frames || query->uses_branches)
 			continue;
+		if (event_stack_method(run->event) != event_stack_method(query->runs->event))
+			warnings_add(query->warnings, "events-differ",
+				     "the stacks of %s and of %s were recorded in different ways, "
+				     "so callers can seem to come or go; record both with the same "
+				     "--call-graph",
+				     query->runs->path, run->path);
 		warn_of_cut_stacks(&review);
 		if (event_stack_method(run->event) == STACKS_FRAME_POINTER)
 			warn_of_missing_callers(&review);

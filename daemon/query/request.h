@@ -39,6 +39,8 @@ struct query_request {
 	unsigned needs;
 	/* A recording without stacks is then no error: each of its stacks is the sampled frame. */
 	bool stacks_are_optional;
+	/* The method shows few files, and so warns of those alone. */
+	bool warns_of_its_sources;
 	/* A function that the method is about: it gets its own steps even if it is always inlined.
 	 */
 	const char *subject;

@@ -50,9 +50,9 @@ char *path_join(struct pool *pool, const char *folder, const char *rest)
 bool path_is_of_system(const char *path)
 {
 	static const char *const starts[] = {
-		"/lib/",	  "/lib64/",	 "/usr/local/include/", "/usr/local/lib/",
-		"/usr/local/go/", "/rustc/",	 "/rust/deps/",		"/usr/src/rustc-",
-		"/usr/share/",	  "/nix/store/",
+		"/lib/",	  "/lib64/",   "/usr/local/include/", "/usr/local/lib/",
+		"/usr/local/go/", "/rustc/",   "/rust/deps/",	      "/usr/src/rustc-",
+		"/usr/share/",	  "/usr/bin/", "/usr/sbin/",	      "/nix/store/",
 	};
 	/* These also turn up below a sysroot, a toolchain's folder or a home. */
 	static const char *const parts[] = {

@@ -100,3 +100,9 @@ def test_a_small_copy_cuts_stacks(perfq, workshop):
 @pytest.mark.parametrize("command", ["callchains", "report --children", "report --focus a"])
 def test_no_stacks(perfq, workshop, command):
     assert "-g" in perfq.fails(*command.split(), recorded(workshop, []))
+
+
+def test_stacks_of_two_kinds_are_compared_with_a_warning(perfq, workshop):
+    files = recorded(workshop, ["-g"]), recorded(workshop, DWARF)
+    assert "events-differ" in warning_codes(perfq.json("diff", "--children", *files))
+    assert "events-differ" not in warning_codes(perfq.json("diff", *files))

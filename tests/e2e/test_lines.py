@@ -75,6 +75,11 @@ def test_a_buffer_gives_the_numbers(perfq, build, end):
     assert "x + 9" in row["text"] and row["sides"][0]["line"] == line_named("leaf")
 
 
+def test_a_buffer_that_is_no_text_is_refused(perfq, build):
+    assert "NUL" in perfq.fails("lines", build.record(), "--source", build.source, "--buffer", "-",
+                                input="int a;\0\nint b;\n")
+
+
 def test_an_empty_buffer_has_no_lines(perfq, build):
     result = lines(perfq, build, "--buffer", "-", input="")
     assert [row["line"] for row in result["rows"]] == [None] * len(EXPECTED)

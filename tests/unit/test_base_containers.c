@@ -170,6 +170,29 @@ static void trie_holds_each_path_once_and_walks_depth_first(UNUSED void **state)
 	}
 }
 
+static void a_renumbered_trie_is_the_same_tree_in_walking_order(UNUSED void **state)
+{
+	SCRATCH_POOL(pool, NULL);
+	struct trie trie, ordered;
+	uint32_t entered = TRIE_ROOT;
+
+	trie_init(&trie, pool);
+	grow_random_trie(&trie, 7);
+	const uint32_t *ids = trie_renumber(&trie, pool, pool, &ordered);
+	struct trie_walk walk = {.trie = &trie, .links = trie_link(&trie, pool)};
+
+	while (trie_walk_next(&walk, true)) {
+		struct trie_node node = trie.nodes.items[walk.node];
+
+		if (walk.leaving)
+			continue;
+		assert_int_equal(ids[walk.node], ++entered);
+		assert_int_equal(ordered.nodes.items[entered].parent, ids[node.parent]);
+		assert_int_equal(ordered.nodes.items[entered].label, node.label);
+	}
+	assert_int_equal(ordered.nodes.count, entered + 1);
+}
+
 static void buffer_agrees_with_sprintf(UNUSED void **state)
 {
 	SCRATCH_POOL(pool, NULL);
@@ -254,6 +277,7 @@ int main(void)
 		cmocka_unit_test(idmap_agrees_with_an_array),
 		cmocka_unit_test(interner_numbers_keys_in_order_and_never_moves_them),
 		cmocka_unit_test(trie_holds_each_path_once_and_walks_depth_first),
+		cmocka_unit_test(a_renumbered_trie_is_the_same_tree_in_walking_order),
 		cmocka_unit_test(buffer_agrees_with_sprintf),
 		cmocka_unit_test(cursor_reads_both_orders_at_any_alignment),
 		cmocka_unit_test(cursor_never_passes_its_end),

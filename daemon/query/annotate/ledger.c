@@ -36,7 +36,8 @@ struct pass {
 	size_t run_index;
 	struct node *nodes;
 	struct recent_site *recent; /* by frame */
-	struct interner site_keys;
+	struct idmap approach_ids;  /* of a caller and a state */
+	struct idmap site_ids;
 	VEC(struct posting_range) sites;
 };
 
@@ -111,7 +112,10 @@ static void sum_subtrees(struct pass *pass)
 static struct posting_range visit_site(struct pass *pass, uint32_t node, struct site_key key)
 {
 	struct ledger *ledger = pass->ledger;
-	uint32_t id = interner_add(&pass->site_keys, &key, sizeof(key));
+	uint32_t approach = idmap_get_or_put(&pass->approach_ids, pack_ids(key.caller, key.state),
+					     (uint32_t)pass->approach_ids.count);
+	uint32_t id = idmap_get_or_put(&pass->site_ids, pack_ids(approach, key.frame),
+				       (uint32_t)pass->sites.count);
 
 	if (id == pass->sites.count) {
 		struct site site = {pass->run, key.frame, key.caller,
@@ -207,7 +211,12 @@ void ledger_run(struct ledger *ledger)
 	for (size_t i = 0; i < query->run_count; i++) {
 		SCRATCH_POOL(scratch, query->pool);
 		const struct run *run = &query->runs[i];
-		struct pass pass = {ledger, scratch, run, i, .site_keys = interner_in(scratch)};
+		struct pass pass = {ledger,
+				    scratch,
+				    run,
+				    i,
+				    .approach_ids.pool = scratch,
+				    .site_ids.pool = scratch};
 
 		pass.recent = pool_new_array(scratch, struct recent_site, run->index->frames.count);
 		ledger->postings.count = 0;

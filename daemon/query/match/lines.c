@@ -41,7 +41,8 @@ const struct line_map *pairs_line_map(struct query *query, uint32_t file, uint32
 	member->map_is_known = true;
 	if (old->state == SOURCE_TRUSTED && new->state == SOURCE_TRUSTED) {
 		member->map = line_map_between(query->pool, old->text, new->text);
-	} else if (!path_is_of_system(member->path)) {
+	} else if (!query->request->warns_of_its_sources && !path_is_of_system(member->path) &&
+		   !path_is_of_system(binary_path(member->binary))) {
 		pairs_warn_of_source(query, file, first);
 		pairs_warn_of_source(query, file, side);
 	}

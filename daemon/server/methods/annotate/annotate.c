@@ -128,6 +128,7 @@ static struct error *handle_annotate(struct call *call)
 {
 	struct query_request wanted = {.needs = NEED_STACKS | NEED_LINES,
 				       .stacks_are_optional = true,
+				       .warns_of_its_sources = true,
 				       .subject = params_string(call->params, "symbol", "")};
 	struct annotation *annotation;
 	struct query *query;

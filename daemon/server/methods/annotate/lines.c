@@ -96,7 +96,8 @@ static struct error *handle_lines(struct call *call)
 		params_string(call->params, "source", ""),
 		.order = order_named(params_string(call->params, "order", "file"))};
 	struct query_request wanted = {.needs = NEED_STACKS | NEED_LINES,
-				       .stacks_are_optional = true};
+				       .stacks_are_optional = true,
+				       .warns_of_its_sources = true};
 	struct file_lines *lines;
 	struct query *query;
 
