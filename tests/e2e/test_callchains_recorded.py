@@ -8,6 +8,8 @@ from support import warning_codes
 from support.stacks import assert_adds_up, by_path, chains
 
 DWARF = ["--call-graph", "dwarf,1024"]
+# The loader keeps no frames, and may take a notable share of so short a run.
+PAST_START_UP = ["--time", "25%-90%"]
 
 
 def recorded(workshop, options, **build):
@@ -79,7 +81,7 @@ def test_inlined_functions_are_nodes_on_request(perfq, workshop):
 def test_missing_caller_is_said_just_when_it_is_so(perfq, workshop, cc):
     def loses_callers(options, flags):
         result = perfq.json("callchains", recorded(workshop, options, cc=cc, flags=flags),
-                            "--symbol", "leaf", "--callers", "-g", "5")
+                            "--symbol", "leaf", "--callers", "-g", "5", *PAST_START_UP)
         lost = "leaf;main" in by_path(result)
         assert lost == ("missing-caller" in warning_codes(result))
         return lost

@@ -88,6 +88,9 @@ def test_runs_sum_their_samples_and_average_their_periods(perfq, data):
     sides = [data, data, "--vs", data]
     assert folded(perfq, *sides, sides=2)["main", "read"] == [2, 1]
     assert folded(perfq, *sides, "--value", "period", sides=2)["main", "read"] == [PERIOD] * 2
+    assert "an old sample weighs 0.5 new ones" in perfq.run("export", *sides).stderr
+    assert "weighs" not in perfq.run("export", *sides, "--value", "period").stderr
+    assert "weighs" not in perfq.run("export", data, data).stderr
 
 
 @pytest.mark.parametrize("format", ["folded", "html"])

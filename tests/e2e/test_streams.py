@@ -299,6 +299,13 @@ def test_case_flow_edit(perfq, cases):
     assert [stream["cycles"] for stream in result["changed"][0]["sides"]] == [21, 26]
 
 
+def test_count_tells_a_pager_when_all_sections_end(perfq, cases):
+    sides = [{"files": [str(data)]} for data in cases("flow-edit")]
+    whole = perfq.call("streams", sides=sides)
+    assert perfq.call("streams", sides=sides, limit=1)["count"] == max(counts(whole)) == 2
+    assert perfq.call("streams", sides=sides, top=1)["count"] == 1
+
+
 def test_case_flow_flags(perfq, cases):
     case = cases("flow-flags")
     assert min(perfq.json("streams", *case)["sections"]["matched"]["shares"]) > 99

@@ -61,13 +61,14 @@ def test_odd_frames_are_unwound_to_the_start(perfq, workshop):
 
 
 def test_only_stacks_that_outgrow_the_copy_count_as_cut(perfq, workshop):
-    def warnings(*arguments):
+    def warnings(*arguments, time="0%-100%"):
         app = workshop.compile("stack_shapes.c", flags=NO_FRAME_POINTERS)
         recording = workshop.record(app, *arguments, options=DWARF)
-        return warning_codes(perfq.json("report", recording, "--children"))
+        return warning_codes(perfq.json("report", recording, "--children", "--time", time))
 
     assert "cut-stacks" in warnings("deep")
-    assert "cut-stacks" not in warnings()
+    # A stray sample in the start-up or exit code, which has no unwind rules, is cut too.
+    assert "cut-stacks" not in warnings(time="10%-90%")
 
 
 def test_clang_and_lld_give_whole_stacks(perfq, cases):

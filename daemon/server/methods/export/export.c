@@ -13,6 +13,9 @@ enum {
 	PAGES_IN_BUDGET = 32
 };
 
+/* At a fixed frequency, the period of a sample drifts with the CPU's clock. */
+#define UNEQUAL_WORTH 1.1
+
 static struct buffer base64_of(const struct buffer *bytes)
 {
 	static const char digits[] =
@@ -46,6 +49,27 @@ static void write_folded_page(struct call *call, struct query *query, struct fol
 		json_uint(call->result, "next_offset", request.offset + page.lines);
 }
 
+/* How much of a run's cost one sample stands for. 0 without samples. */
+static double worth_of_sample(const struct query *query, uint32_t side)
+{
+	struct weight total = query_total(query, side);
+
+	return total.samples ? query_mean_period(query, side, total) / (double)total.samples : 0;
+}
+
+/* Whoever reads two columns of counts takes their difference for a change of cost. */
+static void warn_of_unequal_samples(const struct query *query)
+{
+	double old = worth_of_sample(query, 0), new = worth_of_sample(query, query->side_count - 1);
+
+	if (LESSER(old, new) > 0 && GREATER(old, new) > LESSER(old, new) * UNEQUAL_WORTH)
+		warnings_add(query->warnings, "events-differ",
+			     "the sides differ in their sampling rate or number of runs, so an old "
+			     "sample weighs %.3g new ones and their counts do not compare; use "
+			     "--value period",
+			     old / new);
+}
+
 static struct error *handle_export(struct call *call)
 {
 	const cJSON *params = call->params;
@@ -64,6 +88,8 @@ static struct error *handle_export(struct call *call)
 		return error_new(ERROR_INVALID_PARAMS,
 				 "%s comes in one piece; leave out offset and limit", format);
 	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
+	if (value == VALUE_SAMPLES)
+		warn_of_unequal_samples(query);
 	if (is_folded) {
 		write_folded_page(call, query,
 				  (struct folded_request){.by_line = by_line, .value = value},

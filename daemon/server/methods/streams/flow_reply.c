@@ -15,11 +15,16 @@ bool flow_params_pass(const cJSON *params, enum flow_status status, double share
 	       (status <= FLOW_CHANGED || !params_flag(params, "baseline_only"));
 }
 
-struct page flow_params_page(const cJSON *params, size_t count)
+size_t flow_params_top(const cJSON *params, size_t count)
 {
 	size_t top = params_count(params, "top", UINT32_MAX);
 
-	return query_params_page(params, LESSER(count, top));
+	return LESSER(count, top);
+}
+
+struct page flow_params_page(const cJSON *params, size_t count)
+{
+	return query_params_page(params, flow_params_top(params, count));
 }
 
 static void reply_summary(struct json_writer *json, const struct flow *flow)

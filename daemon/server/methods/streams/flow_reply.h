@@ -17,3 +17,5 @@ void reply_flow(struct json_writer *json, const struct flow *flow);
 void reply_set_aside(struct json_writer *json, bool is_set_aside);
 /* A number, or null if it is not known. */
 void reply_if_known(struct json_writer *json, const char *key, bool is_known, double value);
+/* How many of `count` entries `top` leaves. */
+size_t flow_params_top(const cJSON *params, size_t count);

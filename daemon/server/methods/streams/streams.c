@@ -115,12 +115,15 @@ static struct error *handle_streams(struct call *call)
 	warn_of_unused_branches(query);
 
 	const struct streams *streams = streams_compare(flow_open(query, flow_params(call)));
-	size_t counts[FLOW_STATUS_COUNT];
+	size_t counts[FLOW_STATUS_COUNT], longest = 0;
 
 	reply_flow(call->result, streams->flow);
 	json_string(call->result, "source", query->uses_branches ? "branches" : "callchains");
-	for (enum flow_status status = 0; status < FLOW_STATUS_COUNT; status++)
+	for (enum flow_status status = 0; status < FLOW_STATUS_COUNT; status++) {
 		counts[status] = reply_section(call, streams, status);
+		longest = GREATER(longest, counts[status]);
+	}
+	json_uint(call->result, "count", flow_params_top(call->params, longest));
 	json_object(call->result, "sections");
 	for (enum flow_status status = 0; status < FLOW_STATUS_COUNT; status++)
 		reply_section_total(call->result, streams, status, counts[status]);
