@@ -38,7 +38,7 @@ include tests/fuzz/module.am
 include tests/module.am
 
 # These are distributed whole.
-WHOLE_FOLDERS = .ci docs examples scripts tests/bench tests/data tests/e2e tests/programs
+WHOLE_FOLDERS = .ci docs examples scripts tests/bench tests/data tests/e2e tests/programs tests/soak
 
 dist-hook:
 	chmod -R u+w $(distdir)

@@ -5,17 +5,27 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/guard.h"
 #include "server/clock.h"
+#include "server/forecast.h"
 #include "server/limits.h"
 #include "server/log.h"
 #include "server/priority.h"
 #include "source/sampled.h"
 
+/* A query that leaves new views in a profile adds to its wear: 1, or more if they are large. */
+enum {
+	MAX_WEAR = 64,
+	MAX_WEAR_OF_ONLY_COPY = 1024,
+	MAX_WEAR_OF_QUERY = 16,
+	WEAR_OF_BUDGET = 256
+};
+
 struct cache_entry {
 	struct file_identity identity;
 	struct load_state state;
-	size_t users;
+	size_t users, most_bytes, wear;
 	bool is_listed, is_loading;
 	TAILQ_ENTRY(cache_entry) link;
 	/* The load's own. */
@@ -91,11 +101,33 @@ struct cache_entry *cache_find(const struct file_identity *identity)
 	return entry;
 }
 
+/*
+ * Views that are superseded stay in a profile, since a query may still be reading them. So a
+ * profile that keeps growing is left to its present users, and the next one loads it afresh.
+ */
+static void note_size(struct cache_entry *entry, size_t bytes)
+{
+	if (bytes <= entry->most_bytes)
+		return;
+	size_t weight = (bytes - entry->most_bytes) / (budget_limit() / WEAR_OF_BUDGET + 1);
+
+	if (entry->most_bytes)
+		entry->wear += LESSER(weight + 1, MAX_WEAR_OF_QUERY);
+	entry->most_bytes = bytes;
+	if (entry->wear > MAX_WEAR_OF_ONLY_COPY ||
+	    (entry->wear > MAX_WEAR && !profile_holds_only_copy(entry->state.profile)))
+		unlist(entry);
+}
+
 void cache_release(struct cache_entry *entry)
 {
 	if (!entry)
 		return;
+	const struct profile *profile = cache_state(entry).profile;
+	size_t bytes = profile ? profile_bytes(profile) : 0;
+
 	pthread_mutex_lock(&lock);
+	note_size(entry, bytes);
 	if (--entry->users == 0 && entry->is_loading) {
 		entry->job.cancelled = true;
 		unlist(entry);
@@ -136,6 +168,7 @@ static struct error *index_recording(void *argument)
 {
 	struct cache_entry *entry = argument;
 
+	TRY(forecast_load(entry->recording));
 	return profile_load(TAKE(entry->recording), &entry->options, &entry->loaded);
 }
 

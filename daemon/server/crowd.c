@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "server/clock.h"
+#include "server/forecast.h"
 
 enum {
 	MAX_RETRIES = 4,
@@ -22,8 +23,8 @@ static struct error *attempt_once(struct error *(*attempt)(void *), void *argume
 	struct error *error = attempt(argument);
 
 	present--;
-	*was_crowded_out =
-		error && error->kind == ERROR_MEMORY && (had_company || arrivals != arrival);
+	*was_crowded_out = error && error->kind == ERROR_MEMORY && !forecast_has_refused(error) &&
+			   (had_company || arrivals != arrival);
 	return error;
 }
 

@@ -17,9 +17,9 @@ struct shared {
 	atomic_size_t owners;
 	struct pool *contents;
 	const void *value;
+	size_t bytes;
 	/* While it is in the cache, which is then an owner. */
 	struct cache_key key;
-	size_t bytes;
 	LIST_ENTRY(shared) in_bucket;
 	TAILQ_ENTRY(shared) by_use;
 };
@@ -29,13 +29,16 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(bucket, shared) buckets[BUCKETS];
 static TAILQ_HEAD(, shared) oldest_first = TAILQ_HEAD_INITIALIZER(oldest_first);
 static atomic_size_t total_bytes, total_entries;
+static atomic_size_t live_bytes; /* in the cache or not */
 
 static void release(void *argument)
 {
 	struct shared *shared = argument;
 
-	if (shared && --shared->owners == 0)
-		pool_destroy(shared->contents);
+	if (!shared || --shared->owners > 0)
+		return;
+	live_bytes -= shared->bytes;
+	pool_destroy(shared->contents);
 }
 
 void shared_hold(struct pool *holder, struct shared *shared)
@@ -50,6 +53,8 @@ struct shared *shared_create(struct pool *holder, struct pool *contents, const v
 
 	shared->contents = contents;
 	shared->value = value;
+	shared->bytes = pool_bytes(contents);
+	live_bytes += shared->bytes;
 	pool_adopt(NULL, contents);
 	shared_hold(holder, shared);
 	return shared;
@@ -102,7 +107,7 @@ bool source_cache_reclaim(void)
 
 size_t source_cache_bytes(void)
 {
-	return total_bytes;
+	return live_bytes;
 }
 
 const void *source_cache_find(struct pool *holder, const struct cache_key *key)
@@ -127,7 +132,6 @@ void source_cache_put(const struct cache_key *key, struct shared *shared)
 	size_t room = LESSER(MAX_BYTES, budget_limit() / 4);
 
 	shared->key = *key;
-	shared->bytes = pool_bytes(shared->contents);
 	shared->owners++;
 
 	pthread_mutex_lock(&lock);

@@ -5,7 +5,7 @@
 
 /* Frees the oldest entry that nobody holds, and says whether there was one. Does not allocate. */
 bool source_cache_reclaim(void);
-/* What the entries take, including those that a query or a binary holds too. */
+/* What all texts, maps and lists take: also those that only a query or a binary still holds. */
 size_t source_cache_bytes(void);
 
 /* The rest is for source/ alone. */

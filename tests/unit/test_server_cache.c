@@ -12,6 +12,7 @@
 #include "base/budget.h"
 #include "base/guard.h"
 #include "server/cache.h"
+#include "server/forecast.h"
 #include "server/loader.h"
 #include "server/priority.h"
 #include "source/sampled.h"
@@ -86,6 +87,16 @@ const struct recording *profile_recording(const struct profile *profile)
 uint64_t profile_sample_count(UNUSED const struct profile *profile)
 {
 	return 0;
+}
+
+size_t profile_bytes(UNUSED const struct profile *profile)
+{
+	return PROFILE_BYTES;
+}
+
+struct error *forecast_load(UNUSED const struct recording *recording)
+{
+	return NULL;
 }
 
 bool profile_holds_only_copy(struct profile *profile)

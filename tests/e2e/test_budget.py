@@ -1,0 +1,87 @@
+"""The memory budget under real queries."""
+import shutil
+
+import pytest
+
+from support import specimens, wait_until
+from support.branches import Build
+from support.serving import loaded_paths, small_recording
+from support.specimens import repeated
+
+PARTS = ("profiles", "binaries", "copies", "sources", "working")
+
+
+def test_status_accounts_for_all_that_is_used(perfq, tmp_path):
+    for method, params in specimens.queries(specimens.lay_out(tmp_path)):
+        perfq.call(method, params)
+    wait_until(lambda: not perfq.call("status")["background"])
+    memory = perfq.call("status")["memory"]
+    assert sum(memory[part] for part in PARTS) == memory["used"]
+    assert memory["profiles"] and memory["binaries"] and memory["sources"]
+    assert memory["working"] < memory["used"] / 4
+
+
+def test_a_kept_source_is_shown_though_the_cache_has_no_room_for_it(cold_perfq, tmp_path):
+    padding = 5 << 20
+    build = Build(tmp_path / "app", ("int main", f"/*{' ' * padding}*/ int main"))
+    cold_perfq.start("--max-memory", "16M", "--threads", "1")
+    cold_perfq.call("load", files=[build.record_stacks((1, ["a"]))])
+    assert cold_perfq.call("status")["memory"]["sources"] > padding
+    cold_perfq.call("unload")
+    assert cold_perfq.call("status")["memory"]["sources"] < padding
+
+
+def test_too_many_samples_are_refused_without_evicting_anything(cold_perfq, tmp_path):
+    cold_perfq.start("--max-memory", "16M", "--threads", "1")
+    small = small_recording(tmp_path / "small.data")
+    cold_perfq.call("load", files=[small])
+    error = cold_perfq.connect().error("load", files=[repeated(tmp_path / "big.data", 700_000)])
+    assert error["data"]["kind"] == "out-of-memory" and "--max-memory" in error["message"]
+    assert loaded_paths(cold_perfq) == [str(small)]
+
+
+@pytest.mark.parametrize("sample", [
+    {"callers": [0x40_0001] * 1000},
+    {"registers": {7: 1 << 20, 8: 0x40_0000}, "stack": bytes(8000)}])
+def test_a_file_larger_than_the_budget_loads_if_its_index_fits(cold_perfq, tmp_path, sample):
+    cold_perfq.start("--max-memory", "16M", "--threads", "1")
+    big = repeated(tmp_path / "big.data", 4000, **sample)
+    assert big.stat().st_size > 16 << 20
+    assert cold_perfq.call("load", files=[big])["profiles"][0]["samples"] == 4000
+
+
+@pytest.mark.parametrize("lost", ["app", "app.c"])
+def test_an_only_copy_outlasts_newer_recordings(cold_perfq, tmp_path, lost):
+    cold_perfq.start("--max-memory", "16M", "--threads", "1")
+    build = Build(tmp_path / "app")
+    precious = build.record_stacks((3, ["a"]))
+    question = {"sides": [{"files": [precious]}], "symbol": "work"}
+    before = cold_perfq.call("annotate", question)
+    assert "sink += 10" in str(before)
+    (build.folder / lost).unlink()
+    filler = repeated(tmp_path / "filler", 100_000)
+    copies = [shutil.copyfile(filler, tmp_path / str(number)) for number in range(16)]
+    for copy in copies:
+        cold_perfq.call("load", files=[copy])
+    kept = loaded_paths(cold_perfq)
+    assert str(precious) in kept and str(copies[0]) not in kept
+    assert cold_perfq.call("annotate", question) == before
+
+
+def test_views_do_not_pile_up_in_a_recording_that_is_always_asked_for(perfq, tmp_path):
+    recording = Build(tmp_path / "app").record((5, [("b", "a", 7)] * 4))
+    connection, sizes = perfq.connect(), []
+    for number in range(400):
+        result = connection.call("report", sides=[{"files": [recording]}],
+                                 buildid_dir=tmp_path / str(number))
+        assert result["rows"][0]["symbol"] == "work"
+        sizes.append(connection.call("status")["memory"]["used"])
+    assert max(sizes[200:]) < 1.2 * max(sizes[:200])
+
+
+def test_the_same_questions_never_wear_a_recording_out(perfq, tmp_path):
+    questions = specimens.queries(specimens.lay_out(tmp_path))
+    connection = perfq.connect()
+    for method, params in questions * 10:
+        connection.call(method, params)
+    assert connection.call("status")["loads"] == 4
