@@ -37,10 +37,9 @@ static const char *growth_of_total(const cJSON *result, const cJSON *cell)
 			 : amount;
 }
 
-/* Of a row's cells, or of a result's totals. */
-static const cJSON *worst_side(const cJSON *owner)
+static const cJSON *worst_side(const cJSON *row)
 {
-	const cJSON *worst = json_item(owner, "sides", 1);
+	const cJSON *worst = json_item(row, "sides", 1);
 
 	for (const cJSON *side = worst; side; side = side->next)
 		if (json_number(side, "change") > json_number(worst, "change"))
@@ -77,8 +76,7 @@ static void print_gate(const struct invocation *invocation, const cJSON *result)
 				limit));
 	if (json_flag(gate, "total"))
 		say_of_gate(&view, STYLE_PLAIN,
-			    text_format("  the total: %s",
-					growth_of_total(result, worst_side(result))));
+			    text_format("  the total: %s", growth_of_total(result, gate)));
 	for (size_t i = 0; i < LESSER(count, GATE_ROWS_NAMED); i++) {
 		const cJSON *row = json_item(gate, "rows", i);
 
@@ -99,7 +97,8 @@ static void print_diff(const struct answer *answer)
 	view_gap(answer->view);
 	view_note_cut(answer->view, answer->result, "rows");
 	totals_print_unpaired(answer);
-	totals_print_noise(answer);
+	if (!units_differ(answer->result))
+		totals_print_noise(answer);
 }
 
 void diff_prepare(struct invocation *invocation)

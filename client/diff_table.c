@@ -12,6 +12,7 @@ struct diff {
 	const char *compute;	    /* as the parameter */
 	const char *period, *share; /* the members that are compared */
 	struct scale scale;
+	bool marks_noise; /* it is judged on the change of cost, which needs one unit */
 };
 
 /* A later side's cell, and what it is compared with. */
@@ -163,7 +164,7 @@ static void put_comparison(struct table *table, const struct diff *diff, const c
 	else
 		put_computed(table, diff, &pair);
 	table_text(table, COLUMN("", NULL, COLUMN_IF_USED | COLUMN_FIGURE),
-		   cJSON_IsFalse(significant) ? mark : NULL);
+		   diff->marks_noise && cJSON_IsFalse(significant) ? mark : NULL);
 	table_figure(table, later_column(diff, side, COLUMN(NULL, "significant", 0)),
 		     cJSON_IsBool(significant) ? "" : NULL, cJSON_IsTrue(significant));
 	table_text(table, later_column(diff, side, COLUMN(NULL, "status", 0)), pair.fate);
@@ -176,7 +177,7 @@ static void add_row(struct table *table, const cJSON *row, const void *context)
 {
 	const struct diff *diff = context;
 
-	table_row(table, row_is_noise(row) ? STYLE_DIM : STYLE_PLAIN);
+	table_row(table, diff->marks_noise && row_is_noise(row) ? STYLE_DIM : STYLE_PLAIN);
 	put_amounts(table, diff, json_item(row, "sides", 0), 0);
 	for (size_t side = 1; side < diff->sides; side++)
 		put_comparison(table, diff, row, side);
@@ -195,6 +196,7 @@ void diff_print_table(const struct answer *answer)
 				     units_differ(answer->result) ? "delta-abs" : "change"),
 		.period = children ? "children_period" : "period",
 		.share = children ? "children_share" : "share",
+		.marks_noise = !units_differ(answer->result),
 	};
 
 	diff.scale = rows_scale(diff.result, "rows", diff.period);

@@ -78,7 +78,14 @@ def test_the_gate_names_the_rows_that_grew(perfq, record):
 def test_the_gate_trips_on_a_total_that_no_row_explains(perfq, record):
     files = (record(**{f"f{row}": count for row in range(20)}) for count in (100, 120))
     gate = perfq.json("diff", *files, "--fail-above", "10", status=1)["gate"]
-    assert gate == {"tripped": True, "total": True, "rows": []}
+    assert gate == {"tripped": True, "total": True, "change": 400 * PERIOD, "rows": []}
+
+
+def test_the_gate_judges_only_what_passes_the_filters(perfq, record):
+    ask = "diff", record(a=1000, b=1000), record(a=2000, b=1000), "--fail-above", "10", "-d"
+    perfq.run(*ask, "b")
+    assert "the total: +1,000" in perfq.run(*ask, "a", status=1).stdout
+    assert "nothing to judge" in perfq.fails(*ask, "absent")
 
 
 def test_the_gate_ignores_noise_and_gains(perfq, record):

@@ -178,6 +178,30 @@ static bool trips_gate(const struct answer *answer, const struct weight *weights
 	return false;
 }
 
+/* The total of what passes the filters: the rest is not the gate's business. */
+static const struct weight *sum_of_rows(const struct table *table)
+{
+	const struct query *query = table->query;
+	struct weight *sums = pool_new_array(query->pool, struct weight, query->run_count);
+
+	for (size_t row = 0; row < table->rows.count; row++)
+		for (uint32_t run = 0; run < query->run_count; run++)
+			weight_add(&sums[run], table_self_weights(table, row)[run]);
+	return sums;
+}
+
+static double largest_change(const struct query *query, const struct weight *weights)
+{
+	double largest = compare_change(query, 1, weights);
+
+	for (uint32_t side = 2; side < query->side_count; side++) {
+		double change = compare_change(query, side, weights);
+
+		largest = GREATER(largest, change);
+	}
+	return largest;
+}
+
 /* What only trims the output (`limit`, `percent_limit`, `baseline_only`) hides nothing from the
  * gate. */
 static void reply_gate(const struct answer *answer, double percent)
@@ -185,7 +209,8 @@ static void reply_gate(const struct answer *answer, double percent)
 	struct json_writer *json = answer->call->result;
 	const struct table *table = answer->table;
 	const struct query *query = table->query;
-	bool total = trips_gate(answer, query_totals(query), percent);
+	const struct weight *sums = sum_of_rows(table);
+	bool total = trips_gate(answer, sums, percent);
 	VEC(struct ranked_row) tripping = {0};
 
 	for (uint32_t row = 0; row < table->rows.count; row++)
@@ -199,6 +224,7 @@ static void reply_gate(const struct answer *answer, double percent)
 	json_object(json, "gate");
 	json_bool(json, "tripped", total || tripping.count);
 	json_bool(json, "total", total);
+	json_real(json, "change", largest_change(query, sums));
 	json_array(json, "rows");
 	vec_each (ranked, &tripping)
 		reply_row(json, table, ranked->row,
@@ -258,6 +284,10 @@ static struct error *handle_diff(struct call *call)
 				 answer.order, sides);
 	TRY(build(&answer, KEY_DSO | KEY_SYMBOL, (struct side_count){2, UINT32_MAX}));
 	TRY(allow_for_units(&answer));
+	if (params_get(call->params, "fail_above") && !answer.table->rows.count)
+		return error_new(ERROR_NO_SAMPLES,
+				 "no sample passes the filters, so the gate has nothing to judge; "
+				 "check their names against 'perfq report'");
 	rank_rows(&answer, rank_by_computation);
 	reply_table(&answer);
 	if (params_get(call->params, "fail_above"))
