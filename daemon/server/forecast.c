@@ -22,7 +22,7 @@ static void count_samples(void *context, UNUSED size_t lane, const struct batch 
 		count += record.type == RECORD_SAMPLE;
 	size_t most = budget_limit() / LEAST_BYTES_OF_SAMPLE;
 
-	if ((*total += count) > most)
+	if (atomic_fetch_add(total, count) + count > most)
 		guard_raise(error_new(
 			ERROR_MEMORY,
 			"it has " FORECAST_VERDICT
