@@ -32,17 +32,6 @@ static const char *suggested_format(const char *path)
 	return "folded";
 }
 
-static void choose_frames(struct invocation *invocation)
-{
-	const cJSON *settings = invocation->settings;
-	size_t by_line = json_lists(settings, "sort", "srcline");
-
-	if (json_count(settings, "sort") > by_line + json_lists(settings, "sort", "symbol"))
-		usage_fail(invocation, "--sort takes symbol or srcline here");
-	if (by_line)
-		json_set_text(invocation->params, "frames", "srcline");
-}
-
 /* In perf record, -o names the recording, so this slip is an easy one. */
 static void refuse_to_replace_recording(const char *path)
 {
@@ -151,7 +140,8 @@ static int run_export(struct invocation *invocation)
 		refuse_to_replace_recording(path);
 	else if (!as_json && output_is_terminal() && !same_text(format, "folded"))
 		usage_fail(invocation, "%s is not for a terminal: name a file with -o", format);
-	choose_frames(invocation);
+	if (option_sorts_by_line(invocation))
+		json_set_text(params, "frames", "srcline");
 	sides_from_operands(invocation, SIDES_EITHER);
 	const cJSON *result = as_json || !same_text(path, "-") ? export_whole(params, path, as_json)
 							       : take_pages(params, NULL);

@@ -21,6 +21,8 @@ static const struct {
 	{" --symbol-filter ", "use --symbols NAME or --focus REGEX"},
 	{" --hide-unresolved -U ",
 	 "unnamed code is one row for each binary; --dsos chooses binaries"},
+	{" --old-dsos --new-dsos --old-symbols --new-symbols ",
+	 "--dsos and --symbols apply after pairing, and pass a row if either side's name does"},
 	{" --no-demangle ", "names are always demangled"},
 	{" --stdio-color ", "colour is for terminals only, and NO_COLOR=1 turns it off"},
 	{" --prefix --prefix-strip ", "use --source-map FROM=TO"},

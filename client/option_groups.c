@@ -62,6 +62,16 @@ void option_parse_sort(struct invocation *invocation, const struct option_spec *
 		usage_fail(invocation, "--%s needs one or more of " SORT_KEYS, option->name);
 }
 
+bool option_sorts_by_line(const struct invocation *invocation)
+{
+	const cJSON *settings = invocation->settings;
+	size_t by_line = json_lists(settings, "sort", "srcline");
+
+	if (json_count(settings, "sort") > by_line + json_lists(settings, "sort", "symbol"))
+		usage_fail(invocation, "--sort takes symbol or srcline here");
+	return by_line;
+}
+
 static void parse_sources(struct invocation *invocation, const struct option_spec *option,
 			  const char *value)
 {

@@ -43,3 +43,5 @@ void option_add_operand(struct invocation *invocation, const struct option_spec 
 /* Takes perf's names for sort keys, and stores the list of ours. */
 void option_parse_sort(struct invocation *invocation, const struct option_spec *option,
 		       const char *value);
+/* For a --sort that says what a frame is: refuses any key but symbol and srcline. */
+bool option_sorts_by_line(const struct invocation *invocation);

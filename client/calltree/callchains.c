@@ -17,6 +17,14 @@ static void choose_order(struct invocation *invocation, const struct option_spec
 		      same_text(option->name, "callers") ? "callee" : "caller");
 }
 
+static void choose_key(struct invocation *invocation, const struct option_spec *option,
+		       const char *value)
+{
+	option_parse_sort(invocation, option, value);
+	json_set_text(invocation->params, "key",
+		      option_sorts_by_line(invocation) ? "srcline" : "function");
+}
+
 static const struct option_spec options[] = {
 	{"call-graph", NULL, OPTION_CUSTOM, "WORD,...",
 	 "as perf, in any order: graph|flat|fractal|folded, a threshold in percent, a limit of "
@@ -31,6 +39,8 @@ static const struct option_spec options[] = {
 	{"expand", "expand", OPTION_TEXT, "ID",
 	 .help = "the tree of the node with this id in --json"},
 	{"percent-limit", "threshold", OPTION_NUMBER, "PERCENT", .help = "the threshold of -g"},
+	{"sort", NULL, OPTION_CUSTOM, "symbol|srcline", "what a node is, as the key of -g",
+	 choose_key},
 	{"inverted", NULL, OPTION_CUSTOM, .parse = choose_order},
 	{"no-children", .kind = OPTION_FLAG},
 	{"children", .kind = OPTION_FLAG},
@@ -147,5 +157,5 @@ COMMAND(callchains, .operands = "[FILE | OLD NEW]", .rank = 40,
 		   "sides, siblings rank by the size of their change.",
 	.groups = OPTION_GROUPS(&tree_options, QUERY_OPTIONS, &page_options, &format_options),
 	.letters = OPTION_LETTERS(REPORT_LETTERS, FORMAT_LETTERS, {'g', "call-graph"},
-				  {'G', "inverted"}),
+				  {'G', "inverted"}, {'s', "sort"}),
 	.run = run_callchains);

@@ -56,6 +56,8 @@ def test_paths_are_resolved_where_the_user_stands(daemon, tmp_path):
     ("diff --pair f(a,b)=g --pid 1,2", {"pairs": ["f(a,b)=g"], "pid": [1, 2]}),
     ("diff --percent-l 0.5% --dso=x", {"percent_limit": 0.5, "dsos": ["x"]}),
     ("report --stdio -n -f --children --no-children -g none", {}),
+    ("callchains -s srcline --stdio", {"key": "srcline"}),
+    ("callchains --sort sym", {"key": "function"}),
     ("export -s srcline --value period", {"format": "folded", "frames": "srcline",
                                           "value": "period"}),
 ])
@@ -96,6 +98,8 @@ def test_every_parameter_has_an_option(cold_perfq, command):
     ("dif", "unknown command 'dif'"),
     ("diff --bogus", "unknown option '--bogus'"),
     ("diff -Z", "unknown option '-Z'"),
+    ("callchains -s comm", "symbol or srcline"),
+    ("diff --old-dsos x", "after pairing"),
     ("script", "perfq export"),
     ("report --header-only", "perfq info"),
     ("report --no-demangle", "always demangled"),

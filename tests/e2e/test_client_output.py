@@ -89,6 +89,12 @@ def test_tables_fit_and_align_by_display_width(daemon, columns):
     assert any(line.endswith("or_insert") for line in lines)
 
 
+def test_a_cut_name_spends_no_room_on_emptied_brackets(daemon):
+    daemon.script = table([row("std::" + "detail::" * 9 + "sort<std::vector<int>::iterator>")])
+    lines = without_styles(on_terminal(daemon.perfq, "diff", columns=60)).splitlines()
+    assert any(line.endswith("::sort") for line in lines)
+
+
 def test_the_first_rows_do_not_scroll_away(daemon):
     daemon.script = lambda params: table([row("f")] * params["limit"], count=1000)
     assert 20 < on_terminal(daemon.perfq, "diff").count("\n") < 24
