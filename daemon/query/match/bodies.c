@@ -7,31 +7,28 @@
 enum {
 	MAX_HEADING_LINES = 32,
 	MAX_BODY_LINES = 4096,
-	SHORT_BODY = 400
+	LONGEST_WEIGHED_WORD = 8,
+	/* Unrelated functions share the heads of their loops, so all else counts this much more. */
+	STATEMENT_WEIGHT = 3,
+	OWN_NAME = 1,
+	RENAMED_WEIGHT = 16,
 };
 
-/* Unrelated short functions share much of their text: a loop, a return. Long ones do not. */
-#define SHORT_LIKENESS 0.75
-#define LONG_LIKENESS 0.6
-
-/* A token together with the one before it, weighed by its length. */
-struct token {
-	uint64_t hash;
-	size_t length;
-};
-
-struct body {
+struct reader {
 	struct pool *pool;
-	VEC(struct token) tokens;
-	size_t length;
-	uint64_t previous;
-	unsigned depth;
-	bool in_comment, ended;
+	struct body *body;
+	uint32_t own_name;
+	int braces, parentheses;
+	int loop_head; /* the depth of parentheses inside a `for`; else 0 */
+	bool in_comment, has_parameters, has_clauses, ended;
 };
 
-static bool is_word_byte(char byte)
+static bool is_among(const char *at, size_t length, const char *list)
 {
-	return isalnum((unsigned char)byte) || byte == '_' || byte & 0x80;
+	for (const char *word = list; *word; word += strcspn(word, " ") + 1)
+		if (strncmp(word, at, length) == 0 && word[length] == ' ')
+			return true;
+	return false;
 }
 
 static size_t token_length(const char *at, const char *end)
@@ -50,76 +47,163 @@ static size_t token_length(const char *at, const char *end)
 	return (size_t)(LESSER(last + 1, end) - at);
 }
 
-static void take_token(struct body *body, const char *at, size_t length)
+static void add_token(struct reader *reader, const char *at, size_t length)
 {
-	uint64_t hash = hash_bytes(at, length, 0);
+	bool is_syntax = is_among(at, length,
+				  "( ) { } ; , return for while if else in let mut as const int "
+				  "long unsigned auto size_t ");
+	uint32_t word = word_hash(at, length);
+	uint32_t weight = is_syntax ? 0
+				    : (uint32_t)LESSER(length, LONGEST_WEIGHED_WORD) *
+					      (reader->loop_head ? 1 : STATEMENT_WEIGHT);
 
-	if (*at == '}' && body->depth)
-		body->ended = --body->depth == 0;
-	if (body->depth) {
-		vec_push(body->pool, &body->tokens,
-			 (struct token){hash + 31 * body->previous, length});
-		body->length += length;
-		body->previous = hash;
-	}
-	body->depth += *at == '{';
+	if (*at == '(' && reader->body->tokens.count)
+		vec_last(&reader->body->tokens)->is_variable = false;
+	vec_push(reader->pool, &reader->body->tokens,
+		 (struct token){word == reader->own_name ? OWN_NAME : word, weight,
+				!is_syntax && (isalpha((unsigned char)*at) || *at == '_')});
+	reader->body->weight += weight;
 }
 
-static void take_line(struct body *body, struct source_line line)
+static void take_token(struct reader *reader, const char *at, size_t length)
+{
+	struct body *body = reader->body;
+
+	if (*at == '(' && body->tokens.count &&
+	    vec_last(&body->tokens)->word == word_hash("for", 3))
+		reader->loop_head = reader->parentheses + 1;
+	reader->parentheses += (*at == '(') - (*at == ')');
+	if (reader->parentheses < reader->loop_head)
+		reader->loop_head = 0;
+	if (reader->braces) {
+		reader->braces += (*at == '{') - (*at == '}');
+		reader->ended = reader->braces == 0;
+		add_token(reader, at, length);
+	} else if (*at == '{') {
+		reader->braces = 1;
+		body->tokens.count = body->weight = 0;
+	} else {
+		reader->has_clauses |= reader->has_parameters && reader->parentheses == 0 &&
+				       is_among(at, length, ": - where requires ");
+		reader->has_parameters |= *at == '(';
+		reader->ended = *at == ';' && reader->parentheses <= 0 && !reader->has_clauses;
+		add_token(reader, at, length);
+	}
+}
+
+/* A macro that defines a function has no braces, nor may a closure: the next ones are another's. */
+static bool is_past_the_heading(const struct reader *reader, const char *at, size_t length)
+{
+	return !reader->braces && reader->has_parameters && reader->parentheses <= 0 &&
+	       !reader->has_clauses &&
+	       !is_among(at, length, "{ : - where requires const noexcept override try ");
+}
+
+static void take_line(struct reader *reader, struct source_line line, bool continues)
 {
 	const char *end = line.bytes + line.size;
 
-	for (const char *at = line.bytes; at < end && !body->ended;) {
+	for (const char *at = line.bytes; at < end && !reader->ended;) {
 		bool two = end - at >= 2;
 		size_t length = 1;
 
-		if (two && memcmp(at, body->in_comment ? "*/" : "/*", 2) == 0) {
-			body->in_comment = !body->in_comment;
+		if (two && memcmp(at, reader->in_comment ? "*/" : "/*", 2) == 0) {
+			reader->in_comment = !reader->in_comment;
 			length = 2;
-		} else if (!body->in_comment && two && memcmp(at, "//", 2) == 0) {
+		} else if (!reader->in_comment && two && memcmp(at, "//", 2) == 0) {
 			return;
-		} else if (!body->in_comment && !isspace((unsigned char)*at)) {
+		} else if (!reader->in_comment && *at && !isspace((unsigned char)*at)) {
 			length = token_length(at, end);
-			take_token(body, at, length);
+			reader->ended = continues && is_past_the_heading(reader, at, length);
+			if (!reader->ended)
+				take_token(reader, at, length);
+			continues = false;
 		}
 		at += length;
 	}
 }
 
-static int compare_tokens(const void *a, const void *b)
+struct body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
+		       uint32_t own_name, bool is_closure)
 {
-	return COMPARE(((const struct token *)a)->hash, ((const struct token *)b)->hash);
-}
+	struct reader reader = {pool, pool_new(pool, struct body), own_name,
+				.has_parameters = is_closure};
 
-static struct body read_body(struct pool *pool, const struct source_text *text, uint32_t first)
-{
-	struct body body = {.pool = pool};
-
-	for (uint32_t line = first; line <= text->line_count && !body.ended; line++) {
-		if (line - first > (body.depth ? MAX_BODY_LINES : MAX_HEADING_LINES))
+	for (uint32_t line = first; line <= text->line_count && !reader.ended; line++) {
+		if (reader.body->lines++ > (reader.braces ? MAX_BODY_LINES : MAX_HEADING_LINES))
 			break;
-		take_line(&body, source_text_line(text, line));
+		take_line(&reader, source_text_line(text, line), line > first);
 	}
-	vec_sort(&body.tokens, compare_tokens);
-	return body;
+	return reader.body;
 }
 
-bool bodies_are_alike(struct pool *pool, const struct source_text *old_text, uint32_t old_line,
-		      const struct source_text *new_text, uint32_t new_line)
+uint64_t body_hash(const struct body *body, const struct idmap *renames)
+{
+	uint64_t hash = 1;
+
+	vec_each (token, &body->tokens)
+		hash = hash_words(word_renamed(renames, token->word), hash);
+	return hash;
+}
+
+uint64_t body_shape(struct pool *pool, const struct body *body, const struct idmap *renames)
 {
 	SCRATCH_POOL(scratch, pool);
-	struct body old = read_body(scratch, old_text, old_line),
-		    new = read_body(scratch, new_text, new_line);
-	size_t shared = 0, both = old.length + new.length;
+	struct idmap first_use = {.pool = scratch};
+	uint64_t hash = 1;
 
-	for (size_t o = 0, n = 0; o < old.tokens.count && n < new.tokens.count;) {
-		int order = compare_tokens(&old.tokens.items[o], &new.tokens.items[n]);
+	for (uint32_t i = 0; i < body->tokens.count; i++) {
+		const struct token *token = &body->tokens.items[i];
 
-		shared += order == 0 ? 2 * old.tokens.items[o].length : 0;
-		o += order <= 0;
-		n += order >= 0;
+		hash = hash_words(token->is_variable ? idmap_get_or_put(&first_use, token->word, i)
+						     : word_renamed(renames, token->word),
+				  hash);
 	}
-	return shared &&
-	       (double)shared >= (double)both * (both < 2 * (size_t)SHORT_BODY ? SHORT_LIKENESS
-									       : LONG_LIKENESS);
+	return hash;
+}
+
+/* The two names of one thing weigh the same. */
+static uint32_t weight_of(const struct token *token, const struct idmap *renames)
+{
+	return token->weight &&
+			       (token->word == OWN_NAME || idmap_get(renames, token->word) != NO_ID)
+		       ? RENAMED_WEIGHT
+		       : token->weight;
+}
+
+/* Each token counts together with the one before it. */
+static uint64_t bigram_at(const struct body *body, size_t i, const struct idmap *renames)
+{
+	const struct token *tokens = body->tokens.items;
+
+	return hash_words(word_renamed(renames, tokens[i].word),
+			  (uint64_t)weight_of(&tokens[i], renames) << 32 |
+				  (i ? word_renamed(renames, tokens[i - 1].word) : 0));
+}
+
+double body_likeness(struct pool *pool, const struct body *old, const struct body *new,
+		     const struct idmap *renames)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct idmap unmatched = {.pool = scratch};
+	size_t shared = 0, both = 0;
+
+	for (size_t i = 0; i < old->tokens.count; i++) {
+		uint64_t bigram = bigram_at(old, i, renames);
+
+		both += weight_of(&old->tokens.items[i], renames);
+		idmap_put(&unmatched, bigram, idmap_get_or_put(&unmatched, bigram, 0) + 1);
+	}
+	for (size_t i = 0; i < new->tokens.count; i++) {
+		uint64_t bigram = bigram_at(new, i, renames);
+		uint32_t left = idmap_get_or_put(&unmatched, bigram, 0),
+			 weight = weight_of(&new->tokens.items[i], renames);
+
+		both += weight;
+		if (left) {
+			idmap_put(&unmatched, bigram, left - 1);
+			shared += weight;
+		}
+	}
+	return shared ? 2 * (double)shared / (double)both : 0;
 }

@@ -1,6 +1,9 @@
 /* Functions while they are being paired, and the evidence that can pair two. For match/ alone. */
 #pragma once
 
+#include <ctype.h>
+
+#include "base/hash.h"
 #include "query/match/match.h"
 
 struct candidate {
@@ -16,12 +19,35 @@ struct candidate {
 
 typedef VEC(struct candidate *) candidate_vec;
 
+struct token {
+	uint32_t word, weight;
+	bool is_variable;
+};
+
+/* The source of a function between its braces; if it has none, that of its declaration. */
+struct body {
+	VEC(struct token) tokens;
+	size_t weight;
+	uint32_t lines;
+};
+
 struct courtship {
 	struct query *query;
 	struct pool *scratch;
 	/* The functions of one build that have no pair yet, and the founders of the pairs that they
 	 * might join. */
 	candidate_vec old, new;
+	const candidate_vec *whole_build; /* paired or not */
+	uint32_t new_side;
+
+	/* What the pairs so far have shown, once names have done what they can. */
+	bool is_learning;
+	struct idmap renames;  /* by word */
+	struct idmap closures; /* by closure and whether it is old: the other side's */
+
+	struct idmap lowest_of_kin, size_of_kin; /* of the lambdas that share a line */
+	struct idmap body_ids;			 /* by candidate */
+	VEC(const struct body *) bodies;
 };
 
 static inline const char *candidate_signature(const struct candidate *candidate)
@@ -31,21 +57,82 @@ static inline const char *candidate_signature(const struct candidate *candidate)
 	return entry->function ? entry->function->signature : entry->name;
 }
 
+static inline uint64_t hash_words(uint64_t a, uint64_t b)
+{
+	return hash_bytes(&a, sizeof(a), b);
+}
+
+static inline bool is_word_byte(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_' || byte & 0x80;
+}
+
+/* Never NO_ID. */
+static inline uint32_t word_hash(const char *word, size_t length)
+{
+	return (uint32_t)(hash_bytes(word, length, 0) >> 33);
+}
+
 /* 0 sits the round out. `is_old` says which list the candidate is in. */
 typedef uint64_t round_key(struct courtship *courtship, const struct candidate *candidate,
 			   bool is_old);
 typedef bool round_check(struct courtship *courtship, const struct candidate *old,
 			 const struct candidate *new);
+typedef double round_score(struct courtship *courtship, const struct candidate *old,
+			   const struct candidate *new);
 
 /* Pairs those that alone have a key, if `check` (or NULL) agrees, and takes them off the lists. */
 void courtship_round(struct courtship *courtship, enum reason reason, round_key *key,
 		     round_check *check);
+/* Among those with one key, pairs each two that score best with one another, and above 0. */
+void courtship_scored_round(struct courtship *courtship, enum reason reason, round_key *key,
+			    round_score *score);
+
 /* rules.c: all the rounds for one build. */
 void courtship_run(struct courtship *courtship);
+round_key key_of_code;
+
+/* declarations.c. Only once the declaring files are paired. */
+struct position candidate_declaration(const struct candidate *candidate);
+/* The file pair, or NO_ID. */
+uint32_t candidate_file(const struct courtship *courtship, const struct candidate *candidate);
+/* NO_ID unless a trusted line map, or one and the same text, says where it is on the other side. */
+uint32_t candidate_line(struct courtship *courtship, const struct candidate *candidate);
+/* NULL without a trusted source. */
+const struct body *candidate_body(struct courtship *courtship, const struct candidate *candidate);
+bool candidate_body_is_telling(struct courtship *courtship, const struct candidate *candidate);
+/* From 0 to 1; below 0 without both bodies, and then they are neither alike nor strangers. */
+round_score candidates_likeness;
+round_check candidates_are_alike, candidates_are_strangers;
+void court_by_declaration(struct courtship *courtship);
+void court_by_body(struct courtship *courtship);
+
+/* lambdas.c */
+void court_lambdas_by_source(struct courtship *courtship);
+void court_lambdas_by_code(struct courtship *courtship);
+void court_lambdas_by_number(struct courtship *courtship);
+void closures_learn(struct courtship *courtship, const struct candidate *old,
+		    const struct candidate *new);
+/* False if the closure in either's name has paired with another. */
+round_check closures_agree;
 
 /* counters.c */
 bool name_has_counter(const char *name);
 uint64_t hash_without_counters(const char *name);
+uint64_t hash_without_closures(const char *name);
+uint32_t sum_of_counters(const char *name);
+/* As one word, or NO_ID. It is its own if the name is of that closure, and does not just take it.
+ */
+uint32_t name_first_closure(const char *name, bool *is_its_own);
+
+/* renames.c */
+void renames_learn(struct idmap *renames, const char *old_name, const char *new_name);
+uint32_t word_renamed(const struct idmap *renames, uint32_t word);
+uint64_t hash_generic_arguments(const char *name, const struct idmap *renames);
+/* Without scopes, arguments and parameters. */
+uint32_t name_last_word(const char *name);
+/* Whether one's last word holds the other's, as in `parse` and `parse_fast`. */
+bool names_are_related(const char *a, const char *b);
 
 enum likeness {
 	LIKE_IN_SIGNATURE_AND_UNIT,
@@ -56,6 +143,11 @@ enum likeness {
  */
 bool has_twin(const struct candidate *candidate, struct binary *binary, enum likeness likeness);
 
-/* bodies.c: whether the functions that are declared at these lines have much the same source. */
-bool bodies_are_alike(struct pool *pool, const struct source_text *old_text, uint32_t old_line,
-		      const struct source_text *new_text, uint32_t new_line);
+/* bodies.c */
+struct body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
+		       uint32_t own_name, bool is_closure);
+uint64_t body_hash(const struct body *body, const struct idmap *renames);
+/* A hash to which the names of variables make no difference. */
+uint64_t body_shape(struct pool *pool, const struct body *body, const struct idmap *renames);
+double body_likeness(struct pool *pool, const struct body *old, const struct body *new,
+		     const struct idmap *renames);

@@ -43,3 +43,53 @@ uint64_t hash_without_counters(const char *name)
 		hash = hash_bytes(at, (size_t)(counter - at), hash);
 	return hash_text(at, hash);
 }
+
+uint32_t sum_of_counters(const char *name)
+{
+	uint32_t sum = 0;
+	char *end;
+
+	for (const char *counter = next_counter(name, name); counter;
+	     counter = next_counter(name, end))
+		sum += (uint32_t)strtoul(counter, &end, 10);
+	return sum;
+}
+
+/* Back over a closure's scopes, as in `f<int>(int, int)::{lambda()#1}`, but not before `from`. */
+static const char *start_of_closure(const char *from, const char *counter)
+{
+	const char *at = counter;
+
+	for (int depth = 0; at > from; at--) {
+		depth += (at[-1] == '>' || at[-1] == ')') - (at[-1] == '<' || at[-1] == '(');
+		if (depth < 0 || (depth == 0 && at[-1] == ','))
+			break;
+	}
+	return at;
+}
+
+static const char *end_of_closure(const char *counter)
+{
+	const char *end = counter + strspn(counter, "0123456789");
+
+	return end + (*end == '}');
+}
+
+uint64_t hash_without_closures(const char *name)
+{
+	uint64_t hash = 1;
+	const char *at = name;
+
+	for (const char *counter; (counter = next_counter(name, at)); at = end_of_closure(counter))
+		hash = hash_bytes(at, (size_t)(start_of_closure(at, counter) - at), hash);
+	return hash_text(at, hash);
+}
+
+uint32_t name_first_closure(const char *name, bool *is_its_own)
+{
+	const char *counter = next_counter(name, name);
+	const char *start = counter ? start_of_closure(name, counter) : NULL;
+
+	*is_its_own = start == name;
+	return counter ? word_hash(start, (size_t)(end_of_closure(counter) - start)) : NO_ID;
+}

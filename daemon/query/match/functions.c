@@ -40,6 +40,7 @@ struct round {
 	struct courtship *courtship;
 	enum reason reason;
 	round_check *check;
+	round_score *score;
 };
 
 static void join(void *context, void *founder, void *joiner)
@@ -51,8 +52,18 @@ static void join(void *context, void *founder, void *joiner)
 		return;
 	struct query *query = round->courtship->query;
 	struct function_pair *pair = &query->pairs.functions.items[old->pair];
-	enum reason reason = round->reason == REASON_NAME ? refine(query, old, new) : round->reason;
+	bool kept_its_name =
+		old->numbered && same_text(candidate_signature(old), candidate_signature(new));
+	enum reason reason =
+		round->reason == REASON_NAME || (kept_its_name && round->reason != REASON_MANUAL)
+			? refine(query, old, new)
+			: round->reason;
 
+	if (round->courtship->is_learning && old->numbered)
+		closures_learn(round->courtship, old, new);
+	else if (round->courtship->is_learning)
+		renames_learn(&round->courtship->renames, candidate_signature(old),
+			      candidate_signature(new));
 	new->pair = old->pair;
 	old->joined_side = new->side;
 	old->joined_binary = new->member.binary;
@@ -78,24 +89,55 @@ static suitor_vec suitors_of(struct courtship *courtship, struct pool *pool, rou
 	return suitors;
 }
 
-void courtship_round(struct courtship *courtship, enum reason reason, round_key *key,
-		     round_check *check)
+static void drop_the_paired(struct courtship *courtship)
 {
+	const struct candidate *any_new = courtship->new.items[0];
+	size_t olds = 0, news = 0;
+
+	vec_each (old, &courtship->old)
+		if (!has_joined(*old, any_new))
+			courtship->old.items[olds++] = *old;
+	vec_each (new, &courtship->new)
+		if ((*new)->pair == NO_ID)
+			courtship->new.items[news++] = *new;
+	courtship->old.count = olds;
+	courtship->new.count = news;
+}
+
+static double score_of(void *context, void *old, void *new)
+{
+	const struct round *round = context;
+
+	return round->score(round->courtship, old, new);
+}
+
+static void run_round(struct round *round, round_key *key)
+{
+	struct courtship *courtship = round->courtship;
+
 	if (!courtship->old.count || !courtship->new.count)
 		return;
 	SCRATCH_POOL(scratch, courtship->scratch);
 	suitor_vec old = suitors_of(courtship, scratch, key, true),
 		   new = suitors_of(courtship, scratch, key, false);
-	const struct candidate *any_new = courtship->new.items[0];
 
-	match_unique_keys(scratch, &old, &new, join, &(struct round){courtship, reason, check});
-	courtship->old.count = courtship->new.count = 0;
-	vec_each (suitor, &old)
-		if (!has_joined(suitor->thing, any_new))
-			courtship->old.items[courtship->old.count++] = suitor->thing;
-	vec_each (suitor, &new)
-		if (((struct candidate *)suitor->thing)->pair == NO_ID)
-			courtship->new.items[courtship->new.count++] = suitor->thing;
+	if (round->score)
+		match_best_of_each_key(scratch, &old, &new, score_of, join, round);
+	else
+		match_unique_keys(scratch, &old, &new, join, round);
+	drop_the_paired(courtship);
+}
+
+void courtship_round(struct courtship *courtship, enum reason reason, round_key *key,
+		     round_check *check)
+{
+	run_round(&(struct round){courtship, reason, check, NULL}, key);
+}
+
+void courtship_scored_round(struct courtship *courtship, enum reason reason, round_key *key,
+			    round_score *score)
+{
+	run_round(&(struct round){courtship, reason, NULL, score}, key);
 }
 
 /* A name can have `=` in it, so the request is not split: each side tries its names on it. */
@@ -156,7 +198,7 @@ static struct error *pair_as_asked(struct matching *matching, uint32_t side)
 					 "pair `%s` names a function that another pair names too",
 					 *request);
 		if (old && new)
-			join(&(struct round){courtship, REASON_MANUAL, NULL}, old, new);
+			join(&(struct round){courtship, REASON_MANUAL, NULL, NULL}, old, new);
 		else
 			warnings_add(
 				courtship->query->warnings, "unknown-symbol",
@@ -206,6 +248,7 @@ static void pair_build(struct matching *matching, const struct build *build,
 	vec_each (founder, founders_of_binary)
 		if (!has_joined(*founder, build->candidates.items[0]))
 			vec_push(courtship->scratch, &courtship->old, *founder);
+	courtship->whole_build = &build->candidates;
 	courtship_run(courtship);
 	vec_each (candidate, &build->candidates) {
 		if ((*candidate)->pair == NO_ID) {

@@ -26,6 +26,10 @@ void match_unique_keys(struct pool *pool, const suitor_vec *old, const suitor_ve
 void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
 		       double (*score)(void *context, void *old, void *new),
 		       void (*join)(void *context, void *old, void *new), void *context);
+/* Likewise, among those that have one key. It sorts the lists. */
+void match_best_of_each_key(struct pool *pool, suitor_vec *old, suitor_vec *new,
+			    double (*score)(void *context, void *old, void *new),
+			    void (*join)(void *context, void *old, void *new), void *context);
 
 /* The path of a file below its compilation folder, which two build trees have in common. */
 const char *path_in_build_tree(const struct source_file *file);

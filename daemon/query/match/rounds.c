@@ -69,3 +69,33 @@ void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_ve
 		    of_new[of_old[o].partner].partner == o)
 			join(context, old->items[o].thing, new->items[of_old[o].partner].thing);
 }
+
+static int compare_keys(const void *a, const void *b)
+{
+	return COMPARE(((const struct suitor *)a)->key, ((const struct suitor *)b)->key);
+}
+
+/* Takes those with the key off the front of a sorted list. */
+static suitor_vec take_key(suitor_vec *rest, uint64_t key)
+{
+	suitor_vec taken = {.items = rest->items};
+
+	for (; rest->count && rest->items->key == key; rest->items++, rest->count--)
+		taken.count++;
+	return taken;
+}
+
+void match_best_of_each_key(struct pool *pool, suitor_vec *old, suitor_vec *new,
+			    double (*score)(void *context, void *old, void *new),
+			    void (*join)(void *context, void *old, void *new), void *context)
+{
+	vec_sort(old, compare_keys);
+	vec_sort(new, compare_keys);
+	for (suitor_vec olds = *old, news = *new; olds.count &&news.count;) {
+		uint64_t key = LESSER(olds.items->key, news.items->key);
+		suitor_vec these = take_key(&olds, key), those = take_key(&news, key);
+
+		if (key && these.count && those.count)
+			match_best_scores(pool, &these, &those, score, join, context);
+	}
+}

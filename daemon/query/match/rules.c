@@ -1,7 +1,4 @@
 /* The rounds that pair the functions of one build, from the strongest evidence to the weakest. */
-#include <ctype.h>
-
-#include "base/hash.h"
 #include "query/match/candidate.h"
 #include "symbols/code/fingerprint.h"
 
@@ -10,14 +7,14 @@ enum {
 	FEWEST_TELLING_INSTRUCTIONS = 4
 };
 
+/* A renamed function can explain its caller, and that one its own. */
+enum {
+	MOST_PASSES = 4
+};
+
 static const struct function *function_of(const struct candidate *candidate)
 {
 	return candidate->member.entry->function;
-}
-
-static uint64_t hash_words(uint64_t a, uint64_t b)
-{
-	return hash_bytes(&a, sizeof(a), b);
 }
 
 static uint64_t by_identity(UNUSED struct courtship *courtship, const struct candidate *candidate,
@@ -109,106 +106,59 @@ static bool no_twin_in_its_path(UNUSED struct courtship *courtship, const struct
 	return neither_has_twin(old, new, LIKE_IN_PATH_TOO);
 }
 
-static bool no_twin(UNUSED struct courtship *courtship, const struct candidate *old,
-		    const struct candidate *new)
+/* Statics of two files share a name by chance, unless their sources say otherwise. */
+static bool may_be_namesakes(const struct candidate *old, const struct candidate *new)
 {
-	return neither_has_twin(old, new, LIKE_IN_SIGNATURE_AND_UNIT);
+	const struct function *was = function_of(old), *is = function_of(new);
+
+	return was && is && was->file && is->file && (was->unit || is->unit) &&
+	       old->side != new->side &&
+	       !same_text(base_name(was->file->path), base_name(is->file->path));
 }
 
-static struct position declaration_of(const struct candidate *candidate)
+static bool is_one_name(UNUSED struct courtship *courtship, const struct candidate *old,
+			const struct candidate *new)
 {
-	const struct function *function = function_of(candidate);
-
-	if (!function)
-		return (struct position){0};
-	return function->lambda_file
-		       ? (struct position){function->lambda_file, function->lambda_line}
-		       : (struct position){function->file, function->line};
+	return !may_be_namesakes(old, new) &&
+	       neither_has_twin(old, new, LIKE_IN_SIGNATURE_AND_UNIT);
 }
 
-/* NO_ID unless a trusted line map, or one and the same text, says where it is on the other side. */
-static uint32_t declared_line(struct courtship *courtship, const struct candidate *candidate)
+static bool is_overloaded(const struct query *query, const struct candidate *founder)
 {
-	struct query *query = courtship->query;
-	struct position at = declaration_of(candidate);
-	uint32_t new_side = courtship->new.items[0]->side;
+	vec_each (pair, &query->pairs.functions) {
+		const struct entry *entry = pair->sides[founder->side].entry;
 
-	if (!at.file || !at.line)
-		return NO_ID;
-	uint32_t file = match_file_pair(query, candidate->side, at.file);
-
-	if (!pairs_lines_are_known(query, file, new_side))
-		return NO_ID;
-	return pairs_line(query, file, candidate->side, at.line);
+		if (entry && pair != &query->pairs.functions.items[founder->pair] &&
+		    pair->binary == founder->binary_pair &&
+		    same_text(entry->name, founder->member.entry->name))
+			return true;
+	}
+	return false;
 }
 
-static uint64_t by_line(struct courtship *courtship, const struct candidate *candidate,
-			UNUSED bool is_old)
+/* Parameters can change, but another overload or generic instance is another function. */
+static bool changed_its_parameters(struct courtship *courtship, const struct candidate *old,
+				   const struct candidate *new)
 {
-	uint32_t line = declared_line(courtship, candidate);
+	const struct function *was = function_of(old), *is = function_of(new);
 
-	return line == NO_ID ? 0 : hash_words(line, 0);
-}
-
-static uint64_t by_line_and_signature(struct courtship *courtship,
-				      const struct candidate *candidate, bool is_old)
-{
-	uint64_t line = by_line(courtship, candidate, is_old);
-
-	return line ? hash_text(candidate_signature(candidate), line) : 0;
-}
-
-static uint64_t by_line_without_counters(struct courtship *courtship,
-					 const struct candidate *candidate, bool is_old)
-{
-	uint64_t line = by_line(courtship, candidate, is_old);
-
-	return line && candidate->numbered
-		       ? hash_words(line, hash_without_counters(candidate_signature(candidate)))
-		       : 0;
-}
-
-/* The instances of a renamed template share a line, and differ in what follows their name. */
-static uint64_t by_line_and_arguments(struct courtship *courtship,
-				      const struct candidate *candidate, bool is_old)
-{
-	uint64_t line = by_line(courtship, candidate, is_old);
-	const char *arguments = line ? strpbrk(candidate_signature(candidate), "<(") : NULL;
-
-	return arguments ? hash_words(line, hash_without_counters(arguments)) : 0;
-}
-
-static bool has_the_same_body(struct courtship *courtship, const struct candidate *old,
-			      const struct candidate *new)
-{
-	struct query *query = courtship->query;
-	struct position was = declaration_of(old), is = declaration_of(new);
-	uint32_t file = match_file_pair(query, new->side, is.file);
-	const struct source *old_source = pairs_source(query, file, old->side),
-			    *new_source = pairs_source(query, file, new->side);
-
-	if (old->numbered != new->numbered)
+	if (!is_one_name(courtship, old, new))
 		return false;
-	return old_source->text && new_source->text &&
-	       bodies_are_alike(courtship->scratch, old_source->text, was.line, new_source->text,
-				is.line);
+	if (!was || !is || !was->file != !is->file)
+		return true;
+	return hash_generic_arguments(was->signature, &courtship->renames) ==
+		       hash_generic_arguments(is->signature, &courtship->renames) &&
+	       !is_overloaded(courtship->query, old);
 }
 
-/* A line that was rewritten may hold another lambda than before. */
-static bool is_the_same_lambda(struct courtship *courtship, const struct candidate *old,
-			       const struct candidate *new)
+static bool has_moved(struct courtship *courtship, const struct candidate *old,
+		      const struct candidate *new)
 {
-	struct query *query = courtship->query;
-	struct position at = declaration_of(new);
-	const struct line_map *map =
-		pairs_line_map(query, match_file_pair(query, new->side, at.file), new->side);
-
-	return !map || !line_map_follow(map, LINE_NEW, at.line).rewritten ||
-	       has_the_same_body(courtship, old, new);
+	return may_be_namesakes(old, new) && !candidates_are_strangers(courtship, old, new);
 }
 
-static uint64_t by_code(UNUSED struct courtship *courtship, const struct candidate *candidate,
-			UNUSED bool is_old)
+uint64_t key_of_code(UNUSED struct courtship *courtship, const struct candidate *candidate,
+		     UNUSED bool is_old)
 {
 	const struct entry *entry = candidate->member.entry;
 
@@ -222,33 +172,9 @@ static uint64_t by_code(UNUSED struct courtship *courtship, const struct candida
 static uint64_t by_code_and_name(struct courtship *courtship, const struct candidate *candidate,
 				 bool is_old)
 {
-	uint64_t code = by_code(courtship, candidate, is_old);
+	uint64_t code = key_of_code(courtship, candidate, is_old);
 
 	return code ? hash_text(candidate_signature(candidate), code) : 0;
-}
-
-/* The last resort for a numbered name, unless the line map shows that its lambda lives on
- * elsewhere. */
-static uint64_t by_numbered_name(struct courtship *courtship, const struct candidate *candidate,
-				 UNUSED bool is_old)
-{
-	uint32_t line = candidate->numbered ? declared_line(courtship, candidate) : NO_ID;
-
-	if (!candidate->numbered ||
-	    (line != NO_ID && courtship->query->pairs.lines.items[line].status == LINE_UNCHANGED))
-		return 0;
-	return full_name(candidate, true, false);
-}
-
-static bool is_undisputed(struct courtship *courtship, const struct candidate *old,
-			  const struct candidate *new)
-{
-	uint32_t was = declared_line(courtship, old), is = declared_line(courtship, new);
-
-	return was == NO_ID || is == NO_ID ||
-	       (match_file_pair(courtship->query, old->side, declaration_of(old).file) ==
-			match_file_pair(courtship->query, new->side, declaration_of(new).file) &&
-		has_the_same_body(courtship, old, new));
 }
 
 /* Several functions have its name in its file, so that the name settled nothing. */
@@ -309,43 +235,103 @@ static bool keep_renamable(struct courtship *courtship)
 	return matters && courtship->old.count && courtship->new.count;
 }
 
+struct declaring_files {
+	file_use_vec uses;
+	struct idmap seen; /* by file: whether a function of it waits for a partner */
+};
+
+static void offer_file(struct declaring_files *files, struct file_use use, bool waits)
+{
+	if (!use.file)
+		return;
+	idmap_get_or_put(&files->seen, (uintptr_t)use.file, waits);
+	vec_push(files->seen.pool, &files->uses, use);
+}
+
+static bool has_one_waiting(const struct declaring_files *files, const struct source_file *file)
+{
+	return idmap_get(&files->seen, (uintptr_t)file) == true;
+}
+
+/* A file that lives on must not look renamed, just because all of its new functions have paired. */
+static void offer_counterparts(struct courtship *courtship, struct declaring_files *files)
+{
+	vec_each (candidate, courtship->whole_build) {
+		const struct function *is = function_of(*candidate);
+
+		if (!is || (*candidate)->pair == NO_ID)
+			continue;
+		const struct function_member *members =
+			courtship->query->pairs.functions.items[(*candidate)->pair].sides;
+
+		for (uint32_t side = 0; side < courtship->new_side; side++) {
+			const struct function *was =
+				members[side].entry ? members[side].entry->function : NULL;
+
+			if (!was ||
+			    has_one_waiting(files, was->file) == has_one_waiting(files, is->file))
+				continue;
+			offer_file(files, (struct file_use){side, members[side].binary, was->file},
+				   false);
+			offer_file(files,
+				   (struct file_use){courtship->new_side,
+						     (*candidate)->member.binary, is->file},
+				   false);
+		}
+	}
+}
+
 static void pair_declaring_files(struct courtship *courtship)
 {
-	file_use_vec uses = {0};
+	struct declaring_files files = {.seen.pool = courtship->scratch};
 
 	for (size_t i = 0; i < courtship->old.count + courtship->new.count; i++) {
 		const struct candidate *candidate =
 			i < courtship->old.count ? courtship->old.items[i]
 						 : courtship->new.items[i - courtship->old.count];
 
-		if (declaration_of(candidate).file)
-			vec_push(courtship->scratch, &uses,
-				 (struct file_use){candidate->side, candidate->member.binary,
-						   declaration_of(candidate).file});
+		offer_file(&files,
+			   (struct file_use){candidate->side, candidate->member.binary,
+					     candidate_declaration(candidate).file},
+			   true);
 	}
-	match_files(courtship->query, &uses);
+	offer_counterparts(courtship, &files);
+	match_files(courtship->query, &files.uses);
+}
+
+static void court_the_renamed(struct courtship *courtship)
+{
+	pair_declaring_files(courtship);
+	courtship->is_learning = true;
+	courtship_round(courtship, REASON_NAME, by_signature, has_moved);
+	court_lambdas_by_source(courtship);
+	for (size_t pass = 0, known = SIZE_MAX;
+	     pass < MOST_PASSES && known != courtship->renames.count; pass++) {
+		known = courtship->renames.count;
+		court_by_declaration(courtship);
+		court_lambdas_by_code(courtship);
+		courtship_round(courtship, REASON_NAME, by_code_and_name, closures_agree);
+		courtship_round(courtship, REASON_CODE, key_of_code, closures_agree);
+		court_by_body(courtship);
+	}
+	court_lambdas_by_number(courtship);
+	courtship->is_learning = false;
 }
 
 void courtship_run(struct courtship *courtship)
 {
 	courtship_round(courtship, REASON_NAME, by_identity, NULL);
-	if (courtship->query->request->by_name)
+	if (courtship->query->request->by_name || !courtship->new.count)
 		return;
+	courtship->new_side = courtship->new.items[0]->side;
+	courtship->renames = courtship->closures = courtship->body_ids =
+		(struct idmap){.pool = courtship->scratch};
 	courtship_round(courtship, REASON_NAME, by_path, NULL);
 	courtship_round(courtship, REASON_NAME, by_linkage_name, NULL);
 	courtship_round(courtship, REASON_NAME, by_unit, no_twin_in_its_path);
-	courtship_round(courtship, REASON_NAME, by_signature, no_twin);
-	courtship_round(courtship, REASON_NAME, by_printed_name, no_twin);
+	courtship_round(courtship, REASON_NAME, by_signature, is_one_name);
+	courtship_round(courtship, REASON_NAME, by_printed_name, changed_its_parameters);
 	courtship_round(courtship, REASON_DECLARATION, by_name_without_place, NULL);
-	if (!courtship->old.count || !courtship->new.count || !keep_renamable(courtship))
-		return;
-	pair_declaring_files(courtship);
-	courtship_round(courtship, REASON_NAME, by_line_and_signature, NULL);
-	courtship_round(courtship, REASON_DECLARATION, by_line_without_counters,
-			is_the_same_lambda);
-	courtship_round(courtship, REASON_DECLARATION, by_line, has_the_same_body);
-	courtship_round(courtship, REASON_DECLARATION, by_line_and_arguments, has_the_same_body);
-	courtship_round(courtship, REASON_NAME, by_code_and_name, NULL);
-	courtship_round(courtship, REASON_CODE, by_code, NULL);
-	courtship_round(courtship, REASON_NAME, by_numbered_name, is_undisputed);
+	if (courtship->old.count && courtship->new.count &&keep_renamable(courtship))
+		court_the_renamed(courtship);
 }

@@ -1,0 +1,221 @@
+/* Pairs lambdas, closures and the templates that take them, whose numbers an edit can shift. */
+#include "query/match/candidate.h"
+
+static const struct line_map *map_of(struct courtship *courtship, const struct candidate *candidate)
+{
+	return pairs_line_map(courtship->query, candidate_file(courtship, candidate),
+			      courtship->new_side);
+}
+
+static uint64_t by_line_and_name(struct courtship *courtship, const struct candidate *candidate,
+				 UNUSED bool is_old)
+{
+	uint32_t line = candidate->numbered ? candidate_line(courtship, candidate) : NO_ID;
+
+	return line == NO_ID ? 0 : hash_text(candidate_signature(candidate), line);
+}
+
+/* Several lambdas can share a line, so a number counts only if nothing can have shifted it. */
+static bool nothing_changed_so_far(struct courtship *courtship, const struct candidate *old,
+				   const struct candidate *new)
+{
+	const struct line_map *map = map_of(courtship, new);
+
+	return !map ||
+	       (!line_map_code_changed_between(map, LINE_NEW, 1, candidate_declaration(new).line) &&
+		!candidates_are_strangers(courtship, old, new));
+}
+
+/* The same but for the scope and spelling of its closures, which differ between gcc and clang. */
+static uint64_t kin_of(struct courtship *courtship, const struct candidate *candidate, bool is_old)
+{
+	uint32_t line = candidate->numbered ? candidate_line(courtship, candidate) : NO_ID;
+
+	if (line == NO_ID)
+		return 0;
+	return hash_words(hash_words(line, hash_without_closures(candidate_signature(candidate))),
+			  is_old);
+}
+
+static void count_kin(struct courtship *courtship, const candidate_vec *list, bool is_old)
+{
+	vec_each (candidate, list) {
+		uint64_t kin = kin_of(courtship, *candidate, is_old);
+
+		if (!kin)
+			continue;
+		uint32_t number = sum_of_counters(candidate_signature(*candidate)),
+			 lowest = idmap_get(&courtship->lowest_of_kin, kin);
+
+		idmap_put(&courtship->lowest_of_kin, kin, LESSER(lowest, number));
+		idmap_put(&courtship->size_of_kin, kin,
+			  idmap_get_or_put(&courtship->size_of_kin, kin, 0) + 1);
+	}
+}
+
+/* The lambdas of one line pair in order, if both sides have as many. */
+static uint64_t by_place_in_line(struct courtship *courtship, const struct candidate *candidate,
+				 bool is_old)
+{
+	uint64_t kin = kin_of(courtship, candidate, is_old);
+
+	if (!kin)
+		return 0;
+	uint32_t place = sum_of_counters(candidate_signature(candidate)) -
+			 idmap_get(&courtship->lowest_of_kin, kin);
+
+	return hash_words(pack_ids(place, idmap_get(&courtship->size_of_kin, kin)),
+			  kin_of(courtship, candidate, false));
+}
+
+static void court_by_place(struct courtship *courtship, round_check *check)
+{
+	courtship->lowest_of_kin = courtship->size_of_kin =
+		(struct idmap){.pool = courtship->scratch};
+	count_kin(courtship, &courtship->old, true);
+	count_kin(courtship, &courtship->new, false);
+	courtship_round(courtship, REASON_DECLARATION, by_place_in_line, check);
+}
+
+static bool is_untouched(struct courtship *courtship, const struct candidate *old,
+			 const struct candidate *new)
+{
+	return !map_of(courtship, new) || candidates_likeness(courtship, old, new) >= 1;
+}
+
+/* Lambdas often begin with equal lines, among which a line map cannot choose. Their bodies can. */
+static double score_body(struct courtship *courtship, const struct candidate *old,
+			 const struct candidate *new)
+{
+	const double same_line_bonus = 1e-6;
+
+	if (candidate_file(courtship, old) != candidate_file(courtship, new) ||
+	    !candidates_are_alike(courtship, old, new))
+		return 0;
+	return candidates_likeness(courtship, old, new) +
+	       (candidate_line(courtship, old) == candidate_line(courtship, new)) * same_line_bonus;
+}
+
+static uint64_t by_name_without_counters(UNUSED struct courtship *courtship,
+					 const struct candidate *candidate, UNUSED bool is_old)
+{
+	return candidate->numbered ? hash_without_counters(candidate_signature(candidate)) : 0;
+}
+
+/* A line that was rewritten may hold another lambda than before. */
+static bool is_the_same_lambda(struct courtship *courtship, const struct candidate *old,
+			       const struct candidate *new)
+{
+	const struct line_map *map = map_of(courtship, new);
+	struct line_fate fate =
+		map ? line_map_follow(map, LINE_NEW, candidate_declaration(new).line)
+		    : (struct line_fate){0};
+
+	if (fate.rewritten)
+		return candidates_are_alike(courtship, old, new);
+	return fate.status == LINE_UNCHANGED || !candidate_body_is_telling(courtship, old) ||
+	       !candidate_body_is_telling(courtship, new) ||
+	       !candidates_are_strangers(courtship, old, new);
+}
+
+void court_lambdas_by_source(struct courtship *courtship)
+{
+	courtship_round(courtship, REASON_NAME, by_line_and_name, nothing_changed_so_far);
+	court_by_place(courtship, is_untouched);
+	courtship_scored_round(courtship, REASON_DECLARATION, by_name_without_counters, score_body);
+	court_by_place(courtship, is_the_same_lambda);
+}
+
+static uint32_t closure_of(const struct candidate *candidate)
+{
+	bool is_its_own;
+
+	return candidate->numbered ? name_first_closure(candidate_signature(candidate), &is_its_own)
+				   : NO_ID;
+}
+
+static uint32_t partner_closure(const struct courtship *courtship, uint32_t closure, bool is_old)
+{
+	return idmap_get(&courtship->closures, pack_ids(closure, is_old));
+}
+
+void closures_learn(struct courtship *courtship, const struct candidate *old,
+		    const struct candidate *new)
+{
+	uint32_t was = closure_of(old), is = closure_of(new);
+
+	if (was == NO_ID || is == NO_ID)
+		return;
+	idmap_get_or_put(&courtship->closures, pack_ids(was, true), is);
+	idmap_get_or_put(&courtship->closures, pack_ids(is, false), was);
+}
+
+bool closures_agree(struct courtship *courtship, const struct candidate *old,
+		    const struct candidate *new)
+{
+	uint32_t was = closure_of(old), is = closure_of(new);
+	uint32_t became = partner_closure(courtship, was, true),
+		 came_from = partner_closure(courtship, is, false);
+
+	return (became == NO_ID || became == is) && (came_from == NO_ID || came_from == was);
+}
+
+static uint64_t by_own_code(struct courtship *courtship, const struct candidate *candidate,
+			    bool is_old)
+{
+	bool is_its_own = false;
+
+	if (candidate->numbered)
+		name_first_closure(candidate_signature(candidate), &is_its_own);
+	return is_its_own ? key_of_code(courtship, candidate, is_old) : 0;
+}
+
+static uint64_t by_paired_closure(struct courtship *courtship, const struct candidate *candidate,
+				  bool is_old)
+{
+	uint32_t closure = closure_of(candidate),
+		 partner = partner_closure(courtship, closure, is_old);
+
+	return partner == NO_ID ? 0
+				: hash_words(is_old ? partner : closure,
+					     hash_without_counters(candidate_signature(candidate)));
+}
+
+/* `run<#1>` calls `#1` in both builds, and so has equal code, whichever lambda that is. */
+void court_lambdas_by_code(struct courtship *courtship)
+{
+	courtship_round(courtship, REASON_CODE, by_own_code, NULL);
+	courtship_round(courtship, REASON_CODE, by_paired_closure, NULL);
+}
+
+static uint64_t by_numbered_name(UNUSED struct courtship *courtship,
+				 const struct candidate *candidate, UNUSED bool is_old)
+{
+	return candidate->numbered
+		       ? hash_text(candidate_signature(candidate),
+				   hash_text(candidate->member.entry->function->unit, 0))
+		       : 0;
+}
+
+static bool is_undisputed(struct courtship *courtship, const struct candidate *old,
+			  const struct candidate *new)
+{
+	uint32_t was = candidate_line(courtship, old), is = candidate_line(courtship, new);
+
+	if (!closures_agree(courtship, old, new))
+		return false;
+	if (was == NO_ID || is == NO_ID)
+		return true;
+	const struct line_pair *lines = courtship->query->pairs.lines.items;
+
+	/* A line that lives on elsewhere has taken its lambda with it. */
+	if (was != is &&
+	    (lines[was].status == LINE_UNCHANGED || lines[is].status == LINE_UNCHANGED))
+		return false;
+	return lines[was].file == lines[is].file && candidates_are_alike(courtship, old, new);
+}
+
+void court_lambdas_by_number(struct courtship *courtship)
+{
+	courtship_round(courtship, REASON_NAME, by_numbered_name, is_undisputed);
+}

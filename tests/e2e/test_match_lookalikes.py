@@ -1,0 +1,210 @@
+"""Functions that look alike and are not, and the reverse. Each case is checked both ways round."""
+import re
+import subprocess
+
+import pytest
+from support import need
+from support.workshop import run
+from support.writer import Recording
+
+HEAD = "typedef unsigned long word;\n#define KEEP __attribute__((noinline))\n"
+SCRAMBLE = "x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9u + i;"
+COLLATZ = "x = x & 1 ? 3 * x + 77 : x / 2 + (word)i * 1234567;"
+MODULO = "x += (x << 7) % 1000003 - i;"
+SQUARE = "x = ~x * x + 5;"
+RUN = "template <class F> KEEP word run(F f, word x) { return f(x) + 1; }\n"
+
+
+def function(name, statement, prefix="", parameter="word"):
+    return (f"\n{prefix} KEEP word {name}({parameter} y)\n{{\n    word x = y;\n"
+            f"    for (int i = 0; i < 9000; i++)\n        {statement}\n    return x;\n}}\n")
+
+
+def main(*calls, first=""):
+    body = "".join(f"    x += {call}{'' if '(' in call else '(x)'};\n" for call in calls)
+    return (f"\nint main(int argc, char **argv)\n{{\n    word x = argc;\n{first}{body}"
+            "    return x == (word)argv;\n}\n")
+
+
+def closure(statement, space=" "):
+    return (f"[](word x) KEEP {{{space}for (int i = 0; i < 9000; i++){space}{statement}{space}"
+            f"return x;{space}}}")
+
+
+def runs(*statements):
+    return RUN + main(*("run(%s, x)" % closure(statement, "\n") for statement in statements))
+
+
+def record(folder, files, command):
+    """Samples the start of every function but main, without running the program."""
+    compiler, *flags = command.split()
+    if isinstance(files, str):
+        files = {"app.cc" if "++" in compiler else "app.c": files}
+    folder.mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(HEAD + text)
+    run(need(compiler), *flags, *files, "-o", "app", cwd=folder)
+    recording = Recording()
+    process = recording.process(100, "app")
+    code = process.map(folder / "app")
+    table = subprocess.check_output([need("nm"), "-S", folder / "app"], text=True)
+    for start, name in re.findall(r"^(\w+) \w+ [tTW] (\S+)$", table, re.MULTILINE):
+        if name not in ("main", "_start"):
+            process.sample(code.at(int(start, 16)), period=10, count=20)
+    return recording.write(folder / "perf.data")
+
+
+def short_name(cell):
+    """`run#2` for a template that takes the second lambda, `#2` for that lambda itself."""
+    if not cell["present"]:
+        return None
+    counter = re.search(r"#(\d)|\$_(\d)", cell["symbol"])
+    if not counter:
+        return cell["symbol"]
+    number = counter[1] or int(counter[2]) + 1
+    return f"{'run' if cell['symbol'].startswith('run') else ''}#{number}"
+
+
+@pytest.fixture
+def pairs(perfq, tmp_path):
+    """The pairs between two programs, as sorted (old, new, reason)."""
+    def find(old, new, cc="gcc -O2 -g", new_cc=None):
+        files = record(tmp_path / "old", old, cc), record(tmp_path / "new", new, new_cc or cc)
+        forward, backward = (
+            sorted((*map(short_name, row["sides"][::way]), row["match"])
+                   for row in perfq.json("diff", *files[::way])["rows"] if row["match"])
+            for way in (1, -1))
+        assert forward == backward
+        return forward
+
+    return find
+
+
+def without_reasons(found):
+    return [pair[:2] for pair in found]
+
+
+def test_short_functions_that_share_only_their_loop_do_not_pair(pairs):
+    assert not pairs(function("reduce", MODULO) + main("reduce"),
+                     function("square", SQUARE) + main("square"))
+
+
+def test_a_rename_pairs_although_a_statement_was_added(pairs):
+    assert pairs(function("shake", SCRAMBLE) + main("shake"),
+                 function("stir", f"{{ {SCRAMBLE} {MODULO} }}") + main("stir")) == [
+        ("shake", "stir", "declaration")]
+
+
+def test_a_rename_pairs_although_its_variables_were_renamed_too(pairs):
+    renamed = re.sub(r"\bx\b", "state", function("stir", SCRAMBLE))
+    assert pairs(function("shake", SCRAMBLE) + main("shake"),
+                 re.sub(r"\bi\b", "round", renamed) + main("stir"), new_cc="gcc -O0 -g") == [
+        ("shake", "stir", "declaration")]
+
+
+def test_a_function_from_a_macro_is_not_judged_by_the_body_below_it(pairs):
+    def source(name, statement):
+        return ("#define DEFINE(f, s) KEEP word f(word x) { for (int i = 0; i < 99; i++) s "
+                f"return x; }}\nDEFINE({name}, {statement})\n"
+                + function("steady", SCRAMBLE) + main(name, "steady"))
+
+    assert pairs(source("reduce", MODULO), source("square", SQUARE)) == [
+        ("steady", "steady", "name")]
+
+
+def test_a_renamed_function_pairs_although_its_callees_were_renamed_too(pairs):
+    def source(caller, one, other):
+        return (function(one, SCRAMBLE) + function(other, COLLATZ) + f"\nKEEP word {caller}(word x)"
+                f"\n{{\n    return {one}(x) * {other}(x + 1);\n}}\n" + main(caller))
+
+    found = pairs(source("both", "shake_bits", "long_walk"), source("two", "stir", "hail"))
+    assert without_reasons(found) == [
+        ("both", "two"), ("long_walk", "hail"), ("shake_bits", "stir")]
+
+
+def test_two_copies_in_the_place_of_one_function_do_not_pair(pairs):
+    assert not pairs(
+        function("shake", SCRAMBLE) + main("shake"),
+        function("left", SCRAMBLE) + function("right", SCRAMBLE) + main("left", "right"),
+        cc="gcc -O2 -g -fno-ipa-icf")
+
+
+def test_a_renamed_function_is_found_in_another_file_by_its_source(pairs):
+    rest = function("walk", COLLATZ) + function("reduce", MODULO)
+    found = pairs({"app.c": function("shake", SCRAMBLE) + rest + main("shake", "walk")},
+                  {"app.c": "word stir(word);\n" + rest + main("stir", "walk"),
+                   "mix.c": function("stir", SCRAMBLE)}, new_cc="gcc -O0 -g")
+    assert ("shake", "stir", "code") in found
+
+
+@pytest.mark.parametrize("statement, paired", [(SCRAMBLE, True), (COLLATZ, False)])
+def test_a_static_of_another_file_pairs_only_if_it_moved_there(pairs, statement, paired):
+    def tree(home, text):
+        files = {f"{name}.c": (text if name == home else "#define helper(x) x\n")
+                 + f"word {name}(word x) {{ return helper(x) + 1; }}\n" for name in "ab"}
+        return {**files, "main.c": "word a(word), b(word);\n" + main("a", "b")}
+
+    found = pairs(tree("a", function("helper", SCRAMBLE, "static")),
+                  tree("b", function("helper", statement, "static")), cc="gcc -O1 -g")
+    assert (("helper", "helper", "name") in found) == paired
+
+
+def test_a_new_overload_does_not_pair_with_a_deleted_one(pairs):
+    def source(statement, parameter):
+        return (function("work", SCRAMBLE, parameter="int")
+                + function("work", statement, parameter=parameter)
+                + main("work(argc)", f"work(({parameter})x)"))
+
+    assert len(pairs(source(COLLATZ, "double"), source(MODULO, "char"), cc="g++ -O2 -g")) == 1
+
+
+def test_a_function_pairs_across_a_change_of_its_parameters(pairs):
+    assert without_reasons(pairs(function("work", COLLATZ, parameter="int") + main("work"),
+                                 function("work", MODULO) + main("work"), cc="g++ -O2 -g")) == [
+        ("work", "work")]
+
+
+def test_different_instances_of_a_template_do_not_pair(pairs):
+    template = function("work", SCRAMBLE, "template <class T>", "T")
+    assert not pairs(template + main("work<char>"), template + main("work<double>"),
+                     cc="g++ -O2 -g")
+
+
+def test_a_renamed_class_takes_its_methods_and_instances_along(pairs):
+    def source(name):
+        return (f"struct {name} {{" + function("get", SCRAMBLE) + "};\n"
+                "template <class T> KEEP word use(word x) { return T().get(x) + 1; }\n"
+                + main(f"use<{name}>"))
+
+    assert pairs(source("Bag"), source("Table"), cc="g++ -O0 -g", new_cc="g++ -O1 -g") == [
+        ("Bag::get", "Table::get", "declaration"), ("use<Bag>", "use<Table>", "declaration")]
+
+
+@pytest.mark.parametrize("cc", ["g++ -O0 -g", "clang++ -O2 -g"])
+def test_two_lambdas_on_one_line_keep_their_order(pairs, cc):
+    two = f"    auto a = {closure(SCRAMBLE)}; auto b = {closure(COLLATZ)};\n"
+    assert pairs(main("a", "b", first=two),
+                 main("a", "b", "c", first=f"    auto c = {closure(MODULO)};\n" + two), cc) == [
+        ("#1", "#2", "declaration"), ("#2", "#3", "declaration")]
+
+
+def test_an_edited_lambda_does_not_pair_with_a_deleted_one_that_began_alike(pairs):
+    found = pairs(runs(MODULO, SCRAMBLE), runs(SCRAMBLE).replace("9000", "27000"), "g++ -O2 -g")
+    assert without_reasons(found) == [("#2", "#1"), ("run#2", "run#1")]
+
+
+def test_another_lambda_on_the_line_of_a_deleted_one_does_not_pair(pairs):
+    assert not pairs(main("a", first=f"    auto a = {closure(SCRAMBLE)};\n"),
+                     main("b", first=f"    auto b = {closure(COLLATZ)};\n"), "g++ -O2 -g")
+
+
+def test_without_dwarf_a_template_follows_the_lambda_that_it_takes(pairs):
+    assert pairs(runs(SCRAMBLE, COLLATZ), runs(MODULO, SCRAMBLE, COLLATZ), "g++ -O2") == [
+        ("#1", "#2", "code"), ("#2", "#3", "code"),
+        ("run#1", "run#2", "code"), ("run#2", "run#3", "code")]
+
+
+def test_lambdas_pair_between_gcc_and_clang(pairs):
+    source = runs(SCRAMBLE, COLLATZ)
+    assert without_reasons(pairs(source, source, "g++ -O2 -g", "clang++ -O2 -g")) == [
+        (name, name) for name in ("#1", "#2", "run#1", "run#2")]
