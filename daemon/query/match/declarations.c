@@ -175,13 +175,23 @@ static bool is_the_same_function(struct courtship *courtship, const struct candi
 	       !has_a_spare_copy(courtship, new, &courtship->new);
 }
 
+static bool lives_on(struct courtship *courtship, const struct candidate *candidate)
+{
+	uint32_t line = candidate_line(courtship, candidate);
+	const struct line_pair *pair =
+		line == NO_ID ? NULL : &courtship->query->pairs.lines.items[line];
+
+	return pair && pair->status == LINE_UNCHANGED && pair->sides[0] != NO_ID &&
+	       pair->sides[courtship->new_side] != NO_ID;
+}
+
 /* For what moved to another file, or out of the line map's sight. */
 static uint64_t by_body(struct courtship *courtship, const struct candidate *candidate,
 			UNUSED bool is_old)
 {
 	if (candidate->numbered || !candidate->member.entry->function->file ||
 	    path_is_of_system(candidate->member.entry->function->file->path) ||
-	    !candidate_body_is_telling(courtship, candidate))
+	    lives_on(courtship, candidate) || !candidate_body_is_telling(courtship, candidate))
 		return 0;
 	return hash_words(
 		body_hash(candidate_body(courtship, candidate), &courtship->renames),

@@ -1,10 +1,13 @@
 /* Pairs lambdas, closures and the templates that take them, whose numbers an edit can shift. */
 #include "query/match/candidate.h"
 
+/* NULL if its file is unchanged. */
 static const struct line_map *map_of(struct courtship *courtship, const struct candidate *candidate)
 {
-	return pairs_line_map(courtship->query, candidate_file(courtship, candidate),
-			      courtship->new_side);
+	const struct line_map *map = pairs_line_map(
+		courtship->query, candidate_file(courtship, candidate), courtship->new_side);
+
+	return map && !line_map_is_identity(map) ? map : NULL;
 }
 
 static uint64_t by_line_and_name(struct courtship *courtship, const struct candidate *candidate,

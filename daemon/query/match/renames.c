@@ -13,13 +13,19 @@ struct name_words {
 	size_t last_length;
 };
 
+/* Not in `(anonymous namespace)::f`, nor in Go's `main.(*T).f`. */
+static bool opens_parameters(const char *name, const char *at)
+{
+	return *at == '(' && !starts_with(at, "(anonymous") && (at == name || at[-1] != '.');
+}
+
 /* Up to the parameters: those within angle brackets, or else the others. */
 static struct name_words words_of(const char *name, bool of_arguments)
 {
 	struct name_words words = {.last = ""};
 	int depth = 0;
 
-	for (const char *at = name; *at && (*at != '(' || depth || starts_with(at, "(anon"));) {
+	for (const char *at = name; *at && (depth || !opens_parameters(name, at));) {
 		size_t length = 0;
 
 		while (is_word_byte(at[length]))
