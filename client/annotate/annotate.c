@@ -67,6 +67,9 @@ static const struct option_spec options[] = {
 	 .help = "N lines and instructions around each sampled one; 2 in text, unless --all"},
 	{"no-source", NULL, OPTION_FLAG, .help = "instructions only, in CSV and quickfix too"},
 	{"no-asm", NULL, OPTION_FLAG, .help = "source lines only"},
+	/* As perf annotate has them; they change nothing here. */
+	{"print-line", .kind = OPTION_FLAG},
+	{"stdio2", .kind = OPTION_FLAG},
 	{0},
 };
 static const struct option_group annotate_options = {"Annotation", .options = options};
@@ -78,5 +81,6 @@ COMMAND(annotate, .operands = "[FILE | OLD NEW] --symbol NAME", .rank = 50,
 		"callees as Children. With two files, lines pair through the edits between the "
 		"builds.",
 	.groups = OPTION_GROUPS(&annotate_options, QUERY_OPTIONS, &page_options, &format_options),
-	.letters = OPTION_LETTERS(REPORT_LETTERS, FORMAT_LETTERS, {'s', "symbol"}),
+	.letters = OPTION_LETTERS(REPORT_LETTERS, FORMAT_LETTERS, {'s', "symbol"},
+				  {'l', "print-line"}),
 	.run = run_annotate);

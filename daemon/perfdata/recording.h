@@ -15,6 +15,7 @@ struct recording {
 	/* For a folder, that of its header file, with the total size and the latest mtime. */
 	struct file_identity identity;
 	bool is_folder;
+	bool stacks_can_wait; /* set by whoever opens it: what it is loaded for needs none */
 	VEC(struct recording_part) parts; /* the first has the header */
 };
 

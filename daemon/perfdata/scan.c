@@ -72,16 +72,36 @@ static bool open_next_part(struct scan *scan)
 	return true;
 }
 
+/*
+ * Each header says where the next is, so the walk would wait on memory at every step. A record that
+ * outruns the window holds a copy of a stack, which is not worth fetching.
+ */
+static inline uintptr_t fetch_ahead(const uint8_t *record, uintptr_t fetched)
+{
+	enum {
+		LINE = 64,
+		WINDOW = 2048
+	};
+	uintptr_t at = (uintptr_t)record;
+
+	if (fetched < at)
+		return at + WINDOW;
+	for (; fetched < at + WINDOW; fetched += LINE)
+		__builtin_prefetch(record + (fetched - at));
+	return fetched;
+}
+
 /* Takes records that can be used where they lie, and stops before a compressed one. */
 static struct cursor take_in_place(struct scan *scan)
 {
 	struct cursor batch = scan->unread, unread = scan->unread;
 	enum framing framing = FRAMING_WHOLE;
+	uintptr_t fetched = 0;
 	struct record record;
 
 	batch.end = batch.at;
 	while (cursor_left(&unread) && cursor_left(&batch) < BATCH_SIZE) {
-		__builtin_prefetch(unread.at + 1024);
+		fetched = fetch_ahead(unread.at, fetched);
 		framing = record_next(&unread, &record);
 		if (framing != FRAMING_WHOLE)
 			break;

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 
 enum {
-	MAX_HELD_FOR_UNWINDING = 256
+	MAX_HELD_IN_ADVANCE = 256
 };
 
 struct held_claim {
@@ -109,17 +109,17 @@ void claims_hold(struct claims *claims)
 	const struct profile *profile = claims->profile;
 	SCRATCH_POOL(scratch, profile->pool);
 	struct holding holding = {.claims = claims};
-	bool unwinds = false;
+	bool needs_second_pass = profile->left_out_stacks;
 
 	vec_each (event, &profile->header.events)
-		unwinds |= event_stack_method(event) == STACKS_DWARF ||
-			   event_has_branch_history(event);
+		needs_second_pass |= event_stack_method(event) == STACKS_DWARF ||
+				     event_has_branch_history(event);
 	for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++) {
 		enum code_kind kind = profile_dso(profile, dso)->code.kind;
 		/* Before the second pass, nothing says which files the stacks and branches go
 		 * through. */
-		bool may_be_needed =
-			unwinds && kind == CODE_FILE && holding.dsos.count < MAX_HELD_FOR_UNWINDING;
+		bool may_be_needed = needs_second_pass && kind == CODE_FILE &&
+				     holding.dsos.count < MAX_HELD_IN_ADVANCE;
 
 		if (kind != CODE_NONE && (profile->index->dsos[dso].frames.count || may_be_needed))
 			vec_push(scratch, &holding.dsos, dso);

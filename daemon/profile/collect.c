@@ -5,7 +5,7 @@
 struct lanes {
 	struct pool *pool;
 	const struct header *header;
-	const struct deep_plan *deep;
+	struct pass_kind pass;
 	struct shard *shards[PARALLEL_MAX_THREADS];
 };
 
@@ -14,7 +14,7 @@ static void visit(void *context, size_t lane, const struct batch *batch)
 	struct lanes *lanes = context;
 
 	if (!lanes->shards[lane])
-		lanes->shards[lane] = shard_create(lanes->pool, lanes->header, lanes->deep);
+		lanes->shards[lane] = shard_create(lanes->pool, lanes->header, lanes->pass);
 	shard_take_batch(lanes->shards[lane], batch);
 }
 
@@ -41,11 +41,11 @@ static void add_shard(struct pool *pool, struct collection *collection, struct s
 }
 
 struct error *collect_records(struct pool *pool, const struct recording *recording,
-			      const struct header *header, const struct deep_plan *deep,
+			      const struct header *header, struct pass_kind pass,
 			      struct collection *out)
 {
-	struct lanes lanes = {pool, header, deep, {NULL}};
-	struct scan_plan plan = {recording,	     header, deep ? "stacks" : "load",
+	struct lanes lanes = {pool, header, pass, {NULL}};
+	struct scan_plan plan = {recording,	     header, pass.deep ? "stacks" : "load",
 				 parallel_threads(), visit,  &lanes};
 
 	*out = (struct collection){.header = header,

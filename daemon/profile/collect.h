@@ -17,9 +17,8 @@ struct collection {
 	struct scan_outcome outcome;
 };
 
-/* `deep` is NULL in the first pass. */
 struct error *collect_records(struct pool *pool, const struct recording *recording,
-			      const struct header *header, const struct deep_plan *deep,
+			      const struct header *header, struct pass_kind pass,
 			      struct collection *out);
 /* Replays the changes of a first pass in time order. */
 void collect_history(struct pool *scratch, const struct collection *collection,

@@ -19,12 +19,13 @@ struct profile {
 	struct history history;
 	struct tally tally;
 	struct scan_outcome outcome;
-	struct index *index; /* has no unwound frames and no branches: see deep.h */
+	struct index *index;  /* has no unwound frames and no branches: see deep.h */
+	bool left_out_stacks; /* then it has no callers either */
 
 	/* Made on first use. */
 	pthread_mutex_t claims_lock, deep_lock;
 	_Atomic(struct claims *) claims;
-	struct deep_index *deep;
+	_Atomic(struct deep_index *) deep;
 };
 
 static inline const struct dso *profile_dso(const struct profile *profile, uint32_t dso)

@@ -54,7 +54,8 @@ static struct error *build(struct pool *parent, struct profile *profile, struct 
 	*deep = (struct deep_index){
 		profile->deep, profile, claims,
 		.bindings = pool_array(pool, profile_dso_count(profile), sizeof(*deep->bindings))};
-	TRY(collect_records(scratch, profile->recording, &profile->header, &plan, &collection));
+	TRY(collect_records(scratch, profile->recording, &profile->header,
+			    (struct pass_kind){.deep = &plan}, &collection));
 	if (collection.tally.sample_records != profile->tally.sample_records)
 		return error_new(ERROR_FILE_CHANGED, "%s changed after it was loaded; ask again",
 				 profile->recording->path);

@@ -1,6 +1,7 @@
 /*
  * The second pass over a recording, made only for a query that needs it: it unwinds DWARF stacks
- * and keeps branch stacks. Its index has the same samples as the first, in the same order.
+ * and keeps branch stacks, and stacks that the first pass left out. Its index has the same samples
+ * as the first, in the same order.
  */
 #pragma once
 

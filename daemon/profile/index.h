@@ -85,6 +85,9 @@ struct index {
 	struct names_slot *names; /* by dso: what names.c has made so far */
 };
 
+/* The last step of making one. */
+void index_finish(struct index *index, size_t event_count, size_t dso_count);
+
 static inline uint64_t event_samples_period(const struct event_samples *samples, size_t sample)
 {
 	return samples->periods ? samples->periods[sample] : samples->common_period;

@@ -3,6 +3,7 @@
 #include "base/guard.h"
 #include "base/hash.h"
 #include "base/job.h"
+#include "profile/group_tables.h"
 #include "profile/resolve.h"
 
 /* What a raw group became, for the samples from one order to another. A zeroed one is for none. */
@@ -11,11 +12,6 @@ struct group_answer {
 	uint32_t group;
 	uint16_t event;
 	bool known, reads_counter;
-};
-
-/* All that tells groups apart, but for the stack. */
-struct setting {
-	uint32_t event, task, cpu, cut;
 };
 
 struct user_part {
@@ -30,9 +26,9 @@ struct merge {
 	struct index *index;
 	struct resolver **resolvers; /* by shard */
 	struct group_answer **answers;
-	struct interner tasks, settings;
+	struct interner tasks;
 	id_vec group_of_stack;
-	struct idmap group_ids; /* of the other groups */
+	struct group_tables other_groups;
 	struct task last_task; /* as history gave it: most groups have the task of the one before */
 	uint32_t last_task_id;
 	struct idmap counter_ids;
@@ -107,11 +103,8 @@ static uint32_t intern_group(struct merge *merge, uint32_t event, const struct g
 	if (id == NO_ID) {
 		struct setting setting = {event, group->task, group->cpu, group->cut};
 
-		id = idmap_get_or_put(
-			&merge->group_ids,
-			pack_ids(interner_add(&merge->settings, &setting, sizeof(setting)),
-				 group->stack),
-			fresh);
+		id = idmap_get_or_put(group_table_of(&merge->other_groups, setting), group->stack,
+				      fresh);
 	}
 	if (id == fresh)
 		vec_push(merge->index->pool, &samples->groups, *group);
@@ -268,7 +261,7 @@ static void merge_batch(struct merge *merge, const struct collected_batch *batch
 		size_t first_branch = next.branches;
 
 		look_ahead(merge, batch, i);
-		next.branches += shard->deep ? shard->branch_counts.items[i] : 0;
+		next.branches += shard->pass.deep ? shard->branch_counts.items[i] : 0;
 		if (answer->known ? answer->reads_counter : raw->reads_counter) {
 			period = rise_of_counter(merge, raw, period);
 			if (!period)
@@ -286,7 +279,7 @@ static void merge_batch(struct merge *merge, const struct collected_batch *batch
 static void prepare_columns(const struct collection *collection, struct index *index)
 {
 	const struct header *header = collection->header;
-	bool deep = collection->shard_count && collection->shards[0]->deep;
+	bool deep = collection->shard_count && collection->shards[0]->pass.deep;
 
 	index->events = pool_new_array(index->pool, struct event_samples, header->events.count);
 	for (size_t event = 0; event < header->events.count; event++) {
@@ -329,84 +322,6 @@ static void prepare_shards(struct merge *merge)
 	}
 }
 
-static void list_frame(struct index *index, uint32_t id)
-{
-	struct frame *frame = &index->frames.items[id];
-	id_vec *list = &index->dsos[frame->dso].frames;
-
-	if (frame->rank != NO_ID)
-		return;
-	frame->rank = (uint32_t)list->count;
-	vec_push(index->pool, list, id);
-}
-
-static void flatten(struct index *index, const struct event_samples *samples,
-		    struct event_samples *flat)
-{
-	SCRATCH_POOL(scratch, index->pool);
-	struct idmap settings = {.pool = scratch}, ids = {.pool = scratch};
-
-	*flat = (struct event_samples){.period = samples->period, .count = samples->count};
-	vec_each (group, &samples->groups) {
-		uint32_t setting = idmap_get_or_put(&settings, pack_ids(group->task, group->cpu),
-						    (uint32_t)settings.count);
-		uint32_t id = idmap_get_or_put(&ids, pack_ids(setting, group->leaf),
-					       (uint32_t)flat->groups.count);
-
-		if (id == flat->groups.count) {
-			vec_push(index->pool, &flat->groups, *group);
-		} else {
-			flat->groups.items[id].samples += group->samples;
-			flat->groups.items[id].period += group->period;
-		}
-	}
-	vec_trim(index->pool, &flat->groups);
-}
-
-/*
- * Warm queries walk the stacks again and again, and several times faster in this order. For a huge
- * tree, the time and the second copy that it takes would be felt by every load.
- */
-static void renumber_stacks(struct index *index, size_t event_count)
-{
-	enum {
-		MOST_NODES = 1 << 20
-	};
-	struct trie old = index->stacks;
-
-	if (old.nodes.count > MOST_NODES)
-		return;
-	SCRATCH_POOL(scratch, index->pool);
-	const uint32_t *ids = trie_renumber(&old, index->pool, scratch, &index->stacks);
-
-	vec_release(index->pool, &old.nodes);
-	for (size_t event = 0; event < event_count; event++)
-		vec_each (group, &index->events[event].groups)
-			group->stack = ids[group->stack];
-}
-
-static void finish(struct index *index, size_t event_count, size_t dso_count)
-{
-	trie_freeze(&index->stacks);
-	renumber_stacks(index, event_count);
-	index->flat_events = pool_new_array(index->pool, struct event_samples, event_count);
-	index->dsos = pool_new_array(index->pool, struct dso_frames, dso_count);
-	for (size_t event = 0; event < event_count; event++) {
-		vec_trim(index->pool, &index->events[event].groups);
-		vec_trim(index->pool, &index->events[event].branches);
-		flatten(index, &index->events[event], &index->flat_events[event]);
-		vec_each (group, &index->flat_events[event].groups)
-			list_frame(index, group->leaf);
-	}
-	for (size_t dso = 0; dso < dso_count; dso++)
-		index->dsos[dso].sampled = (uint32_t)index->dsos[dso].frames.count;
-	for (uint32_t frame = 0; frame < index->frames.count; frame++)
-		list_frame(index, frame);
-	vec_trim(index->pool, &index->frames);
-
-	index->first_time = LESSER(index->first_time, index->last_time);
-}
-
 struct index *merge_shards(struct pool *parent, const struct collection *collection,
 			   const struct history *history)
 {
@@ -419,8 +334,7 @@ struct index *merge_shards(struct pool *parent, const struct collection *collect
 		history,
 		index,
 		.tasks = interner_in(scratch),
-		.settings = interner_in(scratch),
-		.group_ids.pool = scratch,
+		.other_groups.settings = interner_in(scratch),
 		.counter_ids.pool = scratch,
 		.user_part_ids.pool = scratch,
 	};
@@ -433,6 +347,6 @@ struct index *merge_shards(struct pool *parent, const struct collection *collect
 		job_poll();
 		merge_batch(&merge, batch);
 	}
-	finish(index, collection->header->events.count, history->dsos.list.count);
+	index_finish(index, collection->header->events.count, history->dsos.list.count);
 	return index;
 }

@@ -5,6 +5,11 @@
 #include "profile/merge.h"
 #include "profile/names.h"
 
+/* Stacks are most of a load's time and memory. Below this size, that is too little to put off. */
+enum {
+	LARGE_RECORDING = 8 << 20
+};
+
 struct load {
 	struct recording *recording;
 	const struct symbol_options *options;
@@ -15,10 +20,15 @@ struct load {
 static struct error *build_index(struct profile *profile)
 {
 	SCRATCH_POOL(scratch, profile->pool);
+	const struct recording *recording = profile->recording;
 	struct collection collection;
 
-	TRY(header_read(profile->pool, profile->recording, &profile->header));
-	TRY(collect_records(scratch, profile->recording, &profile->header, NULL, &collection));
+	TRY(header_read(profile->pool, recording, &profile->header));
+	profile->left_out_stacks =
+		recording->stacks_can_wait && recording->identity.size >= LARGE_RECORDING;
+	TRY(collect_records(scratch, recording, &profile->header,
+			    (struct pass_kind){.skips_stacks = profile->left_out_stacks},
+			    &collection));
 	profile->tally = collection.tally;
 	profile->outcome = collection.outcome;
 	history_init(&profile->history, profile->pool);

@@ -9,6 +9,7 @@ struct answer {
 struct address_answer {
 	struct answer frame;
 	uint32_t pid;
+	struct place place;
 };
 
 struct resolver {
@@ -60,10 +61,17 @@ uint32_t resolve_address(struct resolver *resolver, uint32_t address, uint32_t p
 	if (known->pid != pid || !span_has(known->frame.span, moment)) {
 		struct raw_address raw = resolver->shard->addresses.items[address];
 
-		*known = (struct address_answer){.frame.span = SPAN_ALWAYS, .pid = pid};
-		known->frame.id = intern_frame(resolver, history_place(resolver->history, pid,
-								       raw.mode, raw.address,
-								       moment, &known->frame.span));
+		struct span holds = SPAN_ALWAYS;
+		struct place place = history_place(resolver->history, pid, raw.mode, raw.address,
+						   moment, &holds);
+		/* Processes that run one program mostly have it at one address. */
+		bool is_as_before = known->frame.span.until && known->place.dso == place.dso &&
+				    known->place.offset == place.offset;
+
+		*known = (struct address_answer){
+			{is_as_before ? known->frame.id : intern_frame(resolver, place), holds},
+			pid,
+			place};
 	}
 	span_narrow(span, known->frame.span);
 	return known->frame.id;

@@ -45,20 +45,19 @@ struct shard_work {
 	uint32_t pid, moment; /* of the sample that is being unwound */
 };
 
-struct shard *shard_create(struct pool *parent, const struct header *header,
-			   const struct deep_plan *deep)
+struct shard *shard_create(struct pool *parent, const struct header *header, struct pass_kind pass)
 {
 	struct pool *pool = pool_create(parent), *work_pool = pool_create(pool);
 	struct shard *shard = pool_new(pool, struct shard);
 	struct shard_work *work = pool_new(work_pool, struct shard_work);
 
-	*shard = (struct shard){.pool = pool, .header = header, .deep = deep, .work = work};
+	*shard = (struct shard){.pool = pool, .header = header, .pass = pass, .work = work};
 	shard->samples_of_event = pool_new_array(pool, size_t, header->events.count);
 	trie_init(&shard->stacks, pool);
 	work->pool = work->group_of_hash.pool = work_pool;
 	for (size_t mode = 0; mode < MODE_COUNT; mode++)
 		work->address_ids[mode].pool = work_pool;
-	if (deep) {
+	if (pass.deep) {
 		work->unwinder = unwinder_create(work_pool);
 		work->lookups = pool_new_array(work_pool, struct cached_lookup, LOOKUP_CACHE_SIZE);
 	}
@@ -102,10 +101,13 @@ static uint32_t intern_chain(struct shard *shard, uint32_t pid)
 		work->last_nodes[i] =
 			intern_address(shard, work->last_addresses[i], work->last_modes[i]);
 	}
-	for (; level < chain->depth; level++)
+	for (; level < innermost; level++)
 		work->last_nodes[level] = node =
 			trie_child(&shard->stacks, node, work->last_nodes[level]);
-	work->last_depth = chain->depth;
+	/* A new group's last node is nearly always new too, and a duplicate here does no harm. */
+	if (level == innermost)
+		node = trie_append(&shard->stacks, node, work->last_nodes[level]);
+	work->last_depth = innermost;
 	return node;
 }
 
@@ -120,10 +122,11 @@ static struct binary *look_up(void *context, uint64_t run_time_address, uint64_t
 	    !span_has(cached->span, work->moment)) {
 		struct cached_lookup found = {run_time_address, .span = SPAN_ALWAYS,
 					      .pid = work->pid};
-		struct place place = history_place(shard->deep->history, work->pid, MODE_USER,
+		struct place place = history_place(shard->pass.deep->history, work->pid, MODE_USER,
 						   run_time_address, work->moment, &found.span);
 
-		found.binary = shard->deep->locate(shard->deep->context, place, &found.address);
+		found.binary =
+			shard->pass.deep->locate(shard->pass.deep->context, place, &found.address);
 		*cached = found;
 	}
 	*address = cached->address;
@@ -143,7 +146,7 @@ static void unwind(struct shard *shard, const struct sample *sample)
 			      samples_in_batch(shard));
 
 	work->pid = sample->pid;
-	work->moment = history_moment(shard->deep->history, when);
+	work->moment = history_moment(shard->pass.deep->history, when);
 	chain_unwind(&work->chain, shard->header, sample, work->unwinder, look_up, shard);
 }
 
@@ -158,11 +161,11 @@ static void need_chain(struct shard *shard, struct pending *pending)
 /* Whether the record's own callchain is not the whole stack. */
 static bool has_other_stack(const struct shard *shard, const struct sample *sample)
 {
-	if (!sample->branches.count && !shard->deep)
+	if (!sample->branches.count && !shard->pass.deep)
 		return false;
 	enum stack_method method = event_stack_method(&shard->header->events.items[sample->event]);
 
-	return method == STACKS_LBR || (method == STACKS_DWARF && shard->deep);
+	return method == STACKS_LBR || (method == STACKS_DWARF && shard->pass.deep);
 }
 
 static uint64_t hash_other_stack(struct shard *shard, struct pending *pending)
@@ -238,7 +241,7 @@ static inline void add_sample(struct shard *shard, struct pending *pending, stru
 {
 	if (period >= WIDE_PERIOD)
 		vec_push(shard->pool, &shard->wide_periods, period);
-	if (shard->deep)
+	if (shard->pass.deep)
 		vec_push(shard->pool, &shard->branch_counts, add_branches(shard, &pending->sample));
 	vec_push(shard->pool, &shard->samples,
 		 (struct raw_sample){pending->sample.time, (uint32_t)LESSER(period, WIDE_PERIOD),
@@ -294,6 +297,8 @@ static void take_sample(struct shard *shard, const struct record *record)
 	shard->tally.sample_records++;
 	pending->misc = record->misc;
 	pending->has_chain = false;
+	if (shard->pass.skips_stacks)
+		pending->sample.chain.count = pending->sample.branches.count = 0;
 	if (has_other_stack(shard, sample)) {
 		/* There is only one work->chain, so this sample cannot wait in line. */
 		drain_queue(shard, 0);
@@ -356,7 +361,7 @@ static void take_other(struct shard *shard, struct record record)
 		take_deferred(shard, record.body);
 		break;
 	default:
-		if (!shard->deep && record.type < RECORD_ATTR)
+		if (!shard->pass.deep && record.type < RECORD_ATTR)
 			take_change(shard, record);
 	}
 }

@@ -55,10 +55,15 @@ struct deep_plan {
 	void *context;
 };
 
+struct pass_kind {
+	const struct deep_plan *deep; /* NULL in the first pass */
+	bool skips_stacks;
+};
+
 struct shard {
 	struct pool *pool;
 	const struct header *header;
-	const struct deep_plan *deep; /* NULL in the first pass */
+	struct pass_kind pass;
 
 	VEC(struct raw_address) addresses;
 	struct trie stacks;
@@ -76,8 +81,7 @@ struct shard {
 	struct shard_work *work;
 };
 
-struct shard *shard_create(struct pool *parent, const struct header *header,
-			   const struct deep_plan *deep);
+struct shard *shard_create(struct pool *parent, const struct header *header, struct pass_kind pass);
 void shard_take_batch(struct shard *shard, const struct batch *batch);
 void shard_finish(struct shard *shard);
 

@@ -65,6 +65,15 @@ static struct error *check_stacks(struct query *query)
 	return NULL;
 }
 
+static bool needs_second_pass(const struct query *query, const struct run *run)
+{
+	enum stack_method method = event_stack_method(run->event);
+
+	return query->uses_branches || (query->names_all_frames &&
+					(method == STACKS_DWARF ||
+					 (method != STACKS_NONE && run->profile->left_out_stacks)));
+}
+
 static struct error *choose_index(void *context, size_t i)
 {
 	const struct query *query = context;
@@ -72,8 +81,7 @@ static struct error *choose_index(void *context, size_t i)
 	struct index *index = run->profile->index;
 	bool is_flat = !query->names_all_frames && !query->sides[run->side].selection->time;
 
-	if (query->uses_branches ||
-	    (query->names_all_frames && event_stack_method(run->event) == STACKS_DWARF))
+	if (needs_second_pass(query, run))
 		TRY(deep_index_get(query->pool, run->profile, run->claims, &index));
 	run->index = index;
 	run->stacks = &index->stacks;
@@ -84,12 +92,10 @@ static struct error *choose_index(void *context, size_t i)
 
 static struct error *choose_indexes(struct query *query)
 {
-	bool may_unwind = false;
-
+	/* Threads are worth starting only for a pass that has not been made yet. */
 	for (uint32_t i = 0; i < query->run_count; i++)
-		may_unwind |= event_stack_method(query->runs[i].event) == STACKS_DWARF;
-	if (query->uses_branches || (query->names_all_frames && may_unwind))
-		return parallel_for(query->run_count, choose_index, query);
+		if (needs_second_pass(query, &query->runs[i]) && !query->runs[i].profile->deep)
+			return parallel_for(query->run_count, choose_index, query);
 	for (uint32_t i = 0; i < query->run_count; i++)
 		TRY(choose_index(query, i));
 	return NULL;

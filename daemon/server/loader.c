@@ -57,6 +57,7 @@ static struct error *join_load(struct order *order, size_t index)
 	struct recording *recording;
 
 	TRY(open_recording(order->pool, wish->path, &recording));
+	recording->stacks_can_wait = wish->stacks_can_wait;
 	job_progress("load", wish->path, 0, recording->identity.size);
 	return cache_load(recording, &wish->options, &order->entries[index]);
 }

@@ -40,6 +40,7 @@ const struct method *const *method_table(size_t *count);
 struct profile_wish {
 	const char *path;
 	struct symbol_options options; /* for taking hold of binaries, if this starts the load */
+	bool stacks_can_wait;
 };
 
 /*

@@ -13,7 +13,8 @@ static void add_files(const struct call *call, const cJSON *side, wish_vec *wish
 #undef OPTION
 
 	cJSON_ArrayForEach (file, files)
-		vec_push(call->pool, wishes, (struct profile_wish){file->valuestring, options});
+		vec_push(call->pool, wishes,
+			 (struct profile_wish){.path = file->valuestring, .options = options});
 }
 
 struct profile_wish *wishes_of_call(const struct call *call, size_t *count)

@@ -17,8 +17,8 @@ static struct error *read_wish(const struct call *call, struct profile_wish *out
 		return error_new(
 			ERROR_INVALID_PARAMS,
 			"info is about one recording: name exactly one, in `files` or in `sides`");
-	*out = (struct profile_wish){files->child->valuestring,
-				     query_params_symbol_options(call->params, side)};
+	*out = (struct profile_wish){.path = files->child->valuestring,
+				     .options = query_params_symbol_options(call->params, side)};
 	return NULL;
 }
 

@@ -91,11 +91,14 @@ static struct error *share_out_time(struct pool *pool, const char *time,
 static struct error *get_profiles(struct call *call, struct query_request *request)
 {
 	VEC(struct profile_wish) wishes = {0};
+	bool is_flat = !(request->needs & NEED_STACKS);
 
+	vec_each (side, &request->sides)
+		is_flat &= !selection_filters_stacks(&side->selection);
 	vec_each (side, &request->sides)
 		vec_each (path, &side->paths)
 			vec_push(call->pool, &wishes,
-				 (struct profile_wish){*path, side->selection.symbols});
+				 (struct profile_wish){*path, side->selection.symbols, is_flat});
 	if (wishes.count > MAX_FILES)
 		return error_new(ERROR_LIMIT, "a query takes at most %d files", MAX_FILES);
 

@@ -1,0 +1,21 @@
+/* Finds groups again while an index is being made. */
+#pragma once
+
+#include "base/interner.h"
+
+/* All that tells groups apart, but for the stack. */
+struct setting {
+	uint32_t event, task, cpu, cut;
+};
+
+/* One small table for each setting: a task's samples come together, so its table stays in the
+ * cache. */
+struct group_tables {
+	struct interner settings;
+	VEC(struct idmap) by_setting;
+	struct setting last;
+	uint32_t last_id;
+};
+
+/* Start with {.settings = interner_in(pool)}. The table lasts until the next call. */
+struct idmap *group_table_of(struct group_tables *tables, struct setting setting);
