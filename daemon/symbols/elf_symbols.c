@@ -101,7 +101,8 @@ void elf_symbols_list(struct elf_file *file, uint32_t table_type, bool code, str
 		bool in_unit = symbol.binding == STB_LOCAL && symbol.visibility == STV_DEFAULT;
 
 		list->items[list->count++] = (struct listed_symbol){
-			.symbol = {symbol.value, symbol.size, symbol.name, in_unit ? unit : NULL},
+			.symbol = {symbol.value, symbol.size, symbol.name,
+				   .unit = in_unit ? unit : NULL},
 			.limit = section->address + section->size,
 			.scope = scope_of(&symbol),
 			.is_ifunc = symbol.type == STT_GNU_IFUNC,

@@ -251,7 +251,8 @@ void plt_list(struct elf_file *file, struct pool *names, struct pool *list_pool,
 			continue;
 		name = pool_printf(names, "%.*s@plt", (int)strcspn(name, "@"), name);
 		vec_push(list_pool, list,
-			 (struct listed_symbol){.symbol = {stub->start, stub->size, name, NULL},
-						.scope = SCOPE_GLOBAL});
+			 (struct listed_symbol){
+				 .symbol = {stub->start, stub->size, .linkage_name = name},
+				 .scope = SCOPE_GLOBAL});
 	}
 }
