@@ -89,6 +89,16 @@ def test_short_functions_that_share_only_their_loop_do_not_pair(pairs):
                      function("square", SQUARE) + main("square"))
 
 
+def test_short_functions_that_walk_one_array_do_not_pair(pairs):
+    def source(name, statement):
+        return (f"KEEP word {name}(char **data, word length)\n{{\n    word h = 0;\n"
+                f"    for (word i = 0; i < length; i++)\n        {statement}\n    return h;\n}}\n"
+                + main(f"{name}(argv, x)"))
+
+    assert not pairs(source("total", "h += data[i][0];"),
+                     source("largest", "if (data[i][0] > h) h = data[i][0];"))
+
+
 def test_a_rename_pairs_although_a_statement_was_added(pairs):
     assert pairs(function("shake", SCRAMBLE) + main("shake"),
                  function("stir", f"{{ {SCRAMBLE} {MODULO} }}") + main("stir")) == [

@@ -8,8 +8,11 @@ enum {
 	MAX_HEADING_LINES = 32,
 	MAX_BODY_LINES = 4096,
 	LONGEST_WEIGHED_WORD = 8,
-	/* Unrelated functions share the heads of their loops, so all else counts this much more. */
+	OPERATOR_WEIGHT = 3,
+	/* Unrelated functions share the heads of their loops, and a few tokens that prepare the
+	 * first. All else counts this much more. */
 	STATEMENT_WEIGHT = 3,
+	LONGEST_PRELUDE = 12,
 	OWN_NAME = 1,
 	RENAMED_WEIGHT = 16,
 };
@@ -47,16 +50,36 @@ static size_t token_length(const char *at, const char *end)
 	return (size_t)(LESSER(last + 1, end) - at);
 }
 
+static uint32_t weigh(const struct reader *reader, const char *at, size_t length)
+{
+	if (reader->loop_head)
+		return 1;
+	return STATEMENT_WEIGHT * (length == 1 && ispunct((unsigned char)*at)
+					   ? OPERATOR_WEIGHT
+					   : (uint32_t)LESSER(length, LONGEST_WEIGHED_WORD));
+}
+
+static void discount_prelude(struct body *body)
+{
+	if (body->tokens.count > LONGEST_PRELUDE)
+		return;
+	body->weight = 0;
+	vec_each (token, &body->tokens) {
+		token->weight /= STATEMENT_WEIGHT;
+		body->weight += token->weight;
+	}
+}
+
 static void add_token(struct reader *reader, const char *at, size_t length)
 {
-	bool is_syntax = is_among(at, length,
-				  "( ) { } ; , return for while if else in let mut as const int "
-				  "long unsigned auto size_t ");
-	uint32_t word = word_hash(at, length);
-	uint32_t weight = is_syntax ? 0
-				    : (uint32_t)LESSER(length, LONGEST_WEIGHED_WORD) *
-					      (reader->loop_head ? 1 : STATEMENT_WEIGHT);
+	bool is_syntax =
+		is_among(at, length,
+			 "( ) [ ] { } ; , . return for while if else in let mut as const int "
+			 "long unsigned auto size_t ");
+	uint32_t word = word_hash(at, length), weight = is_syntax ? 0 : weigh(reader, at, length);
 
+	if (is_syntax && is_among(at, length, "for while "))
+		discount_prelude(reader->body);
 	if (*at == '(' && reader->body->tokens.count)
 		vec_last(&reader->body->tokens)->is_variable = false;
 	vec_push(reader->pool, &reader->body->tokens,
