@@ -1,5 +1,15 @@
 #include "base/idmap.h"
 
+#include <sys/random.h>
+
+uint64_t idmap_seed;
+
+__attribute__((constructor)) static void choose_seed(void)
+{
+	if (getrandom(&idmap_seed, sizeof(idmap_seed), GRND_NONBLOCK) < 0)
+		idmap_seed = (uintptr_t)&idmap_seed;
+}
+
 void idmap_grow(struct idmap *map)
 {
 	struct idmap grown = *map;

@@ -15,12 +15,16 @@ struct idmap {
 	size_t count, capacity;
 };
 
+/* Random, so that no file can choose keys that all land in one slot. */
+extern uint64_t idmap_seed;
+
 void idmap_grow(struct idmap *map);
 /* Empties the map and gives its memory back. */
 void idmap_release(struct idmap *map);
 
 static inline size_t idmap_home(const struct idmap *map, uint64_t key)
 {
+	key += idmap_seed;
 	key = (key ^ key >> 32) * 0x9e3779b97f4a7c15U;
 	key = (key ^ key >> 29) * 0xbf58476d1ce4e5b9U;
 	return (size_t)(key >> 32) & (map->capacity - 1);

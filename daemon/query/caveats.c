@@ -100,6 +100,17 @@ static void warn_of_verdict(const struct review *review, const struct dso_cost *
 			count - LISTED_BINARIES, share(review, unlisted_period), run->path);
 }
 
+static bool lacks_lines(const struct review *review, uint32_t dso)
+{
+	const struct query_request *request = review->query->request;
+	struct binary *binary = review->run->dsos[dso].binding->binary;
+
+	return (request->needs & (NEED_LINES | NEED_BRANCHES)) == NEED_LINES &&
+	       !request->warns_of_its_sources &&
+	       profile_dso(review->run->profile, dso)->code.kind == CODE_FILE && binary &&
+	       !functions_have_lines(binary);
+}
+
 static void warn_of_names(const struct review *review, const struct dso_cost *cost)
 {
 	const struct run *run = review->run;
@@ -111,6 +122,12 @@ static void warn_of_names(const struct review *review, const struct dso_cost *co
 			     "%.1f%% of %s is in code of %s that has no symbol; install its debug "
 			     "file, or build it unstripped",
 			     share(review, cost->unnamed), run->path, path);
+	if (share(review, cost->period) >= NOTABLE_WITHOUT_SYMBOLS &&
+	    lacks_lines(review, cost->dso))
+		warnings_add(review->query->warnings, "no-lines",
+			     "%.1f%% of %s is in %s, which has no line information; build it with "
+			     "-g, or install its debug file",
+			     share(review, cost->period), run->path, path);
 	if (share(review, cost->contested) >= NOTABLE_CONTESTED)
 		warnings_add(review->query->warnings, "reused-code",
 			     "%.1f%% of %s is at addresses that %s gives to several functions, and "
@@ -196,19 +213,22 @@ static void thin_out(uint64_t *weights, size_t count)
 	}
 }
 
-static uint64_t *weigh_first_user_frames(const struct review *review)
+/* Before stack filters: a sample may fail one just because its caller is missing. */
+static uint64_t *weigh_first_user_frames(const struct review *review, uint64_t *total)
 {
 	const struct run *run = review->run;
+	bool unfiltered = selection_filters_stacks(review->query->sides[run->side].selection);
 	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
 
-	for (size_t group = 0; group < run->samples->groups.count; group++) {
-		uint32_t frame = run->weights[group].samples
-					 ? first_user_frame(run, &run->samples->groups.items[group])
-					 : NO_ID;
+	for (size_t i = 0; i < run->samples->groups.count; i++) {
+		const struct group *group = &run->samples->groups.items[i];
+		uint64_t period = unfiltered ? group->period : run->weights[i].period;
+		uint32_t frame = period ? first_user_frame(run, group) : NO_ID;
 
-		job_poll_at(group);
+		job_poll_at(i);
+		*total += period;
 		if (frame != NO_ID)
-			by_frame[frame] += run->weights[group].period;
+			by_frame[frame] += period;
 	}
 	thin_out(by_frame, run->index->frames.count);
 	return by_frame;
@@ -218,9 +238,9 @@ static void warn_of_missing_callers(const struct review *review)
 {
 	const struct run *run = review->run;
 	const struct pairs *pairs = &review->query->pairs;
-	const uint64_t *by_frame = weigh_first_user_frames(review);
+	uint64_t total = 0, affected = 0;
+	const uint64_t *by_frame = weigh_first_user_frames(review, &total);
 	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count);
-	uint64_t affected = 0;
 	uint32_t worst = 0;
 
 	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
@@ -236,7 +256,9 @@ static void warn_of_missing_callers(const struct review *review)
 		if (by_function[function] > by_function[worst])
 			worst = function;
 	}
-	if (share(review, affected) < NOTABLE_WITHOUT_CALLER)
+	double percent = 100.0 * (double)affected / (double)GREATER(total, 1);
+
+	if (percent < NOTABLE_WITHOUT_CALLER)
 		return;
 	const struct entry *entry = pairs->functions.items[worst].sides[run->side].entry;
 
@@ -245,8 +267,7 @@ static void warn_of_missing_callers(const struct review *review)
 		     "its caller (most of all in %s). "
 		     "Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
 		     "-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
-		     share(review, affected), run->path,
-		     entry && entry->name ? entry->name : "unnamed code");
+		     percent, run->path, entry && entry->name ? entry->name : "unnamed code");
 }
 
 void stage_add_caveats(struct query *query)

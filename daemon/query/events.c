@@ -1,5 +1,6 @@
 /* Which event of each file a query is about. */
 #include "base/buffer.h"
+#include "base/job.h"
 #include "query/stages.h"
 
 static const struct event *events_of(const struct run *run)
@@ -96,6 +97,8 @@ static const struct event *counterpart(const struct run *run, const struct run *
 	const struct event *best = NULL;
 	unsigned best_score = 0;
 
+	job_poll();
+
 	for (uint32_t id = 0; id < event_count(run); id++) {
 		const struct event *event = &events_of(run)[id];
 		unsigned score = 1U + (id == model - events_of(model_run)) +
@@ -127,6 +130,7 @@ static const struct run *run_without(const struct query *query, const struct eve
 
 static const char *selector_of(struct pool *pool, const struct run *run, uint32_t id)
 {
+	job_poll();
 	for (uint32_t other = 0; other < id; other++)
 		if (has_samples(run, other) &&
 		    same_text(events_of(run)[other].name, events_of(run)[id].name))

@@ -188,3 +188,10 @@ def test_the_default_file_and_the_text(perfq, exact):
     lines = [line for line in perfq.run("report").stdout.splitlines() if "workload" in line]
     assert len(lines) == 4
     assert all(word in lines[0] for word in ("50.0", "app", "heavy"))
+
+
+def test_rows_by_line_say_when_a_binary_has_no_lines(perfq, workshop):
+    recording = workshop.record(workshop.compile("workload.c", flags=["-g0"]))
+    for keys, codes in (("srcline", ["no-lines"]), ("symbol", [])):
+        warnings = perfq.json("report", recording, "-s", keys, "--comms", "workload")["warnings"]
+        assert [warning["code"] for warning in warnings] == codes
