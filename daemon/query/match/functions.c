@@ -320,6 +320,7 @@ static struct error *pair_side(struct matching *matching, uint32_t side_id,
 	struct roll roll = {.build_ids.pool = scratch, .candidate_ids.pool = scratch};
 
 	matching->fresh.count = 0;
+	vec_reserve(scratch, &matching->fresh, 1);
 	for (const struct run *run = side->runs; run < side->runs + side->run_count; run++)
 		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
 			if (run->dsos[dso].names)
