@@ -1,6 +1,8 @@
 /* Gives each distinct run of bytes a dense id, in order of first appearance, and keeps a copy. */
 #pragma once
 
+#include <assert.h>
+
 #include "base/idmap.h"
 #include "base/vec.h"
 
@@ -31,6 +33,7 @@ static inline uint32_t interner_add_text(struct interner *interner, const char *
 
 static inline const void *interner_get(const struct interner *interner, uint32_t id)
 {
+	assert(id < interner->keys.count);
 	return interner->keys.items[id].bytes;
 }
 

@@ -37,7 +37,8 @@ void inflater_feed(struct inflater *inflater, struct record record)
 
 		payload = cursor_split(&record.body, LESSER(size, cursor_left(&record.body)));
 	}
-	memcpy(inflater->payload, payload.at, cursor_left(&payload));
+	if (payload.at)
+		memcpy(inflater->payload, payload.at, cursor_left(&payload));
 	inflater->input = (ZSTD_inBuffer){inflater->payload, cursor_left(&payload), 0};
 }
 

@@ -38,11 +38,11 @@ static void flatten(struct index *index, const struct event_samples *samples,
 			&tables, (struct setting){.task = group->task, .cpu = group->cpu});
 		uint32_t id = idmap_get_or_put(table, group->leaf, (uint32_t)flat->groups.count);
 
-		if (id == flat->groups.count) {
-			vec_push(index->pool, &flat->groups, *group);
-		} else {
+		if (id < flat->groups.count) {
 			flat->groups.items[id].samples += group->samples;
 			flat->groups.items[id].period += group->period;
+		} else {
+			vec_push(index->pool, &flat->groups, *group);
 		}
 	}
 	vec_trim(index->pool, &flat->groups);

@@ -71,6 +71,6 @@ void profile_add_warnings(const struct profile *profile, const char *path,
 	if (tally->trace_bytes)
 		warnings_add(warnings, "hardware-trace",
 			     "%s: skipped %" PRIu64 " bytes of hardware trace; turn it into "
-						    "samples with `perf inject --itrace`",
+			     "samples with `perf inject --itrace`",
 			     path, tally->trace_bytes);
 }

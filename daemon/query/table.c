@@ -60,7 +60,7 @@ static uint32_t intern_code(struct builder *builder, const struct step *step)
 
 	uint32_t id = interner_add(&builder->codes, &code, sizeof(code));
 
-	if (id == builder->last_row.count)
+	while (id >= builder->last_row.count)
 		vec_push(builder->scratch, &builder->last_row, NO_ID);
 	return id;
 }
@@ -134,6 +134,7 @@ static void add_row(struct builder *builder, uint32_t task, uint32_t code)
 static inline size_t row_of(struct builder *builder, uint32_t task, uint32_t code)
 {
 	const struct table *table = builder->table;
+	assert(code < builder->last_row.count);
 	uint32_t *last = &builder->last_row.items[code];
 
 	if (*last != NO_ID && table->rows.items[*last].task == interner_get(&builder->tasks, task))

@@ -13,7 +13,8 @@ static struct error *read_wish(const struct call *call, struct profile_wish *out
 	const cJSON *own = params_get(call->params, "files"),
 		    *files = side ? params_get(side, "files") : own;
 
-	if (cJSON_GetArraySize(files) != 1 || cJSON_GetArraySize(sides) > 1 || (own && side))
+	if (!files || cJSON_GetArraySize(files) != 1 || cJSON_GetArraySize(sides) > 1 ||
+	    (own && side))
 		return error_new(
 			ERROR_INVALID_PARAMS,
 			"info is about one recording: name exactly one, in `files` or in `sides`");
@@ -135,7 +136,7 @@ static void reply_binaries(struct call *call, const struct profile *profile, str
 static struct error *handle_info(struct call *call)
 {
 	struct json_writer *json = call->result;
-	struct profile_wish wish;
+	struct profile_wish wish = {0};
 	struct profile *profile;
 
 	TRY(read_wish(call, &wish));
