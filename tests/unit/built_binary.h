@@ -73,7 +73,8 @@ static inline struct binary *build_binary(struct bench *bench, const char *scrip
 	char *folder = mkdtemp(pool_printf(bench->pool, "%s/XXXXXX", bench->folder));
 	const char *prologue = "P=$(cd \"${srcdir:-.}/tests/programs\" && pwd); cd \"$1\"";
 
-	assert_int_equal(run_script(pool_printf(bench->pool, "%s; %s", prologue, script), folder), 0);
+	assert_int_equal(run_script(pool_printf(bench->pool, "%s; %s", prologue, script), folder),
+			 0);
 	return open_binary(bench->pool, pool_printf(bench->pool, "%s/app", folder));
 }
 

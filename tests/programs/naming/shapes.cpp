@@ -13,7 +13,10 @@ typedef struct {
 	int x;
 } point;
 
-enum class colour { red, green };
+enum class colour {
+	red,
+	green
+};
 
 namespace
 {
