@@ -28,3 +28,9 @@ struct error *error_errno(int number, const char *format, ...) PRINTF_LIKE(2) NE
 struct error *error_wrap(struct error *cause, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
 struct error *error_copy(const struct error *error) NEVER_NULL;
 void error_free(struct error *error);
+
+/* Whether a file failed to open for want of descriptors or memory, which says nothing of it. */
+static inline bool error_is_shortage(const struct error *error)
+{
+	return error->kind == ERROR_LIMIT || error->kind == ERROR_MEMORY;
+}

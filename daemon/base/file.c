@@ -6,11 +6,19 @@
 
 struct file_identity file_identity_of(const struct stat *status)
 {
-	uint64_t mtime =
-		(uint64_t)status->st_mtim.tv_sec * 1000000000U + (uint64_t)status->st_mtim.tv_nsec;
+	return (struct file_identity){
+		status->st_dev, status->st_ino, (uint64_t)status->st_size,
+		nanoseconds_of(status->st_mtim.tv_sec, status->st_mtim.tv_nsec)};
+}
 
-	return (struct file_identity){status->st_dev, status->st_ino, (uint64_t)status->st_size,
-				      (int64_t)mtime};
+bool file_is_at(const char *path, const struct file_identity *identity)
+{
+	struct stat status;
+	struct file_identity now = {0};
+
+	if (stat(path, &status) == 0)
+		now = file_identity_of(&status);
+	return file_identity_equal(&now, identity);
 }
 
 static struct error *require_regular(const char *path, mode_t mode)

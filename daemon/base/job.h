@@ -1,5 +1,4 @@
-/* A piece of work that can be cancelled and that reports progress. Each thread has a current one.
- */
+/* Work that can be cancelled and that reports progress. Each thread has a current job. */
 #pragma once
 
 #include <pthread.h>

@@ -42,8 +42,7 @@ uint32_t *trie_renumber(const struct trie *trie, struct pool *pool, struct pool 
 	const struct trie_node *nodes = trie->nodes.items;
 	size_t count = trie->nodes.count;
 	uint32_t *ids = pool_new_array(scratch, uint32_t, count);
-	/* First the number of a node's descendants; once it has its id, that of its last one so
-	 * far. */
+	/* First how many descendants a node has; once it has its id, the last id given below it. */
 	uint32_t *below = pool_new_array(scratch, uint32_t, count);
 
 	for (size_t node = count - 1; node > TRIE_ROOT; node--)

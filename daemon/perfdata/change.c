@@ -87,8 +87,7 @@ static void decode_fork(struct record *record, struct change *fork)
 	fork->copies_maps = !(record->misc & MISC_FORK_OF_RUNNING_TASK);
 }
 
-/* False for code that goes away: its range can stay, since nothing runs there until it is reused.
- */
+/* False for code that goes away: its range can stay, as nothing runs there until it is reused. */
 static bool decode_kernel_code(struct cursor *body, struct change *code)
 {
 	code->kind = CHANGE_KERNEL_CODE;

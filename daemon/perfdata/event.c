@@ -104,7 +104,6 @@ struct error *event_parse(struct pool *pool, struct cursor attr, struct event *o
 	cursor_take(&attr, 3, 8);
 	event.branch_type = cursor_u64(&attr);
 	event.user_register_mask = cursor_u64(&attr);
-	event.user_stack_size = cursor_u32(&attr);
 	event.name = name_with_modifiers(pool, &event);
 	TRY(check_layout(&event));
 	*out = event;

@@ -18,13 +18,11 @@ struct event {
 	uint64_t config;
 	uint64_t fixed_period; /* the weight of a sample that has none of its own */
 	uint64_t sample_type, read_format, branch_type, user_register_mask;
-	uint32_t user_stack_size;
 	bool inherit, exclude_user, exclude_kernel, sample_id_all;
 	unsigned precision;
 };
 
-/* Reads a perf_event_attr of any size. The name is made from it, until the file gives a better one.
- */
+/* Reads a perf_event_attr of any size. It names the event, until the file gives a better name. */
 struct error *event_parse(struct pool *pool, struct cursor attr, struct event *out);
 
 /* Whether its periods are nanoseconds. */

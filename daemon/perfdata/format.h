@@ -22,10 +22,8 @@ enum record_type {
 	RECORD_DEFERRED_CALLCHAIN = 22,
 	/* From here on, perf wrote the record and not the kernel. */
 	RECORD_ATTR = 64,
-	RECORD_EVENT_TYPE = 65,
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
-	RECORD_FINISHED_ROUND = 68,
 	RECORD_ID_INDEX = 69,
 	RECORD_AUXTRACE = 71,
 	RECORD_STAT = 76,

@@ -16,8 +16,7 @@ enum header_state {
 	HEADER_WHOLE,
 	HEADER_UNFINISHED,   /* perf was killed, or is still recording */
 	HEADER_DATA_CUT,     /* the file ends among the records */
-	HEADER_FEATURES_CUT, /* it has all the records, but not the names and build-ids after them
-			      */
+	HEADER_FEATURES_CUT, /* it has all the records, but not the sections after them */
 };
 
 struct header {

@@ -22,8 +22,7 @@ struct recording {
 /* Opens without reading or blocking. The recording goes with `parent`, or when it is closed. */
 struct error *recording_open(struct pool *parent, const char *path, struct recording **out);
 void recording_close(struct recording *recording);
-/* Whether `perf record` has finished it, from its header alone. A pipe-mode file cannot tell: true.
- */
+/* Whether `perf record` has finished it, by its header. True in pipe mode, which cannot tell. */
 bool recording_is_finished(const struct recording *recording);
 /* `file-changed` if it was written to since it was opened; with `may_grow`, only if it shrank. */
 struct error *recording_check_unchanged(const struct recording *recording, bool may_grow);

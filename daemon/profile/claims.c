@@ -116,8 +116,7 @@ void claims_hold(struct claims *claims)
 				     event_has_branch_history(event);
 	for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++) {
 		enum code_kind kind = profile_dso(profile, dso)->code.kind;
-		/* Before the second pass, nothing says which files the stacks and branches go
-		 * through. */
+		/* Only the second pass will say which files the stacks and branches touch. */
 		bool may_be_needed = needs_second_pass && kind == CODE_FILE &&
 				     holding.dsos.count < MAX_HELD_IN_ADVANCE;
 

@@ -9,8 +9,7 @@ struct claims *claims_for(struct profile *profile, const struct symbol_options *
 const struct binding *claims_resolve(struct claims *claims, uint32_t dso);
 /* Takes hold of every binary that a later query may need, before a rebuild can take it away. */
 void claims_hold(struct claims *claims);
-/* For work that is done once for each binding: the last that was resolved, unless it was visited.
- */
+/* For work that is done once for each binding: the last one resolved, unless it was visited. */
 const struct binding *claims_unvisited(const struct claims *claims, uint32_t dso);
 void claims_note_visit(struct claims *claims, uint32_t dso, const struct binding *binding);
 /* Calls `test` with each claim that has been made, until it is true. Takes no lock. */

@@ -23,8 +23,8 @@ struct dso_table {
 	VEC(struct dso) list;
 	struct interner paths;
 	struct idmap jit_of_pid;
-	struct idmap
-		by_identity; /* hash of all that tells two apart, but for the inode's generation */
+	/* By a hash of all that tells two apart, but for the inode's generation. */
+	struct idmap by_identity;
 };
 
 void dso_table_init(struct dso_table *table, struct pool *pool);

@@ -8,8 +8,7 @@ struct setting {
 	uint32_t event, task, cpu, cut;
 };
 
-/* One small table for each setting: a task's samples come together, so its table stays in the
- * cache. */
+/* One small table for each setting: a task's samples come together, so its table stays cached. */
 struct group_tables {
 	struct interner settings;
 	VEC(struct idmap) by_setting;

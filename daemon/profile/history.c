@@ -122,8 +122,7 @@ void history_seal(struct history *history, const struct header *header)
 {
 	dso_table_finish(&history->dsos, header);
 	vec_each (space, &history->spaces) {
-		/* Skip ancestors that mapped nothing, so that a long line of forks is no long
-		 * search. */
+		/* Skip ancestors that mapped nothing, so that a long line of forks is quick. */
 		if (space->parent != NO_ID) {
 			const struct space *parent = &history->spaces.items[space->parent];
 

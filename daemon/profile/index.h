@@ -61,8 +61,7 @@ struct event_samples {
 	uint64_t *periods; /* NULL if all are `common_period` */
 	uint64_t common_period;
 
-	/* In a deep index: sample i has those from branch_starts[i] to branch_starts[i + 1], newest
-	 * first. */
+	/* In a deep index: sample i has those from starts[i] to starts[i + 1], newest first. */
 	size_t *branch_starts;
 	VEC(struct branch) branches;
 };

@@ -70,8 +70,7 @@ static uint32_t join_user_part(struct merge *merge, size_t shard, const struct r
 	uint32_t base =
 		resolve_stack(merge->resolvers[part.shard], part.stack, raw->pid, moment, span);
 
-	/* The user part begins where the task was interrupted, which is the sample if it was taken
-	 * there. */
+	/* A sample in user code is itself the first frame of the user part. */
 	if (own->addresses.items[own->stacks.nodes.items[raw->stack].label].mode == MODE_USER)
 		base = merge->index->stacks.nodes.items[base].parent;
 	return resolve_stack_below(merge->resolvers[shard], base, raw->stack, raw->pid, moment,

@@ -15,7 +15,7 @@ enum {
 };
 
 struct entry {
-	const char *name;		 /* NULL for ENTRY_UNNAMED */
+	const char *name; /* NULL for ENTRY_UNNAMED, unless the dso is one function */
 	const struct function *function; /* NULL if only the name tells entries apart */
 	uint32_t symbol;		 /* one of its symbols; NO_ID if it was only seen inlined */
 };

@@ -18,7 +18,7 @@ void profile_unref(struct profile *profile);
 
 const struct recording *profile_recording(const struct profile *profile);
 uint64_t profile_sample_count(const struct profile *profile);
-/* False for a recording that is cut, or still being written. */
+/* False for a recording that is cut, damaged, or still being written. */
 bool profile_is_complete(const struct profile *profile);
 /* The index and its views; binaries are counted apart (symbols/store.h). */
 size_t profile_bytes(const struct profile *profile);

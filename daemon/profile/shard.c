@@ -32,8 +32,7 @@ struct shard_work {
 	struct pending queue[QUEUE_SIZE];
 	size_t queued, dequeued;
 
-	/* The last stack that was interned, outermost first: the next one mostly begins as it does.
-	 */
+	/* The last interned stack, outermost first: the next one mostly begins as it does. */
 	uint32_t last_pid, last_root;
 	size_t last_depth;
 	uint64_t last_addresses[CHAIN_CAPACITY];

@@ -1,47 +1,24 @@
 #include "profile/space.h"
 
 #include "base/job.h"
-
-static int compare_edges(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-static size_t edges_up_to(const struct space *space, uint64_t address)
-{
-	size_t low = 0, high = space->edges.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (space->edges.items[middle] <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
+#include "base/sorted.h"
 
 /* The leaf for the addresses from an edge up to the next. Node n has the children 2n and 2n + 1. */
 static size_t leaf_at(const struct space *space, uint64_t address)
 {
-	return space->edges.count + edges_up_to(space, address) - 1;
+	size_t count = space->edges.count;
+
+	return count + count_up_to(space->edges.items, count, address) - 1;
 }
 
 static void collect_edges(struct space *space, struct pool *pool)
 {
-	size_t kept = 0;
-
 	vec_set_capacity(pool, &space->edges, 2 * space->maps.count);
 	vec_each (map, &space->maps) {
 		vec_push(pool, &space->edges, map->start);
 		vec_push(pool, &space->edges, map->end);
 	}
-	vec_sort(&space->edges, compare_edges);
-	vec_each (edge, &space->edges)
-		if (kept == 0 || *edge != space->edges.items[kept - 1])
-			space->edges.items[kept++] = *edge;
-	space->edges.count = kept;
+	space->edges.count = sort_distinct(space->edges.items, space->edges.count);
 }
 
 /* Counts while there are no lists yet, and then fills each from its end. */

@@ -36,8 +36,7 @@ struct space {
 	/* What a forked process starts with: its parent's maps at that moment. */
 	uint32_t parent, forked_at;
 
-	/* A segment tree over the maps' edges. Each node lists the maps that cover it, in time
-	 * order. */
+	/* A segment tree over the edges. Each node lists the maps that cover it, oldest first. */
 	VEC(uint64_t) edges;
 	uint32_t *list_starts, *lists;
 };

@@ -74,15 +74,9 @@ static void list_one_folder(struct pool *pool, const char *root, struct folder_l
 
 static bool is_current(const struct folder_listing *all)
 {
-	vec_each (folder, &all->folders) {
-		struct stat status;
-		struct file_identity now = {0};
-
-		if (stat(folder->path, &status) == 0)
-			now = file_identity_of(&status);
-		if (!file_identity_equal(&now, &folder->identity))
+	vec_each (folder, &all->folders)
+		if (!file_is_at(folder->path, &folder->identity))
 			return false;
-	}
 	return !all->unsettled;
 }
 

@@ -91,17 +91,6 @@ void kept_add(struct binary *binary, const struct source_file *file, const char 
 	guard_unlock(&kept->lock);
 }
 
-static bool has_changed(const struct kept_file *file)
-{
-	struct stat status;
-
-	if (stat(file->path, &status) != 0)
-		return true;
-	struct file_identity now = file_identity_of(&status);
-
-	return !file_identity_equal(&now, &file->found.identity);
-}
-
 bool source_holds_only_copy(const struct binary *binary)
 {
 	pthread_mutex_lock(&all_lock);
@@ -112,7 +101,7 @@ bool source_holds_only_copy(const struct binary *binary)
 	const struct kept_file *file = kept ? kept->newest : NULL;
 	pthread_mutex_unlock(&all_lock);
 
-	while (file && !has_changed(file))
+	while (file && file_is_at(file->path, &file->found.identity))
 		file = file->previous;
 	return file != NULL;
 }

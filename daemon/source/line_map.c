@@ -229,8 +229,7 @@ const struct line_map *line_map_between(struct pool *pool, const struct source_t
 	if (old_text->hash == new_text->hash)
 		return &identity;
 
-	/* The work is always done in one order of the texts, which makes a swap the exact inverse.
-	 */
+	/* The work is always done in one order of the texts, so a swap is the exact inverse. */
 	bool swapped = old_text->hash > new_text->hash;
 	const struct side_map *sides =
 		swapped ? map_sides(pool, new_text, old_text) : map_sides(pool, old_text, new_text);

@@ -55,8 +55,7 @@ static bool afford(struct editor *editor, size_t cells)
 	return true;
 }
 
-/* Pairs free lines in order, for the greatest sum of likeness. Returns what follows the last pair.
- */
+/* Pairs free lines in order, for the most likeness. Returns what follows the last pair. */
 static struct hunk align_table(struct editor *editor, struct hunk gap, uint8_t flags)
 {
 	SCRATCH_POOL(scratch, editor->pool);
@@ -70,8 +69,7 @@ static struct hunk align_table(struct editor *editor, struct hunk gap, uint8_t f
 			uint32_t score = likeness(editor, gap.from[0] + (uint32_t)i,
 						  gap.from[1] + (uint32_t)j, ALIKE_IN_PLACE);
 
-			/* Squared, so that one close pair outweighs two loose ones that cross it.
-			 */
+			/* Squared, so that a close pair outweighs two loose ones across it. */
 			*cell = GREATER(cell[1], cell[width]);
 			*cell = GREATER(*cell, score * score + cell[width + 1]);
 		}

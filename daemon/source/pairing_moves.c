@@ -6,8 +6,7 @@
 #include "source/pairing.h"
 
 enum {
-	/* Letters and digits that make a block more than chance: with a unique line, and without.
-	 */
+	/* Letters and digits that make a block no chance: with a unique line, and without. */
 	LEAST_WITH_UNIQUE_LINE = 4,
 	LEAST_WITHOUT = 40,
 	MOST_TAKEN_OVER = 8,

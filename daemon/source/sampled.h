@@ -1,5 +1,4 @@
-/* Keeps the sources that a recording has samples in, so that an edit in place does not lose them.
- */
+/* Keeps the sources that a recording has samples in, so that an edit does not lose them. */
 #pragma once
 
 #include "profile/dso.h"
@@ -11,6 +10,5 @@ bool sampled_sources_may_change(const struct dso *dso, const struct binding *bin
 /* Those of every frame of one dso: callers and inlined code too. */
 void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
 			  const struct binding *binding, struct source_origin *origin);
-/* Whether to drop the profile would lose a binary or a source that is gone from the disk. Does not
- * allocate. */
+/* Whether the profile holds a binary or a source that is gone from the disk. Does not allocate. */
 bool profile_holds_only_copy(struct profile *profile);

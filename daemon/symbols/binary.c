@@ -101,19 +101,6 @@ bool binary_kept_names(struct binary *binary)
 		.count;
 }
 
-struct binary *binary_ref(struct binary *binary)
-{
-	if (binary)
-		store_ref(binary);
-	return binary;
-}
-
-void binary_unref(struct binary *binary)
-{
-	if (binary)
-		store_unref(binary);
-}
-
 const char *binary_path(const struct binary *binary)
 {
 	return binary->source.code ? binary->source.code->path : binary->source.listing->path;

@@ -19,9 +19,6 @@ struct symbol {
 	bool is_contested;	  /* in a JIT map: another function had some of its addresses */
 };
 
-struct binary *binary_ref(struct binary *binary);
-void binary_unref(struct binary *binary);
-
 /* Where the code was read from. */
 const char *binary_path(const struct binary *binary);
 const struct build_id *binary_build_id(const struct binary *binary);

@@ -204,13 +204,7 @@ const struct binding *claim_resolve(struct claim *claim)
 
 static bool is_still_there(const struct claim *claim, const struct watched_path *origin)
 {
-	struct stat status;
-
-	if (stat(origin->path, &status) != 0)
-		return false;
-	struct file_identity now = file_identity_of(&status);
-
-	return file_identity_equal(&now, &origin->identity) &&
+	return file_is_at(origin->path, &origin->identity) &&
 	       (claim->code.build_id.size || watched_path_is_unchanged(origin));
 }
 

@@ -28,8 +28,8 @@ struct recording_site {
 
 struct code_description {
 	enum code_kind kind;
-	const char
-		*path; /* as recorded; /tmp/perf-PID.map for a JIT; a path or [name] for a module */
+	/* As recorded; /tmp/perf-PID.map for a JIT; a path or [name] for a module. */
+	const char *path;
 	struct build_id build_id;
 	/* From MMAP2. The inode is 0 if unknown. */
 	uint32_t device_major, device_minor;

@@ -42,6 +42,8 @@ struct text text_of_file(struct pool *pool, const char *path, size_t limit)
 
 	if (!error)
 		return read_text(pool, &file, limit);
+	if (error_is_shortage(error))
+		guard_raise(error);
 	error_free(error);
 	return (struct text){nothing, nothing};
 }

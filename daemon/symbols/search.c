@@ -57,8 +57,7 @@ static struct watched_path look_at(const char *path)
 
 	if (stat(path, &status) == 0) {
 		now.identity = file_identity_of(&status);
-		now.changed_ns = (int64_t)((uint64_t)status.st_ctim.tv_sec * 1000000000U +
-					   (uint64_t)status.st_ctim.tv_nsec);
+		now.changed_ns = nanoseconds_of(status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 	}
 	return now;
 }
@@ -85,8 +84,7 @@ bool search_open(struct search *search, const char *path, struct file *out, cons
 
 	if (!error)
 		return true;
-	/* To be short of descriptors or memory says nothing of the file. */
-	if (error->kind == ERROR_LIMIT || error->kind == ERROR_MEMORY)
+	if (error_is_shortage(error))
 		guard_raise(error);
 	snprintf(message, sizeof(message), "%s", error->message);
 	error_free(error);

@@ -4,17 +4,12 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
-static int64_t nanoseconds(int64_t seconds, int64_t fraction)
-{
-	return (int64_t)((uint64_t)seconds * 1000000000U + (uint64_t)fraction);
-}
-
 int64_t stamp_clock_ns(clockid_t clock)
 {
 	struct timespec now = {0};
 
 	clock_gettime(clock, &now);
-	return nanoseconds(now.tv_sec, now.tv_nsec);
+	return nanoseconds_of(now.tv_sec, now.tv_nsec);
 }
 
 struct stamp stamp_of(const struct file *file)
@@ -29,9 +24,10 @@ struct stamp stamp_of(const struct file *file)
 		stamp.generation = generation[0];
 	if (statx(file->fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
 		return stamp;
-	stamp.changed_ns = nanoseconds(status.stx_ctime.tv_sec, status.stx_ctime.tv_nsec);
+	stamp.changed_ns = nanoseconds_of(status.stx_ctime.tv_sec, status.stx_ctime.tv_nsec);
 	if (status.stx_mask & STATX_BTIME)
-		stamp.created_ns = nanoseconds(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+		stamp.created_ns =
+			nanoseconds_of(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 	stamp.links = status.stx_nlink;
 	stamp.owner = status.stx_uid;
 	return stamp;
@@ -39,8 +35,11 @@ struct stamp stamp_of(const struct file *file)
 
 bool stamp_belongs_to_system(const struct stamp *stamp, const char *path)
 {
-	static const char *const folders[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib",
-					      "/bin/",	  "/sbin/",    "/boot/",     "/nix/store/"};
+	static const char *const folders[] = {
+		"/usr/lib/",  "/usr/lib32/", "/usr/lib64/", "/usr/libx32/", "/usr/libexec/",
+		"/lib/",      "/lib32/",     "/lib64/",	    "/libx32/",	    "/usr/bin/",
+		"/usr/sbin/", "/bin/",	     "/sbin/",	    "/boot/",	    "/nix/store/",
+	};
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
 		if (starts_with(path, folders[i]))

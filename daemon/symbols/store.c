@@ -30,10 +30,24 @@ static struct store_entry *find_or_add(const struct store_key *key, struct store
 	return entry;
 }
 
+static void release(void *object)
+{
+	struct store_entry *entry = object;
+
+	pthread_mutex_lock(&lock);
+	bool last = --entry->references == 0;
+
+	if (last)
+		LIST_REMOVE(entry, link);
+	pthread_mutex_unlock(&lock);
+	if (last)
+		pool_destroy(entry->pool);
+}
+
 static void *hand_over(struct pool *holder, void *object)
 {
 	if (object)
-		pool_defer(holder, store_unref, object);
+		pool_defer(holder, release, object);
 	return object;
 }
 
@@ -79,32 +93,14 @@ void *store_best(struct pool *holder, enum store_kind kind,
 
 void *store_hold(struct pool *holder, void *object)
 {
-	if (object)
-		store_ref(object);
-	return hand_over(holder, object);
-}
-
-void store_ref(void *object)
-{
 	struct store_entry *entry = object;
 
+	if (!entry)
+		return NULL;
 	pthread_mutex_lock(&lock);
 	entry->references++;
 	pthread_mutex_unlock(&lock);
-}
-
-void store_unref(void *object)
-{
-	struct store_entry *entry = object;
-
-	pthread_mutex_lock(&lock);
-	bool last = --entry->references == 0;
-
-	if (last)
-		LIST_REMOVE(entry, link);
-	pthread_mutex_unlock(&lock);
-	if (last)
-		pool_destroy(entry->pool);
+	return hand_over(holder, entry);
 }
 
 void store_retire(void *object)

@@ -45,8 +45,6 @@ void *store_best(struct pool *holder, enum store_kind kind,
 		 uint64_t (*score)(void *object, const void *context), const void *context);
 /* Holds an object (or NULL) until `holder` goes, and returns it. */
 void *store_hold(struct pool *holder, void *object);
-void store_ref(void *object);
-void store_unref(void *object);
 /* Keeps the object from being found again. */
 void store_retire(void *object);
 /* Changes whenever a binary is added. */

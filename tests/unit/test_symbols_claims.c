@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -317,6 +318,37 @@ static void damaged_headers_never_crash(void **state)
 	assert_in_range(named, 1, rounds - 1);
 }
 
+static void a_folder_that_only_begins_like_the_systems_is_the_users(UNUSED void **state)
+{
+	const struct stamp roots = {.owner = 0};
+
+	assert_true(stamp_belongs_to_system(&roots, "/lib/x86_64-linux-gnu/libc.so.6"));
+	assert_true(stamp_belongs_to_system(&roots, "/usr/lib64/libc.so.6"));
+	assert_false(stamp_belongs_to_system(&roots, "/libpng/build/pngtest"));
+	assert_false(stamp_belongs_to_system(&roots, "/usr/library/app"));
+}
+
+static struct error *read_the_program(void *argument)
+{
+	const struct scene *scene = argument;
+
+	text_of_file(scene->pool, scene->path, 16);
+	return NULL;
+}
+
+static void running_out_of_descriptors_does_not_read_as_an_empty_file(void **state)
+{
+	struct rlimit usual;
+
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max}), 0);
+	struct error *error = guard_run(read_the_program, *state);
+
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_true(error && error->kind == ERROR_LIMIT);
+	error_free(error);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -332,6 +364,8 @@ int main(void)
 		TEST(threads_take_and_drop_one_binary),
 		TEST(a_failed_allocation_leaves_the_claim_usable),
 		TEST(damaged_headers_never_crash),
+		TEST(a_folder_that_only_begins_like_the_systems_is_the_users),
+		TEST(running_out_of_descriptors_does_not_read_as_an_empty_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

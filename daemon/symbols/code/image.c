@@ -73,8 +73,7 @@ static void add_sections(const struct reader *reader)
 			continue;
 		if (header.sh_type == SHT_RELA || header.sh_type == SHT_REL)
 			add_slots(reader, section, &header);
-		/* Code does not point at notes or the loader's tables, but constants can seem to.
-		 */
+		/* Code never points at notes or the loader's tables; constants can seem to. */
 		if (header.sh_type != SHT_PROGBITS && header.sh_type != SHT_NOBITS)
 			continue;
 		const char *name = elf_strptr(reader->elf, names, header.sh_name);

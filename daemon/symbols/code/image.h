@@ -22,8 +22,7 @@ struct image_slot {
 
 /* Empty for code with no ELF file. */
 struct image {
-	bool is_fixed; /* linked for one address, so that any number in the code may be an address
-			*/
+	bool is_fixed; /* linked for one address: any number in the code may be an address */
 	size_t pointer_size;
 	VEC(struct image_section) sections;
 	VEC(struct image_slot) slots;

@@ -1,5 +1,4 @@
-/* Finds the addresses in instructions. It reads their text, so that it serves both disassemblers.
- */
+/* Finds the addresses in instructions. It reads their text, and so serves both disassemblers. */
 #pragma once
 
 #include "symbols/code/decode.h"

@@ -157,8 +157,7 @@ static uint64_t load_pointer(const struct subject *subject, const uint8_t *bytes
 								: load_u32(bytes, false);
 }
 
-/* A switch's table holds distances from `origin`, or addresses if that is 0. False if it is none.
- */
+/* A switch's table holds distances from `origin`, or with 0 addresses. False if it is none. */
 static bool hash_cases(const struct subject *subject, const struct decoded *user, uint64_t table,
 		       uint64_t origin, uint64_t *hash)
 {

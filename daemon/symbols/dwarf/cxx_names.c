@@ -12,8 +12,7 @@ enum {
 	MAX_DEPTH = 96,
 	MAX_STEPS = 20000,
 	MAX_TEXT_SIZE = 16384,
-	/* From this version on, gcc numbers only the lambdas with equal parameters in one series.
-	 */
+	/* From this version on, gcc numbers the lambdas of each list of parameters apart. */
 	GCC_COUNTING_BY_PARAMETERS = 13,
 };
 
@@ -212,8 +211,7 @@ static const char *lambda_parameters(struct composer *composer, Dwarf_Die *lambd
 	struct buffer out = {.pool = composer->pool};
 	unsigned number = 0;
 
-	/* A generic lambda is named by its `auto`s, not by what one instance puts in their place.
-	 */
+	/* A generic lambda is named by its `auto`s, not by what one instance makes of them. */
 	die_each_child (child, &call) {
 		if (dwarf_tag(&child) != DW_TAG_template_type_parameter)
 			continue;

@@ -132,8 +132,7 @@ const struct function *identities_of_entry(struct identities *identities, struct
 	return function_of(identities, &entry);
 }
 
-/* NULL unless the debug information has a function that starts, or goes on, where the symbol does.
- */
+/* NULL unless the debug information has a function that starts, or goes on, at the symbol. */
 static const struct function *described_function(struct identities *identities,
 						 const struct symbol *symbol)
 {

@@ -1,24 +1,15 @@
 #include "symbols/dwarf/range_map.h"
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Every address at which a range starts or ends, once. */
 static size_t list_borders(const range_vec *ranges, uint64_t *borders)
 {
-	size_t count = 0, distinct = 0;
+	size_t count = 0;
 
 	vec_each (range, ranges) {
 		borders[count++] = range->start;
 		borders[count++] = range->end;
 	}
-	qsort(borders, count, sizeof(*borders), compare_addresses);
-	for (size_t i = 0; i < count; i++)
-		if (!distinct || borders[distinct - 1] != borders[i])
-			borders[distinct++] = borders[i];
-	return distinct;
+	return sort_distinct(borders, count);
 }
 
 /* Follows `skips` to a piece that has no owner yet, and shortens the way for the next time. */

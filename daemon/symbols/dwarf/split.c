@@ -1,6 +1,7 @@
 #include "symbols/dwarf/split.h"
 
 #include "base/file.h"
+#include "base/guard.h"
 #include "symbols/dwarf/encoding.h"
 
 enum {
@@ -33,8 +34,9 @@ static struct debug_file read_private_copy(struct pool *pool, const char *path)
 		elf = error ? NULL : elf_memory(bytes, file.identity.size);
 		pool_defer(pool, end_copy, elf);
 	}
-	if (error)
-		error_free(error);
+	if (error && error_is_shortage(error))
+		guard_raise(error);
+	error_free(error);
 	return debug_file_open(pool, elf);
 }
 

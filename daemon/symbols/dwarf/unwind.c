@@ -141,8 +141,7 @@ static bool find_cfa(struct walk *walk, const struct frame_rule *rule, uint64_t 
 {
 	const struct recovery *record = walk->sp_is_guess ? frame_rule_saved(rule, walk->fp) : NULL;
 
-	/* arm64's frame pointer points at its own saved copy, which gives the CFA without the sp.
-	 */
+	/* arm64's frame pointer points at its saved copy, which gives the CFA without the sp. */
 	if (record && record->origin == FROM_CFA && frame_register(&walk->state, walk->fp, cfa)) {
 		*cfa -= (uint64_t)(int64_t)record->offset;
 		return true;
