@@ -53,8 +53,7 @@ struct command {
 	const struct option_letter *letters;
 	/* Returns the exit status. */
 	int (*run)(struct invocation *invocation);
-	/* May name another command, to take over the whole line. Options unknown here are skipped.
-	 */
+	/* May name another command to take over the line. Options unknown here are skipped. */
 	const char *(*hand_over)(const struct invocation *invocation);
 };
 

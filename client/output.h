@@ -26,7 +26,7 @@ void output_spaces(size_t count);
 void output_text(unsigned style, const char *text);
 /* The same, and ends the line. */
 PRINTF_LIKE(2) void output_line(unsigned style, const char *format, ...);
-/* Made safe and wrapped to the terminal, given that the line already reaches column `indent`. */
+/* Made safe and wrapped to `width`, given that the line already reaches column `indent`. */
 void output_paragraph(unsigned style, const char *text, size_t indent, size_t width);
 
 bool output_is_terminal(void);

@@ -52,7 +52,6 @@ struct table {
 	struct table_row *rows;
 	size_t row_count;
 	struct table_cell *last_cell; /* NULL if it was not for this view */
-	bool headless;		      /* no titles in text */
 };
 
 struct table *table_create(const struct view *view);

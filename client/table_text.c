@@ -18,7 +18,7 @@ static size_t natural_width(const struct table *table, size_t column)
 {
 	size_t width = text_width(text_safe(table->columns[column].title));
 
-	if (table->headless || table->view->quiet)
+	if (table->view->quiet)
 		width = 0;
 	for (size_t i = 0; i < table->row_count; i++)
 		width = GREATER(width, text_width(table->rows[i].cells[column].text));
@@ -136,7 +136,7 @@ void table_print_text(const struct table *table, size_t width)
 	titles.cells = memory_get(table->column_count * sizeof(*titles.cells));
 	for (size_t i = 0; i < table->column_count; i++)
 		titles.cells[i].text = text_safe(table->columns[i].title);
-	if (!table->headless && !table->view->quiet)
+	if (!table->view->quiet)
 		print_row(&layout, &titles);
 	for (size_t i = 0; i < table->row_count; i++)
 		print_row(&layout, &table->rows[i]);

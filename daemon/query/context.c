@@ -37,6 +37,16 @@ struct interner context_words(struct pool *pool, const char *text)
 	return words;
 }
 
+const char *context_of_all_sides(const struct query *query)
+{
+	const char *text = query->sides[0].selection->context;
+
+	for (uint32_t side = 1; side < query->side_count; side++)
+		if (!same_text(query->sides[side].selection->context, text))
+			return "";
+	return text ? text : "";
+}
+
 static uint32_t advance(const struct context *context, uint32_t state, uint32_t word)
 {
 	while (state == context->words.count || context->words.items[state] != word) {

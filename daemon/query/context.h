@@ -13,6 +13,8 @@ enum {
 };
 
 struct context *context_create(struct query *query, const char *text);
+/* The context that every side was given; "" if they have none, or differ. */
+const char *context_of_all_sides(const struct query *query);
 /* The distinct names in a context. */
 struct interner context_words(struct pool *pool, const char *text);
 /* The state after one more function, by pair id. */

@@ -3,8 +3,7 @@
 
 #include "query/query.h"
 
-/* One family of comparisons, such as the rows of a table, which together may raise 5% false alarms.
- */
+/* A family of comparisons, such as a table's rows, which together may raise 5% false alarms. */
 struct noise {
 	const struct query *query;
 	double *critical; /* by side: how many standard errors make a change significant */
@@ -18,8 +17,7 @@ struct change_estimate {
 
 /* `comparisons` counts what noise_can_tell(). */
 struct noise noise_for(const struct query *query, size_t comparisons);
-/* Whether a row has so many samples that it could be significant. `weights` has one for each run.
- */
+/* Whether a row has samples enough to be significant. `weights` has one for each run. */
 bool noise_can_tell(const struct query *query, const struct weight *weights);
 struct change_estimate noise_estimate(const struct noise *noise, uint32_t side,
 				      const struct weight *weights);

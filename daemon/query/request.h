@@ -41,8 +41,7 @@ struct query_request {
 	bool stacks_are_optional;
 	/* The method shows few files, and so warns of those alone. */
 	bool warns_of_its_sources;
-	/* A function that the method is about: it gets its own steps even if it is always inlined.
-	 */
+	/* The function that the method is about: it has its own steps, even if always inlined. */
 	const char *subject;
 
 	text_vec dsos, symbols;

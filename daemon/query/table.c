@@ -240,8 +240,7 @@ enum reason table_row_reason(const struct table *table, size_t row)
 	const struct code_key *code = table->rows.items[row].code;
 
 	if (code->line != NO_ID)
-		return pairs->lines.items[code->line].status == LINE_EDITED ? REASON_EDITED_LINE
-									    : REASON_LINE;
+		return pairs_line_reason(table->query, code->line);
 	if (code->function != NO_ID && !table_merges_names(table))
 		return pairs->functions.items[code->function].reason;
 	return code->binary != NO_ID && pairs->binaries.items[code->binary].renamed ? REASON_BINARY

@@ -20,8 +20,7 @@ struct task_key {
 	uint32_t pid, tid, cpu;
 };
 
-/* Pair ids. Code whose line is unknown is told apart by its function; whose file is, by its binary.
- */
+/* Pair ids. Code with no line is told apart by its function; with no file, by its binary. */
 struct code_key {
 	uint32_t binary, function, file, line;
 };

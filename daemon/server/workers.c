@@ -35,8 +35,7 @@ static struct task *take_task(void)
 	return task;
 }
 
-/* A worker whose priority was lowered cannot raise it, so it leaves, unless tasks would be stuck.
- */
+/* A worker cannot raise its priority again, so a lowered one leaves, unless tasks would wait. */
 static bool stays(bool is_lowered)
 {
 	pthread_mutex_lock(&lock);

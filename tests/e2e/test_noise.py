@@ -46,6 +46,12 @@ def test_several_runs_are_judged_by_their_spread(perfq, record):
     assert cells(perfq.json("diff", old[0], new[0]))["b"]["significant"]
 
 
+def test_the_basis_of_noise_is_that_of_the_weakest_comparison(perfq, record):
+    base, one, two = record(a=100), record(a=110), record(a=120)
+    assert perfq.json("diff", base, "--vs", one, two, "--vs", one)["noise"] == "sampling"
+    assert perfq.json("diff", base, "--vs", one, two, "--vs", two, one)["noise"] == "runs"
+
+
 def test_runs_that_agree_by_chance_prove_nothing(perfq, record):
     result = perfq.json("diff", *(record(a=5) for _ in range(3)), "--vs",
                         *(record(a=6) for _ in range(3)))
@@ -73,6 +79,12 @@ def test_the_gate_names_the_rows_that_grew(perfq, record):
     gate = perfq.json("diff", *files, "--fail-above", "10", status=1)["gate"]
     assert ([row["dso"] for row in gate["rows"]], gate["total"]) == (["a"], False)
     assert not perfq.json("diff", *files, "--fail-above", "21")["gate"]["tripped"]
+
+
+def test_the_gate_ranks_rows_by_their_worst_side(perfq, record):
+    files = record(a=1000, b=1000), record(a=3000, b=1000), record(a=1000, b=1500)
+    gate = perfq.json("diff", *files, "--fail-above", "10", status=1)["gate"]
+    assert [row["dso"] for row in gate["rows"]] == ["a", "b"]
 
 
 def test_the_gate_trips_on_a_total_that_no_row_explains(perfq, record):

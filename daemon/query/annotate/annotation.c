@@ -1,7 +1,6 @@
 #include "query/annotate/annotation.h"
 
 #include "base/job.h"
-#include "query/annotate/file_choice.h"
 #include "query/subject.h"
 #include "source/path.h"
 
@@ -28,7 +27,7 @@ static struct line_row *row_of_line(struct annotation *annotation, uint32_t line
 		if (line != NO_ID) {
 			uint32_t file = query->pairs.lines.items[line].file;
 
-			row = line_row_of(query, line, file_last_side(query, file));
+			row = line_row_of(query, line, pairs_last_side_of_file(query, file));
 			row.section = SECTION_OF_FIRST_FILE + file;
 		}
 		vec_push(query->pool, &annotation->lines, row);
@@ -172,7 +171,7 @@ static void warn_of_sources(const struct annotation *annotation)
 
 		if (file == NO_ID || file == warned)
 			continue;
-		uint32_t side = file_last_side(query, file);
+		uint32_t side = pairs_last_side_of_file(query, file);
 
 		if (warned == NO_ID ||
 		    !path_is_of_system(query->pairs.files.items[file].sides[side].path))

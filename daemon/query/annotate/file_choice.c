@@ -33,15 +33,6 @@ struct search {
 /* 0 if the member is not the file; the greatest wins. */
 typedef size_t fitness(struct search *search, struct candidate candidate);
 
-uint32_t file_last_side(const struct query *query, uint32_t file)
-{
-	uint32_t side = query->side_count - 1;
-
-	while (!query->pairs.files.items[file].sides[side].file)
-		side--;
-	return side;
-}
-
 static const struct file_member *member_of(const struct search *search, struct candidate candidate)
 {
 	return &search->query->pairs.files.items[candidate.file].sides[candidate.side];

@@ -14,6 +14,3 @@ struct file_choice {
 /* `name` is an absolute path, or the end of a recorded one. `buffer` can be NULL. */
 struct error *file_choose(struct query *query, const char *name, const struct source_text *buffer,
 			  struct file_choice *out);
-
-/* The last side that has the file. */
-uint32_t file_last_side(const struct query *query, uint32_t file);

@@ -92,14 +92,11 @@ const struct line_caller *file_lines_callers(const struct file_lines *lines,
 
 const char *file_lines_context(struct query *query, const struct line_caller *caller)
 {
-	const char *given = query->sides[0].selection->context;
+	const char *given = context_of_all_sides(query);
 	struct buffer text = {.pool = query->pool};
 
-	for (uint32_t side = 1; side < query->side_count; side++)
-		if (!same_text(given, query->sides[side].selection->context))
-			given = NULL;
 	/* A context ends with the nearest caller, and its name alone would select more. */
-	if (given && *given)
+	if (*given)
 		return given;
 	if (caller->function == NO_ID)
 		return "^";
@@ -189,8 +186,8 @@ struct error *file_lines_build(struct query *query, const struct file_lines_requ
 	if (lines->choice.file == NO_ID)
 		return NULL;
 	/* A buffer is compared with the side whose file it is. */
-	lines->side =
-		request->buffer ? lines->choice.side : file_last_side(query, lines->choice.file);
+	lines->side = request->buffer ? lines->choice.side
+				      : pairs_last_side_of_file(query, lines->choice.file);
 	lines->account_of_line = pool_ids(query->pool, query->pairs.lines.count);
 	lines->caller_ids.pool = query->pool;
 	ledger_run(&lines->ledger);

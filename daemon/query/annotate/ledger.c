@@ -75,14 +75,6 @@ struct cost ledger_cost(const struct ledger *ledger, uint32_t account)
 	return (struct cost){self, self + ledger->query->run_count};
 }
 
-bool weights_any(const struct query *query, const struct weight *weights)
-{
-	for (uint32_t run = 0; run < query->run_count; run++)
-		if (weights[run].samples)
-			return true;
-	return false;
-}
-
 static void sum_subtrees(struct pass *pass)
 {
 	const struct run *run = pass->run;

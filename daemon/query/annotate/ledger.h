@@ -56,6 +56,3 @@ static inline bool site_step_is_innermost(const struct site *site)
 {
 	return site->walk.step == site->walk.last;
 }
-
-/* Whether any run has samples in these weights. */
-bool weights_any(const struct query *query, const struct weight *weights);

@@ -26,8 +26,7 @@ struct line_row line_row_of(struct query *query, uint32_t line, uint32_t side)
 	uint32_t own = side;
 
 	if (row.number == NO_ID) {
-		for (own = query->side_count - 1; pair->sides[own] == NO_ID;)
-			own--;
+		own = pairs_last_side_of_line(query, line);
 		row.tie = pair->sides[own];
 		/* Line maps lead from the first side to the others. */
 		row.place = nearest_counterpart(
@@ -73,10 +72,7 @@ int line_row_compare(const void *left, const void *right)
 
 enum reason line_row_reason(const struct query *query, const struct line_row *row)
 {
-	if (row->line == NO_ID)
-		return REASON_NAME;
-	return query->pairs.lines.items[row->line].status == LINE_EDITED ? REASON_EDITED_LINE
-									 : REASON_LINE;
+	return row->line == NO_ID ? REASON_NAME : pairs_line_reason(query, row->line);
 }
 
 void line_rows_warn(struct query *query, uint32_t file, uint32_t side)

@@ -18,16 +18,6 @@ static uint32_t fingerprint_of(const struct paths *paths)
 	return (uint32_t)hash;
 }
 
-static const char *shared_context(const struct query *query)
-{
-	const char *context = query->sides[0].selection->context;
-
-	for (uint32_t side = 1; context && side < query->side_count; side++)
-		if (!same_text(query->sides[side].selection->context, context))
-			return "";
-	return context ? context : "";
-}
-
 struct handles handles_for(const struct paths *paths)
 {
 	const struct query *query = paths->query;
@@ -35,7 +25,7 @@ struct handles handles_for(const struct paths *paths)
 	return (struct handles){
 		paths,
 		fingerprint_of(paths),
-		paths->options.subject == NO_ID ? "" : shared_context(query),
+		paths->options.subject == NO_ID ? "" : context_of_all_sides(query),
 		pool_new_array(query->pool, const char *, query->pairs.functions.count),
 		{.pool = query->pool},
 	};

@@ -46,8 +46,7 @@ struct growth {
 	 */
 	double peak;
 	double change, own;
-	double moved; /* the part of a new path's cost that the first side has under other callers
-		       */
+	double moved; /* of a new path's cost: what the first side has under other callers */
 };
 
 typedef VEC(struct growth) growth_vec;

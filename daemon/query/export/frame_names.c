@@ -18,12 +18,7 @@ const char *frame_names_function(struct query *query, uint32_t function)
 
 const char *frame_names_path(const struct query *query, uint32_t file)
 {
-	const struct file_member *member =
-		&query->pairs.files.items[file].sides[query->side_count - 1];
-
-	while (!member->file)
-		member--;
-	return member->path;
+	return query->pairs.files.items[file].sides[pairs_last_side_of_file(query, file)].path;
 }
 
 /* Where the end of the path that is one folder longer than `tail` starts. */
@@ -83,10 +78,8 @@ static const char *line_text(const struct frame_names *names, uint32_t line)
 {
 	const struct query *query = names->query;
 	const struct line_pair *pair = &query->pairs.lines.items[line];
-	uint32_t side = query->side_count - 1;
+	uint32_t side = pairs_last_side_of_line(query, line);
 
-	while (pair->sides[side] == NO_ID)
-		side--;
 	return pool_printf(query->pool, "%s:%" PRIu32 "%s", names->files[pair->file],
 			   pair->sides[side], side + 1 < query->side_count ? " (old)" : "");
 }

@@ -110,10 +110,8 @@ static uint32_t function_id(struct pprof_tables *tables, uint32_t function, uint
 /* In the file that frame_names_path() names; 0 if the line is gone from it. */
 static uint32_t line_number(const struct query *query, const struct line_pair *line)
 {
-	uint32_t side = query->side_count - 1;
+	uint32_t side = pairs_last_side_of_file(query, line->file);
 
-	while (!query->pairs.files.items[line->file].sides[side].file)
-		side--;
 	return line->sides[side] == NO_ID ? 0 : line->sides[side];
 }
 

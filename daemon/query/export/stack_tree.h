@@ -7,8 +7,8 @@ struct stack_tree {
 	struct query *query;
 	struct frame_names *names;
 	struct trie trie;
-	uint32_t **
-		ends; /* by run, then by group: where its stack ends; NO_ID if it is filtered out */
+	/* By run, then by group: where its stack ends; NO_ID if it is filtered out. */
+	uint32_t **ends;
 };
 
 /* The weight of a stack. */

@@ -45,6 +45,11 @@ static const struct build_id *build_id_of(const struct run *run, uint32_t dso)
 	return binary ? binary_build_id(binary) : &profile_dso(run->profile, dso)->code.build_id;
 }
 
+bool match_is_one_build(const struct binary *a, const struct binary *b)
+{
+	return a && b && (a == b || build_id_equal(binary_build_id(a), binary_build_id(b)));
+}
+
 static uint64_t key_of_build_id(UNUSED struct pool *pool, const struct named *named)
 {
 	const struct build_id *id = build_id_of(named->run, named->dso);
@@ -234,8 +239,8 @@ static void enrol(struct binary_courtship *courtship, struct run *run, uint32_t 
 	if (run->side == founder->run->side)
 		return;
 	pair->renamed |= !same_text(dso->name, dso_of(founder)->name);
-	pair->rebuilt |= dso->code.kind != CODE_JIT && binary && first && binary != first &&
-			 !build_id_equal(binary_build_id(binary), binary_build_id(first));
+	pair->rebuilt |=
+		dso->code.kind != CODE_JIT && binary && first && !match_is_one_build(binary, first);
 }
 
 void match_binaries(struct query *query)

@@ -121,8 +121,7 @@ bool name_has_counter(const char *name);
 uint64_t hash_without_counters(const char *name);
 uint64_t hash_without_closures(const char *name);
 uint32_t sum_of_counters(const char *name);
-/* As one word, or NO_ID. It is its own if the name is of that closure, and does not just take it.
- */
+/* As one word, or NO_ID. *is_its_own: the name is of that closure, and does not just take it. */
 uint32_t name_first_closure(const char *name, bool *is_its_own);
 
 /* renames.c */
@@ -139,8 +138,7 @@ enum likeness {
 	LIKE_IN_PATH_TOO,
 };
 
-/* twins.c: whether a binary has the function, sampled or not. If so, that one is its only partner.
- */
+/* twins.c: whether a binary has the function, sampled or not. If so, no other is its partner. */
 bool has_twin(const struct candidate *candidate, struct binary *binary, enum likeness likeness);
 
 /* bodies.c */

@@ -1,5 +1,4 @@
-/* The numbers that compilers give to what has no name. They shift when another is inserted above.
- */
+/* The numbers that compilers give to what has no name. An insertion above shifts them. */
 #include "base/hash.h"
 #include "query/match/candidate.h"
 

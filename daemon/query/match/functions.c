@@ -1,5 +1,4 @@
-/* Gives every entry of a query a function pair, one side after the other. rules.c says which pair.
- */
+/* Gives every entry of a query a function pair, side after side. rules.c says which pair. */
 #include "base/hash.h"
 #include "query/match/candidate.h"
 
@@ -8,11 +7,6 @@ struct matching {
 	candidate_vec founders; /* by pair id */
 	candidate_vec fresh;	/* of this side */
 };
-
-static bool is_one_build(const struct binary *a, const struct binary *b)
-{
-	return a && b && (a == b || build_id_equal(binary_build_id(a), binary_build_id(b)));
-}
 
 static const char *printed_symbol(const struct function_member *member)
 {
@@ -27,7 +21,7 @@ static enum reason refine(const struct query *query, const struct candidate *old
 {
 	if (query->request->by_name)
 		return REASON_NAME;
-	if (is_one_build(old->member.binary, new->member.binary))
+	if (match_is_one_build(old->member.binary, new->member.binary))
 		return REASON_ADDRESS;
 	if (old->member.inlined != new->member.inlined)
 		return REASON_INLINED;

@@ -12,13 +12,36 @@ static uint32_t first_side_of(const struct file_pair *pair)
 	return side;
 }
 
+uint32_t pairs_last_side_of_file(const struct query *query, uint32_t file)
+{
+	uint32_t side = query->side_count - 1;
+
+	while (!query->pairs.files.items[file].sides[side].file)
+		side--;
+	return side;
+}
+
+uint32_t pairs_last_side_of_line(const struct query *query, uint32_t line)
+{
+	uint32_t side = query->side_count - 1;
+
+	while (query->pairs.lines.items[line].sides[side] == NO_ID)
+		side--;
+	return side;
+}
+
+enum reason pairs_line_reason(const struct query *query, uint32_t line)
+{
+	return query->pairs.lines.items[line].status == LINE_EDITED ? REASON_EDITED_LINE
+								    : REASON_LINE;
+}
+
 static bool is_one_text(const struct file_member *a, const struct file_member *b)
 {
 	if (a->file->has_md5 && b->file->has_md5 &&
 	    memcmp(a->file->md5, b->file->md5, sizeof(a->file->md5)) == 0)
 		return true;
-	return a->binary == b->binary ||
-	       build_id_equal(binary_build_id(a->binary), binary_build_id(b->binary));
+	return match_is_one_build(a->binary, b->binary);
 }
 
 static bool maps_lines(const struct query *query)
@@ -58,8 +81,7 @@ bool pairs_lines_are_known(struct query *query, uint32_t file, uint32_t side)
 		is_one_text(&pair->sides[first_side_of(pair)], &pair->sides[side]));
 }
 
-/* A line is known by its number on the first side; one that was added, by its own text and number.
- */
+/* A line is known by its number on the first side; an added one, by its file's text too. */
 struct line_key {
 	uint32_t file, number;
 	uint64_t added_in;

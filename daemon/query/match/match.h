@@ -21,8 +21,7 @@ typedef VEC(struct suitor) suitor_vec;
 /* Calls `join` for each key that exactly one of `old` and exactly one of `new` have. */
 void match_unique_keys(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
 		       void (*join)(void *context, void *old, void *new), void *context);
-/* Calls `join` for each two that score above 0 together, and above what either scores with another.
- */
+/* Calls `join` for each two that score above 0 together, and better than with any other. */
 void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
 		       double (*score)(void *context, void *old, void *new),
 		       void (*join)(void *context, void *old, void *new), void *context);
@@ -30,6 +29,9 @@ void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_ve
 void match_best_of_each_key(struct pool *pool, suitor_vec *old, suitor_vec *new,
 			    double (*score)(void *context, void *old, void *new),
 			    void (*join)(void *context, void *old, void *new), void *context);
+
+/* False unless both are at hand. */
+bool match_is_one_build(const struct binary *a, const struct binary *b);
 
 /* The path of a file below its compilation folder, which two build trees have in common. */
 const char *path_in_build_tree(const struct source_file *file);

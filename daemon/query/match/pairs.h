@@ -104,11 +104,15 @@ id_vec pairs_functions_ever_called(struct query *query, const char *name);
 /* Likewise, but an old name counts only if no function has it now. */
 id_vec pairs_functions_called(struct query *query, const char *name);
 
-/* A side's text of a file; its state is SOURCE_MISSING too if the side lacks the file. Warns of
- * nothing. */
+/* The last side that has the file, or the line. */
+uint32_t pairs_last_side_of_file(const struct query *query, uint32_t file);
+uint32_t pairs_last_side_of_line(const struct query *query, uint32_t line);
+/* Why the sides of a line pair. */
+enum reason pairs_line_reason(const struct query *query, uint32_t line);
+
+/* A side's text of a file; SOURCE_MISSING too if the side lacks the file. Warns of nothing. */
 const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side);
-/* The path to show a user: where `before` or `after` has the file, else the recorded one, mapped.
- */
+/* The path to show: where `before` or `after` has the file, else the recorded one, mapped. */
 const char *pairs_shown_path(const struct query *query, struct file_member *member, uint32_t side);
 /* Warns `stale-source` if that text is stale, and `missing-source` if there is none. */
 void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side);

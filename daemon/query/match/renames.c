@@ -52,8 +52,7 @@ void renames_learn(struct idmap *renames, const char *old_name, const char *new_
 {
 	struct name_words old = words_of(old_name, false), new = words_of(new_name, false);
 
-	/* Both words stand for a third, so that it makes no difference which side is the old one.
-	 */
+	/* Both words stand for a third, so it makes no difference which side is the old. */
 	for (size_t i = 0; old.count == new.count &&i < old.count; i++) {
 		uint32_t was = old.items[i], is = new.items[i];
 

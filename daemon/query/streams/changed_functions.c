@@ -1,5 +1,4 @@
-/* The functions whose change the source does not show: those named, and those whose code differs.
- */
+/* Functions whose change the source does not show: those named, and those whose code differs. */
 #include "base/hash.h"
 #include "base/job.h"
 #include "query/streams/flow.h"

@@ -1,5 +1,6 @@
 #include "server/control/wishes.h"
 
+#include "server/methods/query_params.h"
 #include "server/params.h"
 
 typedef VEC(struct profile_wish) wish_vec;
@@ -7,10 +8,7 @@ typedef VEC(struct profile_wish) wish_vec;
 static void add_files(const struct call *call, const cJSON *side, wish_vec *wishes)
 {
 	const cJSON *files = params_get(side, "files"), *file;
-#define OPTION(key) .key = params_string(side, #key, params_string(call->params, #key, NULL))
-	struct symbol_options options = {OPTION(symfs), OPTION(buildid_dir), OPTION(kallsyms),
-					 OPTION(vmlinux)};
-#undef OPTION
+	struct symbol_options options = query_params_symbol_options(call->params, side);
 
 	cJSON_ArrayForEach (file, files)
 		vec_push(call->pool, wishes,

@@ -4,21 +4,21 @@
 #include "query/query.h"
 #include "server/method.h"
 
+struct side_count {
+	uint32_t least, most;
+};
+
 /*
  * Reads them, gets the profiles and opens the query. `wanted` has what the method adds: its needs,
  * its subject, and whether stacks are optional. `sides` bounds how many the method takes.
  */
-struct side_count {
-	uint32_t least, most;
-};
 
 struct error *query_params_open(struct call *call, struct query_request wanted,
 				struct side_count sides, struct query **out);
 
 /* The texts stay the request's. */
 text_vec query_params_texts(struct pool *pool, const cJSON *array);
-/* A side's options, with those of the top level where it has none of its own. `side` can be NULL.
- */
+/* A side's options, with those of the top level where it has none. `side` can be NULL. */
 struct symbol_options query_params_symbol_options(const cJSON *params, const cJSON *side);
 
 struct page {

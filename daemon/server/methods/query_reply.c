@@ -56,6 +56,16 @@ void reply_match(struct json_writer *json, const struct query *query, enum reaso
 		    compare_sides_present(query, weights) > 1 ? reason_name(reason) : NULL);
 }
 
+void reply_noise_basis(struct json_writer *json, const struct query *query)
+{
+	bool from_runs = true;
+
+	for (uint32_t side = 1; side < query->side_count; side++)
+		from_runs &= noise_is_from_runs(query, side);
+	if (query->side_count > 1)
+		json_string(json, "noise", from_runs ? "runs" : "sampling");
+}
+
 static void reply_side(struct json_writer *json, const struct query *query, uint32_t id,
 		       const struct totals_extra *extra)
 {
@@ -82,8 +92,7 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 	json_end_object(json);
 }
 
-/* Of all that can change between two pages: the files, and the binaries that were found for them.
- */
+/* Of what can change between two pages: the files, and the binaries found for them. */
 static uint64_t snapshot_of(const struct query *query)
 {
 	uint64_t hash = 0;
@@ -156,8 +165,7 @@ void reply_file(struct json_writer *json, const struct query *query, uint32_t fi
 	struct file_member *members = query->pairs.files.items[file].sides;
 
 	if (side == LAST_SIDE)
-		for (side = query->side_count - 1; !members[side].file;)
-			side--;
+		side = pairs_last_side_of_file(query, file);
 	if (members[side].file)
 		json_string(json, "file", pairs_shown_path(query, &members[side], side));
 }
@@ -167,8 +175,7 @@ void reply_line(struct json_writer *json, const struct query *query, uint32_t li
 	const struct line_pair *pair = &query->pairs.lines.items[line];
 
 	if (side == LAST_SIDE)
-		for (side = query->side_count - 1; pair->sides[side] == NO_ID;)
-			side--;
+		side = pairs_last_side_of_line(query, line);
 	if (pair->sides[side] == NO_ID)
 		return;
 	reply_file(json, query, pair->file, side);

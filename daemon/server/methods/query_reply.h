@@ -14,6 +14,9 @@ struct totals_extra {
 void reply_query(struct json_writer *json, const struct query *query,
 		 const struct totals_extra *extra);
 
+/* Of two or more sides, `noise`: "runs" only if that holds for every comparison. */
+void reply_noise_basis(struct json_writer *json, const struct query *query);
+
 /* The sum of a side's periods as the mean of a run: exact for one run. */
 void reply_period(struct json_writer *json, const char *key, const struct query *query,
 		  uint32_t side, struct weight sum);
@@ -28,8 +31,7 @@ void reply_comparison(struct json_writer *json, const struct query *query, uint3
 void reply_match(struct json_writer *json, const struct query *query, enum reason reason,
 		 const struct weight *weights);
 
-/* In the functions below, this for a side means the last side that has the thing: a row's own keys.
- */
+/* As a side in the functions below: the last that has the thing, as in a row's own keys. */
 #define LAST_SIDE NO_ID
 
 enum function_keys {
@@ -37,8 +39,7 @@ enum function_keys {
 	WITH_DEFINITION = 2, /* `file` and `line` of the definition, where they are known */
 };
 
-/* `symbol`, and where they apply `signature` and `inlined`. Nothing if the side lacks the function.
- */
+/* `symbol`, and where they apply `signature` and `inlined`. Nothing if the side lacks it. */
 void reply_function(struct json_writer *json, struct query *query, uint32_t function, uint32_t side,
 		    unsigned with);
 /* `file`. */

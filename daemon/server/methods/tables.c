@@ -136,8 +136,7 @@ static void reply_table(const struct answer *answer)
 	reply_query(json, query,
 		    &(struct totals_extra){&answer->noise,
 					   compares ? unpaired_shares(answer->table) : NULL});
-	if (compares)
-		json_string(json, "noise", noise_is_from_runs(query, 1) ? "runs" : "sampling");
+	reply_noise_basis(json, query);
 	json_uint(json, "count", answer->ranked.count);
 	json_array(json, "rows");
 	for (size_t i = page.first; i < page.end; i++) {
@@ -217,9 +216,8 @@ static void reply_gate(const struct answer *answer, double percent)
 		if (trips_gate(answer, table_ranked_weights(table, row), percent))
 			vec_push(query->pool, &tripping,
 				 (struct ranked_row){
-					 compare_change(query, query->side_count - 1,
-							table_ranked_weights(table, row)),
-					 0, row});
+					 largest_change(query, table_ranked_weights(table, row)), 0,
+					 row});
 	vec_sort(&tripping, compare_ranked);
 	json_object(json, "gate");
 	json_bool(json, "tripped", total || tripping.count);

@@ -32,9 +32,7 @@ void cost_reply_summary(const struct cost_reply *reply, uint32_t total)
 
 	reply_query(reply->json, query, &(struct totals_extra){&reply->noise, NULL});
 	json_bool(reply->json, "stacks", query_has_stacks(query));
-	if (query->side_count > 1)
-		json_string(reply->json, "noise",
-			    noise_is_from_runs(query, 1) ? "runs" : "sampling");
+	reply_noise_basis(reply->json, query);
 	cost_reply_cells(reply, "total", total, NO_ID);
 }
 

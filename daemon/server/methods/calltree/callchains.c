@@ -121,9 +121,7 @@ static struct error *handle_callchains(struct call *call)
 	struct noise noise = noise_for(paths->query, compares ? paths_comparisons(paths) : 0);
 
 	reply_query(json, paths->query, &(struct totals_extra){&noise, NULL});
-	if (compares)
-		json_string(json, "noise",
-			    noise_is_from_runs(paths->query, 1) ? "runs" : "sampling");
+	reply_noise_basis(json, paths->query);
 	json_string(json, "type", type_name(params));
 	json_string(json, "order", order_name(params));
 	json_string(json, "key", key_name(params));

@@ -28,9 +28,7 @@ static enum reason reason_of(const struct paths *paths, const struct call_site *
 
 	if (place->line == NO_ID || place->address != NO_ADDRESS)
 		return reason;
-	enum reason of_line = pairs->lines.items[place->line].status == LINE_EDITED
-				      ? REASON_EDITED_LINE
-				      : REASON_LINE;
+	enum reason of_line = pairs_line_reason(paths->query, place->line);
 
 	return GREATER(reason, of_line);
 }
