@@ -298,6 +298,7 @@ struct error *header_read(struct pool *pool, const struct recording *recording, 
 	struct reading reading = {.path = recording->parts.items[0].path, .header = out};
 
 	*out = (struct header){.pool = pool, .event_of_id.pool = pool};
+	TRY(recording_mark(recording, &out->mark));
 	TRY(mapping_create(scratch, &recording->parts.items[0], &reading.file));
 	TRY(guard_run_mapped(reading.path, read_mapped, &reading));
 	if (out->is_folder_header && recording->parts.count == 1)

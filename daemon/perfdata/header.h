@@ -24,6 +24,7 @@ struct header {
 	bool swapped, is_pipe;
 	enum header_state state;
 	uint64_t data_offset, data_end; /* in the first file */
+	uint64_t mark;			/* see recording_mark() */
 	uint64_t promised_size;		/* of the first file, at least */
 
 	VEC(struct event) events;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/hash.h"
 #include "perfdata/format.h"
 
 enum {
@@ -76,20 +77,34 @@ void recording_close(struct recording *recording)
 		pool_destroy(recording->pool);
 }
 
-struct error *recording_check_unchanged(const struct recording *recording, bool may_grow)
+struct error *recording_mark(const struct recording *recording, uint64_t *out)
 {
-	vec_each (part, &recording->parts) {
-		struct stat status;
+	uint8_t tail[4096];
 
-		if (file_is_unchanged(&part->file))
-			continue;
-		if (may_grow && fstat(part->file.fd, &status) == 0 &&
-		    (uint64_t)status.st_size >= part->file.identity.size)
-			continue;
-		return error_new(ERROR_FILE_CHANGED,
-				 "%s changed while it was being read; ask again", part->path);
+	*out = 0;
+	vec_each (part, &recording->parts) {
+		uint64_t end = part->file.identity.size;
+		size_t size = LESSER(sizeof(tail), end - LESSER(end, FILE_HEADER_SIZE));
+
+		TRY(file_read(&part->file, part->path, end - size, size, tail));
+		*out = hash_bytes(tail, size, *out);
 	}
 	return NULL;
+}
+
+struct error *recording_check_unchanged(const struct recording *recording, const uint64_t *mark)
+{
+	bool touched = false;
+	uint64_t now = 0;
+
+	vec_each (part, &recording->parts)
+		touched |= !file_is_unchanged(&part->file);
+	if (touched && mark)
+		TRY(recording_mark(recording, &now));
+	if (!touched || (mark && now == *mark))
+		return NULL;
+	return error_new(ERROR_FILE_CHANGED, "%s changed while it was being read; ask again",
+			 recording->path);
 }
 
 /* perf writes the features last, in the order of their table, so the last one ends the file. */

@@ -24,5 +24,7 @@ struct error *recording_open(struct pool *parent, const char *path, struct recor
 void recording_close(struct recording *recording);
 /* Whether `perf record` has finished it, by its header. True in pipe mode, which cannot tell. */
 bool recording_is_finished(const struct recording *recording);
-/* `file-changed` if it was written to since it was opened; with `may_grow`, only if it shrank. */
-struct error *recording_check_unchanged(const struct recording *recording, bool may_grow);
+/* A hash of the last bytes that it had when it was opened. They stay if it only grows. */
+struct error *recording_mark(const struct recording *recording, uint64_t *out);
+/* `file-changed` if it was written to since it was opened; given its mark, unless it only grew. */
+struct error *recording_check_unchanged(const struct recording *recording, const uint64_t *mark);

@@ -231,6 +231,7 @@ struct error *scan_records(struct pool *pool, const struct scan_plan *plan,
 	SCRATCH_POOL(scratch, pool);
 	const struct recording *recording = plan->recording;
 	bool may_grow = plan->header->state == HEADER_UNFINISHED || plan->header->is_pipe;
+	const uint64_t *mark = may_grow ? &plan->header->mark : NULL;
 	struct scan scan = {
 		.plan = plan,
 		.pool = scratch,
@@ -240,10 +241,10 @@ struct error *scan_records(struct pool *pool, const struct scan_plan *plan,
 		.partial.pool = scratch,
 	};
 
-	TRY(recording_check_unchanged(recording, may_grow));
+	TRY(recording_check_unchanged(recording, mark));
 	for (size_t i = 0; i < recording->parts.count; i++)
 		TRY(mapping_create(scratch, &recording->parts.items[i], &scan.files[i]));
 	TRY(parallel_for(plan->lanes, run_lane, &scan));
 	*out = scan.outcome;
-	return recording_check_unchanged(recording, may_grow);
+	return recording_check_unchanged(recording, mark);
 }

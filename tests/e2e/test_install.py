@@ -61,7 +61,8 @@ def test_a_cross_build_still_gets_a_man_page(tmp_path):
 @pytest.fixture
 def checkout(tmp_path):
     """A clone of a repository that has the working tree's files, ready to configure."""
-    if "-fsanitize" in (paths.BUILD / "Makefile").read_text():
+    settings = (paths.BUILD / "Makefile").read_text().splitlines()
+    if any(line.startswith("PERFQ_CFLAGS =") and "-fsanitize" in line for line in settings):
         pytest.skip("installation is tested in the build without sanitizers")
     if not (paths.SOURCE / ".git").exists():
         pytest.skip("needs a git checkout")

@@ -56,7 +56,7 @@ def test_a_file_against_itself_is_all_zeros(perfq, recordings):
 def test_swapping_the_sides_negates_the_result(perfq, recordings):
     def summary(result, sign):
         def identity(cell):
-            return cell["present"] and [cell.get(key) for key in ("symbol", "file", "line", "period")]
+            return cell["present"] and list(map(cell.get, ("symbol", "file", "line", "period")))
 
         return sorted(repr((list(map(identity, row["sides"][::sign])), row["match"],
                             sign * row["sides"][1]["change"], row["sides"][1]["significant"]))

@@ -117,7 +117,8 @@ def test_clones_fold_into_their_function(perfq, pair, debug):
         "{ while (n--) x = (x ^ x >> 7) * 0x9e3779b97f4a7c15u; return x; }\n"
         "int main(int argc, char **argv) { return turn(argc, 20000, 1) == (word)argv; }\n")
     files = pair(source, source, cc=f"gcc -O1 {debug}", new_cc=f"gcc -O3 {debug}")
-    assert perfq.json("report", files[1], "--match", "name")["rows"][0]["symbol"].startswith("turn.")
+    by_name = perfq.json("report", files[1], "--match", "name")
+    assert by_name["rows"][0]["symbol"].startswith("turn.")
     assert row_of(perfq.json("diff", *files), "turn", "turn")["match"] == "clone"
 
 
@@ -135,7 +136,8 @@ def test_statics_of_files_with_one_name_stay_apart(perfq, pair):
         util = function(SCRAMBLE, "helper").replace("KEEP", "KEEP static")
         return {
             "a/util.c": HEAD + util + "word a(word x) { return helper(x) + 1; }\n",
-            "b/util.c": HEAD + util.replace("29", "5") + "word b(word x) { return helper(x) + 1; }\n",
+            "b/util.c": HEAD + util.replace("29", "5")
+            + "word b(word x) { return helper(x) + 1; }\n",
             "main.c": program("word a(word), b(word);\n", calls=[called])}
 
     result = perfq.json("diff", *pair(tree("a"), tree("b")))

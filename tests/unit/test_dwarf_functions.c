@@ -248,12 +248,12 @@ static void check_cxx(const struct census *census)
 	assert_int_equal(count_named(census, "outer::work"), 3);
 	vec_each (seen, &census->list) {
 		if (starts_with(seen->function->name, "apply<")) {
-			assert_int_equal(seen->function->line, 68);
+			assert_int_equal(seen->function->line, 71);
 			assert_ptr_equal(seen->function->lambda_file, seen->function->file);
 			lambda_lines += seen->function->lambda_line;
 		}
 	}
-	assert_int_equal(lambda_lines, 77 + 78);
+	assert_int_equal(lambda_lines, 80 + 81);
 }
 
 /* Without optimisation all have symbols, whose names come from the demangler and not from us. */

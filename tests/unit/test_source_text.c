@@ -1,4 +1,6 @@
 /* Lines, checksums, limits and the cache of source texts. */
+#include <time.h>
+
 #include "tests/unit/test_source_support.h"
 
 #include <md5.h>
@@ -89,10 +91,11 @@ static void the_cache_serves_repeats_but_never_an_old_text(UNUSED void **state)
 
 	/* A file enters the cache only once its times can be relied on. */
 	write_file("a.c", "one\n");
-	while (!source_cache_bytes())
-		assert_null(source_text_from_file(query, "a.c", &first));
-	assert_null(source_text_from_file(query, "a.c", &second));
-	assert_ptr_equal(first, second);
+	for (time_t deadline = time(NULL) + 60; !first || first != second;) {
+		assert_true(time(NULL) < deadline);
+		first = second;
+		assert_null(source_text_from_file(query, "a.c", &second));
+	}
 	assert_false(source_cache_reclaim());
 
 	assert_int_equal(stat("a.c", &status), 0);
