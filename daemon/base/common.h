@@ -9,6 +9,8 @@
 /* The id of nothing. Ids are dense 32-bit indexes. */
 #define NO_ID UINT32_MAX
 
+#define NS_PER_SECOND UINT64_C(1000000000)
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))

@@ -20,6 +20,11 @@ struct dso_frames {
 	uint32_t sampled; /* this many come first, and are where a sample was taken */
 };
 
+/* The kernel cuts a task's name to this. */
+enum {
+	COMM_LENGTH = 15
+};
+
 struct task {
 	int32_t pid, tid;
 	const char *comm;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/job.h"
+#include "query/match/match.h"
 #include "query/stages.h"
 #include "symbols/dwarf/unwind.h"
 
@@ -12,6 +13,7 @@ enum {
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
 #define NOTABLE_WITHOUT_SYMBOLS 10.0
 #define NOTABLE_CONTESTED 0.5
+#define NOTABLE_OTHER_BUILD 1.0
 #define NOTABLE_AT_DEPTH_LIMIT 0.5 /* a walk through junk gets there too */
 #define NOTABLE_WITHOUT_CALLER 1.0
 
@@ -111,6 +113,26 @@ static bool lacks_lines(const struct review *review, uint32_t dso)
 	       !functions_have_lines(binary);
 }
 
+/* Whether the side's first run has this binary too, but only in other builds. */
+static bool is_another_build(const struct review *review, uint32_t id)
+{
+	const struct run *run = review->run, *first = review->query->sides[run->side].runs;
+	const struct run_dso *dso = &run->dsos[id];
+	bool seen = false;
+
+	if (!dso->binding->binary || profile_dso(run->profile, id)->code.kind != CODE_FILE)
+		return false;
+	for (const struct run_dso *other = first->dsos;
+	     other < first->dsos + profile_dso_count(first->profile); other++) {
+		if (!other->binding || !other->binding->binary || other->binary != dso->binary)
+			continue;
+		if (match_is_one_build(other->binding->binary, dso->binding->binary))
+			return false;
+		seen = true;
+	}
+	return seen;
+}
+
 static void warn_of_names(const struct review *review, const struct dso_cost *cost)
 {
 	const struct run *run = review->run;
@@ -128,6 +150,12 @@ static void warn_of_names(const struct review *review, const struct dso_cost *co
 			     "%.1f%% of %s is in %s, which has no line information; build it with "
 			     "-g, or install its debug file",
 			     share(review, cost->period), run->path, path);
+	if (share(review, cost->period) >= NOTABLE_OTHER_BUILD &&
+	    is_another_build(review, cost->dso))
+		warnings_add(review->query->warnings, "mixed-builds",
+			     "%s ran another build of %s than %s, although they count as runs of "
+			     "one thing; give each build a side of its own",
+			     run->path, path, review->query->sides[run->side].runs->path);
 	if (share(review, cost->contested) >= NOTABLE_CONTESTED)
 		warnings_add(review->query->warnings, "reused-code",
 			     "%.1f%% of %s is at addresses that %s gives to several functions, and "

@@ -161,37 +161,61 @@ static bool same_hiding_filters(const struct selection *a, const struct selectio
 	return same;
 }
 
-static bool binary_is_wanted(const struct query *query, uint32_t binary)
+static bool binary_is_called(const struct query *query, const struct binary_pair *binary,
+			     const char *name)
 {
-	const text_vec *wanted = &query->request->dsos;
-
-	for (uint32_t side = 0; side < query->side_count; side++) {
-		const struct binary_member *member =
-			&query->pairs.binaries.items[binary].sides[side];
-
-		if (member->name &&
-		    (text_is_among(wanted, member->name) || text_is_among(wanted, member->path)))
+	for (uint32_t side = 0; side < query->side_count; side++)
+		if (same_text(binary->sides[side].name, name) ||
+		    same_text(binary->sides[side].path, name))
 			return true;
+	return false;
+}
+
+static const bool *wanted_binaries(const struct query *query)
+{
+	const struct pairs *pairs = &query->pairs;
+	bool *wanted = pool_new_array(query->pool, bool, pairs->binaries.count);
+
+	memset(wanted, !query->request->dsos.count, pairs->binaries.count);
+	vec_each (name, &query->request->dsos) {
+		bool found = false;
+
+		job_poll();
+		for (size_t id = 0; id < pairs->binaries.count; id++)
+			if (binary_is_called(query, &pairs->binaries.items[id], *name))
+				found = wanted[id] = true;
+		if (!found)
+			warnings_add(query->warnings, "unknown-symbol",
+				     "no binary with samples is called `%s`", *name);
 	}
-	return !wanted->count;
+	return wanted;
 }
 
 static void filter_names(struct query *query)
 {
 	struct pairs *pairs = &query->pairs;
-	bool *wanted = pool_new_array(query->pool, bool, pairs->binaries.count);
+	const bool *wanted = wanted_binaries(query);
+	const char *unknown = NULL;
+	size_t unknown_count = 0;
 
-	for (uint32_t binary = 0; binary < pairs->binaries.count; binary++)
-		wanted[binary] = binary_is_wanted(query, binary);
 	vec_each (pair, &pairs->functions)
 		pair->hidden = !wanted[pair->binary] || query->request->symbols.count;
 	vec_each (name, &query->request->symbols) {
 		id_vec called = pairs_functions_ever_called(query, *name);
 
+		if (!called.count && !unknown_count++)
+			unknown = *name;
 		vec_each (id, &called)
 			pairs->functions.items[*id].hidden =
 				!wanted[pairs->functions.items[*id].binary];
 	}
+	if (unknown)
+		warnings_add(query->warnings, "unknown-symbol",
+			     "no function with samples is called `%s`%s", unknown,
+			     unknown_count > 1
+				     ? pool_printf(query->pool, ", or by %zu more of the names",
+						   unknown_count - 1)
+				     : "");
 }
 
 static struct weight sum_shown(const struct query *query, const struct run *run)

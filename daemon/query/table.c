@@ -5,10 +5,6 @@
 
 #define HIDDEN (NO_ID - 1)
 
-enum {
-	COMM_LENGTH = 15
-};
-
 struct builder {
 	struct table *table;
 	struct query *query;

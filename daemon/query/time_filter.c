@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <math.h>
 
-#define NS_PER_SECOND UINT64_C(1000000000)
-
 enum {
 	MAX_RANGES = 256
 };

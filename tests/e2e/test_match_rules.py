@@ -300,3 +300,13 @@ def test_rows_name_the_file_in_the_folder_that_was_given(perfq, pair, tmp_path):
         rows = hot(perfq.json("diff", *files, "-s", keys, *options))
         assert {tuple(cell["file"] for cell in row["sides"]) for row in rows} == {
             (str(tmp_path / "kept" / "app.c"), str(tmp_path / "app.c"))}
+
+
+def test_names_that_fit_nothing_and_runs_of_two_builds_are_pointed_out(perfq, pair):
+    old, new = pair(Project.SOURCE, Project.SOURCE.replace("9000", "8000"))
+    for option, good in (("-S", "shake"), ("-d", "app")):
+        assert not perfq.json("diff", old, new, option, good)["warnings"]
+        (warning,) = perfq.json("diff", old, new, option, f"{good},typo")["warnings"]
+        assert warning["code"] == "unknown-symbol" and "`typo`" in warning["message"]
+    assert not perfq.json("diff", old, old, "--vs", new, new)["warnings"]
+    assert codes(perfq.json("diff", old, new, "--vs", new, new)) == {"mixed-builds"}

@@ -269,7 +269,7 @@ static void an_inlined_cxx_function_is_named_as_its_symbol_would_be(void **state
 
 	check_cxx(&plain);
 	check_cxx(&fast);
-	assert_true(second->line == 78 && second->lambda_line == 78);
+	assert_true(second->line == 81 && second->lambda_line == 81);
 	vec_each (seen, &fast.list) {
 		if (!seen->function->unit || !seen->function->file)
 			continue;

@@ -4,8 +4,6 @@
 #include "server/methods/query_params.h"
 #include "server/params.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
-
 static struct error *read_wish(const struct call *call, struct profile_wish *out)
 {
 	const cJSON *sides = params_get(call->params, "sides"),

@@ -1,9 +1,5 @@
 #include "server/methods/table_reply.h"
 
-enum {
-	COMM_LENGTH = 15
-};
-
 /* NULL if no thread of the side is named after the program. */
 static const char *comm_of_program(const struct side *side, const char *program)
 {
