@@ -1,6 +1,8 @@
 /* Bytes that grow at the end. */
 #pragma once
 
+#include <assert.h>
+
 #include "base/vec.h"
 
 /* Start one as {.pool = pool}. */
@@ -13,6 +15,7 @@ struct buffer {
 static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
 	vec_reserve(buffer->pool, buffer, size + 1);
+	assert(buffer->items);
 	if (size)
 		memcpy(buffer->items + buffer->count, bytes, size);
 	buffer->count += size;

@@ -70,6 +70,21 @@ static void renumber_stacks(struct index *index, size_t event_count)
 			group->stack = ids[group->stack];
 }
 
+static void bound_times(struct pool *pool, struct event_samples *samples)
+{
+	samples->time_blocks =
+		pool_new_array(pool, struct time_block, samples->count / TIME_BLOCK + 1);
+	for (size_t first = 0; first < samples->count; first += TIME_BLOCK) {
+		struct time_block block = {UINT64_MAX, 0};
+
+		for (size_t i = first; i < LESSER(first + TIME_BLOCK, samples->count); i++) {
+			block.earliest = LESSER(block.earliest, samples->times[i]);
+			block.latest = GREATER(block.latest, samples->times[i]);
+		}
+		samples->time_blocks[first / TIME_BLOCK] = block;
+	}
+}
+
 void index_finish(struct index *index, size_t event_count, size_t dso_count)
 {
 	trie_freeze(&index->stacks);
@@ -79,6 +94,7 @@ void index_finish(struct index *index, size_t event_count, size_t dso_count)
 	for (size_t event = 0; event < event_count; event++) {
 		vec_trim(index->pool, &index->events[event].groups);
 		vec_trim(index->pool, &index->events[event].branches);
+		bound_times(index->pool, &index->events[event]);
 		flatten(index, &index->events[event], &index->flat_events[event]);
 		vec_each (group, &index->flat_events[event].groups)
 			list_frame(index, group->leaf);

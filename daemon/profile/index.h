@@ -56,15 +56,27 @@ struct branch {
 	uint32_t cycles;
 };
 
+enum {
+	TIME_BLOCK = 4096
+};
+
+/* Of that many samples in a row. A file is nearly in time order, so a filter cuts few blocks. */
+struct time_block {
+	uint64_t earliest, latest;
+};
+
 struct event_samples {
 	VEC(struct group) groups;
 	uint64_t period;
 
 	size_t count; /* of samples, and of each column */
 	uint64_t *times;
+	struct time_block *time_blocks;
 	uint32_t *group_ids;
-	uint64_t *periods; /* NULL if all are `common_period` */
-	uint64_t common_period;
+	/* The lower and the upper halves of the periods. Each is NULL if all are as in the first.
+	 */
+	uint32_t *period_halves[2];
+	uint64_t first_period;
 
 	/* In a deep index: sample i has those from starts[i] to starts[i + 1], newest first. */
 	size_t *branch_starts;
@@ -94,5 +106,8 @@ void index_finish(struct index *index, size_t event_count, size_t dso_count);
 
 static inline uint64_t event_samples_period(const struct event_samples *samples, size_t sample)
 {
-	return samples->periods ? samples->periods[sample] : samples->common_period;
+	const uint32_t *lower = samples->period_halves[0], *upper = samples->period_halves[1];
+
+	return pack_ids(upper ? upper[sample] : (uint32_t)(samples->first_period >> 32),
+			lower ? lower[sample] : (uint32_t)samples->first_period);
 }

@@ -25,6 +25,7 @@ struct merge {
 	const struct history *history;
 	struct index *index;
 	struct resolver **resolvers; /* by shard */
+	struct frame_finder finder;
 	struct group_answer **answers;
 	struct interner tasks;
 	id_vec group_of_stack;
@@ -169,14 +170,33 @@ static size_t most_samples(const struct collection *collection, size_t event)
 	return count;
 }
 
-static void start_period_column(struct merge *merge, struct event_samples *samples)
+static uint32_t *start_period_column(struct merge *merge, const struct event_samples *samples,
+				     uint32_t so_far)
 {
 	size_t event = (size_t)(samples - merge->index->events);
-
-	samples->periods = pool_new_array(merge->index->pool, uint64_t,
+	uint32_t *column = pool_new_array(merge->index->pool, uint32_t,
 					  most_samples(merge->collection, event));
+
 	for (size_t i = 0; i < samples->count; i++)
-		samples->periods[i] = samples->common_period;
+		column[i] = so_far;
+	return column;
+}
+
+static inline void append_period(struct merge *merge, struct event_samples *samples,
+				 uint64_t period)
+{
+	if (samples->count == 0)
+		samples->first_period = period;
+	for (unsigned half = 0; half < 2; half++) {
+		uint32_t value = (uint32_t)(period >> 32 * half),
+			 first = (uint32_t)(samples->first_period >> 32 * half);
+		uint32_t **column = &samples->period_halves[half];
+
+		if (!*column && value != first)
+			*column = start_period_column(merge, samples, first);
+		if (*column)
+			(*column)[samples->count] = value;
+	}
 }
 
 static inline void append_sample(struct merge *merge, const struct group_answer *answer,
@@ -186,12 +206,7 @@ static inline void append_sample(struct merge *merge, const struct group_answer 
 	struct event_samples *samples = &index->events[answer->event];
 	struct group *group = &samples->groups.items[answer->group];
 
-	if (samples->count == 0)
-		samples->common_period = period;
-	if (!samples->periods && period != samples->common_period)
-		start_period_column(merge, samples);
-	if (samples->periods)
-		samples->periods[samples->count] = period;
+	append_period(merge, samples, period);
 	samples->times[samples->count] = time;
 	samples->group_ids[samples->count++] = answer->group;
 	samples->period += period;
@@ -240,6 +255,11 @@ PREFETCHES static inline void look_ahead(const struct merge *merge,
 	__builtin_prefetch(&answers[samples[sample + FAR].group]);
 	if (near->known)
 		__builtin_prefetch(&merge->index->events[near->event].groups.items[near->group]);
+	else
+		resolve_prefetch(merge->resolvers[batch->shard],
+				 merge->collection->shards[batch->shard]
+					 ->groups.items[samples[sample + NEAR].group]
+					 .stack);
 }
 
 static void merge_batch(struct merge *merge, const struct collected_batch *batch)
@@ -299,17 +319,16 @@ static void prepare_shards(struct merge *merge)
 	const struct collection *collection = merge->collection;
 	struct pool *scratch = merge->scratch;
 	size_t dso_count = merge->history->dsos.list.count;
-	struct idmap *frame_ids = pool_new_array(scratch, struct idmap, dso_count);
-
+	merge->finder.by_dso = pool_new_array(scratch, struct idmap, dso_count);
 	for (size_t dso = 0; dso < dso_count; dso++)
-		frame_ids[dso].pool = scratch;
+		merge->finder.by_dso[dso].pool = scratch;
 	merge->resolvers = pool_new_array(scratch, struct resolver *, collection->shard_count);
 	merge->answers = pool_new_array(scratch, struct group_answer *, collection->shard_count);
 	for (size_t i = 0; i < collection->shard_count; i++) {
 		const struct shard *shard = collection->shards[i];
 
-		merge->resolvers[i] =
-			resolver_create(scratch, shard, merge->history, merge->index, frame_ids);
+		merge->resolvers[i] = resolver_create(scratch, shard, merge->history, merge->index,
+						      &merge->finder);
 		merge->answers[i] =
 			pool_new_array(scratch, struct group_answer, shard->groups.count);
 		vec_each (deferred, &shard->deferred) {

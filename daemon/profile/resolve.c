@@ -17,7 +17,7 @@ struct resolver {
 	const struct shard *shard;
 	const struct history *history;
 	struct index *index;
-	struct idmap *frame_ids;
+	struct frame_finder *finder;
 	struct address_answer *addresses;
 	struct answer *stacks;
 	id_vec path; /* raw nodes that wait for an answer, innermost first */
@@ -25,7 +25,7 @@ struct resolver {
 
 struct resolver *resolver_create(struct pool *scratch, const struct shard *shard,
 				 const struct history *history, struct index *index,
-				 struct idmap *frame_ids)
+				 struct frame_finder *finder)
 {
 	struct resolver *resolver = pool_new(scratch, struct resolver);
 
@@ -34,7 +34,7 @@ struct resolver *resolver_create(struct pool *scratch, const struct shard *shard
 		shard,
 		history,
 		index,
-		frame_ids,
+		finder,
 		.addresses = pool_new_array(scratch, struct address_answer, shard->addresses.count),
 		.stacks = pool_new_array(scratch, struct answer, shard->stacks.nodes.count),
 	};
@@ -45,11 +45,13 @@ static uint32_t intern_frame(struct resolver *resolver, struct place place)
 {
 	struct index *index = resolver->index;
 	uint32_t fresh = (uint32_t)index->frames.count;
-	uint32_t id = idmap_get_or_put(&resolver->frame_ids[place.dso], place.offset, fresh);
+	uint32_t id = idmap_get_or_put(&resolver->finder->by_dso[place.dso], place.offset, fresh);
 
-	if (id == fresh)
+	if (id == fresh) {
 		vec_push(index->pool, &index->frames,
 			 (struct frame){place.offset, place.dso, NO_ID});
+		vec_push(resolver->scratch, &resolver->finder->lone_stacks, NO_ID);
+	}
 	return id;
 }
 
@@ -97,7 +99,16 @@ static void descend(struct resolver *resolver, uint32_t node, uint32_t pid, uint
 	uint32_t frame = resolve_address(resolver, resolver->shard->stacks.nodes.items[node].label,
 					 pid, moment, &stack->span);
 
-	stack->id = trie_child(&resolver->index->stacks, stack->id, frame);
+	if (stack->id != TRIE_ROOT) {
+		stack->id = trie_child(&resolver->index->stacks, stack->id, frame);
+		return;
+	}
+	assert(frame < resolver->finder->lone_stacks.count);
+	uint32_t *lone = &resolver->finder->lone_stacks.items[frame];
+
+	if (*lone == NO_ID)
+		*lone = trie_append(&resolver->index->stacks, TRIE_ROOT, frame);
+	stack->id = *lone;
 }
 
 uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,
@@ -130,4 +141,9 @@ uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t 
 			&stack);
 	*span = stack.span;
 	return stack.id;
+}
+
+void resolve_prefetch(const struct resolver *resolver, uint32_t node)
+{
+	__builtin_prefetch(&resolver->addresses[resolver->shard->stacks.nodes.items[node].label]);
 }

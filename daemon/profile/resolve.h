@@ -9,10 +9,16 @@
 
 struct resolver;
 
-/* `frame_ids` has one map for each dso, and all the resolvers of an index share them. */
+/* What all the resolvers of an index share. */
+struct frame_finder {
+	struct idmap *by_dso; /* from an offset to its frame */
+	/* By frame: the stack of that frame alone, or NO_ID. Without callers, every stack is one.
+	 */
+	id_vec lone_stacks;
+};
 struct resolver *resolver_create(struct pool *scratch, const struct shard *shard,
 				 const struct history *history, struct index *index,
-				 struct idmap *frame_ids);
+				 struct frame_finder *finder);
 
 /* All narrow `span` to the moments that have the same answer. */
 uint32_t resolve_address(struct resolver *resolver, uint32_t address, uint32_t pid, uint32_t moment,
@@ -22,3 +28,5 @@ uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, u
 /* The stack `base` of the index, continued by the frames of `node`. */
 uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t node, uint32_t pid,
 			     uint32_t moment, struct span *span);
+/* For a stack that is about to be resolved. */
+void resolve_prefetch(const struct resolver *resolver, uint32_t node);

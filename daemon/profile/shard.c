@@ -309,6 +309,7 @@ static void take_sample(struct shard *shard, const struct record *record)
 	}
 	pending->group_hash = hash_group(pending);
 	idmap_prefetch(&work->group_of_hash, pending->group_hash);
+	idmap_prefetch(&work->address_ids[MODE_USER], sample->ip);
 	work->queued++;
 	drain_queue(shard, pending->has_chain ? 0 : QUEUE_SIZE - 1);
 }

@@ -19,14 +19,16 @@ def _moved_share(daemon: ours.Daemon, files: recordings.Pair, rule: str) -> floa
 
 
 def moved_share(_: int) -> Iterator[Row]:
-    files = recordings.pair("native")
+    for workload, levels in (("native", "`-O1` against `-O2`"), ("levels", "`-O2` against `-O3`")):
+        files = recordings.pair(workload)
+        with ours.new_daemon() as daemon:
+            name, auto = (_moved_share(daemon, files, rule) for rule in ("name", "auto"))
+        yield Row(f"Share that appears to move, SQLite {levels}", "`--match name`", f"{name:.1f}%",
+                  f"{auto:.1f}%", f"{auto / name:.0%}", "at most 55%", auto <= 0.55 * name)
+    twice = recordings.Pair(recordings.pair("native").new, recordings.pair("z").new)
     with ours.new_daemon() as daemon:
-        name, auto = (_moved_share(daemon, files, rule) for rule in ("name", "auto"))
-        twice = recordings.Pair(files.new, recordings.pair("z").new)
-        noise = _moved_share(daemon, twice, "auto")
-    yield Row("Share that appears to move, SQLite `-O1` against `-O2`", "`--match name`",
-              f"{name:.1f}%", f"{auto:.1f}% ({noise:.1f}% between two runs of `-O2`)",
-              f"{auto / name:.0%}", "at most 55%", auto <= 0.55 * name)
+        yield Row("Share that appears to move, two runs of SQLite `-O2`",
+                  ours=f"{_moved_share(daemon, twice, 'auto'):.1f}%")
 
 
 def _flags_a_row(daemon: ours.Daemon, runs: list[Path]) -> bool:

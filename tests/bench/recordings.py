@@ -50,6 +50,11 @@ def record_compressed(path: Path, side: str) -> None:
     record(path, 50_000, ["-g", "-z"], sql_command(side, 40))
 
 
+def record_levels(path: Path, side: str) -> None:
+    program = programs.sqlite("O2" if side == OLD else "O3")
+    record(path, 50_000, ["-g"], [program, WORKLOADS / "shop.sql", "12"])
+
+
 def record_jit(path: Path, side: str) -> None:
     compiler = programs.npm_package("typescript", TYPESCRIPT[side])
     text = programs.npm_package("typescript", TYPESCRIPT[NEW]) / "lib" / "_tsc.js"
@@ -76,6 +81,7 @@ def record_dwarf(path: Path, side: str) -> None:
 RECORDERS: dict[str, Callable[[Path, str], None]] = {
     "native": record_native,
     "z": record_compressed,
+    "levels": record_levels,
     "jit": record_jit,
     "build": record_build,
     "dwarf": record_dwarf,

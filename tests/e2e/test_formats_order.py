@@ -132,3 +132,29 @@ def test_random_histories_in_random_order(recording, counts, seed, form):
     expected = random_history(recording, chance)
     chance.shuffle(recording.records)
     assert counts("pid,tid,comm,dso", **form) == expected
+
+
+def test_a_time_filter_is_exact_among_many_samples_out_of_order(perfq, tmp_path):
+    recording = Recording()
+    app = recording.process(100, "app")
+    start = app.map_range("/absent/app", 0x40_0000).start
+    seconds = [10 + number // 100 for number in range(20_000)]
+    seconds[5000], seconds[15_000] = 200, 11
+    for second in seconds:
+        app.sample(start, time=second * 10**9)
+    path = recording.write(tmp_path / "perf.data")
+    for first, last in ((11, 11), (20, 150), (51, 91), (199, 300)):
+        (side,) = perfq.json("report", path, "--time", f"{first},{last}")["sides"]
+        assert side["samples"] == sum(first <= second <= last for second in seconds)
+
+
+def test_a_time_filter_keeps_every_bit_of_a_period(perfq, tmp_path):
+    recording = Recording()
+    app = recording.process(100, "app")
+    start = app.map_range("/absent/app", 0x40_0000).start
+    periods = [(1 << 32) + 7, 7, (1 << 32) - 1, 1 << 40, 9]
+    for second, period in enumerate(periods, 10):
+        app.sample(start, period=period, time=second * 10**9)
+    path = recording.write(tmp_path / "perf.data")
+    assert [perfq.json("report", path, "--time", f"{second},{second}")["sides"][0]["period"]
+            for second in range(10, 15)] == periods
