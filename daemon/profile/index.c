@@ -70,10 +70,10 @@ static void renumber_stacks(struct index *index, size_t event_count)
 			group->stack = ids[group->stack];
 }
 
-static void bound_times(struct pool *pool, struct event_samples *samples)
+static void bound_times(struct index *index, struct event_samples *samples)
 {
 	samples->time_blocks =
-		pool_new_array(pool, struct time_block, samples->count / TIME_BLOCK + 1);
+		pool_new_array(index->pool, struct time_block, samples->count / TIME_BLOCK + 1);
 	for (size_t first = 0; first < samples->count; first += TIME_BLOCK) {
 		struct time_block block = {UINT64_MAX, 0};
 
@@ -82,11 +82,14 @@ static void bound_times(struct pool *pool, struct event_samples *samples)
 			block.latest = GREATER(block.latest, samples->times[i]);
 		}
 		samples->time_blocks[first / TIME_BLOCK] = block;
+		index->first_time = LESSER(index->first_time, block.earliest);
+		index->last_time = GREATER(index->last_time, block.latest);
 	}
 }
 
 void index_finish(struct index *index, size_t event_count, size_t dso_count)
 {
+	index->first_time = UINT64_MAX;
 	trie_freeze(&index->stacks);
 	renumber_stacks(index, event_count);
 	index->flat_events = pool_new_array(index->pool, struct event_samples, event_count);
@@ -94,7 +97,7 @@ void index_finish(struct index *index, size_t event_count, size_t dso_count)
 	for (size_t event = 0; event < event_count; event++) {
 		vec_trim(index->pool, &index->events[event].groups);
 		vec_trim(index->pool, &index->events[event].branches);
-		bound_times(index->pool, &index->events[event]);
+		bound_times(index, &index->events[event]);
 		flatten(index, &index->events[event], &index->flat_events[event]);
 		vec_each (group, &index->flat_events[event].groups)
 			list_frame(index, group->leaf);

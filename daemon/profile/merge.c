@@ -202,8 +202,7 @@ static inline void append_period(struct merge *merge, struct event_samples *samp
 static inline void append_sample(struct merge *merge, const struct group_answer *answer,
 				 uint64_t time, uint64_t period)
 {
-	struct index *index = merge->index;
-	struct event_samples *samples = &index->events[answer->event];
+	struct event_samples *samples = &merge->index->events[answer->event];
 	struct group *group = &samples->groups.items[answer->group];
 
 	append_period(merge, samples, period);
@@ -212,8 +211,6 @@ static inline void append_sample(struct merge *merge, const struct group_answer 
 	samples->period += period;
 	group->samples++;
 	group->period += period;
-	index->first_time = LESSER(index->first_time, time);
-	index->last_time = GREATER(index->last_time, time);
 }
 
 static void append_branches(struct merge *merge, size_t shard, size_t sample, size_t first,
@@ -357,7 +354,7 @@ struct index *merge_shards(struct pool *parent, const struct collection *collect
 		.user_part_ids.pool = scratch,
 	};
 
-	*index = (struct index){.pool = pool, .first_time = UINT64_MAX};
+	*index = (struct index){.pool = pool};
 	trie_init(&index->stacks, pool);
 	prepare_columns(collection, index);
 	prepare_shards(&merge);
