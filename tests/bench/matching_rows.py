@@ -10,6 +10,11 @@ from table import Row
 
 RUNS_A_SIDE = 5
 DRAWS_A_REPEAT = 100
+BUILDS = {
+    "native": "SQLite `-O1` against `-O2`",
+    "levels": "SQLite `-O2` against `-O3`",
+    "lua": "Lua `-O2` against `-O3 -flto`",
+}
 
 
 def _moved_share(daemon: ours.Daemon, files: recordings.Pair, rule: str) -> float:
@@ -19,11 +24,11 @@ def _moved_share(daemon: ours.Daemon, files: recordings.Pair, rule: str) -> floa
 
 
 def moved_share(_: int) -> Iterator[Row]:
-    for workload, levels in (("native", "`-O1` against `-O2`"), ("levels", "`-O2` against `-O3`")):
+    for workload, builds in BUILDS.items():
         files = recordings.pair(workload)
         with ours.new_daemon() as daemon:
             name, auto = (_moved_share(daemon, files, rule) for rule in ("name", "auto"))
-        yield Row(f"Share that appears to move, SQLite {levels}", "`--match name`", f"{name:.1f}%",
+        yield Row(f"Share that appears to move, {builds}", "`--match name`", f"{name:.1f}%",
                   f"{auto:.1f}%", f"{auto / name:.0%}", "at most 55%", auto <= 0.55 * name)
     twice = recordings.Pair(recordings.pair("native").new, recordings.pair("z").new)
     with ours.new_daemon() as daemon:

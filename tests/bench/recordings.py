@@ -55,6 +55,11 @@ def record_levels(path: Path, side: str) -> None:
     record(path, 50_000, ["-g"], [program, WORKLOADS / "shop.sql", "12"])
 
 
+def record_lua(path: Path, side: str) -> None:
+    program = programs.lua("-O2") if side == OLD else programs.lua("-O3", "-flto")
+    record(path, 50_000, ["-g"], [program, WORKLOADS / "orders.lua", "12"])
+
+
 def record_jit(path: Path, side: str) -> None:
     compiler = programs.npm_package("typescript", TYPESCRIPT[side])
     text = programs.npm_package("typescript", TYPESCRIPT[NEW]) / "lib" / "_tsc.js"
@@ -82,6 +87,7 @@ RECORDERS: dict[str, Callable[[Path, str], None]] = {
     "native": record_native,
     "z": record_compressed,
     "levels": record_levels,
+    "lua": record_lua,
     "jit": record_jit,
     "build": record_build,
     "dwarf": record_dwarf,
