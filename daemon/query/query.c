@@ -114,6 +114,7 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	TRY(stage_select_samples(query));
 	stage_bind(query);
 	match_binaries(query);
+	stage_filter_tasks(query);
 	stage_name(query);
 	TRY(match_functions_and_lines(query));
 	stage_level_inlining(query);

@@ -119,17 +119,28 @@ static bool text_is_among(const text_vec *texts, const char *text)
 	return false;
 }
 
-static void filter_tasks(struct pool *pool, struct run *run, const struct selection *selection)
+static bool comm_passes(const struct query *query, uint32_t side, const char *comm)
 {
-	bool *passes = pool_new_array(pool, bool, run->index->tasks.count);
+	const text_vec *wanted = &query->sides[side].selection->comms;
+	bool passes = !wanted->count || text_is_among(wanted, comm);
+
+	for (uint32_t other = 0; !passes && other < query->side_count; other++)
+		passes = text_is_among(wanted, pairs_comm_on(query, side, comm, other));
+	return passes;
+}
+
+static void filter_tasks(const struct query *query, struct run *run,
+			 const struct selection *selection)
+{
+	bool *passes = pool_new_array(query->pool, bool, run->index->tasks.count);
 
 	for (size_t i = 0; i < run->index->tasks.count; i++) {
 		const struct task *task = &run->index->tasks.items[i];
 
-		passes[i] =
-			number_passes(&selection->pids, task->pid) &&
-			number_passes(&selection->tids, task->tid) &&
-			(!selection->comms.count || text_is_among(&selection->comms, task->comm));
+		job_poll();
+		passes[i] = number_passes(&selection->pids, task->pid) &&
+			    number_passes(&selection->tids, task->tid) &&
+			    comm_passes(query, run->side, task->comm);
 	}
 	for (size_t i = 0; i < run->samples->groups.count; i++)
 		if (!passes[run->samples->groups.items[i].task])
@@ -154,10 +165,18 @@ struct error *stage_select_samples(struct query *query)
 		if (selection->cpu)
 			TRY(filter_cpus(query->pool, run, selection->cpu));
 		run->total = sum_weights(run);
-		if (selection->comms.count || selection->pids.count || selection->tids.count)
-			filter_tasks(query->pool, run, selection);
 	}
 	return NULL;
+}
+
+void stage_filter_tasks(struct query *query)
+{
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		const struct selection *selection = query->sides[run->side].selection;
+
+		if (selection->comms.count || selection->pids.count || selection->tids.count)
+			filter_tasks(query, run, selection);
+	}
 }
 
 static bool same_numbers(const number_vec *a, const number_vec *b)

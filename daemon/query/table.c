@@ -72,19 +72,10 @@ static inline uint32_t code_of(struct builder *builder, const struct step *step)
 	return *code;
 }
 
-/* A program's threads are named after it, so they pair when it was renamed. */
 static const char *paired_comm(const struct builder *builder, const char *comm)
 {
-	const struct query *query = builder->query;
-	uint32_t side = builder->run->side, last = query->side_count - 1;
-
-	vec_each (binary, &query->pairs.binaries) {
-		const char *own = binary->sides[side].name, *latest = binary->sides[last].name;
-
-		if (binary->renamed && own && latest && strncmp(own, comm, COMM_LENGTH) == 0)
-			return pool_strndup(builder->scratch, latest, COMM_LENGTH);
-	}
-	return comm;
+	return pairs_comm_on(builder->query, builder->run->side, comm,
+			     builder->query->side_count - 1);
 }
 
 static uint32_t intern_task(struct builder *builder, const struct group *group)

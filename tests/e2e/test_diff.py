@@ -232,3 +232,7 @@ def test_each_side_of_a_renamed_program_has_its_own_command(perfq, workshop, tmp
     assert [row["comm"], *(cell["comm"] for cell in row["sides"])] == ["app-new", "app", "app-new"]
     assert {row["pid"]: row["comm"] for row in perfq.json(*ask, "pid,comm")["rows"]} == {
         1: "app", 2: "app-new"}
+    for name in "app", "app-new":
+        (row,) = perfq.json(*ask, "symbol", "-C", name)["rows"]
+        assert [cell["samples"] for cell in row["sides"]] == [9, 9]
+    assert not perfq.json(*ask, "symbol", "-C", "app-newer")["rows"]

@@ -255,3 +255,15 @@ void match_binaries(struct query *query)
 				enrol(&courtship, run, dso);
 	}
 }
+
+const char *pairs_comm_on(const struct query *query, uint32_t side, const char *comm,
+			  uint32_t other)
+{
+	vec_each (binary, &query->pairs.binaries) {
+		const char *own = binary->sides[side].name, *theirs = binary->sides[other].name;
+
+		if (binary->renamed && own && theirs && strncmp(own, comm, COMM_LENGTH) == 0)
+			return pool_strndup(query->pool, theirs, COMM_LENGTH);
+	}
+	return comm;
+}

@@ -88,6 +88,10 @@ struct pairs {
 
 const char *reason_name(enum reason reason);
 
+/* A program's threads are named after it. What one of `side` is called on `other`. */
+const char *pairs_comm_on(const struct query *query, uint32_t side, const char *comm,
+			  uint32_t other);
+
 /* The member of the last side that has the function: pairs are named after it. */
 const struct function_member *pairs_last_function(const struct query *query, uint32_t function);
 /*

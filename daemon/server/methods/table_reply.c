@@ -1,29 +1,14 @@
 #include "server/methods/table_reply.h"
 
-/* NULL if no thread of the side is named after the program. */
-static const char *comm_of_program(const struct side *side, const char *program)
-{
-	for (uint32_t run = 0; run < side->run_count; run++)
-		vec_each (task, &side->runs[run].index->tasks)
-			if (strncmp(task->comm, program, COMM_LENGTH) == 0)
-				return task->comm;
-	return NULL;
-}
-
 /* The table files the threads of a renamed program under its last name. */
 static const char *own_comm(const struct query *query, const char *comm, uint32_t side)
 {
-	vec_each (binary, &query->pairs.binaries) {
-		const char *own = binary->sides[side].name;
-		const char *latest = binary->sides[query->side_count - 1].name;
+	const char *own = pairs_comm_on(query, query->side_count - 1, comm, side);
 
-		if (!binary->renamed || !own || !latest || strncmp(latest, comm, COMM_LENGTH) != 0)
-			continue;
-		const char *found = comm_of_program(&query->sides[side], own);
-
-		if (found)
-			return found;
-	}
+	for (uint32_t run = 0; own != comm && run < query->sides[side].run_count; run++)
+		vec_each (task, &query->sides[side].runs[run].index->tasks)
+			if (same_text(task->comm, own))
+				return own;
 	return comm;
 }
 
