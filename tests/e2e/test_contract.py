@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from support import paths, specimens
+from support import need, paths, specimens
+from support.workshop import run
 from support.writer import Recording
 
 FOLDER = paths.SOURCE / "tests" / "data" / "contract"
@@ -17,8 +18,7 @@ FREE_IN_CONTROL = FREE | {"pid"}
 UNORDERED = {"warnings", "methods"}
 # No single request on fixed inputs brings these about.
 UNSTAGED_KINDS = {"internal", "io-error", "permission-denied", "file-changed", "cancelled",
-                  "out-of-memory", "shutting-down", "unsupported", "ambiguous-symbol",
-                  "ambiguous-source"}
+                  "out-of-memory", "shutting-down"}
 
 
 def losses(old, new, free=FREE, where="reply", key=None):
@@ -67,11 +67,29 @@ def perform(perfq, entry, folder):
     return json.loads(json.dumps(reply).replace(str(folder), "$DIR"))
 
 
+def record_namesakes(workshop, folder):
+    """Two files called part.c, each with a static `helper`."""
+    for name, caller in ("left", "main"), ("right", "other"):
+        (folder / name).mkdir()
+        (folder / name / "part.c").write_text(
+            f"static int helper(void) {{ return 0; }}\nint {caller}(void) {{ return helper(); }}\n")
+    app = workshop.compile(folder / "left/part.c", folder / "right/part.c", flags=["-O0"],
+                           output=folder / "namesakes")
+    recording = Recording()
+    task = recording.process(100, "namesakes")
+    code = task.map(app)
+    for address in re.findall(r"^(\w+) t helper$", run(need("nm"), app), re.M):
+        task.sample(code.at(int(address, 16)))
+    recording.write(folder / "namesakes.data")
+
+
 @pytest.fixture(scope="module")
-def inputs(tmp_path_factory):
+def inputs(tmp_path_factory, workshop):
     folder = specimens.lay_out(tmp_path_factory.mktemp("contract"))
     Recording().write(folder / "empty.data")
     (folder / "cut.data").write_bytes((folder / "old.data").read_bytes()[:50])
+    (folder / "ancient.data").write_bytes(b"PERFFILE" + bytes(200))
+    record_namesakes(workshop, folder)
     flat = Recording()
     flat.process(100, "app").sample(0x1000)
     flat.write(folder / "flat.data")
