@@ -108,6 +108,9 @@ void features_read(struct header *header, uint64_t feature, struct cursor sectio
 	case FEATURE_FOLDER:
 		header->is_folder_header = true;
 		break;
+	case FEATURE_COMPRESSED:
+		header->is_compressed = true;
+		break;
 	case FEATURE_CLOCK:
 		cursor_take(&section, 2, 4); /* version and clock */
 		header->started_ns = (int64_t)cursor_u64(&section);

@@ -37,7 +37,7 @@ struct header {
 	const char *hostname, *os_release, *perf_version, *arch, *command;
 	int64_t started_ns;
 	VEC(struct listed_binary) binaries;
-	bool is_stat, is_folder_header;
+	bool is_stat, is_folder_header, is_compressed;
 };
 
 /* What *out holds goes with `pool`. */

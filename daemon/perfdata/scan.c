@@ -165,6 +165,8 @@ static struct cursor take_inflated(struct scan *scan, struct buffer *out)
 		else if (record.type < RECORD_ATTR)
 			buffer_add(out, record.body.at - RECORD_HEADER_SIZE,
 				   cursor_left(&record.body) + RECORD_HEADER_SIZE);
+		else if (record.type == RECORD_AUXTRACE)
+			scan->outcome.trace_bytes += cursor_u64(&record.body);
 	}
 	return cursor_over(out->items, out->count, scan->unread.swapped);
 }

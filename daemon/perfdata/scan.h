@@ -10,6 +10,7 @@ struct batch {
 
 struct scan_outcome {
 	uint64_t unread_bytes; /* after a cut or damage */
+	uint64_t trace_bytes;  /* of hardware traces that were left out of the batches */
 	bool damaged;	       /* some records could not be reached */
 	bool compressed;
 };

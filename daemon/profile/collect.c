@@ -51,6 +51,7 @@ struct error *collect_records(struct pool *pool, const struct recording *recordi
 	*out = (struct collection){.header = header,
 				   .shards = pool_new_array(pool, struct shard *, plan.lanes)};
 	TRY(scan_records(pool, &plan, &out->outcome));
+	out->tally.trace_bytes = out->outcome.trace_bytes;
 	for (size_t lane = 0; lane < plan.lanes; lane++)
 		if (lanes.shards[lane])
 			add_shard(pool, out, lanes.shards[lane]);

@@ -4,8 +4,7 @@
 #include "base/job.h"
 
 enum {
-	KERNEL_SPACE,
-	MAX_FORK_DEPTH = 4096
+	KERNEL_SPACE
 };
 
 static uint32_t add_space(struct history *history, uint32_t parent)
@@ -131,6 +130,9 @@ void history_seal(struct history *history, const struct header *header)
 				space->parent = parent->parent;
 			}
 		}
+		if (space->parent != NO_ID)
+			space->ancestors = history->spaces.items[space->parent].ancestors + 1;
+		history->forks_too_deep |= space->ancestors > MAX_FORK_DEPTH;
 		space_seal(space, history->pool);
 	}
 }

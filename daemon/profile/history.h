@@ -30,6 +30,11 @@ struct timelines {
 	VEC(VEC(struct state)) states;
 };
 
+/* An address that no map covers is sought in every ancestor, so their number has a limit. */
+enum {
+	MAX_FORK_DEPTH = 4096
+};
+
 struct history {
 	struct pool *pool;
 	VEC(struct instant) changes; /* a sample sees those that are not later than itself */
@@ -37,6 +42,7 @@ struct history {
 	struct interner names;
 	VEC(struct space) spaces;
 	struct timelines processes, threads;
+	bool forks_too_deep;
 };
 
 enum address_mode {

@@ -67,6 +67,12 @@ void profile_add_warnings(const struct profile *profile, const char *path,
 			" samples or other records (%.1f%%); record with a lower -F or a larger -m",
 			path, lost,
 			100.0 * (double)lost / ((double)lost + (double)tally->sample_records));
+	if (profile->history.forks_too_deep)
+		warnings_add(warnings, "deep-forks",
+			     "%s has a process that descends from over %d others, which is the "
+			     "limit; code that it inherits from the earliest shows as [unknown]. "
+			     "Record it on its own, with -p",
+			     path, MAX_FORK_DEPTH);
 	if (tally->trace_bytes)
 		warnings_add(warnings, "hardware-trace",
 			     "%s: skipped %" PRIu64 " bytes of hardware trace; turn it into "

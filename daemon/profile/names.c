@@ -159,6 +159,8 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 	if (has_elf && kept->detail & NAMES_WITH_INLINING) {
 		chains = pool_new_array(scratch, struct inline_chain, names->frame_count);
 		functions_locate(maker.binary, names->addresses, names->frame_count, chains);
+		names->missing_debug_file =
+			functions_missing_file(maker.binary, names->addresses, names->frame_count);
 	}
 	vec_reserve(pool, &names->levels, names->frame_count);
 	for (uint32_t rank = 0; rank < names->frame_count; rank++) {

@@ -33,6 +33,7 @@ struct level {
 struct names {
 	VEC(struct entry) entries;
 	VEC(struct position) positions;
+	const char *missing_debug_file; /* for want of which inline chains are short; or NULL */
 
 	/* By the frame's rank. */
 	uint32_t frame_count;

@@ -35,6 +35,7 @@ struct space {
 	VEC(struct map) maps; /* in time order */
 	/* What a forked process starts with: its parent's maps at that moment. */
 	uint32_t parent, forked_at;
+	uint32_t ancestors; /* that have maps; known once the history is sealed */
 
 	/* A segment tree over the edges. Each node lists the maps that cover it, oldest first. */
 	VEC(uint64_t) edges;

@@ -14,6 +14,7 @@ enum {
 #define NOTABLE_WITHOUT_SYMBOLS 10.0
 #define NOTABLE_CONTESTED 0.5
 #define NOTABLE_OTHER_BUILD 1.0
+#define NOTABLE_WITHOUT_INLINING 1.0
 #define NOTABLE_AT_DEPTH_LIMIT 0.5 /* a walk through junk gets there too */
 #define NOTABLE_WITHOUT_CALLER 1.0
 
@@ -150,6 +151,14 @@ static void warn_of_names(const struct review *review, const struct dso_cost *co
 			     "%.1f%% of %s is in %s, which has no line information; build it with "
 			     "-g, or install its debug file",
 			     share(review, cost->period), run->path, path);
+	if (share(review, cost->period) >= NOTABLE_WITHOUT_INLINING &&
+	    run->dsos[cost->dso].names->missing_debug_file)
+		warnings_add(review->query->warnings, "missing-debug-file",
+			     "%s, a part of the debug information of %s (%.1f%% of %s), is missing "
+			     "or of another build, so inlined functions can count as their "
+			     "callers; put it back, and run `perfq unload`",
+			     run->dsos[cost->dso].names->missing_debug_file, path,
+			     share(review, cost->period), run->path);
 	if (share(review, cost->period) >= NOTABLE_OTHER_BUILD &&
 	    is_another_build(review, cost->dso))
 		warnings_add(review->query->warnings, "mixed-builds",

@@ -16,6 +16,15 @@ void stage_bind(struct query *query)
 	}
 }
 
+struct error *query_check_binaries(const struct query *query)
+{
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
+		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
+			if (run->dsos[dso].binding)
+				TRY(binding_check(run->dsos[dso].binding));
+	return NULL;
+}
+
 static bool seeks_inlined_functions(const struct query *query)
 {
 	for (uint32_t side = 0; side < query->side_count; side++)

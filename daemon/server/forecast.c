@@ -11,6 +11,12 @@
 /* While a load merges, it holds each sample as it was read, and as a time and a group. */
 #define LEAST_BYTES_OF_SAMPLE (sizeof(struct raw_sample) + sizeof(uint64_t) + sizeof(uint32_t))
 
+/* A file below this part of the budget has room for too few samples to overfill it. */
+enum {
+	PART_WORTH_COUNTING = 2,
+	PART_WORTH_COUNTING_COMPRESSED = 16
+};
+
 static void count_samples(void *context, UNUSED size_t lane, const struct batch *batch)
 {
 	atomic_size_t *total = context;
@@ -45,7 +51,7 @@ struct error *forecast_load(const struct recording *recording)
 
 	vec_each (part, &recording->parts)
 		size += part->file.identity.size;
-	if (size < budget_limit() / 2)
+	if (size < budget_limit() / PART_WORTH_COUNTING_COMPRESSED)
 		return NULL;
 	SCRATCH_POOL(scratch, recording->pool);
 	struct header header;
@@ -55,5 +61,8 @@ struct error *forecast_load(const struct recording *recording)
 				 parallel_threads(), count_samples, &total};
 
 	TRY(header_read(scratch, recording, &header));
-	return copies_stacks(&header) ? NULL : scan_records(scratch, &plan, &outcome);
+	if (copies_stacks(&header) ||
+	    (!header.is_compressed && size < budget_limit() / PART_WORTH_COUNTING))
+		return NULL;
+	return scan_records(scratch, &plan, &outcome);
 }

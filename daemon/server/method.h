@@ -7,6 +7,7 @@
 #include "profile/profile.h"
 #include "server/json_writer.h"
 
+struct query;
 struct request;
 
 struct call {
@@ -15,6 +16,7 @@ struct call {
 	struct json_writer *result; /* inside the result object: write its members */
 	struct warnings warnings;   /* the server writes these as the member `warnings` */
 	struct request *request;    /* the server's own */
+	const struct query *query;  /* if the method opened one; the server checks it afterwards */
 };
 
 struct method {

@@ -1,6 +1,7 @@
 #include "server/request.h"
 
 #include "base/utf8.h"
+#include "query/query.h"
 #include "server/crowd.h"
 #include "server/limits.h"
 #include "server/params.h"
@@ -133,6 +134,8 @@ static struct error *run_method(void *argument)
 			 &request->unknown_parameter));
 	call->warnings.pool = call->pool = pool_create(NULL);
 	TRY(request->method->handle(call));
+	if (call->query)
+		TRY(query_check_binaries(call->query));
 	write_warnings(call->result, &call->warnings);
 	return NULL;
 }

@@ -149,7 +149,8 @@ static struct error *add_file(const struct plan *plan, const struct profile_wish
 		.pool = pool,
 		.client = plan->client,
 		.subscription = plan->subscription,
-		.wish = {pool_strdup(pool, wish->path), cache_copy_options(pool, &wish->options)},
+		.wish = {.path = pool_strdup(pool, wish->path),
+			 .options = cache_copy_options(pool, &wish->options)},
 		.task = {.run = check, .done.deliver = on_checked},
 	};
 	file->wire = (struct tripwire){file->wish.path, .on_trip = on_trip};

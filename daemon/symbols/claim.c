@@ -30,9 +30,8 @@ struct claim {
 	struct pool *pool, *watch_pool;
 	watch_list watched;
 	uint64_t store_epoch;
-	size_t bindings;    /* that have a binary */
-	bool settled;	    /* no file that turns up could improve it */
-	bool knows_of_loss; /* the binding has taken in that its binary was overwritten */
+	size_t bindings; /* that have a binary */
+	bool settled;	 /* no file that turns up could improve it */
 };
 
 struct claim *claim_create(struct pool *pool, const struct code_description *code,
@@ -69,7 +68,7 @@ static bool is_current(struct claim *claim)
 
 	if (!binding)
 		return false;
-	if (binding->binary && !claim->knows_of_loss && binary_lost_path(binding->binary))
+	if (binding->binary && !binding->admits_loss && binary_lost_path(binding->binary))
 		return false;
 	if (claim->settled)
 		return true;
@@ -105,7 +104,7 @@ static struct binding make_do(struct search *search, const struct binding *old, 
 			"%s was overwritten, and only its names had been kept, so lines, code and "
 			"unwound stacks may be missing; put the recorded build back",
 			lost);
-	return (struct binding){old->binary, search->verdict, search->reason, old->shift};
+	return (struct binding){old->binary, search->verdict, search->reason, true, old->shift};
 }
 
 static struct binding run_search(struct search *search, const struct binding *old)
@@ -122,7 +121,7 @@ static struct binding run_search(struct search *search, const struct binding *ol
 	finders[search->code->kind](search);
 	if (search->source.code || search->source.listing)
 		return (struct binding){binary_from(search->pool, &search->source), search->verdict,
-					search->reason, search->shift};
+					search->reason, false, search->shift};
 	if (lost)
 		return make_do(search, old, lost);
 	return search->held
@@ -180,8 +179,6 @@ static struct error *renew(void *argument)
 	keep_watch(claim, &search);
 	claim->store_epoch = epoch;
 	claim->settled = is_settled(claim);
-	claim->knows_of_loss =
-		found.binary && !search.source.code && binary_lost_path(found.binary);
 	return NULL;
 }
 
@@ -200,6 +197,16 @@ const struct binding *claim_resolve(struct claim *claim)
 	}
 	guard_unlock(&claim->lock);
 	return claim->binding;
+}
+
+struct error *binding_check(const struct binding *binding)
+{
+	const char *lost =
+		binding->binary && !binding->admits_loss ? binary_lost_path(binding->binary) : NULL;
+
+	return lost ? error_new(ERROR_FILE_CHANGED,
+				"%s was overwritten while it was being read; ask again", lost)
+		    : NULL;
 }
 
 static bool is_still_there(const struct claim *claim, const struct watched_path *origin)

@@ -56,6 +56,7 @@ struct binding {
 	struct binary *binary; /* NULL if stale or missing */
 	enum verdict verdict;
 	const char *reason; /* unless verified: what is wrong and how to mend it, naming the path */
+	bool admits_loss;   /* the reason says that a part of the binary can no longer be read */
 	uint64_t shift;	    /* private to binding_address() */
 };
 
@@ -71,6 +72,8 @@ struct claim *claim_create(struct pool *pool, const struct code_description *cod
  * It makes the binary safe from a rebuild, but reads no symbol table. Any thread.
  */
 const struct binding *claim_resolve(struct claim *claim);
+/* Fails with `file-changed` if reads of the binary may have come back short since it was bound. */
+struct error *binding_check(const struct binding *binding);
 /* Whether the code that it holds can no longer be found anywhere else. Does not allocate. */
 bool claim_holds_only_copy(struct claim *claim);
 

@@ -115,10 +115,15 @@ static struct listing *open_map(struct search *search, const char **problem)
 	struct file file;
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		if (!search_open(search, places[i], &file, problem))
-			continue;
-		struct listing *listing = listing_of_file(search->pool, &file, places[i]);
+		/* What is wrong with a file that is there says more than that another is not. */
+		bool is_last_resort = i + 1 == COUNT_OF(places) && !*problem;
 
+		if (!search_open(search, places[i], &file, is_last_resort ? problem : NULL))
+			continue;
+		struct listing *listing = listing_of_file(search->pool, &file, places[i], problem);
+
+		if (!listing)
+			continue;
 		if (jit_map_has_symbols(listing_text(listing)))
 			return listing;
 		*problem = pool_printf(search->pool, "%s has no line of the form START SIZE NAME",

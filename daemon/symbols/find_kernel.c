@@ -84,7 +84,7 @@ static struct listing *open_kallsyms(struct search *search, const char *path, co
 		return live_kallsyms(search);
 	if (!search_open(search, path, &file, problem))
 		return NULL;
-	return listing_of_file(search->pool, &file, path);
+	return listing_of_file(search->pool, &file, path, problem);
 }
 
 static struct listing *cached_kallsyms(struct search *search)

@@ -12,7 +12,8 @@ enum {
 	SPARE_ROOM = 4096
 };
 
-static struct text read_text(struct pool *pool, const struct file *file, size_t limit)
+/* A part of a list would give wrong names, so after a failure to read, the text is empty. */
+static struct text read_text(struct pool *pool, const struct file *file, size_t limit, int *failure)
 {
 	struct buffer buffer = {.pool = pool};
 
@@ -25,7 +26,11 @@ static struct text read_text(struct pool *pool, const struct file *file, size_t 
 		ssize_t got = pread(file->fd, buffer.items + buffer.count, LESSER(room, READ_SIZE),
 				    (off_t)buffer.count);
 
-		if (got == 0 || (got < 0 && errno != EINTR))
+		if (got < 0 && errno != EINTR) {
+			*failure = errno;
+			buffer.count = 0;
+		}
+		if (got == 0 || *failure)
 			break;
 		buffer.count += (size_t)GREATER(got, 0);
 	}
@@ -39,9 +44,10 @@ struct text text_of_file(struct pool *pool, const char *path, size_t limit)
 	struct file file;
 	struct error *error = file_open(scratch, path, &file);
 	const char *nothing = "";
+	int failure = 0;
 
 	if (!error)
-		return read_text(pool, &file, limit);
+		return read_text(pool, &file, limit, &failure);
 	if (error_is_shortage(error))
 		guard_raise(error);
 	error_free(error);
@@ -54,11 +60,14 @@ static void *read_live(void *context, struct pool *pool)
 	SCRATCH_POOL(scratch, pool);
 	struct file file;
 	struct error *error = file_open(scratch, listing->path, &file);
+	int failure = 0;
 
 	if (error)
 		guard_raise(error);
-	struct text text = read_text(pool, &file, MAX_LISTING_SIZE);
+	struct text text = read_text(pool, &file, MAX_LISTING_SIZE, &failure);
 
+	if (failure)
+		guard_raise(error_errno(failure, "cannot read %s", listing->path));
 	return pool_copy(pool, &text, sizeof(text));
 }
 
@@ -66,12 +75,13 @@ struct origin {
 	const char *path;
 	const struct file *file; /* NULL to read it later */
 	struct stamp stamp;
+	int failure;
 };
 
 static void *read_opened(void *context, struct pool *pool)
 {
-	const struct origin *origin = context;
-	struct text text = read_text(pool, origin->file, MAX_LISTING_SIZE);
+	struct origin *origin = context;
+	struct text text = read_text(pool, origin->file, MAX_LISTING_SIZE, &origin->failure);
 
 	return pool_copy(pool, &text, sizeof(text));
 }
@@ -85,17 +95,26 @@ static bool build(void *object, void *context)
 	listing->stamp = origin->stamp;
 	if (origin->file)
 		lazy_make(&listing->text, listing->entry.pool, read_opened, origin);
-	return true;
+	return !origin->failure;
 }
 
-struct listing *listing_of_file(struct pool *holder, const struct file *file, const char *path)
+struct listing *listing_of_file(struct pool *holder, const struct file *file, const char *path,
+				const char **problem)
 {
-	struct origin origin = {path, file, stamp_of(file)};
+	struct origin origin = {path, file, stamp_of(file), 0};
 	struct store_key key = {.kind = STORE_LISTING,
 				.file = file->identity,
 				.details = {(uint64_t)origin.stamp.changed_ns}};
 
-	return store_get(holder, &key, sizeof(struct listing), build, &origin);
+	bool fits = file->identity.size <= MAX_LISTING_SIZE;
+	struct listing *listing =
+		fits ? store_get(holder, &key, sizeof(struct listing), build, &origin) : NULL;
+
+	if (!listing && problem)
+		*problem = pool_printf(holder, "cannot read %s: %s", path,
+				       fits ? strerror(origin.failure)
+					    : "it is over the limit of 1 GiB");
+	return listing;
 }
 
 struct listing *listing_of_live_file(struct pool *holder, const char *path, uint64_t version)

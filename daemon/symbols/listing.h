@@ -17,8 +17,12 @@ struct listing {
 	struct lazy text;
 };
 
-/* Reads the file now, unless the store has this version. Held until `holder` goes. */
-struct listing *listing_of_file(struct pool *holder, const struct file *file, const char *path);
+/*
+ * Reads the file now, unless the store has this version. Held until `holder` goes. NULL if it
+ * cannot be read whole; `problem`, unless it is NULL, then says why.
+ */
+struct listing *listing_of_file(struct pool *holder, const struct file *file, const char *path,
+				const char **problem);
 /* A file of /proc, which is slow to read, and so is read on first use. `version` tells it apart. */
 struct listing *listing_of_live_file(struct pool *holder, const char *path, uint64_t version);
 struct text listing_text(struct listing *listing);

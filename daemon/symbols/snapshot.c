@@ -150,7 +150,7 @@ static void copy_chunks(struct snapshot *snapshot, size_t first, size_t count)
 
 static bool copy_missing(struct snapshot *snapshot, size_t chunk, size_t end)
 {
-	guard_lock(&snapshot->lock);
+	job_lock(&snapshot->lock);
 	while (chunk < end && (snapshot->copied[chunk] || !snapshot->lost)) {
 		size_t run = 0;
 

@@ -31,11 +31,13 @@ def test_a_kept_source_is_shown_though_the_cache_has_no_room_for_it(cold_perfq, 
     assert cold_perfq.call("status")["memory"]["sources"] < padding
 
 
-def test_too_many_samples_are_refused_without_evicting_anything(cold_perfq, tmp_path):
+@pytest.mark.parametrize("form", [None, {"compress": 81}], ids=str)
+def test_too_many_samples_are_refused_without_evicting_anything(cold_perfq, tmp_path, form):
     cold_perfq.start("--max-memory", "16M", "--threads", "1")
     small = small_recording(tmp_path / "small.data")
     cold_perfq.call("load", files=[small])
-    error = cold_perfq.connect().error("load", files=[repeated(tmp_path / "big.data", 700_000)])
+    big = repeated(tmp_path / "big.data", 700_000, form)
+    error = cold_perfq.connect().error("load", files=[big])
     assert error["data"]["kind"] == "out-of-memory" and "--max-memory" in error["message"]
     assert loaded_paths(cold_perfq) == [str(small)]
 

@@ -54,6 +54,27 @@ def test_what_changes_after_a_load_changes_no_answer(perfq, tmp_path, name, chan
     assert found[:4] == expected[:4] and (name == "app.c" or found == expected)
 
 
+def share_with_dwz(build):
+    shutil.copyfile(build.binary, build.folder / "twin")
+    run(need("dwz"), "-m", build.folder / "common", "app", "twin", cwd=build.folder)
+    return build.folder / "common"
+
+
+@pytest.mark.parametrize("flags, part_of", [
+    (["-gsplit-dwarf"], lambda build: build.folder / "app.dwo"), ([], share_with_dwz)],
+    ids=["dwo", "dwz"])
+def test_a_lost_part_of_the_debug_information_is_named(perfq, tmp_path, flags, part_of):
+    build = Build(tmp_path / "app", flags=["-g", *flags])
+    part, sides = part_of(build), [{"files": [build.record_stacks((5, ["a"]))]}]
+    part.rename(tmp_path / "away")
+    assert not perfq.call("report", sides=sides)["warnings"]
+    (warning,) = perfq.call("report", sides=sides, inline=True)["warnings"]
+    assert warning["code"] == "missing-debug-file" and warning["message"].startswith(str(part))
+    (tmp_path / "away").rename(part)
+    perfq.run("unload")
+    assert not perfq.call("report", sides=sides, inline=True)["warnings"]
+
+
 def branch_file(path, cycles):
     recording = Recording(Event("cycles:u"))
     app = recording.process(100, "app")

@@ -181,8 +181,8 @@ def test_build_ids_are_checked(perfq, binary, tmp_path, place, big_endian):
     assert (wrong["rows"][0]["symbol"], warning_codes(wrong)) == (None, {"stale-binary"})
 
 
-@pytest.mark.parametrize("pipe", [False, True])
-def test_unknown_records_and_trace_payloads_are_skipped(perfq, binary, tmp_path, pipe):
+@pytest.mark.parametrize("form", [{}, {"pipe": True}, {"compress": 81}], ids=str)
+def test_unknown_records_and_trace_payloads_are_skipped(perfq, binary, tmp_path, form):
     recording, app, code = start(binary)
     auxtrace, payload = 71, b"\x09\0\0\0\x02\0\x38\0" * 8
     for kind in (40, 84, 85, 86, 200):
@@ -190,10 +190,10 @@ def test_unknown_records_and_trace_payloads_are_skipped(perfq, binary, tmp_path,
         app.sample(code["heavy"])
     recording.add_record(auxtrace, len(payload).to_bytes(8, "little") + bytes(32), payload=payload)
     app.sample(code["heavy"])
-    path = recording.write(tmp_path / "perf.data", pipe=pipe)
+    path = recording.write(tmp_path / "perf.data", **form)
     assert report(perfq, path, "symbol") == {("heavy",): (6, 6000)}
     info = perfq.json("info", path)
-    assert info["complete"] and any("trace" in entry["message"] for entry in info["warnings"])
+    assert info["complete"] and "64 bytes of hardware trace" in str(info["warnings"])
 
 
 @pytest.mark.parametrize("event", [

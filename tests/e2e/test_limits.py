@@ -1,4 +1,5 @@
 """The limits on what queries and recordings hold. test_protocol.py has those of a connection."""
+import os
 import struct
 
 import pytest
@@ -60,6 +61,38 @@ def test_the_deepest_stack_that_a_record_can_hold(perfq, tmp_path):
                            ("diff", {"children": True}), ("export", {"format": "html"})]:
         assert perfq.call(method, params, sides=sides * 2)["sides"][1]["samples"] == 1
     assert perfq.call("export", sides=sides, format="pprof")["content"]
+
+
+@pytest.mark.parametrize("depth, dso, codes", [(4096, "app", set()),
+                                               (4097, "[unknown]", {"deep-forks"})])
+def test_maps_are_inherited_through_a_long_line_of_forks(perfq, tmp_path, depth, dso, codes):
+    recording = Recording()
+    task = recording.process(100, "app")
+    code = task.map_range("/absent/app", 0x40_0000)
+    for pid in range(101, 101 + depth):
+        task = task.fork(pid)
+        task.map_range("/absent/lib", 0x80_0000)
+    task.sample(code.start)
+    result = perfq.call("report", sides=[{"files": [recording.write(tmp_path / "perf.data")]}])
+    assert [row["dso"] for row in result["rows"]] == [dso]
+    assert {warning["code"] for warning in result["warnings"]} - {"missing-binary"} == codes
+
+
+def too_large(path):
+    path.write_text("400000 10 first\n")
+    os.truncate(path, (1 << 30) + 1)
+
+
+@pytest.mark.parametrize("make, cause", [
+    (too_large, "limit of 1 GiB"), (lambda path: path.symlink_to("/proc/self/mem"), "output error")])
+def test_a_jit_map_is_read_whole_or_not_at_all(perfq, tmp_path, make, cause):
+    make(tmp_path / "perf-4999999.map")
+    recording = Recording()
+    app = recording.process(4999999, "app")
+    app.sample(app.map_range("//anon", 0x40_0000).start)
+    result = perfq.call("report", sides=[{"files": [recording.write(tmp_path / "perf.data")]}],
+                        symfs=tmp_path)
+    assert result["rows"][0]["symbol"] is None and cause in str(result["warnings"])
 
 
 def test_a_recording_that_inflates_beyond_reason_is_refused(perfq, tmp_path):

@@ -188,12 +188,16 @@ static void a_file_too_large_to_copy_keeps_its_names_and_says_so(void **state)
 	budget_configure(7 * text_size(scene->program), NULL);
 
 	struct claim *claim = claim_in(scene->pool, scene);
-	struct binary *binary = claim_resolve(claim)->binary;
+	const struct binding *in_use = claim_resolve(claim);
+	struct binary *binary = in_use->binary;
 
+	assert_null(binding_check(in_use));
 	write_in_place(scene->path, "gone", 4);
+	expect_error(binding_check(in_use), ERROR_FILE_CHANGED, scene->path);
 
 	const struct binding *binding = claim_resolve(claim);
 
+	assert_null(binding_check(binding));
 	assert_int_equal(binding->verdict, VERDICT_UNVERIFIED);
 	assert_non_null(strstr(binding->reason, scene->path));
 	assert_ptr_equal(binding->binary, binary);

@@ -148,7 +148,9 @@ struct error *query_params_open(struct call *call, struct query_request wanted,
 	request->after = params_string(params, "after", NULL);
 	request->cwd = params_string(params, "cwd", NULL);
 	TRY(get_profiles(call, request));
-	return query_open(pool, request, &call->warnings, out);
+	TRY(query_open(pool, request, &call->warnings, out));
+	call->query = *out;
+	return NULL;
 }
 
 struct page query_params_page(const cJSON *params, size_t count)

@@ -59,7 +59,7 @@ static void lock_and_open(struct functions *functions)
 {
 	uint32_t symbol_count = binary_symbol_count(functions->binary);
 
-	guard_lock(&functions->lock);
+	job_lock(&functions->lock);
 	if (functions->of_symbol)
 		return;
 	/* An earlier try may have been cancelled. */
@@ -213,6 +213,22 @@ void functions_locate(struct binary *binary, const uint64_t *addresses, size_t c
 		out[i] = functions->chains.items[id];
 	}
 	guard_unlock(&functions->lock);
+}
+
+const char *functions_missing_file(struct binary *binary, const uint64_t *addresses, size_t count)
+{
+	struct functions *functions = functions_of(binary);
+
+	lock_and_open(functions);
+	const char *missing = functions->units->missing_alt;
+
+	for (size_t i = 0; !missing && i < count; i++) {
+		const struct unit *unit = units_at(functions->units, addresses[i]);
+
+		missing = unit ? unit->missing_file : NULL;
+	}
+	guard_unlock(&functions->lock);
+	return missing;
 }
 
 bool functions_have_lines(struct binary *binary)

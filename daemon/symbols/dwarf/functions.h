@@ -58,5 +58,7 @@ const struct function *functions_of_symbol(struct binary *binary, uint32_t symbo
 /* Resolves each address once, however often it is asked; a large batch uses the cores. */
 void functions_locate(struct binary *binary, const uint64_t *addresses, size_t count,
 		      struct inline_chain *out);
+/* A .dwo or dwz file that was not found when these addresses were located, or NULL. */
+const char *functions_missing_file(struct binary *binary, const uint64_t *addresses, size_t count);
 /* Whether the binary has debug information at all. Reads nothing. */
 bool functions_have_lines(struct binary *binary);

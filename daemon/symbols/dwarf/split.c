@@ -160,7 +160,8 @@ void split_attach(struct units *units, struct unit *unit)
 
 		units->package = pool_copy(units->pool, &package, sizeof(package));
 	}
-	adopt(units, unit, extract(units->pool, units->package, split_id(&unit->die)));
+	if (!adopt(units, unit, extract(units->pool, units->package, split_id(&unit->die))))
+		unit->missing_file = pool_strdup(units->pool, as_built);
 }
 
 struct range_reader {

@@ -1,5 +1,7 @@
 #include "symbols/dwarf/units.h"
 
+#include <elfutils/libdwelf.h>
+
 #include "base/job.h"
 #include "symbols/binary_elf.h"
 #include "symbols/dwarf/split.h"
@@ -109,6 +111,14 @@ static void index_units(struct units *units)
 	units->by_address = range_map_build(units->pool, &ranges, FIRST_RANGE_WINS);
 }
 
+static const char *name_of_alt_file(Dwarf *dwarf)
+{
+	const char *name;
+	const void *build_id;
+
+	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &build_id) > 0 ? name : NULL;
+}
+
 struct units *units_open(struct pool *pool, struct binary *binary)
 {
 	struct units *units = pool_new(pool, struct units);
@@ -122,6 +132,8 @@ struct units *units_open(struct pool *pool, struct binary *binary)
 	units->alt = debug_file_open(pool, binary_open_elf(binary, ELF_ROLE_ALT, pool));
 	if (units->alt.dwarf)
 		dwarf_setalt(units->main.dwarf, units->alt.dwarf);
+	else
+		units->missing_alt = name_of_alt_file(units->main.dwarf);
 	index_units(units);
 	return units;
 }

@@ -48,6 +48,7 @@ struct unit {
 	Dwarf_Die content; /* `die`, or with split DWARF the unit in the other file */
 	const struct debug_file *file;
 	const struct debug_file *split_file; /* NULL unless `content` is in another file */
+	const char *missing_file;	     /* the .dwo, if it was sought in vain */
 	const char *name, *folder;	     /* either can be NULL */
 	enum language language;
 	struct line_header *header;
@@ -66,6 +67,7 @@ struct units {
 	struct pool *pool;
 	const char *binary_path;
 	struct debug_file main, alt;
+	const char *missing_alt;    /* the dwz file, if one is named and not at hand */
 	struct debug_file *package; /* the .dwp; NULL until it is looked for */
 	VEC(struct unit *) list;
 	struct idmap by_handle;

@@ -17,14 +17,14 @@ def _branches(folder, build, cycles):
     recording.write(folder / f"{build}-branches.data")
 
 
-def repeated(path, times, **sample):
+def repeated(path, times, form=None, **sample):
     """A pipe-mode recording with one sample that many times."""
     recording = Recording()
     app = recording.process(100, "app")
     app.sample(app.map_range("/absent/app", 0x40_0000).start, **sample)
     part, encode = recording.records.pop()
     recording.records.append((part, lambda pack: encode(pack) * times))
-    return recording.write(path, pipe=True)
+    return recording.write(path, pipe=True, **(form or {}))
 
 
 def lay_out(folder):
