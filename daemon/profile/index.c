@@ -22,14 +22,14 @@ static bool is_flat(const struct index *index)
 	return true;
 }
 
-static void flatten(struct index *index, const struct event_samples *samples,
+static void flatten(struct index *index, const struct event_samples *samples, bool has_callers,
 		    struct event_samples *flat)
 {
 	SCRATCH_POOL(scratch, index->pool);
 	struct group_tables tables = {.settings = interner_in(scratch)};
 
 	*flat = (struct event_samples){.period = samples->period, .count = samples->count};
-	if (!samples->count || is_flat(index)) {
+	if (!samples->count || !has_callers) {
 		flat->groups = samples->groups;
 		return;
 	}
@@ -89,6 +89,8 @@ static void bound_times(struct index *index, struct event_samples *samples)
 
 void index_finish(struct index *index, size_t event_count, size_t dso_count)
 {
+	bool has_callers = !is_flat(index);
+
 	index->first_time = UINT64_MAX;
 	trie_freeze(&index->stacks);
 	renumber_stacks(index, event_count);
@@ -98,7 +100,7 @@ void index_finish(struct index *index, size_t event_count, size_t dso_count)
 		vec_trim(index->pool, &index->events[event].groups);
 		vec_trim(index->pool, &index->events[event].branches);
 		bound_times(index, &index->events[event]);
-		flatten(index, &index->events[event], &index->flat_events[event]);
+		flatten(index, &index->events[event], has_callers, &index->flat_events[event]);
 		vec_each (group, &index->flat_events[event].groups)
 			list_frame(index, group->leaf);
 	}

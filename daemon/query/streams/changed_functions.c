@@ -1,59 +1,19 @@
 /* Functions whose change the source does not show: those named, and those whose code differs. */
-#include "base/hash.h"
 #include "base/job.h"
 #include "query/streams/flow.h"
 #include "symbols/code/fingerprint.h"
-
-/* The symbols of a binary, in lists by their names less any clone suffix. */
-struct stems {
-	struct idmap first;
-	uint32_t *next;
-};
-
-struct detector {
-	struct pool *pool;
-	struct idmap by_binary;
-	VEC(struct stems) stems;
-};
-
-static uint64_t stem_of(struct binary *binary, uint32_t symbol)
-{
-	const char *name = binary_symbol(binary, symbol)->linkage_name;
-
-	return hash_bytes(name, strcspn(name, "."), 0);
-}
-
-static const struct stems *stems_of(struct detector *detector, struct binary *binary)
-{
-	uint32_t id = idmap_get_or_put(&detector->by_binary, (uintptr_t)binary,
-				       (uint32_t)detector->stems.count);
-
-	if (id == detector->stems.count) {
-		uint32_t count = binary_symbol_count(binary);
-		struct stems stems = {{.pool = detector->pool}, pool_ids(detector->pool, count)};
-
-		for (uint32_t symbol = 0; symbol < count; symbol++) {
-			uint64_t stem = stem_of(binary, symbol);
-
-			job_poll_at(symbol);
-			stems.next[symbol] = idmap_get(&stems.first, stem);
-			idmap_put(&stems.first, stem, symbol);
-		}
-		vec_push(detector->pool, &detector->stems, stems);
-	}
-	return &detector->stems.items[id];
-}
+#include "symbols/namesakes.h"
 
 /* Of all its parts and clones, whichever were sampled. */
-static struct fingerprint fingerprint_function(struct detector *detector,
-					       const struct function_member *member)
+static struct fingerprint fingerprint_function(const struct function_member *member)
 {
-	const struct stems *stems = stems_of(detector, member->binary);
+	const struct namesakes *namesakes = namesakes_across_builds(member->binary);
 	const struct entry *entry = member->entry;
+	const char *name = binary_symbol(member->binary, entry->symbol)->linkage_name;
 	struct fingerprint sum = {0};
 
-	for (uint32_t symbol = idmap_get(&stems->first, stem_of(member->binary, entry->symbol));
-	     symbol != NO_ID; symbol = stems->next[symbol]) {
+	for (uint32_t symbol = namesakes_first(namesakes, name); symbol != NO_ID;
+	     symbol = namesakes->next[symbol]) {
 		if (entry->function ? functions_of_symbol(member->binary, symbol) != entry->function
 				    : symbol != entry->symbol)
 			continue;
@@ -74,8 +34,7 @@ static void warn_of_missing_code(const struct query *query, const struct functio
 }
 
 /* A function that only one side ran, or that a side inlined, has no two bodies to compare. */
-static bool code_differs(struct detector *detector, const struct query *query,
-			 const struct function_pair *pair)
+static bool code_differs(const struct query *query, const struct function_pair *pair)
 {
 	struct fingerprint prints[FLOW_SIDES];
 
@@ -86,8 +45,8 @@ static bool code_differs(struct detector *detector, const struct query *query,
 
 		if (member->binary && member->entry->symbol == NO_ID)
 			return false;
-		prints[side] = member->binary ? fingerprint_function(detector, member)
-					      : (struct fingerprint){0};
+		prints[side] =
+			member->binary ? fingerprint_function(member) : (struct fingerprint){0};
 		if (!prints[side].instructions) {
 			warn_of_missing_code(query, member);
 			return false;
@@ -99,15 +58,13 @@ static bool code_differs(struct detector *detector, const struct query *query,
 static void detect(struct flow *flow)
 {
 	const struct query *query = flow->query;
-	SCRATCH_POOL(scratch, query->pool);
-	struct detector detector = {scratch, .by_binary.pool = scratch};
 
 	for (size_t id = 0; id < query->pairs.functions.count; id++) {
 		const struct function_pair *pair = &query->pairs.functions.items[id];
 
 		job_poll();
 		if (!flow->function_changes[id] && flow->builds_differ[pair->binary] &&
-		    code_differs(&detector, query, pair))
+		    code_differs(query, pair))
 			flow->function_changes[id] = FUNCTION_DETECTED;
 	}
 }

@@ -88,8 +88,8 @@ static uint32_t undescribed_copy(struct identities *identities, const struct ent
 {
 	const struct families *families = families_of(identities);
 
-	for (uint32_t index = families_first(families, entry->name); index != NO_ID;
-	     index = families->next[index]) {
+	for (uint32_t index = namesakes_first(families->by_stem, entry->name); index != NO_ID;
+	     index = families->by_stem->next[index]) {
 		uint64_t start = binary_symbol(identities->binary, index)->start;
 
 		if (units_at(identities->units, start) == entry->home &&

@@ -4,11 +4,9 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "base/job.h"
 #include "symbols/demangle.h"
 
 enum {
-	RUST_HASH_LENGTH = sizeof("17h0123456789abcdefE") - 1,
 	/* Keeps the work linear when a header's static function is in thousands of units. */
 	MAX_FAMILY_SEARCH = 4096,
 };
@@ -152,23 +150,9 @@ static uint64_t family_key(const char *linkage_name)
 
 struct families *families_create(struct pool *pool, struct binary *binary)
 {
-	struct families *families = pool_new(pool, struct families);
-	uint32_t count = binary_symbol_count(binary);
+	struct families families = {binary, namesakes_create(pool, binary, family_key)};
 
-	*families = (struct families){binary, {.pool = pool}, pool_ids(pool, count)};
-	for (uint32_t i = 0; i < count; i++) {
-		uint64_t key = family_key(binary_symbol(binary, i)->linkage_name);
-
-		job_poll_at(i);
-		families->next[i] = idmap_get(&families->first, key);
-		idmap_put(&families->first, key, i);
-	}
-	return families;
-}
-
-uint32_t families_first(const struct families *families, const char *name)
-{
-	return idmap_get(&families->first, family_key(name));
+	return pool_copy(pool, &families, sizeof(families));
 }
 
 /* How well `other` fits as what `symbol` is, or was cloned from. 0 if not at all. */
@@ -198,11 +182,11 @@ struct relative {
 static struct relative nearest_relative(const struct families *families, uint32_t index)
 {
 	const struct symbol *symbol = binary_symbol(families->binary, index);
-	uint32_t other = families_first(families, symbol->linkage_name);
+	uint32_t other = namesakes_first(families->by_stem, symbol->linkage_name);
 	struct relative nearest = {0};
 
 	for (size_t seen = 0; other != NO_ID && seen < MAX_FAMILY_SEARCH;
-	     other = families->next[other], seen++) {
+	     other = families->by_stem->next[other], seen++) {
 		int fit = other == index ? 0
 					 : kinship(symbol, binary_symbol(families->binary, other));
 

@@ -1,8 +1,7 @@
 /* What symbols alone say of functions: clone suffixes, versions, and whose clone a symbol is. */
 #pragma once
 
-#include "base/idmap.h"
-#include "symbols/binary.h"
+#include "symbols/namesakes.h"
 
 struct name_parts {
 	size_t stem_length; /* without suffixes and version */
@@ -33,13 +32,10 @@ char *text_replace(struct pool *pool, const char *text, const char *old, const c
 /* The symbols of a binary, grouped by stem. */
 struct families {
 	struct binary *binary;
-	struct idmap first; /* by the stem's hash */
-	uint32_t *next;
+	const struct namesakes *by_stem;
 };
 
 struct families *families_create(struct pool *pool, struct binary *binary);
-/* The first symbol with the name's stem, or NO_ID; `next` leads to the others. */
-uint32_t families_first(const struct families *families, const char *name);
 /* For a clone, the symbol that it was cloned from, if just one fits. Otherwise `symbol`. */
 uint32_t families_original(const struct families *families, uint32_t symbol);
 /* Whether another symbol, not a clone either, has the same stem and comes from the same unit. */

@@ -1,0 +1,47 @@
+#include "symbols/namesakes.h"
+
+#include "base/hash.h"
+#include "base/job.h"
+#include "symbols/demangle.h"
+
+struct namesakes *namesakes_create(struct pool *pool, struct binary *binary,
+				   uint64_t (*key_of)(const char *linkage_name))
+{
+	struct namesakes *namesakes = pool_new(pool, struct namesakes);
+	uint32_t count = binary_symbol_count(binary);
+
+	*namesakes = (struct namesakes){key_of, {.pool = pool}, pool_ids(pool, count)};
+	for (uint32_t symbol = 0; symbol < count; symbol++) {
+		uint64_t key = key_of(binary_symbol(binary, symbol)->linkage_name);
+
+		job_poll_at(symbol);
+		namesakes->next[symbol] = idmap_get(&namesakes->first, key);
+		idmap_put(&namesakes->first, key, symbol);
+	}
+	return namesakes;
+}
+
+static uint64_t hash_stem(const char *linkage_name)
+{
+	const char *hash = starts_with(linkage_name, "_ZN") ? strstr(linkage_name, "17h") : NULL;
+
+	while (hash && (strlen(hash) < RUST_HASH_LENGTH || hash[RUST_HASH_LENGTH - 1] != 'E'))
+		hash = strstr(hash + 1, "17h");
+	return hash_bytes(linkage_name,
+			  hash ? (size_t)(hash - linkage_name) : strcspn(linkage_name, ".@"), 0);
+}
+
+static void *create_by_stem(struct binary *binary, struct pool *pool)
+{
+	return namesakes_create(pool, binary, hash_stem);
+}
+
+const struct namesakes *namesakes_across_builds(struct binary *binary)
+{
+	return binary_part(binary, BINARY_PART_STEMS, create_by_stem);
+}
+
+uint32_t namesakes_first(const struct namesakes *namesakes, const char *linkage_name)
+{
+	return idmap_get(&namesakes->first, namesakes->key_of(linkage_name));
+}
