@@ -47,6 +47,18 @@ static uint64_t size_of(const struct elf_section *section)
 	return section ? section->size : 0;
 }
 
+/* GNU ld's build-id covers debug information but not the symbols, so a rename alone keeps it. */
+static uint64_t hash_of_names(const struct binary_source *source)
+{
+	struct elf_file *file = source->debug ? NULL : source->symbols;
+	struct elf_strings names = {"", 0};
+
+	if (file)
+		names = elf_strings_in(
+			file, elf_linked_section(file, elf_section_of_type(file, SHT_SYMTAB)));
+	return names.size ? hash_bytes(names.text, names.size, 0) : 0;
+}
+
 static struct store_key key_of(const struct binary_source *source)
 {
 	struct store_key key = {.kind = STORE_BINARY, .details = {source->kind}};
@@ -57,8 +69,8 @@ static struct store_key key_of(const struct binary_source *source)
 		key.details[2] = hash_text(source->module, 0);
 		return key;
 	}
-	/* Files with one build-id differ only in what was stripped from them. */
-	key.details[1] = source->build_id.size ? 0 : (uintptr_t)source->code;
+	/* Files with one build-id differ only in their symbols, and in what was stripped. */
+	key.details[1] = source->build_id.size ? hash_of_names(source) : (uintptr_t)source->code;
 	key.details[2] = size_of(elf_section_of_type(source->symbols, SHT_SYMTAB));
 	key.details[3] = size_of(elf_debug_info(source->debug));
 	key.details[4] = source->alt != NULL;

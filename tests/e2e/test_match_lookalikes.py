@@ -122,6 +122,27 @@ def test_a_function_from_a_macro_is_not_judged_by_the_body_below_it(pairs):
         ("steady", "steady", "name")]
 
 
+def call_chain(prefix, innermost):
+    """`a` and `b` call each other, so that neither can be paired first."""
+    return ("#include <stdlib.h>\nword NAME_b(word);\n"
+            f"KEEP word NAME_c(word x) {{ return (word){innermost}((char *)x) * 77 + x; }}\n"
+            "KEEP word NAME_a(word x) { return x < 9 ? x : NAME_b(x / 3) * 5 + x; }\n"
+            "KEEP word NAME_b(word x) { return NAME_a(x - 1) ^ NAME_c(x); }\n"
+            + main("NAME_a")).replace("NAME", prefix)
+
+
+@pytest.mark.parametrize("build_id, reason", [("none", "code"), ("0x1234abcd", "address")])
+def test_functions_renamed_together_pair_without_debug_information(pairs, build_id, reason):
+    """A rename alone can leave the build-id as it was."""
+    assert pairs(call_chain("old", "getenv"), call_chain("new", "getenv"),
+                 f"gcc -O2 -Wl,--build-id={build_id}") == [
+        (f"old_{letter}", f"new_{letter}", reason) for letter in "abc"]
+
+
+def test_equal_code_that_ends_in_another_library_call_does_not_pair(pairs):
+    assert not pairs(call_chain("old", "getenv"), call_chain("new", "mkdtemp"), "gcc -O2")
+
+
 def test_a_renamed_function_pairs_although_its_callees_were_renamed_too(pairs):
     def source(caller, one, other):
         return (function(one, SCRAMBLE) + function(other, COLLATZ) + f"\nKEEP word {caller}(word x)"

@@ -71,6 +71,19 @@ def test_a_saved_kallsyms_names_the_kernel_and_its_modules(perfq, tmp_path):
     assert named(perfq, data) == ({"schedule", "idle", "disk_read"}, set())
 
 
+def test_two_boots_of_one_kernel_do_not_pair_by_address(perfq, tmp_path):
+    data = kernel_recording(tmp_path / "perf.data", [MOVED + 0x110, MOVED + 0x200])
+    sides = []
+    for start in MOVED, MOVED + 0x100:
+        saved = tmp_path / f"{start:x}"
+        saved.write_text(f"{start:x} T _text\n{start + 0x100:x} T schedule\n"
+                         f"{start + 0x200:x} t idle\n")
+        sides.append({"files": [data], "kallsyms": saved})
+    assert sorted([cell["symbol"] for cell in row["sides"]]
+                  for row in perfq.call("diff", sides=sides)["rows"]) == [
+        ["idle", "idle"], ["schedule", "schedule"]]
+
+
 def test_kallsyms_of_another_boot_is_shifted_but_names_no_module(perfq, tmp_path):
     data = kernel_recording(tmp_path / "perf.data", [MOVED + 0x110, MODULE + 8],
                             module="[fast_disk]")

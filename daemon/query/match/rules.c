@@ -1,4 +1,6 @@
 /* The rounds that pair the functions of one build, from the strongest evidence to the weakest. */
+#include <elf.h>
+
 #include "query/match/candidate.h"
 #include "symbols/code/fingerprint.h"
 
@@ -23,6 +25,18 @@ static uint64_t by_identity(UNUSED struct courtship *courtship, const struct can
 	const struct entry *entry = candidate->member.entry;
 
 	return entry->function ? (uintptr_t)entry->function : hash_text(entry->name, 0);
+}
+
+/* Not for a list of symbols, whose addresses are those of one boot. */
+static uint64_t by_address(struct courtship *courtship, const struct candidate *candidate,
+			   UNUSED bool is_old)
+{
+	const struct function_member *member = &candidate->member;
+
+	if (member->entry->symbol == NO_ID || binary_machine(member->binary) == EM_NONE ||
+	    !match_is_one_build(member->binary, courtship->new.items[0]->member.binary))
+		return 0;
+	return hash_words(binary_symbol(member->binary, member->entry->symbol)->start, 0);
 }
 
 /* A function's name with the file and unit in which it is; for code that is known by name, that. */
@@ -157,16 +171,35 @@ static bool has_moved(struct courtship *courtship, const struct candidate *old,
 	return may_be_namesakes(old, new) && !candidates_are_strangers(courtship, old, new);
 }
 
+/* Zeros if it has no code, or too little. */
+static struct fingerprint telling_code(const struct candidate *candidate)
+{
+	const struct entry *entry = candidate->member.entry;
+	struct fingerprint code = {0};
+
+	if (entry->function && entry->symbol != NO_ID)
+		code = fingerprint_symbol(candidate->member.binary, entry->symbol);
+	return code.instructions >= FEWEST_TELLING_INSTRUCTIONS ? code : (struct fingerprint){0};
+}
+
 uint64_t key_of_code(UNUSED struct courtship *courtship, const struct candidate *candidate,
 		     UNUSED bool is_old)
 {
-	const struct entry *entry = candidate->member.entry;
+	return telling_code(candidate).hash;
+}
 
-	if (!entry->function || entry->symbol == NO_ID)
-		return 0;
-	struct fingerprint code = fingerprint_symbol(candidate->member.binary, entry->symbol);
+static uint64_t by_shape(UNUSED struct courtship *courtship, const struct candidate *candidate,
+			 UNUSED bool is_old)
+{
+	return candidate->numbered ? 0 : telling_code(candidate).shape;
+}
 
-	return code.instructions >= FEWEST_TELLING_INSTRUCTIONS ? code.hash : 0;
+static double renamed_with_its_callees(struct courtship *courtship, const struct candidate *old,
+				       const struct candidate *new)
+{
+	return fingerprints_equal_but_for_names(courtship->scratch, old->member.binary,
+						old->member.entry->symbol, new->member.binary,
+						new->member.entry->symbol);
 }
 
 static uint64_t by_code_and_name(struct courtship *courtship, const struct candidate *candidate,
@@ -314,6 +347,7 @@ static void court_the_renamed(struct courtship *courtship)
 		courtship_round(courtship, REASON_CODE, key_of_code, closures_agree);
 		court_by_body(courtship);
 	}
+	courtship_scored_round(courtship, REASON_CODE, by_shape, renamed_with_its_callees);
 	court_lambdas_by_number(courtship);
 	courtship->is_learning = false;
 }
@@ -326,6 +360,7 @@ void courtship_run(struct courtship *courtship)
 	courtship->new_side = courtship->new.items[0]->side;
 	courtship->renames = courtship->closures = courtship->body_ids =
 		(struct idmap){.pool = courtship->scratch};
+	courtship_round(courtship, REASON_NAME, by_address, NULL);
 	courtship_round(courtship, REASON_NAME, by_path, NULL);
 	courtship_round(courtship, REASON_NAME, by_linkage_name, NULL);
 	courtship_round(courtship, REASON_NAME, by_unit, no_twin_in_its_path);

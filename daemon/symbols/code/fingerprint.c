@@ -77,7 +77,23 @@ struct request {
 	struct subject subject;
 	uint32_t symbol;
 	struct fingerprint result;
+	callee_vec callees;
 };
+
+static void keep(struct request *request)
+{
+	struct image *image = image_of(request->subject.binary);
+	struct pool *pool = image->known_by_symbol.pool;
+
+	guard_lock(&image->lock);
+	request->result.callee_count = (uint32_t)request->callees.count;
+	if (request->callees.count)
+		request->result.callees = pool_copy(pool, request->callees.items,
+						    request->callees.count * sizeof(struct callee));
+	vec_push(pool, &image->known, request->result);
+	idmap_put(&image->known_by_symbol, request->symbol, (uint32_t)image->known.count - 1);
+	guard_unlock(&image->lock);
+}
 
 static struct error *compute(void *argument)
 {
@@ -93,8 +109,14 @@ static struct error *compute(void *argument)
 	note_references(subject);
 	vec_each (instruction, &subject->instructions) {
 		job_poll_at(request->result.instructions++);
-		request->result.hash = hash_instruction(subject, instruction, request->result.hash);
+		request->result.shape =
+			hash_instruction(subject, instruction, request->result.shape);
 	}
+	request->result.hash = request->result.shape;
+	vec_each (callee, &request->callees)
+		request->result.hash =
+			hash_bytes(&callee->name, sizeof(callee->name), request->result.hash);
+	keep(request);
 	return NULL;
 }
 
@@ -112,18 +134,54 @@ struct fingerprint fingerprint_symbol(struct binary *binary, uint32_t symbol)
 
 	/* The caller gives no pool, so this one must go by hand if the work unwinds. */
 	struct pool *pool = pool_create(NULL);
-	struct request request = {
-		{.pool = pool, .binary = binary, .image = image, .objects.pool = pool},
-		symbol,
-		{0}};
+	struct request request = {.subject = {.pool = pool,
+					      .binary = binary,
+					      .image = image,
+					      .objects.pool = pool,
+					      .callees = &request.callees},
+				  .symbol = symbol};
 	struct error *error = guard_run(compute, &request);
 
 	pool_destroy(pool);
 	if (error)
 		guard_raise(error);
-	guard_lock(&image->lock);
-	vec_push(image->known_by_symbol.pool, &image->known, request.result);
-	idmap_put(&image->known_by_symbol, symbol, (uint32_t)image->known.count - 1);
-	guard_unlock(&image->lock);
 	return request.result;
+}
+
+bool fingerprints_equal_but_for_names(struct pool *pool, struct binary *old_binary,
+				      uint32_t old_symbol, struct binary *new_binary,
+				      uint32_t new_symbol)
+{
+	enum {
+		MOST_COMPARED = 4096
+	};
+	SCRATCH_POOL(scratch, pool);
+	VEC(uint64_t) couples = {0};
+	struct idmap seen = {.pool = scratch};
+
+	vec_push(scratch, &couples, pack_ids(old_symbol, new_symbol));
+	for (size_t next = 0; next < couples.count; next++) {
+		struct fingerprint old =
+			fingerprint_symbol(old_binary, (uint32_t)(couples.items[next] >> 32));
+		struct fingerprint new =
+			fingerprint_symbol(new_binary, (uint32_t)couples.items[next]);
+
+		job_poll();
+		if (next == MOST_COMPARED || !old.instructions || old.shape != new.shape ||
+		    old.callee_count != new.callee_count)
+			return false;
+		for (uint32_t i = 0; i < old.callee_count; i++) {
+			struct callee was = old.callees[i], is = new.callees[i];
+			uint64_t couple = pack_ids(was.symbol, is.symbol);
+
+			if (was.name == is.name)
+				continue;
+			if (was.symbol == NO_ID || is.symbol == NO_ID)
+				return false;
+			if (idmap_get_or_put(&seen, couple, (uint32_t)couples.count) ==
+			    couples.count)
+				vec_push(scratch, &couples, couple);
+		}
+	}
+	return true;
 }

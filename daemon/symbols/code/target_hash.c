@@ -23,6 +23,7 @@ enum tag {
 	TAG_CONTENT,
 	TAG_PLACE,
 	TAG_CASES,
+	TAG_CALLEE,
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value)
@@ -115,8 +116,14 @@ static uint64_t hash_code(const struct subject *subject, const struct symbol *fu
 		return mix(TAG_INSTRUCTION, instruction_from(subject, address));
 	uint64_t hash = hash_name(subject, function->linkage_name);
 
-	return own_suffix(subject, function->linkage_name) ? hash
-							   : mix(hash, address - function->start);
+	if (own_suffix(subject, function->linkage_name))
+		return hash;
+	bool is_stub = ends_with(function->linkage_name, "@plt");
+
+	vec_push(subject->pool, subject->callees,
+		 (struct callee){hash,
+				 is_stub ? NO_ID : binary_symbol_at(subject->binary, address)});
+	return mix(TAG_CALLEE, address - function->start);
 }
 
 /* The constant of an instruction such as `cmp $5, %eax` or `cmp w0, #5`, or 0. */

@@ -4,6 +4,8 @@
 #include "symbols/code/decode.h"
 #include "symbols/code/image.h"
 
+typedef VEC(struct callee) callee_vec;
+
 struct subject {
 	struct pool *pool;
 	struct binary *binary;
@@ -12,7 +14,9 @@ struct subject {
 	decoded_vec instructions; /* without padding */
 	struct idmap objects;	  /* the starts of the data objects that it mentions */
 	uint64_t got;		  /* on i386, the base of its data, if it has one */
+	callee_vec *callees;
 };
 
+/* Another function's name is left out of the hash, and added to the subject's callees. */
 uint64_t target_hash(const struct subject *subject, const struct decoded *instruction,
 		     const struct reference *reference);
