@@ -239,3 +239,24 @@ def test_lambdas_pair_between_gcc_and_clang(pairs):
     source = runs(SCRAMBLE, COLLATZ)
     assert without_reasons(pairs(source, source, "g++ -O2 -g", "clang++ -O2 -g")) == [
         (name, name) for name in ("#1", "#2", "run#1", "run#2")]
+
+
+@pytest.mark.parametrize("new_cc", ["g++ -O2 -g", "g++ -O1 -g"])
+def test_lambdas_and_their_templates_follow_a_renamed_class(pairs, new_cc):
+    def source(name):
+        return (f"struct {name} {{\n    word y;\n{function('mix', SCRAMBLE)}}};\n"
+                f"template <class F> KEEP word run(F f, {name} o) {{ return f(o) * 3 + o.y; }}\n"
+                + main(f"run([]({name} o) KEEP {{ return o.mix(o.y) + 7; }}, {name}{{x}})",
+                       f"run([]({name} o) KEEP {{ return o.y / 77; }}, {name}{{x}})"))
+
+    assert without_reasons(pairs(source("Order"), source("Sale"), "g++ -O2 -g", new_cc)) == [
+        ("#1", "#1"), ("#2", "#2"), ("Order::mix", "Sale::mix"), ("run#1", "run#1"),
+        ("run#2", "run#2")]
+
+
+def test_instances_that_differ_only_after_many_arguments_do_not_pair(pairs):
+    def source(last):
+        return ("template <class... T> KEEP word sum(word x) { return x * (sizeof(T) + ...) + 1; }\n"
+                + main(f"sum<{'int, ' * 40}{last}>(x)"))
+
+    assert not pairs(source("char"), source("double"), "g++ -std=c++17 -O2 -g")

@@ -118,8 +118,8 @@ round_check closures_agree;
 
 /* counters.c */
 bool name_has_counter(const char *name);
-uint64_t hash_without_counters(const char *name);
-uint64_t hash_without_closures(const char *name);
+uint64_t hash_without_counters(const char *name, const struct idmap *renames);
+uint64_t hash_without_closures(const char *name, const struct idmap *renames);
 uint32_t sum_of_counters(const char *name);
 /* As one word, or NO_ID. *is_its_own: the name is of that closure, and does not just take it. */
 uint32_t name_first_closure(const char *name, bool *is_its_own);
@@ -128,6 +128,9 @@ uint32_t name_first_closure(const char *name, bool *is_its_own);
 void renames_learn(struct idmap *renames, const char *old_name, const char *new_name);
 uint32_t word_renamed(const struct idmap *renames, uint32_t word);
 uint64_t hash_generic_arguments(const char *name, const struct idmap *renames);
+/* Equal for texts that differ only in renamed words. */
+uint64_t hash_renamed(const char *text, const char *end, const struct idmap *renames,
+		      uint64_t hash);
 /* Without scopes, arguments and parameters. */
 uint32_t name_last_word(const char *name);
 /* Whether one's last word holds the other's, as in `parse` and `parse_fast`. */

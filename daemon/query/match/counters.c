@@ -32,15 +32,15 @@ bool name_has_counter(const char *name)
 					  strstr(name, "'lambda'"));
 }
 
-uint64_t hash_without_counters(const char *name)
+uint64_t hash_without_counters(const char *name, const struct idmap *renames)
 {
 	uint64_t hash = 1;
 	const char *at = name;
 
 	for (const char *counter; (counter = next_counter(name, at));
 	     at = counter + strspn(counter, "0123456789"))
-		hash = hash_bytes(at, (size_t)(counter - at), hash);
-	return hash_text(at, hash);
+		hash = hash_renamed(at, counter, renames, hash);
+	return hash_renamed(at, at + strlen(at), renames, hash);
 }
 
 uint32_t sum_of_counters(const char *name)
@@ -74,14 +74,14 @@ static const char *end_of_closure(const char *counter)
 	return end + (*end == '}');
 }
 
-uint64_t hash_without_closures(const char *name)
+uint64_t hash_without_closures(const char *name, const struct idmap *renames)
 {
 	uint64_t hash = 1;
 	const char *at = name;
 
 	for (const char *counter; (counter = next_counter(name, at)); at = end_of_closure(counter))
-		hash = hash_bytes(at, (size_t)(start_of_closure(at, counter) - at), hash);
-	return hash_text(at, hash);
+		hash = hash_renamed(at, start_of_closure(at, counter), renames, hash);
+	return hash_renamed(at, at + strlen(at), renames, hash);
 }
 
 uint32_t name_first_closure(const char *name, bool *is_its_own)

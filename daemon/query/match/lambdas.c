@@ -36,7 +36,8 @@ static uint64_t kin_of(struct courtship *courtship, const struct candidate *cand
 
 	if (line == NO_ID)
 		return 0;
-	return hash_words(hash_words(line, hash_without_closures(candidate_signature(candidate))),
+	return hash_words(hash_words(line, hash_without_closures(candidate_signature(candidate),
+								 &courtship->renames)),
 			  is_old);
 }
 
@@ -99,10 +100,12 @@ static double score_body(struct courtship *courtship, const struct candidate *ol
 	       (candidate_line(courtship, old) == candidate_line(courtship, new)) * same_line_bonus;
 }
 
-static uint64_t by_name_without_counters(UNUSED struct courtship *courtship,
+static uint64_t by_name_without_counters(struct courtship *courtship,
 					 const struct candidate *candidate, UNUSED bool is_old)
 {
-	return candidate->numbered ? hash_without_counters(candidate_signature(candidate)) : 0;
+	return candidate->numbered
+		       ? hash_without_counters(candidate_signature(candidate), &courtship->renames)
+		       : 0;
 }
 
 /* A line that was rewritten may hold another lambda than before. */
@@ -181,7 +184,8 @@ static uint64_t by_paired_closure(struct courtship *courtship, const struct cand
 
 	return partner == NO_ID ? 0
 				: hash_words(is_old ? partner : closure,
-					     hash_without_counters(candidate_signature(candidate)));
+					     hash_without_counters(candidate_signature(candidate),
+								   &courtship->renames));
 }
 
 /* `run<#1>` calls `#1` in both builds, and so has equal code, whichever lambda that is. */

@@ -191,13 +191,14 @@ uint64_t key_of_code(UNUSED struct courtship *courtship, const struct candidate 
 static uint64_t by_shape(UNUSED struct courtship *courtship, const struct candidate *candidate,
 			 UNUSED bool is_old)
 {
-	return candidate->numbered ? 0 : telling_code(candidate).shape;
+	return telling_code(candidate).shape;
 }
 
 static double renamed_with_its_callees(struct courtship *courtship, const struct candidate *old,
 				       const struct candidate *new)
 {
-	return fingerprints_equal_but_for_names(courtship->scratch, old->member.binary,
+	return closures_agree(courtship, old, new) &&
+	       fingerprints_equal_but_for_names(courtship->scratch, old->member.binary,
 						old->member.entry->symbol, new->member.binary,
 						new->member.entry->symbol);
 }
@@ -337,10 +338,10 @@ static void court_the_renamed(struct courtship *courtship)
 	pair_declaring_files(courtship);
 	courtship->is_learning = true;
 	courtship_round(courtship, REASON_NAME, by_signature, has_moved);
-	court_lambdas_by_source(courtship);
 	for (size_t pass = 0, known = SIZE_MAX;
 	     pass < MOST_PASSES && known != courtship->renames.count; pass++) {
 		known = courtship->renames.count;
+		court_lambdas_by_source(courtship);
 		court_by_declaration(courtship);
 		court_lambdas_by_code(courtship);
 		courtship_round(courtship, REASON_NAME, by_code_and_name, closures_agree);
