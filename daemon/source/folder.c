@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/job.h"
-#include "source/path.h"
+#include "base/path.h"
 #include "source/text_store.h"
 
 struct visited {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "source/path.h"
+#include "base/path.h"
 
 static uint32_t last_namesake(const struct listing *listing, const char *path)
 {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/interner.h"
-#include "source/path.h"
+#include "base/path.h"
 
 /* A folder on this machine, as a place in a work tree. */
 struct site {

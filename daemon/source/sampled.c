@@ -1,8 +1,8 @@
 #include "source/sampled.h"
 
 #include "base/job.h"
+#include "base/path.h"
 #include "profile/claims.h"
-#include "source/path.h"
 
 bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding)
 {

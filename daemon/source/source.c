@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/path.h"
 #include "source/folder.h"
 #include "source/kept.h"
-#include "source/path.h"
 #include "source/revision.h"
 
 struct prefix_rule {

@@ -6,7 +6,7 @@
 #include <md5.h>
 
 #include "base/buffer.h"
-#include "source/path.h"
+#include "base/path.h"
 #include "source/text.h"
 
 static const struct source_text *text_of(const char *bytes)

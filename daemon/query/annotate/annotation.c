@@ -1,8 +1,8 @@
 #include "query/annotate/annotation.h"
 
 #include "base/job.h"
+#include "base/path.h"
 #include "query/subject.h"
-#include "source/path.h"
 
 /* The function's own lines come first, then those inlined from each file, then code with none. */
 enum {

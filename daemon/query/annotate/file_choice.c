@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/job.h"
-#include "source/path.h"
+#include "base/path.h"
 
 /* Two texts that have less than this in common are not versions of one file. */
 #define VERSION_LIKENESS 0.4

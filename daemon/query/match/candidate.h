@@ -113,7 +113,7 @@ void court_lambdas_by_code(struct courtship *courtship);
 void court_lambdas_by_number(struct courtship *courtship);
 void closures_learn(struct courtship *courtship, const struct candidate *old,
 		    const struct candidate *new);
-/* False if the closure in either's name has paired with another. */
+/* False if a closure in either's name has paired with another. */
 round_check closures_agree;
 
 /* counters.c */
@@ -121,13 +121,26 @@ bool name_has_counter(const char *name);
 uint64_t hash_without_counters(const char *name, const struct idmap *renames);
 uint64_t hash_without_closures(const char *name, const struct idmap *renames);
 uint32_t sum_of_counters(const char *name);
-/* As one word, or NO_ID. *is_its_own: the name is of that closure, and does not just take it. */
-uint32_t name_first_closure(const char *name, bool *is_its_own);
+/* Those that a name mentions, each as one word. */
+struct closures {
+	uint32_t items[16];
+	size_t count;
+	bool is_of_one; /* the name is of a closure, and does not just take some */
+};
+
+struct closures name_closures(const char *name);
 
 /* renames.c */
 void renames_learn(struct idmap *renames, const char *old_name, const char *new_name);
 uint32_t word_renamed(const struct idmap *renames, uint32_t word);
 uint64_t hash_generic_arguments(const char *name, const struct idmap *renames);
+/* Likewise, but without the type and the trait of Rust's `<app::Order as app::Priced>::worth`. */
+uint64_t hash_arguments_but_self(const char *name, const struct idmap *renames);
+/* Whether a word of that type or trait is in the one text, and nowhere in the other. */
+bool self_type_left_the_text(const char *name, const struct source_text *own,
+			     const struct source_text *other);
+/* Whether they differ at most in generic arguments and parameters. */
+bool names_have_one_scope(const char *a, const char *b);
 /* Equal for texts that differ only in renamed words. */
 uint64_t hash_renamed(const char *text, const char *end, const struct idmap *renames,
 		      uint64_t hash);

@@ -84,11 +84,18 @@ uint64_t hash_without_closures(const char *name, const struct idmap *renames)
 	return hash_renamed(at, at + strlen(at), renames, hash);
 }
 
-uint32_t name_first_closure(const char *name, bool *is_its_own)
+struct closures name_closures(const char *name)
 {
-	const char *counter = next_counter(name, name);
-	const char *start = counter ? start_of_closure(name, counter) : NULL;
+	struct closures closures = {0};
 
-	*is_its_own = start == name;
-	return counter ? word_hash(start, (size_t)(end_of_closure(counter) - start)) : NO_ID;
+	for (const char *counter = next_counter(name, name);
+	     counter && closures.count < COUNT_OF(closures.items);
+	     counter = next_counter(name, end_of_closure(counter))) {
+		const char *start = start_of_closure(name, counter);
+
+		closures.is_of_one |= start == name;
+		closures.items[closures.count++] =
+			word_hash(start, (size_t)(end_of_closure(counter) - start));
+	}
+	return closures;
 }

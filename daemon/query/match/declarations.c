@@ -1,6 +1,6 @@
 /* Pairs functions by their sources: the line that declares them, and their bodies. */
+#include "base/path.h"
 #include "query/match/candidate.h"
-#include "source/path.h"
 
 /* How much of two bodies must agree. Unrelated short functions share more than long ones. */
 #define SHORT_LIKENESS 0.65
@@ -44,23 +44,32 @@ uint32_t candidate_line(struct courtship *courtship, const struct candidate *can
 			  candidate_declaration(candidate).line);
 }
 
+/* NULL without a trusted source. */
+static const struct source_text *text_of(struct courtship *courtship,
+					 const struct candidate *candidate)
+{
+	uint32_t file = candidate_file(courtship, candidate);
+	const struct source *source =
+		file == NO_ID ? NULL : pairs_source(courtship->query, file, candidate->side);
+
+	return source && source->state == SOURCE_TRUSTED ? source->text : NULL;
+}
+
 const struct body *candidate_body(struct courtship *courtship, const struct candidate *candidate)
 {
 	uint32_t known = idmap_get(&courtship->body_ids, (uintptr_t)candidate);
 
 	if (known != NO_ID)
 		return courtship->bodies.items[known];
-	uint32_t file = candidate_file(courtship, candidate);
-	const struct source *source =
-		file == NO_ID ? NULL : pairs_source(courtship->query, file, candidate->side);
+	const struct source_text *text = text_of(courtship, candidate);
 	const struct body *body = NULL;
 
-	if (source && source->state == SOURCE_TRUSTED)
-		body = body_read(
-			courtship->scratch, source->text, candidate_declaration(candidate).line,
-			candidate->numbered ? NO_ID
-					    : name_last_word(candidate_signature(candidate)),
-			candidate->numbered);
+	if (text)
+		body = body_read(courtship->scratch, text, candidate_declaration(candidate).line,
+				 candidate->numbered
+					 ? NO_ID
+					 : name_last_word(candidate_signature(candidate)),
+				 candidate->numbered);
 	idmap_put(&courtship->body_ids, (uintptr_t)candidate, (uint32_t)courtship->bodies.count);
 	vec_push(courtship->scratch, &courtship->bodies, body);
 	return body;
@@ -175,6 +184,48 @@ static bool is_the_same_function(struct courtship *courtship, const struct candi
 	       !has_a_spare_copy(courtship, new, &courtship->new);
 }
 
+static uint64_t by_line_in_any_type(struct courtship *courtship, const struct candidate *candidate,
+				    bool is_old)
+{
+	const char *signature = candidate_signature(candidate);
+
+	if (*signature != '<' || !by_line(courtship, candidate, is_old))
+		return 0;
+	return hash_words(candidate_line(courtship, candidate),
+			  hash_arguments_but_self(signature, &courtship->renames));
+}
+
+/* Else it may be one `impl<T> Trait for T`, used on another type. */
+static bool is_of_a_renamed_type(struct courtship *courtship, const struct candidate *old,
+				 const struct candidate *new)
+{
+	const struct source_text *was = text_of(courtship, old), *is = text_of(courtship, new);
+
+	return is_the_same_function(courtship, old, new) &&
+	       self_type_left_the_text(candidate_signature(old), was, is) &&
+	       self_type_left_the_text(candidate_signature(new), is, was);
+}
+
+/* For a library's templates, whose source need not be at hand. */
+static uint64_t by_renamed_signature(struct courtship *courtship, const struct candidate *candidate,
+				     UNUSED bool is_old)
+{
+	const char *signature = candidate_signature(candidate);
+
+	return candidate->numbered ? 0
+				   : hash_renamed(signature, signature + strlen(signature),
+						  &courtship->renames, 1);
+}
+
+static bool differs_by_renamed_arguments(struct courtship *courtship, const struct candidate *old,
+					 const struct candidate *new)
+{
+	const char *was = candidate_signature(old), *is = candidate_signature(new);
+
+	return !same_text(was, is) && names_have_one_scope(was, is) &&
+	       !candidates_are_strangers(courtship, old, new);
+}
+
 static bool lives_on(struct courtship *courtship, const struct candidate *candidate)
 {
 	uint32_t line = candidate_line(courtship, candidate);
@@ -204,6 +255,9 @@ void court_by_declaration(struct courtship *courtship)
 	courtship_round(courtship, REASON_DECLARATION, by_line, is_the_same_function);
 	courtship_round(courtship, REASON_DECLARATION, by_line_and_parameters,
 			is_the_same_function);
+	courtship_round(courtship, REASON_DECLARATION, by_line_in_any_type, is_of_a_renamed_type);
+	courtship_round(courtship, REASON_DECLARATION, by_renamed_signature,
+			differs_by_renamed_arguments);
 }
 
 void court_by_body(struct courtship *courtship)

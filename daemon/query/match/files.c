@@ -1,8 +1,8 @@
 /* Pairs source files, and finds their texts. */
 #include "base/guard.h"
 #include "base/hash.h"
+#include "base/path.h"
 #include "query/match/match.h"
-#include "source/path.h"
 
 /* Two texts that have less than this in common are different files, if their places differ too. */
 #define LEAST_LIKENESS 0.5

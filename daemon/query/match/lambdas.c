@@ -132,12 +132,9 @@ void court_lambdas_by_source(struct courtship *courtship)
 	court_by_place(courtship, is_the_same_lambda);
 }
 
-static uint32_t closure_of(const struct candidate *candidate)
+static struct closures closures_of(const struct candidate *candidate)
 {
-	bool is_its_own;
-
-	return candidate->numbered ? name_first_closure(candidate_signature(candidate), &is_its_own)
-				   : NO_ID;
+	return name_closures(candidate->numbered ? candidate_signature(candidate) : "");
 }
 
 static uint32_t partner_closure(const struct courtship *courtship, uint32_t closure, bool is_old)
@@ -148,59 +145,74 @@ static uint32_t partner_closure(const struct courtship *courtship, uint32_t clos
 void closures_learn(struct courtship *courtship, const struct candidate *old,
 		    const struct candidate *new)
 {
-	uint32_t was = closure_of(old), is = closure_of(new);
+	struct closures was = closures_of(old), is = closures_of(new);
 
-	if (was == NO_ID || is == NO_ID)
-		return;
-	idmap_get_or_put(&courtship->closures, pack_ids(was, true), is);
-	idmap_get_or_put(&courtship->closures, pack_ids(is, false), was);
+	for (size_t i = 0; was.count == is.count && i < was.count; i++) {
+		idmap_get_or_put(&courtship->closures, pack_ids(was.items[i], true), is.items[i]);
+		idmap_get_or_put(&courtship->closures, pack_ids(is.items[i], false), was.items[i]);
+	}
+}
+
+static bool partners_are_among(const struct courtship *courtship, const struct closures *own,
+			       bool is_old, const struct closures *others)
+{
+	for (size_t i = 0; i < own->count; i++) {
+		uint32_t partner = partner_closure(courtship, own->items[i], is_old);
+
+		if (partner != NO_ID && (i >= others->count || others->items[i] != partner))
+			return false;
+	}
+	return true;
 }
 
 bool closures_agree(struct courtship *courtship, const struct candidate *old,
 		    const struct candidate *new)
 {
-	uint32_t was = closure_of(old), is = closure_of(new);
-	uint32_t became = partner_closure(courtship, was, true),
-		 came_from = partner_closure(courtship, is, false);
+	struct closures was = closures_of(old), is = closures_of(new);
 
-	return (became == NO_ID || became == is) && (came_from == NO_ID || came_from == was);
+	return partners_are_among(courtship, &was, true, &is) &&
+	       partners_are_among(courtship, &is, false, &was);
 }
 
 static uint64_t by_own_code(struct courtship *courtship, const struct candidate *candidate,
 			    bool is_old)
 {
-	bool is_its_own = false;
-
-	if (candidate->numbered)
-		name_first_closure(candidate_signature(candidate), &is_its_own);
-	return is_its_own ? key_of_code(courtship, candidate, is_old) : 0;
+	return closures_of(candidate).is_of_one ? key_of_code(courtship, candidate, is_old) : 0;
 }
 
-static uint64_t by_paired_closure(struct courtship *courtship, const struct candidate *candidate,
-				  bool is_old)
+static uint64_t by_paired_closures(struct courtship *courtship, const struct candidate *candidate,
+				   bool is_old)
 {
-	uint32_t closure = closure_of(candidate),
-		 partner = partner_closure(courtship, closure, is_old);
+	struct closures closures = closures_of(candidate);
+	uint64_t hash = 0;
 
-	return partner == NO_ID ? 0
-				: hash_words(is_old ? partner : closure,
-					     hash_without_counters(candidate_signature(candidate),
-								   &courtship->renames));
+	for (size_t i = 0; i < closures.count; i++) {
+		uint32_t partner = partner_closure(courtship, closures.items[i], is_old);
+
+		if (partner == NO_ID)
+			return 0;
+		hash = hash_words(is_old ? partner : closures.items[i], hash);
+	}
+	return hash ? hash_words(hash, hash_without_counters(candidate_signature(candidate),
+							     &courtship->renames))
+		    : 0;
 }
 
 /* `run<#1>` calls `#1` in both builds, and so has equal code, whichever lambda that is. */
 void court_lambdas_by_code(struct courtship *courtship)
 {
 	courtship_round(courtship, REASON_CODE, by_own_code, NULL);
-	courtship_round(courtship, REASON_CODE, by_paired_closure, NULL);
+	courtship_round(courtship, REASON_CODE, by_paired_closures, NULL);
 }
 
-static uint64_t by_numbered_name(UNUSED struct courtship *courtship,
-				 const struct candidate *candidate, UNUSED bool is_old)
+static uint64_t by_numbered_name(struct courtship *courtship, const struct candidate *candidate,
+				 UNUSED bool is_old)
 {
+	const char *signature = candidate_signature(candidate);
+
 	return candidate->numbered
-		       ? hash_text(candidate_signature(candidate),
-				   hash_text(candidate->member.entry->function->unit, 0))
+		       ? hash_renamed(signature, signature + strlen(signature), &courtship->renames,
+				      hash_text(candidate->member.entry->function->unit, 0))
 		       : 0;
 }
 
@@ -224,5 +236,5 @@ static bool is_undisputed(struct courtship *courtship, const struct candidate *o
 
 void court_lambdas_by_number(struct courtship *courtship)
 {
-	courtship_round(courtship, REASON_NAME, by_numbered_name, is_undisputed);
+	courtship_round(courtship, REASON_DECLARATION, by_numbered_name, is_undisputed);
 }

@@ -1,7 +1,7 @@
 /* Pairs source lines, through the line map of their file. */
 #include "base/job.h"
+#include "base/path.h"
 #include "query/match/match.h"
-#include "source/path.h"
 
 static uint32_t first_side_of(const struct file_pair *pair)
 {

@@ -22,7 +22,8 @@ static bool opens_parameters(const char *name, const char *at)
 struct word_walk {
 	const char *name, *at;
 	size_t length;
-	int depth; /* of angle brackets */
+	int depth;		   /* of angle brackets */
+	bool is_in_first_brackets; /* with which the name begins */
 };
 
 /* Steps to the next word before the parameters. */
@@ -32,6 +33,8 @@ static bool next_word(struct word_walk *walk)
 		if (!walk->depth && opens_parameters(walk->name, walk->at))
 			return false;
 		walk->depth += (*walk->at == '<') - (*walk->at == '>' && walk->depth);
+		walk->is_in_first_brackets =
+			walk->depth && (walk->is_in_first_brackets || walk->at == walk->name);
 		for (walk->length = 0; is_word_byte(walk->at[walk->length]);)
 			walk->length++;
 		if (walk->length)
@@ -40,13 +43,20 @@ static bool next_word(struct word_walk *walk)
 	return false;
 }
 
+/* In Rust's `<app::Order as app::Priced>::worth`, the paths in the brackets are scopes too. */
+static bool is_in_scope(const struct word_walk *walk)
+{
+	return !walk->depth ||
+	       (walk->depth == 1 && walk->is_in_first_brackets && walk->at[-1] == ':');
+}
+
 /* Its scopes and its own name, without their generic arguments. */
 static struct name_words words_of(const char *name)
 {
 	struct name_words words = {.last = ""};
 
 	for (struct word_walk walk = {.name = name, .at = name}; next_word(&walk);) {
-		if (walk.depth)
+		if (!is_in_scope(&walk))
 			continue;
 		if (words.count < MOST_WORDS)
 			words.items[words.count++] = word_hash(walk.at, walk.length);
@@ -79,15 +89,55 @@ void renames_learn(struct idmap *renames, const char *old_name, const char *new_
 	}
 }
 
-uint64_t hash_generic_arguments(const char *name, const struct idmap *renames)
+static uint64_t hash_bracketed(const char *name, const struct idmap *renames, bool with_scopes)
 {
 	uint64_t hash = 1;
 
 	for (struct word_walk walk = {.name = name, .at = name}; next_word(&walk);)
-		if (walk.depth)
+		if (walk.depth && (with_scopes || !is_in_scope(&walk)))
 			hash = hash_words(word_renamed(renames, word_hash(walk.at, walk.length)),
 					  hash);
 	return hash;
+}
+
+uint64_t hash_generic_arguments(const char *name, const struct idmap *renames)
+{
+	return hash_bracketed(name, renames, true);
+}
+
+uint64_t hash_arguments_but_self(const char *name, const struct idmap *renames)
+{
+	return hash_bracketed(name, renames, false);
+}
+
+bool names_have_one_scope(const char *a, const char *b)
+{
+	struct name_words one = words_of(a), other = words_of(b);
+
+	return one.count == other.count &&
+	       memcmp(one.items, other.items, one.count * sizeof(*one.items)) == 0;
+}
+
+static bool has_word(const struct source_text *text, const char *word, size_t length)
+{
+	const char *end = text->bytes + text->size;
+
+	for (const char *at = text->bytes; (at = memmem(at, (size_t)(end - at), word, length));
+	     at++)
+		if ((at == text->bytes || !is_word_byte(at[-1])) &&
+		    (at + length == end || !is_word_byte(at[length])))
+			return true;
+	return false;
+}
+
+bool self_type_left_the_text(const char *name, const struct source_text *own,
+			     const struct source_text *other)
+{
+	for (struct word_walk walk = {.name = name, .at = name}; next_word(&walk);)
+		if (walk.depth && is_in_scope(&walk) && has_word(own, walk.at, walk.length) &&
+		    !has_word(other, walk.at, walk.length))
+			return true;
+	return false;
 }
 
 uint64_t hash_renamed(const char *text, const char *end, const struct idmap *renames, uint64_t hash)

@@ -333,22 +333,27 @@ static void pair_declaring_files(struct courtship *courtship)
 	match_files(courtship->query, &files.uses);
 }
 
+static size_t lessons(const struct courtship *courtship)
+{
+	return courtship->renames.count + courtship->closures.count;
+}
+
 static void court_the_renamed(struct courtship *courtship)
 {
 	pair_declaring_files(courtship);
 	courtship->is_learning = true;
 	courtship_round(courtship, REASON_NAME, by_signature, has_moved);
-	for (size_t pass = 0, known = SIZE_MAX;
-	     pass < MOST_PASSES && known != courtship->renames.count; pass++) {
-		known = courtship->renames.count;
+	for (size_t pass = 0, known = SIZE_MAX; pass < MOST_PASSES && known != lessons(courtship);
+	     pass++) {
+		known = lessons(courtship);
 		court_lambdas_by_source(courtship);
 		court_by_declaration(courtship);
 		court_lambdas_by_code(courtship);
 		courtship_round(courtship, REASON_NAME, by_code_and_name, closures_agree);
 		courtship_round(courtship, REASON_CODE, key_of_code, closures_agree);
 		court_by_body(courtship);
+		courtship_scored_round(courtship, REASON_CODE, by_shape, renamed_with_its_callees);
 	}
-	courtship_scored_round(courtship, REASON_CODE, by_shape, renamed_with_its_callees);
 	court_lambdas_by_number(courtship);
 	courtship->is_learning = false;
 }

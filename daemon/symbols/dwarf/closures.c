@@ -1,5 +1,7 @@
 #include "symbols/dwarf/closures.h"
 
+#include "base/path.h"
+
 enum {
 	MAX_SEARCH_STEPS = 2000,
 	MAX_SEARCH_DEPTH = 32,
@@ -51,10 +53,16 @@ bool closure_is_named_in(const char *signature)
 	       strstr(signature, "{closure") || strstr(signature, "{async");
 }
 
+/* A library's closure is only a last resort: it wraps the user's, which is the one that edits move.
+ */
 static bool found_at(struct search *search, Dwarf_Die die)
 {
-	search->found = units_declared_at(search->units, die);
-	return search->found.file != NULL;
+	struct place place = units_declared_at(search->units, die);
+	bool is_the_users = place.file && !path_is_of_system(place.file->path);
+
+	if (is_the_users || !search->found.file)
+		search->found = place;
+	return is_the_users;
 }
 
 /* rustc gives the type `{closure_env#1}` no place, but has `{closure#1}` beside it. */
@@ -112,6 +120,10 @@ static bool search_entry(struct search *search, Dwarf_Die die, int depth)
 	    (tag == DW_TAG_subprogram ? found_at(search, die)
 				      : search_rust_closure(search, die, name)))
 		return true;
+	/* rustc lists no arguments for a generic closure, but its captures have their types. */
+	if (name && *name == '{' && strchr(name, '<') &&
+	    search_children(search, die, DW_TAG_member, depth))
+		return true;
 	if (name && strchr(name, '<') &&
 	    (search_children(search, die, DW_TAG_template_type_parameter, depth) ||
 	     (declaration.addr != die.addr &&
@@ -126,10 +138,9 @@ struct place closure_first_place(struct units *units, Dwarf_Die function)
 	struct search search = {units, .steps_left = MAX_SEARCH_STEPS};
 
 	/* Compilers leave out some template arguments, which may then show among the parameters. */
-	if (search_entry(&search, function, 0) ||
-	    search_children(&search, function, DW_TAG_formal_parameter, 0))
-		return search.found;
-	return (struct place){0};
+	if (!search_entry(&search, function, 0))
+		search_children(&search, function, DW_TAG_formal_parameter, 0);
+	return search.found.file ? search.found : (struct place){0};
 }
 
 struct place closure_function_place(struct units *units, Dwarf_Die function)

@@ -1,4 +1,4 @@
-#include "source/path.h"
+#include "base/path.h"
 
 /* Steps `end` back over one component, and returns its size: 0 when there are no more. */
 static size_t step_back(const char *path, const char **end)
