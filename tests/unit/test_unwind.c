@@ -143,6 +143,50 @@ static void x86_64_expressions_lead_to_the_outermost_frame(void **state)
 	}
 }
 
+static enum unwind_end end_after_instructions(struct bench *bench, const char *section,
+					      const char *instructions)
+{
+	struct scene *scene = pool_new(bench->pool, struct scene);
+
+	need_program("clang");
+	need_program("ld.lld");
+	scene->binary = build_binary(
+		bench, pool_printf(bench->pool,
+				   "echo '.cfi_sections %s; .globl _start; _start: nop; .type "
+				   "work, @function; work: .cfi_startproc; .cfi_undefined 16; %s; "
+				   "nop; .cfi_endproc' >a.s; clang -g --target=x86_64-linux-gnu "
+				   "-nostdlib -static -fuse-ld=lld -Wl,--eh-frame-hdr a.s -o app",
+				   section, instructions));
+	scene->unwinder = unwinder_create(bench->pool);
+	scene->registers[RIP] = at(scene, "work");
+	walk(scene);
+	return scene->end;
+}
+
+static void rules_that_would_take_much_memory_are_not_run(void **state)
+{
+	static const char *const sections[] = {".eh_frame", ".debug_frame"};
+	static const struct {
+		const char *instructions;
+		bool is_run;
+	} cases[] = {
+		{".cfi_same_value 1023", true},
+		{".cfi_same_value 1024", false},
+		{".cfi_register 3, 1000000", false},
+		{".cfi_escape 0x10, 0x80, 0x80, 0x40, 1, 0x30", false},
+		{".rept 64; .cfi_remember_state; .endr", true},
+		{".rept 65; .cfi_remember_state; .endr", false},
+		{".rept 99; .cfi_remember_state; .cfi_restore_state; .endr", true},
+	};
+
+	for (size_t section = 0; section < COUNT_OF(sections); section++)
+		for (size_t i = 0; i < COUNT_OF(cases); i++)
+			assert_int_equal(end_after_instructions(*state, sections[section],
+								cases[i].instructions) ==
+						 UNWIND_COMPLETE,
+					 cases[i].is_run);
+}
+
 static void x86_64_code_without_rules_is_walked_by_its_frame_pointer(void **state)
 {
 	struct scene *scene = x86_64_scene(*state, ".eh_frame");
@@ -254,6 +298,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		bench_test(x86_64_expressions_lead_to_the_outermost_frame),
+		bench_test(rules_that_would_take_much_memory_are_not_run),
 		bench_test(x86_64_code_without_rules_is_walked_by_its_frame_pointer),
 		bench_test(x86_64_signal_frames_give_the_interrupted_instruction),
 		bench_test(x86_64_callers_are_skipped_outside_a_frame),

@@ -2,6 +2,8 @@
 
 #include <gelf.h>
 
+#include "symbols/dwarf/frame_check.h"
+
 enum {
 	MAX_NAME_SIZE = 24,
 	HOST_ORDER = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB,
@@ -221,5 +223,7 @@ struct debug_file debug_file_assemble(struct pool *pool,
 
 Dwarf_CFI *debug_file_open_frames(struct pool *pool, Elf *elf)
 {
-	return dwarf_getcfi(begin_dwarf(pool, elf));
+	Dwarf *dwarf = begin_dwarf(pool, elf);
+
+	return dwarf && debug_frame_is_modest(pool, elf) ? dwarf_getcfi(dwarf) : NULL;
 }

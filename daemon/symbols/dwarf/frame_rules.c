@@ -7,6 +7,7 @@
 #include "base/interner.h"
 #include "symbols/binary_elf.h"
 #include "symbols/dwarf/debug_file.h"
+#include "symbols/dwarf/frame_check.h"
 #include "symbols/dwarf/known_code.h"
 
 enum {
@@ -48,7 +49,7 @@ static void *create_rules(struct binary *binary, struct pool *pool)
 	if (elf && gelf_getehdr(elf, &header)) {
 		rules->code = elf;
 		rules->entry = header.e_entry;
-		rules->eh_frame = dwarf_getcfi_elf(elf);
+		rules->eh_frame = eh_frame_is_modest(pool, elf) ? dwarf_getcfi_elf(elf) : NULL;
 		pool_defer(pool, end_cfi, rules->eh_frame);
 	}
 	return rules;
