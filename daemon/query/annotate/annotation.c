@@ -48,6 +48,11 @@ static void post_instruction(struct annotation *annotation, const struct site *s
 		    annotation_instruction_account(annotation, piece, point.address), is_self);
 }
 
+static bool is_of_the_function(const void *owner, const struct step *step)
+{
+	return step->function == ((const struct annotation *)owner)->function;
+}
+
 static void visit(void *owner, struct site *site)
 {
 	struct annotation *annotation = owner;
@@ -55,7 +60,7 @@ static void visit(void *owner, struct site *site)
 	bool counts = false, is_self = false;
 
 	while (context_walk_next(&site->walk)) {
-		if (site->walk.step->function != annotation->function ||
+		if (!is_of_the_function(annotation, site->walk.step) ||
 		    !site_step_counts(ledger->query, site))
 			continue;
 		struct line_row *row = row_of_line(annotation, site->walk.step->line);
@@ -191,12 +196,13 @@ struct error *annotation_build(struct query *query, const char *name, uint32_t a
 	struct annotation *annotation = pool_new(query->pool, struct annotation);
 
 	TRY(subject_find(query, name, &annotation->function));
-	ledger_init(&annotation->ledger, query, visit, annotation);
+	ledger_init(&annotation->ledger, query);
 	annotation->around = around;
 	annotation->total = ledger_account(&annotation->ledger);
 	annotation->piece_keys = interner_in(query->pool);
 	annotation->row_of_line.pool = query->pool;
-	ledger_run(&annotation->ledger);
+	ledger_run(&annotation->ledger,
+		   (struct bookkeeper){is_of_the_function, visit, annotation, false});
 	annotation_add_unsampled_pieces(annotation);
 	annotation_list_instructions(annotation);
 

@@ -16,34 +16,62 @@ static uint32_t account_of_caller(struct file_lines *lines, uint32_t line, uint3
 	return lines->callers.items[id].account;
 }
 
-static void visit(void *owner, struct site *site)
+static bool is_in_the_file(const void *owner, const struct step *step)
+{
+	const struct file_lines *lines = owner;
+
+	return step->line != NO_ID &&
+	       lines->ledger.query->pairs.lines.items[step->line].file == lines->choice.file;
+}
+
+/* Compilers give line 0 to code that stems from no one line. */
+static bool has_a_number(const struct query *query, const struct site *site)
+{
+	return query->pairs.lines.items[site->walk.step->line].sides[site->run->side] != 0;
+}
+
+static void post_to_lines(void *owner, struct site *site)
 {
 	struct file_lines *lines = owner;
 	struct ledger *ledger = &lines->ledger;
-	const struct query *query = ledger->query;
-	uint32_t function = site->caller, caller = NO_ID;
 
 	while (context_walk_next(&site->walk)) {
 		const struct step *step = site->walk.step;
 		bool is_self = site_step_is_innermost(site);
 
-		if (step->enters) {
-			caller = function;
-			function = step->function;
-		}
-		if (step->line == NO_ID ||
-		    query->pairs.lines.items[step->line].file != lines->choice.file ||
-		    !site_step_counts(query, site))
+		if (!is_in_the_file(lines, step) || !site_step_counts(ledger->query, site))
 			continue;
 		ledger_post(ledger, lines->total, is_self);
-		/* Compilers give line 0 to code that stems from no one line. */
-		if (query->pairs.lines.items[step->line].sides[site->run->side] == 0)
+		if (!has_a_number(ledger->query, site))
 			continue;
 		if (lines->account_of_line[step->line] == NO_ID)
 			lines->account_of_line[step->line] = ledger_account(ledger);
 		ledger_post(ledger, lines->account_of_line[step->line], is_self);
-		if (ledger->by_caller)
-			ledger_post(ledger, account_of_caller(lines, step->line, caller), is_self);
+	}
+}
+
+static bool wants_callers(const void *owner, const struct step *step)
+{
+	return step->line != NO_ID && ((const struct file_lines *)owner)->wants_callers[step->line];
+}
+
+static void post_to_callers(void *owner, struct site *site)
+{
+	struct file_lines *lines = owner;
+	const struct query *query = lines->ledger.query;
+	uint32_t function = site->caller, caller = NO_ID;
+
+	while (context_walk_next(&site->walk)) {
+		const struct step *step = site->walk.step;
+
+		if (step->enters) {
+			caller = function;
+			function = step->function;
+		}
+		if (wants_callers(lines, step) && site_step_counts(query, site) &&
+		    has_a_number(query, site))
+			ledger_post(&lines->ledger, account_of_caller(lines, step->line, caller),
+				    site_step_is_innermost(site));
 	}
 }
 
@@ -66,15 +94,22 @@ static double largest_period(const struct query *query, const struct weight *wei
 	return largest;
 }
 
-static void rank_callers(struct file_lines *lines)
+void file_lines_find_callers(struct file_lines *lines, size_t first, size_t end)
 {
 	const struct query *query = lines->ledger.query;
+
+	if (first == end)
+		return;
+	lines->wants_callers = pool_new_array(query->pool, bool, query->pairs.lines.count);
+	for (size_t row = first; row < end; row++)
+		lines->wants_callers[lines->rows.items[row].line] = true;
+	ledger_run(&lines->ledger,
+		   (struct bookkeeper){wants_callers, post_to_callers, lines, true});
 
 	vec_each (caller, &lines->callers)
 		caller->heat = largest_period(
 			query, ledger_cost(&lines->ledger, caller->account).inclusive);
 	vec_sort(&lines->callers, compare_callers);
-	lines->first_caller = pool_ids(query->pool, query->pairs.lines.count);
 	for (uint32_t i = (uint32_t)lines->callers.count; i-- > 0;)
 		lines->first_caller[lines->callers.items[i].line] = i;
 }
@@ -179,8 +214,7 @@ struct error *file_lines_build(struct query *query, const struct file_lines_requ
 	struct file_lines *lines = pool_new(query->pool, struct file_lines);
 
 	TRY(file_choose(query, request->source, request->buffer, &lines->choice));
-	ledger_init(&lines->ledger, query, visit, lines);
-	lines->ledger.by_caller = request->with_callers;
+	ledger_init(&lines->ledger, query);
 	lines->total = ledger_account(&lines->ledger);
 	*out = lines;
 	if (lines->choice.file == NO_ID)
@@ -190,8 +224,9 @@ struct error *file_lines_build(struct query *query, const struct file_lines_requ
 				      : pairs_last_side_of_file(query, lines->choice.file);
 	lines->account_of_line = pool_ids(query->pool, query->pairs.lines.count);
 	lines->caller_ids.pool = query->pool;
-	ledger_run(&lines->ledger);
-	rank_callers(lines);
+	lines->first_caller = pool_ids(query->pool, query->pairs.lines.count);
+	ledger_run(&lines->ledger,
+		   (struct bookkeeper){is_in_the_file, post_to_lines, lines, false});
 	make_rows(lines, request->buffer);
 	if (request->order == ORDER_OF_FILE)
 		vec_sort(&lines->rows, line_row_compare);

@@ -27,19 +27,21 @@ struct file_lines {
 	uint32_t *first_caller;		 /* by line */
 
 	uint32_t *account_of_line;
+	bool *wants_callers; /* by line */
 	struct idmap caller_ids;
 };
 
 struct file_lines_request {
 	const char *source;
 	const struct source_text *buffer; /* NULL if there is none */
-	bool with_callers;
 	enum line_order order;
 };
 
 /* The query needs stacks and lines. */
 struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
 			       struct file_lines **out);
+/* For these rows only, since a large file has far more callers than are shown. Call it once. */
+void file_lines_find_callers(struct file_lines *lines, size_t first, size_t end);
 /* The callers of a row's line, and how many there are. */
 const struct line_caller *file_lines_callers(const struct file_lines *lines,
 					     const struct line_row *row, size_t *count);

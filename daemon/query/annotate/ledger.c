@@ -14,27 +14,28 @@ struct posting_range {
 struct recent_site {
 	uint32_t caller, state;
 	struct posting_range postings;
-	uint32_t function; /* that the frame's last step credits */
 	bool is_known;
 };
 
-/* Only nodes with samples in or under them are linked. TRIE_ROOT ends a list. */
+/* Only sampled nodes that are of concern, or lead to one, are linked. TRIE_ROOT ends a list. */
 struct node {
-	uint64_t period;
-	uint32_t samples, first_child, next_sibling;
+	uint64_t period, own_period;
+	uint32_t samples, own_samples, first_child, next_sibling;
 };
 
 struct entered {
-	uint32_t node, function;
+	uint32_t node;
 	struct posting_range postings;
 };
 
 struct pass {
 	struct ledger *ledger;
+	const struct bookkeeper *keeper;
 	struct pool *pool;
 	const struct run *run;
 	size_t run_index;
 	struct node *nodes;
+	bool *concerns;		    /* by frame */
 	struct recent_site *recent; /* by frame */
 	struct idmap approach_ids;  /* of a caller and a state */
 	struct idmap site_ids;
@@ -75,6 +76,18 @@ struct cost ledger_cost(const struct ledger *ledger, uint32_t account)
 	return (struct cost){self, self + ledger->query->run_count};
 }
 
+static void mark_frames(struct pass *pass)
+{
+	const struct run *run = pass->run;
+
+	pass->concerns = pool_new_array(pass->pool, bool, run->index->frames.count);
+	for (uint32_t frame = 0; frame < run->index->frames.count; frame++)
+		for (uint32_t step = run->first_step[frame];
+		     !pass->concerns[frame] && step < run->first_step[frame + 1]; step++)
+			pass->concerns[frame] =
+				pass->keeper->concerns(pass->keeper->owner, &run->steps[step]);
+}
+
 static void sum_subtrees(struct pass *pass)
 {
 	const struct run *run = pass->run;
@@ -85,8 +98,8 @@ static void sum_subtrees(struct pass *pass)
 			continue;
 		struct node *node = &nodes[run_stack(run, group)];
 
-		node->samples += (uint32_t)run->weights[group].samples;
-		node->period += run->weights[group].period;
+		node->samples = node->own_samples += (uint32_t)run->weights[group].samples;
+		node->period = node->own_period += run->weights[group].period;
 	}
 	for (uint32_t id = (uint32_t)run->stacks->nodes.count - 1; id > TRIE_ROOT; id--) {
 		if (!nodes[id].samples)
@@ -95,6 +108,8 @@ static void sum_subtrees(struct pass *pass)
 
 		parent->samples += nodes[id].samples;
 		parent->period += nodes[id].period;
+		if (!nodes[id].first_child && !pass->concerns[run->stacks->nodes.items[id].label])
+			continue;
 		nodes[id].next_sibling = parent->first_child;
 		parent->first_child = id;
 	}
@@ -114,7 +129,7 @@ static struct posting_range visit_site(struct pass *pass, uint32_t node, struct 
 				    context_walk_node(ledger->query, pass->run, node)};
 
 		ledger->first_of_site = ledger->postings.count;
-		ledger->visit(ledger->owner, &site);
+		pass->keeper->visit(pass->keeper->owner, &site);
 		vec_push(pass->pool, &pass->sites,
 			 (struct posting_range){(uint32_t)ledger->first_of_site,
 						(uint32_t)ledger->postings.count});
@@ -122,40 +137,31 @@ static struct posting_range visit_site(struct pass *pass, uint32_t node, struct 
 	return pass->sites.items[id];
 }
 
-static const struct recent_site *site_of(struct pass *pass, uint32_t node, uint32_t caller)
+static struct posting_range postings_of(struct pass *pass, uint32_t node)
 {
 	const struct run *run = pass->run;
 	struct trie_node link = run->stacks->nodes.items[node];
-	struct site_key key = {link.label, pass->ledger->by_caller ? caller : NO_ID,
+
+	if (!pass->concerns[link.label])
+		return (struct posting_range){0};
+	struct site_key key = {link.label, NO_ID,
 			       run->context_states ? run->context_states[link.parent] : 0};
 	struct recent_site *recent = &pass->recent[link.label];
 
+	if (pass->keeper->by_caller && link.parent != TRIE_ROOT)
+		key.caller =
+			run_steps(run, run->stacks->nodes.items[link.parent].label).last->function;
 	if (!recent->is_known || recent->caller != key.caller || recent->state != key.state)
 		*recent = (struct recent_site){key.caller, key.state, visit_site(pass, node, key),
-					       run_steps(run, link.label).last->function, true};
-	return recent;
+					       true};
+	return recent->postings;
 }
 
-static struct weight own_weight(const struct node *nodes, uint32_t id)
-{
-	struct weight own = {nodes[id].samples, nodes[id].period};
-
-	for (uint32_t child = nodes[id].first_child; child; child = nodes[child].next_sibling) {
-		own.samples -= nodes[child].samples;
-		own.period -= nodes[child].period;
-	}
-	return own;
-}
-
-static struct entered enter(struct pass *pass, uint32_t id, uint32_t caller)
+static struct entered enter(struct pass *pass, uint32_t id)
 {
 	struct ledger *ledger = pass->ledger;
-	const struct recent_site *site = site_of(pass, id, caller);
-	struct entered entered = {id, site->function, site->postings};
-
-	if (entered.postings.first == entered.postings.end)
-		return entered;
-	struct weight own = own_weight(pass->nodes, id);
+	struct entered entered = {id, postings_of(pass, id)};
+	struct weight own = {pass->nodes[id].own_samples, pass->nodes[id].own_period};
 	struct weight all = {pass->nodes[id].samples, pass->nodes[id].period};
 
 	for (uint32_t i = entered.postings.first; i < entered.postings.end; i++) {
@@ -184,8 +190,7 @@ static void walk(struct pass *pass)
 	for (size_t step = 0; next || path.count; step++) {
 		job_poll_at(step);
 		if (next) {
-			vec_push(pass->pool, &path,
-				 enter(pass, next, path.count ? vec_last(&path)->function : NO_ID));
+			vec_push(pass->pool, &path, enter(pass, next));
 			next = pass->nodes[next].first_child;
 		} else {
 			struct entered left = path.items[--path.count];
@@ -196,7 +201,7 @@ static void walk(struct pass *pass)
 	}
 }
 
-void ledger_run(struct ledger *ledger)
+void ledger_run(struct ledger *ledger, struct bookkeeper keeper)
 {
 	const struct query *query = ledger->query;
 
@@ -204,6 +209,7 @@ void ledger_run(struct ledger *ledger)
 		SCRATCH_POOL(scratch, query->pool);
 		const struct run *run = &query->runs[i];
 		struct pass pass = {ledger,
+				    &keeper,
 				    scratch,
 				    run,
 				    i,
@@ -212,14 +218,14 @@ void ledger_run(struct ledger *ledger)
 
 		pass.recent = pool_new_array(scratch, struct recent_site, run->index->frames.count);
 		ledger->postings.count = 0;
+		mark_frames(&pass);
 		sum_subtrees(&pass);
 		walk(&pass);
 	}
 }
 
-void ledger_init(struct ledger *ledger, struct query *query,
-		 void (*visit)(void *owner, struct site *site), void *owner)
+void ledger_init(struct ledger *ledger, struct query *query)
 {
-	*ledger = (struct ledger){.query = query, .visit = visit, .owner = owner};
+	*ledger = (struct ledger){.query = query};
 	ledger_account(ledger);
 }

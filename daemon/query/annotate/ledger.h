@@ -24,12 +24,17 @@ struct posting {
 	bool is_self; /* a sample that is taken in this frame is the account's own */
 };
 
-struct ledger {
-	struct query *query;
-	bool by_caller;
+struct bookkeeper {
+	/* Only frames with such a step are visited, and only the stacks with one are walked. */
+	bool (*concerns)(const void *owner, const struct step *step);
 	/* Called once for each site with samples in or under it. It calls ledger_post(). */
 	void (*visit)(void *owner, struct site *site);
 	void *owner;
+	bool by_caller;
+};
+
+struct ledger {
+	struct query *query;
 
 	VEC(struct weight) weights; /* by account: each run's self, then each run's inclusive */
 	id_vec open;		    /* by account: how many frames of the present stack name it */
@@ -37,12 +42,12 @@ struct ledger {
 	size_t first_of_site;
 };
 
-void ledger_init(struct ledger *ledger, struct query *query,
-		 void (*visit)(void *owner, struct site *site), void *owner);
+void ledger_init(struct ledger *ledger, struct query *query);
 /* Opens an empty account. */
 uint32_t ledger_account(struct ledger *ledger);
 void ledger_post(struct ledger *ledger, uint32_t account, bool is_self);
-void ledger_run(struct ledger *ledger);
+/* Each run of it must post to accounts of its own. */
+void ledger_run(struct ledger *ledger, struct bookkeeper keeper);
 /* All zero for NO_ID. It lasts until the next account is opened. */
 struct cost ledger_cost(const struct ledger *ledger, uint32_t account);
 

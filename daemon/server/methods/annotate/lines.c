@@ -54,7 +54,7 @@ static void reply_choice(struct json_writer *json, const struct query *query,
 	json_end_array(json);
 }
 
-static void reply_lines(struct call *call, const struct file_lines *lines, size_t callers)
+static void reply_lines(struct call *call, struct file_lines *lines, size_t callers)
 {
 	struct json_writer *json = call->result;
 	struct cost_reply reply = cost_reply_for(json, &lines->ledger, &lines->rows);
@@ -62,6 +62,8 @@ static void reply_lines(struct call *call, const struct file_lines *lines, size_
 	bool with_text = params_flag(call->params, "with_text");
 	bool has_buffer = params_get(call->params, "text");
 
+	if (callers && query_has_stacks(lines->ledger.query))
+		file_lines_find_callers(lines, page.first, page.end);
 	reply.compares_inclusive = params_flag(call->params, "children");
 	cost_reply_summary(&reply, lines->total);
 	reply_choice(json, lines->ledger.query, &lines->choice);
@@ -105,7 +107,6 @@ static struct error *handle_lines(struct call *call)
 		TRY(source_text_from_buffer(call->pool, "the buffer", text, strlen(text),
 					    &request.buffer));
 	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
-	request.with_callers = callers && query_has_stacks(query);
 	TRY(file_lines_build(query, &request, &lines));
 	reply_lines(call, lines, callers);
 	return NULL;
