@@ -214,6 +214,26 @@ def test_two_jit_runs_pair_whatever_their_pids(perfq, tmp_path):
     assert [side["unpaired"] for side in by_name["sides"]] == [100, 100]
 
 
+@pytest.mark.parametrize("old, new, pairs", [
+    (["*walk /a/x.js:10:1", "~walk /a/x.js:90:1"], ["*walk /a/x.js:90:1"], False),
+    (["*walk /a/x.js:10:1"], ["*walk /a/x.js:95:1", "^walk /a/x.js:15:1"], False),
+    (["*walk /a/x.js:10:1", "~walk /a/x.js:10:1"], ["*walk /a/x.js:15:1"], True),
+    (["*walk /a/x.js:10:1", "~walk /a/x.js:90:1"], ["*walk /b/x.js:10:1"], True),
+    (["* /a/x.js:10:1"], ["* /b/x.js:10:1"], True),
+    (["* /a/x.js:10:1"], ["* /a/x.js:15:1"], False)])
+def test_a_jit_function_may_move_only_if_it_has_no_namesake(perfq, tmp_path, old, new, pairs):
+    """Only the first function of each map has samples."""
+    files = []
+    for pid, listed in enumerate((old, new), 4_000_001):
+        (tmp_path / f"perf-{pid}.map").write_text("".join(
+            f"{0x10000 + 0x80 * place:x} 80 JS:{name}\n" for place, name in enumerate(listed)))
+        recording = Recording()
+        node = recording.process(pid, "node")
+        node.sample(node.map_range("//anon", 0x10000).start)
+        files.append(recording.write(tmp_path / f"{pid}.data"))
+    assert len(perfq.json("diff", *files, "--symfs", tmp_path)["rows"]) == (1 if pairs else 2)
+
+
 def test_libraries_pair_across_versions_but_not_with_strangers(perfq, tmp_path):
     def record(name, *libraries):
         recording = Recording()

@@ -107,6 +107,9 @@ round_check candidates_are_alike, candidates_are_strangers;
 void court_by_declaration(struct courtship *courtship);
 void court_by_body(struct courtship *courtship);
 
+/* jit.c */
+void court_jit_functions(struct courtship *courtship);
+
 /* lambdas.c */
 void court_lambdas_by_source(struct courtship *courtship);
 void court_lambdas_by_code(struct courtship *courtship);

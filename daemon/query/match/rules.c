@@ -89,24 +89,6 @@ static uint64_t by_printed_name(UNUSED struct courtship *courtship,
 	return candidate->numbered ? 0 : hash_text(candidate->member.entry->name, 0);
 }
 
-/* A JIT names a function with its place, as in `JS:*parse /app/index.js:120:17`, and edits move
- * that. */
-static uint64_t by_name_without_place(UNUSED struct courtship *courtship,
-				      const struct candidate *candidate, UNUSED bool is_old)
-{
-	const char *name = candidate->member.entry->name, *space = name ? strrchr(name, ' ') : NULL;
-
-	if (function_of(candidate) || !space || !isalnum((unsigned char)space[-(space > name)]))
-		return 0;
-	const char *file = base_name(space + 1), *end = file + strlen(file);
-
-	while (end > file && (isdigit((unsigned char)end[-1]) || end[-1] == ':'))
-		end--;
-	return *end == ':' ? hash_bytes(file, (size_t)(end - file),
-					hash_bytes(name, (size_t)(space - name), 0))
-			   : 0;
-}
-
 static bool neither_has_twin(const struct candidate *old, const struct candidate *new,
 			     enum likeness likeness)
 {
@@ -372,7 +354,7 @@ void courtship_run(struct courtship *courtship)
 	courtship_round(courtship, REASON_NAME, by_unit, no_twin_in_its_path);
 	courtship_round(courtship, REASON_NAME, by_signature, is_one_name);
 	courtship_round(courtship, REASON_NAME, by_printed_name, changed_its_parameters);
-	courtship_round(courtship, REASON_DECLARATION, by_name_without_place, NULL);
+	court_jit_functions(courtship);
 	if (courtship->old.count && courtship->new.count &&keep_renamable(courtship))
 		court_the_renamed(courtship);
 }
