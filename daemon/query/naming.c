@@ -25,7 +25,7 @@ struct error *query_check_binaries(const struct query *query)
 	return NULL;
 }
 
-static bool seeks_inlined_functions(const struct query *query)
+bool query_seeks_inlined_functions(const struct query *query)
 {
 	for (uint32_t side = 0; side < query->side_count; side++)
 		if (selection_filters_stacks(query->sides[side].selection))
@@ -41,8 +41,8 @@ static unsigned detail_for(const struct query *query, const struct run_dso *dso)
 	if (!request->by_name)
 		detail |= NAMES_BY_FUNCTION;
 	if (request->needs & NEED_LINES || request->unfold_inlining ||
-	    (!request->by_name &&
-	     (query->pairs.binaries.items[dso->binary].rebuilt || seeks_inlined_functions(query))))
+	    (!request->by_name && (query->pairs.binaries.items[dso->binary].rebuilt ||
+				   query_seeks_inlined_functions(query))))
 		detail |= NAMES_WITH_INLINING;
 	return detail;
 }

@@ -104,6 +104,9 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 /* Call it when the answer is made: a binary that was overwritten meanwhile may have spoilt it. */
 struct error *query_check_binaries(const struct query *query);
 
+/* Whether the request names functions, which it may then mean where they are inlined. */
+bool query_seeks_inlined_functions(const struct query *query);
+
 /* A side's figure from the sum over its runs: the period is the mean of a run. */
 double query_mean_period(const struct query *query, uint32_t side, struct weight sum);
 /* A side's sum, from one weight for each run of the query. */

@@ -260,3 +260,40 @@ def test_instances_that_differ_only_after_many_arguments_do_not_pair(pairs):
                 + main(f"sum<{'int, ' * 40}{last}>(x)"))
 
     assert not pairs(source("char"), source("double"), "g++ -std=c++17 -O2 -g")
+
+
+def overloads(called, space=""):
+    """Only the one that is called has any code."""
+    return (space + function("work", SCRAMBLE, "inline", "int") +
+            function("work", COLLATZ, "inline", "char *").replace("= y", "= (word)y") +
+            main(called))
+
+
+@pytest.mark.parametrize("space", ["", "\n" * 9], ids=["in place", "moved"])
+def test_two_overloads_that_both_sources_have_do_not_pair(pairs, space):
+    assert not pairs(overloads("work(argc)"), overloads("work(*argv)", space), "g++ -O2 -g")
+
+
+def test_a_function_pairs_although_it_moved_and_its_parameters_changed(pairs):
+    assert pairs(function("work", SCRAMBLE, parameter="int") + main("work"),
+                 "\n" * 9 + function("work", COLLATZ) + main("work"), "g++ -O2 -g") == [
+        ("work", "work", "name")]
+
+
+def test_instances_for_a_type_and_for_its_pointer_do_not_pair(pairs):
+    def source(argument):
+        return ("template <class T> KEEP word scale(word x) { return x * sizeof(T) + 1; }\n"
+                + main(f"scale<{argument}>(x)"))
+
+    assert not pairs(source("short"), source("short *"), "g++ -O2 -g")
+
+
+@pytest.mark.parametrize("template, call", [
+    ("struct Scale { template <class T> KEEP word operator()(T x) { return x * sizeof(T); } };",
+     "Scale()((TYPE)x)"),
+    ("template <class T> inline __attribute__((always_inline)) word scale(word x)\n"
+     "{ return [](word y) KEEP { return y * sizeof(T) + 1; }(x); }", "scale<TYPE>(x)")],
+    ids=["call operator", "lambda"])
+def test_what_is_called_inside_two_instances_does_not_pair(pairs, template, call):
+    old, new = (template + main(call.replace("TYPE", name)) for name in ("short", "long"))
+    assert not pairs(old, new, "g++ -O2 -g")

@@ -98,12 +98,17 @@ struct position candidate_declaration(const struct candidate *candidate);
 uint32_t candidate_file(const struct courtship *courtship, const struct candidate *candidate);
 /* NO_ID unless a trusted line map, or one and the same text, says where it is on the other side. */
 uint32_t candidate_line(struct courtship *courtship, const struct candidate *candidate);
+/* NULL if its file is unchanged. */
+const struct line_map *candidate_line_map(struct courtship *courtship,
+					  const struct candidate *candidate);
 /* NULL without a trusted source. */
 const struct body *candidate_body(struct courtship *courtship, const struct candidate *candidate);
 bool candidate_body_is_telling(struct courtship *courtship, const struct candidate *candidate);
 /* From 0 to 1; below 0 without both bodies, and then they are neither alike nor strangers. */
 round_score candidates_likeness;
 round_check candidates_are_alike, candidates_are_strangers;
+/* Whether no edit can have made the one of the other: each side has both declarations. */
+round_check candidates_both_live_on;
 void court_by_declaration(struct courtship *courtship);
 void court_by_body(struct courtship *courtship);
 
@@ -142,6 +147,8 @@ uint64_t hash_arguments_but_self(const char *name, const struct idmap *renames);
 /* Whether a word of that type or trait is in the one text, and nowhere in the other. */
 bool self_type_left_the_text(const char *name, const struct source_text *own,
 			     const struct source_text *other);
+/* Tells constructors, destructors and operators from one another. 0 for other functions. */
+uint64_t hash_kind_of_member(const char *name);
 /* Whether they differ at most in generic arguments and parameters. */
 bool names_have_one_scope(const char *a, const char *b);
 /* Equal for texts that differ only in renamed words. */

@@ -44,6 +44,15 @@ uint32_t candidate_line(struct courtship *courtship, const struct candidate *can
 			  candidate_declaration(candidate).line);
 }
 
+const struct line_map *candidate_line_map(struct courtship *courtship,
+					  const struct candidate *candidate)
+{
+	const struct line_map *map = pairs_line_map(
+		courtship->query, candidate_file(courtship, candidate), courtship->new_side);
+
+	return map && !line_map_is_identity(map) ? map : NULL;
+}
+
 /* NULL without a trusted source. */
 static const struct source_text *text_of(struct courtship *courtship,
 					 const struct candidate *candidate)
@@ -127,16 +136,19 @@ static uint64_t by_line_and_signature(struct courtship *courtship,
 	return line == NO_ID ? 0 : hash_text(candidate_signature(candidate), line);
 }
 
-/* The instances of a template share a line and a body, and are different functions. */
+/*
+ * The instances of a template share a line and a body, and are different functions. So are the
+ * members that a compiler writes for a class.
+ */
 static uint64_t by_line(struct courtship *courtship, const struct candidate *candidate,
 			UNUSED bool is_old)
 {
 	uint32_t line = candidate->numbered ? NO_ID : candidate_line(courtship, candidate);
+	const char *signature = candidate_signature(candidate);
 
-	return line == NO_ID
-		       ? 0
-		       : hash_words(line, hash_generic_arguments(candidate_signature(candidate),
-								 &courtship->renames));
+	return line == NO_ID ? 0
+			     : hash_words(hash_words(line, hash_kind_of_member(signature)),
+					  hash_generic_arguments(signature, &courtship->renames));
 }
 
 static uint64_t by_line_and_parameters(struct courtship *courtship,
@@ -234,6 +246,20 @@ static bool lives_on(struct courtship *courtship, const struct candidate *candid
 
 	return pair && pair->status == LINE_UNCHANGED && pair->sides[0] != NO_ID &&
 	       pair->sides[courtship->new_side] != NO_ID;
+}
+
+bool candidates_both_live_on(struct courtship *courtship, const struct candidate *old,
+			     const struct candidate *new)
+{
+	const struct source_file *file = candidate_declaration(new).file;
+
+	if (file && path_is_of_system(file->path))
+		return true;
+	if (!lives_on(courtship, old) || !lives_on(courtship, new))
+		return false;
+	/* The parameters may have changed on the next line. */
+	return candidate_line(courtship, old) != candidate_line(courtship, new) ||
+	       !candidate_line_map(courtship, new);
 }
 
 /* For what moved to another file, or out of the line map's sight. */

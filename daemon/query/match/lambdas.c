@@ -1,15 +1,6 @@
 /* Pairs lambdas, closures and the templates that take them, whose numbers an edit can shift. */
 #include "query/match/candidate.h"
 
-/* NULL if its file is unchanged. */
-static const struct line_map *map_of(struct courtship *courtship, const struct candidate *candidate)
-{
-	const struct line_map *map = pairs_line_map(
-		courtship->query, candidate_file(courtship, candidate), courtship->new_side);
-
-	return map && !line_map_is_identity(map) ? map : NULL;
-}
-
 static uint64_t by_line_and_name(struct courtship *courtship, const struct candidate *candidate,
 				 UNUSED bool is_old)
 {
@@ -22,11 +13,21 @@ static uint64_t by_line_and_name(struct courtship *courtship, const struct candi
 static bool nothing_changed_so_far(struct courtship *courtship, const struct candidate *old,
 				   const struct candidate *new)
 {
-	const struct line_map *map = map_of(courtship, new);
+	const struct line_map *map = candidate_line_map(courtship, new);
 
 	return !map ||
 	       (!line_map_code_changed_between(map, LINE_NEW, 1, candidate_declaration(new).line) &&
 		!candidates_are_strangers(courtship, old, new));
+}
+
+/* Each instance of a template has its own copy of the lambdas in it. */
+static uint64_t instance_around(const struct courtship *courtship, const char *signature)
+{
+	struct closures closures = name_closures(signature);
+
+	return closures.is_of_one && closures.count == 1
+		       ? hash_generic_arguments(signature, &courtship->renames)
+		       : 0;
 }
 
 /* The same but for the scope and spelling of its closures, which differ between gcc and clang. */
@@ -36,9 +37,11 @@ static uint64_t kin_of(struct courtship *courtship, const struct candidate *cand
 
 	if (line == NO_ID)
 		return 0;
-	return hash_words(hash_words(line, hash_without_closures(candidate_signature(candidate),
-								 &courtship->renames)),
-			  is_old);
+	const char *signature = candidate_signature(candidate);
+	uint64_t name = hash_words(hash_without_closures(signature, &courtship->renames),
+				   instance_around(courtship, signature));
+
+	return hash_words(hash_words(line, name), is_old);
 }
 
 static void count_kin(struct courtship *courtship, const candidate_vec *list, bool is_old)
@@ -84,7 +87,7 @@ static void court_by_place(struct courtship *courtship, round_check *check)
 static bool is_untouched(struct courtship *courtship, const struct candidate *old,
 			 const struct candidate *new)
 {
-	return !map_of(courtship, new) || candidates_likeness(courtship, old, new) >= 1;
+	return !candidate_line_map(courtship, new) || candidates_likeness(courtship, old, new) >= 1;
 }
 
 /* Lambdas often begin with equal lines, among which a line map cannot choose. Their bodies can. */
@@ -112,7 +115,7 @@ static uint64_t by_name_without_counters(struct courtship *courtship,
 static bool is_the_same_lambda(struct courtship *courtship, const struct candidate *old,
 			       const struct candidate *new)
 {
-	const struct line_map *map = map_of(courtship, new);
+	const struct line_map *map = candidate_line_map(courtship, new);
 	struct line_fate fate =
 		map ? line_map_follow(map, LINE_NEW, candidate_declaration(new).line)
 		    : (struct line_fate){0};

@@ -13,10 +13,14 @@ struct name_words {
 	size_t last_length;
 };
 
-/* Not in `(anonymous namespace)::f`, nor in Go's `main.(*T).f`. */
+/* Not in `(anonymous namespace)::f`, in `operator()`, or in Go's `main.(*T).f`. */
 static bool opens_parameters(const char *name, const char *at)
 {
-	return *at == '(' && !starts_with(at, "(anonymous") && (at == name || at[-1] != '.');
+	size_t back = strlen("operator");
+
+	if (*at != '(' || ((size_t)(at - name) >= back && starts_with(at - back, "operator()")))
+		return false;
+	return !starts_with(at, "(anonymous") && (at == name || at[-1] != '.');
 }
 
 struct word_walk {
@@ -89,15 +93,27 @@ void renames_learn(struct idmap *renames, const char *old_name, const char *new_
 	}
 }
 
-static uint64_t hash_bracketed(const char *name, const struct idmap *renames, bool with_scopes)
+/* Compilers space a type in different ways, but `T`, `T*` and `T&&` are three types in all. */
+static uint64_t hash_marks(const char *text, const char *end, const char *marks)
 {
 	uint64_t hash = 1;
 
-	for (struct word_walk walk = {.name = name, .at = name}; next_word(&walk);)
+	for (; text < end; text++)
+		if (strchr(marks, *text))
+			hash = hash_words((uint8_t)*text, hash);
+	return hash;
+}
+
+static uint64_t hash_bracketed(const char *name, const struct idmap *renames, bool with_scopes)
+{
+	struct word_walk walk = {.name = name, .at = name};
+	uint64_t hash = 1;
+
+	while (next_word(&walk))
 		if (walk.depth && (with_scopes || !is_in_scope(&walk)))
 			hash = hash_words(word_renamed(renames, word_hash(walk.at, walk.length)),
 					  hash);
-	return hash;
+	return hash_words(hash, hash_marks(name, walk.at, "*&["));
 }
 
 uint64_t hash_generic_arguments(const char *name, const struct idmap *renames)
@@ -108,6 +124,18 @@ uint64_t hash_generic_arguments(const char *name, const struct idmap *renames)
 uint64_t hash_arguments_but_self(const char *name, const struct idmap *renames)
 {
 	return hash_bracketed(name, renames, false);
+}
+
+uint64_t hash_kind_of_member(const char *name)
+{
+	struct name_words words = words_of(name);
+	bool is_named_after_its_class =
+		words.count > 1 && words.items[words.count - 1] == words.items[words.count - 2];
+
+	if (!is_named_after_its_class &&
+	    word_hash(words.last, words.last_length) != word_hash("operator", strlen("operator")))
+		return 0;
+	return hash_marks(words.last - (words.last > name), name + strlen(name), "~&*=+-/%^|![,");
 }
 
 bool names_have_one_scope(const char *a, const char *b)

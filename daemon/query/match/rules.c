@@ -147,6 +147,26 @@ static bool changed_its_parameters(struct courtship *courtship, const struct can
 	       !is_overloaded(courtship->query, old);
 }
 
+/* gcc gives a function the line of its name, and clang that of its parameters. */
+static bool changed_parameters_in_place(struct courtship *courtship, const struct candidate *old,
+					const struct candidate *new)
+{
+	const struct function *was = function_of(old), *is = function_of(new);
+
+	if (was && is && was->file && is->file &&
+	    (GREATER(was->line, is->line) - LESSER(was->line, is->line) > 1 ||
+	     hash_kind_of_member(was->signature) != hash_kind_of_member(is->signature)))
+		return false;
+	return changed_its_parameters(courtship, old, new);
+}
+
+static bool changed_parameters_elsewhere(struct courtship *courtship, const struct candidate *old,
+					 const struct candidate *new)
+{
+	return !candidates_both_live_on(courtship, old, new) &&
+	       changed_its_parameters(courtship, old, new);
+}
+
 static bool has_moved(struct courtship *courtship, const struct candidate *old,
 		      const struct candidate *new)
 {
@@ -230,7 +250,8 @@ static bool keep_renamable(struct courtship *courtship)
 	bool *keep = pool_new_array(courtship->scratch, bool,
 				    courtship->old.count + courtship->new.count),
 	     *flag = keep;
-	bool matters = courtship->query->request->unfold_inlining;
+	bool matters = courtship->query->request->unfold_inlining ||
+		       query_seeks_inlined_functions(courtship->query);
 
 	vec_each (old, &courtship->old)
 		*flag++ = may_be_renamed(courtship, *old, true);
@@ -323,6 +344,7 @@ static size_t lessons(const struct courtship *courtship)
 static void court_the_renamed(struct courtship *courtship)
 {
 	pair_declaring_files(courtship);
+	courtship_round(courtship, REASON_NAME, by_printed_name, changed_parameters_elsewhere);
 	courtship->is_learning = true;
 	courtship_round(courtship, REASON_NAME, by_signature, has_moved);
 	for (size_t pass = 0, known = SIZE_MAX; pass < MOST_PASSES && known != lessons(courtship);
@@ -353,7 +375,7 @@ void courtship_run(struct courtship *courtship)
 	courtship_round(courtship, REASON_NAME, by_linkage_name, NULL);
 	courtship_round(courtship, REASON_NAME, by_unit, no_twin_in_its_path);
 	courtship_round(courtship, REASON_NAME, by_signature, is_one_name);
-	courtship_round(courtship, REASON_NAME, by_printed_name, changed_its_parameters);
+	courtship_round(courtship, REASON_NAME, by_printed_name, changed_parameters_in_place);
 	court_jit_functions(courtship);
 	if (courtship->old.count && courtship->new.count &&keep_renamable(courtship))
 		court_the_renamed(courtship);
