@@ -26,14 +26,15 @@ def debian_source(name: str) -> Path:
     folder = PROGRAMS / name
     if not folder.exists():
         say(f"fetching the source of {name} with apt")
-        mirrors = output(["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
-                          "Origin: Debian"])
+        mirrors = set(output(["apt-get", "indextargets", "--format",
+                              "deb-src $(REPO_URI) $(RELEASE) main", "Origin: Debian"])
+                      .splitlines(keepends=True))
         if not mirrors:
             raise Failure("apt knows no mirror of Debian; run `apt-get update`")
         PROGRAMS.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=PROGRAMS) as temporary:
             scratch = Path(temporary)
-            (scratch / "source.list").write_text("\n".join(sorted(set(mirrors.splitlines()))) + "\n")
+            (scratch / "source.list").write_text("".join(sorted(mirrors)))
             (scratch / "lists" / "partial").mkdir(parents=True)
             (scratch / "files").mkdir()
             apt = ["apt-get", "-o", f"Dir::Etc::SourceList={scratch}/source.list",

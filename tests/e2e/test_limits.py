@@ -84,7 +84,8 @@ def too_large(path):
 
 
 @pytest.mark.parametrize("make, cause", [
-    (too_large, "limit of 1 GiB"), (lambda path: path.symlink_to("/proc/self/mem"), "output error")])
+    (too_large, "limit of 1 GiB"),
+    (lambda path: path.symlink_to("/proc/self/mem"), "output error")])
 def test_a_jit_map_is_read_whole_or_not_at_all(perfq, tmp_path, make, cause):
     make(tmp_path / "perf-4999999.map")
     recording = Recording()

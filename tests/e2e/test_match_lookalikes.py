@@ -256,7 +256,7 @@ def test_lambdas_and_their_templates_follow_a_renamed_class(pairs, new_cc):
 
 def test_instances_that_differ_only_after_many_arguments_do_not_pair(pairs):
     def source(last):
-        return ("template <class... T> KEEP word sum(word x) { return x * (sizeof(T) + ...) + 1; }\n"
+        return ("template <class... T> KEEP word sum(word x) { return x * (sizeof(T) + ...); }\n"
                 + main(f"sum<{'int, ' * 40}{last}>(x)"))
 
     assert not pairs(source("char"), source("double"), "g++ -std=c++17 -O2 -g")

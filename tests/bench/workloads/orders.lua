@@ -19,7 +19,8 @@ end
 local function read_orders(text)
   return coroutine.wrap(function()
     for name, code, amount, price in text:gmatch("(%w+);(%w+);(%d+);([%d.]+)") do
-      coroutine.yield({ name = name, code = code, amount = tonumber(amount), price = tonumber(price) })
+      coroutine.yield({ name = name, code = code, amount = tonumber(amount),
+        price = tonumber(price) })
     end
   end)
 end
