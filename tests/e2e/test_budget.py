@@ -3,10 +3,11 @@ import shutil
 
 import pytest
 
-from support import specimens, wait_until
+from support import need, specimens, wait_until
 from support.branches import Build
 from support.serving import loaded_paths, small_recording
 from support.specimens import repeated
+from support.workshop import run
 
 PARTS = ("profiles", "binaries", "copies", "sources", "working")
 
@@ -50,6 +51,19 @@ def test_a_file_larger_than_the_budget_loads_if_its_index_fits(cold_perfq, tmp_p
     big = repeated(tmp_path / "big.data", 4000, **sample)
     assert big.stat().st_size > 16 << 20
     assert cold_perfq.call("load", files=[big])["profiles"][0]["samples"] == 4000
+
+
+@pytest.mark.parametrize("name, flags, packing", [
+    ("app", [], "zlib"), ("app", [], "zlib-gnu"), ("app.dwo", ["-gsplit-dwarf"], "zlib")])
+def test_unpacked_debug_information_counts(cold_perfq, tmp_path, name, flags, packing):
+    build = Build(tmp_path / "app", flags=["-g", *flags])
+    (build.folder / "zeros").write_bytes(bytes(32 << 20))
+    for step in "--add-section=.debug_types=zeros", f"--compress-debug-sections={packing}":
+        run(need("objcopy"), step, name, cwd=build.folder)
+    cold_perfq.start("--max-memory", "16M", "--threads", "1")
+    sides = [{"files": [build.record_stacks((1, ["a"]))]}]
+    error = cold_perfq.connect().error("report", sides=sides, inline=True)
+    assert error["data"]["kind"] == "out-of-memory"
 
 
 @pytest.mark.parametrize("lost", ["app", "app.c"])

@@ -1,5 +1,6 @@
 #include "symbols/dwarf/debug_file.h"
 
+#include <elfutils/libdwelf.h>
 #include <gelf.h>
 
 #include "symbols/dwarf/frame_check.h"
@@ -60,6 +61,29 @@ static struct cursor section_bytes(Elf_Scn *section, const GElf_Shdr *header, co
 
 	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size, swapped)
 				   : (struct cursor){0};
+}
+
+/* libelf unpacks these itself, into memory that the budget would not see. */
+static void charge_for_unpacking(struct pool *pool, Elf *elf)
+{
+	GElf_Chdr compression;
+	GElf_Shdr header;
+	size_t names;
+
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+		uint64_t size = 0;
+
+		if (name && header.sh_flags & SHF_COMPRESSED)
+			size = gelf_getchdr(section, &compression) ? compression.ch_size : 0;
+		else if (name && strstr(name, ".zdebug_"))
+			size = (uint64_t)GREATER(dwelf_scn_gnu_compressed_size(section), 0);
+		pool_charge(pool, LESSER(size, SIZE_MAX / 4));
+	}
 }
 
 static struct survey survey_of(Elf *elf)
@@ -207,6 +231,8 @@ static struct debug_file open_surveyed(struct pool *pool, Elf *elf, struct surve
 
 struct debug_file debug_file_open(struct pool *pool, Elf *elf)
 {
+	charge_for_unpacking(pool, elf);
+
 	struct survey survey = survey_of(elf);
 
 	return open_surveyed(pool, elf, &survey);
@@ -223,6 +249,8 @@ struct debug_file debug_file_assemble(struct pool *pool,
 
 Dwarf_CFI *debug_file_open_frames(struct pool *pool, Elf *elf)
 {
+	charge_for_unpacking(pool, elf);
+
 	Dwarf *dwarf = begin_dwarf(pool, elf);
 
 	return dwarf && debug_frame_is_modest(pool, elf) ? dwarf_getcfi(dwarf) : NULL;
