@@ -4,10 +4,10 @@
 #include <gelf.h>
 
 #include "symbols/dwarf/frame_check.h"
+#include "symbols/dwarf/section_walk.h"
 
 enum {
 	MAX_NAME_SIZE = 24,
-	HOST_ORDER = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB,
 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
@@ -51,12 +51,12 @@ static size_t section_named(const char *name)
 }
 
 /* A binary's handle has its sections unpacked, but for those of the older kind; a .dwo has not. */
-static struct cursor section_bytes(Elf_Scn *section, const GElf_Shdr *header, const char *name,
-				   bool swapped)
+static struct cursor section_bytes(const struct section_walk *walk, bool swapped)
 {
-	bool packed = (header->sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0;
+	Elf_Scn *section = walk->section;
+	bool packed = (walk->header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0;
 
-	packed |= starts_with(name, ".zdebug_") && elf_compress_gnu(section, 0, 0) < 0;
+	packed |= starts_with(walk->name, ".zdebug_") && elf_compress_gnu(section, 0, 0) < 0;
 	const Elf_Data *data = packed ? NULL : elf_getdata(section, NULL);
 
 	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size, swapped)
@@ -66,22 +66,14 @@ static struct cursor section_bytes(Elf_Scn *section, const GElf_Shdr *header, co
 /* libelf unpacks these itself, into memory that the budget would not see. */
 static void charge_for_unpacking(struct pool *pool, Elf *elf)
 {
-	GElf_Chdr compression;
-	GElf_Shdr header;
-	size_t names;
-
-	if (!elf || elf_getshdrstrndx(elf, &names))
-		return;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
+	for (struct section_walk walk = {.elf = elf}; section_walk_next(&walk);) {
+		GElf_Chdr compression;
 		uint64_t size = 0;
 
-		if (name && header.sh_flags & SHF_COMPRESSED)
-			size = gelf_getchdr(section, &compression) ? compression.ch_size : 0;
-		else if (name && strstr(name, ".zdebug_"))
-			size = (uint64_t)GREATER(dwelf_scn_gnu_compressed_size(section), 0);
+		if (walk.header.sh_flags & SHF_COMPRESSED)
+			size = gelf_getchdr(walk.section, &compression) ? compression.ch_size : 0;
+		else if (strstr(walk.name, ".zdebug_"))
+			size = (uint64_t)GREATER(dwelf_scn_gnu_compressed_size(walk.section), 0);
 		pool_charge(pool, LESSER(size, SIZE_MAX / 4));
 	}
 }
@@ -90,19 +82,14 @@ static struct survey survey_of(Elf *elf)
 {
 	struct survey survey = {.code_start = UINT64_MAX};
 	GElf_Ehdr file;
-	GElf_Shdr header;
-	size_t names;
 
-	if (!elf || !gelf_getehdr(elf, &file) || elf_getshdrstrndx(elf, &names))
+	if (!elf || !gelf_getehdr(elf, &file))
 		return survey;
 	survey.swapped = file.e_ident[EI_DATA] != HOST_ORDER;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
+	for (struct section_walk walk = {.elf = elf}; section_walk_next(&walk);) {
+		const char *name = walk.name;
+		GElf_Shdr header = walk.header;
 
-		if (!name)
-			continue;
 		/* Until they are relocated, as in a kernel module, all its offsets are wrong. */
 		if (ends_with(name, ".debug_info") && starts_with(name, ".rel") &&
 		    file.e_type == ET_REL)
@@ -115,7 +102,7 @@ static struct survey survey_of(Elf *elf)
 
 		if (which == DEBUG_SECTION_COUNT || header.sh_type == SHT_NOBITS)
 			continue;
-		struct cursor bytes = section_bytes(section, &header, name, survey.swapped);
+		struct cursor bytes = section_bytes(&walk, survey.swapped);
 
 		/* A .dwo can repeat a section for each type unit. The largest has the code. */
 		survey.needs_image |= cursor_left(&survey.sections[which]) > 0;

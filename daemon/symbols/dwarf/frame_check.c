@@ -8,6 +8,7 @@
 #include "base/job.h"
 #include "base/vec.h"
 #include "symbols/dwarf/encoding.h"
+#include "symbols/dwarf/section_walk.h"
 
 enum {
 	MOST_REGISTERS = 1024,
@@ -226,10 +227,9 @@ static struct frames frames_in(struct pool *pool, Elf *elf, Elf_Data *data, bool
 
 static struct cursor cursor_of(Elf *elf, const Elf_Data *data)
 {
-	bool is_big = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
+	bool swapped = elf_getident(elf, NULL)[EI_DATA] != HOST_ORDER;
 
-	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size,
-						 is_big != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size, swapped)
 				   : cursor_over("", 0, false);
 }
 
@@ -266,45 +266,23 @@ static bool table_leads_to_entries(const struct frames *frames, struct cursor he
 	return !header.overrun;
 }
 
-/* It goes by several names: compressed, split, or for link-time optimisation. */
-static bool names_debug_frame(const char *name, const char *stem)
-{
-	return strstr(name, stem) && !starts_with(name, ".rel");
-}
-
-static bool next_section(Elf *elf, bool (*fits)(const char *name, const char *wanted),
-			 const char *wanted, Elf_Scn **section, GElf_Shdr *header)
-{
-	size_t names;
-
-	while (!elf_getshdrstrndx(elf, &names) && (*section = elf_nextscn(elf, *section))) {
-		const char *name = gelf_getshdr(*section, header)
-					   ? elf_strptr(elf, names, header->sh_name)
-					   : NULL;
-
-		if (name && fits(name, wanted))
-			return true;
-	}
-	return false;
-}
-
 static bool section_is_modest(struct pool *pool, Elf *elf, Elf_Data *data, uint64_t address)
 {
 	struct frames frames = frames_in(pool, elf, data, true);
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
+	struct section_walk walk = {.elf = elf};
 
 	if (!data || !data->d_buf || !entries_are_modest(&frames))
 		return false;
-	if (!next_section(elf, same_text, ".eh_frame_hdr", &section, &header))
+	if (!section_walk_find(&walk, ".eh_frame_hdr"))
 		return true;
-	struct cursor table = cursor_of(elf, elf_rawdata(section, NULL));
+	struct cursor table = cursor_of(elf, elf_rawdata(walk.section, NULL));
 	uint64_t distance;
 	bool has_table;
 
 	return take_head(&table, &distance, &has_table) &&
-	       (!has_table || table_leads_to_entries(&frames, table, address - header.sh_addr)) &&
-	       !next_section(elf, same_text, ".eh_frame_hdr", &section, &header);
+	       (!has_table ||
+		table_leads_to_entries(&frames, table, address - walk.header.sh_addr)) &&
+	       !section_walk_find(&walk, ".eh_frame_hdr");
 }
 
 /* Without section headers, a segment has the table, and that says where the entries are. */
@@ -335,12 +313,12 @@ static bool segment_is_modest(struct pool *pool, Elf *elf, const GElf_Phdr *segm
 bool eh_frame_is_modest(struct pool *pool, Elf *elf)
 {
 	SCRATCH_POOL(scratch, pool);
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
+	struct section_walk walk = {.elf = elf};
 	GElf_Phdr segment;
 
-	if (next_section(elf, same_text, ".eh_frame", &section, &header))
-		return section_is_modest(scratch, elf, elf_rawdata(section, NULL), header.sh_addr);
+	if (section_walk_find(&walk, ".eh_frame"))
+		return section_is_modest(scratch, elf, elf_rawdata(walk.section, NULL),
+					 walk.header.sh_addr);
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_GNU_EH_FRAME)
 			return segment_is_modest(scratch, elf, &segment);
@@ -349,12 +327,13 @@ bool eh_frame_is_modest(struct pool *pool, Elf *elf)
 
 bool debug_frame_is_modest(struct pool *pool, Elf *elf)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	while (next_section(elf, names_debug_frame, "debug_frame", &section, &header)) {
+	for (struct section_walk walk = {.elf = elf}; section_walk_next(&walk);) {
+		/* It goes by several names: compressed, split, or for link-time optimisation. */
+		if (!strstr(walk.name, "debug_frame") || starts_with(walk.name, ".rel"))
+			continue;
 		SCRATCH_POOL(scratch, pool);
-		struct frames frames = frames_in(scratch, elf, elf_getdata(section, NULL), false);
+		struct frames frames =
+			frames_in(scratch, elf, elf_getdata(walk.section, NULL), false);
 
 		if (frames.data && frames.data->d_buf && !entries_are_modest(&frames))
 			return false;
