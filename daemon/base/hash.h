@@ -15,6 +15,11 @@ static inline uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)
 	return XXH3_64bits_withSeed(bytes, size, seed);
 }
 
+static inline uint64_t hash_words(uint64_t a, uint64_t b)
+{
+	return hash_bytes(&a, sizeof(a), b);
+}
+
 /* NULL hashes apart from the empty text. */
 static inline uint64_t hash_text(const char *text, uint64_t seed)
 {

@@ -38,11 +38,6 @@ struct merge {
 	VEC(struct user_part) user_parts;
 };
 
-static uint64_t key_of(uint64_t word, uint32_t tid)
-{
-	return hash_bytes(&word, sizeof(word), tid);
-}
-
 static uint32_t intern_task(struct merge *merge, const struct raw_group *raw, uint32_t moment,
 			    struct span *span)
 {
@@ -119,9 +114,9 @@ static struct group_answer resolve_group(struct merge *merge, size_t shard,
 	struct span span = SPAN_ALWAYS;
 	struct group group = {
 		.task = intern_task(merge, raw, moment, &span), .cpu = raw->cpu, .cut = raw->cut};
-	uint32_t part = raw->deferred
-				? idmap_get(&merge->user_part_ids, key_of(raw->cookie, raw->tid))
-				: NO_ID;
+	uint32_t part =
+		raw->deferred ? idmap_get(&merge->user_part_ids, hash_words(raw->cookie, raw->tid))
+			      : NO_ID;
 
 	if (raw->deferred && part == NO_ID)
 		group.cut = STACK_USER_PART_MISSING;
@@ -149,7 +144,7 @@ static uint64_t rise_of_counter(struct merge *merge, const struct raw_group *raw
 {
 	bool inherited = merge->collection->header->events.items[raw->event].inherit;
 	uint32_t id = idmap_get_or_put(&merge->counter_ids,
-				       key_of(raw->counter, inherited ? raw->tid : 0),
+				       hash_words(raw->counter, inherited ? raw->tid : 0),
 				       (uint32_t)merge->readings.count);
 
 	if (id == merge->readings.count)
@@ -329,7 +324,8 @@ static void prepare_shards(struct merge *merge)
 		merge->answers[i] =
 			pool_new_array(scratch, struct group_answer, shard->groups.count);
 		vec_each (deferred, &shard->deferred) {
-			idmap_put(&merge->user_part_ids, key_of(deferred->cookie, deferred->tid),
+			idmap_put(&merge->user_part_ids,
+				  hash_words(deferred->cookie, deferred->tid),
 				  (uint32_t)merge->user_parts.count);
 			vec_push(scratch, &merge->user_parts,
 				 (struct user_part){i, deferred->stack});

@@ -196,8 +196,7 @@ static uint32_t find_group(struct shard *shard, struct pending *pending, struct 
 {
 	const struct sample *sample = &pending->sample;
 	const struct chain *chain = &shard->work->chain;
-	uint64_t hash = group.reads_counter ? hash_bytes(&group.counter, sizeof(group.counter),
-							 pending->group_hash)
+	uint64_t hash = group.reads_counter ? hash_words(group.counter, pending->group_hash)
 					    : pending->group_hash;
 	uint32_t fresh = (uint32_t)shard->groups.count;
 	uint32_t id = idmap_get_or_put(&shard->work->group_of_hash, hash, fresh);

@@ -57,11 +57,6 @@ static inline const char *candidate_signature(const struct candidate *candidate)
 	return entry->function ? entry->function->signature : entry->name;
 }
 
-static inline uint64_t hash_words(uint64_t a, uint64_t b)
-{
-	return hash_bytes(&a, sizeof(a), b);
-}
-
 static inline bool is_word_byte(char byte)
 {
 	return isalnum((unsigned char)byte) || byte == '_' || byte & 0x80;

@@ -67,7 +67,7 @@ static uint64_t hash_instruction(const struct subject *subject, const struct dec
 		uint64_t target = target_hash(subject, instruction, reference);
 
 		hash = hash_bytes(instruction->text + done, reference->text_from - done, hash);
-		hash = hash_bytes(&target, sizeof(target), hash);
+		hash = hash_words(target, hash);
 		done = reference->text_to;
 	}
 	return hash_text(instruction->text + done, hash);
@@ -114,8 +114,7 @@ static struct error *compute(void *argument)
 	}
 	request->result.hash = request->result.shape;
 	vec_each (callee, &request->callees)
-		request->result.hash =
-			hash_bytes(&callee->name, sizeof(callee->name), request->result.hash);
+		request->result.hash = hash_words(callee->name, request->result.hash);
 	keep(request);
 	return NULL;
 }

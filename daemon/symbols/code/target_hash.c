@@ -26,11 +26,6 @@ enum tag {
 	TAG_CALLEE,
 };
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	return hash_bytes(&value, sizeof(value), hash);
-}
-
 static bool is_rust(const char *name)
 {
 	const char *hash = starts_with(name, "_ZN") ? strstr(name, "17h") : NULL;
@@ -113,7 +108,7 @@ static uint64_t hash_code(const struct subject *subject, const struct symbol *fu
 			  uint64_t address)
 {
 	if (is_inside(subject, address))
-		return mix(TAG_INSTRUCTION, instruction_from(subject, address));
+		return hash_words(instruction_from(subject, address), TAG_INSTRUCTION);
 	uint64_t hash = hash_name(subject, function->linkage_name);
 
 	if (own_suffix(subject, function->linkage_name))
@@ -123,7 +118,7 @@ static uint64_t hash_code(const struct subject *subject, const struct symbol *fu
 	vec_push(subject->pool, subject->callees,
 		 (struct callee){hash,
 				 is_stub ? NO_ID : binary_symbol_at(subject->binary, address)});
-	return mix(TAG_CALLEE, address - function->start);
+	return hash_words(address - function->start, TAG_CALLEE);
 }
 
 /* The constant of an instruction such as `cmp $5, %eax` or `cmp w0, #5`, or 0. */
@@ -185,7 +180,7 @@ static bool hash_cases(const struct subject *subject, const struct decoded *user
 			break;
 		if (!count)
 			most = case_count(subject, user);
-		*hash = mix(*hash, hash_code(subject, function, target));
+		*hash = hash_words(hash_code(subject, function, target), *hash);
 	}
 	return count > 0;
 }
@@ -240,7 +235,7 @@ static uint64_t hash_literal(const struct subject *subject, const struct image_s
 	const uint8_t *bytes = binary_bytes(subject->binary, address, most);
 
 	if (!bytes)
-		return mix(TAG_PLACE, address);
+		return hash_words(address, TAG_PLACE);
 	if (!size && is_rust(subject->symbol->linkage_name)) {
 		size = rust_string_size(subject, user);
 	} else if (!size) {
@@ -264,15 +259,16 @@ static uint64_t hash_pointee(const struct subject *subject, uint64_t address)
 	if (symbol)
 		return hash_code(subject, symbol, address);
 	if ((symbol = binary_object_at(subject->binary, address)))
-		return mix(hash_name(subject, symbol->linkage_name), address - symbol->start);
+		return hash_words(address - symbol->start,
+				  hash_name(subject, symbol->linkage_name));
 	if (section && section->is_constant)
 		return hash_literal(subject, section, NULL, address, 0);
 	/* Constants that hold pointers, such as Rust's tables of methods, have no names. */
 	if (section && starts_with(section->name, ".data.rel.ro") && !subject->image->is_fixed &&
 	    !image_slot_at(subject->image, address))
 		return hash_literal(subject, section, NULL, address, subject->image->pointer_size);
-	return section ? mix(hash_text(section->name, TAG_PLACE), address - section->start)
-		       : mix(TAG_PLACE, address);
+	return section ? hash_words(address - section->start, hash_text(section->name, TAG_PLACE))
+		       : hash_words(address, TAG_PLACE);
 }
 
 static uint64_t hash_object(const struct subject *subject, const struct symbol *object)
@@ -294,7 +290,7 @@ static uint64_t hash_object(const struct subject *subject, const struct symbol *
 		uint64_t word = load_pointer(subject, bytes + done);
 		bool points = subject->image->is_fixed && image_section_at(subject->image, word);
 
-		hash = mix(hash, points ? hash_pointee(subject, word) : word);
+		hash = hash_words(points ? hash_pointee(subject, word) : word, hash);
 	}
 	return hash_bytes(bytes + done, size - done, hash);
 }
@@ -357,7 +353,7 @@ uint64_t target_hash(const struct subject *subject, const struct decoded *instru
 	const struct image_section *section = image_section_at(subject->image, address);
 
 	if (object)
-		return mix(hash_object(subject, object), address - object->start);
+		return hash_words(address - object->start, hash_object(subject, object));
 	if (slot)
 		return slot->symbol ? hash_name(subject, slot->symbol)
 				    : hash_pointee(subject, slot->target);
