@@ -4,6 +4,7 @@
  * above its body, and inlined code comes from anywhere.
  */
 #include "base/job.h"
+#include "base/sorted.h"
 #include "query/match/match.h"
 #include "query/streams/flow.h"
 #include "symbols/code/disassemble.h"
@@ -194,17 +195,9 @@ static const struct code_counts *count_instructions(struct counter *counter, str
 
 static size_t instruction_at(const struct body *body, uint64_t address)
 {
-	size_t low = 0, high = body->addresses.count;
+	size_t up_to = count_up_to(body->addresses.items, body->addresses.count, address);
 
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (body->addresses.items[middle] <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return up_to ? up_to - 1 : 0;
 }
 
 static void count_body(struct counter *counter, const struct body *body)
