@@ -62,13 +62,17 @@ struct claim *claim_create(struct pool *pool, const struct code_description *cod
 	return claim;
 }
 
+/* The path of a file of the binary that was overwritten after the binding was made, or NULL. */
+static const char *lost_since_bound(const struct binding *binding)
+{
+	return binding->binary && !binding->admits_loss ? binary_lost_path(binding->binary) : NULL;
+}
+
 static bool is_current(struct claim *claim)
 {
 	const struct binding *binding = claim->binding;
 
-	if (!binding)
-		return false;
-	if (binding->binary && !binding->admits_loss && binary_lost_path(binding->binary))
+	if (!binding || lost_since_bound(binding))
 		return false;
 	if (claim->settled)
 		return true;
@@ -201,8 +205,7 @@ const struct binding *claim_resolve(struct claim *claim)
 
 struct error *binding_check(const struct binding *binding)
 {
-	const char *lost =
-		binding->binary && !binding->admits_loss ? binary_lost_path(binding->binary) : NULL;
+	const char *lost = lost_since_bound(binding);
 
 	return lost ? error_new(ERROR_FILE_CHANGED,
 				"%s was overwritten while it was being read; ask again", lost)
