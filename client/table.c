@@ -36,6 +36,12 @@ void table_figure(struct table *table, struct column column, const char *shown, 
 	table_text(table, column, shown && view_is_data(table->view) ? figure_bare(value) : shown);
 }
 
+void table_member(struct table *table, const char *key, const cJSON *owner)
+{
+	table_figure(table, COLUMN(NULL, key, 0), json_has(owner, key) ? "" : NULL,
+		     json_number(owner, key));
+}
+
 void table_style(struct table *table, unsigned style)
 {
 	if (table->last_cell)

@@ -60,6 +60,8 @@ void table_row(struct table *table, unsigned style);
 void table_text(struct table *table, struct column column, const char *text);
 /* People see `shown` and programs `value`. If `shown` is NULL, the cell is empty for both. */
 void table_figure(struct table *table, struct column column, const char *shown, double value);
+/* For programs only: the number that `owner` has under `key`, or an empty cell. */
+void table_member(struct table *table, const char *key, const cJSON *owner);
 /* Adds to the style of the cell that was put last. */
 void table_style(struct table *table, unsigned style);
 /* Where this row is in the source. Quickfix shows only rows that have a place. */

@@ -168,7 +168,6 @@ void node_put_keys(struct table *table, const cJSON *node)
 
 	for (size_t i = 0; view_is_data(table->view) && i < COUNT_OF(texts); i++)
 		table_text(table, COLUMN(NULL, texts[i], 0), json_text(node, texts[i], NULL));
-	table_figure(table, COLUMN(NULL, "line", 0), json_has(node, "line") ? "" : NULL,
-		     json_number(node, "line"));
+	table_member(table, "line", node);
 	table_locate(table, json_text(node, "file", NULL), json_number(node, "line"));
 }

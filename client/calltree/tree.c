@@ -148,8 +148,7 @@ static void put_line(struct table *table, const struct node_view *view, const cJ
 	node_put_figures(table, view, node);
 	table_text(table, COLUMN("Function", NULL, COLUMN_PROSE), drawing);
 	table_figure(table, COLUMN(NULL, "node", 0), "", number);
-	table_figure(table, COLUMN(NULL, "parent", 0), json_has(node, "parent") ? "" : NULL,
-		     json_number(node, "parent"));
+	table_member(table, "parent", node);
 	table_figure(table, COLUMN(NULL, "depth", 0), "", json_number(node, "depth"));
 	node_put_keys(table, node);
 }

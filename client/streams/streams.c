@@ -126,12 +126,6 @@ struct frame_row {
 	const cJSON *pair, *stream;
 };
 
-static void put_number(struct table *table, const char *key, const cJSON *owner)
-{
-	table_figure(table, COLUMN(NULL, key, 0), json_has(owner, key) ? "" : NULL,
-		     json_number(owner, key));
-}
-
 static void put_frame_row(struct table *table, const struct frame_row *row, const cJSON *frame)
 {
 	table_row(table, STYLE_PLAIN);
@@ -141,15 +135,15 @@ static void put_frame_row(struct table *table, const struct frame_row *row, cons
 	table_text(table, COLUMN("", "side", 0), row->side);
 	table_text(table, COLUMN("", NULL, 0), stream_heading(row->stream, NULL));
 	table_text(table, COLUMN("", "reason", 0), json_text(row->pair, "reason", NULL));
-	put_number(table, "samples", row->stream);
-	put_number(table, "share", row->stream);
-	put_number(table, "cycles", row->stream);
+	table_member(table, "samples", row->stream);
+	table_member(table, "share", row->stream);
+	table_member(table, "cycles", row->stream);
 	table_text(table, COLUMN(NULL, "loop", 0),
 		   json_flag(row->stream, "loop") ? "true" : "false");
 	table_text(table, COLUMN(NULL, "dso", 0), json_text(frame, "dso", NULL));
 	table_text(table, COLUMN("", "symbol", COLUMN_FUNCTION), keys_function(frame));
 	table_text(table, COLUMN(NULL, "file", 0), json_text(frame, "file", NULL));
-	put_number(table, "line", frame);
+	table_member(table, "line", frame);
 	table_text(table, COLUMN(NULL, "offset", 0), json_text(frame, "offset", NULL));
 	table_text(table, COLUMN("", "changed", 0), json_flag(frame, "changed") ? "*" : NULL);
 	if (json_has(frame, "file"))
