@@ -7,11 +7,12 @@
 struct error *stage_choose_events(struct query *query);
 /* select.c: each run's weights and total, by time and cpu. */
 struct error *stage_select_samples(struct query *query);
-/* naming.c: each dso's binding; and later, when binaries are paired, its names. */
+/* naming.c: each dso's binding. The binaries are paired next. */
 void stage_bind(struct query *query);
-void stage_name(struct query *query);
 /* select.c: threads, once it is known which programs were renamed. */
 void stage_filter_tasks(struct query *query);
+/* naming.c: each dso's names. */
+void stage_name(struct query *query);
 /* steps.c: which inlined functions are entries of their own, and then each frame's steps. */
 void stage_level_inlining(struct query *query);
 void stage_make_steps(struct query *query);
