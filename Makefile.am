@@ -26,8 +26,6 @@ include proto/module.am
 include daemon/base/module.am
 include daemon/perfdata/module.am
 include daemon/symbols/module.am
-include daemon/symbols/dwarf/module.am
-include daemon/symbols/code/module.am
 include daemon/profile/module.am
 include daemon/source/module.am
 include daemon/query/module.am

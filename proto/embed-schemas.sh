@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints the C definition of schema_files (daemon/server/schema.h) for the files that are named.
+# Prints the C definition of schema_files (daemon/server/rpc/schema.h) for the files that are named.
 set -eu
 
-echo '#include "server/schema.h"'
+echo '#include "server/rpc/schema.h"'
 echo 'const struct schema_file schema_files[] = {'
 for file; do
 	bytes=$(od -An -v -tu1 "$file")

@@ -3,7 +3,7 @@
 
 #include "perfdata/sample.h"
 #include "profile/index.h"
-#include "symbols/dwarf/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 /* More than a record can hold as a callchain. */
 enum {

@@ -3,7 +3,7 @@
 
 #include "base/interner.h"
 #include "perfdata/change.h"
-#include "symbols/claim.h"
+#include "symbols/find/claim.h"
 
 /* For addresses that nothing maps. */
 enum {

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "perfdata/recording.h"
-#include "symbols/claim.h"
+#include "symbols/find/claim.h"
 
 struct profile;
 
@@ -20,5 +20,5 @@ const struct recording *profile_recording(const struct profile *profile);
 uint64_t profile_sample_count(const struct profile *profile);
 /* False for a recording that is cut, damaged, or still being written. */
 bool profile_is_complete(const struct profile *profile);
-/* The index and its views; binaries are counted apart (symbols/store.h). */
+/* The index and its views; binaries are counted apart (symbols/registry.h). */
 size_t profile_bytes(const struct profile *profile);

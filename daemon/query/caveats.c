@@ -4,7 +4,7 @@
 #include "base/job.h"
 #include "query/match/match.h"
 #include "query/stages.h"
-#include "symbols/dwarf/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 enum {
 	LISTED_BINARIES = 5

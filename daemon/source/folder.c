@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/job.h"
 #include "base/path.h"
-#include "source/text_store.h"
+#include "source/text_cache.h"
 
 struct visited {
 	const char *path; /* absolute */

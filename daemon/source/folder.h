@@ -1,7 +1,7 @@
 /* Sources in a folder. */
 #pragma once
 
-#include "source/listing.h"
+#include "source/file_list.h"
 
 /* For one request. Start one as {pool, path}. */
 struct folder {

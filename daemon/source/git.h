@@ -1,7 +1,7 @@
 /* One revision of one repository, read through libgit2: no shell, and no network. */
 #pragma once
 
-#include "source/listing.h"
+#include "source/file_list.h"
 #include "source/text.h"
 
 /* Call it before any use of libgit2. The first call takes some milliseconds. */

@@ -1,7 +1,7 @@
 /* The texts that a binary was built from, kept with it so that they outlast an edit. Any thread. */
 #pragma once
 
-#include "source/text_store.h"
+#include "source/text_cache.h"
 #include "symbols/dwarf/functions.h"
 
 /* The text that `file` had at `path`, held by `pool`; NULL if none was kept. */

@@ -6,7 +6,7 @@
 #include "base/idmap.h"
 #include "base/job.h"
 #include "base/vec.h"
-#include "source/text_store.h"
+#include "source/text_cache.h"
 
 /* The line ends that a checkout may have had when it was built. NULL leaves them as they are. */
 static const char *const line_ends[] = {NULL, "\n", "\r\n"};

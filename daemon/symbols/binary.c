@@ -5,11 +5,11 @@
 #include "symbols/binary_elf.h"
 #include "symbols/binary_source.h"
 #include "symbols/demangle.h"
-#include "symbols/elf_handle.h"
-#include "symbols/jit_map.h"
+#include "symbols/elf/elf_handle.h"
+#include "symbols/jit/jit_map.h"
 #include "symbols/kallsyms.h"
-#include "symbols/plt.h"
-#include "symbols/unpack.h"
+#include "symbols/elf/plt.h"
+#include "symbols/elf/unpack.h"
 
 struct binary {
 	struct store_entry entry;

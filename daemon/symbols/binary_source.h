@@ -1,9 +1,9 @@
 /* What a binary is made from. For the code that finds binaries. */
 #pragma once
 
-#include "symbols/claim.h"
-#include "symbols/elf_file.h"
-#include "symbols/listing.h"
+#include "symbols/find/claim.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/symbol_list.h"
 
 /* Either ELF files or a listing. What was not found is NULL. */
 struct binary_source {

@@ -1,7 +1,7 @@
 /* The kernel's list of its symbols: hex address, type letter, name, and perhaps `[module]`. */
 #pragma once
 
-#include "symbols/listing.h"
+#include "symbols/symbol_list.h"
 #include "symbols/symbol_table.h"
 
 /* The code of one module, named with its brackets; or with "", of the kernel itself. */

@@ -1,6 +1,6 @@
 """Fixtures of the end-to-end tests. Run them with `./dev test`, or by hand:
 
-    PERFQ_BUILD=build /usr/bin/python3 -m pytest tests/e2e/test_report.py
+    PERFQ_BUILD=build /usr/bin/python3 -m pytest tests/e2e/tables/test_report.py
 
 A typical test:
 

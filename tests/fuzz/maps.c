@@ -1,5 +1,5 @@
 /* The input is read as a JIT map, and as kallsyms. */
-#include "symbols/jit_map.h"
+#include "symbols/jit/jit_map.h"
 #include "symbols/kallsyms.h"
 #include "tests/fuzz/target.h"
 

@@ -11,11 +11,11 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "base/utf8.h"
-#include "server/cache.h"
-#include "server/clock.h"
-#include "server/params.h"
+#include "server/cache/cache.h"
+#include "server/process/clock.h"
+#include "server/rpc/params.h"
 #include "source/cache.h"
-#include "symbols/store.h"
+#include "symbols/registry.h"
 
 enum {
 	BUDGET = 256 << 20,

@@ -1,7 +1,7 @@
 /* The daemon without its socket, for the fuzzers and the sweeps. A check that fails aborts. */
 #pragma once
 
-#include "server/request.h"
+#include "server/rpc/request.h"
 
 #define REQUIRE(condition) \
 	((condition) ? (void)0 : rig_fail("%s:%d: %s", __FILE__, __LINE__, #condition))

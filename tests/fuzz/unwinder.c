@@ -2,9 +2,9 @@
 #include <elf.h>
 
 #include "base/guard.h"
-#include "symbols/claim.h"
+#include "symbols/find/claim.h"
 #include "symbols/dwarf/functions.h"
-#include "symbols/dwarf/unwind.h"
+#include "symbols/unwind/unwind.h"
 #include "tests/fuzz/target.h"
 
 enum {

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "symbols/claim.h"
+#include "symbols/find/claim.h"
 
 /* The state of a test. Skipping leaves by a jump, so the teardown releases it. */
 struct bench {

@@ -4,8 +4,8 @@
 
 #include <cmocka.h>
 
-#include "client/figures.h"
-#include "client/text.h"
+#include "client/render/figures.h"
+#include "client/render/text.h"
 
 static void controls_and_stray_bytes_become_escapes(UNUSED void **state)
 {

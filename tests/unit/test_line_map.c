@@ -2,7 +2,7 @@
 #include "tests/unit/test_source_support.h"
 
 #include "base/buffer.h"
-#include "source/line_map.h"
+#include "source/diff/line_map.h"
 #include "tests/unit/seeded.h"
 
 static const struct source_text *text_of(const char *bytes)

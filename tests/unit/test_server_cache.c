@@ -11,10 +11,10 @@
 
 #include "base/budget.h"
 #include "base/guard.h"
-#include "server/cache.h"
-#include "server/forecast.h"
-#include "server/loader.h"
-#include "server/priority.h"
+#include "server/cache/cache.h"
+#include "server/cache/forecast.h"
+#include "server/cache/loader.h"
+#include "server/work/priority.h"
 #include "source/sampled.h"
 
 enum {

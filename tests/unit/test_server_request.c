@@ -8,9 +8,9 @@
 #include <math.h>
 
 #include "base/budget.h"
-#include "server/params.h"
-#include "server/request.h"
-#include "server/schema.h"
+#include "server/rpc/params.h"
+#include "server/rpc/request.h"
+#include "server/rpc/schema.h"
 
 static const char status_line[] = "{\"jsonrpc\":\"2.0\",\"id\":7,\"method\":\"status\"}";
 

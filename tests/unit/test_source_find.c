@@ -4,7 +4,7 @@
 #include <md5.h>
 
 #include "base/job.h"
-#include "source/line_map.h"
+#include "source/diff/line_map.h"
 #include "source/source.h"
 
 #define GIT(...)                                                                                \

@@ -13,7 +13,7 @@
 
 #include "base/budget.h"
 #include "source/cache.h"
-#include "symbols/claim.h"
+#include "symbols/find/claim.h"
 
 static struct pool *pool;
 static const char *home; /* also the current folder */

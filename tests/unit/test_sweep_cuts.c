@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "server/params.h"
-#include "symbols/listing.h"
+#include "server/rpc/params.h"
+#include "symbols/symbol_list.h"
 #include "tests/fuzz/rig.h"
 
 enum {

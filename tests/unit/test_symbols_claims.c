@@ -11,10 +11,10 @@
 #include "base/guard.h"
 #include "base/parallel.h"
 #include "symbols/binary_elf.h"
-#include "symbols/listing.h"
-#include "symbols/sample_clock.h"
-#include "symbols/search.h"
-#include "symbols/store.h"
+#include "symbols/symbol_list.h"
+#include "symbols/find/sample_clock.h"
+#include "symbols/find/search.h"
+#include "symbols/registry.h"
 #include "tests/unit/seeded.h"
 
 static const int64_t SECOND = 1000000000;

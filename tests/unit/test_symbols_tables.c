@@ -2,7 +2,7 @@
 #include "tests/unit/expect_error.h"
 
 #include "symbols/demangle.h"
-#include "symbols/jit_map.h"
+#include "symbols/jit/jit_map.h"
 #include "symbols/kallsyms.h"
 #include "tests/unit/seeded.h"
 

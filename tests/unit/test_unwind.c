@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "symbols/dwarf/unwind.h"
+#include "symbols/unwind/unwind.h"
 #include "tests/unit/seeded.h"
 
 #define STACK 0x7ffffff000U

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "profile/names.h"
-#include "source/line_map.h"
+#include "source/diff/line_map.h"
 #include "source/source.h"
 
 struct query;

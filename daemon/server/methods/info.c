@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "server/methods/query_params.h"
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 static struct error *read_wish(const struct call *call, struct profile_wish *out)
 {

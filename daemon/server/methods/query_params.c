@@ -1,6 +1,6 @@
 #include "server/methods/query_params.h"
 
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 enum {
 	DEFAULT_PAGE = 100000,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/query.h"
-#include "server/method.h"
+#include "server/rpc/method.h"
 
 struct side_count {
 	uint32_t least, most;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/noise.h"
-#include "server/json_writer.h"
+#include "server/rpc/json_writer.h"
 
 /* What a diff adds to its totals. */
 struct totals_extra {

@@ -2,7 +2,7 @@
 #include "base/job.h"
 #include "server/methods/query_params.h"
 #include "server/methods/table_reply.h"
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 static const char *const key_names[] = {"comm", "pid",	  "tid",     "cpu",
 					"dso",	"symbol", "srcfile", "srcline"};

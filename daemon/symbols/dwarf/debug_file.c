@@ -3,7 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 
-#include "symbols/dwarf/frame_check.h"
+#include "symbols/unwind/frame_check.h"
 #include "symbols/dwarf/section_walk.h"
 
 enum {

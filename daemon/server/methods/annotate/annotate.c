@@ -3,7 +3,7 @@
 #include "query/annotate/annotation.h"
 #include "server/methods/annotate/cost_reply.h"
 #include "server/methods/query_params.h"
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 struct code_reply {
 	struct cost_reply costs;

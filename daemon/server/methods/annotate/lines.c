@@ -3,7 +3,7 @@
 #include "query/annotate/file_lines.h"
 #include "server/methods/annotate/cost_reply.h"
 #include "server/methods/query_params.h"
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 enum {
 	DEFAULT_CALLERS = 5

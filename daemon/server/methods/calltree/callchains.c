@@ -3,7 +3,7 @@
 #include "query/subject.h"
 #include "server/methods/calltree/node_reply.h"
 #include "server/methods/query_params.h"
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 #define DEFAULT_THRESHOLD 0.5
 

@@ -5,7 +5,7 @@
 #include "server/methods/export/flame_page.h"
 #include "server/methods/query_params.h"
 #include "server/methods/query_reply.h"
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 /* Each page builds the tree of stacks anew, so pages are large. */
 enum {

@@ -3,7 +3,7 @@
 
 #include "base/job.h"
 #include "server/methods/streams/flow_reply.h"
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 struct ranked_block {
 	double rank, share;

@@ -1,6 +1,6 @@
 #include "server/methods/streams/flow_reply.h"
 
-#include "server/params.h"
+#include "server/rpc/params.h"
 
 struct flow_request flow_params(struct call *call)
 {

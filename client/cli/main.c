@@ -1,0 +1,67 @@
+#include "config.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "client/cli/help.h"
+#include "client/cli/hints.h"
+#include "client/render/output.h"
+
+/* Were a standard descriptor closed, the socket would take its number, and our output with it. */
+static void occupy_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			_exit(EXIT_ERROR);
+}
+
+/* Options that say where things are may come before the command, as in perf. */
+static char **find_command_name(char **arguments)
+{
+	while (*arguments && starts_with(*arguments, "--")) {
+		bool takes_next =
+			same_text(*arguments, "--socket") || same_text(*arguments, "--buildid-dir");
+
+		arguments += takes_next && arguments[1] ? 2 : 1;
+	}
+	return arguments;
+}
+
+static int dispatch(char **arguments)
+{
+	if (same_text(*arguments, "--version") || same_text(*arguments, "-V") ||
+	    same_text(*arguments, "version")) {
+		output_raw("perfq " PACKAGE_VERSION "\n");
+		return 0;
+	}
+	char **name = find_command_name(arguments);
+
+	if (!*name && *arguments && !same_text(name[-1], "--help"))
+		fail("no command follows '%s'; see 'perfq help'", name[-1]);
+	if (!*name || same_text(*name, "-h")) {
+		help_overview();
+		return *arguments ? 0 : EXIT_ERROR;
+	}
+	const struct command *command = command_find(*name);
+
+	if (!command && hint_for(*name))
+		fail("unknown command '%s': %s", *name, hint_for(*name));
+	if (!command)
+		fail("unknown command '%s'; see 'perfq help'", *name);
+	memmove(arguments + 1, arguments, (size_t)(name - arguments) * sizeof(*arguments));
+	return command_run(command, arguments + 1);
+}
+
+int main(int count, char **arguments)
+{
+	occupy_standard_descriptors();
+	/* Write errors are handled where they happen. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	json_init();
+	int status = dispatch(arguments + (count > 0));
+
+	output_flush();
+	return status;
+}

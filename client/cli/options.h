@@ -1,0 +1,22 @@
+/* Reads a command line by the command's tables. Options may stand anywhere among the operands. */
+#pragma once
+
+#include "client/cli/command.h"
+
+/*
+ * A mistake ends the program. `origin` is the command that handed the line over, or NULL: its
+ * short letters hold, and those of its options that `command` lacks go to `settings` if they are
+ * its own, and are refused if they are parameters.
+ */
+struct invocation *options_parse(const struct command *command, const struct command *origin,
+				 char *const *arguments);
+/* The same, but skips the options that it does not know. */
+struct invocation *options_skim(const struct command *command, char *const *arguments);
+
+/* Checks a value, and puts it in `target` as its kind says. */
+void option_store(struct invocation *invocation, const struct option_spec *option,
+		  const char *value, cJSON *target);
+/* Where the option's value goes in `params` or `settings`. */
+const char *option_key(const struct option_spec *option);
+/* For `parse` functions: splits at commas outside brackets. The list ends with NULL. */
+const char **option_split(const char *value);

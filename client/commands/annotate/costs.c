@@ -1,0 +1,223 @@
+#include "client/commands/annotate/costs.h"
+
+#include "client/base/memory.h"
+#include "client/cli/sides.h"
+
+enum {
+	BAR_LENGTH = 6,
+	/* A row with at least this part of the hottest one's cost is hot. */
+	HOT_PART = 4,
+};
+
+static double heat_of(const cJSON *row, size_t first_side, size_t side_count, const char *prefix)
+{
+	double heat =
+		json_number(json_item(row, "sides", first_side + side_count - 1),
+			    text_format("%s%s", prefix, side_count > 1 ? "change" : "period"));
+
+	return heat < 0 ? -heat : heat;
+}
+
+int costs_compare_heat(const void *left, const void *right)
+{
+	const cJSON *a = *(const cJSON *const *)left, *b = *(const cJSON *const *)right;
+	size_t sides = json_count(a, "sides");
+	double first = heat_of(a, 0, sides, ""), second = heat_of(b, 0, sides, "");
+
+	if (first == second) {
+		first = heat_of(a, 0, sides, "children_");
+		second = heat_of(b, 0, sides, "children_");
+	}
+	return first != second ? COMPARE(second, first)
+			       : COMPARE(json_number(a, "line"), json_number(b, "line"));
+}
+
+bool costs_row_is_sampled(const cJSON *row)
+{
+	const cJSON *cells = json_get(row, "sides"), *cell;
+
+	cJSON_ArrayForEach (cell, cells)
+		if (json_flag(cell, "present"))
+			return true;
+	return false;
+}
+
+struct costs costs_for(const struct answer *answer, const char *list)
+{
+	const cJSON *result = answer->result, *rows = json_get(result, list), *row, *cell;
+	struct costs costs = {result, 0, json_count(result, "sides"), view_is_data(answer->view),
+			      .scale = rows_scale(result, list, "children_period")};
+
+	cJSON_ArrayForEach (row, rows) {
+		const cJSON *cells = json_get(row, "sides");
+		double heat = heat_of(row, 0, costs.side_count, "");
+
+		costs.hottest = GREATER(costs.hottest, heat);
+		cJSON_ArrayForEach (cell, cells)
+			costs.inclusive |= json_number(cell, "children_samples") !=
+					   json_number(cell, "samples");
+	}
+	return costs;
+}
+
+static double own_heat(const struct costs *costs, const cJSON *row)
+{
+	return heat_of(row, costs->first_side, costs->side_count, "");
+}
+
+unsigned costs_style(const struct costs *costs, const cJSON *row)
+{
+	if (!costs_row_is_sampled(row))
+		return STYLE_DIM;
+	if (costs->side_count > 1 && row_is_noise(row))
+		return STYLE_PLAIN;
+	return costs->hottest > 0 && own_heat(costs, row) * HOT_PART >= costs->hottest
+		       ? STYLE_BOLD
+		       : STYLE_PLAIN;
+}
+
+/* People see no zeros, so that what counts stands out. */
+static void put_member(struct table *table, struct column column, const cJSON *cell,
+		       const char *member, const char *shown)
+{
+	double value = json_number(cell, member);
+
+	table_figure(table, column, value != 0 || view_is_data(table->view) ? shown : NULL, value);
+}
+
+/* Says without colour too where the time is. */
+static void put_bar(struct table *table, const struct costs *costs, const cJSON *row)
+{
+	bool compares = costs->side_count > 1;
+	const cJSON *cell = json_item(row, "sides", costs->first_side + costs->side_count - 1);
+	const char *marks = !compares			      ? "######"
+			    : json_number(cell, "change") > 0 ? "++++++"
+							      : "------";
+	int length = costs->hottest > 0
+			     ? (int)(own_heat(costs, row) / costs->hottest * BAR_LENGTH + 0.5)
+			     : 0;
+
+	if (table->view->format != FORMAT_TEXT)
+		return;
+	table_text(table, COLUMN("", NULL, COLUMN_IF_USED | COLUMN_OPTIONAL),
+		   compares && row_is_noise(row) ? NULL : text_format("%.*s", length, marks));
+	table_style(table, compares ? change_style(cell) : STYLE_WORSE);
+}
+
+static void put_one_side(struct table *table, const struct costs *costs, const cJSON *row)
+{
+	const cJSON *cell = json_item(row, "sides", costs->first_side);
+	bool is_time = same_text(json_text(json_item(costs->result, "sides", 0), "unit", ""), "ns");
+
+	if (costs->inclusive)
+		put_member(table, COLUMN("Children", "children_share", 0), cell, "children_share",
+			   figure_share(json_number(cell, "children_share")));
+	put_member(table, COLUMN(NULL, "children_period", 0), cell, "children_period", "");
+	put_member(table, COLUMN(NULL, "children_samples", 0), cell, "children_samples", "");
+	put_member(table, COLUMN("Self", "share", 0), cell, "share",
+		   figure_share(json_number(cell, "share")));
+	table_style(table, costs_style(costs, row));
+	put_member(table, COLUMN(is_time ? "Time" : "Events", "period", COLUMN_OPTIONAL), cell,
+		   "period", figure_scaled(costs->scale, json_number(cell, "period")));
+	put_member(table, COLUMN("Samples", "samples", COLUMN_OPTIONAL), cell, "samples",
+		   figure_count(json_number(cell, "samples")));
+}
+
+static void put_change(struct table *table, const struct costs *costs, const cJSON *row,
+		       const char *title, const char *prefix)
+{
+	const cJSON *cell = json_item(row, "sides", 1);
+	const char *member = text_format("%schange", prefix),
+		   *key = text_format("%ssignificant", prefix);
+	double change = json_number(cell, member);
+	bool significant = json_flag(cell, key);
+	const char *shown = figure_change(costs->scale, change);
+
+	if (table->view->format == FORMAT_TEXT)
+		shown = text_format("%s %s", shown, significant ? " " : NOISE_MARK);
+	else if (!significant)
+		shown = text_format("%s " NOISE_MARK, shown);
+	put_member(table, COLUMN(title, member, 0), cell, member, shown);
+	table_style(table, !significant ? STYLE_DIM : change > 0 ? STYLE_WORSE : STYLE_BETTER);
+	table_figure(table, COLUMN(NULL, key, 0), "", significant);
+}
+
+static void put_two_sides(struct table *table, const struct costs *costs, const cJSON *row)
+{
+	for (size_t side = 0; side < 2; side++) {
+		const cJSON *cell = json_item(row, "sides", side);
+
+		put_member(table, COLUMN(NULL, side_key(side, 2, "children_period"), 0), cell,
+			   "children_period", "");
+	}
+	const cJSON *new = json_item(row, "sides", 1);
+	bool repeats = !view_is_data(table->view) &&
+		       json_number(new, "children_change") == json_number(new, "change");
+
+	if (costs->inclusive)
+		put_change(table, costs, repeats ? NULL : row, "With children", "children_");
+	for (size_t side = 0; side < 2; side++) {
+		const cJSON *cell = json_item(row, "sides", side);
+
+		put_member(table, COLUMN(NULL, side_key(side, 2, "samples"), 0), cell, "samples",
+			   "");
+		put_member(table,
+			   COLUMN(side_title(side, 2), side_key(side, 2, "period"), COLUMN_SPARE),
+			   cell, "period",
+			   figure_scaled(costs->scale, json_number(cell, "period")));
+	}
+	put_change(table, costs, row, "Change", "");
+}
+
+void costs_begin_row(struct table *table, const struct costs *costs, const cJSON *row)
+{
+	table_row(table, STYLE_PLAIN);
+	if (costs->side_count > 1)
+		put_two_sides(table, costs, row);
+	else
+		put_one_side(table, costs, row);
+	put_bar(table, costs, row);
+}
+
+static const char *total_shown(const cJSON *result, const char *prefix)
+{
+	const cJSON *old = json_item(result, "total", 0), *new = json_item(result, "total", 1);
+	const char *period = text_format("%speriod", prefix);
+	double before = json_number(old, period), after = json_number(new, period);
+	struct scale scale = scale_for(json_text(json_item(result, "sides", 0), "unit", ""),
+				       GREATER(before, after));
+
+	if (!new)
+		return text_format("%s (%s)",
+				   figure_share(json_number(old, text_format("%sshare", prefix))),
+				   figure_scaled(scale, before));
+	return text_format("%s -> %s (%s%s)", figure_scaled(scale, before),
+			   figure_scaled(scale, after), figure_change(scale, after - before),
+			   json_flag(new, text_format("%ssignificant", prefix)) ? ""
+										: " " NOISE_MARK);
+}
+
+void costs_print_heading(const struct answer *answer, const char *title)
+{
+	const char *context = json_text(answer->params, "context", NULL);
+	const char *self = total_shown(answer->result, "");
+	const char *inclusive = total_shown(answer->result, "children_");
+
+	totals_print(answer);
+	view_heading(answer->view, "%s%s%s", title, context ? ", called from " : "",
+		     context ? context : "");
+	view_note(answer->view, STYLE_PLAIN, "Self %s%s", self,
+		  same_text(self, inclusive) ? "" : text_format("; with children %s", inclusive));
+	view_gap(answer->view);
+}
+
+void costs_print_footer(const struct answer *answer)
+{
+	if (!json_flag(answer->result, "stacks") || json_has(answer->result, "noise"))
+		view_gap(answer->view);
+	if (!json_flag(answer->result, "stacks"))
+		view_note(
+			answer->view, STYLE_DIM,
+			"Calls do not carry the cost of their callees: that needs perf record -g.");
+	totals_print_noise(answer);
+}

@@ -1,0 +1,161 @@
+/* The command `callchains`. */
+#include "client/commands/calltree/call_graph.h"
+#include "client/commands/calltree/nodes.h"
+#include "client/base/memory.h"
+#include "client/cli/option_groups.h"
+#include "client/cli/sides.h"
+
+/* How many branches of a tree a person gets without asking for more. */
+#define READABLE_TIPS 40
+/* With no threshold a tree can have tens of millions, and the client holds all that it shows. */
+#define MOST_NODES_UNASKED 100000
+
+static void choose_order(struct invocation *invocation, const struct option_spec *option,
+			 UNUSED const char *value)
+{
+	json_set_text(invocation->params, "order",
+		      same_text(option->name, "callers") ? "callee" : "caller");
+}
+
+static void choose_key(struct invocation *invocation, const struct option_spec *option,
+		       const char *value)
+{
+	option_parse_sort(invocation, option, value);
+	json_set_text(invocation->params, "key",
+		      option_sorts_by_line(invocation) ? "srcline" : "function");
+}
+
+static const struct option_spec options[] = {
+	{"call-graph", NULL, OPTION_CUSTOM, "WORD,...",
+	 "as perf, in any order: graph|flat|fractal|folded, a threshold in percent, a limit of "
+	 "siblings, caller|callee, function|srcline|address, percent|period|count",
+	 call_graph_parse},
+	{"symbol", "symbol", OPTION_TEXT, "NAME", .help = "the tree of this function"},
+	{"callees", NULL, OPTION_CUSTOM, NULL, "go down to what is called: -g caller, the default",
+	 choose_order},
+	{"callers", NULL, OPTION_CUSTOM, NULL, "go up to what calls: -g callee", choose_order},
+	{"follow", "follow", OPTION_FLAG, .help = "only the path on which most of the growth lies"},
+	{"depth", "depth", OPTION_COUNT, "N", .help = "only N levels; (+) marks where more follow"},
+	{"expand", "expand", OPTION_TEXT, "ID",
+	 .help = "the tree of the node with this id in --json"},
+	{"percent-limit", "threshold", OPTION_NUMBER, "PERCENT", .help = "the threshold of -g"},
+	{"sort", NULL, OPTION_CUSTOM, "symbol|srcline", "what a node is, as the key of -g",
+	 choose_key},
+	{"inverted", NULL, OPTION_CUSTOM, .parse = choose_order},
+	{"no-children", .kind = OPTION_FLAG},
+	{"children", .kind = OPTION_FLAG},
+	{0},
+};
+static const struct option_group tree_options = {"Tree", .options = options};
+
+static bool is_of_chains(const cJSON *owner)
+{
+	const char *type = json_text(owner, "type", "");
+
+	return same_text(type, "flat") || same_text(type, "folded");
+}
+
+static void print_subject(const struct answer *answer)
+{
+	const char *symbol = json_text(answer->params, "symbol", NULL);
+	bool upwards = same_text(json_text(answer->result, "order", ""), "callee");
+
+	if (symbol)
+		view_note(answer->view, STYLE_PLAIN,
+			  upwards ? "What calls %s; --callees shows what it calls."
+				  : "What %s calls; --callers shows what calls it.",
+			  symbol);
+	else if (upwards)
+		view_note(answer->view, STYLE_PLAIN,
+			  "Each sampled function, and then its callers.");
+	if (symbol || upwards)
+		view_gap(answer->view);
+}
+
+static void print_end_of_path(const struct node_view *view)
+{
+	const cJSON *nodes = json_get(view->answer->result, "nodes"), *node, *end = NULL;
+
+	cJSON_ArrayForEach (node, nodes)
+		if (!json_has(node, "hidden"))
+			end = node;
+	if (!end) {
+		view_note(view->answer->view, STYLE_PLAIN, "No path above the threshold grew.");
+		return;
+	}
+	const cJSON *cell = json_item(end, "sides", view->sides - 1);
+	const char *place = keys_place(end);
+
+	view_note(view->answer->view, STYLE_BOLD, "The growth leads to %s%s: %s%s.",
+		  node_name(view, end), place ? text_format(" (%s)", place) : "",
+		  figure_change(view->scale, json_number(cell, "change")),
+		  json_flag(cell, "significant") ? "" : ", which is within noise");
+}
+
+static void print_what_is_hidden(const struct answer *answer)
+{
+	const cJSON *nodes = json_get(answer->result, "nodes"), *node;
+	double threshold = json_number(answer->result, "threshold");
+	double limit = json_number(answer->params, "print_limit");
+	struct builder causes = {0};
+	bool hides = false;
+
+	cJSON_ArrayForEach (node, nodes)
+		hides |= json_has(node, "hidden");
+	if (threshold > 0)
+		builder_put(&causes, text_format("under %s%%", figure_bare(threshold)));
+	if (limit > 0)
+		builder_join(&causes, " or ", text_format("past the first %.0f", limit));
+	if (hides)
+		view_note(answer->view, STYLE_DIM, "[...] gathers what is %s; -g 0%s shows it all.",
+			  builder_text(&causes), limit > 0 ? ",0" : "");
+}
+
+static void print_callchains(const struct answer *answer)
+{
+	struct node_view view = node_view_of(answer);
+	bool is_whole =
+		(double)json_count(answer->result, "nodes") >= json_number(answer->result, "count");
+
+	totals_print(answer);
+	print_subject(answer);
+	if (is_of_chains(answer->result))
+		chains_print(&view);
+	else
+		tree_print(&view);
+	view_gap(answer->view);
+	if (!json_flag(answer->params, "follow"))
+		print_what_is_hidden(answer);
+	else if (is_whole && !json_has(answer->params, "depth"))
+		print_end_of_path(&view);
+	view_note_cut(answer->view, answer->result, "nodes");
+	totals_print_noise(answer);
+}
+
+static int run_callchains(struct invocation *invocation)
+{
+	struct view view = view_of(invocation);
+	cJSON *params = invocation->params;
+
+	if (!json_has(params, "order") && json_flag(invocation->settings, "no-children"))
+		json_set_text(params, "order", "callee");
+	if (view.format != FORMAT_JSON && (!view_is_data(&view) || is_of_chains(params)))
+		json_set(params, "bare", cJSON_CreateTrue());
+	if (view_has_prose(&view) && !is_of_chains(params) && !json_has(params, "threshold") &&
+	    !json_flag(invocation->settings, "all"))
+		json_set_number(params, "fit", READABLE_TIPS);
+	sides_from_operands(invocation, SIDES_EITHER);
+	query_run(invocation,
+		  &(struct query){"callchains", "nodes", MOST_NODES_UNASKED, print_callchains});
+	return 0;
+}
+
+COMMAND(callchains, .operands = "[FILE | OLD NEW]", .rank = 40,
+	.summary = "Show the call tree, or which call paths changed",
+	.details = "FILE is " DEFAULT_FILE " by default, and needs stacks: 'perf record -g'. A "
+		   "function's only callee stands right under it, and a fork indents. With two "
+		   "sides, siblings rank by the size of their change.",
+	.groups = OPTION_GROUPS(&tree_options, QUERY_OPTIONS, &page_options, &format_options),
+	.letters = OPTION_LETTERS(REPORT_LETTERS, FORMAT_LETTERS, {'g', "call-graph"},
+				  {'G', "inverted"}, {'s', "sort"}),
+	.run = run_callchains);

@@ -1,0 +1,160 @@
+/* The command `export`: stacks for other tools. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/cli/files.h"
+#include "client/base/memory.h"
+#include "client/cli/option_groups.h"
+#include "client/render/output.h"
+#include "client/commands/query.h"
+#include "client/rpc/rpc.h"
+#include "client/cli/sides.h"
+
+static const struct option_spec options[] = {
+	{"format", "format", OPTION_CHOICE, "folded|pprof|html",
+	 .help = "by default what the output's name suggests, else folded"},
+	{"output", NULL, OPTION_TEXT, "PATH", .help = "write to this file, not to standard output"},
+	{"sort", NULL, OPTION_CUSTOM, "symbol|srcline", "what a frame is", option_parse_sort},
+	{"value", "value", OPTION_CHOICE, "count|period",
+	 .help = "the weight of a stack: its samples, or their periods"},
+	{"quiet", NULL, OPTION_FLAG, .help = "no warnings"},
+	{0},
+};
+static const struct option_group export_options = {"Export", .options = options};
+
+static const char *suggested_format(const char *path)
+{
+	if (ends_with(path, ".html") || ends_with(path, ".htm"))
+		return "html";
+	if (ends_with(path, ".pprof") || ends_with(path, ".pb.gz") || ends_with(path, ".prof"))
+		return "pprof";
+	return "folded";
+}
+
+/* In perf record, -o names the recording, so this slip is an easy one. */
+static void refuse_to_replace_recording(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char magic[9] = "";
+
+	if (fd < 0)
+		return;
+	if (pread(fd, magic, sizeof(magic) - 1, 0) > 0 &&
+	    (same_text(magic, "PERFILE2") || same_text(magic, "2ELIFREP")))
+		fail("%s is a recording, and would be lost; give -o another name", path);
+	close(fd);
+}
+
+static struct builder decode_base64(const char *text)
+{
+	static const char alphabet[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	struct builder bytes = {0};
+	unsigned pending = 0, bits = 0;
+
+	for (; *text && *text != '='; text++) {
+		const char *digit = strchr(alphabet, *text);
+
+		if (!digit)
+			fail("the daemon's export is not valid base64");
+		pending = (pending << 6 | (unsigned)(digit - alphabet)) & 0xffff;
+		bits += 6;
+		if (bits >= 8) {
+			bits -= 8;
+			builder_add(&bytes, &(char){(char)(pending >> bits)}, 1);
+		}
+	}
+	return bytes;
+}
+
+static void print_safely(char *text)
+{
+	for (const char *line; (line = strsep(&text, "\n")) && (text || *line);)
+		output_line(STYLE_PLAIN, "%s", line);
+}
+
+/* `spool` gathers the pages if the whole is needed, and is NULL otherwise. */
+static void take_page(const cJSON *result, FILE *spool)
+{
+	char *text = cJSON_GetStringValue(json_get(result, "content"));
+	struct builder content = {text, text ? strlen(text) : 0, 0};
+
+	if (same_text(json_text(result, "encoding", NULL), "base64"))
+		content = decode_base64(builder_text(&content));
+	if (spool)
+		fwrite(builder_text(&content), 1, content.length, spool);
+	else if (output_is_terminal())
+		print_safely(content.bytes);
+	else
+		output_bytes(builder_text(&content), content.length);
+}
+
+/* Returns the last page. */
+static cJSON *take_pages(cJSON *params, FILE *spool)
+{
+	const char *snapshot = NULL;
+
+	for (;;) {
+		const void *mark = memory_mark();
+		cJSON *result = rpc_result(rpc_exchange_pages("export", params, NULL));
+
+		if (snapshot && !same_text(snapshot, json_text(result, "snapshot", "")))
+			fail("the recordings changed during the export; let perf record finish");
+		snapshot = json_text(result, "snapshot", "");
+		take_page(result, spool);
+		if (!json_has(result, "next_offset") || !output_flush())
+			return result;
+		json_set_number(params, "offset", json_number(result, "next_offset"));
+		memory_free_large(mark);
+	}
+}
+
+static cJSON *export_whole(cJSON *params, const char *path, bool as_json)
+{
+	static char *bytes; /* kept until exit, like all the client's memory */
+	size_t length;
+	FILE *spool = open_memstream(&bytes, &length);
+	cJSON *result = spool ? take_pages(params, spool) : NULL;
+
+	if (!spool || ferror(spool) || fclose(spool) != 0)
+		fail("out of memory; without -o and --json, an export is written as it comes");
+	if (as_json && json_has(params, "offset"))
+		json_set(result, "content", cJSON_CreateStringReference(bytes));
+	if (as_json)
+		json_print(result);
+	if (!same_text(path, "-"))
+		file_replace(path, bytes, length);
+	return result;
+}
+
+static int run_export(struct invocation *invocation)
+{
+	cJSON *params = invocation->params;
+	const char *path = json_text(invocation->settings, "output", "-");
+	const char *format = json_text(params, "format", suggested_format(path));
+	bool as_json = json_flag(invocation->settings, "json");
+
+	json_set_text(params, "format", format);
+	if (!same_text(path, "-"))
+		refuse_to_replace_recording(path);
+	else if (!as_json && output_is_terminal() && !same_text(format, "folded"))
+		usage_fail(invocation, "%s is not for a terminal: name a file with -o", format);
+	if (option_sorts_by_line(invocation))
+		json_set_text(params, "frames", "srcline");
+	sides_from_operands(invocation, SIDES_EITHER);
+	const cJSON *result = as_json || !same_text(path, "-") ? export_whole(params, path, as_json)
+							       : take_pages(params, NULL);
+
+	if (!as_json)
+		query_name_other_events(invocation, result);
+	return 0;
+}
+
+COMMAND(export, .operands = "[FILE | OLD NEW]", .rank = 90,
+	.summary = "Write folded stacks, a pprof profile or a flame graph",
+	.details = "With two files, folded stacks have two counts and the flame graph shows the "
+		   "change.",
+	.groups = OPTION_GROUPS(&export_options, QUERY_OPTIONS, &json_options),
+	.letters = OPTION_LETTERS(REPORT_LETTERS, {'o', "output"}, {'s', "sort"}, {'q', "quiet"}),
+	.run = run_export);

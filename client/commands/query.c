@@ -1,0 +1,85 @@
+#include "client/commands/query.h"
+
+#include "client/rpc/rpc.h"
+
+/* Heading, footer and prompt. */
+#define LINES_AROUND_TABLE 10
+#define FEWEST_ROWS 10
+
+unsigned rows_on_screen(void)
+{
+	size_t height = GREATER(output_height(), LINES_AROUND_TABLE + FEWEST_ROWS);
+
+	return (unsigned)LESSER(height - LINES_AROUND_TABLE, READABLE_ROWS);
+}
+
+static bool has_chosen_event(const struct invocation *invocation)
+{
+	return json_has(invocation->params, "event") ||
+	       json_has(invocation->side_params[0], "event") ||
+	       json_has(invocation->side_params[1], "event");
+}
+
+/* An event that cannot be shown costs the user nothing of the others. */
+static void print_other_event(struct answer answer, const struct query *query, const char *event)
+{
+	cJSON *params = cJSON_Duplicate(answer.params, true);
+
+	json_set_text(params, "event", event);
+	json_remove(params, "fail_above");
+	if (!output_flush())
+		return;
+	const cJSON *reply = rpc_exchange_pages(query->method, params, query->list);
+
+	if (!json_has(reply, "result")) {
+		notice("warning: the event %s is left out: %s", event,
+		       json_text(json_get(reply, "error"), "message", ""));
+		return;
+	}
+	answer.params = params;
+	answer.result = rpc_result(reply);
+	output_raw("\n");
+	query->print(&answer);
+}
+
+void query_name_other_events(const struct invocation *invocation, const cJSON *result)
+{
+	if (!has_chosen_event(invocation) && json_count(result, "other_events"))
+		notice("this is the event %s; --event chooses another of: %s",
+		       json_text(json_item(result, "sides", 0), "event", ""),
+		       json_join(result, "other_events"));
+}
+
+static void print_other_events(const struct answer *answer, const struct query *query)
+{
+	const cJSON *events = json_get(answer->result, "other_events"), *event;
+
+	if (answer->view->format > FORMAT_MARKDOWN) {
+		query_name_other_events(answer->invocation, answer->result);
+		return;
+	}
+	cJSON_ArrayForEach (event, events)
+		if (cJSON_IsString(event))
+			print_other_event(*answer, query, event->valuestring);
+}
+
+const cJSON *query_run(struct invocation *invocation, const struct query *query)
+{
+	struct view view = view_of(invocation);
+	cJSON *params = invocation->params;
+
+	if (query->readable && !view_is_data(&view) && !json_has(params, "limit") &&
+	    !json_flag(invocation->settings, "all"))
+		json_set_number(params, "limit", query->readable);
+	const cJSON *result = rpc_result(rpc_exchange_pages(query->method, params, query->list));
+	struct answer answer = {invocation, &view, params, result};
+
+	if (view.format == FORMAT_JSON) {
+		json_print(result);
+		return result;
+	}
+	query->print(&answer);
+	if (!has_chosen_event(invocation))
+		print_other_events(&answer, query);
+	return result;
+}

@@ -1,0 +1,32 @@
+/* Runs a query command: asks, joins pages, goes through the events, and prints. */
+#pragma once
+
+#include "client/render/view.h"
+
+/* How many rows a person gets without asking for more. */
+#define READABLE_ROWS 30
+
+/* Up to READABLE_ROWS, but so few that the first, which matter most, do not scroll away. */
+unsigned rows_on_screen(void);
+
+struct answer {
+	const struct invocation *invocation;
+	const struct view *view;
+	const cJSON *params; /* as sent for this event */
+	const cJSON *result;
+};
+
+struct query {
+	const char *method;
+	const char *list;  /* the member of the result that comes in pages, or NULL */
+	unsigned readable; /* its default `limit` for people; 0 for none */
+	void (*print)(const struct answer *answer); /* for every format but JSON */
+};
+
+/*
+ * `params` has its sides by now. Text and Markdown show every event unless the user chose one;
+ * the other formats show the first. Returns the result for the first.
+ */
+const cJSON *query_run(struct invocation *invocation, const struct query *query);
+/* For output that holds one event: says which, if the user left the choice to us. */
+void query_name_other_events(const struct invocation *invocation, const cJSON *result);

@@ -1,0 +1,10 @@
+/* Lists of "label  value" lines. */
+#pragma once
+
+#include "client/render/view.h"
+
+/* The format of what has no --format. */
+extern const struct view plain_view;
+
+/* Prints nothing if the value is NULL or empty. */
+void fact_print(const char *label, const char *value);

@@ -1,0 +1,168 @@
+#include "client/render/output.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "client/render/progress.h"
+#include "client/render/text.h"
+
+static int write_error;
+static bool silent;
+
+void output_bytes(const void *bytes, size_t length)
+{
+	if (!write_error && fwrite_unlocked(bytes, 1, length, stdout) != length)
+		write_error = errno;
+}
+
+void output_raw(const char *text)
+{
+	output_bytes(text, strlen(text));
+}
+
+void output_spaces(size_t count)
+{
+	while (count--)
+		output_raw(" ");
+}
+
+bool output_is_terminal(void)
+{
+	static int answer = -1;
+
+	if (answer < 0)
+		answer = isatty(STDOUT_FILENO);
+	return answer;
+}
+
+static bool has_colour(void)
+{
+	const char *refusal = getenv("NO_COLOR");
+
+	return output_is_terminal() && !(refusal && *refusal) && !same_text(getenv("TERM"), "dumb");
+}
+
+void output_text(unsigned style, const char *text)
+{
+	/* In the order of the bits of enum style. */
+	static const char *const codes[] = {"\033[1m", "\033[2m", "\033[31m", "\033[32m",
+					    "\033[36m"};
+	bool styled = style && *text && has_colour();
+
+	for (size_t i = 0; styled && i < COUNT_OF(codes); i++)
+		if (style & 1U << i)
+			output_raw(codes[i]);
+	output_raw(text_safe(text));
+	if (styled)
+		output_raw("\033[0m");
+}
+
+void output_line(unsigned style, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	output_text(style, text_vformat(format, arguments));
+	va_end(arguments);
+	output_raw("\n");
+}
+
+void output_paragraph(unsigned style, const char *text, size_t indent, size_t width)
+{
+	text = text_safe(text);
+	while (text_width(text) + indent > width) {
+		const char *end = strchr(text, ' ');
+
+		if (!end)
+			break;
+		for (const char *next; (next = strchr(end + 1, ' ')); end = next)
+			if (text_width(text_copy(text, (size_t)(next - text))) + indent > width)
+				break;
+		output_line(style, "%.*s", (int)(end - text), text);
+		output_spaces(indent);
+		text = end + 1;
+	}
+	output_line(style, "%s", text);
+}
+
+size_t terminal_width(int fd)
+{
+	struct winsize size;
+
+	if (ioctl(fd, TIOCGWINSZ, &size) != 0)
+		return SIZE_MAX;
+	const char *wish = getenv("COLUMNS");
+	long columns = size.ws_col || !wish ? size.ws_col : strtol(wish, NULL, 10);
+
+	return columns > 0 ? (size_t)columns : 80;
+}
+
+size_t output_width(void)
+{
+	return terminal_width(STDOUT_FILENO);
+}
+
+size_t output_height(void)
+{
+	struct winsize size;
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : SIZE_MAX;
+}
+
+static void flush(void)
+{
+	if (!write_error && fflush(stdout) != 0)
+		write_error = errno;
+}
+
+bool output_flush(void)
+{
+	flush();
+	if (write_error && write_error != EPIPE)
+		fail("cannot write the output: %s", strerror(write_error));
+	return !write_error;
+}
+
+static void print_message(const char *message)
+{
+	progress_clear();
+	flush();
+	fprintf(stderr, "perfq: %s\n", text_safe(message));
+}
+
+void fail(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_message(text_vformat(format, arguments));
+	va_end(arguments);
+	exit(EXIT_ERROR);
+}
+
+void notice(const char *format, ...)
+{
+	static const char **said;
+	static size_t said_count;
+	va_list arguments;
+
+	if (silent)
+		return;
+	va_start(arguments, format);
+	const char *message = text_vformat(format, arguments);
+
+	va_end(arguments);
+	for (size_t i = 0; i < said_count; i++)
+		if (same_text(said[i], message))
+			return;
+	*APPEND(said, said_count) = message;
+	print_message(message);
+}
+
+void notice_silence(void)
+{
+	silent = true;
+}

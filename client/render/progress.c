@@ -1,0 +1,96 @@
+#include "client/render/progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "client/base/json.h"
+#include "client/render/output.h"
+#include "client/render/text.h"
+
+#define QUIET_SECONDS 0.4
+#define BAR_WIDTH 20
+
+/* The files of a diff load side by side, and share the bar. */
+struct task {
+	const char *stage, *path;
+	double done, total;
+};
+
+static struct task *tasks;
+static size_t task_count;
+static double started;
+static bool wanted, drawn;
+
+double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+bool progress_begin(void)
+{
+	tasks = NULL;
+	task_count = 0;
+	started = seconds_now();
+	wanted = isatty(STDERR_FILENO) && !same_text(getenv("TERM"), "dumb");
+	return wanted;
+}
+
+static struct task *find_task(const char *stage, const char *path)
+{
+	for (size_t i = 0; i < task_count; i++)
+		if (same_text(tasks[i].stage, stage) && same_text(tasks[i].path, path))
+			return &tasks[i];
+	struct task *task = APPEND(tasks, task_count);
+
+	*task = (struct task){.stage = stage, .path = path};
+	return task;
+}
+
+static void draw(const char *stage)
+{
+	struct builder names = {0};
+	double done = 0, total = 0;
+	char bar[BAR_WIDTH + 1] = {0};
+
+	for (size_t i = 0; i < task_count; i++) {
+		if (!same_text(tasks[i].stage, stage))
+			continue;
+		done += tasks[i].done;
+		total += tasks[i].total;
+		builder_join(&names, ", ", base_name(tasks[i].path));
+	}
+	double part = total > 0 ? LESSER(done / total, 1) : 0;
+
+	for (int i = 0; i < BAR_WIDTH; i++)
+		bar[i] = i < (int)(part * BAR_WIDTH) ? '#' : '-';
+	const char *line =
+		text_format("[%s] %3.0f%% %s %s", bar, part * 100, stage, builder_text(&names));
+
+	fprintf(stderr, "\r%s\033[K",
+		text_cut_end(text_safe(line), terminal_width(STDERR_FILENO) - 1));
+	drawn = true;
+}
+
+void progress_update(const cJSON *news)
+{
+	if (!wanted)
+		return;
+	struct task *task = find_task(json_text(news, "stage", ""), json_text(news, "path", ""));
+
+	task->done = json_number(news, "done");
+	task->total = json_number(news, "total");
+	if (seconds_now() - started >= QUIET_SECONDS)
+		draw(task->stage);
+}
+
+void progress_clear(void)
+{
+	if (drawn)
+		fputs("\r\033[K", stderr);
+	drawn = false;
+}

@@ -1,0 +1,143 @@
+/* Lays a table out in aligned columns that fit the terminal. */
+#include "client/render/table.h"
+#include "client/render/text.h"
+
+#define GAP 2
+#define SHRINKING (COLUMN_FUNCTION | COLUMN_PATH | COLUMN_PROSE)
+/* Where nothing is cut, one very long cell pushes only its own row out of line. */
+#define WIDEST_PADDING 60
+#define NARROWEST 8
+
+struct layout {
+	const struct table *table;
+	size_t *widths; /* 0 for a column that is left out */
+	bool cuts;
+};
+
+static size_t natural_width(const struct table *table, size_t column)
+{
+	size_t width = text_width(text_safe(table->columns[column].title));
+
+	if (table->view->quiet)
+		width = 0;
+	for (size_t i = 0; i < table->row_count; i++)
+		width = GREATER(width, text_width(table->rows[i].cells[column].text));
+	return width;
+}
+
+/* The width below which it is better to give up optional columns. */
+static size_t readable_width(unsigned flags)
+{
+	if (flags & (COLUMN_FUNCTION | COLUMN_PROSE | COLUMN_PLACE))
+		return 28;
+	return flags & COLUMN_PATH ? 14 : SIZE_MAX;
+}
+
+/* With the columns that shrink at this part of their readable width. 0: as they are. */
+static size_t total_width(const struct layout *layout, size_t divisor)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < layout->table->column_count; i++) {
+		size_t most = divisor ? readable_width(layout->table->columns[i].flags) / divisor
+				      : SIZE_MAX;
+
+		if (layout->widths[i])
+			total += LESSER(layout->widths[i], most) + (total ? GAP : 0);
+	}
+	return total;
+}
+
+static void leave_out(struct layout *layout, unsigned flag, size_t divisor, size_t width)
+{
+	for (size_t i = 0; i < layout->table->column_count && total_width(layout, divisor) > width;
+	     i++)
+		if (layout->table->columns[i].flags & flag)
+			layout->widths[i] = 0;
+}
+
+/* Takes a little from the column that has most to spare. False if none has any. */
+static bool shrink(struct layout *layout)
+{
+	size_t *widest = NULL;
+	double most = 0;
+
+	for (size_t i = 0; i < layout->table->column_count; i++) {
+		unsigned flags = layout->table->columns[i].flags;
+		double plenty = (double)layout->widths[i] / (double)readable_width(flags);
+
+		if (flags & SHRINKING && layout->widths[i] > NARROWEST && plenty > most) {
+			most = plenty;
+			widest = &layout->widths[i];
+		}
+	}
+	if (widest)
+		--*widest;
+	return widest != NULL;
+}
+
+static struct layout lay_out(const struct table *table, size_t width)
+{
+	struct layout layout = {table, memory_get(table->column_count * sizeof(size_t)),
+				width != SIZE_MAX};
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		size_t natural = table_shows_column(table, i) ? natural_width(table, i) : 0;
+
+		layout.widths[i] = LESSER(natural, layout.cuts ? width : WIDEST_PADDING);
+	}
+	leave_out(&layout, COLUMN_OPTIONAL, 1, width);
+	leave_out(&layout, COLUMN_SPARE, 2, width);
+	while (total_width(&layout, 0) > width)
+		if (!shrink(&layout))
+			break;
+	return layout;
+}
+
+static const char *fit(const char *text, unsigned flags, size_t width)
+{
+	if (flags & COLUMN_FUNCTION)
+		return text_cut_name(text, width);
+	return flags & COLUMN_PATH ? text_cut_start(text, width) : text_cut_end(text, width);
+}
+
+static void print_row(const struct layout *layout, const struct table_row *row)
+{
+	/* Spaces wait for the next text, so that no line ends with any. */
+	size_t spaces = 0;
+
+	for (size_t i = 0; i < layout->table->column_count; i++) {
+		unsigned flags = layout->table->columns[i].flags;
+		size_t width = layout->widths[i];
+		const char *text = row->cells[i].text;
+
+		if (!width)
+			continue;
+		if (layout->cuts)
+			text = fit(text, flags, width);
+		size_t used = text_width(text), padding = width - LESSER(used, width);
+
+		spaces += flags & COLUMN_FIGURE ? padding : 0;
+		if (*text) {
+			output_spaces(spaces);
+			output_text(row->style | row->cells[i].style, text);
+			spaces = 0;
+		}
+		spaces += GAP + (flags & COLUMN_FIGURE ? 0 : padding);
+	}
+	output_raw("\n");
+}
+
+void table_print_text(const struct table *table, size_t width)
+{
+	struct layout layout = lay_out(table, width);
+	struct table_row titles = {.style = STYLE_BOLD};
+
+	titles.cells = memory_get(table->column_count * sizeof(*titles.cells));
+	for (size_t i = 0; i < table->column_count; i++)
+		titles.cells[i].text = text_safe(table->columns[i].title);
+	if (!table->view->quiet)
+		print_row(&layout, &titles);
+	for (size_t i = 0; i < table->row_count; i++)
+		print_row(&layout, &table->rows[i]);
+}

@@ -1,0 +1,30 @@
+/* Text from recordings and users, made fit to show. Results are in the arena, or are the input. */
+#pragma once
+
+#include "client/base/memory.h"
+
+#define NOT_UTF8 UINT32_MAX
+
+/* Reads one character and steps over it. A stray byte gives NOT_UTF8. */
+uint32_t text_next(const char **at);
+/* Whether a terminal would act on the character: C0, C1, line separators and bidi controls. */
+bool text_is_control(uint32_t character);
+
+/* Writes controls and stray bytes as \x1b or \u202e. */
+const char *text_safe(const char *text);
+/* Safe, and with all that Markdown or HTML would act on escaped. */
+const char *text_markdown(const char *text);
+/* Source text: replaces tabs with spaces, to every eighth column. */
+const char *text_expand_tabs(const char *text);
+
+/* What follows takes safe text. Widths are in terminal columns. */
+size_t text_width(const char *text);
+/* Keeps the start. */
+const char *text_cut_end(const char *text, size_t width);
+/* Keeps the end, as suits a path. */
+const char *text_cut_start(const char *text, size_t width);
+/*
+ * Shortens a function's name: first what is in brackets, from the deepest out, then the middle.
+ * Both halves of "old -> new" keep a part.
+ */
+const char *text_cut_name(const char *name, size_t width);

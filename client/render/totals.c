@@ -1,0 +1,122 @@
+/* The heading and the footer of an answer, which are about whole sides. */
+#include "client/base/memory.h"
+#include "client/render/rows.h"
+#include "client/cli/sides.h"
+
+static const char *event_of(const cJSON *result, size_t side)
+{
+	return json_text(json_item(result, "sides", side), "event", "");
+}
+
+static void print_one_total(const struct answer *answer, struct scale scale)
+{
+	const cJSON *side = json_item(answer->result, "sides", 0);
+	double lost = json_number(side, "lost");
+
+	view_heading(answer->view, "%s in %s: %s%s, %s%s", event_of(answer->result, 0),
+		     side_shown(json_item(answer->params, "sides", 0)),
+		     figure_scaled(scale, json_number(side, "period")),
+		     json_count(side, "files") > 1 ? " a run" : "",
+		     figure_plural(json_number(side, "samples"), "sample"),
+		     lost > 0 ? text_format(", %s lost", figure_count(lost)) : "");
+}
+
+static void put_total(struct table *table, const struct answer *answer, size_t index)
+{
+	const cJSON *result = answer->result, *side = json_item(result, "sides", index), *other;
+	const cJSON *sides = json_get(result, "sides");
+	bool events_differ = false, several_runs = false;
+	double largest = 0, lost = json_number(side, "lost");
+
+	cJSON_ArrayForEach (other, sides) {
+		events_differ |= !same_text(json_text(other, "event", ""), event_of(result, 0));
+		several_runs |= json_count(other, "files") > 1;
+		largest = GREATER(largest, json_number(other, "period"));
+	}
+	bool comparable = !units_differ(result);
+	struct scale scale = scale_for(json_text(side, "unit", ""),
+				       comparable ? largest : json_number(side, "period"));
+	bool has_change = index && comparable && json_has(side, "change");
+
+	table_row(table, STYLE_PLAIN);
+	table_text(table, COLUMN(events_differ ? "" : event_of(result, 0), NULL, COLUMN_PROSE),
+		   side_name(index, json_count(result, "sides")));
+	table_text(table, COLUMN("Recording", NULL, COLUMN_PATH),
+		   side_shown(json_item(answer->params, "sides", index)));
+	table_text(table, COLUMN("Event", NULL, COLUMN_PROSE | COLUMN_IF_USED),
+		   events_differ ? event_of(result, index) : NULL);
+	table_figure(table, COLUMN("Samples", NULL, COLUMN_OPTIONAL),
+		     figure_count(json_number(side, "samples")), 0);
+	table_figure(table, COLUMN("Lost", NULL, COLUMN_IF_USED),
+		     lost > 0 ? figure_count(lost) : NULL, 0);
+	table_figure(table, COLUMN(several_runs ? "Mean run" : "Total", NULL, 0),
+		     figure_scaled(scale, json_number(side, "period")), 0);
+	table_figure(table, COLUMN("Change", NULL, COLUMN_IF_USED),
+		     has_change ? figure_change(scale, json_number(side, "change")) : NULL, 0);
+	table_style(table, change_style(side));
+	table_figure(table, COLUMN("", NULL, COLUMN_IF_USED),
+		     has_change && json_has(side, "ratio")
+			     ? figure_growth(json_number(side, "ratio"))
+			     : NULL,
+		     0);
+	table_style(table, change_style(side));
+	table_text(table, COLUMN("", NULL, COLUMN_IF_USED),
+		   has_change && cJSON_IsFalse(json_get(side, "significant")) ? NOISE_MARK : NULL);
+}
+
+void totals_print(const struct answer *answer)
+{
+	const cJSON *first = json_item(answer->result, "sides", 0);
+	size_t count = json_count(answer->result, "sides");
+	struct table *table = table_create(answer->view);
+
+	if (!view_has_prose(answer->view))
+		return;
+	if (count == 1) {
+		print_one_total(answer, scale_for(json_text(first, "unit", ""),
+						  json_number(first, "period")));
+		if (answer->view->format == FORMAT_TEXT)
+			view_gap(answer->view);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		put_total(table, answer, i);
+	table_print(table);
+	view_gap(answer->view);
+}
+
+void totals_print_noise(const struct answer *answer)
+{
+	const cJSON *sides = json_get(answer->result, "sides"), *side;
+	const char *basis = json_text(answer->result, "noise", "");
+	struct builder runs = {0};
+
+	cJSON_ArrayForEach (side, sides)
+		builder_join(&runs, " against ", figure_count((double)json_count(side, "files")));
+	if (same_text(basis, "runs"))
+		view_note(answer->view, STYLE_DIM,
+			  NOISE_MARK " is within noise, judged by the spread between runs (%s).",
+			  builder_text(&runs));
+	else if (same_text(basis, "sampling"))
+		view_note(answer->view, STYLE_DIM,
+			  NOISE_MARK " is within noise, judged by sampling error only. Runs vary "
+				     "more: see --vs.");
+}
+
+void totals_print_unpaired(const struct answer *answer)
+{
+	size_t count = json_count(answer->result, "sides");
+	struct builder shares = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		const cJSON *side = json_item(answer->result, "sides", i);
+
+		if (json_has(side, "unpaired"))
+			builder_join(&shares, ", ",
+				     text_format("%s of %s",
+						 figure_share(json_number(side, "unpaired")),
+						 side_name(i, count)));
+	}
+	if (shares.length)
+		view_note(answer->view, STYLE_DIM, "Unpaired: %s.", builder_text(&shares));
+}

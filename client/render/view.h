@@ -1,0 +1,33 @@
+/* The output format that the user chose, and the lines that stand around a table. */
+#pragma once
+
+#include "client/cli/command.h"
+#include "client/render/output.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_MARKDOWN,
+	FORMAT_QUICKFIX,
+	FORMAT_CSV,
+	FORMAT_SEPARATED, /* perf's -t */
+	FORMAT_JSON,
+};
+
+struct view {
+	enum format format;
+	const char *separator;
+	bool quiet;
+};
+
+struct view view_of(const struct invocation *invocation);
+/* Whether the output is for programs, which want every row and bare figures. */
+bool view_is_data(const struct view *view);
+/* Whether headings and notes show: in text and Markdown, unless --quiet. */
+bool view_has_prose(const struct view *view);
+
+/* These print nothing unless the view has prose. They escape, and wrap to the terminal. */
+void view_gap(const struct view *view);
+PRINTF_LIKE(2) void view_heading(const struct view *view, const char *format, ...);
+PRINTF_LIKE(3) void view_note(const struct view *view, unsigned style, const char *format, ...);
+/* Says so if a result has more in its `count` than its member `list` holds. */
+void view_note_cut(const struct view *view, const cJSON *result, const char *list);

@@ -1,0 +1,161 @@
+#include "client/rpc/daemon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/base/memory.h"
+#include "client/render/output.h"
+#include "client/render/progress.h"
+
+#define DAEMON_NAME "perfqd"
+#define START_SECONDS 15
+#define STOP_SECONDS 60
+#define POLL_MICROSECONDS 2000
+
+int daemon_connect(struct socket_path *path)
+{
+	const char *name = path->address.sun_path;
+	uid_t peer;
+
+	if (!socket_path_check(path))
+		fail("%s", path->problem);
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		fail("cannot make a socket: %s", strerror(errno));
+	if (connect(fd, (const struct sockaddr *)&path->address, sizeof(path->address)) != 0) {
+		if (errno != ENOENT && errno != ECONNREFUSED)
+			fail("cannot connect to %s: %s", name, strerror(errno));
+		close(fd);
+		return -1;
+	}
+	if (!socket_peer_is_self(fd, &peer))
+		fail("another user (uid %d) listens on %s; choose another place with --socket or "
+		     "PERFQ_SOCKET",
+		     (int)peer, name);
+	return fd;
+}
+
+bool daemon_is_alive(const struct socket_path *path)
+{
+	int fd = open(path->lock, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+
+	if (fd < 0)
+		return false;
+	bool held = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+
+	close(fd);
+	return held;
+}
+
+/* A bare name means a search of PATH. */
+static const char *find_program(void)
+{
+	char self[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", self, sizeof(self) - 1) > 0) {
+		const char *beside =
+			text_format("%.*s" DAEMON_NAME, (int)(base_name(self) - self), self);
+
+		if (access(beside, X_OK) == 0)
+			return beside;
+	}
+	return access(BINDIR "/" DAEMON_NAME, X_OK) == 0 ? BINDIR "/" DAEMON_NAME : DAEMON_NAME;
+}
+
+/* The daemon gets none of our descriptors: whoever reads our output would wait for it for ever. */
+static pid_t spawn(const char *program, const struct socket_path *path, int log)
+{
+	const char *arguments[] = {program, "--socket", path->address.sun_path, "--detach", NULL};
+	posix_spawn_file_actions_t actions;
+	pid_t pid;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+#if __GLIBC_PREREQ(2, 34)
+	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+#endif
+	int error = posix_spawnp(&pid, program, &actions, NULL, (char *const *)arguments, environ);
+
+	posix_spawn_file_actions_destroy(&actions);
+	if (error == ENOENT)
+		fail("cannot find " DAEMON_NAME " beside perfq, in " BINDIR
+		     " or on PATH; install it");
+	if (error)
+		fail("cannot run %s: %s", program, strerror(error));
+	return pid;
+}
+
+static void start(const struct socket_path *path)
+{
+	const char *program = find_program();
+	int log = memfd_create("perfqd-start", MFD_CLOEXEC), status = 0;
+	char said[1024] = "";
+
+	if (log < 0)
+		fail("cannot start the daemon: %s", strerror(errno));
+	/* Where our caller ignores this signal, there would be no status to wait for. */
+	signal(SIGCHLD, SIG_DFL);
+	waitpid(spawn(program, path, log), &status, 0);
+	if (status == 0) {
+		close(log);
+		return;
+	}
+	ssize_t length = pread(log, said, sizeof(said) - 1, 0);
+
+	for (ssize_t i = 0; i < length; i++)
+		if (said[i] == '\n')
+			said[i] = i == length - 1 ? '\0' : ' ';
+	if (*said)
+		fail("cannot start the daemon: %s", said);
+	if (WIFSIGNALED(status))
+		fail("cannot start the daemon: %s: %s", program, strsignal(WTERMSIG(status)));
+	fail("cannot start the daemon: %s ended with status %d", program, WEXITSTATUS(status));
+}
+
+int daemon_connect_or_start(struct socket_path *path)
+{
+	int fd = daemon_connect(path);
+
+	if (fd >= 0)
+		return fd;
+	if (!socket_path_prepare(path))
+		fail("%s", path->problem);
+	double deadline = seconds_now() + START_SECONDS;
+
+	/* The holder of the lock may be about to listen, or about to leave. */
+	for (start(path); (fd = daemon_connect(path)) < 0;) {
+		if (seconds_now() > deadline)
+			fail("no daemon answers on %s; end the process that holds %s, or choose "
+			     "another --socket",
+			     path->address.sun_path, path->lock);
+		usleep(POLL_MICROSECONDS);
+		if (!daemon_is_alive(path))
+			start(path);
+	}
+	return fd;
+}
+
+void daemon_await_exit(const struct socket_path *path, pid_t pid)
+{
+	double deadline = seconds_now() + STOP_SECONDS;
+
+	/* Another client may start a successor between two looks at the lock. */
+	while (daemon_is_alive(path) && (!pid || kill(pid, 0) == 0)) {
+		if (seconds_now() > deadline)
+			fail("the daemon has not stopped after %d seconds; end the process that "
+			     "holds %s",
+			     STOP_SECONDS, path->lock);
+		usleep(POLL_MICROSECONDS);
+	}
+}

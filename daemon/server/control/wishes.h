@@ -1,6 +1,0 @@
-#pragma once
-
-#include "server/method.h"
-
-/* The recordings that a call names in `files` and in `sides`, each with its symbol options. */
-struct profile_wish *wishes_of_call(const struct call *call, size_t *count);

@@ -1,0 +1,23 @@
+#include "server/rpc/method.h"
+
+#include "server/cache/source_retention.h"
+#include "server/cache/loader.h"
+
+/* The linker gathers the entries, and names the ends of their section. */
+extern const struct method *const first_method[] __asm__("__start_perfq_methods");
+extern const struct method *const end_of_methods[] __asm__("__stop_perfq_methods");
+
+const struct method *const *method_table(size_t *count)
+{
+	*count = (size_t)(end_of_methods - first_method);
+	return first_method;
+}
+
+struct error *call_profiles(struct call *call, const struct profile_wish *wishes, size_t count,
+			    struct profile **out)
+{
+	TRY(loader_get(call->pool, wishes, count, out));
+	for (size_t i = 0; i < count; i++)
+		TRY(keeper_remember(call, out[i], &wishes[i].options));
+	return NULL;
+}

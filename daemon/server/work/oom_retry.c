@@ -1,0 +1,64 @@
+#include "server/work/oom_retry.h"
+
+#include <unistd.h>
+
+#include "server/process/clock.h"
+#include "server/cache/forecast.h"
+
+enum {
+	MAX_RETRIES = 4,
+	PATIENCE_MS = 2000,
+	POLL_INTERVAL_US = 1000
+};
+
+static atomic_size_t present, arrivals;
+static atomic_bool somebody_retries;
+
+/* Sets *was_crowded_out if it ran out of memory, and was not alone all the time. */
+static struct error *attempt_once(struct error *(*attempt)(void *), void *argument,
+				  bool *was_crowded_out)
+{
+	size_t arrival = ++arrivals;
+	bool had_company = present++ > 0;
+	struct error *error = attempt(argument);
+
+	present--;
+	*was_crowded_out = error && error->kind == ERROR_MEMORY && !forecast_has_refused(error) &&
+			   (had_company || arrivals != arrival);
+	return error;
+}
+
+/* False if the job was cancelled first. */
+static bool take_turn(const struct job *job)
+{
+	while (atomic_exchange(&somebody_retries, true)) {
+		if (job->cancelled)
+			return false;
+		usleep(POLL_INTERVAL_US);
+	}
+	return true;
+}
+
+static void await_room(const struct job *job)
+{
+	int64_t deadline = clock_ms() + PATIENCE_MS;
+
+	while (present && !job->cancelled && clock_ms() < deadline)
+		usleep(POLL_INTERVAL_US);
+}
+
+struct error *crowd_attempt(const struct job *job, struct error *(*attempt)(void *), void *argument)
+{
+	bool was_crowded_out;
+	struct error *error = attempt_once(attempt, argument, &was_crowded_out);
+
+	if (!was_crowded_out || !take_turn(job))
+		return error;
+	for (int retry = 0; was_crowded_out && retry < MAX_RETRIES; retry++) {
+		error_free(error);
+		await_room(job);
+		error = attempt_once(attempt, argument, &was_crowded_out);
+	}
+	somebody_retries = false;
+	return error;
+}

@@ -1,0 +1,15 @@
+/* A pool of threads that grows with the work, so that no task waits for a slow one. */
+#pragma once
+
+#include "server/net/loop.h"
+#include "server/work/priority.h"
+
+struct task {
+	void (*run)(struct task *task); /* on a worker */
+	struct post done;		/* delivered afterwards */
+	struct effort effort;		/* while it runs */
+	STAILQ_ENTRY(task) link;
+};
+
+/* On the loop thread. After an error the task is still the caller's, and has not run. */
+struct error *workers_submit(struct task *task);

@@ -1,0 +1,98 @@
+#include "source/file_list.h"
+
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/path.h"
+
+static uint32_t last_namesake(const struct listing *listing, const char *path)
+{
+	return idmap_get(&listing->last_by_name, hash_text(base_name(path), 0));
+}
+
+void listing_add(struct listing *listing, const char *path, const void *blob)
+{
+	uint32_t id = (uint32_t)listing->files.count;
+
+	vec_push(listing->last_by_name.pool, &listing->files,
+		 (struct listed){path, blob, last_namesake(listing, path)});
+	idmap_put(&listing->last_by_name, hash_text(base_name(path), 0), id);
+}
+
+const struct listed *listing_find(const struct listing *listing, const char *path)
+{
+	const struct listed *files = listing->files.items;
+
+	for (uint32_t id = last_namesake(listing, path); id != NO_ID; id = files[id].namesake)
+		if (strcmp(files[id].path, path) == 0)
+			return &files[id];
+	return NULL;
+}
+
+struct sought sought_create(struct pool *pool, const char *path, const char *compilation_folder,
+			    const char *binary_path)
+{
+	struct sought sought = {.path = path,
+				.own_components =
+					compilation_folder ? path_component_count(path) : 1,
+				.of_system = path_is_of_system(path),
+				.in_system_binary = binary_path && path_is_of_system(binary_path)};
+	char *project = pool_strdup(pool, compilation_folder);
+
+	while (project && *project && !path_below(path, project)) {
+		char *slash = strrchr(project, '/');
+
+		*(slash ? slash : project) = '\0';
+	}
+	if (project && *project) {
+		sought.project = project;
+		sought.own_components = path_component_count(path_below(path, project));
+	}
+	return sought;
+}
+
+/* Whether a file of the same base name, in folders that say otherwise, can be the sought one. */
+static bool base_name_suffices(struct pool *pool, const struct sought *sought, const char *path)
+{
+	if (sought->in_system_binary)
+		return false;
+	if (sought->own_components <= 1)
+		return true;
+	if (strchr(path, '/') || strstr(sought->path, "/include/"))
+		return false;
+	/* The project may have a file of just that path, besides the sought one. */
+	return !sought->project || access(path_join(pool, sought->project, path), F_OK) != 0;
+}
+
+size_t sought_fit(struct pool *pool, const struct sought *sought, const char *path)
+{
+	size_t shared = path_shared_suffix(sought->path, path);
+
+	if (sought->of_system)
+		return shared == path_component_count(sought->path) ? shared : 0;
+	return shared != 1 || base_name_suffices(pool, sought, path) ? shared : 0;
+}
+
+void listing_search(struct pool *pool, const struct listing *listing, const struct sought *sought,
+		    struct candidates *out)
+{
+	const struct listed *files = listing->files.items;
+	size_t best = 0;
+
+	out->count = 0;
+	for (uint32_t id = last_namesake(listing, sought->path); id != NO_ID;
+	     id = files[id].namesake) {
+		size_t fit = sought_fit(pool, sought, files[id].path);
+		bool whole = fit == path_component_count(files[id].path);
+		size_t rank = 2 * fit + whole;
+
+		if (!fit || rank < best || (listing->cut && !whole))
+			continue;
+		if (rank > best)
+			out->count = 0;
+		best = rank;
+		if (out->count < LISTING_MAX_TIES)
+			out->files[out->count] = files[id];
+		out->count++;
+	}
+}

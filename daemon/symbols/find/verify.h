@@ -1,0 +1,23 @@
+/* Whether a file is the one that ran, for code that was recorded without a build-id. */
+#pragma once
+
+#include "symbols/find/search.h"
+
+enum timing {
+	TIMING_BEFORE,
+	TIMING_UNCLEAR,
+	TIMING_AFTER
+};
+
+/* How a wall-clock time lies to the end of a recording that was made on this machine. */
+enum timing verify_timing(const struct recording_site *site, int64_t time_ns);
+
+struct judgement {
+	enum verdict verdict;
+	const char *why; /* unless verified: a phrase that follows the path */
+};
+
+/* By inode, generation and times. Does not allocate. */
+struct judgement verify_stamp(const struct search *search, const struct stamp *stamp);
+/* Whether the stamp is of the very inode that was mapped. */
+bool verify_same_inode(const struct code_description *code, const struct stamp *stamp);

@@ -1,0 +1,168 @@
+#include "symbols/unwind/known_code.h"
+
+#include <dwarf.h>
+#include <elf.h>
+
+enum {
+	/* How far an entry point's call can be from its start: with no symbol, and with one. */
+	ENTRY_STUB_SIZE = 64,
+	ENTRY_FUNCTION_SIZE = 4096,
+	/* Where the kernel's signal frame has the registers, from the stack pointer. */
+	X86_64_SIGNAL_REGISTERS = 40,
+	ARM64_SIGNAL_REGISTERS = 312,
+	/* In a lazy x86-64 PLT entry, where it has pushed its number. */
+	PLT_PUSH_END = 11,
+	PLT_ENTRY_SIZE = 16,
+};
+
+/* The two instructions that call rt_sigreturn. */
+static const uint8_t x86_64_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+static const uint8_t arm64_sigreturn[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
+/* DWARF's numbers, in the order of the kernel's struct sigcontext. */
+static const uint8_t x86_64_signal_order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7};
+
+static const struct symbol *symbol_at(const struct code_site *site)
+{
+	uint32_t index = binary_symbol_at(site->binary, site->address);
+
+	return index == NO_ID ? NULL : binary_symbol(site->binary, index);
+}
+
+static bool code_is(const struct code_site *site, uint64_t address, const uint8_t *code,
+		    size_t size)
+{
+	const uint8_t *bytes = binary_bytes(site->binary, address, size);
+
+	return bytes && memcmp(bytes, code, size) == 0;
+}
+
+/* A handler "returns" to the first instruction, so it is also looked up one byte before that. */
+static bool is_sigreturn(const struct code_site *site)
+{
+	bool arm64 = site->machine == EM_AARCH64;
+	const uint8_t *code = arm64 ? arm64_sigreturn : x86_64_sigreturn;
+	size_t size = arm64 ? sizeof(arm64_sigreturn) : sizeof(x86_64_sigreturn);
+
+	return code_is(site, site->address + 1, code, size) ||
+	       code_is(site, site->address, code, size) ||
+	       code_is(site, site->address - (arm64 ? 4 : 7), code, size);
+}
+
+static struct recovery saved_at(unsigned target, int offset)
+{
+	return (struct recovery){(uint8_t)target, FROM_CFA, .in_memory = true, .offset = offset};
+}
+
+static struct recovery register_plus(unsigned source, int offset)
+{
+	return (struct recovery){
+		.origin = FROM_REGISTER, .source = (uint8_t)source, .offset = offset};
+}
+
+static void draft_signal_frame(unsigned machine, struct rule_draft *draft)
+{
+	bool arm64 = machine == EM_AARCH64;
+	unsigned count = arm64 ? ARM64_PC : X86_64_PC;
+
+	draft->rule = (struct frame_rule){
+		RULE_SIGNAL, count,
+		.cfa = arm64 ? register_plus(ARM64_SP, ARM64_SIGNAL_REGISTERS)
+			     : register_plus(X86_64_SP, X86_64_SIGNAL_REGISTERS),
+		.return_address = saved_at(count, (int)count * 8)};
+	for (unsigned i = 0; i < count; i++)
+		draft->saved[i] = saved_at(arm64 ? i : x86_64_signal_order[i], (int)i * 8);
+}
+
+/* For code that has done nothing since it was called, but perhaps push some bytes. */
+static void draft_bare_frame(unsigned machine, int pushed, struct rule_draft *draft)
+{
+	if (machine == EM_AARCH64)
+		draft->rule = (struct frame_rule){RULE_CALL, .cfa = register_plus(ARM64_SP, 0),
+						  .return_address = register_plus(ARM64_LR, 0)};
+	else
+		draft->rule =
+			(struct frame_rule){RULE_CALL, .cfa = register_plus(X86_64_SP, 8 + pushed),
+					    .return_address = saved_at(X86_64_PC, -8)};
+}
+
+/*
+ * glibc describes nothing right after its clone system call, which parent and child both run. The
+ * child has 0 in rax, and with that a return address of 0: it has no caller.
+ */
+static void draft_clone_frame(struct rule_draft *draft)
+{
+	static const Dwarf_Op in_parent_only[] = {
+		{.atom = DW_OP_call_frame_cfa},
+		{.atom = DW_OP_lit8},
+		{.atom = DW_OP_minus},
+		{.atom = DW_OP_deref},
+		{.atom = DW_OP_breg0},
+		{.atom = DW_OP_lit0},
+		{.atom = DW_OP_ne},
+		{.atom = DW_OP_mul},
+	};
+
+	draft_bare_frame(EM_X86_64, 0, draft);
+	draft->rule.return_address = (struct recovery){.origin = FROM_EXPRESSION,
+						       .offset = COUNT_OF(in_parent_only),
+						       .operations = in_parent_only};
+}
+
+static bool is_after_syscall(const struct code_site *site)
+{
+	/* syscall, then test %eax or %rax, and two short branches */
+	for (uint64_t back = 0; back <= 10; back++)
+		if (code_is(site, site->address - back, (const uint8_t[]){0x0f, 0x05}, 2))
+			return true;
+	return false;
+}
+
+static bool is_clone(const char *name)
+{
+	name += starts_with(name, "__GI_") ? strlen("__GI_") : 0;
+	name += strspn(name, "_");
+	return strcmp(name, "clone") == 0 || strcmp(name, "clone3") == 0;
+}
+
+static bool is_near_entry(const struct code_site *site, uint64_t distance)
+{
+	return site->entry && site->address - site->entry < distance;
+}
+
+/* The second is the rest of the dynamic loader's entry point. */
+static bool starts_stacks(const char *name)
+{
+	return strcmp(name, "_start") == 0 || strcmp(name, "_dl_start_user") == 0;
+}
+
+bool known_code_overrides(const struct code_site *site, struct rule_draft *draft)
+{
+	/* The entry point of a library can be any function, so the name has to agree. */
+	const struct symbol *symbol =
+		is_near_entry(site, ENTRY_FUNCTION_SIZE) ? symbol_at(site) : NULL;
+
+	if (symbol && starts_stacks(symbol->linkage_name))
+		draft->rule.kind = RULE_OUTERMOST;
+	else if (site->machine == EM_AARCH64 && is_sigreturn(site))
+		draft_signal_frame(site->machine, draft);
+	return draft->rule.kind != RULE_NONE;
+}
+
+void known_code_fills_in(const struct code_site *site, struct rule_draft *draft)
+{
+	const struct symbol *symbol = symbol_at(site);
+	uint64_t offset = symbol ? site->address - symbol->start : 0;
+
+	if (symbol ? starts_stacks(symbol->linkage_name) : is_near_entry(site, ENTRY_STUB_SIZE))
+		draft->rule.kind = RULE_OUTERMOST;
+	else if (is_sigreturn(site))
+		draft_signal_frame(site->machine, draft);
+	else if (symbol && ends_with(symbol->linkage_name, "@plt")) /* lld describes no PLT */
+		draft_bare_frame(site->machine, offset % PLT_ENTRY_SIZE >= PLT_PUSH_END ? 8 : 0,
+				 draft);
+	else if (symbol && site->machine == EM_X86_64 && is_clone(symbol->linkage_name) &&
+		 is_after_syscall(site))
+		draft_clone_frame(draft);
+	else if (symbol && !offset)
+		draft_bare_frame(site->machine, 0, draft);
+}

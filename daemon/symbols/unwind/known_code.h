@@ -1,0 +1,20 @@
+/* Rules for code whose shape is known without call-frame information. */
+#pragma once
+
+#include "symbols/unwind/frame_rules.h"
+
+struct rule_draft {
+	struct frame_rule rule; /* its `saved` is not set yet */
+	struct recovery saved[REGISTER_COUNT];
+};
+
+struct code_site {
+	struct binary *binary;
+	unsigned machine;
+	uint64_t entry, address;
+};
+
+/* For code whose information misleads: a program's entry point, and arm64's signal return. */
+bool known_code_overrides(const struct code_site *site, struct rule_draft *draft);
+/* For code that has none. Leaves RULE_NONE if it is not recognised. */
+void known_code_fills_in(const struct code_site *site, struct rule_draft *draft);
