@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "client/cli/help.h"
 #include "client/base/memory.h"
+#include "client/cli/help.h"
 #include "client/cli/options.h"
 #include "client/render/output.h"
 #include "client/rpc/rpc.h"

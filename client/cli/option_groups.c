@@ -3,8 +3,8 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
 #include "client/cli/options.h"
 
 #define SORT_KEYS "comm, pid, tid, cpu, dso, symbol, srcfile, srcline"

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
 #include "client/cli/options.h"
 
 #define FILE_SCHEME "file://"

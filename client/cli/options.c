@@ -1,7 +1,7 @@
 #include "client/cli/options.h"
 
-#include "client/cli/hints.h"
 #include "client/base/memory.h"
+#include "client/cli/hints.h"
 #include "client/cli/option_groups.h"
 #include "client/render/output.h"
 

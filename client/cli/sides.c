@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
 #include "client/cli/spool.h"
 
 static void add_file(cJSON *owner, const char *operand)

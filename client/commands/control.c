@@ -1,12 +1,12 @@
 /* The commands that are about the daemon itself. */
-#include "client/render/facts.h"
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
 #include "client/cli/option_groups.h"
+#include "client/cli/sides.h"
+#include "client/render/facts.h"
 #include "client/render/progress.h"
 #include "client/render/rows.h"
 #include "client/rpc/rpc.h"
-#include "client/cli/sides.h"
 
 static bool printed_as_json(const struct invocation *invocation, const cJSON *result)
 {

@@ -1,8 +1,8 @@
 #include "client/commands/diff.h"
 
 #include "client/base/memory.h"
-#include "client/render/rows.h"
 #include "client/cli/sides.h"
+#include "client/render/rows.h"
 
 #define GATE_ROWS_NAMED 20
 

@@ -1,10 +1,10 @@
 /* The rows of a diff: our own columns, or perf's when -c asks for one of its computations. */
 #include <stdlib.h>
 
-#include "client/commands/diff.h"
 #include "client/base/memory.h"
-#include "client/render/rows.h"
 #include "client/cli/sides.h"
+#include "client/commands/diff.h"
+#include "client/render/rows.h"
 
 struct diff {
 	const cJSON *result, *settings;

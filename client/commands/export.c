@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
 #include "client/cli/option_groups.h"
-#include "client/render/output.h"
-#include "client/commands/query.h"
-#include "client/rpc/rpc.h"
 #include "client/cli/sides.h"
+#include "client/commands/query.h"
+#include "client/render/output.h"
+#include "client/rpc/rpc.h"
 
 static const struct option_spec options[] = {
 	{"format", "format", OPTION_CHOICE, "folded|pprof|html",

@@ -1,9 +1,9 @@
 /* The command `info`. */
-#include "client/render/facts.h"
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
-#include "client/render/rows.h"
 #include "client/cli/sides.h"
+#include "client/render/facts.h"
+#include "client/render/rows.h"
 
 #define READABLE_BINARIES 15
 

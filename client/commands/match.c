@@ -1,8 +1,8 @@
 /* The command `match`. */
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
-#include "client/render/rows.h"
 #include "client/cli/sides.h"
+#include "client/render/rows.h"
 
 /* More than other tables show, since the leftovers come last. */
 #define READABLE_MATCHES 200

@@ -1,8 +1,8 @@
 /* The command `report`. */
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
-#include "client/render/rows.h"
 #include "client/cli/sides.h"
+#include "client/render/rows.h"
 
 struct report {
 	const cJSON *result;

@@ -7,10 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/commands/diff.h"
 #include "client/base/memory.h"
-#include "client/rpc/rpc.h"
 #include "client/cli/sides.h"
+#include "client/commands/diff.h"
+#include "client/rpc/rpc.h"
 
 static cJSON *all_files(const cJSON *params)
 {

@@ -94,8 +94,8 @@ size_t terminal_width(int fd)
 
 	if (ioctl(fd, TIOCGWINSZ, &size) != 0)
 		return SIZE_MAX;
-	const char *wish = getenv("COLUMNS");
-	long columns = size.ws_col || !wish ? size.ws_col : strtol(wish, NULL, 10);
+	const char *request = getenv("COLUMNS");
+	long columns = size.ws_col || !request ? size.ws_col : strtol(request, NULL, 10);
 
 	return columns > 0 ? (size_t)columns : 80;
 }

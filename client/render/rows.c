@@ -1,7 +1,7 @@
 #include "client/render/rows.h"
 
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
 #include "client/cli/sides.h"
 
 #define UNKNOWN "[unknown]"

@@ -1,8 +1,8 @@
 /* Showing the protocol's rows, cells and side totals. */
 #pragma once
 
-#include "client/render/figures.h"
 #include "client/commands/query.h"
+#include "client/render/figures.h"
 #include "client/render/table.h"
 
 #define NOISE_MARK "~"

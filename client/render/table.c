@@ -1,7 +1,7 @@
 #include "client/render/table.h"
 
-#include "client/render/figures.h"
 #include "client/cli/files.h"
+#include "client/render/figures.h"
 #include "client/render/text.h"
 
 struct table *table_create(const struct view *view)

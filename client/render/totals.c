@@ -1,7 +1,7 @@
 /* The heading and the footer of an answer, which are about whole sides. */
 #include "client/base/memory.h"
-#include "client/render/rows.h"
 #include "client/cli/sides.h"
+#include "client/render/rows.h"
 
 static const char *event_of(const cJSON *result, size_t side)
 {

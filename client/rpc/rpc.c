@@ -7,12 +7,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "client/rpc/daemon.h"
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
+#include "client/cli/spool.h"
 #include "client/render/output.h"
 #include "client/render/progress.h"
-#include "client/cli/spool.h"
+#include "client/rpc/daemon.h"
 
 #define PAGE_ROWS 100000
 #define PAGING_ATTEMPTS 5

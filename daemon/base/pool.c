@@ -19,8 +19,8 @@ enum {
 	LAST_CHUNK = 65536
 };
 
-struct block {
-	alignas(max_align_t) LIST_ENTRY(block) link;
+struct pool_block {
+	alignas(max_align_t) LIST_ENTRY(pool_block) link;
 	size_t size;
 };
 
@@ -31,7 +31,7 @@ struct deferred {
 };
 
 struct pool {
-	LIST_HEAD(, block) blocks;
+	LIST_HEAD(, pool_block) blocks;
 	char *spare;
 	size_t spare_size, chunk_size;
 	struct deferred *deferred;
@@ -76,7 +76,7 @@ void pool_destroy(struct pool *pool)
 	}
 	for (struct deferred *deferred = pool->deferred; deferred; deferred = deferred->next)
 		deferred->action(deferred->argument);
-	for (struct block *block = LIST_FIRST(&pool->blocks), *next; block; block = next) {
+	for (struct pool_block *block = LIST_FIRST(&pool->blocks), *next; block; block = next) {
 		next = LIST_NEXT(block, link);
 		block_destroy(block, block->size);
 	}
@@ -114,7 +114,7 @@ void pool_charge(struct pool *pool, size_t bytes)
 
 static void *add_block(struct pool *pool, size_t size, bool zeroed)
 {
-	struct block *block = block_create(sizeof(*block) + size, zeroed);
+	struct pool_block *block = block_create(sizeof(*block) + size, zeroed);
 
 	block->size = sizeof(*block) + size;
 	LIST_INSERT_HEAD(&pool->blocks, block, link);
@@ -156,7 +156,7 @@ void *pool_array(struct pool *pool, size_t count, size_t size)
 	return allocate(pool, array_size(count, size), true);
 }
 
-static void *resize_block(struct pool *pool, struct block *block, size_t size)
+static void *resize_block(struct pool *pool, struct pool_block *block, size_t size)
 {
 	size_t old_size = block->size;
 
@@ -173,7 +173,8 @@ static void *resize_block(struct pool *pool, struct block *block, size_t size)
 void *pool_resize(struct pool *pool, void *items, size_t old_count, size_t new_count, size_t size)
 {
 	size_t old_size = old_count * size, new_size = array_size(new_count, size);
-	struct block *block = items && !is_small(old_size) ? (struct block *)items - 1 : NULL;
+	struct pool_block *block =
+		items && !is_small(old_size) ? (struct pool_block *)items - 1 : NULL;
 
 	if (block && new_size && !is_small(new_size))
 		return resize_block(pool, block, new_size);

@@ -13,7 +13,7 @@ struct deep_index {
 	struct index *index;
 };
 
-static struct binary *locate(void *context, struct place place, uint64_t *address)
+static struct binary *locate(void *context, struct code_place place, uint64_t *address)
 {
 	struct deep_index *deep = context;
 	enum code_kind kind = profile_dso(deep->profile, place.dso)->code.kind;

@@ -215,8 +215,8 @@ static const struct map *find_user_map(const struct history *history, uint32_t p
 	return map;
 }
 
-struct place history_place(const struct history *history, uint32_t pid, enum address_mode mode,
-			   uint64_t address, uint32_t moment, struct span *span)
+struct code_place history_place(const struct history *history, uint32_t pid, enum address_mode mode,
+				uint64_t address, uint32_t moment, struct span *span)
 {
 	const struct map *map = NULL;
 
@@ -226,7 +226,7 @@ struct place history_place(const struct history *history, uint32_t pid, enum add
 		map = space_find(&history->spaces.items[KERNEL_SPACE], address, moment, span);
 	/* Code without frame pointers leaves junk for callers, and all junk is alike. */
 	if (!map)
-		return (struct place){mode == MODE_EITHER ? address : 0,
-				      mode == MODE_KERNEL ? DSO_UNKNOWN_KERNEL : DSO_UNKNOWN};
-	return (struct place){address - map->start + map->first_offset, map->dso};
+		return (struct code_place){mode == MODE_EITHER ? address : 0,
+					   mode == MODE_KERNEL ? DSO_UNKNOWN_KERNEL : DSO_UNKNOWN};
+	return (struct code_place){address - map->start + map->first_offset, map->dso};
 }

@@ -54,7 +54,7 @@ enum address_mode {
 };
 
 /* A place in the code that does not depend on where it was mapped. */
-struct place {
+struct code_place {
 	uint64_t offset; /* see claim.h; in an unknown dso 0, or for a branch its address */
 	uint32_t dso;
 };
@@ -72,5 +72,5 @@ void history_orders(const struct history *history, struct span span, uint64_t *f
 /* These two narrow `span` to the moments that have the same answer. */
 const char *history_name(const struct history *history, uint32_t tid, uint32_t moment,
 			 struct span *span);
-struct place history_place(const struct history *history, uint32_t pid, enum address_mode mode,
-			   uint64_t address, uint32_t moment, struct span *span);
+struct code_place history_place(const struct history *history, uint32_t pid, enum address_mode mode,
+				uint64_t address, uint32_t moment, struct span *span);

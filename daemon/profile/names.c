@@ -31,7 +31,7 @@ void names_prepare(struct index *index, size_t dso_count)
 		pthread_mutex_init(&index->names[dso].making, NULL);
 }
 
-static uint32_t intern_entry(struct maker *maker, struct entry entry)
+static uint32_t intern_entry(struct maker *maker, struct name_entry entry)
 {
 	struct names *names = maker->names;
 	uint32_t fresh = (uint32_t)names->entries.count;
@@ -54,8 +54,9 @@ static uint32_t entry_of_function(struct maker *maker, const struct function *fu
 {
 	if (!function)
 		return ENTRY_UNNAMED;
-	return intern_entry(maker, (struct entry){function->name,
-						  maker->by_function ? function : NULL, symbol});
+	return intern_entry(
+		maker,
+		(struct name_entry){function->name, maker->by_function ? function : NULL, symbol});
 }
 
 static uint32_t entry_of_symbol(struct maker *maker, uint32_t symbol)
@@ -70,8 +71,9 @@ static uint32_t entry_of_symbol(struct maker *maker, uint32_t symbol)
 	if (maker->by_function)
 		id = entry_of_function(maker, functions_of_symbol(maker->binary, symbol), symbol);
 	else
-		id = intern_entry(maker, (struct entry){binary_symbol_name(maker->binary, symbol),
-							NULL, symbol});
+		id = intern_entry(maker,
+				  (struct name_entry){binary_symbol_name(maker->binary, symbol),
+						      NULL, symbol});
 	idmap_put(&maker->entry_of_symbol, symbol, id);
 	return id;
 }
@@ -151,7 +153,8 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 		kept->detail & NAMES_OF_CALLERS ? (uint32_t)frames->frames.count : frames->sampled;
 	names->first_level = pool_new_array(pool, uint32_t, names->frame_count + 1);
 	vec_push(pool, &names->entries,
-		 (struct entry){.name = dso->is_one_function ? dso->name : NULL, .symbol = NO_ID});
+		 (struct name_entry){.name = dso->is_one_function ? dso->name : NULL,
+				     .symbol = NO_ID});
 
 	const bool *inside = find_symbols(&maker, scratch, index, &frames->frames, kept->binding);
 	struct inline_chain *chains = NULL;

@@ -14,7 +14,7 @@ enum {
 	ENTRY_UNNAMED = 0
 };
 
-struct entry {
+struct name_entry {
 	const char *name; /* NULL for ENTRY_UNNAMED, unless the dso is one function */
 	const struct function *function; /* NULL if only the name tells entries apart */
 	uint32_t symbol;		 /* one of its symbols; NO_ID if it was only seen inlined */
@@ -31,7 +31,7 @@ struct level {
 };
 
 struct names {
-	VEC(struct entry) entries;
+	VEC(struct name_entry) entries;
 	VEC(struct position) positions;
 	const char *missing_debug_file; /* for want of which inline chains are short; or NULL */
 

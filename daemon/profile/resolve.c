@@ -1,15 +1,15 @@
 #include "profile/resolve.h"
 
 /* A zeroed one holds for no moment. */
-struct answer {
+struct timed_answer {
 	uint32_t id;
 	struct span span;
 };
 
 struct address_answer {
-	struct answer frame;
+	struct timed_answer frame;
 	uint32_t pid;
-	struct place place;
+	struct code_place place;
 };
 
 struct resolver {
@@ -19,7 +19,7 @@ struct resolver {
 	struct index *index;
 	struct frame_finder *finder;
 	struct address_answer *addresses;
-	struct answer *stacks;
+	struct timed_answer *stacks;
 	id_vec path; /* raw nodes that wait for an answer, innermost first */
 };
 
@@ -36,12 +36,12 @@ struct resolver *resolver_create(struct pool *scratch, const struct shard *shard
 		index,
 		finder,
 		.addresses = pool_new_array(scratch, struct address_answer, shard->addresses.count),
-		.stacks = pool_new_array(scratch, struct answer, shard->stacks.nodes.count),
+		.stacks = pool_new_array(scratch, struct timed_answer, shard->stacks.nodes.count),
 	};
 	return resolver;
 }
 
-static uint32_t intern_frame(struct resolver *resolver, struct place place)
+static uint32_t intern_frame(struct resolver *resolver, struct code_place place)
 {
 	struct index *index = resolver->index;
 	uint32_t fresh = (uint32_t)index->frames.count;
@@ -64,8 +64,8 @@ uint32_t resolve_address(struct resolver *resolver, uint32_t address, uint32_t p
 		struct raw_address raw = resolver->shard->addresses.items[address];
 
 		struct span holds = SPAN_ALWAYS;
-		struct place place = history_place(resolver->history, pid, raw.mode, raw.address,
-						   moment, &holds);
+		struct code_place place = history_place(resolver->history, pid, raw.mode,
+							raw.address, moment, &holds);
 		/* Processes that run one program mostly have it at one address. */
 		bool is_as_before = known->frame.span.until && known->place.dso == place.dso &&
 				    known->place.offset == place.offset;
@@ -94,7 +94,7 @@ static uint32_t climb(struct resolver *resolver, uint32_t node)
 }
 
 static void descend(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,
-		    struct answer *stack)
+		    struct timed_answer *stack)
 {
 	uint32_t frame = resolve_address(resolver, resolver->shard->stacks.nodes.items[node].label,
 					 pid, moment, &stack->span);
@@ -117,8 +117,9 @@ uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, u
 	while (!is_process(resolver, node) && !span_has(resolver->stacks[node].span, moment))
 		node = climb(resolver, node);
 
-	struct answer stack = is_process(resolver, node) ? (struct answer){TRIE_ROOT, SPAN_ALWAYS}
-							 : resolver->stacks[node];
+	struct timed_answer stack = is_process(resolver, node)
+					    ? (struct timed_answer){TRIE_ROOT, SPAN_ALWAYS}
+					    : resolver->stacks[node];
 
 	while (resolver->path.count) {
 		node = resolver->path.items[--resolver->path.count];
@@ -132,7 +133,7 @@ uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, u
 uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t node, uint32_t pid,
 			     uint32_t moment, struct span *span)
 {
-	struct answer stack = {base, *span};
+	struct timed_answer stack = {base, *span};
 
 	while (!is_process(resolver, node))
 		node = climb(resolver, node);

@@ -121,8 +121,9 @@ static struct binary *look_up(void *context, uint64_t run_time_address, uint64_t
 	    !span_has(cached->span, work->moment)) {
 		struct cached_lookup found = {run_time_address, .span = SPAN_ALWAYS,
 					      .pid = work->pid};
-		struct place place = history_place(shard->pass.deep->history, work->pid, MODE_USER,
-						   run_time_address, work->moment, &found.span);
+		struct code_place place =
+			history_place(shard->pass.deep->history, work->pid, MODE_USER,
+				      run_time_address, work->moment, &found.span);
 
 		found.binary =
 			shard->pass.deep->locate(shard->pass.deep->context, place, &found.address);

@@ -51,7 +51,7 @@ struct tally {
 /* What a second pass can do, once the first has given the history. */
 struct deep_plan {
 	const struct history *history;
-	struct binary *(*locate)(void *context, struct place place, uint64_t *address);
+	struct binary *(*locate)(void *context, struct code_place place, uint64_t *address);
 	void *context;
 };
 

@@ -74,7 +74,7 @@ static struct dso_cost *cost_by_dso(struct review *review)
 }
 
 static void warn_of_verdict(const struct review *review, const struct dso_cost *costs,
-			    enum verdict verdict, const char *code)
+			    enum verification verdict, const char *code)
 {
 	const struct run *run = review->run;
 	uint64_t unlisted_period = 0;
@@ -84,7 +84,7 @@ static void warn_of_verdict(const struct review *review, const struct dso_cost *
 	     cost++) {
 		const struct binding *binding = run->dsos[cost->dso].binding;
 
-		if (!binding || binding->verdict != verdict ||
+		if (!binding || binding->verification != verdict ||
 		    (!cost->period && !review->query->names_all_frames))
 			continue;
 		if (++count > LISTED_BINARIES)
@@ -177,9 +177,9 @@ static void warn_of_binaries(struct review *review)
 {
 	const struct dso_cost *costs = cost_by_dso(review);
 
-	warn_of_verdict(review, costs, VERDICT_STALE, "stale-binary");
-	warn_of_verdict(review, costs, VERDICT_MISSING, "missing-binary");
-	warn_of_verdict(review, costs, VERDICT_UNVERIFIED, "unverified-binary");
+	warn_of_verdict(review, costs, BINARY_STALE, "stale-binary");
+	warn_of_verdict(review, costs, BINARY_MISSING, "missing-binary");
+	warn_of_verdict(review, costs, BINARY_UNVERIFIED, "unverified-binary");
 	for (uint32_t i = 0; i < profile_dso_count(review->run->profile); i++)
 		warn_of_names(review, &costs[i]);
 }
@@ -297,7 +297,7 @@ static void warn_of_missing_callers(const struct review *review)
 
 	if (percent < NOTABLE_WITHOUT_CALLER)
 		return;
-	const struct entry *entry = pairs->functions.items[worst].sides[run->side].entry;
+	const struct name_entry *entry = pairs->functions.items[worst].sides[run->side].entry;
 
 	warnings_add(review->query->warnings, "missing-caller",
 		     "in %.1f%% of %s the sampled function had set up no frame, so the stack skips "

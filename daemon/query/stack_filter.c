@@ -38,7 +38,7 @@ static bool pair_matches(const struct query *query, const struct function_pair *
 	const char *tried = NULL;
 
 	for (uint32_t side = 0; side < query->side_count; side++) {
-		const struct entry *entry = pair->sides[side].entry;
+		const struct name_entry *entry = pair->sides[side].entry;
 
 		if (!entry || !entry->name || same_text(entry->name, tried))
 			continue;

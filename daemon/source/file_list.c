@@ -5,12 +5,12 @@
 #include "base/hash.h"
 #include "base/path.h"
 
-static uint32_t last_namesake(const struct listing *listing, const char *path)
+static uint32_t last_namesake(const struct file_list *listing, const char *path)
 {
 	return idmap_get(&listing->last_by_name, hash_text(base_name(path), 0));
 }
 
-void listing_add(struct listing *listing, const char *path, const void *blob)
+void file_list_add(struct file_list *listing, const char *path, const void *blob)
 {
 	uint32_t id = (uint32_t)listing->files.count;
 
@@ -19,7 +19,7 @@ void listing_add(struct listing *listing, const char *path, const void *blob)
 	idmap_put(&listing->last_by_name, hash_text(base_name(path), 0), id);
 }
 
-const struct listed *listing_find(const struct listing *listing, const char *path)
+const struct listed *file_list_find(const struct file_list *listing, const char *path)
 {
 	const struct listed *files = listing->files.items;
 
@@ -73,8 +73,8 @@ size_t sought_fit(struct pool *pool, const struct sought *sought, const char *pa
 	return shared != 1 || base_name_suffices(pool, sought, path) ? shared : 0;
 }
 
-void listing_search(struct pool *pool, const struct listing *listing, const struct sought *sought,
-		    struct candidates *out)
+void file_list_search(struct pool *pool, const struct file_list *listing,
+		      const struct sought *sought, struct candidates *out)
 {
 	const struct listed *files = listing->files.items;
 	size_t best = 0;
@@ -91,7 +91,7 @@ void listing_search(struct pool *pool, const struct listing *listing, const stru
 		if (rank > best)
 			out->count = 0;
 		best = rank;
-		if (out->count < LISTING_MAX_TIES)
+		if (out->count < FILE_LIST_MAX_TIES)
 			out->files[out->count] = files[id];
 		out->count++;
 	}

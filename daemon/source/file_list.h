@@ -6,9 +6,9 @@
 #include "symbols/dwarf/functions.h"
 
 enum {
-	LISTING_MAX_ENTRIES = 1000000,
-	LISTING_MAX_DEPTH = 64,
-	LISTING_MAX_TIES = 16,
+	FILE_LIST_MAX_ENTRIES = 1000000,
+	FILE_LIST_MAX_DEPTH = 64,
+	FILE_LIST_MAX_TIES = 16,
 };
 
 struct listed {
@@ -18,16 +18,16 @@ struct listed {
 };
 
 /* Start one as {.last_by_name.pool = pool}. */
-struct listing {
+struct file_list {
 	struct idmap last_by_name;
 	VEC(struct listed) files;
 	bool cut; /* it met a limit, so what seems unique may not be */
 };
 
 /* Keeps the pointers. */
-void listing_add(struct listing *listing, const char *path, const void *blob);
+void file_list_add(struct file_list *listing, const char *path, const void *blob);
 /* NULL if absent. */
-const struct listed *listing_find(const struct listing *listing, const char *path);
+const struct listed *file_list_find(const struct file_list *listing, const char *path);
 
 /* A file of the debug information. */
 struct sought {
@@ -46,9 +46,9 @@ size_t sought_fit(struct pool *pool, const struct sought *sought, const char *pa
 
 struct candidates {
 	size_t count; /* may be more than are listed */
-	struct listed files[LISTING_MAX_TIES];
+	struct listed files[FILE_LIST_MAX_TIES];
 };
 
 /* The files with the longest fit. Of several, one whose whole path fits is taken alone. */
-void listing_search(struct pool *pool, const struct listing *listing, const struct sought *sought,
-		    struct candidates *out);
+void file_list_search(struct pool *pool, const struct file_list *listing,
+		      const struct sought *sought, struct candidates *out);

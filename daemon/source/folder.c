@@ -16,7 +16,7 @@ struct visited {
 
 /* It is true for as long as none of its folders changes. */
 struct folder_listing {
-	struct listing listing;
+	struct file_list listing;
 	VEC(struct visited) folders;
 	bool unsettled;
 };
@@ -65,10 +65,10 @@ static void list_one_folder(struct pool *pool, const char *root, struct folder_l
 		if (folder)
 			vec_push(pool, &all->folders, (struct visited){path, here.depth + 1, {0}});
 		else
-			listing_add(&all->listing, path_below(path, root), NULL);
+			file_list_add(&all->listing, path_below(path, root), NULL);
 		all->listing.cut =
-			here.depth > LISTING_MAX_DEPTH ||
-			all->listing.files.count + all->folders.count > LISTING_MAX_ENTRIES;
+			here.depth > FILE_LIST_MAX_DEPTH ||
+			all->listing.files.count + all->folders.count > FILE_LIST_MAX_ENTRIES;
 	}
 }
 
@@ -80,7 +80,7 @@ static bool is_current(const struct folder_listing *all)
 	return !all->unsettled;
 }
 
-static const struct listing *list_folder(struct pool *pool, const char *root)
+static const struct file_list *list_folder(struct pool *pool, const char *root)
 {
 	struct cache_key key = {CACHE_FOLDER, {hash_text(root, 0), hash_text(root, 1)}};
 	const struct folder_listing *cached = source_cache_find(pool, &key);
@@ -136,7 +136,7 @@ void folder_search(struct folder *folder, const struct sought *sought, struct ca
 	if (!built_here && !sought->of_system && fit < GREATER(sought->own_components, 2)) {
 		if (!folder->listing)
 			folder->listing = list_folder(folder->pool, folder->path);
-		listing_search(folder->pool, folder->listing, sought, out);
+		file_list_search(folder->pool, folder->listing, sought, out);
 	}
 	if (direct &&
 	    (!out->count || path_shared_suffix(sought->path, out->files[0].path) <= fit)) {

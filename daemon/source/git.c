@@ -12,12 +12,12 @@ struct path_changes {
 	VEC(struct path_change) list;
 };
 
-struct snapshot {
+struct git_snapshot {
 	struct pool *pool;
 	const char *root, *revision;
 	git_repository *repository;
 	git_object *tree;
-	const struct listing *listing;
+	const struct file_list *listing;
 	const struct path_changes *changes; /* made when first needed */
 };
 
@@ -59,7 +59,7 @@ static void free_diff(void *diff)
 
 static void close_snapshot(void *argument)
 {
-	struct snapshot *snapshot = argument;
+	struct git_snapshot *snapshot = argument;
 
 	git_object_free(snapshot->tree);
 	git_repository_free(snapshot->repository);
@@ -73,8 +73,8 @@ static struct cache_key key_of_object(enum cache_kind kind, const git_oid *id)
 	return key;
 }
 
-static struct error *list_tree(const struct snapshot *snapshot, const git_oid *id,
-			       const char *folder, size_t *entries_left, struct listing *listing)
+static struct error *list_tree(const struct git_snapshot *snapshot, const git_oid *id,
+			       const char *folder, size_t *entries_left, struct file_list *listing)
 {
 	struct pool *pool = listing->last_by_name.pool;
 	SCRATCH_POOL(scratch, snapshot->pool);
@@ -87,7 +87,7 @@ static struct error *list_tree(const struct snapshot *snapshot, const git_oid *i
 					       snapshot->revision, snapshot->root));
 	pool_defer(scratch, free_object, tree);
 	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
-		if (*entries_left == 0 || path_component_count(folder) > LISTING_MAX_DEPTH) {
+		if (*entries_left == 0 || path_component_count(folder) > FILE_LIST_MAX_DEPTH) {
 			listing->cut = true;
 			break;
 		}
@@ -101,12 +101,12 @@ static struct error *list_tree(const struct snapshot *snapshot, const git_oid *i
 		if (mode == GIT_FILEMODE_TREE)
 			TRY(list_tree(snapshot, inner, path, entries_left, listing));
 		else if (mode == GIT_FILEMODE_BLOB || mode == GIT_FILEMODE_BLOB_EXECUTABLE)
-			listing_add(listing, path, pool_copy(pool, inner, sizeof(*inner)));
+			file_list_add(listing, path, pool_copy(pool, inner, sizeof(*inner)));
 	}
 	return NULL;
 }
 
-static struct error *list_snapshot(struct snapshot *snapshot)
+static struct error *list_snapshot(struct git_snapshot *snapshot)
 {
 	const git_oid *id = git_object_id(snapshot->tree);
 	struct cache_key key = key_of_object(CACHE_TREE, id);
@@ -115,8 +115,8 @@ static struct error *list_snapshot(struct snapshot *snapshot)
 	if (snapshot->listing)
 		return NULL;
 	SCRATCH_POOL(contents, snapshot->pool);
-	struct listing *listing = pool_new(contents, struct listing);
-	size_t entries_left = LISTING_MAX_ENTRIES;
+	struct file_list *listing = pool_new(contents, struct file_list);
+	size_t entries_left = FILE_LIST_MAX_ENTRIES;
 
 	listing->last_by_name.pool = contents;
 	TRY(list_tree(snapshot, id, "", &entries_left, listing));
@@ -125,7 +125,7 @@ static struct error *list_snapshot(struct snapshot *snapshot)
 	return NULL;
 }
 
-static struct error *resolve_revision(struct snapshot *snapshot)
+static struct error *resolve_revision(struct git_snapshot *snapshot)
 {
 	git_object *named = NULL;
 	int status = git_revparse_single(&named, snapshot->repository, snapshot->revision);
@@ -143,11 +143,11 @@ static struct error *resolve_revision(struct snapshot *snapshot)
 }
 
 struct error *snapshot_open(struct pool *pool, const char *root, const char *revision,
-			    struct snapshot **out)
+			    struct git_snapshot **out)
 {
-	struct snapshot *snapshot = pool_new(pool, struct snapshot);
+	struct git_snapshot *snapshot = pool_new(pool, struct git_snapshot);
 
-	*snapshot = (struct snapshot){.pool = pool, .root = root, .revision = revision};
+	*snapshot = (struct git_snapshot){.pool = pool, .root = root, .revision = revision};
 	pool_defer(pool, close_snapshot, snapshot);
 	git_start();
 	if (git_repository_open_ext(&snapshot->repository, root, GIT_REPOSITORY_OPEN_NO_SEARCH,
@@ -160,12 +160,12 @@ struct error *snapshot_open(struct pool *pool, const char *root, const char *rev
 	return NULL;
 }
 
-const struct listing *snapshot_listing(const struct snapshot *snapshot)
+const struct file_list *snapshot_listing(const struct git_snapshot *snapshot)
 {
 	return snapshot->listing;
 }
 
-const char *snapshot_submodule(const struct snapshot *snapshot, const char *path)
+const char *snapshot_submodule(const struct git_snapshot *snapshot, const char *path)
 {
 	char commit[2 * sizeof(git_oid) + 1] = "";
 	git_tree_entry *entry;
@@ -193,7 +193,7 @@ static size_t blob_size(git_repository *repository, const git_oid *id)
 	return size;
 }
 
-struct error *snapshot_read(struct pool *pool, const struct snapshot *snapshot,
+struct error *snapshot_read(struct pool *pool, const struct git_snapshot *snapshot,
 			    const struct listed *file, const struct source_text **out)
 {
 	struct cache_key key = key_of_object(CACHE_BLOB, file->blob);
@@ -219,7 +219,7 @@ struct error *snapshot_read(struct pool *pool, const struct snapshot *snapshot,
 }
 
 /* The index stands for the work tree, which is slow to compare. If it is unreadable, none. */
-static void list_changes(struct pool *pool, const struct snapshot *snapshot,
+static void list_changes(struct pool *pool, const struct git_snapshot *snapshot,
 			 struct path_changes *changes)
 {
 	SCRATCH_POOL(scratch, pool);
@@ -244,7 +244,7 @@ static void list_changes(struct pool *pool, const struct snapshot *snapshot,
 	}
 }
 
-static const struct path_changes *find_changes(const struct snapshot *snapshot)
+static const struct path_changes *find_changes(const struct git_snapshot *snapshot)
 {
 	struct cache_key key = key_of_object(CACHE_RENAMES, git_object_id(snapshot->tree));
 	const char *index =
@@ -269,7 +269,7 @@ static const struct path_changes *find_changes(const struct snapshot *snapshot)
 	return changes;
 }
 
-const struct path_change *snapshot_change(struct snapshot *snapshot, const char *then,
+const struct path_change *snapshot_change(struct git_snapshot *snapshot, const char *then,
 					  const char *now)
 {
 	if (!snapshot->changes)

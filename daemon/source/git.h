@@ -10,15 +10,15 @@ void git_start(void);
 struct error *git_failure(enum error_kind kind, const char *text);
 
 /* For one thread at a time. */
-struct snapshot;
+struct git_snapshot;
 
 /* `root` is the top of a work tree. The snapshot goes with `pool`. */
 struct error *snapshot_open(struct pool *pool, const char *root, const char *revision,
-			    struct snapshot **out);
-const struct listing *snapshot_listing(const struct snapshot *snapshot);
+			    struct git_snapshot **out);
+const struct file_list *snapshot_listing(const struct git_snapshot *snapshot);
 /* The commit, as text, that the snapshot records for the submodule at `path`; or NULL. */
-const char *snapshot_submodule(const struct snapshot *snapshot, const char *path);
-struct error *snapshot_read(struct pool *pool, const struct snapshot *snapshot,
+const char *snapshot_submodule(const struct git_snapshot *snapshot, const char *path);
+struct error *snapshot_read(struct pool *pool, const struct git_snapshot *snapshot,
 			    const struct listed *file, const struct source_text **out);
 
 /* A file that was renamed or added between the revision and the index. */
@@ -28,5 +28,5 @@ struct path_change {
 };
 
 /* Give one of the two paths. NULL if that file was neither renamed nor added. */
-const struct path_change *snapshot_change(struct snapshot *snapshot, const char *then,
+const struct path_change *snapshot_change(struct git_snapshot *snapshot, const char *then,
 					  const char *now);

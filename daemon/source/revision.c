@@ -7,7 +7,7 @@
 #include "base/path.h"
 
 /* A folder on this machine, as a place in a work tree. */
-struct site {
+struct work_tree_folder {
 	const struct repository *repository; /* NULL if it is in none */
 	const char *path;		     /* relative to the root */
 };
@@ -16,7 +16,7 @@ struct revision {
 	struct pool *pool;
 	const char *name, *cwd;
 	struct interner folders;
-	VEC(struct site) sites; /* by folder */
+	VEC(struct work_tree_folder) sites; /* by folder */
 	VEC(struct repository *) repositories;
 	const struct repository *at_cwd;
 	bool looked_at_cwd, found;
@@ -75,14 +75,14 @@ static bool is_work_tree(struct pool *pool, const char *folder)
 }
 
 /* The folder need not exist any more. */
-static struct site locate(struct revision *revision, const char *folder)
+static struct work_tree_folder locate(struct revision *revision, const char *folder)
 {
 	char real[PATH_MAX];
 
 	if (realpath(folder, real))
 		folder = pool_strdup(revision->pool, real);
 	else if (strlen(folder) >= PATH_MAX)
-		return (struct site){0};
+		return (struct work_tree_folder){0};
 
 	char *root = pool_strdup(revision->pool, folder);
 
@@ -90,10 +90,11 @@ static struct site locate(struct revision *revision, const char *folder)
 		char *slash = strrchr(root, '/');
 
 		if (!slash)
-			return (struct site){0};
+			return (struct work_tree_folder){0};
 		*slash = '\0';
 	}
-	return (struct site){repository_at(revision, *root ? root : "/"), path_below(folder, root)};
+	return (struct work_tree_folder){repository_at(revision, *root ? root : "/"),
+					 path_below(folder, root)};
 }
 
 static void look_at_cwd(struct revision *revision)
@@ -103,11 +104,11 @@ static void look_at_cwd(struct revision *revision)
 	revision->looked_at_cwd = true;
 }
 
-static struct site site_of_file(struct revision *revision, const char *path)
+static struct work_tree_folder site_of_file(struct revision *revision, const char *path)
 {
 	look_at_cwd(revision);
 	if (*path != '/')
-		return (struct site){0};
+		return (struct work_tree_folder){0};
 	size_t size = (size_t)(base_name(path) - path - 1);
 	uint32_t id = interner_add(&revision->folders, path, size);
 
@@ -115,7 +116,7 @@ static struct site site_of_file(struct revision *revision, const char *path)
 		vec_push(revision->pool, &revision->sites,
 			 locate(revision, interner_get(&revision->folders, id)));
 
-	struct site site = revision->sites.items[id];
+	struct work_tree_folder site = revision->sites.items[id];
 
 	if (site.repository)
 		site.path = path_join(revision->pool, site.path, base_name(path));
@@ -123,14 +124,14 @@ static struct site site_of_file(struct revision *revision, const char *path)
 }
 
 /* Whether git knows the path: then it has that file or none, and a namesake is another file. */
-static bool search_by_history(struct site site, struct candidates *out)
+static bool search_by_history(struct work_tree_folder site, struct candidates *out)
 {
-	struct snapshot *snapshot = site.repository->snapshot;
-	const struct listed *file = listing_find(snapshot_listing(snapshot), site.path);
+	struct git_snapshot *snapshot = site.repository->snapshot;
+	const struct listed *file = file_list_find(snapshot_listing(snapshot), site.path);
 	const struct path_change *change = file ? NULL : snapshot_change(snapshot, NULL, site.path);
 
 	if (change && change->then)
-		file = listing_find(snapshot_listing(snapshot), change->then);
+		file = file_list_find(snapshot_listing(snapshot), change->then);
 	if (file)
 		out->files[out->count++] = *file;
 	return file || change;
@@ -139,7 +140,7 @@ static bool search_by_history(struct site site, struct candidates *out)
 struct error *revision_search(struct revision *revision, const struct sought *sought,
 			      struct candidates *out, const struct repository **where)
 {
-	struct site site = site_of_file(revision, sought->path);
+	struct work_tree_folder site = site_of_file(revision, sought->path);
 	bool held = site.repository && site.repository->snapshot;
 	const struct repository *repository = held ? site.repository : revision->at_cwd;
 
@@ -152,7 +153,8 @@ struct error *revision_search(struct revision *revision, const struct sought *so
 	}
 	*where = repository;
 	if (!held || !search_by_history(site, out))
-		listing_search(revision->pool, snapshot_listing(repository->snapshot), sought, out);
+		file_list_search(revision->pool, snapshot_listing(repository->snapshot), sought,
+				 out);
 	return NULL;
 }
 
@@ -172,7 +174,7 @@ struct error *revision_check(struct revision *revision)
 
 const char *revision_renamed_to(struct revision *revision, const char *path)
 {
-	struct site site = site_of_file(revision, path);
+	struct work_tree_folder site = site_of_file(revision, path);
 
 	if (!site.repository || !site.repository->snapshot)
 		return NULL;

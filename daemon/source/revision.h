@@ -5,8 +5,8 @@
 
 struct repository {
 	const char *root;
-	struct snapshot *snapshot; /* NULL if it lacks the revision or cannot be read */
-	struct error *failure;	   /* then, why */
+	struct git_snapshot *snapshot; /* NULL if it lacks the revision or cannot be read */
+	struct error *failure;	       /* then, why */
 };
 
 /* For one request. */

@@ -207,7 +207,8 @@ static struct source choose_candidate(struct pool *pool, const struct source_ori
 {
 	if (candidates->count == 1)
 		return read_candidate(pool, origin, repository, &candidates->files[0], file);
-	for (size_t i = 0; file->has_md5 && i < LESSER(candidates->count, LISTING_MAX_TIES); i++) {
+	for (size_t i = 0; file->has_md5 && i < LESSER(candidates->count, FILE_LIST_MAX_TIES);
+	     i++) {
 		struct source source =
 			read_candidate(pool, origin, repository, &candidates->files[i], file);
 

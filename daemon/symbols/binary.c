@@ -6,13 +6,13 @@
 #include "symbols/binary_source.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/elf_handle.h"
-#include "symbols/jit/jit_map.h"
-#include "symbols/kallsyms.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/unpack.h"
+#include "symbols/jit/jit_map.h"
+#include "symbols/kallsyms.h"
 
 struct binary {
-	struct store_entry entry;
+	struct registry_entry entry;
 	struct binary_source source;
 	struct lazy code, objects, parts[BINARY_PART_COUNT];
 };
@@ -32,12 +32,12 @@ static bool build(void *object, void *context)
 
 	*source = *(const struct binary_source *)context;
 	source->module = pool_strdup(pool, source->module);
-	store_hold(pool, source->listing);
+	registry_hold(pool, source->listing);
 
 	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
-		if (store_hold(pool, files[i]))
+		if (registry_hold(pool, files[i]))
 			elf_file_keep(files[i]);
 	return true;
 }
@@ -59,9 +59,9 @@ static uint64_t hash_of_names(const struct binary_source *source)
 	return names.size ? hash_bytes(names.text, names.size, 0) : 0;
 }
 
-static struct store_key key_of(const struct binary_source *source)
+static struct registry_key key_of(const struct binary_source *source)
 {
-	struct store_key key = {.kind = STORE_BINARY, .details = {source->kind}};
+	struct registry_key key = {.kind = REGISTRY_BINARY, .details = {source->kind}};
 
 	memcpy(key.build_id, source->build_id.bytes, BUILD_ID_MAX);
 	if (source->listing) {
@@ -80,13 +80,13 @@ static struct store_key key_of(const struct binary_source *source)
 struct binary *binary_from(struct pool *holder, const struct binary_source *source)
 {
 	struct binary_source copy = *source;
-	struct store_key key = key_of(source);
-	struct binary *binary = store_get(holder, &key, sizeof(*binary), build, &copy);
+	struct registry_key key = key_of(source);
+	struct binary *binary = registry_get(holder, &key, sizeof(*binary), build, &copy);
 
 	if (!binary_lost_path(binary))
 		return binary;
-	store_retire(binary);
-	return store_get(holder, &key, sizeof(*binary), build, &copy);
+	registry_retire(binary);
+	return registry_get(holder, &key, sizeof(*binary), build, &copy);
 }
 
 const struct binary_source *binary_source(const struct binary *binary)
@@ -100,7 +100,7 @@ const char *binary_lost_path(struct binary *binary)
 	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
-		if (files[i] && snapshot_is_lost(files[i]->snapshot))
+		if (files[i] && file_copy_is_lost(files[i]->snapshot))
 			return files[i]->path;
 	return NULL;
 }
@@ -176,9 +176,10 @@ static void *read_code_table(void *context, struct pool *pool)
 		code->table = read_elf_table(source, true, pool);
 		code->names = pool_array(pool, code->table.count, sizeof(*code->names));
 	} else if (source->kind == CODE_JIT) {
-		code->table = jit_map_parse(pool, listing_text(source->listing));
+		code->table = jit_map_parse(pool, symbol_list_text(source->listing));
 	} else {
-		code->table = kallsyms_parse(pool, listing_text(source->listing), source->module);
+		code->table =
+			kallsyms_parse(pool, symbol_list_text(source->listing), source->module);
 	}
 	return code;
 }
@@ -245,7 +246,7 @@ static const uint8_t *bytes_in(struct elf_file *file, const struct elf_segment *
 
 	if (segment->type != PT_LOAD || into >= segment->size || size > segment->size - into)
 		return NULL;
-	return snapshot_bytes(file->snapshot, segment->offset + into, size);
+	return file_copy_bytes(file->snapshot, segment->offset + into, size);
 }
 
 const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size)

@@ -1,8 +1,8 @@
 /* What a binary is made from. For the code that finds binaries. */
 #pragma once
 
-#include "symbols/find/claim.h"
 #include "symbols/elf/elf_file.h"
+#include "symbols/find/claim.h"
 #include "symbols/symbol_list.h"
 
 /* Either ELF files or a listing. What was not found is NULL. */
@@ -11,7 +11,7 @@ struct binary_source {
 	struct elf_file *code;
 	struct elf_file *symbols; /* has .symtab */
 	struct elf_file *debug, *alt;
-	struct listing *listing;
+	struct symbol_list *listing;
 	const char *module; /* its part of a kallsyms listing */
 	struct build_id build_id;
 };

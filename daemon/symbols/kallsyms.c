@@ -6,14 +6,14 @@ enum {
 	USUAL_LINE_SIZE = 40
 };
 
-struct entry {
+struct kallsyms_line {
 	uint64_t address;
 	char type;
 	struct text name, module;
 };
 
 /* Skips what is not a symbol, and symbols whose address is hidden. */
-static bool take_entry(struct text *text, struct entry *entry)
+static bool take_entry(struct text *text, struct kallsyms_line *entry)
 {
 	for (struct text line; text_take_line(text, '\n', &line);) {
 		if (!text_take_hex(&line, &entry->address) || !entry->address)
@@ -31,7 +31,7 @@ static bool take_entry(struct text *text, struct entry *entry)
 	return false;
 }
 
-static bool is_code(const struct entry *entry)
+static bool is_code(const struct kallsyms_line *entry)
 {
 	return entry->type == 't' || entry->type == 'T' || entry->type == 'w' || entry->type == 'W';
 }
@@ -40,7 +40,7 @@ struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const ch
 {
 	SCRATCH_POOL(scratch, pool);
 	symbol_list list = {0};
-	struct entry entry;
+	struct kallsyms_line entry;
 
 	if (!module[0])
 		vec_reserve(scratch, &list, text_size(text) / USUAL_LINE_SIZE);
@@ -60,14 +60,14 @@ struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const ch
 
 bool kallsyms_shows_addresses(struct text text)
 {
-	struct entry entry;
+	struct kallsyms_line entry;
 
 	return take_entry(&text, &entry);
 }
 
 uint64_t kallsyms_address_of(struct text text, const char *name)
 {
-	for (struct entry entry; take_entry(&text, &entry);)
+	for (struct kallsyms_line entry; take_entry(&text, &entry);)
 		if (text_equals(entry.name, name) && !text_size(entry.module))
 			return entry.address;
 	return 0;
@@ -80,7 +80,7 @@ uint64_t kallsyms_start_of(struct text text, const char *module)
 	uint64_t start = 0;
 
 	text.at = before ? before : text.at;
-	for (struct entry entry; first && take_entry(&text, &entry);)
+	for (struct kallsyms_line entry; first && take_entry(&text, &entry);)
 		if (is_code(&entry) && text_equals(entry.module, module) &&
 		    (!start || entry.address < start))
 			start = entry.address;

@@ -3,7 +3,7 @@
 #include "base/guard.h"
 #include "base/job.h"
 
-struct attempt {
+struct lazy_attempt {
 	struct lazy *lazy;
 	struct pool *pool;
 	lazy_maker *make;
@@ -12,7 +12,7 @@ struct attempt {
 
 static struct error *run_attempt(void *argument)
 {
-	struct attempt *attempt = argument;
+	struct lazy_attempt *attempt = argument;
 
 	attempt->lazy->value = attempt->make(attempt->context, attempt->pool);
 	attempt->lazy->made = true;
@@ -23,7 +23,7 @@ void lazy_make(struct lazy *lazy, struct pool *parent, lazy_maker *make, void *c
 {
 	job_lock(&lazy->lock);
 	if (!lazy->made) {
-		struct attempt attempt = {lazy, pool_create(parent), make, context};
+		struct lazy_attempt attempt = {lazy, pool_create(parent), make, context};
 		struct error *error = guard_run(run_attempt, &attempt);
 
 		if (error) {

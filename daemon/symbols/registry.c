@@ -7,14 +7,15 @@
 
 /* Nothing allocates under this lock: an allocation can evict a profile, and so come back here. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, store_entry) entries;
+static LIST_HEAD(, registry_entry) entries;
 static _Atomic uint64_t epoch;
 
 /* Takes a reference to the entry with this key, or else to `fresh`, which it adds. */
-static struct store_entry *find_or_add(const struct store_key *key, struct store_entry *fresh)
+static struct registry_entry *find_or_add(const struct registry_key *key,
+					  struct registry_entry *fresh)
 {
 	pthread_mutex_lock(&lock);
-	struct store_entry *entry = LIST_FIRST(&entries);
+	struct registry_entry *entry = LIST_FIRST(&entries);
 
 	while (entry && (entry->retired || memcmp(&entry->key, key, sizeof(*key)) != 0))
 		entry = LIST_NEXT(entry, link);
@@ -22,7 +23,7 @@ static struct store_entry *find_or_add(const struct store_key *key, struct store
 		entry = fresh;
 		pool_adopt(NULL, entry->pool);
 		LIST_INSERT_HEAD(&entries, entry, link);
-		epoch += key->kind == STORE_BINARY;
+		epoch += key->kind == REGISTRY_BINARY;
 	}
 	if (entry)
 		entry->references++;
@@ -32,7 +33,7 @@ static struct store_entry *find_or_add(const struct store_key *key, struct store
 
 static void release(void *object)
 {
-	struct store_entry *entry = object;
+	struct registry_entry *entry = object;
 
 	pthread_mutex_lock(&lock);
 	bool last = --entry->references == 0;
@@ -51,14 +52,14 @@ static void *hand_over(struct pool *holder, void *object)
 	return object;
 }
 
-void *store_get(struct pool *holder, const struct store_key *key, size_t size,
-		bool (*build)(void *object, void *context), void *context)
+void *registry_get(struct pool *holder, const struct registry_key *key, size_t size,
+		   bool (*build)(void *object, void *context), void *context)
 {
-	struct store_entry *entry = find_or_add(key, NULL);
+	struct registry_entry *entry = find_or_add(key, NULL);
 
 	if (!entry) {
 		struct pool *pool = pool_create(holder);
-		struct store_entry *fresh = pool_array(pool, 1, size);
+		struct registry_entry *fresh = pool_array(pool, 1, size);
 
 		fresh->pool = pool;
 		fresh->key = *key;
@@ -70,14 +71,14 @@ void *store_get(struct pool *holder, const struct store_key *key, size_t size,
 	return hand_over(holder, entry);
 }
 
-void *store_best(struct pool *holder, enum store_kind kind,
-		 uint64_t (*score)(void *object, const void *context), const void *context)
+void *registry_best(struct pool *holder, enum registry_kind kind,
+		    uint64_t (*score)(void *object, const void *context), const void *context)
 {
-	struct store_entry *best = NULL;
+	struct registry_entry *best = NULL;
 	uint64_t best_score = 0;
 
 	pthread_mutex_lock(&lock);
-	for (struct store_entry *at = LIST_FIRST(&entries); at; at = LIST_NEXT(at, link)) {
+	for (struct registry_entry *at = LIST_FIRST(&entries); at; at = LIST_NEXT(at, link)) {
 		uint64_t points = at->key.kind == kind && !at->retired ? score(at, context) : 0;
 
 		if (points > best_score) {
@@ -91,9 +92,9 @@ void *store_best(struct pool *holder, enum store_kind kind,
 	return hand_over(holder, best);
 }
 
-void *store_hold(struct pool *holder, void *object)
+void *registry_hold(struct pool *holder, void *object)
 {
-	struct store_entry *entry = object;
+	struct registry_entry *entry = object;
 
 	if (!entry)
 		return NULL;
@@ -103,27 +104,27 @@ void *store_hold(struct pool *holder, void *object)
 	return hand_over(holder, entry);
 }
 
-void store_retire(void *object)
+void registry_retire(void *object)
 {
-	struct store_entry *entry = object;
+	struct registry_entry *entry = object;
 
 	pthread_mutex_lock(&lock);
 	entry->retired = true;
 	pthread_mutex_unlock(&lock);
 }
 
-uint64_t store_epoch(void)
+uint64_t registry_epoch(void)
 {
 	return epoch;
 }
 
-struct store_usage store_usage(void)
+struct registry_usage registry_usage(void)
 {
-	struct store_usage usage = {.copied_bytes = snapshot_total_bytes()};
+	struct registry_usage usage = {.copied_bytes = file_copy_total_bytes()};
 
 	pthread_mutex_lock(&lock);
-	for (struct store_entry *at = LIST_FIRST(&entries); at; at = LIST_NEXT(at, link)) {
-		usage.binaries += at->key.kind == STORE_BINARY;
+	for (struct registry_entry *at = LIST_FIRST(&entries); at; at = LIST_NEXT(at, link)) {
+		usage.binaries += at->key.kind == REGISTRY_BINARY;
 		usage.bytes += pool_bytes(at->pool);
 	}
 	pthread_mutex_unlock(&lock);

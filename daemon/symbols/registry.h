@@ -3,10 +3,10 @@
 
 #include "base/common.h"
 
-struct store_usage {
+struct registry_usage {
 	size_t binaries;
 	size_t bytes;	     /* tables and parts */
 	size_t copied_bytes; /* private copies of files */
 };
 
-struct store_usage store_usage(void);
+struct registry_usage registry_usage(void);

@@ -56,7 +56,7 @@ struct text text_of_file(struct pool *pool, const char *path, size_t limit)
 
 static void *read_live(void *context, struct pool *pool)
 {
-	const struct listing *listing = context;
+	const struct symbol_list *listing = context;
 	SCRATCH_POOL(scratch, pool);
 	struct file file;
 	struct error *error = file_open(scratch, listing->path, &file);
@@ -71,7 +71,7 @@ static void *read_live(void *context, struct pool *pool)
 	return pool_copy(pool, &text, sizeof(text));
 }
 
-struct origin {
+struct list_origin {
 	const char *path;
 	const struct file *file; /* NULL to read it later */
 	struct stamp stamp;
@@ -80,7 +80,7 @@ struct origin {
 
 static void *read_opened(void *context, struct pool *pool)
 {
-	struct origin *origin = context;
+	struct list_origin *origin = context;
 	struct text text = read_text(pool, origin->file, MAX_LISTING_SIZE, &origin->failure);
 
 	return pool_copy(pool, &text, sizeof(text));
@@ -88,8 +88,8 @@ static void *read_opened(void *context, struct pool *pool)
 
 static bool build(void *object, void *context)
 {
-	struct listing *listing = object;
-	struct origin *origin = context;
+	struct symbol_list *listing = object;
+	struct list_origin *origin = context;
 
 	listing->path = pool_strdup(listing->entry.pool, origin->path);
 	listing->stamp = origin->stamp;
@@ -98,17 +98,18 @@ static bool build(void *object, void *context)
 	return !origin->failure;
 }
 
-struct listing *listing_of_file(struct pool *holder, const struct file *file, const char *path,
-				const char **problem)
+struct symbol_list *symbol_list_of_file(struct pool *holder, const struct file *file,
+					const char *path, const char **problem)
 {
-	struct origin origin = {path, file, stamp_of(file), 0};
-	struct store_key key = {.kind = STORE_LISTING,
-				.file = file->identity,
-				.details = {(uint64_t)origin.stamp.changed_ns}};
+	struct list_origin origin = {path, file, stamp_of(file), 0};
+	struct registry_key key = {.kind = REGISTRY_SYMBOL_LIST,
+				   .file = file->identity,
+				   .details = {(uint64_t)origin.stamp.changed_ns}};
 
 	bool fits = file->identity.size <= MAX_LISTING_SIZE;
-	struct listing *listing =
-		fits ? store_get(holder, &key, sizeof(struct listing), build, &origin) : NULL;
+	struct symbol_list *listing =
+		fits ? registry_get(holder, &key, sizeof(struct symbol_list), build, &origin)
+		     : NULL;
 
 	if (!listing && problem)
 		*problem = pool_printf(holder, "cannot read %s: %s", path,
@@ -117,15 +118,16 @@ struct listing *listing_of_file(struct pool *holder, const struct file *file, co
 	return listing;
 }
 
-struct listing *listing_of_live_file(struct pool *holder, const char *path, uint64_t version)
+struct symbol_list *symbol_list_of_live_file(struct pool *holder, const char *path,
+					     uint64_t version)
 {
-	struct origin origin = {.path = path};
-	struct store_key key = {.kind = STORE_LISTING, .details = {version}};
+	struct list_origin origin = {.path = path};
+	struct registry_key key = {.kind = REGISTRY_SYMBOL_LIST, .details = {version}};
 
-	return store_get(holder, &key, sizeof(struct listing), build, &origin);
+	return registry_get(holder, &key, sizeof(struct symbol_list), build, &origin);
 }
 
-struct text listing_text(struct listing *listing)
+struct text symbol_list_text(struct symbol_list *listing)
 {
 	return *(struct text *)lazy_get(&listing->text, listing->entry.pool, read_live, listing);
 }

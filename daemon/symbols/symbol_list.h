@@ -3,29 +3,30 @@
 
 #include "base/buffer.h"
 #include "symbols/lazy.h"
-#include "symbols/stamp.h"
 #include "symbols/registry_entry.h"
+#include "symbols/stamp.h"
 
 struct text {
 	const char *at, *end;
 };
 
-struct listing {
-	struct store_entry entry;
+struct symbol_list {
+	struct registry_entry entry;
 	const char *path;
 	struct stamp stamp; /* zero for a file of /proc */
 	struct lazy text;
 };
 
 /*
- * Reads the file now, unless the store has this version. Held until `holder` goes. NULL if it
+ * Reads the file now, unless the registry has this version. Held until `holder` goes. NULL if it
  * cannot be read whole; `problem`, unless it is NULL, then says why.
  */
-struct listing *listing_of_file(struct pool *holder, const struct file *file, const char *path,
-				const char **problem);
+struct symbol_list *symbol_list_of_file(struct pool *holder, const struct file *file,
+					const char *path, const char **problem);
 /* A file of /proc, which is slow to read, and so is read on first use. `version` tells it apart. */
-struct listing *listing_of_live_file(struct pool *holder, const char *path, uint64_t version);
-struct text listing_text(struct listing *listing);
+struct symbol_list *symbol_list_of_live_file(struct pool *holder, const char *path,
+					     uint64_t version);
+struct text symbol_list_text(struct symbol_list *listing);
 
 /* Up to `limit` bytes of a regular file, whatever size it claims. Empty if it cannot be read. */
 struct text text_of_file(struct pool *pool, const char *path, size_t limit);

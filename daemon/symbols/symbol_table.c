@@ -10,12 +10,13 @@ enum {
 	PREFETCH_DISTANCE = 16
 };
 
-struct place {
+struct symbol_start {
 	uint64_t start;
 	size_t index; /* in the list */
 };
 
-static void sort_by_digit(const struct place *from, struct place *to, size_t count, unsigned shift)
+static void sort_by_digit(const struct symbol_start *from, struct symbol_start *to, size_t count,
+			  unsigned shift)
 {
 	size_t next[DIGITS + 1] = {0};
 
@@ -29,23 +30,23 @@ static void sort_by_digit(const struct place *from, struct place *to, size_t cou
 }
 
 /* A stable radix sort, over the bits that differ. */
-static struct place *sort_by_start(struct pool *pool, const symbol_list *list)
+static struct symbol_start *sort_by_start(struct pool *pool, const symbol_list *list)
 {
-	struct place *places = pool_new_array(pool, struct place, list->count);
+	struct symbol_start *places = pool_new_array(pool, struct symbol_start, list->count);
 	uint64_t differing = 0;
 	bool sorted = true;
 
 	for (size_t i = 0; i < list->count; i++) {
-		places[i] = (struct place){list->items[i].symbol.start, i};
+		places[i] = (struct symbol_start){list->items[i].symbol.start, i};
 		differing |= places[i].start ^ places[0].start;
 		sorted &= i == 0 || places[i - 1].start <= places[i].start;
 	}
 	if (sorted)
 		return places;
-	struct place *spare = pool_new_array(pool, struct place, list->count);
+	struct symbol_start *spare = pool_new_array(pool, struct symbol_start, list->count);
 
 	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-		struct place *from = places;
+		struct symbol_start *from = places;
 
 		if ((differing >> shift) % DIGITS == 0)
 			continue;
@@ -57,8 +58,8 @@ static struct place *sort_by_start(struct pool *pool, const symbol_list *list)
 }
 
 /* In the order of addresses, the list is read at random. */
-PREFETCHES static inline void prefetch_ahead(const symbol_list *list, const struct place *places,
-					     size_t at, size_t count)
+PREFETCHES static inline void
+prefetch_ahead(const symbol_list *list, const struct symbol_start *places, size_t at, size_t count)
 {
 	if (at + PREFETCH_DISTANCE < count) {
 		const struct listed_symbol *listed =
@@ -145,7 +146,8 @@ static void sweep_to(struct sweep *sweep, uint64_t address)
 	sweep->at = address;
 }
 
-static struct symbol_table flatten(struct sweep *sweep, const struct place *places, size_t count)
+static struct symbol_table flatten(struct sweep *sweep, const struct symbol_start *places,
+				   size_t count)
 {
 	vec_reserve(sweep->pool, &sweep->out, count);
 	for (size_t i = 0; i < count; i++) {
@@ -158,7 +160,7 @@ static struct symbol_table flatten(struct sweep *sweep, const struct place *plac
 	return (struct symbol_table){sweep->out.items, (uint32_t)sweep->out.count};
 }
 
-static void mark_contested(symbol_list *list, const struct place *places)
+static void mark_contested(symbol_list *list, const struct symbol_start *places)
 {
 	struct symbol *furthest = NULL;
 
@@ -177,7 +179,7 @@ struct symbol_table symbol_table_of_layers(struct pool *pool, symbol_list *list)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct sweep sweep = {.pool = pool, .scratch = scratch, .list = list};
-	const struct place *places = sort_by_start(scratch, list);
+	const struct symbol_start *places = sort_by_start(scratch, list);
 
 	mark_contested(list, places);
 	return flatten(&sweep, places, list->count);
@@ -219,7 +221,7 @@ static bool is_better_alias(struct pool *scratch, const struct listed_symbol *a,
 	return has_better_name(scratch, a->symbol.linkage_name, b->symbol.linkage_name);
 }
 
-static void extend(struct listed_symbol *listed, const struct place *next)
+static void extend(struct listed_symbol *listed, const struct symbol_start *next)
 {
 	uint64_t start = listed->symbol.start;
 	uint64_t end = next ? next->start : (start + PAGE - 1) / PAGE * PAGE + PAGE;
@@ -231,7 +233,7 @@ static void extend(struct listed_symbol *listed, const struct place *next)
 }
 
 /* Of several aliases with no size, only the last is given one, and so it is the one that stays. */
-static size_t choose_aliases(struct pool *scratch, symbol_list *list, struct place *places)
+static size_t choose_aliases(struct pool *scratch, symbol_list *list, struct symbol_start *places)
 {
 	size_t kept = 0;
 	uint64_t sized_until = 0;
@@ -262,7 +264,8 @@ static size_t choose_aliases(struct pool *scratch, symbol_list *list, struct pla
 			    (!best || is_better_alias(scratch, alias, best)))
 				best = alias;
 		}
-		places[kept++] = (struct place){places[first].start, (size_t)(best - list->items)};
+		places[kept++] =
+			(struct symbol_start){places[first].start, (size_t)(best - list->items)};
 	}
 	return kept;
 }
@@ -271,7 +274,7 @@ struct symbol_table symbol_table_of_aliases(struct pool *pool, symbol_list *list
 {
 	SCRATCH_POOL(scratch, pool);
 	struct sweep sweep = {.pool = pool, .scratch = scratch, .list = list, .inner_wins = true};
-	struct place *places = sort_by_start(scratch, list);
+	struct symbol_start *places = sort_by_start(scratch, list);
 
 	return flatten(&sweep, places, choose_aliases(scratch, list, places));
 }

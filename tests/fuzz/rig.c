@@ -159,12 +159,12 @@ void rig_settle(void)
 	for (;;) {
 		while (reclaim())
 			continue;
-		if (!cache_is_loading() && !budget_used() && !store_usage().copied_bytes &&
+		if (!cache_is_loading() && !budget_used() && !registry_usage().copied_bytes &&
 		    open_descriptors() == idle_descriptors)
 			return;
 		if (clock_ms() > deadline)
 			rig_fail("left behind: %zu bytes, %zu binaries, descriptors %#llx",
-				 budget_used(), store_usage().binaries,
+				 budget_used(), registry_usage().binaries,
 				 (unsigned long long)(open_descriptors() ^ idle_descriptors));
 		usleep(20);
 	}

@@ -2,8 +2,8 @@
 #include <elf.h>
 
 #include "base/guard.h"
-#include "symbols/find/claim.h"
 #include "symbols/dwarf/functions.h"
+#include "symbols/find/claim.h"
 #include "symbols/unwind/unwind.h"
 #include "tests/fuzz/target.h"
 

@@ -129,7 +129,7 @@ static struct error *get_profile(void *argument)
 	struct asker *asker = argument;
 
 	asker->pool = pool_create(NULL);
-	return loader_get(asker->pool, &(struct profile_wish){.path = asker->path}, 1,
+	return loader_get(asker->pool, &(struct load_request){.path = asker->path}, 1,
 			  &asker->profile);
 }
 

@@ -11,10 +11,10 @@
 #include "base/guard.h"
 #include "base/parallel.h"
 #include "symbols/binary_elf.h"
-#include "symbols/symbol_list.h"
 #include "symbols/find/sample_clock.h"
 #include "symbols/find/search.h"
 #include "symbols/registry.h"
+#include "symbols/symbol_list.h"
 #include "tests/unit/seeded.h"
 
 static const int64_t SECOND = 1000000000;
@@ -82,7 +82,7 @@ static int tear_down(void **state)
 	rmdir(scene->folder);
 	pool_destroy(scene->pool);
 	budget_configure(SIZE_MAX, NULL);
-	return budget_used() == 0 && store_usage().binaries == 0 ? 0 : -1;
+	return budget_used() == 0 && registry_usage().binaries == 0 ? 0 : -1;
 }
 
 static struct claim *claim_in(struct pool *pool, const struct scene *scene)
@@ -90,11 +90,11 @@ static struct claim *claim_in(struct pool *pool, const struct scene *scene)
 	return claim_create(pool, &scene->code, &scene->site, NULL);
 }
 
-static enum verdict verdict_of(const struct scene *scene)
+static enum verification verdict_of(const struct scene *scene)
 {
 	SCRATCH_POOL(pool, scene->pool);
 
-	return claim_resolve(claim_in(pool, scene))->verdict;
+	return claim_resolve(claim_in(pool, scene))->verification;
 }
 
 static const struct symbol *main_of(struct binary *binary)
@@ -111,7 +111,7 @@ static void claims_share_a_binary_that_outlives_its_file(void **state)
 	struct claim *claim = claim_in(scene->pool, scene);
 	const struct binding *binding = claim_resolve(claim);
 
-	assert_int_equal(binding->verdict, VERDICT_VERIFIED);
+	assert_int_equal(binding->verification, BINARY_VERIFIED);
 	assert_false(claim_holds_only_copy(claim));
 	write_in_place(scene->path, "gone", 4);
 	assert_ptr_equal(claim_resolve(claim), binding);
@@ -122,7 +122,7 @@ static void claims_share_a_binary_that_outlives_its_file(void **state)
 	assert_non_null(binary_bytes(binding->binary, symbol->start, symbol->size));
 	assert_non_null(binary_open_elf(binding->binary, ELF_ROLE_CODE, scene->pool));
 	assert_ptr_equal(claim_resolve(claim_in(scene->pool, scene))->binary, binding->binary);
-	assert_int_equal(store_usage().binaries, 1);
+	assert_int_equal(registry_usage().binaries, 1);
 }
 
 static void another_inode_or_generation_is_stale(void **state)
@@ -130,14 +130,14 @@ static void another_inode_or_generation_is_stale(void **state)
 	struct scene *scene = *state;
 
 	scene->code.inode++;
-	assert_int_equal(verdict_of(scene), VERDICT_STALE);
+	assert_int_equal(verdict_of(scene), BINARY_STALE);
 	scene->site.hostname = "some other machine";
-	assert_int_equal(verdict_of(scene), VERDICT_UNVERIFIED);
+	assert_int_equal(verdict_of(scene), BINARY_UNVERIFIED);
 	record(scene);
 	if (!scene->code.inode_generation)
 		skip();
 	scene->code.inode_generation ^= 0x100;
-	assert_int_equal(verdict_of(scene), VERDICT_STALE);
+	assert_int_equal(verdict_of(scene), BINARY_STALE);
 }
 
 static void a_write_in_place_is_stale_even_with_an_old_mtime(void **state)
@@ -145,9 +145,9 @@ static void a_write_in_place_is_stale_even_with_an_old_mtime(void **state)
 	struct scene *scene = *state;
 
 	scene->site.modified_ns -= SECOND;
-	assert_int_equal(verdict_of(scene), VERDICT_STALE);
+	assert_int_equal(verdict_of(scene), BINARY_STALE);
 	set_mtime(scene->path, scene->site.modified_ns - SECOND);
-	assert_int_equal(verdict_of(scene), VERDICT_STALE);
+	assert_int_equal(verdict_of(scene), BINARY_STALE);
 }
 
 static void the_samples_date_a_recording_that_was_copied(void **state)
@@ -157,9 +157,9 @@ static void the_samples_date_a_recording_that_was_copied(void **state)
 
 	scene->site.modified_ns += 3600 * SECOND;
 	scene->site.last_sample_time = (uint64_t)(clock.now_ns - 2 * clock.error_ns - SECOND);
-	assert_int_equal(verdict_of(scene), VERDICT_STALE);
+	assert_int_equal(verdict_of(scene), BINARY_STALE);
 	scene->site.last_sample_time = (uint64_t)(clock.now_ns + 2 * clock.error_ns);
-	assert_int_equal(verdict_of(scene), VERDICT_VERIFIED);
+	assert_int_equal(verdict_of(scene), BINARY_VERIFIED);
 }
 
 static void a_version_held_from_before_the_recording_is_not_taken(void **state)
@@ -170,7 +170,7 @@ static void a_version_held_from_before_the_recording_is_not_taken(void **state)
 	write_in_place(scene->path, scene->program.at, text_size(scene->program));
 	scene->site.modified_ns += SECOND;
 	set_mtime(scene->path, scene->site.modified_ns + SECOND);
-	assert_int_equal(verdict_of(scene), VERDICT_STALE);
+	assert_int_equal(verdict_of(scene), BINARY_STALE);
 }
 
 static struct error *read_dwarf(void *binary)
@@ -198,7 +198,7 @@ static void a_file_too_large_to_copy_keeps_its_names_and_says_so(void **state)
 	const struct binding *binding = claim_resolve(claim);
 
 	assert_null(binding_check(binding));
-	assert_int_equal(binding->verdict, VERDICT_UNVERIFIED);
+	assert_int_equal(binding->verification, BINARY_UNVERIFIED);
 	assert_non_null(strstr(binding->reason, scene->path));
 	assert_ptr_equal(binding->binary, binary);
 	assert_ptr_equal(claim_resolve(claim), binding);
@@ -213,9 +213,9 @@ static void a_jit_map_that_was_rewritten_after_its_process_ended_is_stale(void *
 	write_in_place(scene->path, "1000 10 f\n", 10);
 	record(scene);
 	scene->code.kind = CODE_JIT;
-	assert_int_equal(verdict_of(scene), VERDICT_VERIFIED);
+	assert_int_equal(verdict_of(scene), BINARY_VERIFIED);
 	set_mtime(scene->path, scene->site.modified_ns + SECOND);
-	assert_int_equal(verdict_of(scene), VERDICT_UNVERIFIED);
+	assert_int_equal(verdict_of(scene), BINARY_UNVERIFIED);
 
 	struct statx status;
 
@@ -223,7 +223,7 @@ static void a_jit_map_that_was_rewritten_after_its_process_ended_is_stale(void *
 	    !(status.stx_mask & STATX_BTIME))
 		skip();
 	scene->code.process_exited = true;
-	assert_int_equal(verdict_of(scene), VERDICT_STALE);
+	assert_int_equal(verdict_of(scene), BINARY_STALE);
 }
 
 struct use {

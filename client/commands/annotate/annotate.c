@@ -1,9 +1,9 @@
 /* The command `annotate`. */
-#include "client/commands/annotate/instructions.h"
-#include "client/commands/annotate/source.h"
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/commands/annotate/instructions.h"
+#include "client/commands/annotate/source.h"
 
 /* Lines and instructions that people see on either side of a sampled one. */
 #define READABLE_AROUND 2

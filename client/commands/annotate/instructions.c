@@ -1,8 +1,8 @@
 #include "client/commands/annotate/instructions.h"
 
-#include "client/commands/annotate/costs.h"
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
+#include "client/commands/annotate/costs.h"
 
 static const cJSON *piece_of(const cJSON *result, const cJSON *row)
 {

@@ -1,11 +1,11 @@
 /* The command `lines`. */
 #include <unistd.h>
 
-#include "client/commands/annotate/source.h"
-#include "client/cli/files.h"
 #include "client/base/memory.h"
+#include "client/cli/files.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/commands/annotate/source.h"
 
 #define READABLE_CALLERS 3
 

@@ -1,9 +1,9 @@
 /* The command `callchains`. */
-#include "client/commands/calltree/call_graph.h"
-#include "client/commands/calltree/nodes.h"
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/commands/calltree/call_graph.h"
+#include "client/commands/calltree/nodes.h"
 
 /* How many branches of a tree a person gets without asking for more. */
 #define READABLE_TIPS 40

@@ -1,6 +1,6 @@
 /* Whole chains: a frame a line in flat text, and otherwise a chain a line. */
-#include "client/commands/calltree/nodes.h"
 #include "client/base/memory.h"
+#include "client/commands/calltree/nodes.h"
 
 struct chain {
 	const cJSON *first, *last;

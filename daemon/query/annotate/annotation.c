@@ -11,7 +11,7 @@ enum {
 };
 
 /* Where one side defines the function. */
-struct body {
+struct definition_lines {
 	uint32_t file, first, last;
 };
 
@@ -35,7 +35,8 @@ static struct line_row *row_of_line(struct annotation *annotation, uint32_t line
 	return &annotation->lines.items[id];
 }
 
-static void post_instruction(struct annotation *annotation, const struct site *site, bool is_self)
+static void post_instruction(struct annotation *annotation, const struct ledger_site *site,
+			     bool is_self)
 {
 	const struct run *run = site->run;
 	struct code_point point = run_code_point(run, site->frame);
@@ -53,7 +54,7 @@ static bool is_of_the_function(const void *owner, const struct step *step)
 	return step->function == ((const struct annotation *)owner)->function;
 }
 
-static void visit(void *owner, struct site *site)
+static void visit(void *owner, struct ledger_site *site)
 {
 	struct annotation *annotation = owner;
 	struct ledger *ledger = &annotation->ledger;
@@ -90,7 +91,7 @@ static uint32_t pair_of_file(const struct query *query, uint32_t side,
 }
 
 /* Debug information says where a function begins. It ends with the last line that has code. */
-static struct body find_body(const struct annotation *annotation, uint32_t side)
+static struct definition_lines find_body(const struct annotation *annotation, uint32_t side)
 {
 	const struct query *query = annotation->ledger.query;
 	const struct function_member *member =
@@ -100,9 +101,9 @@ static struct body find_body(const struct annotation *annotation, uint32_t side)
 	if (member->entry && !function && member->binary && member->entry->symbol != NO_ID)
 		function = functions_of_symbol(member->binary, member->entry->symbol);
 	if (!function || !function->file || !function->line)
-		return (struct body){.file = NO_ID};
-	struct body body = {pair_of_file(query, side, function->file), function->line,
-			    function->line};
+		return (struct definition_lines){.file = NO_ID};
+	struct definition_lines body = {pair_of_file(query, side, function->file), function->line,
+					function->line};
 
 	vec_each (piece, &annotation->pieces) {
 		for (size_t i = 0; piece->in_side[side] && i < piece->listing->instructions.count;
@@ -117,8 +118,8 @@ static struct body find_body(const struct annotation *annotation, uint32_t side)
 	return body;
 }
 
-static void add_unsampled(struct annotation *annotation, uint32_t side, struct body body,
-			  uint32_t first, uint32_t last)
+static void add_unsampled(struct annotation *annotation, uint32_t side,
+			  struct definition_lines body, uint32_t first, uint32_t last)
 {
 	for (uint32_t number = GREATER(first, body.first); number <= LESSER(last, body.last);
 	     number++) {
@@ -132,13 +133,14 @@ static void add_unsampled(struct annotation *annotation, uint32_t side, struct b
 static void add_body(struct annotation *annotation, uint32_t side, size_t sampled_rows)
 {
 	struct query *query = annotation->ledger.query;
-	struct body body = find_body(annotation, side);
+	struct definition_lines body = find_body(annotation, side);
 	uint32_t around = annotation->around;
 
 	if (body.file == NO_ID)
 		return;
 	const struct source_text *text = pairs_source(query, body.file, side)->text;
-	struct body shown = {body.file, body.first, text ? LESSER(body.last, text->line_count) : 0};
+	struct definition_lines shown = {body.file, body.first,
+					 text ? LESSER(body.last, text->line_count) : 0};
 
 	add_unsampled(annotation, side, shown, body.first,
 		      around == NO_ID ? body.last : body.first);

@@ -15,30 +15,31 @@ enum {
 	FUNCTIONS_SOUGHT = 8,
 };
 
-struct candidate {
+struct named_file {
 	uint32_t file, side;
 };
 
-struct search {
+struct file_search {
 	struct query *query;
 	const char *name;
 	const char *real_name; /* without links; `name` if there is no such file */
 	bool exists;
 	struct stat status;
 	const struct source_text *text;
-	VEC(struct candidate) best;
+	VEC(struct named_file) best;
 	const char *namesake; /* a recorded file of that name that proved to be another */
 };
 
 /* 0 if the member is not the file; the greatest wins. */
-typedef size_t fitness(struct search *search, struct candidate candidate);
+typedef size_t fitness(struct file_search *search, struct named_file candidate);
 
-static const struct file_member *member_of(const struct search *search, struct candidate candidate)
+static const struct file_member *member_of(const struct file_search *search,
+					   struct named_file candidate)
 {
 	return &search->query->pairs.files.items[candidate.file].sides[candidate.side];
 }
 
-static bool find_best(struct search *search, fitness *fit)
+static bool find_best(struct file_search *search, fitness *fit)
 {
 	const struct query *query = search->query;
 	size_t best = 1;
@@ -46,7 +47,7 @@ static bool find_best(struct search *search, fitness *fit)
 	for (uint32_t file = 0; file < query->pairs.files.count; file++) {
 		job_poll();
 		for (uint32_t side = query->side_count; side-- > 0;) {
-			struct candidate candidate = {file, side};
+			struct named_file candidate = {file, side};
 			size_t score =
 				member_of(search, candidate)->file ? fit(search, candidate) : 0;
 
@@ -61,7 +62,7 @@ static bool find_best(struct search *search, fitness *fit)
 	return search->best.count > 0;
 }
 
-static bool is_the_file(const struct search *search, const char *path)
+static bool is_the_file(const struct file_search *search, const char *path)
 {
 	struct stat status;
 
@@ -72,7 +73,7 @@ static bool is_the_file(const struct search *search, const char *path)
 		status.st_dev == search->status.st_dev && status.st_ino == search->status.st_ino);
 }
 
-static size_t shared_suffix(const struct search *search, const struct file_member *member)
+static size_t shared_suffix(const struct file_search *search, const struct file_member *member)
 {
 	size_t as_given = path_shared_suffix(member->path, search->name);
 	size_t resolved = path_shared_suffix(member->path, search->real_name);
@@ -80,7 +81,7 @@ static size_t shared_suffix(const struct search *search, const struct file_membe
 	return GREATER(as_given, resolved);
 }
 
-static size_t fit_path(struct search *search, struct candidate candidate)
+static size_t fit_path(struct file_search *search, struct named_file candidate)
 {
 	const struct file_member *member = member_of(search, candidate);
 
@@ -88,7 +89,7 @@ static size_t fit_path(struct search *search, struct candidate candidate)
 }
 
 /* Through links, relative paths, and the folders and revisions of the sides. */
-static size_t fit_identity(struct search *search, struct candidate candidate)
+static size_t fit_identity(struct file_search *search, struct named_file candidate)
 {
 	const struct file_member *member = member_of(search, candidate);
 
@@ -98,7 +99,7 @@ static size_t fit_identity(struct search *search, struct candidate candidate)
 			    pairs_source(search->query, candidate.file, candidate.side)->path));
 }
 
-static size_t fit_ending(struct search *search, struct candidate candidate)
+static size_t fit_ending(struct file_search *search, struct named_file candidate)
 {
 	const struct file_member *member = member_of(search, candidate);
 	size_t count = path_component_count(search->name);
@@ -120,13 +121,13 @@ static bool mentions(const struct source_text *text, const char *name)
 }
 
 /* Without the built text, the functions that it defined are all there is to compare. */
-static bool has_its_functions(const struct search *search, struct candidate candidate)
+static bool has_its_functions(const struct file_search *search, struct named_file candidate)
 {
 	const struct source_file *file = member_of(search, candidate)->file;
 	size_t sought = 0, found = 0;
 
 	vec_each (pair, &search->query->pairs.functions) {
-		const struct entry *entry = pair->sides[candidate.side].entry;
+		const struct name_entry *entry = pair->sides[candidate.side].entry;
 
 		if (sought < FUNCTIONS_SOUGHT && entry && entry->function &&
 		    entry->function->file == file) {
@@ -137,14 +138,14 @@ static bool has_its_functions(const struct search *search, struct candidate cand
 	return 2 * found >= sought;
 }
 
-static bool has_checksum(const struct search *search, struct candidate candidate)
+static bool has_checksum(const struct file_search *search, struct named_file candidate)
 {
 	const struct source_file *file = member_of(search, candidate)->file;
 
 	return search->text && file->has_md5 && source_text_has_md5(search->text, file->md5);
 }
 
-static bool could_be_a_version(const struct search *search, struct candidate candidate)
+static bool could_be_a_version(const struct file_search *search, struct named_file candidate)
 {
 	const struct source_text *built =
 		pairs_source(search->query, candidate.file, candidate.side)->text;
@@ -156,7 +157,7 @@ static bool could_be_a_version(const struct search *search, struct candidate can
 	return source_text_similarity(search->query->pool, built, search->text) >= VERSION_LIKENESS;
 }
 
-static size_t fit_likeness(struct search *search, struct candidate candidate)
+static size_t fit_likeness(struct file_search *search, struct named_file candidate)
 {
 	const struct file_member *member = member_of(search, candidate);
 	size_t shared = shared_suffix(search, member);
@@ -171,7 +172,7 @@ static size_t fit_likeness(struct search *search, struct candidate candidate)
 	return 0;
 }
 
-static struct error *refuse_ambiguous(const struct search *search)
+static struct error *refuse_ambiguous(const struct file_search *search)
 {
 	struct buffer list = {.pool = search->query->pool};
 
@@ -186,7 +187,7 @@ static struct error *refuse_ambiguous(const struct search *search)
 			 search->name, search->best.count, buffer_text(&list));
 }
 
-static struct error *explain_absence(const struct search *search)
+static struct error *explain_absence(const struct file_search *search)
 {
 	struct query *query = search->query;
 
@@ -210,7 +211,7 @@ static struct error *explain_absence(const struct search *search)
 }
 
 /* A compiler records a file once for each path that leads to it. */
-static void warn_of_other_paths(struct search *search, struct candidate chosen)
+static void warn_of_other_paths(struct file_search *search, struct named_file chosen)
 {
 	const struct query *query = search->query;
 
@@ -228,7 +229,7 @@ static void warn_of_other_paths(struct search *search, struct candidate chosen)
 	}
 }
 
-static void look_at_file(struct search *search)
+static void look_at_file(struct file_search *search)
 {
 	char *resolved = realpath(search->name, NULL);
 
@@ -238,7 +239,7 @@ static void look_at_file(struct search *search)
 		search->real_name = resolved;
 }
 
-static bool has_namesake(const struct search *search)
+static bool has_namesake(const struct file_search *search)
 {
 	vec_each (pair, &search->query->pairs.files)
 		for (uint32_t side = 0; side < search->query->side_count; side++)
@@ -247,7 +248,7 @@ static bool has_namesake(const struct search *search)
 	return false;
 }
 
-static void guess(struct search *search)
+static void guess(struct file_search *search)
 {
 	if (!has_namesake(search))
 		return;
@@ -263,7 +264,7 @@ static void guess(struct search *search)
 struct error *file_choose(struct query *query, const char *name, const struct source_text *buffer,
 			  struct file_choice *out)
 {
-	struct search search = {query, name, name, .text = buffer};
+	struct file_search search = {query, name, name, .text = buffer};
 	bool by_suffix = false;
 
 	if (*name == '/')

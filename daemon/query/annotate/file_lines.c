@@ -25,12 +25,12 @@ static bool is_in_the_file(const void *owner, const struct step *step)
 }
 
 /* Compilers give line 0 to code that stems from no one line. */
-static bool has_a_number(const struct query *query, const struct site *site)
+static bool has_a_number(const struct query *query, const struct ledger_site *site)
 {
 	return query->pairs.lines.items[site->walk.step->line].sides[site->run->side] != 0;
 }
 
-static void post_to_lines(void *owner, struct site *site)
+static void post_to_lines(void *owner, struct ledger_site *site)
 {
 	struct file_lines *lines = owner;
 	struct ledger *ledger = &lines->ledger;
@@ -55,7 +55,7 @@ static bool wants_callers(const void *owner, const struct step *step)
 	return step->line != NO_ID && ((const struct file_lines *)owner)->wants_callers[step->line];
 }
 
-static void post_to_callers(void *owner, struct site *site)
+static void post_to_callers(void *owner, struct ledger_site *site)
 {
 	struct file_lines *lines = owner;
 	const struct query *query = lines->ledger.query;

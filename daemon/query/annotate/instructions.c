@@ -71,7 +71,7 @@ static void add_relatives(struct annotation *annotation, uint32_t side)
 {
 	const struct function_member *member = member_on(annotation, side);
 	struct binary *binary = member->binary;
-	const struct entry *entry = member->entry;
+	const struct name_entry *entry = member->entry;
 	const char *name = binary_symbol(binary, entry->symbol)->linkage_name;
 	size_t stem = strcspn(name, ".");
 
@@ -102,7 +102,7 @@ void annotation_add_unsampled_pieces(struct annotation *annotation)
 const struct location *annotation_own_level(const struct annotation *annotation,
 					    const struct piece *piece, struct inline_chain chain)
 {
-	const struct entry *entry = member_on(annotation, piece->first_side)->entry;
+	const struct name_entry *entry = member_on(annotation, piece->first_side)->entry;
 
 	for (const struct location *level = chain.levels; chain.depth--; level++)
 		if ((level->function &&

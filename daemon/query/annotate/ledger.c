@@ -125,8 +125,8 @@ static struct posting_range visit_site(struct pass *pass, uint32_t node, struct 
 				       (uint32_t)pass->sites.count);
 
 	if (id == pass->sites.count) {
-		struct site site = {pass->run, key.frame, key.caller,
-				    context_walk_node(ledger->query, pass->run, node)};
+		struct ledger_site site = {pass->run, key.frame, key.caller,
+					   context_walk_node(ledger->query, pass->run, node)};
 
 		ledger->first_of_site = ledger->postings.count;
 		pass->keeper->visit(pass->keeper->owner, &site);

@@ -12,7 +12,7 @@ struct cost {
 };
 
 /* A frame, in all the places where it has one caller and one state of the context. */
-struct site {
+struct ledger_site {
 	const struct run *run;
 	uint32_t frame;
 	uint32_t caller; /* pair id; NO_ID at the root, and unless `by_caller` */
@@ -28,7 +28,7 @@ struct bookkeeper {
 	/* Only frames with such a step are visited, and only the stacks with one are walked. */
 	bool (*concerns)(const void *owner, const struct step *step);
 	/* Called once for each site with samples in or under it. It calls ledger_post(). */
-	void (*visit)(void *owner, struct site *site);
+	void (*visit)(void *owner, struct ledger_site *site);
 	void *owner;
 	bool by_caller;
 };
@@ -52,12 +52,12 @@ void ledger_run(struct ledger *ledger, struct bookkeeper keeper);
 struct cost ledger_cost(const struct ledger *ledger, uint32_t account);
 
 /* Whether the step that the walk is at passes the context and the name filters. */
-static inline bool site_step_counts(const struct query *query, const struct site *site)
+static inline bool site_step_counts(const struct query *query, const struct ledger_site *site)
 {
 	return site->walk.inside && !query->pairs.functions.items[site->walk.step->function].hidden;
 }
 
-static inline bool site_step_is_innermost(const struct site *site)
+static inline bool site_step_is_innermost(const struct ledger_site *site)
 {
 	return site->walk.step == site->walk.last;
 }

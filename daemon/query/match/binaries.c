@@ -17,7 +17,7 @@ struct named {
 	struct interner *symbols;
 };
 
-struct binary_courtship {
+struct binary_matcher {
 	struct query *query;
 	struct pool *scratch;
 	struct interner names;
@@ -78,18 +78,17 @@ static uint64_t key_without_version(struct pool *pool, const struct named *named
 	return hash_text(buffer_text(&letters), 0);
 }
 
-static const struct interner *sampled_symbols(struct binary_courtship *courtship,
-					      struct named *named)
+static const struct interner *sampled_symbols(struct binary_matcher *matcher, struct named *named)
 {
 	const struct run *run = named->run;
 
 	if (named->symbols)
 		return named->symbols;
-	const struct names *names = names_get(courtship->scratch, run->index, named->dso,
+	const struct names *names = names_get(matcher->scratch, run->index, named->dso,
 					      dso_of(named), run->dsos[named->dso].binding, 0);
 
-	named->symbols = pool_new(courtship->scratch, struct interner);
-	*named->symbols = interner_in(courtship->scratch);
+	named->symbols = pool_new(matcher->scratch, struct interner);
+	*named->symbols = interner_in(matcher->scratch);
 	/* Any two programs have these in common. */
 	vec_each (entry, &names->entries)
 		if (entry->name && !same_text(entry->name, "main") &&
@@ -124,12 +123,12 @@ static double likeness(void *context, void *old, void *new)
 
 static void join(void *context, void *old, void *new)
 {
-	const struct binary_courtship *courtship = context;
+	const struct binary_matcher *matcher = context;
 	struct named *founder = old, *joiner = new;
 
 	joiner->pair = founder->pair;
 	founder->last_side = joiner->run->side;
-	courtship->query->pairs.binaries.items[founder->pair].renamed = true;
+	matcher->query->pairs.binaries.items[founder->pair].renamed = true;
 }
 
 /* Sampled or not: a binary that both runs map has not been renamed. */
@@ -143,55 +142,55 @@ static bool maps_name(const struct run *run, const char *name)
 
 typedef VEC(struct named *) named_vec;
 
-static void gather_suitors(struct binary_courtship *courtship, const named_vec *fresh,
-			   suitor_vec *old, suitor_vec *new)
+static void gather_items(struct binary_matcher *matcher, const named_vec *fresh,
+			 match_item_vec *old, match_item_vec *new)
 {
 	const struct run *run = fresh->items[0]->run;
 
 	old->count = new->count = 0;
 	vec_each (named, fresh)
 		if ((*named)->pair == NO_ID && dso_of(*named)->code.kind == CODE_FILE &&
-		    !maps_name(courtship->query->runs, (*named)->name))
-			vec_push(courtship->scratch, new, (struct suitor){.thing = *named});
-	vec_each (founder, &courtship->founders)
+		    !maps_name(matcher->query->runs, (*named)->name))
+			vec_push(matcher->scratch, new, (struct match_item){.thing = *named});
+	vec_each (founder, &matcher->founders)
 		if (new->count && (*founder)->last_side != run->side &&
 		    dso_of(*founder)->code.kind == CODE_FILE && !maps_name(run, (*founder)->name))
-			vec_push(courtship->scratch, old, (struct suitor){.thing = *founder});
+			vec_push(matcher->scratch, old, (struct match_item){.thing = *founder});
 }
 
-static void pair_renamed(struct binary_courtship *courtship, const named_vec *fresh)
+static void pair_renamed(struct binary_matcher *matcher, const named_vec *fresh)
 {
 	uint64_t (*const keys[])(struct pool *, const struct named *) = {key_of_build_id,
 									 key_without_version};
-	suitor_vec old = {0}, new = {0};
+	match_item_vec old = {0}, new = {0};
 
 	for (size_t round = 0; round < COUNT_OF(keys); round++) {
-		gather_suitors(courtship, fresh, &old, &new);
-		vec_each (suitor, &old)
-			suitor->key = keys[round](courtship->scratch, suitor->thing);
-		vec_each (suitor, &new)
-			suitor->key = keys[round](courtship->scratch, suitor->thing);
-		match_unique_keys(courtship->scratch, &old, &new, join, courtship);
+		gather_items(matcher, fresh, &old, &new);
+		vec_each (item, &old)
+			item->key = keys[round](matcher->scratch, item->thing);
+		vec_each (item, &new)
+			item->key = keys[round](matcher->scratch, item->thing);
+		match_unique_keys(matcher->scratch, &old, &new, join, matcher);
 	}
-	gather_suitors(courtship, fresh, &old, &new);
-	match_best_scores(courtship->scratch, &old, &new, likeness, join, courtship);
+	gather_items(matcher, fresh, &old, &new);
+	match_best_scores(matcher->scratch, &old, &new, likeness, join, matcher);
 }
 
-static void found_pair(struct binary_courtship *courtship, struct named *named)
+static void found_pair(struct binary_matcher *matcher, struct named *named)
 {
-	struct query *query = courtship->query;
+	struct query *query = matcher->query;
 
 	named->pair = (uint32_t)query->pairs.binaries.count;
 	vec_push(query->pool, &query->pairs.binaries,
 		 (struct binary_pair){.sides = pool_new_array(query->pool, struct binary_member,
 							      query->side_count)});
-	vec_push(courtship->scratch, &courtship->founders, named);
+	vec_push(matcher->scratch, &matcher->founders, named);
 }
 
 /* Gives a pair to each name of the run that has none. */
-static void pair_names(struct binary_courtship *courtship, struct run *run)
+static void pair_names(struct binary_matcher *matcher, struct run *run)
 {
-	const struct query *query = courtship->query;
+	const struct query *query = matcher->query;
 	named_vec fresh = {0};
 
 	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++) {
@@ -199,35 +198,34 @@ static void pair_names(struct binary_courtship *courtship, struct run *run)
 
 		if (!run->dsos[dso].binding)
 			continue;
-		uint32_t id = interner_add_text(&courtship->names, name);
+		uint32_t id = interner_add_text(&matcher->names, name);
 
-		if (id < courtship->pair_of_name.count)
-			courtship->founders.items[courtship->pair_of_name.items[id]]->last_side =
+		if (id < matcher->pair_of_name.count)
+			matcher->founders.items[matcher->pair_of_name.items[id]]->last_side =
 				run->side;
-		else if (id == courtship->pair_of_name.count + fresh.count)
-			vec_push(courtship->scratch, &fresh,
-				 pool_copy(courtship->scratch,
+		else if (id == matcher->pair_of_name.count + fresh.count)
+			vec_push(matcher->scratch, &fresh,
+				 pool_copy(matcher->scratch,
 					   &(struct named){run, dso, name, NO_ID, run->side, NULL},
 					   sizeof(struct named)));
 	}
 	if (fresh.count && run->side > 0 && !query->request->by_name)
-		pair_renamed(courtship, &fresh);
+		pair_renamed(matcher, &fresh);
 	vec_each (named, &fresh) {
 		if ((*named)->pair == NO_ID)
-			found_pair(courtship, *named);
-		vec_push(courtship->scratch, &courtship->pair_of_name, (*named)->pair);
+			found_pair(matcher, *named);
+		vec_push(matcher->scratch, &matcher->pair_of_name, (*named)->pair);
 	}
 }
 
-static void enrol(struct binary_courtship *courtship, struct run *run, uint32_t id)
+static void enrol(struct binary_matcher *matcher, struct run *run, uint32_t id)
 {
 	const struct dso *dso = profile_dso(run->profile, id);
-	const char *name = pairing_name(courtship->query, dso);
-	uint32_t pair_id =
-		courtship->pair_of_name.items[interner_add_text(&courtship->names, name)];
-	struct binary_pair *pair = &courtship->query->pairs.binaries.items[pair_id];
+	const char *name = pairing_name(matcher->query, dso);
+	uint32_t pair_id = matcher->pair_of_name.items[interner_add_text(&matcher->names, name)];
+	struct binary_pair *pair = &matcher->query->pairs.binaries.items[pair_id];
 	struct binary_member *member = &pair->sides[run->side];
-	const struct named *founder = courtship->founders.items[pair_id];
+	const struct named *founder = matcher->founders.items[pair_id];
 	const struct binary *binary = run->dsos[id].binding->binary,
 			    *first = founder->run->dsos[founder->dso].binding->binary;
 
@@ -246,13 +244,13 @@ static void enrol(struct binary_courtship *courtship, struct run *run, uint32_t 
 void match_binaries(struct query *query)
 {
 	SCRATCH_POOL(scratch, query->pool);
-	struct binary_courtship courtship = {query, scratch, .names = interner_in(scratch)};
+	struct binary_matcher matcher = {query, scratch, .names = interner_in(scratch)};
 
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
-		pair_names(&courtship, run);
+		pair_names(&matcher, run);
 		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
 			if (run->dsos[dso].binding)
-				enrol(&courtship, run, dso);
+				enrol(&matcher, run, dso);
 	}
 }
 

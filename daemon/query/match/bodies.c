@@ -17,9 +17,9 @@ enum {
 	RENAMED_WEIGHT = 16,
 };
 
-struct reader {
+struct body_reader {
 	struct pool *pool;
-	struct body *body;
+	struct source_body *body;
 	uint32_t own_name;
 	int braces, parentheses;
 	int loop_head; /* the depth of parentheses inside a `for`; else 0 */
@@ -50,7 +50,7 @@ static size_t token_length(const char *at, const char *end)
 	return (size_t)(LESSER(last + 1, end) - at);
 }
 
-static uint32_t weigh(const struct reader *reader, const char *at, size_t length)
+static uint32_t weigh(const struct body_reader *reader, const char *at, size_t length)
 {
 	if (reader->loop_head)
 		return 1;
@@ -59,7 +59,7 @@ static uint32_t weigh(const struct reader *reader, const char *at, size_t length
 					   : (uint32_t)LESSER(length, LONGEST_WEIGHED_WORD));
 }
 
-static void discount_prelude(struct body *body)
+static void discount_prelude(struct source_body *body)
 {
 	if (body->tokens.count > LONGEST_PRELUDE)
 		return;
@@ -70,7 +70,7 @@ static void discount_prelude(struct body *body)
 	}
 }
 
-static void add_token(struct reader *reader, const char *at, size_t length)
+static void add_token(struct body_reader *reader, const char *at, size_t length)
 {
 	bool is_syntax =
 		is_among(at, length,
@@ -88,9 +88,9 @@ static void add_token(struct reader *reader, const char *at, size_t length)
 	reader->body->weight += weight;
 }
 
-static void take_token(struct reader *reader, const char *at, size_t length)
+static void take_token(struct body_reader *reader, const char *at, size_t length)
 {
-	struct body *body = reader->body;
+	struct source_body *body = reader->body;
 
 	if (*at == '(' && body->tokens.count &&
 	    vec_last(&body->tokens)->word == word_hash("for", 3))
@@ -115,14 +115,14 @@ static void take_token(struct reader *reader, const char *at, size_t length)
 }
 
 /* A macro that defines a function has no braces, nor may a closure: the next ones are another's. */
-static bool is_past_the_heading(const struct reader *reader, const char *at, size_t length)
+static bool is_past_the_heading(const struct body_reader *reader, const char *at, size_t length)
 {
 	return !reader->braces && reader->has_parameters && reader->parentheses <= 0 &&
 	       !reader->has_clauses &&
 	       !is_among(at, length, "{ : - where requires const noexcept override try ");
 }
 
-static void take_line(struct reader *reader, struct source_line line, bool continues)
+static void take_line(struct body_reader *reader, struct source_line line, bool continues)
 {
 	const char *end = line.bytes + line.size;
 
@@ -146,11 +146,11 @@ static void take_line(struct reader *reader, struct source_line line, bool conti
 	}
 }
 
-struct body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
-		       uint32_t own_name, bool is_closure)
+struct source_body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
+			      uint32_t own_name, bool is_closure)
 {
-	struct reader reader = {pool, pool_new(pool, struct body), own_name,
-				.has_parameters = is_closure};
+	struct body_reader reader = {pool, pool_new(pool, struct source_body), own_name,
+				     .has_parameters = is_closure};
 
 	for (uint32_t line = first; line <= text->line_count && !reader.ended; line++) {
 		if (reader.body->lines++ > (reader.braces ? MAX_BODY_LINES : MAX_HEADING_LINES))
@@ -160,7 +160,7 @@ struct body *body_read(struct pool *pool, const struct source_text *text, uint32
 	return reader.body;
 }
 
-uint64_t body_hash(const struct body *body, const struct idmap *renames)
+uint64_t body_hash(const struct source_body *body, const struct idmap *renames)
 {
 	uint64_t hash = 1;
 
@@ -169,7 +169,7 @@ uint64_t body_hash(const struct body *body, const struct idmap *renames)
 	return hash;
 }
 
-uint64_t body_shape(struct pool *pool, const struct body *body, const struct idmap *renames)
+uint64_t body_shape(struct pool *pool, const struct source_body *body, const struct idmap *renames)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct idmap first_use = {.pool = scratch};
@@ -195,7 +195,7 @@ static uint32_t weight_of(const struct token *token, const struct idmap *renames
 }
 
 /* Each token counts together with the one before it. */
-static uint64_t bigram_at(const struct body *body, size_t i, const struct idmap *renames)
+static uint64_t bigram_at(const struct source_body *body, size_t i, const struct idmap *renames)
 {
 	const struct token *tokens = body->tokens.items;
 
@@ -204,8 +204,8 @@ static uint64_t bigram_at(const struct body *body, size_t i, const struct idmap 
 				  (i ? word_renamed(renames, tokens[i - 1].word) : 0));
 }
 
-double body_likeness(struct pool *pool, const struct body *old, const struct body *new,
-		     const struct idmap *renames)
+double body_likeness(struct pool *pool, const struct source_body *old,
+		     const struct source_body *new, const struct idmap *renames)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct idmap unmatched = {.pool = scratch};

@@ -25,13 +25,13 @@ struct token {
 };
 
 /* The source of a function between its braces; if it has none, that of its declaration. */
-struct body {
+struct source_body {
 	VEC(struct token) tokens;
 	size_t weight;
 	uint32_t lines;
 };
 
-struct courtship {
+struct matcher {
 	struct query *query;
 	struct pool *scratch;
 	/* The functions of one build that have no pair yet, and the founders of the pairs that they
@@ -47,12 +47,12 @@ struct courtship {
 
 	struct idmap lowest_of_kin, size_of_kin; /* of the lambdas that share a line */
 	struct idmap body_ids;			 /* by candidate */
-	VEC(const struct body *) bodies;
+	VEC(const struct source_body *) bodies;
 };
 
 static inline const char *candidate_signature(const struct candidate *candidate)
 {
-	const struct entry *entry = candidate->member.entry;
+	const struct name_entry *entry = candidate->member.entry;
 
 	return entry->function ? entry->function->signature : entry->name;
 }
@@ -69,52 +69,51 @@ static inline uint32_t word_hash(const char *word, size_t length)
 }
 
 /* 0 sits the round out. `is_old` says which list the candidate is in. */
-typedef uint64_t round_key(struct courtship *courtship, const struct candidate *candidate,
-			   bool is_old);
-typedef bool round_check(struct courtship *courtship, const struct candidate *old,
+typedef uint64_t round_key(struct matcher *matcher, const struct candidate *candidate, bool is_old);
+typedef bool round_check(struct matcher *matcher, const struct candidate *old,
 			 const struct candidate *new);
-typedef double round_score(struct courtship *courtship, const struct candidate *old,
+typedef double round_score(struct matcher *matcher, const struct candidate *old,
 			   const struct candidate *new);
 
 /* Pairs those that alone have a key, if `check` (or NULL) agrees, and takes them off the lists. */
-void courtship_round(struct courtship *courtship, enum reason reason, round_key *key,
-		     round_check *check);
+void matcher_round(struct matcher *matcher, enum reason reason, round_key *key, round_check *check);
 /* Among those with one key, pairs each two that score best with one another, and above 0. */
-void courtship_scored_round(struct courtship *courtship, enum reason reason, round_key *key,
-			    round_score *score);
+void matcher_scored_round(struct matcher *matcher, enum reason reason, round_key *key,
+			  round_score *score);
 
 /* rules.c: all the rounds for one build. */
-void courtship_run(struct courtship *courtship);
+void matcher_run(struct matcher *matcher);
 round_key key_of_code;
 
 /* declarations.c. Only once the declaring files are paired. */
 struct position candidate_declaration(const struct candidate *candidate);
 /* The file pair, or NO_ID. */
-uint32_t candidate_file(const struct courtship *courtship, const struct candidate *candidate);
+uint32_t candidate_file(const struct matcher *matcher, const struct candidate *candidate);
 /* NO_ID unless a trusted line map, or one and the same text, says where it is on the other side. */
-uint32_t candidate_line(struct courtship *courtship, const struct candidate *candidate);
+uint32_t candidate_line(struct matcher *matcher, const struct candidate *candidate);
 /* NULL if its file is unchanged. */
-const struct line_map *candidate_line_map(struct courtship *courtship,
+const struct line_map *candidate_line_map(struct matcher *matcher,
 					  const struct candidate *candidate);
 /* NULL without a trusted source. */
-const struct body *candidate_body(struct courtship *courtship, const struct candidate *candidate);
-bool candidate_body_is_telling(struct courtship *courtship, const struct candidate *candidate);
+const struct source_body *candidate_body(struct matcher *matcher,
+					 const struct candidate *candidate);
+bool candidate_body_is_telling(struct matcher *matcher, const struct candidate *candidate);
 /* From 0 to 1; below 0 without both bodies, and then they are neither alike nor strangers. */
 round_score candidates_likeness;
 round_check candidates_are_alike, candidates_are_strangers;
 /* Whether no edit can have made the one of the other: each side has both declarations. */
 round_check candidates_both_live_on;
-void court_by_declaration(struct courtship *courtship);
-void court_by_body(struct courtship *courtship);
+void court_by_declaration(struct matcher *matcher);
+void court_by_body(struct matcher *matcher);
 
 /* jit.c */
-void court_jit_functions(struct courtship *courtship);
+void court_jit_functions(struct matcher *matcher);
 
 /* lambdas.c */
-void court_lambdas_by_source(struct courtship *courtship);
-void court_lambdas_by_code(struct courtship *courtship);
-void court_lambdas_by_number(struct courtship *courtship);
-void closures_learn(struct courtship *courtship, const struct candidate *old,
+void court_lambdas_by_source(struct matcher *matcher);
+void court_lambdas_by_code(struct matcher *matcher);
+void court_lambdas_by_number(struct matcher *matcher);
+void closures_learn(struct matcher *matcher, const struct candidate *old,
 		    const struct candidate *new);
 /* False if a closure in either's name has paired with another. */
 round_check closures_agree;
@@ -163,10 +162,10 @@ enum likeness {
 bool has_twin(const struct candidate *candidate, struct binary *binary, enum likeness likeness);
 
 /* bodies.c */
-struct body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
-		       uint32_t own_name, bool is_closure);
-uint64_t body_hash(const struct body *body, const struct idmap *renames);
+struct source_body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
+			      uint32_t own_name, bool is_closure);
+uint64_t body_hash(const struct source_body *body, const struct idmap *renames);
 /* A hash to which the names of variables make no difference. */
-uint64_t body_shape(struct pool *pool, const struct body *body, const struct idmap *renames);
-double body_likeness(struct pool *pool, const struct body *old, const struct body *new,
-		     const struct idmap *renames);
+uint64_t body_shape(struct pool *pool, const struct source_body *body, const struct idmap *renames);
+double body_likeness(struct pool *pool, const struct source_body *old,
+		     const struct source_body *new, const struct idmap *renames);

@@ -106,7 +106,7 @@ struct file_candidate {
 	bool taken;
 };
 
-struct file_courtship {
+struct file_matcher {
 	struct query *query;
 	struct pool *scratch;
 	VEC(struct file_candidate) old, new;
@@ -138,17 +138,17 @@ static void join(UNUSED void *context, void *old, void *new)
 }
 
 /* Below 0 if there is no telling. */
-static double text_likeness(const struct file_courtship *courtship, const struct file_candidate *a,
+static double text_likeness(const struct file_matcher *matcher, const struct file_candidate *a,
 			    const struct file_candidate *b)
 {
-	if (courtship->query->request->by_name)
+	if (matcher->query->request->by_name)
 		return -1;
-	const struct source_text *old = source_of(courtship->query, a->member, a->side)->text;
-	const struct source_text *new = source_of(courtship->query, b->member, b->side)->text;
+	const struct source_text *old = source_of(matcher->query, a->member, a->side)->text;
+	const struct source_text *new = source_of(matcher->query, b->member, b->side)->text;
 
 	if (!old || !new)
 		return -1;
-	return old->hash == new->hash ? 1 : source_text_similarity(courtship->scratch, old, new);
+	return old->hash == new->hash ? 1 : source_text_similarity(matcher->scratch, old, new);
 }
 
 static double score_same_name(void *context, void *old, void *new)
@@ -164,16 +164,16 @@ static double score_same_name(void *context, void *old, void *new)
 
 static double score_renamed(void *context, void *old, void *new)
 {
-	const struct file_courtship *courtship = context;
+	const struct file_matcher *matcher = context;
 	const struct file_candidate *a = old, *b = new;
 
-	if (courtship->query->request->by_name || path_is_of_system(a->member->path) ||
+	if (matcher->query->request->by_name || path_is_of_system(a->member->path) ||
 	    path_is_of_system(b->member->path))
 		return 0;
-	double likeness = text_likeness(courtship, a, b);
+	double likeness = text_likeness(matcher, a, b);
 	const char *renamed = likeness < 0
 				      ? NULL
-				      : source_renamed_to(courtship->query->pairs.origins[a->side],
+				      : source_renamed_to(matcher->query->pairs.origins[a->side],
 							  a->member->source->path);
 
 	if (renamed && same_text(renamed, b->member->source->path))
@@ -196,37 +196,37 @@ static uint64_t key_of_ending(const struct file_member *member)
 	return hash_text(ending, 0);
 }
 
-static void gather(struct file_courtship *courtship, uint64_t (*key)(const struct file_member *),
-		   suitor_vec *old, suitor_vec *new)
+static void gather(struct file_matcher *matcher, uint64_t (*key)(const struct file_member *),
+		   match_item_vec *old, match_item_vec *new)
 {
 	old->count = new->count = 0;
-	vec_each (candidate, &courtship->old)
+	vec_each (candidate, &matcher->old)
 		if (!candidate->taken)
-			vec_push(courtship->scratch, old,
-				 (struct suitor){key ? key(candidate->member) : 0, candidate});
-	vec_each (candidate, &courtship->new)
+			vec_push(matcher->scratch, old,
+				 (struct match_item){key ? key(candidate->member) : 0, candidate});
+	vec_each (candidate, &matcher->new)
 		if (!candidate->taken)
-			vec_push(courtship->scratch, new,
-				 (struct suitor){key ? key(candidate->member) : 0, candidate});
+			vec_push(matcher->scratch, new,
+				 (struct match_item){key ? key(candidate->member) : 0, candidate});
 }
 
-static void court(struct file_courtship *courtship)
+static void court(struct file_matcher *matcher)
 {
-	suitor_vec old = {0}, new = {0};
+	match_item_vec old = {0}, new = {0};
 
-	gather(courtship, key_of_path, &old, &new);
-	match_unique_keys(courtship->scratch, &old, &new, join, NULL);
-	gather(courtship, key_of_ending, &old, &new);
-	match_unique_keys(courtship->scratch, &old, &new, join, NULL);
-	gather(courtship, NULL, &old, &new);
-	match_best_scores(courtship->scratch, &old, &new, score_same_name, join, courtship);
-	gather(courtship, NULL, &old, &new);
-	match_best_scores(courtship->scratch, &old, &new, score_renamed, join, courtship);
+	gather(matcher, key_of_path, &old, &new);
+	match_unique_keys(matcher->scratch, &old, &new, join, NULL);
+	gather(matcher, key_of_ending, &old, &new);
+	match_unique_keys(matcher->scratch, &old, &new, join, NULL);
+	gather(matcher, NULL, &old, &new);
+	match_best_scores(matcher->scratch, &old, &new, score_same_name, join, matcher);
+	gather(matcher, NULL, &old, &new);
+	match_best_scores(matcher->scratch, &old, &new, score_renamed, join, matcher);
 }
 
-static void gather_fresh(struct file_courtship *courtship, const file_use_vec *uses, uint32_t side)
+static void gather_fresh(struct file_matcher *matcher, const file_use_vec *uses, uint32_t side)
 {
-	struct pairs *pairs = &courtship->query->pairs;
+	struct pairs *pairs = &matcher->query->pairs;
 
 	vec_each (use, uses) {
 		struct file_key key = key_of(side, use->file);
@@ -234,21 +234,21 @@ static void gather_fresh(struct file_courtship *courtship, const file_use_vec *u
 		if (use->side != side ||
 		    interner_add(&pairs->file_keys, &key, sizeof(key)) < pairs->file_of_key.count)
 			continue;
-		struct file_member *member = pool_new(courtship->scratch, struct file_member);
+		struct file_member *member = pool_new(matcher->scratch, struct file_member);
 
 		*member = (struct file_member){
 			use->file, use->binary,
 			.path = source_origin_map_path(pairs->origins[side], use->file->path)};
-		vec_push(courtship->scratch, &courtship->new,
+		vec_push(matcher->scratch, &matcher->new,
 			 (struct file_candidate){member, side, (uint32_t)pairs->file_of_key.count,
 						 NO_ID, false});
-		vec_push(courtship->query->pool, &pairs->file_of_key, NO_ID);
+		vec_push(matcher->query->pool, &pairs->file_of_key, NO_ID);
 	}
 }
 
-static void gather_waiting(struct file_courtship *courtship, uint32_t side)
+static void gather_waiting(struct file_matcher *matcher, uint32_t side)
 {
-	const struct query *query = courtship->query;
+	const struct query *query = matcher->query;
 
 	for (uint32_t pair = 0; pair < query->pairs.files.count; pair++) {
 		struct file_member *members = query->pairs.files.items[pair].sides;
@@ -257,7 +257,7 @@ static void gather_waiting(struct file_courtship *courtship, uint32_t side)
 		while (!members[first].file)
 			first++;
 		if (!members[side].file)
-			vec_push(courtship->scratch, &courtship->old,
+			vec_push(matcher->scratch, &matcher->old,
 				 (struct file_candidate){&members[first], first, NO_ID, pair,
 							 false});
 	}
@@ -269,13 +269,13 @@ void match_files(struct query *query, const file_use_vec *uses)
 
 	for (uint32_t side = 0; side < query->side_count; side++) {
 		SCRATCH_POOL(scratch, query->pool);
-		struct file_courtship courtship = {.query = query, .scratch = scratch};
+		struct file_matcher matcher = {.query = query, .scratch = scratch};
 
-		gather_fresh(&courtship, uses, side);
-		gather_waiting(&courtship, side);
-		if (courtship.old.count && courtship.new.count)
-			court(&courtship);
-		vec_each (fresh, &courtship.new) {
+		gather_fresh(&matcher, uses, side);
+		gather_waiting(&matcher, side);
+		if (matcher.old.count && matcher.new.count)
+			court(&matcher);
+		vec_each (fresh, &matcher.new) {
 			if (fresh->pair == NO_ID) {
 				fresh->pair = (uint32_t)pairs->files.count;
 				vec_push(query->pool, &pairs->files,

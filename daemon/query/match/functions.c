@@ -3,7 +3,7 @@
 #include "query/match/candidate.h"
 
 struct matching {
-	struct courtship courtship;
+	struct matcher matcher;
 	candidate_vec founders; /* by pair id */
 	candidate_vec fresh;	/* of this side */
 };
@@ -31,7 +31,7 @@ static enum reason refine(const struct query *query, const struct candidate *old
 }
 
 struct round {
-	struct courtship *courtship;
+	struct matcher *matcher;
 	enum reason reason;
 	round_check *check;
 	round_score *score;
@@ -42,9 +42,9 @@ static void join(void *context, void *founder, void *joiner)
 	const struct round *round = context;
 	struct candidate *old = founder, *new = joiner;
 
-	if (round->check && !round->check(round->courtship, old, new))
+	if (round->check && !round->check(round->matcher, old, new))
 		return;
-	struct query *query = round->courtship->query;
+	struct query *query = round->matcher->query;
 	struct function_pair *pair = &query->pairs.functions.items[old->pair];
 	bool kept_its_name =
 		old->numbered && same_text(candidate_signature(old), candidate_signature(new));
@@ -53,10 +53,10 @@ static void join(void *context, void *founder, void *joiner)
 			? refine(query, old, new)
 			: round->reason;
 
-	if (round->courtship->is_learning && old->numbered)
-		closures_learn(round->courtship, old, new);
-	else if (round->courtship->is_learning)
-		renames_learn(&round->courtship->renames, candidate_signature(old),
+	if (round->matcher->is_learning && old->numbered)
+		closures_learn(round->matcher, old, new);
+	else if (round->matcher->is_learning)
+		renames_learn(&round->matcher->renames, candidate_signature(old),
 			      candidate_signature(new));
 	new->pair = old->pair;
 	old->joined_side = new->side;
@@ -70,68 +70,67 @@ static bool has_joined(const struct candidate *founder, const struct candidate *
 	return founder->joined_side == new->side && founder->joined_binary == new->member.binary;
 }
 
-static suitor_vec suitors_of(struct courtship *courtship, struct pool *pool, round_key *key,
-			     bool is_old)
+static match_item_vec items_of(struct matcher *matcher, struct pool *pool, round_key *key,
+			       bool is_old)
 {
-	const candidate_vec *list = is_old ? &courtship->old : &courtship->new;
-	suitor_vec suitors = {0};
+	const candidate_vec *list = is_old ? &matcher->old : &matcher->new;
+	match_item_vec items = {0};
 
-	vec_reserve(pool, &suitors, list->count);
+	vec_reserve(pool, &items, list->count);
 	vec_each (candidate, list)
-		vec_push(pool, &suitors,
-			 (struct suitor){key(courtship, *candidate, is_old), *candidate});
-	return suitors;
+		vec_push(pool, &items,
+			 (struct match_item){key(matcher, *candidate, is_old), *candidate});
+	return items;
 }
 
-static void drop_the_paired(struct courtship *courtship)
+static void drop_the_paired(struct matcher *matcher)
 {
-	const struct candidate *any_new = courtship->new.items[0];
+	const struct candidate *any_new = matcher->new.items[0];
 	size_t olds = 0, news = 0;
 
-	vec_each (old, &courtship->old)
+	vec_each (old, &matcher->old)
 		if (!has_joined(*old, any_new))
-			courtship->old.items[olds++] = *old;
-	vec_each (new, &courtship->new)
+			matcher->old.items[olds++] = *old;
+	vec_each (new, &matcher->new)
 		if ((*new)->pair == NO_ID)
-			courtship->new.items[news++] = *new;
-	courtship->old.count = olds;
-	courtship->new.count = news;
+			matcher->new.items[news++] = *new;
+	matcher->old.count = olds;
+	matcher->new.count = news;
 }
 
 static double score_of(void *context, void *old, void *new)
 {
 	const struct round *round = context;
 
-	return round->score(round->courtship, old, new);
+	return round->score(round->matcher, old, new);
 }
 
 static void run_round(struct round *round, round_key *key)
 {
-	struct courtship *courtship = round->courtship;
+	struct matcher *matcher = round->matcher;
 
-	if (!courtship->old.count || !courtship->new.count)
+	if (!matcher->old.count || !matcher->new.count)
 		return;
-	SCRATCH_POOL(scratch, courtship->scratch);
-	suitor_vec old = suitors_of(courtship, scratch, key, true),
-		   new = suitors_of(courtship, scratch, key, false);
+	SCRATCH_POOL(scratch, matcher->scratch);
+	match_item_vec old = items_of(matcher, scratch, key, true),
+		       new = items_of(matcher, scratch, key, false);
 
 	if (round->score)
 		match_best_of_each_key(scratch, &old, &new, score_of, join, round);
 	else
 		match_unique_keys(scratch, &old, &new, join, round);
-	drop_the_paired(courtship);
+	drop_the_paired(matcher);
 }
 
-void courtship_round(struct courtship *courtship, enum reason reason, round_key *key,
-		     round_check *check)
+void matcher_round(struct matcher *matcher, enum reason reason, round_key *key, round_check *check)
 {
-	run_round(&(struct round){courtship, reason, check, NULL}, key);
+	run_round(&(struct round){matcher, reason, check, NULL}, key);
 }
 
-void courtship_scored_round(struct courtship *courtship, enum reason reason, round_key *key,
-			    round_score *score)
+void matcher_scored_round(struct matcher *matcher, enum reason reason, round_key *key,
+			  round_score *score)
 {
-	run_round(&(struct round){courtship, reason, NULL, score}, key);
+	run_round(&(struct round){matcher, reason, NULL, score}, key);
 }
 
 /* A name can have `=` in it, so the request is not split: each side tries its names on it. */
@@ -148,7 +147,7 @@ static bool is_asked_as(const char *request, const char *name, bool is_old)
 static bool is_asked(struct pool *pool, const char *request, const struct candidate *candidate,
 		     bool is_old)
 {
-	const struct entry *entry = candidate->member.entry;
+	const struct name_entry *entry = candidate->member.entry;
 	const char *signature = candidate_signature(candidate);
 
 	if (is_asked_as(request, entry->name, is_old) || is_asked_as(request, signature, is_old))
@@ -158,12 +157,12 @@ static bool is_asked(struct pool *pool, const char *request, const struct candid
 			   is_old);
 }
 
-static struct error *find_asked(struct courtship *courtship, const char *request,
+static struct error *find_asked(struct matcher *matcher, const char *request,
 				const candidate_vec *list, bool is_old, struct candidate **out)
 {
 	*out = NULL;
 	vec_each (candidate, list) {
-		if (!is_asked(courtship->scratch, request, *candidate, is_old))
+		if (!is_asked(matcher->scratch, request, *candidate, is_old))
 			continue;
 		if (*out)
 			return error_new(
@@ -178,24 +177,24 @@ static struct error *find_asked(struct courtship *courtship, const char *request
 
 static struct error *pair_as_asked(struct matching *matching, uint32_t side)
 {
-	struct courtship *courtship = &matching->courtship;
+	struct matcher *matcher = &matching->matcher;
 	struct candidate *old, *new;
 
-	vec_each (request, &courtship->query->request->pairs) {
+	vec_each (request, &matcher->query->request->pairs) {
 		if (!strchr(*request, '='))
 			return error_new(ERROR_INVALID_PARAMS,
 					 "pair `%s` is not of the form OLD=NEW", *request);
-		TRY(find_asked(courtship, *request, &matching->founders, true, &old));
-		TRY(find_asked(courtship, *request, &matching->fresh, false, &new));
+		TRY(find_asked(matcher, *request, &matching->founders, true, &old));
+		TRY(find_asked(matcher, *request, &matching->fresh, false, &new));
 		if (old && new && (new->pair != NO_ID || old->joined_side == side))
 			return error_new(ERROR_INVALID_PARAMS,
 					 "pair `%s` names a function that another pair names too",
 					 *request);
 		if (old && new)
-			join(&(struct round){courtship, REASON_MANUAL, NULL, NULL}, old, new);
+			join(&(struct round){matcher, REASON_MANUAL, NULL, NULL}, old, new);
 		else
 			warnings_add(
-				courtship->query->warnings, "unknown-symbol",
+				matcher->query->warnings, "unknown-symbol",
 				"pair `%s` is not used: no %s function of that name has samples",
 				*request, old ? "new" : "old");
 	}
@@ -204,14 +203,14 @@ static struct error *pair_as_asked(struct matching *matching, uint32_t side)
 
 static void found_pair(struct matching *matching, struct candidate *candidate)
 {
-	struct query *query = matching->courtship.query;
+	struct query *query = matching->matcher.query;
 
 	candidate->pair = (uint32_t)query->pairs.functions.count;
 	vec_push(query->pool, &query->pairs.functions,
 		 (struct function_pair){.sides = pool_new_array(query->pool, struct function_member,
 								query->side_count),
 					.binary = candidate->binary_pair});
-	vec_push(matching->courtship.scratch, &matching->founders, candidate);
+	vec_push(matching->matcher.scratch, &matching->founders, candidate);
 }
 
 static void add_member(struct query *query, const struct candidate *candidate)
@@ -224,46 +223,46 @@ static void add_member(struct query *query, const struct candidate *candidate)
 }
 
 /* One build of one binary on this side. */
-struct build {
+struct side_build {
 	uint32_t binary_pair;
 	const struct binary *binary;
 	candidate_vec candidates;
 };
 
-static void pair_build(struct matching *matching, const struct build *build,
+static void pair_build(struct matching *matching, const struct side_build *build,
 		       candidate_vec *founders_of_binary)
 {
-	struct courtship *courtship = &matching->courtship;
+	struct matcher *matcher = &matching->matcher;
 
-	courtship->old.count = courtship->new.count = 0;
+	matcher->old.count = matcher->new.count = 0;
 	vec_each (candidate, &build->candidates)
 		if ((*candidate)->pair == NO_ID)
-			vec_push(courtship->scratch, &courtship->new, *candidate);
+			vec_push(matcher->scratch, &matcher->new, *candidate);
 	vec_each (founder, founders_of_binary)
 		if (!has_joined(*founder, build->candidates.items[0]))
-			vec_push(courtship->scratch, &courtship->old, *founder);
-	courtship->whole_build = &build->candidates;
-	courtship_run(courtship);
+			vec_push(matcher->scratch, &matcher->old, *founder);
+	matcher->whole_build = &build->candidates;
+	matcher_run(matcher);
 	vec_each (candidate, &build->candidates) {
 		if ((*candidate)->pair == NO_ID) {
 			found_pair(matching, *candidate);
-			vec_push(courtship->scratch, founders_of_binary, *candidate);
+			vec_push(matcher->scratch, founders_of_binary, *candidate);
 		}
-		add_member(courtship->query, *candidate);
+		add_member(matcher->query, *candidate);
 	}
 }
 
 struct roll {
 	struct idmap build_ids, candidate_ids;
-	VEC(struct build) builds;
+	VEC(struct side_build) builds;
 };
 
 /* Leaves in dso->functions the place of each entry among the side's fresh candidates. */
 static void enrol(struct matching *matching, struct roll *roll, const struct run *run,
 		  uint32_t dso_id)
 {
-	struct query *query = matching->courtship.query;
-	struct pool *scratch = matching->courtship.scratch;
+	struct query *query = matching->matcher.query;
+	struct pool *scratch = matching->matcher.scratch;
 	struct run_dso *dso = &run->dsos[dso_id];
 	struct binary *binary = dso->binding->binary;
 	uint64_t build_key = hash_bytes(&dso->binary, sizeof(dso->binary), (uintptr_t)binary);
@@ -272,10 +271,10 @@ static void enrol(struct matching *matching, struct roll *roll, const struct run
 
 	if (build == roll->builds.count)
 		vec_push(scratch, &roll->builds,
-			 (struct build){.binary_pair = dso->binary, .binary = binary});
+			 (struct side_build){.binary_pair = dso->binary, .binary = binary});
 	dso->functions = pool_ids(query->pool, dso->names->entries.count);
 	for (size_t i = 0; i < dso->names->entries.count; i++) {
-		const struct entry *entry = &dso->names->entries.items[i];
+		const struct name_entry *entry = &dso->names->entries.items[i];
 		struct function_member member = {entry, binary,
 						 profile_dso(run->profile, dso_id)->name,
 						 entry->name && i && entry->symbol == NO_ID};
@@ -309,8 +308,8 @@ static void enrol(struct matching *matching, struct roll *roll, const struct run
 static struct error *pair_side(struct matching *matching, uint32_t side_id,
 			       candidate_vec *founders_by_binary)
 {
-	struct pool *scratch = matching->courtship.scratch;
-	const struct side *side = &matching->courtship.query->sides[side_id];
+	struct pool *scratch = matching->matcher.scratch;
+	const struct side *side = &matching->matcher.query->sides[side_id];
 	struct roll roll = {.build_ids.pool = scratch, .candidate_ids.pool = scratch};
 
 	matching->fresh.count = 0;
@@ -334,7 +333,7 @@ static struct error *pair_side(struct matching *matching, uint32_t side_id,
 struct error *match_functions_and_lines(struct query *query)
 {
 	SCRATCH_POOL(scratch, query->pool);
-	struct matching matching = {.courtship = {.query = query, .scratch = scratch}};
+	struct matching matching = {.matcher = {.query = query, .scratch = scratch}};
 	candidate_vec *founders_by_binary =
 		pool_new_array(scratch, candidate_vec, query->pairs.binaries.count);
 	bool needs_lines = query->request->needs & NEED_LINES;

@@ -71,7 +71,7 @@ static bool is_alone(const struct candidate *candidate)
 	return true;
 }
 
-static uint64_t by_place_in_any_folder(UNUSED struct courtship *courtship,
+static uint64_t by_place_in_any_folder(UNUSED struct matcher *matcher,
 				       const struct candidate *candidate, UNUSED bool is_old)
 {
 	struct jit_name name = name_of(candidate);
@@ -80,7 +80,7 @@ static uint64_t by_place_in_any_folder(UNUSED struct courtship *courtship,
 			  : 0;
 }
 
-static uint64_t by_name_without_place(UNUSED struct courtship *courtship,
+static uint64_t by_name_without_place(UNUSED struct matcher *matcher,
 				      const struct candidate *candidate, UNUSED bool is_old)
 {
 	struct jit_name name = name_of(candidate);
@@ -90,14 +90,14 @@ static uint64_t by_name_without_place(UNUSED struct courtship *courtship,
 	return hash_from(candidate->member.entry->name, name);
 }
 
-static bool both_are_alone(UNUSED struct courtship *courtship, const struct candidate *old,
+static bool both_are_alone(UNUSED struct matcher *matcher, const struct candidate *old,
 			   const struct candidate *new)
 {
 	return is_alone(old) && is_alone(new);
 }
 
-void court_jit_functions(struct courtship *courtship)
+void court_jit_functions(struct matcher *matcher)
 {
-	courtship_round(courtship, REASON_DECLARATION, by_place_in_any_folder, NULL);
-	courtship_round(courtship, REASON_DECLARATION, by_name_without_place, both_are_alone);
+	matcher_round(matcher, REASON_DECLARATION, by_place_in_any_folder, NULL);
+	matcher_round(matcher, REASON_DECLARATION, by_name_without_place, both_are_alone);
 }

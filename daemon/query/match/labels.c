@@ -5,7 +5,7 @@
 #include "base/job.h"
 #include "query/query.h"
 
-struct spelling {
+struct label_spelling {
 	const char *text;
 	uint32_t function, next;
 	bool latest; /* as the last side that has the function spells it */
@@ -13,7 +13,7 @@ struct spelling {
 
 struct labels {
 	struct idmap first_spelling; /* by hash of its text */
-	VEC(struct spelling) spellings;
+	VEC(struct label_spelling) spellings;
 	const char **by_function; /* on first use */
 };
 
@@ -61,14 +61,14 @@ static void add_spelling(struct pool *pool, struct labels *labels, const char *t
 	if (first != NO_ID && labels->spellings.items[first].function == function)
 		return;
 	idmap_put(&labels->first_spelling, hash, (uint32_t)labels->spellings.count);
-	vec_push(pool, &labels->spellings, (struct spelling){text, function, first, latest});
+	vec_push(pool, &labels->spellings, (struct label_spelling){text, function, first, latest});
 }
 
 static void add_spellings(const struct query *query, struct labels *labels, uint32_t id,
 			  uint32_t side)
 {
 	const struct function_member *member = &query->pairs.functions.items[id].sides[side];
-	const struct entry *entry = member->entry;
+	const struct name_entry *entry = member->entry;
 
 	if (!entry)
 		return;
@@ -117,7 +117,7 @@ enum qualifier {
 static const char *qualifier_of(struct pool *pool, const struct function_member *member,
 				enum qualifier qualifier)
 {
-	const struct entry *entry = member->entry;
+	const struct name_entry *entry = member->entry;
 	const struct function *function = entry->function;
 
 	if (qualifier == BY_DSO)
@@ -158,7 +158,7 @@ static void find_spelled(struct query *query, const char *text, size_t length,
 
 	for (uint32_t at = idmap_get(&labels->first_spelling, hash_bytes(text, length, 0));
 	     at != NO_ID; at = labels->spellings.items[at].next) {
-		const struct spelling *spelling = &labels->spellings.items[at];
+		const struct label_spelling *spelling = &labels->spellings.items[at];
 
 		if (strncmp(spelling->text, text, length) == 0 && !spelling->text[length] &&
 		    (spelling->latest || !only_latest) &&
@@ -247,7 +247,7 @@ const char *pairs_label(struct query *query, uint32_t function)
 
 bool pairs_name_is_shared(struct query *query, uint32_t function)
 {
-	const struct entry *entry = pairs_last_function(query, function)->entry;
+	const struct name_entry *entry = pairs_last_function(query, function)->entry;
 
 	return entry->function && pairs_label(query, function) != entry->name &&
 	       names_another(query, entry->name, function, true);

@@ -1,138 +1,137 @@
 /* Pairs lambdas, closures and the templates that take them, whose numbers an edit can shift. */
 #include "query/match/candidate.h"
 
-static uint64_t by_line_and_name(struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_line_and_name(struct matcher *matcher, const struct candidate *candidate,
 				 UNUSED bool is_old)
 {
-	uint32_t line = candidate->numbered ? candidate_line(courtship, candidate) : NO_ID;
+	uint32_t line = candidate->numbered ? candidate_line(matcher, candidate) : NO_ID;
 
 	return line == NO_ID ? 0 : hash_text(candidate_signature(candidate), line);
 }
 
 /* Several lambdas can share a line, so a number counts only if nothing can have shifted it. */
-static bool nothing_changed_so_far(struct courtship *courtship, const struct candidate *old,
+static bool nothing_changed_so_far(struct matcher *matcher, const struct candidate *old,
 				   const struct candidate *new)
 {
-	const struct line_map *map = candidate_line_map(courtship, new);
+	const struct line_map *map = candidate_line_map(matcher, new);
 
 	return !map ||
 	       (!line_map_code_changed_between(map, LINE_NEW, 1, candidate_declaration(new).line) &&
-		!candidates_are_strangers(courtship, old, new));
+		!candidates_are_strangers(matcher, old, new));
 }
 
 /* Each instance of a template has its own copy of the lambdas in it. */
-static uint64_t instance_around(const struct courtship *courtship, const char *signature)
+static uint64_t instance_around(const struct matcher *matcher, const char *signature)
 {
 	struct closures closures = name_closures(signature);
 
 	return closures.is_of_one && closures.count == 1
-		       ? hash_generic_arguments(signature, &courtship->renames)
+		       ? hash_generic_arguments(signature, &matcher->renames)
 		       : 0;
 }
 
 /* The same but for the scope and spelling of its closures, which differ between gcc and clang. */
-static uint64_t kin_of(struct courtship *courtship, const struct candidate *candidate, bool is_old)
+static uint64_t kin_of(struct matcher *matcher, const struct candidate *candidate, bool is_old)
 {
-	uint32_t line = candidate->numbered ? candidate_line(courtship, candidate) : NO_ID;
+	uint32_t line = candidate->numbered ? candidate_line(matcher, candidate) : NO_ID;
 
 	if (line == NO_ID)
 		return 0;
 	const char *signature = candidate_signature(candidate);
-	uint64_t name = hash_words(hash_without_closures(signature, &courtship->renames),
-				   instance_around(courtship, signature));
+	uint64_t name = hash_words(hash_without_closures(signature, &matcher->renames),
+				   instance_around(matcher, signature));
 
 	return hash_words(hash_words(line, name), is_old);
 }
 
-static void count_kin(struct courtship *courtship, const candidate_vec *list, bool is_old)
+static void count_kin(struct matcher *matcher, const candidate_vec *list, bool is_old)
 {
 	vec_each (candidate, list) {
-		uint64_t kin = kin_of(courtship, *candidate, is_old);
+		uint64_t kin = kin_of(matcher, *candidate, is_old);
 
 		if (!kin)
 			continue;
 		uint32_t number = sum_of_counters(candidate_signature(*candidate)),
-			 lowest = idmap_get(&courtship->lowest_of_kin, kin);
+			 lowest = idmap_get(&matcher->lowest_of_kin, kin);
 
-		idmap_put(&courtship->lowest_of_kin, kin, LESSER(lowest, number));
-		idmap_put(&courtship->size_of_kin, kin,
-			  idmap_get_or_put(&courtship->size_of_kin, kin, 0) + 1);
+		idmap_put(&matcher->lowest_of_kin, kin, LESSER(lowest, number));
+		idmap_put(&matcher->size_of_kin, kin,
+			  idmap_get_or_put(&matcher->size_of_kin, kin, 0) + 1);
 	}
 }
 
 /* The lambdas of one line pair in order, if both sides have as many. */
-static uint64_t by_place_in_line(struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_place_in_line(struct matcher *matcher, const struct candidate *candidate,
 				 bool is_old)
 {
-	uint64_t kin = kin_of(courtship, candidate, is_old);
+	uint64_t kin = kin_of(matcher, candidate, is_old);
 
 	if (!kin)
 		return 0;
 	uint32_t place = sum_of_counters(candidate_signature(candidate)) -
-			 idmap_get(&courtship->lowest_of_kin, kin);
+			 idmap_get(&matcher->lowest_of_kin, kin);
 
-	return hash_words(pack_ids(place, idmap_get(&courtship->size_of_kin, kin)),
-			  kin_of(courtship, candidate, false));
+	return hash_words(pack_ids(place, idmap_get(&matcher->size_of_kin, kin)),
+			  kin_of(matcher, candidate, false));
 }
 
-static void court_by_place(struct courtship *courtship, round_check *check)
+static void court_by_place(struct matcher *matcher, round_check *check)
 {
-	courtship->lowest_of_kin = courtship->size_of_kin =
-		(struct idmap){.pool = courtship->scratch};
-	count_kin(courtship, &courtship->old, true);
-	count_kin(courtship, &courtship->new, false);
-	courtship_round(courtship, REASON_DECLARATION, by_place_in_line, check);
+	matcher->lowest_of_kin = matcher->size_of_kin = (struct idmap){.pool = matcher->scratch};
+	count_kin(matcher, &matcher->old, true);
+	count_kin(matcher, &matcher->new, false);
+	matcher_round(matcher, REASON_DECLARATION, by_place_in_line, check);
 }
 
-static bool is_untouched(struct courtship *courtship, const struct candidate *old,
+static bool is_untouched(struct matcher *matcher, const struct candidate *old,
 			 const struct candidate *new)
 {
-	return !candidate_line_map(courtship, new) || candidates_likeness(courtship, old, new) >= 1;
+	return !candidate_line_map(matcher, new) || candidates_likeness(matcher, old, new) >= 1;
 }
 
 /* Lambdas often begin with equal lines, among which a line map cannot choose. Their bodies can. */
-static double score_body(struct courtship *courtship, const struct candidate *old,
+static double score_body(struct matcher *matcher, const struct candidate *old,
 			 const struct candidate *new)
 {
 	const double same_line_bonus = 1e-6;
 
-	if (candidate_file(courtship, old) != candidate_file(courtship, new) ||
-	    !candidates_are_alike(courtship, old, new))
+	if (candidate_file(matcher, old) != candidate_file(matcher, new) ||
+	    !candidates_are_alike(matcher, old, new))
 		return 0;
-	return candidates_likeness(courtship, old, new) +
-	       (candidate_line(courtship, old) == candidate_line(courtship, new)) * same_line_bonus;
+	return candidates_likeness(matcher, old, new) +
+	       (candidate_line(matcher, old) == candidate_line(matcher, new)) * same_line_bonus;
 }
 
-static uint64_t by_name_without_counters(struct courtship *courtship,
-					 const struct candidate *candidate, UNUSED bool is_old)
+static uint64_t by_name_without_counters(struct matcher *matcher, const struct candidate *candidate,
+					 UNUSED bool is_old)
 {
 	return candidate->numbered
-		       ? hash_without_counters(candidate_signature(candidate), &courtship->renames)
+		       ? hash_without_counters(candidate_signature(candidate), &matcher->renames)
 		       : 0;
 }
 
 /* A line that was rewritten may hold another lambda than before. */
-static bool is_the_same_lambda(struct courtship *courtship, const struct candidate *old,
+static bool is_the_same_lambda(struct matcher *matcher, const struct candidate *old,
 			       const struct candidate *new)
 {
-	const struct line_map *map = candidate_line_map(courtship, new);
+	const struct line_map *map = candidate_line_map(matcher, new);
 	struct line_fate fate =
 		map ? line_map_follow(map, LINE_NEW, candidate_declaration(new).line)
 		    : (struct line_fate){0};
 
 	if (fate.rewritten)
-		return candidates_are_alike(courtship, old, new);
-	return fate.status == LINE_UNCHANGED || !candidate_body_is_telling(courtship, old) ||
-	       !candidate_body_is_telling(courtship, new) ||
-	       !candidates_are_strangers(courtship, old, new);
+		return candidates_are_alike(matcher, old, new);
+	return fate.status == LINE_UNCHANGED || !candidate_body_is_telling(matcher, old) ||
+	       !candidate_body_is_telling(matcher, new) ||
+	       !candidates_are_strangers(matcher, old, new);
 }
 
-void court_lambdas_by_source(struct courtship *courtship)
+void court_lambdas_by_source(struct matcher *matcher)
 {
-	courtship_round(courtship, REASON_NAME, by_line_and_name, nothing_changed_so_far);
-	court_by_place(courtship, is_untouched);
-	courtship_scored_round(courtship, REASON_DECLARATION, by_name_without_counters, score_body);
-	court_by_place(courtship, is_the_same_lambda);
+	matcher_round(matcher, REASON_NAME, by_line_and_name, nothing_changed_so_far);
+	court_by_place(matcher, is_untouched);
+	matcher_scored_round(matcher, REASON_DECLARATION, by_name_without_counters, score_body);
+	court_by_place(matcher, is_the_same_lambda);
 }
 
 static struct closures closures_of(const struct candidate *candidate)
@@ -140,27 +139,27 @@ static struct closures closures_of(const struct candidate *candidate)
 	return name_closures(candidate->numbered ? candidate_signature(candidate) : "");
 }
 
-static uint32_t partner_closure(const struct courtship *courtship, uint32_t closure, bool is_old)
+static uint32_t partner_closure(const struct matcher *matcher, uint32_t closure, bool is_old)
 {
-	return idmap_get(&courtship->closures, pack_ids(closure, is_old));
+	return idmap_get(&matcher->closures, pack_ids(closure, is_old));
 }
 
-void closures_learn(struct courtship *courtship, const struct candidate *old,
+void closures_learn(struct matcher *matcher, const struct candidate *old,
 		    const struct candidate *new)
 {
 	struct closures was = closures_of(old), is = closures_of(new);
 
 	for (size_t i = 0; was.count == is.count && i < was.count; i++) {
-		idmap_get_or_put(&courtship->closures, pack_ids(was.items[i], true), is.items[i]);
-		idmap_get_or_put(&courtship->closures, pack_ids(is.items[i], false), was.items[i]);
+		idmap_get_or_put(&matcher->closures, pack_ids(was.items[i], true), is.items[i]);
+		idmap_get_or_put(&matcher->closures, pack_ids(is.items[i], false), was.items[i]);
 	}
 }
 
-static bool partners_are_among(const struct courtship *courtship, const struct closures *own,
+static bool partners_are_among(const struct matcher *matcher, const struct closures *own,
 			       bool is_old, const struct closures *others)
 {
 	for (size_t i = 0; i < own->count; i++) {
-		uint32_t partner = partner_closure(courtship, own->items[i], is_old);
+		uint32_t partner = partner_closure(matcher, own->items[i], is_old);
 
 		if (partner != NO_ID && (i >= others->count || others->items[i] != partner))
 			return false;
@@ -168,76 +167,75 @@ static bool partners_are_among(const struct courtship *courtship, const struct c
 	return true;
 }
 
-bool closures_agree(struct courtship *courtship, const struct candidate *old,
+bool closures_agree(struct matcher *matcher, const struct candidate *old,
 		    const struct candidate *new)
 {
 	struct closures was = closures_of(old), is = closures_of(new);
 
-	return partners_are_among(courtship, &was, true, &is) &&
-	       partners_are_among(courtship, &is, false, &was);
+	return partners_are_among(matcher, &was, true, &is) &&
+	       partners_are_among(matcher, &is, false, &was);
 }
 
-static uint64_t by_own_code(struct courtship *courtship, const struct candidate *candidate,
-			    bool is_old)
+static uint64_t by_own_code(struct matcher *matcher, const struct candidate *candidate, bool is_old)
 {
-	return closures_of(candidate).is_of_one ? key_of_code(courtship, candidate, is_old) : 0;
+	return closures_of(candidate).is_of_one ? key_of_code(matcher, candidate, is_old) : 0;
 }
 
-static uint64_t by_paired_closures(struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_paired_closures(struct matcher *matcher, const struct candidate *candidate,
 				   bool is_old)
 {
 	struct closures closures = closures_of(candidate);
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < closures.count; i++) {
-		uint32_t partner = partner_closure(courtship, closures.items[i], is_old);
+		uint32_t partner = partner_closure(matcher, closures.items[i], is_old);
 
 		if (partner == NO_ID)
 			return 0;
 		hash = hash_words(is_old ? partner : closures.items[i], hash);
 	}
 	return hash ? hash_words(hash, hash_without_counters(candidate_signature(candidate),
-							     &courtship->renames))
+							     &matcher->renames))
 		    : 0;
 }
 
 /* `run<#1>` calls `#1` in both builds, and so has equal code, whichever lambda that is. */
-void court_lambdas_by_code(struct courtship *courtship)
+void court_lambdas_by_code(struct matcher *matcher)
 {
-	courtship_round(courtship, REASON_CODE, by_own_code, NULL);
-	courtship_round(courtship, REASON_CODE, by_paired_closures, NULL);
+	matcher_round(matcher, REASON_CODE, by_own_code, NULL);
+	matcher_round(matcher, REASON_CODE, by_paired_closures, NULL);
 }
 
-static uint64_t by_numbered_name(struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_numbered_name(struct matcher *matcher, const struct candidate *candidate,
 				 UNUSED bool is_old)
 {
 	const char *signature = candidate_signature(candidate);
 
 	return candidate->numbered
-		       ? hash_renamed(signature, signature + strlen(signature), &courtship->renames,
+		       ? hash_renamed(signature, signature + strlen(signature), &matcher->renames,
 				      hash_text(candidate->member.entry->function->unit, 0))
 		       : 0;
 }
 
-static bool is_undisputed(struct courtship *courtship, const struct candidate *old,
+static bool is_undisputed(struct matcher *matcher, const struct candidate *old,
 			  const struct candidate *new)
 {
-	uint32_t was = candidate_line(courtship, old), is = candidate_line(courtship, new);
+	uint32_t was = candidate_line(matcher, old), is = candidate_line(matcher, new);
 
-	if (!closures_agree(courtship, old, new))
+	if (!closures_agree(matcher, old, new))
 		return false;
 	if (was == NO_ID || is == NO_ID)
 		return true;
-	const struct line_pair *lines = courtship->query->pairs.lines.items;
+	const struct line_pair *lines = matcher->query->pairs.lines.items;
 
 	/* A line that lives on elsewhere has taken its lambda with it. */
 	if (was != is &&
 	    (lines[was].status == LINE_UNCHANGED || lines[is].status == LINE_UNCHANGED))
 		return false;
-	return lines[was].file == lines[is].file && candidates_are_alike(courtship, old, new);
+	return lines[was].file == lines[is].file && candidates_are_alike(matcher, old, new);
 }
 
-void court_lambdas_by_number(struct courtship *courtship)
+void court_lambdas_by_number(struct matcher *matcher)
 {
-	courtship_round(courtship, REASON_DECLARATION, by_numbered_name, is_undisputed);
+	matcher_round(matcher, REASON_DECLARATION, by_numbered_name, is_undisputed);
 }

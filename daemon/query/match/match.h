@@ -11,22 +11,22 @@ struct error *match_functions_and_lines(struct query *query);
 /* The rest is for what has things of its own to pair, such as streams. */
 
 /* Something that waits for a partner. */
-struct suitor {
+struct match_item {
 	uint64_t key; /* in this round; 0 sits it out */
 	void *thing;
 };
 
-typedef VEC(struct suitor) suitor_vec;
+typedef VEC(struct match_item) match_item_vec;
 
 /* Calls `join` for each key that exactly one of `old` and exactly one of `new` have. */
-void match_unique_keys(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
+void match_unique_keys(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
 		       void (*join)(void *context, void *old, void *new), void *context);
 /* Calls `join` for each two that score above 0 together, and better than with any other. */
-void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
+void match_best_scores(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
 		       double (*score)(void *context, void *old, void *new),
 		       void (*join)(void *context, void *old, void *new), void *context);
 /* Likewise, among those that have one key. It sorts the lists. */
-void match_best_of_each_key(struct pool *pool, suitor_vec *old, suitor_vec *new,
+void match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_vec *new,
 			    double (*score)(void *context, void *old, void *new),
 			    void (*join)(void *context, void *old, void *new), void *context);
 

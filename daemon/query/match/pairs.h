@@ -35,7 +35,7 @@ struct binary_pair {
 };
 
 struct function_member {
-	const struct entry *entry;
+	const struct name_entry *entry;
 	struct binary *binary; /* NULL if it is not at hand */
 	const char *dso;
 	bool inlined; /* the query saw it only as an inlined copy */

@@ -5,12 +5,12 @@
 #define SEVERAL (NO_ID - 1)
 #define MAX_SCORED_PAIRS 65536
 
-static struct idmap index_keys(struct pool *pool, const suitor_vec *suitors)
+static struct idmap index_keys(struct pool *pool, const match_item_vec *items)
 {
 	struct idmap by_key = {.pool = pool};
 
-	for (uint32_t i = 0; i < suitors->count; i++) {
-		uint64_t key = suitors->items[i].key;
+	for (uint32_t i = 0; i < items->count; i++) {
+		uint64_t key = items->items[i].key;
 
 		if (key && idmap_get_or_put(&by_key, key, i) != i)
 			idmap_put(&by_key, key, SEVERAL);
@@ -18,18 +18,18 @@ static struct idmap index_keys(struct pool *pool, const suitor_vec *suitors)
 	return by_key;
 }
 
-void match_unique_keys(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
+void match_unique_keys(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
 		       void (*join)(void *context, void *old, void *new), void *context)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct idmap olds = index_keys(scratch, old), news = index_keys(scratch, new);
 
 	job_poll();
-	vec_each (suitor, new) {
-		uint32_t partner = idmap_get(&olds, suitor->key);
+	vec_each (item, new) {
+		uint32_t partner = idmap_get(&olds, item->key);
 
-		if (partner < SEVERAL && idmap_get(&news, suitor->key) != SEVERAL)
-			join(context, old->items[partner].thing, suitor->thing);
+		if (partner < SEVERAL && idmap_get(&news, item->key) != SEVERAL)
+			join(context, old->items[partner].thing, item->thing);
 	}
 }
 
@@ -45,7 +45,7 @@ static void consider(struct favourite *favourite, double score, uint32_t partner
 			(struct favourite){score, score > favourite->score ? partner : SEVERAL};
 }
 
-void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_vec *new,
+void match_best_scores(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
 		       double (*score)(void *context, void *old, void *new),
 		       void (*join)(void *context, void *old, void *new), void *context)
 {
@@ -72,28 +72,28 @@ void match_best_scores(struct pool *pool, const suitor_vec *old, const suitor_ve
 
 static int compare_keys(const void *a, const void *b)
 {
-	return COMPARE(((const struct suitor *)a)->key, ((const struct suitor *)b)->key);
+	return COMPARE(((const struct match_item *)a)->key, ((const struct match_item *)b)->key);
 }
 
 /* Takes those with the key off the front of a sorted list. */
-static suitor_vec take_key(suitor_vec *rest, uint64_t key)
+static match_item_vec take_key(match_item_vec *rest, uint64_t key)
 {
-	suitor_vec taken = {.items = rest->items};
+	match_item_vec taken = {.items = rest->items};
 
 	for (; rest->count && rest->items->key == key; rest->items++, rest->count--)
 		taken.count++;
 	return taken;
 }
 
-void match_best_of_each_key(struct pool *pool, suitor_vec *old, suitor_vec *new,
+void match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_vec *new,
 			    double (*score)(void *context, void *old, void *new),
 			    void (*join)(void *context, void *old, void *new), void *context)
 {
 	vec_sort(old, compare_keys);
 	vec_sort(new, compare_keys);
-	for (suitor_vec olds = *old, news = *new; olds.count &&news.count;) {
+	for (match_item_vec olds = *old, news = *new; olds.count &&news.count;) {
 		uint64_t key = LESSER(olds.items->key, news.items->key);
-		suitor_vec these = take_key(&olds, key), those = take_key(&news, key);
+		match_item_vec these = take_key(&olds, key), those = take_key(&news, key);
 
 		if (key && these.count && those.count)
 			match_best_scores(pool, &these, &those, score, join, context);

@@ -19,22 +19,22 @@ static const struct function *function_of(const struct candidate *candidate)
 	return candidate->member.entry->function;
 }
 
-static uint64_t by_identity(UNUSED struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_identity(UNUSED struct matcher *matcher, const struct candidate *candidate,
 			    UNUSED bool is_old)
 {
-	const struct entry *entry = candidate->member.entry;
+	const struct name_entry *entry = candidate->member.entry;
 
 	return entry->function ? (uintptr_t)entry->function : hash_text(entry->name, 0);
 }
 
 /* Not for a list of symbols, whose addresses are those of one boot. */
-static uint64_t by_address(struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_address(struct matcher *matcher, const struct candidate *candidate,
 			   UNUSED bool is_old)
 {
 	const struct function_member *member = &candidate->member;
 
 	if (member->entry->symbol == NO_ID || binary_machine(member->binary) == EM_NONE ||
-	    !match_is_one_build(member->binary, courtship->new.items[0]->member.binary))
+	    !match_is_one_build(member->binary, matcher->new.items[0]->member.binary))
 		return 0;
 	return hash_words(binary_symbol(member->binary, member->entry->symbol)->start, 0);
 }
@@ -50,17 +50,17 @@ static uint64_t full_name(const struct candidate *candidate, bool with_unit, boo
 	return function && with_path ? hash_text(path_in_build_tree(function->file), hash) : hash;
 }
 
-static uint64_t by_path(UNUSED struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_path(UNUSED struct matcher *matcher, const struct candidate *candidate,
 			UNUSED bool is_old)
 {
 	return candidate->numbered ? 0 : full_name(candidate, true, true);
 }
 
 /* Without debug information, only their hashes tell Rust's generic instances apart. */
-static uint64_t by_linkage_name(UNUSED struct courtship *courtship,
-				const struct candidate *candidate, UNUSED bool is_old)
+static uint64_t by_linkage_name(UNUSED struct matcher *matcher, const struct candidate *candidate,
+				UNUSED bool is_old)
 {
-	const struct entry *entry = candidate->member.entry;
+	const struct name_entry *entry = candidate->member.entry;
 
 	if (candidate->numbered || !entry->function || entry->symbol == NO_ID)
 		return 0;
@@ -71,20 +71,20 @@ static uint64_t by_linkage_name(UNUSED struct courtship *courtship,
 			  full_name(candidate, true, true));
 }
 
-static uint64_t by_unit(UNUSED struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_unit(UNUSED struct matcher *matcher, const struct candidate *candidate,
 			UNUSED bool is_old)
 {
 	return candidate->numbered ? 0 : full_name(candidate, true, false);
 }
 
-static uint64_t by_signature(UNUSED struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_signature(UNUSED struct matcher *matcher, const struct candidate *candidate,
 			     UNUSED bool is_old)
 {
 	return candidate->numbered ? 0 : full_name(candidate, false, false);
 }
 
-static uint64_t by_printed_name(UNUSED struct courtship *courtship,
-				const struct candidate *candidate, UNUSED bool is_old)
+static uint64_t by_printed_name(UNUSED struct matcher *matcher, const struct candidate *candidate,
+				UNUSED bool is_old)
 {
 	return candidate->numbered ? 0 : hash_text(candidate->member.entry->name, 0);
 }
@@ -96,7 +96,7 @@ static bool neither_has_twin(const struct candidate *old, const struct candidate
 	       !has_twin(new, old->member.binary, likeness);
 }
 
-static bool no_twin_in_its_path(UNUSED struct courtship *courtship, const struct candidate *old,
+static bool no_twin_in_its_path(UNUSED struct matcher *matcher, const struct candidate *old,
 				const struct candidate *new)
 {
 	return neither_has_twin(old, new, LIKE_IN_PATH_TOO);
@@ -112,7 +112,7 @@ static bool may_be_namesakes(const struct candidate *old, const struct candidate
 	       !same_text(base_name(was->file->path), base_name(is->file->path));
 }
 
-static bool is_one_name(UNUSED struct courtship *courtship, const struct candidate *old,
+static bool is_one_name(UNUSED struct matcher *matcher, const struct candidate *old,
 			const struct candidate *new)
 {
 	return !may_be_namesakes(old, new) &&
@@ -122,7 +122,7 @@ static bool is_one_name(UNUSED struct courtship *courtship, const struct candida
 static bool is_overloaded(const struct query *query, const struct candidate *founder)
 {
 	vec_each (pair, &query->pairs.functions) {
-		const struct entry *entry = pair->sides[founder->side].entry;
+		const struct name_entry *entry = pair->sides[founder->side].entry;
 
 		if (entry && pair != &query->pairs.functions.items[founder->pair] &&
 		    pair->binary == founder->binary_pair &&
@@ -133,22 +133,22 @@ static bool is_overloaded(const struct query *query, const struct candidate *fou
 }
 
 /* Parameters can change, but another overload or generic instance is another function. */
-static bool changed_its_parameters(struct courtship *courtship, const struct candidate *old,
+static bool changed_its_parameters(struct matcher *matcher, const struct candidate *old,
 				   const struct candidate *new)
 {
 	const struct function *was = function_of(old), *is = function_of(new);
 
-	if (!is_one_name(courtship, old, new))
+	if (!is_one_name(matcher, old, new))
 		return false;
 	if (!was || !is || !was->file != !is->file)
 		return true;
-	return hash_generic_arguments(was->signature, &courtship->renames) ==
-		       hash_generic_arguments(is->signature, &courtship->renames) &&
-	       !is_overloaded(courtship->query, old);
+	return hash_generic_arguments(was->signature, &matcher->renames) ==
+		       hash_generic_arguments(is->signature, &matcher->renames) &&
+	       !is_overloaded(matcher->query, old);
 }
 
 /* gcc gives a function the line of its name, and clang that of its parameters. */
-static bool changed_parameters_in_place(struct courtship *courtship, const struct candidate *old,
+static bool changed_parameters_in_place(struct matcher *matcher, const struct candidate *old,
 					const struct candidate *new)
 {
 	const struct function *was = function_of(old), *is = function_of(new);
@@ -157,26 +157,26 @@ static bool changed_parameters_in_place(struct courtship *courtship, const struc
 	    (GREATER(was->line, is->line) - LESSER(was->line, is->line) > 1 ||
 	     hash_kind_of_member(was->signature) != hash_kind_of_member(is->signature)))
 		return false;
-	return changed_its_parameters(courtship, old, new);
+	return changed_its_parameters(matcher, old, new);
 }
 
-static bool changed_parameters_elsewhere(struct courtship *courtship, const struct candidate *old,
+static bool changed_parameters_elsewhere(struct matcher *matcher, const struct candidate *old,
 					 const struct candidate *new)
 {
-	return !candidates_both_live_on(courtship, old, new) &&
-	       changed_its_parameters(courtship, old, new);
+	return !candidates_both_live_on(matcher, old, new) &&
+	       changed_its_parameters(matcher, old, new);
 }
 
-static bool has_moved(struct courtship *courtship, const struct candidate *old,
+static bool has_moved(struct matcher *matcher, const struct candidate *old,
 		      const struct candidate *new)
 {
-	return may_be_namesakes(old, new) && !candidates_are_strangers(courtship, old, new);
+	return may_be_namesakes(old, new) && !candidates_are_strangers(matcher, old, new);
 }
 
 /* Zeros if it has no code, or too little. */
 static struct fingerprint telling_code(const struct candidate *candidate)
 {
-	const struct entry *entry = candidate->member.entry;
+	const struct name_entry *entry = candidate->member.entry;
 	struct fingerprint code = {0};
 
 	if (entry->function && entry->symbol != NO_ID)
@@ -184,43 +184,43 @@ static struct fingerprint telling_code(const struct candidate *candidate)
 	return code.instructions >= FEWEST_TELLING_INSTRUCTIONS ? code : (struct fingerprint){0};
 }
 
-uint64_t key_of_code(UNUSED struct courtship *courtship, const struct candidate *candidate,
+uint64_t key_of_code(UNUSED struct matcher *matcher, const struct candidate *candidate,
 		     UNUSED bool is_old)
 {
 	return telling_code(candidate).hash;
 }
 
-static uint64_t by_shape(UNUSED struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_shape(UNUSED struct matcher *matcher, const struct candidate *candidate,
 			 UNUSED bool is_old)
 {
 	return telling_code(candidate).shape;
 }
 
-static double renamed_with_its_callees(struct courtship *courtship, const struct candidate *old,
+static double renamed_with_its_callees(struct matcher *matcher, const struct candidate *old,
 				       const struct candidate *new)
 {
-	return closures_agree(courtship, old, new) &&
-	       fingerprints_equal_but_for_names(courtship->scratch, old->member.binary,
+	return closures_agree(matcher, old, new) &&
+	       fingerprints_equal_but_for_names(matcher->scratch, old->member.binary,
 						old->member.entry->symbol, new->member.binary,
 						new->member.entry->symbol);
 }
 
-static uint64_t by_code_and_name(struct courtship *courtship, const struct candidate *candidate,
+static uint64_t by_code_and_name(struct matcher *matcher, const struct candidate *candidate,
 				 bool is_old)
 {
-	uint64_t code = key_of_code(courtship, candidate, is_old);
+	uint64_t code = key_of_code(matcher, candidate, is_old);
 
 	return code ? hash_text(candidate_signature(candidate), code) : 0;
 }
 
 /* Several functions have its name in its file, so that the name settled nothing. */
-static bool shares_its_name(const struct courtship *courtship, const struct candidate *candidate,
+static bool shares_its_name(const struct matcher *matcher, const struct candidate *candidate,
 			    bool is_old)
 {
 	enum {
 		MOST_COMPARED = 1024
 	};
-	const candidate_vec *others = is_old ? &courtship->new : &courtship->old;
+	const candidate_vec *others = is_old ? &matcher->new : &matcher->old;
 
 	for (size_t i = 0; i < LESSER(others->count, MOST_COMPARED); i++)
 		if (same_text(candidate_signature(others->items[i]),
@@ -231,34 +231,33 @@ static bool shares_its_name(const struct courtship *courtship, const struct cand
 }
 
 /* Only what the other build lacks altogether can have been renamed. */
-static bool may_be_renamed(struct courtship *courtship, const struct candidate *candidate,
-			   bool is_old)
+static bool may_be_renamed(struct matcher *matcher, const struct candidate *candidate, bool is_old)
 {
-	const struct candidate *other = is_old ? courtship->new.items[0] : courtship->old.items[0];
+	const struct candidate *other = is_old ? matcher->new.items[0] : matcher->old.items[0];
 
 	if (!function_of(candidate) || candidate->side == other->side ||
 	    candidate->member.binary == other->member.binary)
 		return false;
 	return candidate->numbered ||
 	       !has_twin(candidate, other->member.binary, LIKE_IN_SIGNATURE_AND_UNIT) ||
-	       shares_its_name(courtship, candidate, is_old);
+	       shares_its_name(matcher, candidate, is_old);
 }
 
 /* Returns whether any of them would be a row of its own, and so is worth reading sources for. */
-static bool keep_renamable(struct courtship *courtship)
+static bool keep_renamable(struct matcher *matcher)
 {
-	bool *keep = pool_new_array(courtship->scratch, bool,
-				    courtship->old.count + courtship->new.count),
+	bool *keep = pool_new_array(matcher->scratch, bool,
+				    matcher->old.count + matcher->new.count),
 	     *flag = keep;
-	bool matters = courtship->query->request->unfold_inlining ||
-		       query_seeks_inlined_functions(courtship->query);
+	bool matters = matcher->query->request->unfold_inlining ||
+		       query_seeks_inlined_functions(matcher->query);
 
-	vec_each (old, &courtship->old)
-		*flag++ = may_be_renamed(courtship, *old, true);
-	vec_each (new, &courtship->new)
-		*flag++ = may_be_renamed(courtship, *new, false);
+	vec_each (old, &matcher->old)
+		*flag++ = may_be_renamed(matcher, *old, true);
+	vec_each (new, &matcher->new)
+		*flag++ = may_be_renamed(matcher, *new, false);
 	for (size_t which = 0; which < 2; which++) {
-		candidate_vec *list = which ? &courtship->new : &courtship->old;
+		candidate_vec *list = which ? &matcher->new : &matcher->old;
 		size_t kept = 0;
 
 		vec_each (candidate, list) {
@@ -269,7 +268,7 @@ static bool keep_renamable(struct courtship *courtship)
 		}
 		list->count = kept;
 	}
-	return matters && courtship->old.count && courtship->new.count;
+	return matters && matcher->old.count && matcher->new.count;
 }
 
 struct declaring_files {
@@ -291,17 +290,17 @@ static bool has_one_waiting(const struct declaring_files *files, const struct so
 }
 
 /* A file that lives on must not look renamed, just because all of its new functions have paired. */
-static void offer_counterparts(struct courtship *courtship, struct declaring_files *files)
+static void offer_counterparts(struct matcher *matcher, struct declaring_files *files)
 {
-	vec_each (candidate, courtship->whole_build) {
+	vec_each (candidate, matcher->whole_build) {
 		const struct function *is = function_of(*candidate);
 
 		if (!is || (*candidate)->pair == NO_ID)
 			continue;
 		const struct function_member *members =
-			courtship->query->pairs.functions.items[(*candidate)->pair].sides;
+			matcher->query->pairs.functions.items[(*candidate)->pair].sides;
 
-		for (uint32_t side = 0; side < courtship->new_side; side++) {
+		for (uint32_t side = 0; side < matcher->new_side; side++) {
 			const struct function *was =
 				members[side].entry ? members[side].entry->function : NULL;
 
@@ -311,72 +310,72 @@ static void offer_counterparts(struct courtship *courtship, struct declaring_fil
 			offer_file(files, (struct file_use){side, members[side].binary, was->file},
 				   false);
 			offer_file(files,
-				   (struct file_use){courtship->new_side,
-						     (*candidate)->member.binary, is->file},
+				   (struct file_use){matcher->new_side, (*candidate)->member.binary,
+						     is->file},
 				   false);
 		}
 	}
 }
 
-static void pair_declaring_files(struct courtship *courtship)
+static void pair_declaring_files(struct matcher *matcher)
 {
-	struct declaring_files files = {.seen.pool = courtship->scratch};
+	struct declaring_files files = {.seen.pool = matcher->scratch};
 
-	for (size_t i = 0; i < courtship->old.count + courtship->new.count; i++) {
+	for (size_t i = 0; i < matcher->old.count + matcher->new.count; i++) {
 		const struct candidate *candidate =
-			i < courtship->old.count ? courtship->old.items[i]
-						 : courtship->new.items[i - courtship->old.count];
+			i < matcher->old.count ? matcher->old.items[i]
+					       : matcher->new.items[i - matcher->old.count];
 
 		offer_file(&files,
 			   (struct file_use){candidate->side, candidate->member.binary,
 					     candidate_declaration(candidate).file},
 			   true);
 	}
-	offer_counterparts(courtship, &files);
-	match_files(courtship->query, &files.uses);
+	offer_counterparts(matcher, &files);
+	match_files(matcher->query, &files.uses);
 }
 
-static size_t lessons(const struct courtship *courtship)
+static size_t lessons(const struct matcher *matcher)
 {
-	return courtship->renames.count + courtship->closures.count;
+	return matcher->renames.count + matcher->closures.count;
 }
 
-static void court_the_renamed(struct courtship *courtship)
+static void court_the_renamed(struct matcher *matcher)
 {
-	pair_declaring_files(courtship);
-	courtship_round(courtship, REASON_NAME, by_printed_name, changed_parameters_elsewhere);
-	courtship->is_learning = true;
-	courtship_round(courtship, REASON_NAME, by_signature, has_moved);
-	for (size_t pass = 0, known = SIZE_MAX; pass < MOST_PASSES && known != lessons(courtship);
+	pair_declaring_files(matcher);
+	matcher_round(matcher, REASON_NAME, by_printed_name, changed_parameters_elsewhere);
+	matcher->is_learning = true;
+	matcher_round(matcher, REASON_NAME, by_signature, has_moved);
+	for (size_t pass = 0, known = SIZE_MAX; pass < MOST_PASSES && known != lessons(matcher);
 	     pass++) {
-		known = lessons(courtship);
-		court_lambdas_by_source(courtship);
-		court_by_declaration(courtship);
-		court_lambdas_by_code(courtship);
-		courtship_round(courtship, REASON_NAME, by_code_and_name, closures_agree);
-		courtship_round(courtship, REASON_CODE, key_of_code, closures_agree);
-		court_by_body(courtship);
-		courtship_scored_round(courtship, REASON_CODE, by_shape, renamed_with_its_callees);
+		known = lessons(matcher);
+		court_lambdas_by_source(matcher);
+		court_by_declaration(matcher);
+		court_lambdas_by_code(matcher);
+		matcher_round(matcher, REASON_NAME, by_code_and_name, closures_agree);
+		matcher_round(matcher, REASON_CODE, key_of_code, closures_agree);
+		court_by_body(matcher);
+		matcher_scored_round(matcher, REASON_CODE, by_shape, renamed_with_its_callees);
 	}
-	court_lambdas_by_number(courtship);
-	courtship->is_learning = false;
+	court_lambdas_by_number(matcher);
+	matcher->is_learning = false;
 }
 
-void courtship_run(struct courtship *courtship)
+void matcher_run(struct matcher *matcher)
 {
-	courtship_round(courtship, REASON_NAME, by_identity, NULL);
-	if (courtship->query->request->by_name || !courtship->new.count)
+	matcher_round(matcher, REASON_NAME, by_identity, NULL);
+	if (matcher->query->request->by_name || !matcher->new.count)
 		return;
-	courtship->new_side = courtship->new.items[0]->side;
-	courtship->renames = courtship->closures = courtship->body_ids =
-		(struct idmap){.pool = courtship->scratch};
-	courtship_round(courtship, REASON_NAME, by_address, NULL);
-	courtship_round(courtship, REASON_NAME, by_path, NULL);
-	courtship_round(courtship, REASON_NAME, by_linkage_name, NULL);
-	courtship_round(courtship, REASON_NAME, by_unit, no_twin_in_its_path);
-	courtship_round(courtship, REASON_NAME, by_signature, is_one_name);
-	courtship_round(courtship, REASON_NAME, by_printed_name, changed_parameters_in_place);
-	court_jit_functions(courtship);
-	if (courtship->old.count && courtship->new.count &&keep_renamable(courtship))
-		court_the_renamed(courtship);
+	matcher->new_side = matcher->new.items[0]->side;
+	matcher->renames = matcher->closures = matcher->body_ids =
+		(struct idmap){.pool = matcher->scratch};
+	matcher_round(matcher, REASON_NAME, by_address, NULL);
+	matcher_round(matcher, REASON_NAME, by_path, NULL);
+	matcher_round(matcher, REASON_NAME, by_linkage_name, NULL);
+	matcher_round(matcher, REASON_NAME, by_unit, no_twin_in_its_path);
+	matcher_round(matcher, REASON_NAME, by_signature, is_one_name);
+	matcher_round(matcher, REASON_NAME, by_printed_name, changed_parameters_in_place);
+	court_jit_functions(matcher);
+	if (matcher->old.count && matcher->new.count &&keep_renamable(matcher))
+		court_the_renamed(matcher);
 }

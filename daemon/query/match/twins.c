@@ -15,7 +15,7 @@ static bool are_twins(const struct function *a, const struct function *b, enum l
 
 bool has_twin(const struct candidate *candidate, struct binary *binary, enum likeness likeness)
 {
-	const struct entry *entry = candidate->member.entry;
+	const struct name_entry *entry = candidate->member.entry;
 
 	if (!entry->function || !binary)
 		return false;

@@ -24,7 +24,7 @@ enum condition {
 	IF_START_UNSEEN,
 };
 
-static const struct round {
+static const struct block_round {
 	unsigned parts;
 	enum condition condition;
 } rounds[] = {
@@ -42,9 +42,9 @@ static const struct round {
 	{OFFSETS, IF_EDITED},
 };
 
-struct pairing {
+struct block_pairing {
 	struct blocks *blocks;
-	const struct round *round;
+	const struct block_round *round;
 };
 
 static uint64_t line_key(const struct flow *flow, const struct block_end *end, unsigned parts)
@@ -79,7 +79,7 @@ static bool meets(enum condition condition, const struct block *block)
 
 static void join(void *context, void *old_block, void *new_block)
 {
-	const struct pairing *pairing = context;
+	const struct block_pairing *pairing = context;
 	const struct flow *flow = pairing->blocks->flow;
 	struct block *old = old_block, *new = new_block;
 
@@ -93,46 +93,46 @@ static void join(void *context, void *old_block, void *new_block)
 
 static int by_key_and_address(const void *left, const void *right)
 {
-	const struct suitor *a = left, *b = right;
+	const struct match_item *a = left, *b = right;
 	const struct block *a_block = a->thing, *b_block = b->thing;
 
 	return a->key != b->key ? COMPARE(a->key, b->key)
 				: COMPARE(a_block->end.offset, b_block->end.offset);
 }
 
-static void number_equal_keys(suitor_vec *suitors)
+static void number_equal_keys(match_item_vec *items)
 {
-	vec_sort(suitors, by_key_and_address);
-	for (size_t first = 0, end = 0; first < suitors->count; first = end) {
-		uint64_t key = suitors->items[first].key;
+	vec_sort(items, by_key_and_address);
+	for (size_t first = 0, end = 0; first < items->count; first = end) {
+		uint64_t key = items->items[first].key;
 
-		while (end < suitors->count && suitors->items[end].key == key)
+		while (end < items->count && items->items[end].key == key)
 			end++;
 		for (size_t i = first; i < end; i++) {
 			uint64_t place[] = {i - first, end - first};
 
-			suitors->items[i].key = hash_bytes(place, sizeof(place), key) | 1;
+			items->items[i].key = hash_bytes(place, sizeof(place), key) | 1;
 		}
 	}
 }
 
-static void play_round(struct blocks *blocks, const struct round *round)
+static void play_round(struct blocks *blocks, const struct block_round *round)
 {
 	SCRATCH_POOL(scratch, blocks->flow->query->pool);
-	suitor_vec suitors[FLOW_SIDES] = {0};
+	match_item_vec items[FLOW_SIDES] = {0};
 
 	job_poll();
 	for (uint32_t side = 0; side < FLOW_SIDES; side++) {
 		vec_each (block, &blocks->sides[side].blocks)
 			if (!block->partner)
-				vec_push(scratch, &suitors[side],
-					 (struct suitor){key_of(blocks->flow, block, round->parts),
-							 block});
+				vec_push(scratch, &items[side],
+					 (struct match_item){
+						 key_of(blocks->flow, block, round->parts), block});
 		if (round->parts & IN_ORDER)
-			number_equal_keys(&suitors[side]);
+			number_equal_keys(&items[side]);
 	}
-	match_unique_keys(scratch, &suitors[0], &suitors[1], join,
-			  &(struct pairing){blocks, round});
+	match_unique_keys(scratch, &items[0], &items[1], join,
+			  &(struct block_pairing){blocks, round});
 }
 
 static void add_rows(struct blocks *blocks, const struct block *old, const struct block *new)

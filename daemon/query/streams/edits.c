@@ -15,7 +15,7 @@ enum {
 };
 
 /* A symbol that a run branched in. */
-struct body {
+struct branched_symbol {
 	struct flow_run *run;
 	struct binary *binary;
 	id_vec frames;
@@ -26,7 +26,7 @@ struct body {
 struct counter {
 	struct flow *flow;
 	struct pool *pool;
-	VEC(struct body) bodies;
+	VEC(struct branched_symbol) bodies;
 	struct interner changed_names;
 };
 
@@ -56,13 +56,13 @@ static void gather_bodies(struct counter *counter, struct flow_run *own, uint32_
 
 		if (id >= counter->bodies.count)
 			vec_push(counter->pool, &counter->bodies,
-				 (struct body){own, .binary = dso->binding->binary});
+				 (struct branched_symbol){own, .binary = dso->binding->binary});
 		vec_push(counter->pool, &counter->bodies.items[id].frames, *frame);
 	}
 }
 
 /* Where the code cannot be decoded, every byte stands for an instruction. */
-static void locate_instructions(struct pool *pool, struct body *body)
+static void locate_instructions(struct pool *pool, struct branched_symbol *body)
 {
 	SCRATCH_POOL(scratch, pool);
 	uint32_t id = body->run->spots[body->frames.items[0]].symbol;
@@ -106,7 +106,7 @@ static void pair_files(struct counter *counter)
 		match_files(counter->flow->query, &uses);
 }
 
-struct reader {
+struct edit_reader {
 	struct counter *counter;
 	uint32_t side;
 	struct idmap lines_with_code;
@@ -118,7 +118,7 @@ static uint64_t line_key(const struct source_file *file, uint32_t line)
 }
 
 /* The optimizer merged these lines into others, so they count with the next that has code. */
-static bool lines_above_are_edited(const struct reader *reader, const struct line_map *map,
+static bool lines_above_are_edited(const struct edit_reader *reader, const struct line_map *map,
 				   const struct location *at)
 {
 	if (!at->function || at->function->file != at->file)
@@ -145,7 +145,7 @@ static bool is_named_as_changed(const struct counter *counter, const struct func
 	return true;
 }
 
-static void judge_level(const struct reader *reader, const struct location *at,
+static void judge_level(const struct edit_reader *reader, const struct location *at,
 			struct code_counts *one)
 {
 	struct query *query = reader->counter->flow->query;
@@ -168,9 +168,9 @@ static void judge_level(const struct reader *reader, const struct location *at,
 
 /* For each instruction, and for the end, the counts of those before it. */
 static const struct code_counts *count_instructions(struct counter *counter, struct pool *pool,
-						    const struct body *body)
+						    const struct branched_symbol *body)
 {
-	struct reader reader = {counter, body->run->run->side, {.pool = pool}};
+	struct edit_reader reader = {counter, body->run->run->side, {.pool = pool}};
 	struct code_counts *sums =
 		pool_new_array(pool, struct code_counts, body->addresses.count + 1);
 
@@ -193,14 +193,14 @@ static const struct code_counts *count_instructions(struct counter *counter, str
 	return sums;
 }
 
-static size_t instruction_at(const struct body *body, uint64_t address)
+static size_t instruction_at(const struct branched_symbol *body, uint64_t address)
 {
 	size_t up_to = count_up_to(body->addresses.items, body->addresses.count, address);
 
 	return up_to ? up_to - 1 : 0;
 }
 
-static void count_body(struct counter *counter, const struct body *body)
+static void count_body(struct counter *counter, const struct branched_symbol *body)
 {
 	SCRATCH_POOL(scratch, counter->pool);
 	const struct code_counts *sums = count_instructions(counter, scratch, body);

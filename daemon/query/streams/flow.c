@@ -124,12 +124,12 @@ static void warn_of_offsets(const struct flow *flow, const struct run *run)
 	}
 }
 
-struct build {
+struct flow_build {
 	const struct run *run;
 	uint32_t dso;
 };
 
-static bool is_one_build(struct build a, struct build b)
+static bool is_one_build(struct flow_build a, struct flow_build b)
 {
 	const struct binary *binary = a.run->dsos[a.dso].binding->binary;
 
@@ -143,13 +143,14 @@ static bool is_one_build(struct build a, struct build b)
 static void compare_builds(struct flow *flow)
 {
 	const struct query *query = flow->query;
-	struct build *old = pool_new_array(query->pool, struct build, query->pairs.binaries.count);
+	struct flow_build *old =
+		pool_new_array(query->pool, struct flow_build, query->pairs.binaries.count);
 
 	flow->builds_differ = pool_new_array(query->pool, bool, query->pairs.binaries.count);
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
 		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
 			uint32_t pair = run->dsos[id].binary;
-			struct build build = {run, id};
+			struct flow_build build = {run, id};
 
 			if (!run->dsos[id].binding)
 				continue;

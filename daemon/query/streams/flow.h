@@ -26,7 +26,7 @@ enum mark {
 };
 
 /* A line of a function; without lines, an offset in it; without a name, an offset in a binary. */
-struct site {
+struct flow_site {
 	uint32_t function, line; /* pair ids; `line` can be NO_ID */
 	uint64_t offset;
 	uint64_t in_cold_part;
@@ -70,7 +70,7 @@ struct flow {
 	struct flow_request request;
 	struct flow_run *runs;
 	/* In the order of names and lines, which neither sampling nor a shift of lines changes. */
-	VEC(struct site) sites;
+	VEC(struct flow_site) sites;
 	bool *builds_differ;	   /* by binary pair: or may, where one is not at hand */
 	uint8_t *function_changes; /* by function pair */
 	bool *names_found;	   /* by name in `changed_functions` */

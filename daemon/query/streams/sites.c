@@ -2,14 +2,14 @@
 #include "base/job.h"
 #include "query/streams/flow.h"
 
-struct finder {
+struct site_finder {
 	struct flow *flow;
 	struct interner sites;
 	/* By function pair, a bit for each side. */
 	uint8_t *seen, *seen_with_lines;
 };
 
-static void note_lines(struct finder *finder, const struct run *run)
+static void note_lines(struct site_finder *finder, const struct run *run)
 {
 	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
 		const struct step *outermost = run_steps(run, frame).first;
@@ -20,11 +20,11 @@ static void note_lines(struct finder *finder, const struct run *run)
 	}
 }
 
-static struct site site_by_offset(const struct run *run, uint32_t frame)
+static struct flow_site site_by_offset(const struct run *run, uint32_t frame)
 {
 	struct code_point point = run_code_point(run, frame);
-	struct site site = {run_steps(run, frame).first->function, NO_ID,
-			    run->index->frames.items[frame].offset, false};
+	struct flow_site site = {run_steps(run, frame).first->function, NO_ID,
+				 run->index->frames.items[frame].offset, false};
 
 	if (point.symbol != NO_ID) {
 		const struct symbol *symbol = binary_symbol(point.binary, point.symbol);
@@ -36,8 +36,8 @@ static struct site site_by_offset(const struct run *run, uint32_t frame)
 }
 
 /* Lines serve only if every side that has the function has them. */
-static struct site site_of(const struct finder *finder, const struct run *run, uint32_t frame,
-			   const struct step *step)
+static struct flow_site site_of(const struct site_finder *finder, const struct run *run,
+				uint32_t frame, const struct step *step)
 {
 	const struct step *outermost = run_steps(run, frame).first;
 
@@ -46,10 +46,10 @@ static struct site site_of(const struct finder *finder, const struct run *run, u
 	if (step->line == NO_ID ||
 	    finder->seen[outermost->function] != finder->seen_with_lines[outermost->function])
 		return site_by_offset(run, frame);
-	return (struct site){step->function, step->line, 0, false};
+	return (struct flow_site){step->function, step->line, 0, false};
 }
 
-static void intern_sites(struct finder *finder, struct flow_run *own)
+static void intern_sites(struct site_finder *finder, struct flow_run *own)
 {
 	const struct run *run = own->run;
 
@@ -58,7 +58,7 @@ static void intern_sites(struct finder *finder, struct flow_run *own)
 	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
 		job_poll_at(frame);
 		for (uint32_t i = run->first_step[frame]; i < run->first_step[frame + 1]; i++) {
-			struct site site = site_of(finder, run, frame, &run->steps[i]);
+			struct flow_site site = site_of(finder, run, frame, &run->steps[i]);
 
 			own->step_sites[i] = interner_add(&finder->sites, &site, sizeof(site));
 		}
@@ -68,11 +68,12 @@ static void intern_sites(struct finder *finder, struct flow_run *own)
 struct ranked_site {
 	const char *name;
 	uint64_t number;
-	struct site site;
+	struct flow_site site;
 	uint32_t id;
 };
 
-static struct ranked_site ranked(const struct query *query, const struct site *site, uint32_t id)
+static struct ranked_site ranked(const struct query *query, const struct flow_site *site,
+				 uint32_t id)
 {
 	uint64_t number = site->offset;
 
@@ -95,7 +96,7 @@ static int compare_sites(const void *left, const void *right)
 }
 
 /* Returns the new id of each. */
-static const uint32_t *sort_sites(struct finder *finder, struct pool *scratch)
+static const uint32_t *sort_sites(struct site_finder *finder, struct pool *scratch)
 {
 	struct flow *flow = finder->flow;
 	uint32_t *new_ids = pool_ids(scratch, finder->sites.keys.count);
@@ -126,9 +127,10 @@ void flow_find_sites(struct flow *flow)
 {
 	const struct query *query = flow->query;
 	SCRATCH_POOL(scratch, query->pool);
-	struct finder finder = {flow, interner_in(scratch),
-				pool_new_array(scratch, uint8_t, query->pairs.functions.count),
-				pool_new_array(scratch, uint8_t, query->pairs.functions.count)};
+	struct site_finder finder = {
+		flow, interner_in(scratch),
+		pool_new_array(scratch, uint8_t, query->pairs.functions.count),
+		pool_new_array(scratch, uint8_t, query->pairs.functions.count)};
 
 	for (uint32_t i = 0; i < query->run_count; i++)
 		note_lines(&finder, &query->runs[i]);

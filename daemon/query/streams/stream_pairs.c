@@ -5,7 +5,7 @@
 #include "query/streams/path.h"
 #include "query/streams/streams.h"
 
-struct pairing {
+struct stream_pairing {
 	struct streams *streams;
 	struct pool *scratch;
 	uint32_t *partners[FLOW_SIDES];
@@ -34,7 +34,7 @@ bool stream_frame_is_changed(const struct stream_pair *pair, uint32_t side, size
 
 static void join(void *context, void *old, void *new)
 {
-	struct pairing *pairing = context;
+	struct stream_pairing *pairing = context;
 	const struct stream_side *sides = pairing->streams->sides;
 	uint32_t old_id = (uint32_t)((struct stream *)old - sides[0].streams.items);
 	uint32_t new_id = (uint32_t)((struct stream *)new - sides[1].streams.items);
@@ -43,7 +43,7 @@ static void join(void *context, void *old, void *new)
 	pairing->partners[1][new_id] = old_id;
 }
 
-static void pair_equal_frames(struct pairing *pairing)
+static void pair_equal_frames(struct stream_pairing *pairing)
 {
 	struct stream_side *sides = pairing->streams->sides;
 
@@ -83,10 +83,10 @@ static uint64_t blurred_key(const struct flow *flow, const struct stream *stream
 	       1;
 }
 
-static void pair_across_edits(struct pairing *pairing, enum blur blur)
+static void pair_across_edits(struct stream_pairing *pairing, enum blur blur)
 {
 	struct path path = {.pool = pairing->scratch};
-	suitor_vec suitors[FLOW_SIDES] = {0};
+	match_item_vec items[FLOW_SIDES] = {0};
 	id_vec sites = {0};
 
 	for (uint32_t side = 0; side < FLOW_SIDES; side++)
@@ -95,12 +95,13 @@ static void pair_across_edits(struct pairing *pairing, enum blur blur)
 
 			job_poll_at(id);
 			if (pairing->partners[side][id] == NO_ID && stream->all_marks & MARK_EDITED)
-				vec_push(pairing->scratch, &suitors[side],
-					 (struct suitor){blurred_key(pairing->streams->flow, stream,
-								     blur, &sites, &path),
-							 stream});
+				vec_push(pairing->scratch, &items[side],
+					 (struct match_item){blurred_key(pairing->streams->flow,
+									 stream, blur, &sites,
+									 &path),
+							     stream});
 		}
-	match_unique_keys(pairing->scratch, &suitors[0], &suitors[1], join, pairing);
+	match_unique_keys(pairing->scratch, &items[0], &items[1], join, pairing);
 }
 
 /* The filters `dsos` and `symbols` pass a stream if they pass one of its frames. */
@@ -171,7 +172,7 @@ struct streams *streams_compare(const struct flow *flow)
 	SCRATCH_POOL(scratch, flow->query->pool);
 	struct streams *streams = pool_new(flow->query->pool, struct streams);
 	const struct stream_side *sides = streams->sides;
-	struct pairing pairing = {streams, .scratch = scratch};
+	struct stream_pairing pairing = {streams, .scratch = scratch};
 
 	streams->flow = flow;
 	streams_gather(streams);

@@ -7,8 +7,8 @@
 
 #include "base/budget.h"
 #include "base/guard.h"
-#include "server/process/clock.h"
 #include "server/cache/forecast.h"
+#include "server/process/clock.h"
 #include "server/process/limits.h"
 #include "server/process/log.h"
 #include "server/work/priority.h"

@@ -2,8 +2,8 @@
 
 #include "base/guard.h"
 #include "server/cache/cache.h"
-#include "server/process/clock.h"
 #include "server/cache/loader.h"
+#include "server/process/clock.h"
 #include "server/process/memory.h"
 #include "server/work/workers.h"
 
@@ -25,7 +25,7 @@ static struct error *drop_superseded(void *argument)
 	return NULL;
 }
 
-static void tidy(UNUSED struct task *task)
+static void tidy(UNUSED struct work_item *task)
 {
 	struct pool *pool = NULL;
 
@@ -39,9 +39,9 @@ static void on_tidied(UNUSED struct post *post)
 	running = false;
 }
 
-void tidy_if_due(int64_t active_ms)
+void idle_cleanup_if_due(int64_t active_ms)
 {
-	static struct task task = {.run = tidy, .done.deliver = on_tidied};
+	static struct work_item task = {.run = tidy, .done.deliver = on_tidied};
 	int64_t now = clock_ms();
 	bool has_gone_quiet = active_ms >= tidied_ms && now - active_ms >= QUIET_MS;
 
@@ -56,7 +56,7 @@ void tidy_if_due(int64_t active_ms)
 	error_free(error);
 }
 
-bool tidy_is_running(void)
+bool idle_cleanup_is_running(void)
 {
 	return running;
 }

@@ -4,5 +4,5 @@
 #include "base/common.h"
 
 /* On the loop thread, about once a second. `active_ms` is when a client was last served. */
-void tidy_if_due(int64_t active_ms);
-bool tidy_is_running(void);
+void idle_cleanup_if_due(int64_t active_ms);
+bool idle_cleanup_is_running(void);

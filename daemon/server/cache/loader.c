@@ -12,8 +12,8 @@ enum {
 
 struct order {
 	struct pool *pool;
-	const struct profile_wish *wishes;
-	struct cache_entry **entries; /* NULL until the load of that wish is joined */
+	const struct load_request *requests;
+	struct cache_entry **entries; /* NULL until the load of that request is joined */
 	size_t count;
 };
 
@@ -43,7 +43,7 @@ static struct error *hold_known(struct order *order, bool *has_all)
 	for (size_t i = 0; i < order->count; i++) {
 		struct recording *recording;
 
-		TRY(open_recording(order->pool, order->wishes[i].path, &recording));
+		TRY(open_recording(order->pool, order->requests[i].path, &recording));
 		order->entries[i] = cache_find(&recording->identity);
 		*has_all = *has_all && order->entries[i];
 		recording_close(recording);
@@ -53,13 +53,13 @@ static struct error *hold_known(struct order *order, bool *has_all)
 
 static struct error *join_load(struct order *order, size_t index)
 {
-	const struct profile_wish *wish = &order->wishes[index];
+	const struct load_request *request = &order->requests[index];
 	struct recording *recording;
 
-	TRY(open_recording(order->pool, wish->path, &recording));
-	recording->stacks_can_wait = wish->stacks_can_wait;
-	job_progress("load", wish->path, 0, recording->identity.size);
-	return cache_load(recording, &wish->options, &order->entries[index]);
+	TRY(open_recording(order->pool, request->path, &recording));
+	recording->stacks_can_wait = request->stacks_can_wait;
+	job_progress("load", request->path, 0, recording->identity.size);
+	return cache_load(recording, &request->options, &order->entries[index]);
 }
 
 /* Starts the loads that have a core, and counts those that are under way. */
@@ -80,19 +80,19 @@ static struct error *advance(struct order *order, struct profile **out, size_t *
 		if (state.profile)
 			continue;
 		++*under_way;
-		job_progress(state.progress.stage, order->wishes[i].path, state.progress.done,
+		job_progress(state.progress.stage, order->requests[i].path, state.progress.done,
 			     state.progress.total);
 	}
 	return NULL;
 }
 
-struct error *loader_get(struct pool *pool, const struct profile_wish *wishes, size_t count,
+struct error *loader_get(struct pool *pool, const struct load_request *requests, size_t count,
 			 struct profile **out)
 {
 	struct order *order = pool_new(pool, struct order);
 	bool has_all;
 
-	*order = (struct order){pool, wishes, pool_new_array(pool, struct cache_entry *, count),
+	*order = (struct order){pool, requests, pool_new_array(pool, struct cache_entry *, count),
 				count};
 	pool_defer(pool, release_order, order);
 	TRY(hold_known(order, &has_all));

@@ -4,7 +4,7 @@
 #include "server/rpc/method.h"
 
 /* As call_profiles(). Reports the progress of the loads as that of the current job. */
-struct error *loader_get(struct pool *pool, const struct profile_wish *wishes, size_t count,
+struct error *loader_get(struct pool *pool, const struct load_request *requests, size_t count,
 			 struct profile **out);
 
 /* Where the profile's file is now. NULL if it has been deleted or overwritten. */

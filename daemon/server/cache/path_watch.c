@@ -9,45 +9,48 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/process/log.h"
 #include "server/net/loop.h"
+#include "server/process/log.h"
 
 enum {
 	ARRIVALS = IN_CREATE | IN_MOVED_TO
 };
 
 /* A name in a folder on the way to the path. */
-struct spot {
-	struct spot *next;
+struct watched_name {
+	struct watched_name *next;
 	int watch;
 	bool is_end; /* it is the recording, or a part of it */
 	char name[]; /* empty for every name */
 };
 
-static LIST_HEAD(, tripwire) wires;
+static LIST_HEAD(, path_watch) path_watches;
 static int inotify = -1;
 
 static bool is_needed(int watch)
 {
-	for (struct tripwire *wire = LIST_FIRST(&wires); wire; wire = LIST_NEXT(wire, link))
-		for (const struct spot *spot = wire->spots; spot; spot = spot->next)
-			if (spot->watch == watch)
+	for (struct path_watch *path_watch = LIST_FIRST(&path_watches); path_watch;
+	     path_watch = LIST_NEXT(path_watch, link))
+		for (const struct watched_name *watched = path_watch->names; watched;
+		     watched = watched->next)
+			if (watched->watch == watch)
 				return true;
 	return false;
 }
 
-/* For spots that no wire has any more. inotify gives all who watch one folder the same number. */
-static void free_spots(struct spot *spot)
+/* For names that no path watch has any more. inotify gives all who watch one folder the same
+ * number. */
+static void free_names(struct watched_name *watched)
 {
-	for (struct spot *next; spot; spot = next) {
-		next = spot->next;
-		if (!is_needed(spot->watch))
-			inotify_rm_watch(inotify, spot->watch);
-		free(spot);
+	for (struct watched_name *next; watched; watched = next) {
+		next = watched->next;
+		if (!is_needed(watched->watch))
+			inotify_rm_watch(inotify, watched->watch);
+		free(watched);
 	}
 }
 
-static struct error *add_spot(struct tripwire *wire, const char *folder, const char *name,
+static struct error *add_name(struct path_watch *path_watch, const char *folder, const char *name,
 			      size_t length, bool is_end)
 {
 	int watch = inotify_add_watch(inotify, folder,
@@ -62,19 +65,19 @@ static struct error *add_spot(struct tripwire *wire, const char *folder, const c
 		return is_end && errno != ENOENT && errno != ENOTDIR
 			       ? error_errno(errno, "cannot watch %s", folder)
 			       : NULL;
-	struct spot *spot = calloc(1, sizeof(*spot) + length + 1);
+	struct watched_name *watched = calloc(1, sizeof(*watched) + length + 1);
 
-	if (!spot)
+	if (!watched)
 		return error_errno(ENOMEM, "cannot watch %s", folder);
-	spot->next = wire->spots;
-	spot->watch = watch;
-	spot->is_end = is_end;
-	memcpy(spot->name, name, length);
-	wire->spots = spot;
+	watched->next = path_watch->names;
+	watched->watch = watch;
+	watched->is_end = is_end;
+	memcpy(watched->name, name, length);
+	path_watch->names = watched;
 	return NULL;
 }
 
-static struct error *add_way(struct tripwire *wire, const char *path)
+static struct error *add_way(struct path_watch *path_watch, const char *path)
 {
 	for (const char *name = path + strspn(path, "/"), *next; *name; name = next) {
 		size_t length = strcspn(name, "/");
@@ -82,19 +85,19 @@ static struct error *add_way(struct tripwire *wire, const char *path)
 
 		next = name + length + strspn(name + length, "/");
 		snprintf(folder, sizeof(folder), "%.*s", (int)(name - path), path);
-		TRY(add_spot(wire, folder, name, length, !*next));
+		TRY(add_name(path_watch, folder, name, length, !*next));
 	}
 	return NULL;
 }
 
 /* By readlink, because the target of a link need not exist yet. */
-static struct error *add_ways(struct tripwire *wire)
+static struct error *add_ways(struct path_watch *path_watch)
 {
 	char path[2 * PATH_MAX], target[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s", wire->path);
+	snprintf(path, sizeof(path), "%s", path_watch->path);
 	for (int links = 0; links < 8; links++) {
-		TRY(add_way(wire, path));
+		TRY(add_way(path_watch, path));
 		ssize_t length = readlink(path, target, sizeof(target));
 
 		if (length <= 0)
@@ -104,24 +107,26 @@ static struct error *add_ways(struct tripwire *wire)
 		snprintf(path + kept, sizeof(path) - kept, "%.*s", (int)length, target);
 	}
 	/* The recording may be a folder. */
-	return add_spot(wire, wire->path, "", 0, true);
+	return add_name(path_watch, path_watch->path, "", 0, true);
 }
 
-static struct error *lay(struct tripwire *wire)
+static struct error *lay(struct path_watch *path_watch)
 {
-	struct spot *old = TAKE(wire->spots);
-	struct error *error = add_ways(wire);
+	struct watched_name *old = TAKE(path_watch->names);
+	struct error *error = add_ways(path_watch);
 
-	free_spots(old);
+	free_names(old);
 	return error;
 }
 
-static const struct spot *find_spot(const struct tripwire *wire, const struct inotify_event *event)
+static const struct watched_name *find_spot(const struct path_watch *path_watch,
+					    const struct inotify_event *event)
 {
-	for (const struct spot *spot = wire->spots; spot && event->len; spot = spot->next)
-		if (spot->watch == event->wd &&
-		    (!*spot->name || same_text(spot->name, event->name)))
-			return spot;
+	for (const struct watched_name *watched = path_watch->names; watched && event->len;
+	     watched = watched->next)
+		if (watched->watch == event->wd &&
+		    (!*watched->name || same_text(watched->name, event->name)))
+			return watched;
 	return NULL;
 }
 
@@ -133,21 +138,21 @@ static bool is_new_file(const char *path)
 	return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1;
 }
 
-static void show_event(struct tripwire *wire, const struct inotify_event *event)
+static void show_event(struct path_watch *path_watch, const struct inotify_event *event)
 {
-	const struct spot *spot = find_spot(wire, event);
+	const struct watched_name *watched = find_spot(path_watch, event);
 
-	if (!spot && !(event->mask & IN_Q_OVERFLOW))
+	if (!watched && !(event->mask & IN_Q_OVERFLOW))
 		return;
-	if (spot && spot->is_end && event->mask == IN_CREATE &&
-	    (!*spot->name || is_new_file(wire->path)))
+	if (watched && watched->is_end && event->mask == IN_CREATE &&
+	    (!*watched->name || is_new_file(path_watch->path)))
 		return;
-	struct error *error = event->mask == IN_CLOSE_WRITE ? NULL : lay(wire);
+	struct error *error = event->mask == IN_CLOSE_WRITE ? NULL : lay(path_watch);
 
 	if (error)
 		log_line(LOG_WARNING, "%s", error->message);
 	error_free(error);
-	wire->on_trip(wire);
+	path_watch->on_change(path_watch);
 }
 
 static void on_events(evutil_socket_t fd, UNUSED short what, UNUSED void *unused)
@@ -158,8 +163,9 @@ static void on_events(evutil_socket_t fd, UNUSED short what, UNUSED void *unused
 	for (ssize_t at = 0; at < size;) {
 		const struct inotify_event *event = (const struct inotify_event *)(bytes + at);
 
-		for (struct tripwire *wire = LIST_FIRST(&wires); wire; wire = LIST_NEXT(wire, link))
-			show_event(wire, event);
+		for (struct path_watch *path_watch = LIST_FIRST(&path_watches); path_watch;
+		     path_watch = LIST_NEXT(path_watch, link))
+			show_event(path_watch, event);
 		at += (ssize_t)(sizeof(*event) + event->len);
 	}
 }
@@ -181,20 +187,20 @@ static struct error *start_inotify(void)
 	return error_errno(ENOMEM, "cannot watch files");
 }
 
-struct error *tripwire_arm(struct tripwire *wire)
+struct error *path_watch_arm(struct path_watch *path_watch)
 {
 	if (inotify < 0)
 		TRY(start_inotify());
-	LIST_INSERT_HEAD(&wires, wire, link);
-	wire->is_armed = true;
-	return lay(wire);
+	LIST_INSERT_HEAD(&path_watches, path_watch, link);
+	path_watch->is_armed = true;
+	return lay(path_watch);
 }
 
-void tripwire_disarm(struct tripwire *wire)
+void path_watch_disarm(struct path_watch *path_watch)
 {
-	if (!wire->is_armed)
+	if (!path_watch->is_armed)
 		return;
-	LIST_REMOVE(wire, link);
-	wire->is_armed = false;
-	free_spots(TAKE(wire->spots));
+	LIST_REMOVE(path_watch, link);
+	path_watch->is_armed = false;
+	free_names(TAKE(path_watch->names));
 }

@@ -8,15 +8,15 @@
 
 #include "base/error.h"
 
-struct tripwire {
-	/* The owner sets these two. The callback must not disarm any wire. */
+struct path_watch {
+	/* The owner sets these two. The callback must not disarm any path watch. */
 	const char *path;
-	void (*on_trip)(struct tripwire *wire);
-	struct spot *spots;
+	void (*on_change)(struct path_watch *path_watch);
+	struct watched_name *names;
 	bool is_armed;
-	LIST_ENTRY(tripwire) link;
+	LIST_ENTRY(path_watch) link;
 };
 
 /* Disarm it after an error too. */
-struct error *tripwire_arm(struct tripwire *wire);
-void tripwire_disarm(struct tripwire *wire);
+struct error *path_watch_arm(struct path_watch *path_watch);
+void path_watch_disarm(struct path_watch *path_watch);

@@ -23,7 +23,7 @@ struct unkept {
 	const struct binding *binding;
 };
 
-struct errand {
+struct retention_job {
 	struct pool *pool;
 	struct profile *profile;
 	struct claims *claims;
@@ -31,95 +31,96 @@ struct errand {
 	VEC(struct unkept) dsos; /* still to do */
 	struct job job;
 	struct effort effort;
-	LIST_ENTRY(errand) link;
+	LIST_ENTRY(retention_job) link;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, errand) errands;
-static atomic_size_t errand_count;
+static LIST_HEAD(, retention_job) retentions;
+static atomic_size_t retention_count;
 
 /* What was not done is left for the next call. */
-static void end_errand(void *argument)
+static void end_retention(void *argument)
 {
-	struct errand *errand = argument;
+	struct retention_job *retention = argument;
 
-	vec_each (unkept, &errand->dsos)
-		claims_note_visit(errand->claims, unkept->dso, NULL);
-	profile_unref(errand->profile);
+	vec_each (unkept, &retention->dsos)
+		claims_note_visit(retention->claims, unkept->dso, NULL);
+	profile_unref(retention->profile);
 }
 
-static void keep_last(struct errand *errand)
+static void keep_last(struct retention_job *retention)
 {
-	const struct unkept *unkept = vec_last(&errand->dsos);
+	const struct unkept *unkept = vec_last(&retention->dsos);
 
-	sampled_sources_keep(errand->pool, errand->profile, unkept->dso, unkept->binding,
-			     errand->origin);
-	errand->dsos.count--;
+	sampled_sources_keep(retention->pool, retention->profile, unkept->dso, unkept->binding,
+			     retention->origin);
+	retention->dsos.count--;
 }
 
 static struct error *keep_all(void *argument)
 {
-	struct errand *errand = argument;
+	struct retention_job *retention = argument;
 
-	while (errand->dsos.count)
-		keep_last(errand);
+	while (retention->dsos.count)
+		keep_last(retention);
 	return NULL;
 }
 
-static void dismiss(struct errand *errand)
+static void dismiss(struct retention_job *retention)
 {
 	pthread_mutex_lock(&lock);
-	LIST_REMOVE(errand, link);
+	LIST_REMOVE(retention, link);
 	pthread_mutex_unlock(&lock);
-	pool_destroy(errand->pool);
-	errand_count--;
+	pool_destroy(retention->pool);
+	retention_count--;
 }
 
-static void *run_errand(void *argument)
+static void *run_retention(void *argument)
 {
-	struct errand *errand = argument;
+	struct retention_job *retention = argument;
 
-	effort_begin(&errand->effort);
-	error_free(job_run(&errand->job, keep_all, errand));
-	effort_end(&errand->effort);
-	dismiss(errand);
+	effort_begin(&retention->effort);
+	error_free(job_run(&retention->job, keep_all, retention));
+	effort_end(&retention->effort);
+	dismiss(retention);
 	return NULL;
 }
 
-static void start_errand(void *argument)
+static void start_retention(void *argument)
 {
-	struct errand *errand = argument;
+	struct retention_job *retention = argument;
 	pthread_t thread;
 
-	errand->job.owner = &errands;
-	errand_count++;
+	retention->job.owner = &retentions;
+	retention_count++;
 	pthread_mutex_lock(&lock);
-	LIST_INSERT_HEAD(&errands, errand, link);
+	LIST_INSERT_HEAD(&retentions, retention, link);
 	pthread_mutex_unlock(&lock);
-	if (pthread_create(&thread, NULL, run_errand, errand) == 0)
+	if (pthread_create(&thread, NULL, run_retention, retention) == 0)
 		pthread_detach(thread);
 	else
-		dismiss(errand);
+		dismiss(retention);
 }
 
-static struct error *create_errand(struct call *call, struct profile *profile,
-				   struct claims *claims, struct errand **out)
+static struct error *create_retention(struct call *call, struct profile *profile,
+				      struct claims *claims, struct retention_job **out)
 {
 	struct pool *pool = pool_create(call->pool);
-	struct errand *errand = pool_new(pool, struct errand);
+	struct retention_job *retention = pool_new(pool, struct retention_job);
 	VEC(const char *) source_map = {0};
 	const cJSON *rule;
 
-	*errand = (struct errand){.pool = pool, .profile = profile_ref(profile), .claims = claims};
-	pool_defer(pool, end_errand, errand);
+	*retention = (struct retention_job){
+		.pool = pool, .profile = profile_ref(profile), .claims = claims};
+	pool_defer(pool, end_retention, retention);
 	cJSON_ArrayForEach (rule, params_get(call->params, "source_map"))
 		vec_push(pool, &source_map, rule->valuestring);
-	*out = errand;
+	*out = retention;
 	return source_origin_create(
 		pool,
 		&(struct source_options){NULL, params_string(call->params, "cwd", NULL),
 					 source_map.items, source_map.count},
-		&errand->origin);
+		&retention->origin);
 }
 
 static bool is_small(const struct binary *binary)
@@ -129,11 +130,11 @@ static bool is_small(const struct binary *binary)
 	return stat(binary_path(binary), &status) == 0 && status.st_size <= SMALL_BINARY;
 }
 
-struct error *keeper_remember(struct call *call, struct profile *profile,
-			      const struct symbol_options *options)
+struct error *source_retention_start(struct call *call, struct profile *profile,
+				     const struct symbol_options *options)
 {
 	struct claims *claims = claims_for(profile, options);
-	struct errand *errand = NULL;
+	struct retention_job *retention = NULL;
 
 	for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++) {
 		const struct binding *binding = claims_unvisited(claims, dso);
@@ -141,42 +142,43 @@ struct error *keeper_remember(struct call *call, struct profile *profile,
 		if (!binding || !profile->index->dsos[dso].frames.count ||
 		    !sampled_sources_may_change(profile_dso(profile, dso), binding))
 			continue;
-		if (!errand)
-			TRY(create_errand(call, profile, claims, &errand));
-		vec_push(errand->pool, &errand->dsos, (struct unkept){dso, binding});
+		if (!retention)
+			TRY(create_retention(call, profile, claims, &retention));
+		vec_push(retention->pool, &retention->dsos, (struct unkept){dso, binding});
 		claims_note_visit(claims, dso, binding);
 		if (is_small(binding->binary))
-			keep_last(errand);
+			keep_last(retention);
 	}
-	if (errand && errand->dsos.count) {
-		pool_adopt(NULL, errand->pool);
-		pool_defer(call->pool, start_errand, errand);
+	if (retention && retention->dsos.count) {
+		pool_adopt(NULL, retention->pool);
+		pool_defer(call->pool, start_retention, retention);
 	}
 	return NULL;
 }
 
-size_t keeper_errand_count(void)
+size_t source_retention_job_count(void)
 {
-	return errand_count;
+	return retention_count;
 }
 
-void keeper_cancel(void)
+void source_retention_cancel(void)
 {
 	pthread_mutex_lock(&lock);
-	for (struct errand *errand = LIST_FIRST(&errands); errand; errand = LIST_NEXT(errand, link))
-		errand->job.cancelled = true;
+	for (struct retention_job *retention = LIST_FIRST(&retentions); retention;
+	     retention = LIST_NEXT(retention, link))
+		retention->job.cancelled = true;
 	pthread_mutex_unlock(&lock);
 }
 
-bool keeper_give_way(void)
+bool source_retention_give_way(void)
 {
-	size_t before = errand_count;
+	size_t before = retention_count;
 
-	if (!before || (job_current() && job_current()->owner == &errands))
+	if (!before || (job_current() && job_current()->owner == &retentions))
 		return false;
-	keeper_cancel();
-	/* Not for ever: an errand may be waiting for a lock that this thread holds. */
-	for (int waited = 0; errand_count && waited < PATIENCE_MS; waited++)
+	source_retention_cancel();
+	/* Not for ever: a retention job may be waiting for a lock that this thread holds. */
+	for (int waited = 0; retention_count && waited < PATIENCE_MS; waited++)
 		usleep(1000);
-	return errand_count < before;
+	return retention_count < before;
 }

@@ -4,12 +4,12 @@
 #include "server/rpc/method.h"
 
 /* Does a small binary at once, and the others when the call has its reply. Each only once. */
-struct error *keeper_remember(struct call *call, struct profile *profile,
-			      const struct symbol_options *options);
+struct error *source_retention_start(struct call *call, struct profile *profile,
+				     const struct symbol_options *options);
 
-size_t keeper_errand_count(void);
-/* Cancels the errands under way; a later call takes them up again. */
-void keeper_cancel(void);
+size_t source_retention_job_count(void);
+/* Cancels the retention jobs under way; a later call takes them up again. */
+void source_retention_cancel(void);
 /* Cancels them and waits a moment, for the memory of the profiles that they hold. False if none
  * ended. */
-bool keeper_give_way(void);
+bool source_retention_give_way(void);

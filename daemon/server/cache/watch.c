@@ -5,10 +5,10 @@
 #include "base/guard.h"
 #include "base/job.h"
 #include "server/cache/cache.h"
-#include "server/process/limits.h"
 #include "server/cache/loader.h"
-#include "server/process/log.h"
 #include "server/cache/path_watch.h"
+#include "server/process/limits.h"
+#include "server/process/log.h"
 #include "server/work/workers.h"
 
 enum {
@@ -21,13 +21,13 @@ struct watched {
 	struct pool *pool;
 	struct client *client; /* NULL once the subscription has ended */
 	uint32_t subscription;
-	struct profile_wish wish;
-	struct tripwire wire;
+	struct load_request request;
+	struct path_watch path_watch;
 	struct event *delay;
 	bool is_checking, must_check_again;
 	LIST_ENTRY(watched) link;
 	/* The worker's, while it is checking. */
-	struct task task;
+	struct work_item task;
 	struct job job;
 	struct pool *check_pool;
 	struct file_identity known;
@@ -45,7 +45,7 @@ static struct error *write_news(struct json_writer *json, void *context)
 	json_string(json, "method", "changed");
 	json_object(json, "params");
 	json_uint(json, "subscription", file->subscription);
-	json_string(json, "path", file->wish.path);
+	json_string(json, "path", file->request.path);
 	json_uint(json, "samples", file->samples);
 	json_end_object(json);
 	return NULL;
@@ -58,11 +58,11 @@ static struct error *load_if_new(void *argument)
 	struct profile *profile;
 
 	file->check_pool = pool_create(NULL);
-	TRY(recording_open(file->check_pool, file->wish.path, &recording));
+	TRY(recording_open(file->check_pool, file->request.path, &recording));
 	if (file_identity_equal(&recording->identity, &file->known) ||
 	    !recording_is_finished(recording))
 		return NULL;
-	TRY(loader_get(file->check_pool, &file->wish, 1, &profile));
+	TRY(loader_get(file->check_pool, &file->request, 1, &profile));
 	if (!profile_is_complete(profile))
 		return NULL;
 	file->known = profile_recording(profile)->identity;
@@ -70,7 +70,7 @@ static struct error *load_if_new(void *argument)
 	return message_compose(write_news, file, &file->news);
 }
 
-static void check(struct task *task)
+static void check(struct work_item *task)
 {
 	struct watched *file = CONTAINER_OF(task, struct watched, task);
 	struct error *error = job_run(&file->job, load_if_new, file);
@@ -112,9 +112,9 @@ static void on_settled(UNUSED evutil_socket_t fd, UNUSED short what, void *argum
 	error_free(error);
 }
 
-static void on_trip(struct tripwire *wire)
+static void on_change(struct path_watch *path_watch)
 {
-	struct watched *file = CONTAINER_OF(wire, struct watched, wire);
+	struct watched *file = CONTAINER_OF(path_watch, struct watched, path_watch);
 
 	if (!evtimer_pending(file->delay, NULL))
 		loop_set_timer(file->delay, SETTLE_MS);
@@ -125,7 +125,7 @@ static void learn_present_file(struct watched *file)
 {
 	SCRATCH_POOL(scratch, file->pool);
 	struct recording *recording;
-	struct error *error = recording_open(scratch, file->wish.path, &recording);
+	struct error *error = recording_open(scratch, file->request.path, &recording);
 
 	if (!error && recording_is_finished(recording))
 		file->known = recording->identity;
@@ -136,11 +136,11 @@ struct plan {
 	struct pool *pool; /* holds a file's pool until the file is listed */
 	struct client *client;
 	uint32_t subscription;
-	const struct profile_wish *wishes;
+	const struct load_request *requests;
 	size_t count;
 };
 
-static struct error *add_file(const struct plan *plan, const struct profile_wish *wish)
+static struct error *add_file(const struct plan *plan, const struct load_request *request)
 {
 	struct pool *pool = pool_create(plan->pool);
 	struct watched *file = pool_new(pool, struct watched);
@@ -149,19 +149,19 @@ static struct error *add_file(const struct plan *plan, const struct profile_wish
 		.pool = pool,
 		.client = plan->client,
 		.subscription = plan->subscription,
-		.wish = {.path = pool_strdup(pool, wish->path),
-			 .options = cache_copy_options(pool, &wish->options)},
+		.request = {.path = pool_strdup(pool, request->path),
+			    .options = cache_copy_options(pool, &request->options)},
 		.task = {.run = check, .done.deliver = on_checked},
 	};
-	file->wire = (struct tripwire){file->wish.path, .on_trip = on_trip};
+	file->path_watch = (struct path_watch){file->request.path, .on_change = on_change};
 	learn_present_file(file);
 	file->delay = evtimer_new(loop_base(), on_settled, file);
 	if (!file->delay)
-		return error_errno(ENOMEM, "cannot watch %s", wish->path);
+		return error_errno(ENOMEM, "cannot watch %s", request->path);
 	pool_adopt(NULL, pool);
 	LIST_INSERT_HEAD(&files, file, link);
 	file_count++;
-	return tripwire_arm(&file->wire);
+	return path_watch_arm(&file->path_watch);
 }
 
 static struct error *add_files(void *argument)
@@ -170,11 +170,11 @@ static struct error *add_files(void *argument)
 
 	plan->pool = pool_create(NULL);
 	for (size_t i = 0; i < plan->count; i++)
-		TRY(add_file(plan, &plan->wishes[i]));
+		TRY(add_file(plan, &plan->requests[i]));
 	return NULL;
 }
 
-struct error *watch_begin(struct client *client, const struct profile_wish *wishes, size_t count,
+struct error *watch_begin(struct client *client, const struct load_request *requests, size_t count,
 			  uint32_t *subscription)
 {
 	static uint32_t last_subscription;
@@ -183,7 +183,7 @@ struct error *watch_begin(struct client *client, const struct profile_wish *wish
 		return error_new(ERROR_LIMIT,
 				 "this passes the limit of %d watched files; `unwatch` some first",
 				 MAX_WATCHED_FILES);
-	struct plan plan = {NULL, client, ++last_subscription, wishes, count};
+	struct plan plan = {NULL, client, ++last_subscription, requests, count};
 	struct error *error = guard_run(add_files, &plan);
 
 	pool_destroy(plan.pool);
@@ -205,7 +205,7 @@ static bool end(const struct client *client, const uint32_t *subscription)
 		found = true;
 		LIST_REMOVE(file, link);
 		file_count--;
-		tripwire_disarm(&file->wire);
+		path_watch_disarm(&file->path_watch);
 		event_free(file->delay);
 		file->client = NULL;
 		file->job.cancelled = true;

@@ -5,7 +5,7 @@
 #include "server/rpc/method.h"
 
 /* All on the loop thread; this one under a guard. */
-struct error *watch_begin(struct client *client, const struct profile_wish *wishes, size_t count,
+struct error *watch_begin(struct client *client, const struct load_request *requests, size_t count,
 			  uint32_t *subscription);
 /* False if the client has no such subscription. */
 bool watch_end(const struct client *client, uint32_t subscription);

@@ -4,7 +4,7 @@
 #include "server/methods/query_params.h"
 #include "server/rpc/params.h"
 
-static struct error *read_wish(const struct call *call, struct profile_wish *out)
+static struct error *read_load_request(const struct call *call, struct load_request *out)
 {
 	const cJSON *sides = params_get(call->params, "sides"),
 		    *side = cJSON_GetArrayItem(sides, 0);
@@ -16,7 +16,7 @@ static struct error *read_wish(const struct call *call, struct profile_wish *out
 		return error_new(
 			ERROR_INVALID_PARAMS,
 			"info is about one recording: name exactly one, in `files` or in `sides`");
-	*out = (struct profile_wish){.path = files->child->valuestring,
+	*out = (struct load_request){.path = files->child->valuestring,
 				     .options = query_params_symbol_options(call->params, side)};
 	return NULL;
 }
@@ -94,10 +94,10 @@ static int most_samples_first(const void *left, const void *right)
 static void reply_binary(struct json_writer *json, const struct dso *dso,
 			 const struct binding *binding, uint64_t samples)
 {
-	static const char *const verdicts[] = {[VERDICT_VERIFIED] = "verified",
-					       [VERDICT_UNVERIFIED] = "unverified",
-					       [VERDICT_STALE] = "stale",
-					       [VERDICT_MISSING] = "missing"};
+	static const char *const verdicts[] = {[BINARY_VERIFIED] = "verified",
+					       [BINARY_UNVERIFIED] = "unverified",
+					       [BINARY_STALE] = "stale",
+					       [BINARY_MISSING] = "missing"};
 
 	json_object(json, NULL);
 	json_string(json, "dso", dso->name);
@@ -106,7 +106,7 @@ static void reply_binary(struct json_writer *json, const struct dso *dso,
 		    dso->code.build_id.size ? build_id_format(&dso->code.build_id).text : NULL);
 	json_uint(json, "samples", samples);
 	json_string(json, "status",
-		    dso->code.kind == CODE_NONE ? "none" : verdicts[binding->verdict]);
+		    dso->code.kind == CODE_NONE ? "none" : verdicts[binding->verification]);
 	json_string(json, "found", binding->binary ? binary_path(binding->binary) : NULL);
 	json_end_object(json);
 }
@@ -134,12 +134,12 @@ static void reply_binaries(struct call *call, const struct profile *profile, str
 static struct error *handle_info(struct call *call)
 {
 	struct json_writer *json = call->result;
-	struct profile_wish wish = {0};
+	struct load_request request = {0};
 	struct profile *profile;
 
-	TRY(read_wish(call, &wish));
-	TRY(call_profiles(call, &wish, 1, &profile));
-	json_string(json, "path", wish.path);
+	TRY(read_load_request(call, &request));
+	TRY(call_profiles(call, &request, 1, &profile));
+	json_string(json, "path", request.path);
 	reply_container(json, profile);
 	json_uint(json, "samples", profile_sample_count(profile));
 	json_uint(json, "lost", profile_lost(profile));
@@ -149,8 +149,8 @@ static struct error *handle_info(struct call *call)
 		  (double)(profile->index->last_time - profile->index->first_time) / 1e9);
 	json_uint(json, "tasks", profile->index->tasks.count);
 	reply_events(json, profile);
-	reply_binaries(call, profile, claims_for(profile, &wish.options));
-	profile_add_warnings(profile, wish.path, &call->warnings);
+	reply_binaries(call, profile, claims_for(profile, &request.options));
+	profile_add_warnings(profile, request.path, &call->warnings);
 	return NULL;
 }
 

@@ -90,21 +90,21 @@ static struct error *share_out_time(struct pool *pool, const char *time,
 
 static struct error *get_profiles(struct call *call, struct query_request *request)
 {
-	VEC(struct profile_wish) wishes = {0};
+	VEC(struct load_request) requests = {0};
 	bool is_flat = !(request->needs & NEED_STACKS);
 
 	vec_each (side, &request->sides)
 		is_flat &= !selection_filters_stacks(&side->selection);
 	vec_each (side, &request->sides)
 		vec_each (path, &side->paths)
-			vec_push(call->pool, &wishes,
-				 (struct profile_wish){*path, side->selection.symbols, is_flat});
-	if (wishes.count > MAX_FILES)
+			vec_push(call->pool, &requests,
+				 (struct load_request){*path, side->selection.symbols, is_flat});
+	if (requests.count > MAX_FILES)
 		return error_new(ERROR_LIMIT, "a query takes at most %d files", MAX_FILES);
 
-	struct profile **profiles = pool_new_array(call->pool, struct profile *, wishes.count);
+	struct profile **profiles = pool_new_array(call->pool, struct profile *, requests.count);
 
-	TRY(call_profiles(call, wishes.items, wishes.count, profiles));
+	TRY(call_profiles(call, requests.items, requests.count, profiles));
 	vec_each (side, &request->sides) {
 		side->profiles = profiles;
 		profiles += side->paths.count;

@@ -12,7 +12,7 @@ struct ranked_row {
 	uint32_t row;
 };
 
-struct answer {
+struct table_answer {
 	struct call *call;
 	struct table *table;
 	struct noise noise;
@@ -49,7 +49,8 @@ static unsigned reply_keys(struct call *call, unsigned fallback)
 	return keys;
 }
 
-static struct error *build(struct answer *answer, unsigned default_keys, struct side_count sides)
+static struct error *build(struct table_answer *answer, unsigned default_keys,
+			   struct side_count sides)
 {
 	struct call *call = answer->call;
 	unsigned keys = reply_keys(call, default_keys);
@@ -90,8 +91,8 @@ static int compare_ranked(const void *left, const void *right)
 	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->row, b->row);
 }
 
-static void rank_rows(struct answer *answer,
-		      double (*rank)(const struct answer *, const struct weight *))
+static void rank_rows(struct table_answer *answer,
+		      double (*rank)(const struct table_answer *, const struct weight *))
 {
 	const struct table *table = answer->table;
 	const struct query *query = table->query;
@@ -125,7 +126,7 @@ static const double *unpaired_shares(const struct table *table)
 	return shares;
 }
 
-static void reply_table(const struct answer *answer)
+static void reply_table(const struct table_answer *answer)
 {
 	struct json_writer *json = answer->call->result;
 	const struct query *query = answer->table->query;
@@ -146,24 +147,25 @@ static void reply_table(const struct answer *answer)
 	json_end_array(json);
 }
 
-static double rank_by_period(const struct answer *answer, const struct weight *weights)
+static double rank_by_period(const struct table_answer *answer, const struct weight *weights)
 {
 	return (double)query_sum(answer->table->query, 0, weights).period;
 }
 
-static double rank_pairs_first(const struct answer *answer, const struct weight *weights)
+static double rank_pairs_first(const struct table_answer *answer, const struct weight *weights)
 {
 	return compare_sides_present(answer->table->query, weights) > 1;
 }
 
-static double rank_by_computation(const struct answer *answer, const struct weight *weights)
+static double rank_by_computation(const struct table_answer *answer, const struct weight *weights)
 {
 	if (answer->order == 0)
 		return rank_by_period(answer, weights);
 	return compare_rank(answer->table->query, answer->order, weights, &answer->computation);
 }
 
-static bool trips_gate(const struct answer *answer, const struct weight *weights, double percent)
+static bool trips_gate(const struct table_answer *answer, const struct weight *weights,
+		       double percent)
 {
 	const struct query *query = answer->table->query;
 	double allowed = percent / 100 * query_mean_period(query, 0, query_total(query, 0));
@@ -203,7 +205,7 @@ static double largest_change(const struct query *query, const struct weight *wei
 
 /* What only trims the output (`limit`, `percent_limit`, `baseline_only`) hides nothing from the
  * gate. */
-static void reply_gate(const struct answer *answer, double percent)
+static void reply_gate(const struct table_answer *answer, double percent)
 {
 	struct json_writer *json = answer->call->result;
 	const struct table *table = answer->table;
@@ -233,7 +235,7 @@ static void reply_gate(const struct answer *answer, double percent)
 
 static struct error *handle_report(struct call *call)
 {
-	struct answer answer = {.call = call};
+	struct table_answer answer = {.call = call};
 
 	TRY(build(&answer, KEY_COMM | KEY_DSO | KEY_SYMBOL, (struct side_count){1, 1}));
 	rank_rows(&answer, rank_by_period);
@@ -243,7 +245,7 @@ static struct error *handle_report(struct call *call)
 
 static struct error *handle_match(struct call *call)
 {
-	struct answer answer = {.call = call};
+	struct table_answer answer = {.call = call};
 
 	TRY(build(&answer, KEY_DSO | KEY_SYMBOL, (struct side_count){2, UINT32_MAX}));
 	rank_rows(&answer, rank_pairs_first);
@@ -252,7 +254,7 @@ static struct error *handle_match(struct call *call)
 }
 
 /* Time minus a count is no change of anything, but their shares still compare. */
-static struct error *allow_for_units(struct answer *answer)
+static struct error *allow_for_units(struct table_answer *answer)
 {
 	const struct query *query = answer->table->query;
 	bool differ = false;
@@ -271,7 +273,8 @@ static struct error *allow_for_units(struct answer *answer)
 
 static struct error *handle_diff(struct call *call)
 {
-	struct answer answer = {.call = call, .order = params_count(call->params, "order", 1)};
+	struct table_answer answer = {.call = call,
+				      .order = params_count(call->params, "order", 1)};
 	int sides = cJSON_GetArraySize(params_get(call->params, "sides"));
 
 	TRY(computation_parse(params_string(call->params, "compute", "change"),

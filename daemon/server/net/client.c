@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "proto/protocol.h"
-#include "server/net/request_queue.h"
+#include "server/cache/watch.h"
 #include "server/net/inbox.h"
+#include "server/net/loop.h"
+#include "server/net/request_queue.h"
 #include "server/process/limits.h"
 #include "server/process/log.h"
-#include "server/net/loop.h"
 #include "server/process/server.h"
-#include "server/cache/watch.h"
 
 enum {
 	CHECK_INTERVAL_MS = 100
@@ -22,7 +22,7 @@ struct client {
 	struct event *readable, *writable, *check;
 	struct inbox inbox;
 	struct outbox outbox;
-	struct flights flights;
+	struct request_queue queue;
 	bool input_has_ended;
 	size_t counted_input; /* its part of total_input */
 	LIST_ENTRY(client) link;
@@ -41,7 +41,7 @@ size_t client_count(void)
 static void count_input(struct client *client)
 {
 	total_input -= client->counted_input;
-	client->counted_input = client->inbox.end + client->flights.bytes;
+	client->counted_input = client->inbox.end + client->queue.bytes;
 	total_input += client->counted_input;
 }
 
@@ -71,7 +71,7 @@ static void hang_up(struct client *client)
 	client->fd = -1;
 	outbox_deinit(&client->outbox);
 	watch_end_all(client);
-	flights_cancel(&client->flights, NULL);
+	request_queue_cancel(&client->queue, NULL);
 }
 
 static void want(struct event *event, bool wanted)
@@ -85,7 +85,7 @@ static void want(struct event *event, bool wanted)
 /* One that has only stopped sending still gets its replies, and what it has subscribed to. */
 static bool is_served(const struct client *client)
 {
-	if (client->flights.count || outbox_size(&client->outbox))
+	if (client->queue.count || outbox_size(&client->outbox))
 		return false;
 	return dismissing || (client->input_has_ended && !watch_has_subscriber(client));
 }
@@ -112,14 +112,15 @@ static void admit_lines(struct client *client)
 	const char *line;
 	size_t size;
 
-	while (!client->flights.being_parsed) {
+	while (!client->queue.being_parsed) {
 		if (!inbox_take_line(&client->inbox, client->input_has_ended, &line, &size)) {
 			refuse_long_line(client);
 			return;
 		}
-		flights_admit(&client->flights, line, size,
-			      dismissing ? error_new(ERROR_CANCELLED, "the daemon is stopping")
-					 : check_total_input(client));
+		request_queue_admit(&client->queue, line, size,
+				    dismissing
+					    ? error_new(ERROR_CANCELLED, "the daemon is stopping")
+					    : check_total_input(client));
 	}
 }
 
@@ -128,12 +129,12 @@ static void move_on(struct client *client)
 	admit_lines(client);
 	outbox_flush(&client->outbox, client->fd);
 	if (!client->outbox.is_broken)
-		flights_launch(&client->flights);
+		request_queue_launch(&client->queue);
 	if (client->outbox.is_broken || is_served(client)) {
 		hang_up(client);
 		return;
 	}
-	bool is_reading = !client->input_has_ended && !client->flights.being_parsed &&
+	bool is_reading = !client->input_has_ended && !client->queue.being_parsed &&
 			  !outbox_is_full(&client->outbox);
 
 	want(client->readable, is_reading);
@@ -148,7 +149,7 @@ static void settle(struct client *client)
 	if (client->fd >= 0)
 		move_on(client);
 	count_input(client);
-	if (client->fd < 0 && !client->flights.count) {
+	if (client->fd < 0 && !client->queue.count) {
 		total_input -= client->counted_input;
 		LIST_REMOVE(client, link);
 		count--;
@@ -218,7 +219,7 @@ void client_accept(int fd)
 	client->writable = event_new(loop_base(), fd, EV_WRITE | EV_PERSIST, on_writable, client);
 	client->check = evtimer_new(loop_base(), on_check, client);
 	outbox_init(&client->outbox);
-	flights_init(&client->flights, client, &client->outbox, settle);
+	request_queue_init(&client->queue, client, &client->outbox, settle);
 	LIST_INSERT_HEAD(&clients, client, link);
 	count++;
 	if (!client->readable || !client->writable || !client->check)
@@ -242,7 +243,7 @@ void client_send(struct client *client, struct message message)
 bool client_cancel(struct client *client, const char *id)
 {
 	settle_soon(client);
-	return flights_cancel(&client->flights, id);
+	return request_queue_cancel(&client->queue, id);
 }
 
 void client_dismiss_all(void)

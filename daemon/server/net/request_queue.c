@@ -10,7 +10,7 @@ enum {
 	LONG_LINE = 64 << 10
 };
 
-struct flight {
+struct queued_request {
 	/* Until the line is parsed. */
 	const char *line;
 	size_t size;
@@ -18,32 +18,32 @@ struct flight {
 	bool is_cancelled;
 
 	struct request request;
-	struct flights *owner;
-	struct task task;
+	struct request_queue *owner;
+	struct work_item task;
 	struct progress_throttle throttle;
 	struct message reply;
-	TAILQ_ENTRY(flight) link;
+	TAILQ_ENTRY(queued_request) link;
 };
 
 /* It is posted before its request's end, so the owner is still there when it arrives. */
 struct notice {
 	struct post post;
-	struct flights *owner;
+	struct request_queue *owner;
 	struct message message;
 };
 
-void flights_init(struct flights *flights, struct client *client, struct outbox *outbox,
-		  void (*on_news)(struct client *client))
+void request_queue_init(struct request_queue *queue, struct client *client, struct outbox *outbox,
+			void (*on_news)(struct client *client))
 {
-	*flights = (struct flights){client, outbox, .on_news = on_news};
-	TAILQ_INIT(&flights->waiting);
-	TAILQ_INIT(&flights->running);
+	*queue = (struct request_queue){client, outbox, .on_news = on_news};
+	TAILQ_INIT(&queue->waiting);
+	TAILQ_INIT(&queue->running);
 }
 
 static void deliver_notice(struct post *post)
 {
 	struct notice *notice = CONTAINER_OF(post, struct notice, post);
-	struct flights *owner = notice->owner;
+	struct request_queue *owner = notice->owner;
 
 	if (outbox_is_full(owner->outbox))
 		message_free(&notice->message);
@@ -54,65 +54,65 @@ static void deliver_notice(struct post *post)
 
 static void on_progress(struct job *job, const struct progress *progress)
 {
-	struct flight *flight = job->owner;
+	struct queued_request *queued = job->owner;
 
-	effort_follow(&flight->task.effort);
-	if (!flight->request.id || !params_flag(flight->request.params, "progress"))
+	effort_follow(&queued->task.effort);
+	if (!queued->request.id || !params_flag(queued->request.params, "progress"))
 		return;
-	struct message message = progress_message(&flight->throttle, flight->request.id, progress);
+	struct message message = progress_message(&queued->throttle, queued->request.id, progress);
 	struct notice *notice = message.size ? malloc(sizeof(*notice)) : NULL;
 
 	if (!notice) {
 		message_free(&message);
 		return;
 	}
-	*notice = (struct notice){{.deliver = deliver_notice}, flight->owner, message};
+	*notice = (struct notice){{.deliver = deliver_notice}, queued->owner, message};
 	loop_post(&notice->post);
 }
 
-static size_t weight(const struct flight *flight)
+static size_t weight(const struct queued_request *queued)
 {
-	return sizeof(*flight) + flight->request.document.bytes;
+	return sizeof(*queued) + queued->request.document.bytes;
 }
 
-/* For a flight that is in no list. */
-static void land(struct flight *flight, struct message reply)
+/* For a request that is in no list. */
+static void land(struct queued_request *queued, struct message reply)
 {
-	struct flights *owner = flight->owner;
+	struct request_queue *owner = queued->owner;
 
 	outbox_add(owner->outbox, reply);
 	owner->count--;
-	owner->bytes -= weight(flight);
-	request_deinit(&flight->request);
-	free(flight);
+	owner->bytes -= weight(queued);
+	request_deinit(&queued->request);
+	free(queued);
 }
 
-static void answer_here(struct flight *flight)
+static void answer_here(struct queued_request *queued)
 {
-	land(flight, request_answer(&flight->request));
+	land(queued, request_answer(&queued->request));
 }
 
-static void answer_on_worker(struct task *task)
+static void answer_on_worker(struct work_item *task)
 {
-	struct flight *flight = CONTAINER_OF(task, struct flight, task);
+	struct queued_request *queued = CONTAINER_OF(task, struct queued_request, task);
 
-	flight->reply = request_answer(&flight->request);
+	queued->reply = request_answer(&queued->request);
 }
 
 static void on_answered(struct post *post)
 {
-	struct flight *flight = CONTAINER_OF(post, struct flight, task.done);
-	struct flights *owner = flight->owner;
+	struct queued_request *queued = CONTAINER_OF(post, struct queued_request, task.done);
+	struct request_queue *owner = queued->owner;
 
-	TAILQ_REMOVE(&owner->running, flight, link);
+	TAILQ_REMOVE(&owner->running, queued, link);
 	owner->running_count--;
-	land(flight, flight->reply);
+	land(queued, queued->reply);
 	owner->on_news(owner->client);
 }
 
-static struct error *check_room(const struct flights *flights, const struct request *request)
+static struct error *check_room(const struct request_queue *queue, const struct request *request)
 {
-	if (request->method->is_immediate || flights->count <= MAX_REQUESTS_IN_FLIGHT)
+	if (request->method->is_immediate || queue->count <= MAX_REQUESTS_IN_FLIGHT)
 		return NULL;
 	return error_new(ERROR_LIMIT,
 			 "this connection has reached the limit of %d requests in flight; "
@@ -120,121 +120,123 @@ static struct error *check_room(const struct flights *flights, const struct requ
 			 MAX_REQUESTS_IN_FLIGHT);
 }
 
-static void parse(struct task *task)
+static void parse(struct work_item *task)
 {
-	struct flight *flight = CONTAINER_OF(task, struct flight, task);
+	struct queued_request *queued = CONTAINER_OF(task, struct queued_request, task);
 
-	request_init(&flight->request, flight->line, flight->size);
+	request_init(&queued->request, queued->line, queued->size);
 }
 
-static void route(struct flight *flight)
+static void route(struct queued_request *queued)
 {
-	struct flights *owner = flight->owner;
-	struct request *request = &flight->request;
+	struct request_queue *owner = queued->owner;
+	struct request *request = &queued->request;
 
-	flight->task = (struct task){.run = answer_on_worker, .done.deliver = on_answered};
+	queued->task = (struct work_item){.run = answer_on_worker, .done.deliver = on_answered};
 	request->client = owner->client;
-	request->job.cancelled = flight->is_cancelled;
-	owner->bytes += weight(flight);
+	request->job.cancelled = queued->is_cancelled;
+	owner->bytes += weight(queued);
 	if (!request->refusal)
 		request->refusal =
-			flight->refusal ? TAKE(flight->refusal) : check_room(owner, request);
-	error_free(flight->refusal);
-	if (request->refusal || request->method->is_immediate || flight->is_cancelled)
-		answer_here(flight);
+			queued->refusal ? TAKE(queued->refusal) : check_room(owner, request);
+	error_free(queued->refusal);
+	if (request->refusal || request->method->is_immediate || queued->is_cancelled)
+		answer_here(queued);
 	else
-		TAILQ_INSERT_TAIL(&owner->waiting, flight, link);
+		TAILQ_INSERT_TAIL(&owner->waiting, queued, link);
 }
 
 static void on_parsed(struct post *post)
 {
-	struct flights *owner = CONTAINER_OF(post, struct flight, task.done)->owner;
+	struct request_queue *owner = CONTAINER_OF(post, struct queued_request, task.done)->owner;
 
 	route(TAKE(owner->being_parsed));
 	owner->on_news(owner->client);
 }
 
-static bool parse_on_worker(struct flight *flight)
+static bool parse_on_worker(struct queued_request *queued)
 {
-	struct error *error = workers_submit(&flight->task);
+	struct error *error = workers_submit(&queued->task);
 
-	flight->owner->being_parsed = error ? NULL : flight;
+	queued->owner->being_parsed = error ? NULL : queued;
 	error_free(error);
-	return flight->owner->being_parsed != NULL;
+	return queued->owner->being_parsed != NULL;
 }
 
-void flights_admit(struct flights *flights, const char *line, size_t size, struct error *refusal)
+void request_queue_admit(struct request_queue *queue, const char *line, size_t size,
+			 struct error *refusal)
 {
-	struct flight *flight = malloc(sizeof(*flight));
+	struct queued_request *queued = malloc(sizeof(*queued));
 
-	if (!flight) {
+	if (!queued) {
 		error_free(refusal);
-		flights->outbox->is_broken = true;
+		queue->outbox->is_broken = true;
 		return;
 	}
-	*flight = (struct flight){
+	*queued = (struct queued_request){
 		.line = line,
 		.size = size,
 		.refusal = refusal,
-		.owner = flights,
+		.owner = queue,
 		.task = {.run = parse, .done.deliver = on_parsed},
 		.throttle.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	flights->count++;
-	if (size > LONG_LINE && parse_on_worker(flight))
+	queue->count++;
+	if (size > LONG_LINE && parse_on_worker(queued))
 		return;
-	parse(&flight->task);
-	route(flight);
+	parse(&queued->task);
+	route(queued);
 }
 
-void flights_launch(struct flights *flights)
+void request_queue_launch(struct request_queue *queue)
 {
-	for (struct flight *flight = TAILQ_FIRST(&flights->waiting), *next;
-	     flight && flights->running_count < MAX_RUNNING_REQUESTS &&
-	     !outbox_is_full(flights->outbox);
-	     flight = next) {
-		next = TAILQ_NEXT(flight, link);
-		TAILQ_REMOVE(&flights->waiting, flight, link);
-		flight->request.job.on_progress = on_progress;
-		flight->request.job.owner = flight;
+	for (struct queued_request *queued = TAILQ_FIRST(&queue->waiting), *next;
+	     queued && queue->running_count < MAX_RUNNING_REQUESTS &&
+	     !outbox_is_full(queue->outbox);
+	     queued = next) {
+		next = TAILQ_NEXT(queued, link);
+		TAILQ_REMOVE(&queue->waiting, queued, link);
+		queued->request.job.on_progress = on_progress;
+		queued->request.job.owner = queued;
 		priority_make_way();
-		struct error *error = workers_submit(&flight->task);
+		struct error *error = workers_submit(&queued->task);
 
 		if (error) {
-			flight->request.refusal = error;
-			answer_here(flight);
+			queued->request.refusal = error;
+			answer_here(queued);
 			continue;
 		}
-		TAILQ_INSERT_TAIL(&flights->running, flight, link);
-		flights->running_count++;
+		TAILQ_INSERT_TAIL(&queue->running, queued, link);
+		queue->running_count++;
 	}
 }
 
-static bool cancel_if_named(struct flight *flight, const char *id)
+static bool cancel_if_named(struct queued_request *queued, const char *id)
 {
-	bool is_named = !id || same_text(flight->request.id, id);
+	bool is_named = !id || same_text(queued->request.id, id);
 
 	if (is_named)
-		flight->request.job.cancelled = true;
+		queued->request.job.cancelled = true;
 	return is_named;
 }
 
-bool flights_cancel(struct flights *flights, const char *id)
+bool request_queue_cancel(struct request_queue *queue, const char *id)
 {
 	bool found = false;
 
-	if (!id && flights->being_parsed)
-		flights->being_parsed->is_cancelled = true;
-	for (struct flight *flight = TAILQ_FIRST(&flights->running); flight;
-	     flight = TAILQ_NEXT(flight, link))
-		found |= cancel_if_named(flight, id);
-	for (struct flight *flight = TAILQ_FIRST(&flights->waiting), *next; flight; flight = next) {
-		next = TAILQ_NEXT(flight, link);
-		if (!cancel_if_named(flight, id))
+	if (!id && queue->being_parsed)
+		queue->being_parsed->is_cancelled = true;
+	for (struct queued_request *queued = TAILQ_FIRST(&queue->running); queued;
+	     queued = TAILQ_NEXT(queued, link))
+		found |= cancel_if_named(queued, id);
+	for (struct queued_request *queued = TAILQ_FIRST(&queue->waiting), *next; queued;
+	     queued = next) {
+		next = TAILQ_NEXT(queued, link);
+		if (!cancel_if_named(queued, id))
 			continue;
 		found = true;
-		TAILQ_REMOVE(&flights->waiting, flight, link);
-		answer_here(flight);
+		TAILQ_REMOVE(&queue->waiting, queued, link);
+		answer_here(queued);
 	}
 	return found;
 }

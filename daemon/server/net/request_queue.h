@@ -6,27 +6,28 @@
 #include "server/net/outbox.h"
 #include "server/rpc/request.h"
 
-TAILQ_HEAD(flight_list, flight);
+TAILQ_HEAD(queued_list, queued_request);
 
-struct flights {
+struct request_queue {
 	struct client *client;
 	struct outbox *outbox;
 	/* Called when a worker has added to the outbox. It may free all this once count is 0. */
 	void (*on_news)(struct client *client);
-	struct flight_list waiting, running;
-	struct flight *being_parsed; /* by a worker */
+	struct queued_list waiting, running;
+	struct queued_request *being_parsed; /* by a worker */
 	size_t count, running_count;
 	size_t bytes; /* that the requests take */
 };
 
-void flights_init(struct flights *flights, struct client *client, struct outbox *outbox,
-		  void (*on_news)(struct client *client));
+void request_queue_init(struct request_queue *queue, struct client *client, struct outbox *outbox,
+			void (*on_news)(struct client *client));
 /*
  * Answers the line at once, or queues it. A `refusal` becomes its answer, and is taken over. While
  * being_parsed is set, the line must stay, and no other is admitted.
  */
-void flights_admit(struct flights *flights, const char *line, size_t size, struct error *refusal);
+void request_queue_admit(struct request_queue *queue, const char *line, size_t size,
+			 struct error *refusal);
 /* Hands the waiting requests to workers, as far as the limits allow. */
-void flights_launch(struct flights *flights);
+void request_queue_launch(struct request_queue *queue);
 /* NULL means every id. False if there is no such request. */
-bool flights_cancel(struct flights *flights, const char *id);
+bool request_queue_cancel(struct request_queue *queue, const char *id);

@@ -10,8 +10,8 @@
 #include "base/parallel.h"
 #include "config.h"
 #include "server/cache/cache.h"
-#include "server/process/detach.h"
 #include "server/cache/source_retention.h"
+#include "server/process/detach.h"
 #include "server/process/log.h"
 #include "server/process/memory.h"
 #include "server/process/options.h"
@@ -66,7 +66,7 @@ static void prepare_process(void)
 /* What is cheapest to make again goes first. */
 static bool reclaim_memory(void)
 {
-	return source_cache_reclaim() || keeper_give_way() || cache_evict();
+	return source_cache_reclaim() || source_retention_give_way() || cache_evict();
 }
 
 static struct error *start(const struct options *options, bool *is_taken)

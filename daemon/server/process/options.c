@@ -11,14 +11,14 @@ enum {
 	DETACHED_IDLE_TIMEOUT_MS = 3 * 3600 * 1000
 };
 
-struct unit {
+struct unit_suffix {
 	const char *names; /* each ends with a space */
 	double factor;
 };
 
 struct quantity {
 	const char *flag, *variable, *expected;
-	struct unit units[6];
+	struct unit_suffix units[6];
 	double least, most;
 };
 
@@ -73,7 +73,7 @@ static double factor_of(const struct quantity *quantity, const char *suffix)
 {
 	size_t length = strlen(suffix);
 
-	for (const struct unit *unit = quantity->units; unit->names; unit++)
+	for (const struct unit_suffix *unit = quantity->units; unit->names; unit++)
 		for (const char *name = unit->names; *name; name = strchr(name, ' ') + 1)
 			if (strcspn(name, " ") == length && strncasecmp(name, suffix, length) == 0)
 				return unit->factor;

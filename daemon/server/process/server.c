@@ -8,14 +8,14 @@
 
 #include "config.h"
 #include "server/cache/cache.h"
-#include "server/net/client.h"
-#include "server/process/clock.h"
+#include "server/cache/idle_cleanup.h"
 #include "server/cache/source_retention.h"
+#include "server/net/client.h"
+#include "server/net/loop.h"
+#include "server/process/clock.h"
 #include "server/process/limits.h"
 #include "server/process/log.h"
-#include "server/net/loop.h"
 #include "server/process/systemd.h"
-#include "server/cache/idle_cleanup.h"
 
 enum {
 	TICK_MS = 1000,
@@ -125,15 +125,15 @@ void server_stop(const char *reason)
 
 static bool is_at_rest(void)
 {
-	return !client_count() && !cache_is_loading() && !tidy_is_running() &&
-	       !keeper_errand_count();
+	return !client_count() && !cache_is_loading() && !idle_cleanup_is_running() &&
+	       !source_retention_job_count();
 }
 
 static void go_on_stopping(void)
 {
 	int64_t elapsed = clock_ms() - server.stopping_since_ms;
 
-	keeper_cancel();
+	source_retention_cancel();
 	if (is_at_rest() || elapsed > STOP_DEADLINE_MS)
 		event_base_loopbreak(loop_base());
 	else if (elapsed > STOP_GRACE_MS)
@@ -179,7 +179,7 @@ static void on_tick(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *u
 	if (has_idled_enough())
 		server_stop("idle");
 	if (!server.is_stopping)
-		tidy_if_due(server.active_ms);
+		idle_cleanup_if_due(server.active_ms);
 }
 
 static void on_signal(evutil_socket_t number, UNUSED short what, UNUSED void *unused)

@@ -5,14 +5,14 @@
 
 #include "server/process/limits.h"
 
-struct scan {
+struct json_scan {
 	const char *start, *at, *end;
 	size_t depth, deepest, values;
 	const char *malformed; /* the first thing that is not JSON, but that cJSON would take */
 	bool has_nul;
 };
 
-static bool take_one_of(struct scan *scan, const char *choices)
+static bool take_one_of(struct json_scan *scan, const char *choices)
 {
 	bool found = scan->at < scan->end && *scan->at && strchr(choices, *scan->at);
 
@@ -20,7 +20,7 @@ static bool take_one_of(struct scan *scan, const char *choices)
 	return found;
 }
 
-static size_t take_digits(struct scan *scan)
+static size_t take_digits(struct json_scan *scan)
 {
 	const char *first = scan->at;
 
@@ -29,7 +29,7 @@ static size_t take_digits(struct scan *scan)
 	return (size_t)(scan->at - first);
 }
 
-static bool take_number(struct scan *scan)
+static bool take_number(struct json_scan *scan)
 {
 	take_one_of(scan, "-");
 	if (take_one_of(scan, "0") ? take_digits(scan) > 0 : take_digits(scan) == 0)
@@ -43,7 +43,7 @@ static bool take_number(struct scan *scan)
 }
 
 /* cJSON reads \u0000, and any \u without four hex digits, as the end of the string. */
-static bool take_escape(struct scan *scan)
+static bool take_escape(struct json_scan *scan)
 {
 	if (!take_one_of(scan, "u"))
 		return take_one_of(scan, "\"\\/bfnrt");
@@ -54,7 +54,7 @@ static bool take_escape(struct scan *scan)
 	return true;
 }
 
-static bool take_rest_of_string(struct scan *scan)
+static bool take_rest_of_string(struct json_scan *scan)
 {
 	while (scan->at < scan->end) {
 		char byte = *scan->at++;
@@ -67,7 +67,7 @@ static bool take_rest_of_string(struct scan *scan)
 	return true;
 }
 
-static bool take_other(struct scan *scan)
+static bool take_other(struct json_scan *scan)
 {
 	char byte = *scan->at++;
 
@@ -84,7 +84,7 @@ static bool take_other(struct scan *scan)
 }
 
 /* Moves past the next number, and returns its start. NULL at the end, or at a fault. */
-static const char *next_number(struct scan *scan)
+static const char *next_number(struct json_scan *scan)
 {
 	while (scan->at < scan->end) {
 		const char *token = scan->at;
@@ -101,7 +101,7 @@ static const char *next_number(struct scan *scan)
 }
 
 /* A double cannot hold every id. The tree has its numbers in the order of the text. */
-static void keep_id_texts(cJSON *value, struct scan *scan)
+static void keep_id_texts(cJSON *value, struct json_scan *scan)
 {
 	const char *number = cJSON_IsNumber(value) ? next_number(scan) : NULL;
 
@@ -145,16 +145,16 @@ static struct error *check_objects(const cJSON *value)
 	return NULL;
 }
 
-static struct error *not_json(const struct scan *scan, const char *where)
+static struct error *not_json(const struct json_scan *scan, const char *where)
 {
 	return error_new(ERROR_PARSE,
 			 "the request is not valid JSON near byte %td; send one JSON object a line",
 			 where - scan->start + 1);
 }
 
-static struct error *parse(const struct scan *scan, cJSON **out)
+static struct error *parse(const struct json_scan *scan, cJSON **out)
 {
-	struct scan rest = {scan->start, scan->start, .end = scan->end};
+	struct json_scan rest = {scan->start, scan->start, .end = scan->end};
 
 	*out = cJSON_ParseWithLengthOpts(scan->start, (size_t)(scan->end - scan->start), &rest.at,
 					 false);
@@ -168,8 +168,8 @@ static struct error *parse(const struct scan *scan, cJSON **out)
 
 struct error *json_read(const char *text, size_t size, struct json_document *out)
 {
-	const struct scan fresh = {text, text, .end = text + size};
-	struct scan scan = fresh, again = fresh;
+	const struct json_scan fresh = {text, text, .end = text + size};
+	struct json_scan scan = fresh, again = fresh;
 
 	*out = (struct json_document){0};
 	while (scan.values <= MAX_JSON_VALUES && next_number(&scan))

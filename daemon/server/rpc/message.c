@@ -6,7 +6,7 @@
 #include "config.h"
 #include "server/process/limits.h"
 
-struct draft {
+struct message_draft {
 	struct json_writer json;
 	struct error *(*write)(struct json_writer *json, void *context);
 	void *context;
@@ -14,7 +14,7 @@ struct draft {
 
 static struct error *write_draft(void *argument)
 {
-	struct draft *draft = argument;
+	struct message_draft *draft = argument;
 	struct json_writer *json = &draft->json;
 
 	json->out.pool = pool_create(NULL);
@@ -43,7 +43,7 @@ static void leave_budget(struct message *message)
 struct error *message_compose(struct error *(*write)(struct json_writer *json, void *context),
 			      void *context, struct message *out)
 {
-	struct draft draft = {.write = write, .context = context};
+	struct message_draft draft = {.write = write, .context = context};
 	struct error *error = guard_run(write_draft, &draft);
 
 	*out = (struct message){draft.json.out.items, draft.json.out.count, draft.json.out.pool};

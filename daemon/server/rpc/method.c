@@ -1,7 +1,7 @@
 #include "server/rpc/method.h"
 
-#include "server/cache/source_retention.h"
 #include "server/cache/loader.h"
+#include "server/cache/source_retention.h"
 
 /* The linker gathers the entries, and names the ends of their section. */
 extern const struct method *const first_method[] __asm__("__start_perfq_methods");
@@ -13,11 +13,11 @@ const struct method *const *method_table(size_t *count)
 	return first_method;
 }
 
-struct error *call_profiles(struct call *call, const struct profile_wish *wishes, size_t count,
+struct error *call_profiles(struct call *call, const struct load_request *requests, size_t count,
 			    struct profile **out)
 {
-	TRY(loader_get(call->pool, wishes, count, out));
+	TRY(loader_get(call->pool, requests, count, out));
 	for (size_t i = 0; i < count; i++)
-		TRY(keeper_remember(call, out[i], &wishes[i].options));
+		TRY(source_retention_start(call, out[i], &requests[i].options));
 	return NULL;
 }

@@ -39,7 +39,7 @@ struct method {
 /* The table, in no order. */
 const struct method *const *method_table(size_t *count);
 
-struct profile_wish {
+struct load_request {
 	const char *path;
 	struct symbol_options options; /* for taking hold of binaries, if this starts the load */
 	bool stacks_can_wait;
@@ -49,5 +49,5 @@ struct profile_wish {
  * Gets profiles from the cache, loading those that it lacks side by side. They are held until the
  * call's pool goes.
  */
-struct error *call_profiles(struct call *call, const struct profile_wish *wishes, size_t count,
+struct error *call_profiles(struct call *call, const struct load_request *requests, size_t count,
 			    struct profile **out);

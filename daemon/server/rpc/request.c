@@ -2,10 +2,10 @@
 
 #include "base/utf8.h"
 #include "query/query.h"
-#include "server/work/oom_retry.h"
 #include "server/process/limits.h"
 #include "server/rpc/params.h"
 #include "server/rpc/schema.h"
+#include "server/work/oom_retry.h"
 
 static atomic_bool shutting_down;
 
@@ -155,28 +155,28 @@ static struct error *write_result(struct json_writer *json, void *context)
 	return NULL;
 }
 
-struct attempt {
+struct request_attempt {
 	struct request *request;
 	struct message *reply;
 };
 
 static struct error *attempt_reply(void *argument)
 {
-	struct attempt *attempt = argument;
+	struct request_attempt *attempt = argument;
 
 	return message_compose(write_result, attempt->request, attempt->reply);
 }
 
 static struct error *make_reply(struct request *request, struct message *out)
 {
-	struct attempt attempt = {request, out};
+	struct request_attempt attempt = {request, out};
 
 	if (request->refusal)
 		return TAKE(request->refusal);
 	/* These two are answered on the loop thread, which must not wait. */
 	if (request->method->is_immediate || request->job.cancelled)
 		return attempt_reply(&attempt);
-	return crowd_attempt(&request->job, attempt_reply, &attempt);
+	return oom_retry(&request->job, attempt_reply, &attempt);
 }
 
 struct message request_answer(struct request *request)

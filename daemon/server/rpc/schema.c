@@ -7,9 +7,9 @@
 #include "server/rpc/params.h"
 
 /* A value, and the way to it from the parameters. */
-struct place {
+struct schema_value {
 	const cJSON *value;
-	const struct place *parent;
+	const struct schema_value *parent;
 	size_t index; /* in an array */
 	const char **unknown;
 };
@@ -18,7 +18,7 @@ struct phrase {
 	char text[512];
 };
 
-static struct error *check(const cJSON *schema, const struct place *place);
+static struct error *check(const cJSON *schema, const struct schema_value *place);
 
 PRINTF_LIKE(2) static void say(struct phrase *phrase, const char *format, ...)
 {
@@ -31,7 +31,7 @@ PRINTF_LIKE(2) static void say(struct phrase *phrase, const char *format, ...)
 }
 
 /* As in sides[1].files[0]. */
-static void say_place(struct phrase *phrase, const struct place *place)
+static void say_place(struct phrase *phrase, const struct schema_value *place)
 {
 	if (!place->parent)
 		return;
@@ -57,7 +57,7 @@ static void say_value(struct phrase *phrase, const cJSON *value)
 		say(phrase, "%s", cJSON_IsNull(value) ? "null" : "an object");
 }
 
-PRINTF_LIKE(2) static struct error *must(const struct place *place, const char *format, ...)
+PRINTF_LIKE(2) static struct error *must(const struct schema_value *place, const char *format, ...)
 {
 	struct phrase name = {""}, demand, found = {""};
 	va_list args;
@@ -71,12 +71,12 @@ PRINTF_LIKE(2) static struct error *must(const struct place *place, const char *
 			 place->parent ? name.text : "params", demand.text, found.text);
 }
 
-static struct error *check_reference(const cJSON *rule, const struct place *place)
+static struct error *check_reference(const cJSON *rule, const struct schema_value *place)
 {
 	return check(schema_find(rule->valuestring), place);
 }
 
-static struct error *check_all(const cJSON *rule, const struct place *place)
+static struct error *check_all(const cJSON *rule, const struct schema_value *place)
 {
 	for (const cJSON *part = rule->child; part; part = part->next)
 		TRY(check(part, place));
@@ -99,7 +99,7 @@ static bool has_type(const cJSON *value, const char *type)
 	return same_text(type, cJSON_IsArray(value) ? "array" : "object");
 }
 
-static struct error *check_type(const cJSON *rule, const struct place *place)
+static struct error *check_type(const cJSON *rule, const struct schema_value *place)
 {
 	bool is_list = cJSON_IsArray(rule);
 	struct phrase types = {""};
@@ -114,7 +114,7 @@ static struct error *check_type(const cJSON *rule, const struct place *place)
 	return must(place, "be %s", types.text);
 }
 
-static struct error *check_enum(const cJSON *rule, const struct place *place)
+static struct error *check_enum(const cJSON *rule, const struct schema_value *place)
 {
 	struct phrase choices = {""};
 
@@ -128,8 +128,8 @@ static struct error *check_enum(const cJSON *rule, const struct place *place)
 	return must(place, "be one of %s", choices.text);
 }
 
-static struct error *check_bound(const cJSON *rule, const struct place *place, double measure,
-				 const char *verb, const char *unit)
+static struct error *check_bound(const cJSON *rule, const struct schema_value *place,
+				 double measure, const char *verb, const char *unit)
 {
 	bool is_floor = starts_with(rule->string, "min");
 
@@ -139,24 +139,24 @@ static struct error *check_bound(const cJSON *rule, const struct place *place, d
 		    rule->valuedouble, unit, *unit && rule->valuedouble != 1 ? "s" : "");
 }
 
-static struct error *check_number(const cJSON *rule, const struct place *place)
+static struct error *check_number(const cJSON *rule, const struct schema_value *place)
 {
 	return check_bound(rule, place, place->value->valuedouble, "be", "");
 }
 
-static struct error *check_above(const cJSON *rule, const struct place *place)
+static struct error *check_above(const cJSON *rule, const struct schema_value *place)
 {
 	if (place->value->valuedouble > rule->valuedouble)
 		return NULL;
 	return must(place, "be above %.15g", rule->valuedouble);
 }
 
-static struct error *check_item_count(const cJSON *rule, const struct place *place)
+static struct error *check_item_count(const cJSON *rule, const struct schema_value *place)
 {
 	return check_bound(rule, place, cJSON_GetArraySize(place->value), "have", " item");
 }
 
-static struct error *check_length(const cJSON *rule, const struct place *place)
+static struct error *check_length(const cJSON *rule, const struct schema_value *place)
 {
 	size_t characters = 0;
 
@@ -166,7 +166,7 @@ static struct error *check_length(const cJSON *rule, const struct place *place)
 }
 
 /* A pattern is ^ and a literal prefix. */
-static struct error *check_pattern(const cJSON *rule, const struct place *place)
+static struct error *check_pattern(const cJSON *rule, const struct schema_value *place)
 {
 	const char *prefix = rule->valuestring + 1;
 
@@ -176,18 +176,18 @@ static struct error *check_pattern(const cJSON *rule, const struct place *place)
 				      : must(place, "start with %s", prefix);
 }
 
-static struct error *check_items(const cJSON *rule, const struct place *place)
+static struct error *check_items(const cJSON *rule, const struct schema_value *place)
 {
-	struct place item = {place->value->child, place, 0, place->unknown};
+	struct schema_value item = {place->value->child, place, 0, place->unknown};
 
 	for (; item.value; item.value = item.value->next, item.index++)
 		TRY(check(rule, &item));
 	return NULL;
 }
 
-static struct error *check_properties(const cJSON *rule, const struct place *place)
+static struct error *check_properties(const cJSON *rule, const struct schema_value *place)
 {
-	struct place member = {place->value->child, place, 0, place->unknown};
+	struct schema_value member = {place->value->child, place, 0, place->unknown};
 
 	for (; member.value; member.value = member.value->next) {
 		const cJSON *schema = params_get(rule, member.value->string);
@@ -198,15 +198,15 @@ static struct error *check_properties(const cJSON *rule, const struct place *pla
 	return NULL;
 }
 
-static struct error *check_required(const cJSON *rule, const struct place *place)
+static struct error *check_required(const cJSON *rule, const struct schema_value *place)
 {
 	for (const cJSON *key = rule->child; key; key = key->next) {
 		if (params_get(place->value, key->valuestring))
 			continue;
 		struct phrase name = {""};
 
-		say_place(&name,
-			  &(struct place){&(cJSON){.string = key->valuestring}, .parent = place});
+		say_place(&name, &(struct schema_value){&(cJSON){.string = key->valuestring},
+							.parent = place});
 		return error_new(ERROR_INVALID_PARAMS, "the parameter '%s' is missing", name.text);
 	}
 	return NULL;
@@ -227,9 +227,9 @@ static bool declares(const cJSON *schema, const char *key)
 
 /* `rule` is false, or the schema of the members that `schema` does not declare. */
 static struct error *check_other_members(const cJSON *schema, const cJSON *rule,
-					 const struct place *place)
+					 const struct schema_value *place)
 {
-	struct place member = {place->value->child, place, 0, place->unknown};
+	struct schema_value member = {place->value->child, place, 0, place->unknown};
 
 	for (; member.value; member.value = member.value->next) {
 		if (declares(schema, member.value->string))
@@ -254,7 +254,7 @@ enum {
 static const struct keyword {
 	const char *name;
 	int types; /* of the values that it applies to */
-	struct error *(*check)(const cJSON *rule, const struct place *place);
+	struct error *(*check)(const cJSON *rule, const struct schema_value *place);
 } keywords[] = {
 	{"description", 0, NULL},
 	{"type", ANY_TYPE, check_type},
@@ -291,7 +291,7 @@ bool schema_knows_keyword(const char *keyword)
 	return find_keyword(keyword) != NULL;
 }
 
-static struct error *check(const cJSON *schema, const struct place *place)
+static struct error *check(const cJSON *schema, const struct schema_value *place)
 {
 	if (!schema)
 		return error_new(ERROR_INTERNAL, "a part of this method's schema is missing");
@@ -314,5 +314,5 @@ static struct error *check(const cJSON *schema, const struct place *place)
 
 struct error *schema_check(const cJSON *schema, const cJSON *params, const char **unknown)
 {
-	return check(schema, &(struct place){params, .unknown = unknown});
+	return check(schema, &(struct schema_value){params, .unknown = unknown});
 }

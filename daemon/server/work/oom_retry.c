@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "server/process/clock.h"
 #include "server/cache/forecast.h"
+#include "server/process/clock.h"
 
 enum {
 	MAX_RETRIES = 4,
@@ -14,17 +14,18 @@ enum {
 static atomic_size_t present, arrivals;
 static atomic_bool somebody_retries;
 
-/* Sets *was_crowded_out if it ran out of memory, and was not alone all the time. */
+/* Sets *failed_beside_others if it ran out of memory, and was not alone all the time. */
 static struct error *attempt_once(struct error *(*attempt)(void *), void *argument,
-				  bool *was_crowded_out)
+				  bool *failed_beside_others)
 {
 	size_t arrival = ++arrivals;
 	bool had_company = present++ > 0;
 	struct error *error = attempt(argument);
 
 	present--;
-	*was_crowded_out = error && error->kind == ERROR_MEMORY && !forecast_has_refused(error) &&
-			   (had_company || arrivals != arrival);
+	*failed_beside_others = error && error->kind == ERROR_MEMORY &&
+				!forecast_has_refused(error) &&
+				(had_company || arrivals != arrival);
 	return error;
 }
 
@@ -47,17 +48,17 @@ static void await_room(const struct job *job)
 		usleep(POLL_INTERVAL_US);
 }
 
-struct error *crowd_attempt(const struct job *job, struct error *(*attempt)(void *), void *argument)
+struct error *oom_retry(const struct job *job, struct error *(*attempt)(void *), void *argument)
 {
-	bool was_crowded_out;
-	struct error *error = attempt_once(attempt, argument, &was_crowded_out);
+	bool failed_beside_others;
+	struct error *error = attempt_once(attempt, argument, &failed_beside_others);
 
-	if (!was_crowded_out || !take_turn(job))
+	if (!failed_beside_others || !take_turn(job))
 		return error;
-	for (int retry = 0; was_crowded_out && retry < MAX_RETRIES; retry++) {
+	for (int retry = 0; failed_beside_others && retry < MAX_RETRIES; retry++) {
 		error_free(error);
 		await_room(job);
-		error = attempt_once(attempt, argument, &was_crowded_out);
+		error = attempt_once(attempt, argument, &failed_beside_others);
 	}
 	somebody_retries = false;
 	return error;

@@ -7,5 +7,4 @@
 #include "base/job.h"
 
 /* Runs `attempt`, and again while it is worth it. It must leave nothing behind when it fails. */
-struct error *crowd_attempt(const struct job *job, struct error *(*attempt)(void *),
-			    void *argument);
+struct error *oom_retry(const struct job *job, struct error *(*attempt)(void *), void *argument);

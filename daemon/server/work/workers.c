@@ -11,18 +11,18 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_task = PTHREAD_COND_INITIALIZER;
-static STAILQ_HEAD(, task) tasks = STAILQ_HEAD_INITIALIZER(tasks);
+static STAILQ_HEAD(, work_item) tasks = STAILQ_HEAD_INITIALIZER(tasks);
 static size_t queued, workers, idle;
 
 /* NULL if the worker has been idle for long, and has left the pool. */
-static struct task *take_task(void)
+static struct work_item *take_task(void)
 {
 	struct timespec deadline = clock_deadline(IDLE_LIFE_MS);
 
 	pthread_mutex_lock(&lock);
 	while (!queued && pthread_cond_clockwait(&has_task, &lock, CLOCK_MONOTONIC, &deadline) == 0)
 		continue;
-	struct task *task = STAILQ_FIRST(&tasks);
+	struct work_item *task = STAILQ_FIRST(&tasks);
 
 	idle--;
 	if (task) {
@@ -51,7 +51,7 @@ static void *work(UNUSED void *argument)
 {
 	bool is_lowered = false, staying = true;
 
-	for (struct task *task; staying && (task = take_task());) {
+	for (struct work_item *task; staying && (task = take_task());) {
 		effort_begin(&task->effort);
 		task->run(task);
 		effort_end(&task->effort);
@@ -77,7 +77,7 @@ static int add_worker(void)
 	return failure;
 }
 
-struct error *workers_submit(struct task *task)
+struct error *workers_submit(struct work_item *task)
 {
 	pthread_mutex_lock(&lock);
 	int failure = queued >= idle && workers < MAX_WORKERS ? add_worker() : 0;

@@ -4,12 +4,12 @@
 #include "server/net/loop.h"
 #include "server/work/priority.h"
 
-struct task {
-	void (*run)(struct task *task); /* on a worker */
-	struct post done;		/* delivered afterwards */
-	struct effort effort;		/* while it runs */
-	STAILQ_ENTRY(task) link;
+struct work_item {
+	void (*run)(struct work_item *task); /* on a worker */
+	struct post done;		     /* delivered afterwards */
+	struct effort effort;		     /* while it runs */
+	STAILQ_ENTRY(work_item) link;
 };
 
 /* On the loop thread. After an error the task is still the caller's, and has not run. */
-struct error *workers_submit(struct task *task);
+struct error *workers_submit(struct work_item *task);

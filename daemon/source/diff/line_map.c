@@ -8,13 +8,13 @@ enum {
 };
 
 /* Lines with one fate, up to the next run. The counterpart is that of the first. */
-struct run {
+struct fate_run {
 	uint32_t first;
 	struct line_fate fate;
 };
 
 /* In half lines: 2n is line n, and 2n + 1 is the gap after it. Both ends are included. */
-struct span {
+struct half_line_span {
 	uint32_t first, last;
 };
 
@@ -24,10 +24,10 @@ enum reach {
 	REACH_COUNT
 };
 
-typedef VEC(struct span) span_vec;
+typedef VEC(struct half_line_span) span_vec;
 
 struct side_map {
-	VEC(struct run) runs;
+	VEC(struct fate_run) runs;
 	span_vec changes[REACH_COUNT];
 };
 
@@ -37,20 +37,20 @@ struct line_map {
 
 static void add_run(struct pool *pool, struct side_map *map, uint32_t line, struct line_fate fate)
 {
-	struct run last = *vec_last(&map->runs);
+	struct fate_run last = *vec_last(&map->runs);
 
 	if (last.fate.status == fate.status && last.fate.moved == fate.moved &&
 	    last.fate.rewritten == fate.rewritten &&
 	    (!fate.counterpart || last.fate.counterpart + (line - last.first) == fate.counterpart))
 		return;
-	vec_push(pool, &map->runs, (struct run){line, fate});
+	vec_push(pool, &map->runs, (struct fate_run){line, fate});
 }
 
 /*
  * The pairs that were made in order are a sequence that rises on both sides. Any other pair that
  * fits into it has not moved after all.
  */
-static void clear_false_moves(struct pairing *pairing)
+static void clear_false_moves(struct line_pairing *pairing)
 {
 	const struct stretch *a = &pairing->sides[0];
 	uint32_t *ceilings = pool_ids(pairing->pool, (size_t)a->count + 1);
@@ -164,17 +164,17 @@ static void add_change(struct pool *pool, span_vec *spans, uint32_t at)
 	if (spans->count && vec_last(spans)->last + 1 == at)
 		vec_last(spans)->last = at;
 	else
-		vec_push(pool, spans, (struct span){at, at});
+		vec_push(pool, spans, (struct half_line_span){at, at});
 }
 
-static void map_side(struct pool *pool, const struct pairing *pairing, int side,
+static void map_side(struct pool *pool, const struct line_pairing *pairing, int side,
 		     struct side_map *map)
 {
 	const struct stretch *own = &pairing->sides[side], *other = &pairing->sides[!side];
 	uint32_t mark_count = 2 * own->count + 1;
 	uint8_t *marks = pool_new_array(pairing->pool, uint8_t, mark_count);
 
-	vec_push(pool, &map->runs, (struct run){0});
+	vec_push(pool, &map->runs, (struct fate_run){0});
 	for (uint32_t i = 0; i < own->count; i++) {
 		struct line_fate fate = fate_of(own, other, i);
 
@@ -205,7 +205,7 @@ static const struct side_map *map_sides(struct pool *pool, const struct source_t
 	if (cached)
 		return cached;
 	SCRATCH_POOL(scratch, pool);
-	struct pairing pairing = {.pool = scratch};
+	struct line_pairing pairing = {.pool = scratch};
 	struct pool *contents = pool_create(scratch);
 	struct side_map *sides = pool_new_array(contents, struct side_map, 2);
 
@@ -222,7 +222,7 @@ static const struct side_map *map_sides(struct pool *pool, const struct source_t
 const struct line_map *line_map_between(struct pool *pool, const struct source_text *old_text,
 					const struct source_text *new_text)
 {
-	static struct run in_step;
+	static struct fate_run in_step;
 	static const struct side_map same = {.runs = {&in_step, 1, 1}};
 	static const struct line_map identity = {{&same, &same}};
 
@@ -245,7 +245,7 @@ bool line_map_is_identity(const struct line_map *map)
 
 struct line_fate line_map_follow(const struct line_map *map, enum line_side side, uint32_t line)
 {
-	const struct run *runs = map->sides[side]->runs.items;
+	const struct fate_run *runs = map->sides[side]->runs.items;
 	size_t low = 0, high = map->sides[side]->runs.count;
 
 	while (high - low > 1) {

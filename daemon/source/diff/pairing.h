@@ -25,7 +25,7 @@ struct hunk {
 
 typedef VEC(struct hunk) hunk_vec;
 
-struct pairing {
+struct line_pairing {
 	struct pool *pool;
 	struct stretch sides[2];
 	hunk_vec hunks; /* what the diff left unpaired */
@@ -47,7 +47,7 @@ static inline uint32_t hunk_size(const struct hunk *hunk, int side)
 	return hunk->to[side] - hunk->from[side];
 }
 
-static inline void pairing_join(struct pairing *pairing, uint32_t a, uint32_t b, uint8_t flags)
+static inline void pairing_join(struct line_pairing *pairing, uint32_t a, uint32_t b, uint8_t flags)
 {
 	pairing->sides[0].partner[a] = b;
 	pairing->sides[1].partner[b] = a;
@@ -55,7 +55,7 @@ static inline void pairing_join(struct pairing *pairing, uint32_t a, uint32_t b,
 }
 
 /* The steps, in order. The first sets the stretches up; both skip the same number of lines. */
-void pairing_diff(struct pairing *pairing, const struct source_text *a,
+void pairing_diff(struct line_pairing *pairing, const struct source_text *a,
 		  const struct source_text *b);
-void pairing_find_moves(struct pairing *pairing);
-void pairing_find_edits(struct pairing *pairing);
+void pairing_find_moves(struct line_pairing *pairing);
+void pairing_find_edits(struct line_pairing *pairing);

@@ -6,8 +6,8 @@
 #include "base/hash.h"
 #include "base/idmap.h"
 #include "base/job.h"
-#include "source/git.h"
 #include "source/diff/pairing.h"
+#include "source/git.h"
 
 enum {
 	/* Equal lines left in around the stretch, so that a hunk can slide to a function's edge. */
@@ -149,7 +149,7 @@ static hunk_vec diff_tokens(struct pool *pool, const struct buffer tokens[2], si
 	return hunks;
 }
 
-static void diff_lines(struct pairing *pairing, struct hunk range)
+static void diff_lines(struct line_pairing *pairing, struct hunk range)
 {
 	/* What is still this large has little in common, and is left to the later steps. */
 	if (hunk_size(&range, 0) + hunk_size(&range, 1) > MOST_FOR_DIFF) {
@@ -201,7 +201,7 @@ static id_vec add_passages(struct buffer *tokens, const struct stretch *stretch)
 	return starts;
 }
 
-static void diff_passages(struct pairing *pairing)
+static void diff_passages(struct line_pairing *pairing)
 {
 	SCRATCH_POOL(scratch, pairing->pool);
 	struct buffer tokens[2] = {{.pool = scratch}, {.pool = scratch}};
@@ -216,7 +216,7 @@ static void diff_passages(struct pairing *pairing)
 				   {starts[0].items[hunk->to[0]], starts[1].items[hunk->to[1]]}});
 }
 
-static void join_between_hunks(struct pairing *pairing)
+static void join_between_hunks(struct line_pairing *pairing)
 {
 	uint32_t a = 0, b = 0;
 
@@ -230,7 +230,8 @@ static void join_between_hunks(struct pairing *pairing)
 		pairing_join(pairing, a++, b++, 0);
 }
 
-void pairing_diff(struct pairing *pairing, const struct source_text *a, const struct source_text *b)
+void pairing_diff(struct line_pairing *pairing, const struct source_text *a,
+		  const struct source_text *b)
 {
 	uint32_t most = LESSER(a->line_count, b->line_count);
 	uint32_t head = common_lines(a, b, most, false),

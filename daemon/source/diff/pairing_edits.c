@@ -20,7 +20,7 @@ enum {
 };
 
 struct editor {
-	struct pairing *pairing;
+	struct line_pairing *pairing;
 	struct pool *pool;
 	struct idmap shape_ids;
 	VEC(struct line_shape) shapes;
@@ -90,7 +90,7 @@ static struct hunk align_table(struct editor *editor, struct hunk gap, uint8_t f
 	return rest;
 }
 
-static bool differ_in_indent_only(const struct pairing *pairing, uint32_t a, uint32_t b)
+static bool differ_in_indent_only(const struct line_pairing *pairing, uint32_t a, uint32_t b)
 {
 	struct source_line x = source_line_unindented(stretch_line(&pairing->sides[0], a));
 	struct source_line y = source_line_unindented(stretch_line(&pairing->sides[1], b));
@@ -145,7 +145,7 @@ struct opening {
 };
 
 /* Start with a zeroed opening. */
-static bool next_opening(const struct pairing *pairing, struct opening *opening)
+static bool next_opening(const struct line_pairing *pairing, struct opening *opening)
 {
 	const struct stretch *a = &pairing->sides[0];
 	uint32_t from = opening->to;
@@ -205,57 +205,57 @@ static void align_beside_moves(struct editor *editor)
 	}
 }
 
-struct suitor {
+struct unpaired_line {
 	struct line_shape shape;
 	uint32_t line;
 	uint32_t favourite, best, second_best;
 };
 
-typedef VEC(struct suitor) suitor_vec;
+typedef VEC(struct unpaired_line) match_item_vec;
 
-static suitor_vec list_suitors(struct editor *editor, struct pool *pool, const struct hunk *range,
-			       int side)
+static match_item_vec list_unpaireds(struct editor *editor, struct pool *pool,
+				     const struct hunk *range, int side)
 {
 	const struct stretch *stretch = &editor->pairing->sides[side];
-	suitor_vec suitors = {0};
+	match_item_vec unpaireds = {0};
 
 	for (uint32_t line = range->from[side]; line < range->to[side]; line++)
 		if (stretch_is_free(stretch, line) &&
 		    source_line_unindented(stretch_line(stretch, line)).size >= SHORTEST_TO_MOVE)
-			vec_push(pool, &suitors, (struct suitor){.line = line});
-	return suitors;
+			vec_push(pool, &unpaireds, (struct unpaired_line){.line = line});
+	return unpaireds;
 }
 
-static void consider(struct suitor *suitor, uint32_t other, uint32_t score)
+static void consider(struct unpaired_line *unpaired, uint32_t other, uint32_t score)
 {
-	suitor->second_best = GREATER(suitor->second_best, LESSER(score, suitor->best));
-	if (score > suitor->best) {
-		suitor->best = score;
-		suitor->favourite = other;
+	unpaired->second_best = GREATER(unpaired->second_best, LESSER(score, unpaired->best));
+	if (score > unpaired->best) {
+		unpaired->best = score;
+		unpaired->favourite = other;
 	}
 }
 
-static bool is_sure(const struct suitor *suitor, uint32_t least)
+static bool is_sure(const struct unpaired_line *unpaired, uint32_t least)
 {
-	return suitor->best >= least && suitor->best >= suitor->second_best + CLEAR_LEAD;
+	return unpaired->best >= least && unpaired->best >= unpaired->second_best + CLEAR_LEAD;
 }
 
 /* Pairs, in any order, the free lines that are clearly most like each other. */
 static void pair_favourites(struct editor *editor, const struct hunk *range, uint32_t least)
 {
 	SCRATCH_POOL(scratch, editor->pool);
-	suitor_vec sides[2] = {list_suitors(editor, scratch, range, 0),
-			       list_suitors(editor, scratch, range, 1)};
+	match_item_vec sides[2] = {list_unpaireds(editor, scratch, range, 0),
+				   list_unpaireds(editor, scratch, range, 1)};
 	size_t cells = sides[0].count * sides[1].count;
 
 	if (!cells || cells > SEARCH_CELLS || !afford(editor, cells))
 		return;
 	for (int side = 0; side < 2; side++)
-		vec_each (suitor, &sides[side])
-			suitor->shape = shape_of(editor, side, suitor->line);
+		vec_each (unpaired, &sides[side])
+			unpaired->shape = shape_of(editor, side, unpaired->line);
 	for (uint32_t i = 0; i < sides[0].count; i++) {
 		for (uint32_t j = 0; j < sides[1].count; j++) {
-			struct suitor *a = &sides[0].items[i], *b = &sides[1].items[j];
+			struct unpaired_line *a = &sides[0].items[i], *b = &sides[1].items[j];
 			uint32_t score = line_likeness(&a->shape, &b->shape, least - CLEAR_LEAD);
 
 			consider(a, j, score);
@@ -263,7 +263,7 @@ static void pair_favourites(struct editor *editor, const struct hunk *range, uin
 		}
 	}
 	vec_each (a, &sides[0]) {
-		const struct suitor *b = &sides[1].items[a->favourite];
+		const struct unpaired_line *b = &sides[1].items[a->favourite];
 
 		if (is_sure(a, least) && is_sure(b, least) && &sides[0].items[b->favourite] == a)
 			pairing_join(editor->pairing, a->line, b->line, PAIRED_OUT_OF_ORDER);
@@ -273,7 +273,7 @@ static void pair_favourites(struct editor *editor, const struct hunk *range, uin
 /* As many lines as there were, and blank in the same places, replace them one for one. */
 static void pair_by_place(struct editor *editor, struct hunk gap, uint8_t flags)
 {
-	struct pairing *pairing = editor->pairing;
+	struct line_pairing *pairing = editor->pairing;
 	uint32_t count = hunk_size(&gap, 0);
 
 	if (count != hunk_size(&gap, 1) || count > MOST_BY_PLACE)
@@ -286,7 +286,7 @@ static void pair_by_place(struct editor *editor, struct hunk gap, uint8_t flags)
 		pairing_join(pairing, gap.from[0] + i, gap.from[1] + i, flags | PAIRED_BY_PLACE);
 }
 
-void pairing_find_edits(struct pairing *pairing)
+void pairing_find_edits(struct line_pairing *pairing)
 {
 	SCRATCH_POOL(scratch, pairing->pool);
 	struct editor editor = {pairing, scratch, {.pool = scratch}, {0}, TOTAL_CELLS};

@@ -13,19 +13,19 @@ enum {
 };
 
 /* The occurrences of one text on each side. */
-struct tally {
+struct occurrences {
 	uint32_t all[2], free[2];
 	uint32_t last_free; /* on the second side */
 };
 
 struct mover {
-	struct pairing *pairing;
+	struct line_pairing *pairing;
 	struct stretch *a, *b;
 	struct idmap ids; /* of the free lines' texts */
-	VEC(struct tally) tallies;
+	VEC(struct occurrences) tallies;
 };
 
-static struct tally *tally_of(const struct mover *mover, uint64_t hash)
+static struct occurrences *tally_of(const struct mover *mover, uint64_t hash)
 {
 	uint32_t id = idmap_get(&mover->ids, hash);
 
@@ -39,13 +39,13 @@ static void count_lines(struct mover *mover)
 
 		if (stretch_is_free(mover->a, i) &&
 		    idmap_get_or_put(&mover->ids, mover->a->hashes[i], fresh) == fresh)
-			vec_push(mover->ids.pool, &mover->tallies, (struct tally){0});
+			vec_push(mover->ids.pool, &mover->tallies, (struct occurrences){0});
 	}
 	for (int side = 0; side < 2; side++) {
 		const struct stretch *stretch = &mover->pairing->sides[side];
 
 		for (uint32_t i = 0; i < stretch->count; i++) {
-			struct tally *tally = tally_of(mover, stretch->hashes[i]);
+			struct occurrences *tally = tally_of(mover, stretch->hashes[i]);
 
 			if (!tally)
 				continue;
@@ -91,7 +91,7 @@ static bool is_more_than_chance(const struct mover *mover, const struct hunk *bl
 	bool unique = false;
 
 	for (uint32_t i = block->from[0]; i < block->to[0]; i++) {
-		const struct tally *tally = tally_of(mover, mover->a->hashes[i]);
+		const struct occurrences *tally = tally_of(mover, mover->a->hashes[i]);
 
 		letters += letters_in(stretch_line(mover->a, i));
 		unique |= tally && tally->all[0] == 1 && tally->all[1] == 1;
@@ -168,7 +168,7 @@ static void join_block(struct mover *mover, const struct hunk *block)
 		complete_paragraph(mover, block->to[0], block->to[1], 1, indent);
 }
 
-void pairing_find_moves(struct pairing *pairing)
+void pairing_find_moves(struct line_pairing *pairing)
 {
 	SCRATCH_POOL(scratch, pairing->pool);
 	struct mover mover = {
@@ -176,7 +176,7 @@ void pairing_find_moves(struct pairing *pairing)
 
 	count_lines(&mover);
 	for (uint32_t a = 0; a < mover.a->count; a++) {
-		const struct tally *tally =
+		const struct occurrences *tally =
 			stretch_is_free(mover.a, a) ? tally_of(&mover, mover.a->hashes[a]) : NULL;
 
 		job_poll_at(a);

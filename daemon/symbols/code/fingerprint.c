@@ -73,14 +73,14 @@ static uint64_t hash_instruction(const struct subject *subject, const struct dec
 	return hash_text(instruction->text + done, hash);
 }
 
-struct request {
+struct fingerprint_request {
 	struct subject subject;
 	uint32_t symbol;
 	struct fingerprint result;
 	callee_vec callees;
 };
 
-static void keep(struct request *request)
+static void keep(struct fingerprint_request *request)
 {
 	struct image *image = image_of(request->subject.binary);
 	struct pool *pool = image->known_by_symbol.pool;
@@ -97,7 +97,7 @@ static void keep(struct request *request)
 
 static struct error *compute(void *argument)
 {
-	struct request *request = argument;
+	struct fingerprint_request *request = argument;
 	struct subject *subject = &request->subject;
 	struct error *error = decode_symbol(subject->pool, subject->binary, request->symbol,
 					    &subject->instructions);
@@ -133,12 +133,12 @@ struct fingerprint fingerprint_symbol(struct binary *binary, uint32_t symbol)
 
 	/* The caller gives no pool, so this one must go by hand if the work unwinds. */
 	struct pool *pool = pool_create(NULL);
-	struct request request = {.subject = {.pool = pool,
-					      .binary = binary,
-					      .image = image,
-					      .objects.pool = pool,
-					      .callees = &request.callees},
-				  .symbol = symbol};
+	struct fingerprint_request request = {.subject = {.pool = pool,
+							  .binary = binary,
+							  .image = image,
+							  .objects.pool = pool,
+							  .callees = &request.callees},
+					      .symbol = symbol};
 	struct error *error = guard_run(compute, &request);
 
 	pool_destroy(pool);

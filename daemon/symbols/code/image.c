@@ -10,14 +10,14 @@ enum {
 	MAX_NAME = 4096
 };
 
-struct reader {
+struct image_reader {
 	struct pool *pool;
 	struct binary *binary;
 	Elf *elf;
 	struct image *image;
 };
 
-static const char *symbol_name(const struct reader *reader, size_t table_index, size_t index)
+static const char *symbol_name(const struct image_reader *reader, size_t table_index, size_t index)
 {
 	Elf_Scn *table = elf_getscn(reader->elf, table_index);
 	GElf_Shdr header;
@@ -31,7 +31,8 @@ static const char *symbol_name(const struct reader *reader, size_t table_index, 
 			    MAX_NAME);
 }
 
-static bool read_relocation(const struct reader *reader, Elf_Data *data, int index, GElf_Rela *out)
+static bool read_relocation(const struct image_reader *reader, Elf_Data *data, int index,
+			    GElf_Rela *out)
 {
 	GElf_Rel plain;
 
@@ -45,7 +46,7 @@ static bool read_relocation(const struct reader *reader, Elf_Data *data, int ind
 	return true;
 }
 
-static void add_slots(const struct reader *reader, Elf_Scn *section, const GElf_Shdr *header)
+static void add_slots(const struct image_reader *reader, Elf_Scn *section, const GElf_Shdr *header)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Rela entry;
@@ -60,7 +61,7 @@ static void add_slots(const struct reader *reader, Elf_Scn *section, const GElf_
 	}
 }
 
-static void add_sections(const struct reader *reader)
+static void add_sections(const struct image_reader *reader)
 {
 	size_t names = 0;
 
@@ -102,8 +103,8 @@ static void *create_image(struct binary *binary, struct pool *pool)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct image *image = pool_new(pool, struct image);
-	struct reader reader = {pool, binary, binary_open_elf(binary, ELF_ROLE_CODE, scratch),
-				image};
+	struct image_reader reader = {pool, binary, binary_open_elf(binary, ELF_ROLE_CODE, scratch),
+				      image};
 	GElf_Ehdr header;
 
 	image->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

@@ -23,7 +23,7 @@ enum {
 };
 
 /* ARM is absent: what capstone rejects there is mostly data between the instructions. */
-static const struct target {
+static const struct objdump_target {
 	unsigned machine;
 	const char *architecture, *byte_order, *cross_program;
 } targets[] = {
@@ -93,7 +93,7 @@ static bool read_to_end(int fd, size_t most, struct buffer *out)
 	return false;
 }
 
-static bool run(const char *program, const struct target *target, const struct code *code,
+static bool run(const char *program, const struct objdump_target *target, const struct code *code,
 		struct buffer *out)
 {
 	SCRATCH_POOL(child, out->pool);
@@ -171,7 +171,7 @@ static bool parse(struct pool *pool, char *listing, const struct code *code, dec
 
 bool objdump_decode(struct pool *pool, const struct code *code, decoded_vec *out)
 {
-	for (const struct target *target = targets; target < targets + COUNT_OF(targets);
+	for (const struct objdump_target *target = targets; target < targets + COUNT_OF(targets);
 	     target++) {
 		const char *programs[] = {"objdump", target->cross_program};
 

@@ -10,7 +10,7 @@ enum {
 	PAGE_KNOWN = 1, /* tells the first page from none */
 };
 
-struct finder {
+struct reference_finder {
 	struct binary *binary;
 	const struct image *image;
 	unsigned machine;
@@ -76,7 +76,7 @@ static bool add_last_operand(struct decoded *instruction, enum reference_kind ki
 }
 
 /* NULL unless the text begins with a general register of i386. */
-static uint64_t *i386_base(struct finder *finder, const char *text)
+static uint64_t *i386_base(struct reference_finder *finder, const char *text)
 {
 	static const char *const names[] = {"%eax", "%ecx", "%edx", "%ebx", "%ebp", "%esi", "%edi"};
 
@@ -86,7 +86,7 @@ static uint64_t *i386_base(struct finder *finder, const char *text)
 	return NULL;
 }
 
-static bool may_be_address(const struct finder *finder, uint64_t value)
+static bool may_be_address(const struct reference_finder *finder, uint64_t value)
 {
 	if (!finder->image->is_fixed)
 		return false;
@@ -100,8 +100,8 @@ static bool may_be_address(const struct finder *finder, uint64_t value)
 }
 
 /* The text from `from` to `to` is a number, which can be an immediate or a displacement. */
-static void add_x86_number(struct finder *finder, struct decoded *instruction, uint64_t value,
-			   const char *from, const char *to)
+static void add_x86_number(struct reference_finder *finder, struct decoded *instruction,
+			   uint64_t value, const char *from, const char *to)
 {
 	const char *mnemonic = instruction_mnemonic(instruction);
 	bool immediate = from[-1] == '$', indexed = *to == '(' && to[strcspn(to, ",)")] == ',';
@@ -124,7 +124,7 @@ static void add_x86_number(struct finder *finder, struct decoded *instruction, u
 }
 
 /* Position-independent i386 code gets its own address by a call, and adds the way to its GOT. */
-static void follow_i386_bases(struct finder *finder, struct decoded *instruction)
+static void follow_i386_bases(struct reference_finder *finder, struct decoded *instruction)
 {
 	const char *mnemonic = instruction_mnemonic(instruction), *operands = after_word(mnemonic);
 	const char *last = strrchr(operands, '%');
@@ -149,7 +149,7 @@ static void follow_i386_bases(struct finder *finder, struct decoded *instruction
 	*written = copied ? *copied : 0;
 }
 
-static void find_in_x86(struct finder *finder, struct decoded *instruction)
+static void find_in_x86(struct reference_finder *finder, struct decoded *instruction)
 {
 	const char *mnemonic = instruction_mnemonic(instruction);
 
@@ -177,7 +177,7 @@ static void find_in_x86(struct finder *finder, struct decoded *instruction)
 }
 
 /* NULL unless the text begins with a general register of arm64. */
-static uint64_t *arm64_base(struct finder *finder, const char *text, char **end)
+static uint64_t *arm64_base(struct reference_finder *finder, const char *text, char **end)
 {
 	if ((*text != 'x' && *text != 'w') || !isdigit((unsigned char)text[1]))
 		return NULL;
@@ -195,7 +195,7 @@ static uint32_t arm64_access_size(const char *operands)
 }
 
 /* `at` is a register that may hold a page; then come `, #offset` or nothing, and the end or `]`. */
-static void add_page_offset(struct finder *finder, struct decoded *instruction,
+static void add_page_offset(struct reference_finder *finder, struct decoded *instruction,
 			    enum reference_kind kind, const char *at)
 {
 	char *from, *to;
@@ -211,7 +211,7 @@ static void add_page_offset(struct finder *finder, struct decoded *instruction,
 		add_reference(instruction, kind, *page - PAGE_KNOWN + offset, from, to);
 }
 
-static void find_in_arm64(struct finder *finder, struct decoded *instruction)
+static void find_in_arm64(struct reference_finder *finder, struct decoded *instruction)
 {
 	const char *text = instruction->text, *operands = after_word(text),
 		   *memory = strchr(text, '[');
@@ -238,7 +238,7 @@ static void find_in_arm64(struct finder *finder, struct decoded *instruction)
 }
 
 /* ARM, RISC-V, POWER and s390: only branches are understood. */
-static void find_in_others(const struct finder *finder, struct decoded *instruction)
+static void find_in_others(const struct reference_finder *finder, struct decoded *instruction)
 {
 	const char *text = instruction->text;
 	bool links = is_one_of(text, "bl blx bctrl jal jalr brasl basr ");
@@ -253,7 +253,7 @@ static void find_in_others(const struct finder *finder, struct decoded *instruct
 
 void references_find(struct binary *binary, decoded_vec *instructions)
 {
-	struct finder finder = {
+	struct reference_finder finder = {
 		.binary = binary, .image = image_of(binary), .machine = binary_machine(binary)};
 
 	vec_each (instruction, instructions) {

@@ -7,10 +7,10 @@ enum {
 	MAX_SEARCH_DEPTH = 32,
 };
 
-struct search {
+struct closure_search {
 	struct units *units;
 	int steps_left;
-	struct place found;
+	struct source_place found;
 };
 
 static bool find_member(Dwarf_Die *scope, const char *prefix, size_t length, Dwarf_Die *out)
@@ -55,9 +55,9 @@ bool closure_is_named_in(const char *signature)
 
 /* A library's closure is only a last resort: it wraps the user's, which is the one that edits move.
  */
-static bool found_at(struct search *search, Dwarf_Die die)
+static bool found_at(struct closure_search *search, Dwarf_Die die)
 {
-	struct place place = units_declared_at(search->units, die);
+	struct source_place place = units_declared_at(search->units, die);
 	bool is_the_users = place.file && !path_is_of_system(place.file->path);
 
 	if (is_the_users || !search->found.file)
@@ -66,7 +66,7 @@ static bool found_at(struct search *search, Dwarf_Die die)
 }
 
 /* rustc gives the type `{closure_env#1}` no place, but has `{closure#1}` beside it. */
-static bool search_rust_closure(struct search *search, Dwarf_Die die, const char *name)
+static bool search_rust_closure(struct closure_search *search, Dwarf_Die die, const char *name)
 {
 	SCRATCH_POOL(scratch, search->units->pool);
 	const char *counter = strchr(name, '#');
@@ -84,9 +84,9 @@ static bool search_rust_closure(struct search *search, Dwarf_Die die, const char
 	return find_member(&scope, wanted, strlen(wanted), &function) && found_at(search, function);
 }
 
-static bool search_entry(struct search *search, Dwarf_Die die, int depth);
+static bool search_entry(struct closure_search *search, Dwarf_Die die, int depth);
 
-static bool search_children(struct search *search, Dwarf_Die die, int wanted_tag, int depth)
+static bool search_children(struct closure_search *search, Dwarf_Die die, int wanted_tag, int depth)
 {
 	die_each_child (child, &die) {
 		int tag = dwarf_tag(&child);
@@ -103,7 +103,7 @@ static bool search_children(struct search *search, Dwarf_Die die, int wanted_tag
 }
 
 /* Looks at a type, a function or a namespace: itself, its template arguments, then its scope. */
-static bool search_entry(struct search *search, Dwarf_Die die, int depth)
+static bool search_entry(struct closure_search *search, Dwarf_Die die, int depth)
 {
 	if (!die.addr || depth > MAX_SEARCH_DEPTH || search->steps_left-- <= 0)
 		return false;
@@ -133,19 +133,19 @@ static bool search_entry(struct search *search, Dwarf_Die die, int depth)
 	       search_entry(search, scope, depth + 1);
 }
 
-struct place closure_first_place(struct units *units, Dwarf_Die function)
+struct source_place closure_first_place(struct units *units, Dwarf_Die function)
 {
-	struct search search = {units, .steps_left = MAX_SEARCH_STEPS};
+	struct closure_search search = {units, .steps_left = MAX_SEARCH_STEPS};
 
 	/* Compilers leave out some template arguments, which may then show among the parameters. */
 	if (!search_entry(&search, function, 0))
 		search_children(&search, function, DW_TAG_formal_parameter, 0);
-	return search.found.file ? search.found : (struct place){0};
+	return search.found.file ? search.found : (struct source_place){0};
 }
 
-struct place closure_function_place(struct units *units, Dwarf_Die function)
+struct source_place closure_function_place(struct units *units, Dwarf_Die function)
 {
-	struct place place = units_declared_at(units, function);
+	struct source_place place = units_declared_at(units, function);
 	Dwarf_Die scope;
 
 	if (!place.line && units_parent(units, die_declaration(function), &scope) &&

@@ -9,6 +9,6 @@ bool closure_call_operator(Dwarf_Die *type, Dwarf_Die *out);
 /* Whether a signature speaks of a closure, in the spelling of any compiler. */
 bool closure_is_named_in(const char *signature);
 /* Of the first closure among its template arguments and scopes, for choice the user's; or zeros. */
-struct place closure_first_place(struct units *units, Dwarf_Die function);
+struct source_place closure_first_place(struct units *units, Dwarf_Die function);
 /* A function's own place; gcc gives a lambda's operator() none, so then that of the lambda. */
-struct place closure_function_place(struct units *units, Dwarf_Die function);
+struct source_place closure_function_place(struct units *units, Dwarf_Die function);

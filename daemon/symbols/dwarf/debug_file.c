@@ -3,8 +3,8 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 
-#include "symbols/unwind/frame_check.h"
 #include "symbols/dwarf/section_walk.h"
+#include "symbols/unwind/frame_check.h"
 
 enum {
 	MAX_NAME_SIZE = 24,

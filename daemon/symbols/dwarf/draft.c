@@ -25,7 +25,7 @@ static size_t identifier_length(const char *name)
 }
 
 bool entry_has_symbol(struct identities *identities, struct pool *scratch,
-		      const struct entry *entry, const char *symbol)
+		      const struct debug_entry *entry, const char *symbol)
 {
 	size_t length = name_split(symbol).stem_length;
 	const char *stem = pool_strndup(scratch, symbol, length);
@@ -45,7 +45,7 @@ bool entry_has_symbol(struct identities *identities, struct pool *scratch,
 
 /* The symbol of an out-of-line copy, for choice one that is no clone. NULL if there is none. */
 static const struct symbol *symbol_of_entry(struct identities *identities, struct pool *scratch,
-					    struct entry *entry)
+					    struct debug_entry *entry)
 {
 	struct units *units = identities->units;
 	const struct symbol *best = NULL;
@@ -74,7 +74,7 @@ static const struct symbol *symbol_of_entry(struct identities *identities, struc
 
 /* The older mangling has no generic arguments, and no numbers for closures. The entries do. */
 static const char *rust_signature(struct identities *identities, struct pool *scratch,
-				  const struct entry *entry, const char *path)
+				  const struct debug_entry *entry, const char *path)
 {
 	static const char closure[] = "{{closure}}";
 	const char *arguments = entry->name ? strchr(entry->name, '<') : NULL;
@@ -98,8 +98,8 @@ static const char *rust_signature(struct identities *identities, struct pool *sc
 	return pool_printf(scratch, "%s%s", head, tail);
 }
 
-static void spell_mangled(struct identities *identities, const struct entry *entry,
-			  struct spelling spelling, struct draft *draft)
+static void spell_mangled(struct identities *identities, const struct debug_entry *entry,
+			  struct spelling spelling, struct function_draft *draft)
 {
 	draft->function.name = spelling.name;
 	draft->function.signature =
@@ -109,7 +109,8 @@ static void spell_mangled(struct identities *identities, const struct entry *ent
 	draft->key_text = draft->function.signature;
 }
 
-static void spell_composed(struct identities *identities, struct entry *entry, struct draft *draft)
+static void spell_composed(struct identities *identities, struct debug_entry *entry,
+			   struct function_draft *draft)
 {
 	struct composed_name composed =
 		cxx_compose(draft->scratch, identities->units, entry->origin);
@@ -123,7 +124,8 @@ static void spell_composed(struct identities *identities, struct entry *entry, s
 }
 
 /* C, and whatever has too little debug information for more than a bare name. */
-static void spell_plain(struct identities *identities, struct entry *entry, struct draft *draft)
+static void spell_plain(struct identities *identities, struct debug_entry *entry,
+			struct function_draft *draft)
 {
 	const struct symbol *symbol = symbol_of_entry(identities, draft->scratch, entry);
 	const char *own = entry->name && (entry->language != LANGUAGE_OTHER || !entry->linkage_name)
@@ -145,7 +147,7 @@ static void spell_plain(struct identities *identities, struct entry *entry, stru
 		draft->function.unit = symbol_unit(symbol);
 }
 
-static bool can_compose(struct identities *identities, const struct entry *entry)
+static bool can_compose(struct identities *identities, const struct debug_entry *entry)
 {
 	return entry->language == LANGUAGE_CXX && !entry->linkage_name &&
 	       !cxx_has_plain_name(identities->units, entry->origin) &&
@@ -160,7 +162,8 @@ static bool is_instance_on_local_type(const char *signature)
 	return arguments && strstr(arguments, "(anonymous namespace)");
 }
 
-static void add_distinction(const struct entry *entry, bool is_global_cxx, struct draft *draft)
+static void add_distinction(const struct debug_entry *entry, bool is_global_cxx,
+			    struct function_draft *draft)
 {
 	struct function *function = &draft->function;
 	Dwarf_Die declaration = die_declaration(entry->origin);
@@ -187,11 +190,12 @@ static void add_distinction(const struct entry *entry, bool is_global_cxx, struc
 	}
 }
 
-struct draft draft_of_entry(struct identities *identities, struct pool *scratch,
-			    struct entry *entry)
+struct function_draft draft_of_entry(struct identities *identities, struct pool *scratch,
+				     struct debug_entry *entry)
 {
-	struct place place = closure_function_place(identities->units, entry->origin);
-	struct draft draft = {scratch, .function = {.file = place.file, .line = place.line}};
+	struct source_place place = closure_function_place(identities->units, entry->origin);
+	struct function_draft draft = {scratch,
+				       .function = {.file = place.file, .line = place.line}};
 	struct spelling linked =
 		name_spell(scratch, entry->linkage_name ? entry->linkage_name : "");
 	Dwarf_Die declaration = die_declaration(entry->origin);

@@ -12,7 +12,7 @@ struct distinction {
 	uint64_t other;
 };
 
-struct draft {
+struct function_draft {
 	struct pool *scratch;
 	struct function function;
 	const char *key_text; /* NULL if it has no name */
@@ -20,18 +20,18 @@ struct draft {
 };
 
 /* What the debug information says of a function. */
-struct entry {
+struct debug_entry {
 	Dwarf_Die origin;
 	struct unit *user, *home; /* with the copy that led here, and with the origin */
 	enum language language;
 	const char *name, *linkage_name; /* either can be NULL */
 };
 
-struct draft draft_of_entry(struct identities *identities, struct pool *scratch,
-			    struct entry *entry);
+struct function_draft draft_of_entry(struct identities *identities, struct pool *scratch,
+				     struct debug_entry *entry);
 /*
  * Whether the symbol at an entry's code is that function, if only by an alias. It is not where a
  * compiler or a linker has merged two functions with equal code.
  */
 bool entry_has_symbol(struct identities *identities, struct pool *scratch,
-		      const struct entry *entry, const char *symbol);
+		      const struct debug_entry *entry, const char *symbol);

@@ -33,7 +33,7 @@ struct line_job {
 	struct pool *pool;
 };
 
-struct batch {
+struct address_batch {
 	struct functions *functions;
 	const uint64_t *addresses;
 	size_t count;
@@ -93,8 +93,9 @@ const struct function *functions_of_symbol(struct binary *binary, uint32_t symbo
 }
 
 /* Adds a level for each inlined call, and leaves `level` at the place of the outermost. */
-static void add_inlined_levels(struct functions *functions, struct unit *unit, struct body *body,
-			       uint64_t address, struct location *level)
+static void add_inlined_levels(struct functions *functions, struct unit *unit,
+			       struct out_of_line_copy *body, uint64_t address,
+			       struct location *level)
 {
 	for (uint32_t id = body_call_at(functions->units, unit, body, address); id != NO_ID;) {
 		struct inlined_call *call = &body->calls.items[id];
@@ -116,8 +117,8 @@ static void add_inlined_levels(struct functions *functions, struct unit *unit, s
 static struct inline_chain resolve(struct functions *functions, uint64_t address)
 {
 	struct unit *unit = units_at(functions->units, address);
-	struct body *body = unit ? unit_body_at(functions->units, unit, address) : NULL;
-	const struct line_row *row = unit ? line_table_find(unit->lines, address) : NULL;
+	struct out_of_line_copy *body = unit ? unit_body_at(functions->units, unit, address) : NULL;
+	const struct line_table_row *row = unit ? line_table_find(unit->lines, address) : NULL;
 	uint32_t symbol = binary_symbol_at(functions->binary, address);
 	struct location level = {0};
 
@@ -143,7 +144,7 @@ static struct inline_chain resolve(struct functions *functions, uint64_t address
 /* Step 0 walks the entries, since libdw is for one thread. The others each run a line program. */
 static void prepare_step(void *context, size_t step)
 {
-	const struct batch *batch = context;
+	const struct address_batch *batch = context;
 	struct units *units = batch->functions->units;
 
 	if (step) {
@@ -154,7 +155,8 @@ static void prepare_step(void *context, size_t step)
 	}
 	for (size_t i = 0; i < batch->count; i++) {
 		struct unit *unit = units_at(units, batch->addresses[i]);
-		struct body *body = unit ? unit_body_at(units, unit, batch->addresses[i]) : NULL;
+		struct out_of_line_copy *body =
+			unit ? unit_body_at(units, unit, batch->addresses[i]) : NULL;
 
 		if (body && !body->has_calls)
 			body_call_at(units, unit, body, batch->addresses[i]);
@@ -165,7 +167,7 @@ static void prepare_step(void *context, size_t step)
 static void prepare(struct functions *functions, const uint64_t *addresses, size_t count)
 {
 	SCRATCH_POOL(scratch, functions->pool);
-	struct batch batch = {functions, addresses, .count = count};
+	struct address_batch batch = {functions, addresses, .count = count};
 	struct units *units = functions->units;
 	struct idmap queued = {.pool = scratch};
 

@@ -15,7 +15,7 @@ struct identities identities_in(struct pool *pool, struct binary *binary, struct
 				   .by_origin.pool = pool};
 }
 
-static uint32_t intern(struct identities *identities, const struct draft *draft)
+static uint32_t intern(struct identities *identities, const struct function_draft *draft)
 {
 	struct pool *pool = identities->pool;
 	struct buffer key = {.pool = draft->scratch};
@@ -38,9 +38,9 @@ static uint32_t intern(struct identities *identities, const struct draft *draft)
 	return id;
 }
 
-static struct entry entry_of(struct identities *identities, struct unit *user, Dwarf_Die die)
+static struct debug_entry entry_of(struct identities *identities, struct unit *user, Dwarf_Die die)
 {
-	struct entry entry = {.origin = die_origin(die), .user = user};
+	struct debug_entry entry = {.origin = die_origin(die), .user = user};
 
 	entry.home = units_of(identities->units, &entry.origin);
 	entry.language = entry.home->language ? entry.home->language : user->language;
@@ -62,9 +62,9 @@ static uint32_t identify_symbol(struct identities *identities, uint32_t index)
 	const struct symbol *symbol = binary_symbol(identities->binary, index);
 	struct name_parts parts = name_split(symbol->linkage_name);
 	struct spelling spelling = name_spell(scratch, symbol->linkage_name);
-	struct draft draft = {scratch,
-			      {.name = spelling.name, .signature = spelling.signature},
-			      .key_text = spelling.signature};
+	struct function_draft draft = {scratch,
+				       {.name = spelling.name, .signature = spelling.signature},
+				       .key_text = spelling.signature};
 
 	if (spelling.mangling >= MANGLING_RUST_LEGACY) {
 		draft.distinction.other = hash_text(spelling.stem, 0);
@@ -84,7 +84,7 @@ static uint32_t identify_symbol(struct identities *identities, uint32_t index)
  * With line tables only, clang gives a function no place, and no entry for an out-of-line copy in
  * which nothing is inlined. So its name is all that leads from an inlined copy to that one.
  */
-static uint32_t undescribed_copy(struct identities *identities, const struct entry *entry)
+static uint32_t undescribed_copy(struct identities *identities, const struct debug_entry *entry)
 {
 	const struct families *families = families_of(identities);
 
@@ -99,10 +99,10 @@ static uint32_t undescribed_copy(struct identities *identities, const struct ent
 	return NO_ID;
 }
 
-static uint32_t identify_entry(struct identities *identities, struct entry *entry)
+static uint32_t identify_entry(struct identities *identities, struct debug_entry *entry)
 {
 	SCRATCH_POOL(scratch, identities->pool);
-	struct draft draft = draft_of_entry(identities, scratch, entry);
+	struct function_draft draft = draft_of_entry(identities, scratch, entry);
 	uint32_t copy =
 		!draft.function.file && entry->name ? undescribed_copy(identities, entry) : NO_ID;
 
@@ -111,7 +111,7 @@ static uint32_t identify_entry(struct identities *identities, struct entry *entr
 	return draft.key_text ? intern(identities, &draft) : NO_ID;
 }
 
-static const struct function *function_of(struct identities *identities, struct entry *entry)
+static const struct function *function_of(struct identities *identities, struct debug_entry *entry)
 {
 	uint32_t id = idmap_get(&identities->by_origin, die_key(&entry->origin));
 
@@ -127,7 +127,7 @@ static const struct function *function_of(struct identities *identities, struct 
 const struct function *identities_of_entry(struct identities *identities, struct unit *unit,
 					   Dwarf_Die die)
 {
-	struct entry entry = entry_of(identities, unit, die);
+	struct debug_entry entry = entry_of(identities, unit, die);
 
 	return function_of(identities, &entry);
 }
@@ -137,12 +137,13 @@ static const struct function *described_function(struct identities *identities,
 						 const struct symbol *symbol)
 {
 	struct unit *unit = units_at(identities->units, symbol->start);
-	struct body *body = unit ? unit_body_at(identities->units, unit, symbol->start) : NULL;
+	struct out_of_line_copy *body =
+		unit ? unit_body_at(identities->units, unit, symbol->start) : NULL;
 
 	if (!body || (body->entry != symbol->start && !name_split(symbol->linkage_name).is_clone))
 		return NULL;
 	SCRATCH_POOL(scratch, identities->pool);
-	struct entry entry = entry_of(identities, unit, body->die);
+	struct debug_entry entry = entry_of(identities, unit, body->die);
 
 	return entry_has_symbol(identities, scratch, &entry, symbol->linkage_name)
 		       ? function_of(identities, &entry)

@@ -14,7 +14,7 @@ struct machine {
 	range_vec sequences;
 	size_t first_row; /* of the present sequence */
 	uint64_t address;
-	struct line_row row;
+	struct line_table_row row;
 };
 
 /* Of several rows at one address the last counts, and a row that says nothing new is left out. */
@@ -23,7 +23,7 @@ static inline void add_row(struct machine *machine)
 	struct line_table *table = machine->table;
 
 	if (table->rows.count > machine->first_row) {
-		struct line_row *last = vec_last(&table->rows);
+		struct line_table_row *last = vec_last(&table->rows);
 
 		if (*vec_last(&table->addresses) == machine->address)
 			*last = machine->row;
@@ -38,7 +38,7 @@ static void start_sequence(struct machine *machine)
 {
 	machine->first_row = machine->table->rows.count;
 	machine->address = 0;
-	machine->row = (struct line_row){.file = 1, .line = 1};
+	machine->row = (struct line_table_row){.file = 1, .line = 1};
 }
 
 static void end_sequence(struct machine *machine)
@@ -136,7 +136,7 @@ struct line_table *line_table_read(struct pool *pool, const struct debug_file *f
 	return table;
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+const struct line_table_row *line_table_find(const struct line_table *table, uint64_t address)
 {
 	uint32_t sequence = range_map_get(&table->sequences, address);
 

@@ -21,13 +21,13 @@ struct line_header {
 	int8_t line_base;
 };
 
-struct line_row {
+struct line_table_row {
 	uint32_t file, line;
 };
 
 struct line_table {
 	VEC(uint64_t) addresses;
-	VEC(struct line_row) rows;
+	VEC(struct line_table_row) rows;
 	id_vec sequence_starts; /* each sequence's first row, and then the number of rows */
 	struct range_map sequences;
 };
@@ -43,4 +43,4 @@ const char *line_header_path(struct pool *pool, const struct line_header *header
 struct line_table *line_table_read(struct pool *pool, const struct debug_file *file,
 				   const struct line_header *header);
 /* NULL if no row covers the address. */
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
+const struct line_table_row *line_table_find(const struct line_table *table, uint64_t address);

@@ -56,8 +56,8 @@ static void add_body(struct units *units, struct unit *unit, struct outline *out
 			&nested->ranges);
 	if (nested->ranges.count > first)
 		vec_push(units->pool, &outline->bodies,
-			 (struct body){.die = nested->walk.die,
-				       .entry = nested->ranges.items[first].start});
+			 (struct out_of_line_copy){.die = nested->walk.die,
+						   .entry = nested->ranges.items[first].start});
 }
 
 static void walk_scopes(struct units *units, struct unit *unit, struct outline *outline)
@@ -115,7 +115,7 @@ const struct outline *unit_outline(struct units *units, struct unit *unit)
 	return outline;
 }
 
-struct body *unit_body_at(struct units *units, struct unit *unit, uint64_t address)
+struct out_of_line_copy *unit_body_at(struct units *units, struct unit *unit, uint64_t address)
 {
 	const struct outline *outline = unit_outline(units, unit);
 	uint32_t id = range_map_get(&outline->body_ranges, address);
@@ -123,7 +123,7 @@ struct body *unit_body_at(struct units *units, struct unit *unit, uint64_t addre
 	return id == NO_ID ? NULL : &outline->bodies.items[id];
 }
 
-static void walk_calls(struct units *units, struct unit *unit, struct body *body)
+static void walk_calls(struct units *units, struct unit *unit, struct out_of_line_copy *body)
 {
 	SCRATCH_POOL(scratch, units->pool);
 	struct nested_walk nested = {.walk.die = body->die, .pool = scratch};
@@ -146,7 +146,8 @@ static void walk_calls(struct units *units, struct unit *unit, struct body *body
 	body->has_calls = true;
 }
 
-uint32_t body_call_at(struct units *units, struct unit *unit, struct body *body, uint64_t address)
+uint32_t body_call_at(struct units *units, struct unit *unit, struct out_of_line_copy *body,
+		      uint64_t address)
 {
 	if (!body->has_calls)
 		walk_calls(units, unit, body);

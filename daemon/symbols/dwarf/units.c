@@ -193,9 +193,9 @@ const struct source_file *unit_file(struct units *units, struct unit *unit, uint
 	return unit->files[number];
 }
 
-struct place units_declared_at(struct units *units, Dwarf_Die die)
+struct source_place units_declared_at(struct units *units, Dwarf_Die die)
 {
-	struct place place = {0};
+	struct source_place place = {0};
 	Dwarf_Die with_line = die;
 
 	if (die_seek(&with_line, DW_AT_decl_line))

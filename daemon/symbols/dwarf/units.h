@@ -26,7 +26,7 @@ struct inlined_call {
 };
 
 /* An out-of-line copy of a function. */
-struct body {
+struct out_of_line_copy {
 	Dwarf_Die die;
 	uint64_t entry; /* where its first range starts */
 	bool has_calls;
@@ -38,7 +38,7 @@ struct body {
 struct outline {
 	VEC(uint64_t) scopes; /* as die_key() gives them */
 	id_vec parents;
-	VEC(struct body) bodies;
+	VEC(struct out_of_line_copy) bodies;
 	struct range_map body_ranges;
 	bool has_types; /* false if it was built with line tables only */
 };
@@ -95,18 +95,19 @@ const struct line_header *unit_header(struct units *units, struct unit *unit);
 /* NULL if the unit's line table has no such file. */
 const struct source_file *unit_file(struct units *units, struct unit *unit, uint64_t number);
 
-struct place {
+struct source_place {
 	const struct source_file *file;
 	uint32_t line;
 };
 
-struct place units_declared_at(struct units *units, Dwarf_Die die);
+struct source_place units_declared_at(struct units *units, Dwarf_Die die);
 
 const struct outline *unit_outline(struct units *units, struct unit *unit);
 /* NULL if no function of the unit has code there. */
-struct body *unit_body_at(struct units *units, struct unit *unit, uint64_t address);
+struct out_of_line_copy *unit_body_at(struct units *units, struct unit *unit, uint64_t address);
 /* The index of the innermost call that is inlined at the address, or NO_ID. */
-uint32_t body_call_at(struct units *units, struct unit *unit, struct body *body, uint64_t address);
+uint32_t body_call_at(struct units *units, struct unit *unit, struct out_of_line_copy *body,
+		      uint64_t address);
 /* The namespace, class or function around one of these; false at the top. */
 bool units_parent(struct units *units, Dwarf_Die die, Dwarf_Die *parent);
 /* The index in `copies` of the first out-of-line copy of a function that `user` refers to. */

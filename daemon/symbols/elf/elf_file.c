@@ -15,7 +15,7 @@ enum {
 
 static struct cursor bytes_at(struct elf_file *file, uint64_t offset, uint64_t size)
 {
-	const uint8_t *bytes = snapshot_bytes(file->snapshot, offset, size);
+	const uint8_t *bytes = file_copy_bytes(file->snapshot, offset, size);
 	struct cursor cursor =
 		cursor_over(bytes ? bytes : (const uint8_t *)"", bytes ? size : 0, file->swapped);
 
@@ -150,7 +150,7 @@ static void read_build_id(struct elf_file *file)
 
 static bool read_headers(struct elf_file *file)
 {
-	const uint8_t *ident = snapshot_bytes(file->snapshot, 0, sizeof(Elf64_Ehdr));
+	const uint8_t *ident = file_copy_bytes(file->snapshot, 0, sizeof(Elf64_Ehdr));
 
 	if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0)
 		return false;
@@ -176,7 +176,7 @@ static bool read_headers(struct elf_file *file)
 	return file->section_count || file->segment_count;
 }
 
-struct origin {
+struct elf_origin {
 	const char *path;
 	const struct file *file; /* NULL for bytes in memory */
 	struct stamp stamp;
@@ -187,47 +187,48 @@ struct origin {
 static bool build(void *object, void *context)
 {
 	struct elf_file *file = object;
-	const struct origin *origin = context;
+	const struct elf_origin *origin = context;
 	struct pool *pool = file->entry.pool;
 
 	file->path = pool_strdup(pool, origin->path);
 	file->stamp = origin->stamp;
-	file->snapshot = origin->file ? snapshot_of_file(pool, origin->file, file->path)
-				      : snapshot_of_bytes(pool, origin->bytes, origin->size);
+	file->snapshot = origin->file ? file_copy_of_file(pool, origin->file, file->path)
+				      : file_copy_of_bytes(pool, origin->bytes, origin->size);
 	return read_headers(file);
 }
 
 struct elf_file *elf_file_open(struct pool *holder, const struct file *file, const char *path)
 {
-	struct origin origin = {.path = path, .file = file, .stamp = stamp_of(file)};
-	struct store_key key = {
-		.kind = STORE_ELF_FILE,
+	struct elf_origin origin = {.path = path, .file = file, .stamp = stamp_of(file)};
+	struct registry_key key = {
+		.kind = REGISTRY_ELF_FILE,
 		.file = file->identity,
 		.details = {origin.stamp.generation, (uint64_t)origin.stamp.changed_ns}};
 
 	if (file->identity.size > MAX_FILE_SIZE)
 		return NULL;
-	return store_get(holder, &key, sizeof(struct elf_file), build, &origin);
+	return registry_get(holder, &key, sizeof(struct elf_file), build, &origin);
 }
 
 struct elf_file *elf_file_from_bytes(struct pool *holder, const void *bytes, size_t size,
 				     const char *path)
 {
-	struct origin origin = {.path = path, .bytes = bytes, .size = size};
-	struct store_key key = {.kind = STORE_ELF_FILE,
-				.details = {hash_bytes(bytes, size, 0), hash_text(path, 0), size}};
+	struct elf_origin origin = {.path = path, .bytes = bytes, .size = size};
+	struct registry_key key = {
+		.kind = REGISTRY_ELF_FILE,
+		.details = {hash_bytes(bytes, size, 0), hash_text(path, 0), size}};
 
-	return store_get(holder, &key, sizeof(struct elf_file), build, &origin);
+	return registry_get(holder, &key, sizeof(struct elf_file), build, &origin);
 }
 
 void elf_file_keep(struct elf_file *file)
 {
 	static const uint32_t tables[] = {SHT_SYMTAB, SHT_DYNSYM};
-	uint64_t size = snapshot_size(file->snapshot),
+	uint64_t size = file_copy_size(file->snapshot),
 		 cap = LESSER(MAX_EAGER_COPY, budget_limit() / 8);
 
 	if (stamp_belongs_to_system(&file->stamp, file->path) ||
-	    (size <= cap && snapshot_bytes(file->snapshot, 0, size)))
+	    (size <= cap && file_copy_bytes(file->snapshot, 0, size)))
 		return;
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		const struct elf_section *table = elf_section_of_type(file, tables[i]);
@@ -242,7 +243,7 @@ void elf_file_keep(struct elf_file *file)
 
 static bool has_contents(const struct elf_file *file, const struct elf_section *section)
 {
-	uint64_t size = snapshot_size(file->snapshot);
+	uint64_t size = file_copy_size(file->snapshot);
 
 	return section->type != SHT_NOBITS && section->size && section->offset <= size &&
 	       section->size <= size - section->offset;

@@ -1,5 +1,5 @@
 /*
- * One version of one ELF file, of either class and byte order, shared through the store. Any
+ * One version of one ELF file, of either class and byte order, shared through the registry. Any
  * thread: unlike a libelf handle, it changes nothing when it is read.
  */
 #pragma once
@@ -7,10 +7,10 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "symbols/lazy.h"
 #include "symbols/elf/file_copy.h"
-#include "symbols/stamp.h"
+#include "symbols/lazy.h"
 #include "symbols/registry_entry.h"
+#include "symbols/stamp.h"
 
 struct elf_section {
 	const char *name;
@@ -24,10 +24,10 @@ struct elf_segment {
 };
 
 struct elf_file {
-	struct store_entry entry;
+	struct registry_entry entry;
 	const char *path;
 	struct stamp stamp; /* zero if the bytes came from memory */
-	struct snapshot *snapshot;
+	struct file_copy *snapshot;
 	bool wide, swapped;
 	unsigned type, machine;
 	uint64_t section_table; /* its offset */

@@ -15,7 +15,7 @@ enum {
 
 struct packed_section {
 	struct elf_file *file;
-	struct snapshot *snapshot;
+	struct file_copy *snapshot;
 	enum packing packing;
 	uint64_t header_size;
 	const struct elf_section *section;
@@ -25,7 +25,7 @@ struct packed_section {
 
 /* A handle sees the file, and after it this snapshot of the file's compressed sections. */
 struct annex {
-	struct snapshot *snapshot;	 /* NULL if nothing is compressed */
+	struct file_copy *snapshot;	 /* NULL if nothing is compressed */
 	struct packed_section *sections; /* by section index */
 };
 
@@ -69,7 +69,7 @@ static void *plan_annex(void *context, struct pool *pool)
 			read_compression_header(packed);
 		size += round_up(packed->size, 64);
 	}
-	annex->snapshot = size ? snapshot_blank(pool, size) : NULL;
+	annex->snapshot = size ? file_copy_blank(pool, size) : NULL;
 	for (size_t i = 0; i < file->section_count; i++)
 		annex->sections[i].snapshot = annex->snapshot;
 	return annex;
@@ -82,7 +82,7 @@ static void *unpack_section(void *context, struct pool *pool UNUSED)
 
 	if (!packed->size || !cursor_take(&bytes, packed->header_size, 1))
 		return NULL;
-	uint8_t *room = snapshot_room(packed->snapshot, packed->offset, packed->size);
+	uint8_t *room = file_copy_room(packed->snapshot, packed->offset, packed->size);
 
 	return unpack_exactly(packed->packing, bytes.at, cursor_left(&bytes), room, packed->size)
 		       ? room
@@ -173,19 +173,19 @@ static void close_view(void *argument)
 /* Each handle has a copy-on-write mapping of its own, as libelf and we write to its headers. */
 static void map_view(struct view *view, struct pool *pool)
 {
-	struct snapshot *annex = view->annex->snapshot;
+	struct file_copy *annex = view->annex->snapshot;
 
-	view->annex_offset = round_up(snapshot_size(view->file->snapshot), LARGEST_PAGE);
-	view->size = view->annex_offset + (annex ? snapshot_size(annex) : 0);
+	view->annex_offset = round_up(file_copy_size(view->file->snapshot), LARGEST_PAGE);
+	view->size = view->annex_offset + (annex ? file_copy_size(annex) : 0);
 	/* The spare zeros end a string that a damaged section leaves open. */
 	view->size += LARGEST_PAGE;
 	view->bytes = mmap(NULL, view->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (view->bytes == MAP_FAILED)
 		guard_raise(error_errno(errno, "cannot map a copy of %s", view->file->path));
 	pool_defer(pool, close_view, view);
-	snapshot_map_at(view->file->snapshot, view->bytes);
+	file_copy_map_at(view->file->snapshot, view->bytes);
 	if (annex)
-		snapshot_map_at(annex, view->bytes + view->annex_offset);
+		file_copy_map_at(annex, view->bytes + view->annex_offset);
 }
 
 static void start_libelf(void)
@@ -199,12 +199,12 @@ Elf *elf_handle_open(struct elf_file *file, bool with_dwarf, struct pool *pool)
 	struct view *view = pool_new(pool, struct view);
 
 	pthread_once(&once, start_libelf);
-	view->file = store_hold(pool, file);
+	view->file = registry_hold(pool, file);
 	view->annex = lazy_get(&file->unpacked, file->entry.pool, plan_annex, file);
 	view->with_dwarf = with_dwarf;
 	/* Without sections, call-frame information is found through the segments. */
 	if (!file->section_count &&
-	    !snapshot_bytes(file->snapshot, 0, snapshot_size(file->snapshot)))
+	    !file_copy_bytes(file->snapshot, 0, file_copy_size(file->snapshot)))
 		return NULL;
 	if (view->annex->snapshot && with_dwarf)
 		parallel_each(file->section_count, prepare_step, view);

@@ -15,7 +15,7 @@ enum {
 	CHUNKS_PER_COPY = 128 /* between two polls of the job */
 };
 
-struct snapshot {
+struct file_copy {
 	const char *path;
 	struct file source; /* fd is -1 if there is none */
 	int memory;	    /* a sparse file in memory */
@@ -30,7 +30,7 @@ struct snapshot {
 
 static atomic_size_t total_bytes;
 
-static void charge(struct snapshot *snapshot, size_t bytes)
+static void charge(struct file_copy *snapshot, size_t bytes)
 {
 	struct error *error = budget_charge(bytes);
 
@@ -42,21 +42,21 @@ static void charge(struct snapshot *snapshot, size_t bytes)
 
 static void release(void *argument)
 {
-	struct snapshot *snapshot = argument;
+	struct file_copy *snapshot = argument;
 
 	munmap(snapshot->bytes, GREATER(snapshot->size, 1));
 	budget_release(snapshot->charged);
 	total_bytes -= snapshot->charged;
 }
 
-static _Noreturn void fail(const struct snapshot *snapshot)
+static _Noreturn void fail(const struct file_copy *snapshot)
 {
 	guard_raise(error_errno(errno, "cannot make a private copy of %s", snapshot->path));
 }
 
-static struct snapshot *create(struct pool *pool, uint64_t size, const char *path)
+static struct file_copy *create(struct pool *pool, uint64_t size, const char *path)
 {
-	struct snapshot *snapshot = pool_new(pool, struct snapshot);
+	struct file_copy *snapshot = pool_new(pool, struct file_copy);
 
 	snapshot->path = path;
 	snapshot->size = size;
@@ -75,9 +75,9 @@ static struct snapshot *create(struct pool *pool, uint64_t size, const char *pat
 	return snapshot;
 }
 
-struct snapshot *snapshot_of_file(struct pool *pool, const struct file *file, const char *path)
+struct file_copy *file_copy_of_file(struct pool *pool, const struct file *file, const char *path)
 {
-	struct snapshot *snapshot = create(pool, file->identity.size, path);
+	struct file_copy *snapshot = create(pool, file->identity.size, path);
 
 	snapshot->source = (struct file){fcntl(file->fd, F_DUPFD_CLOEXEC, 0), file->identity};
 	if (snapshot->source.fd < 0)
@@ -88,32 +88,32 @@ struct snapshot *snapshot_of_file(struct pool *pool, const struct file *file, co
 	return snapshot;
 }
 
-struct snapshot *snapshot_blank(struct pool *pool, uint64_t size)
+struct file_copy *file_copy_blank(struct pool *pool, uint64_t size)
 {
 	return create(pool, size, "a binary");
 }
 
-uint8_t *snapshot_room(struct snapshot *snapshot, uint64_t offset, uint64_t size)
+uint8_t *file_copy_room(struct file_copy *snapshot, uint64_t offset, uint64_t size)
 {
 	charge(snapshot, size);
 	return snapshot->bytes + offset;
 }
 
-struct snapshot *snapshot_of_bytes(struct pool *pool, const void *bytes, size_t size)
+struct file_copy *file_copy_of_bytes(struct pool *pool, const void *bytes, size_t size)
 {
-	struct snapshot *snapshot = snapshot_blank(pool, size);
+	struct file_copy *snapshot = file_copy_blank(pool, size);
 
-	memcpy(snapshot_room(snapshot, 0, size), bytes, size);
+	memcpy(file_copy_room(snapshot, 0, size), bytes, size);
 	return snapshot;
 }
 
-uint64_t snapshot_size(const struct snapshot *snapshot)
+uint64_t file_copy_size(const struct file_copy *snapshot)
 {
 	return snapshot->size;
 }
 
 /* Within the kernel where the file system allows, which spares a fault for each page. */
-static struct error *transfer(struct snapshot *snapshot, uint64_t start, uint64_t end)
+static struct error *transfer(struct file_copy *snapshot, uint64_t start, uint64_t end)
 {
 	off_t at = lseek(snapshot->memory, (off_t)start, SEEK_SET);
 
@@ -126,7 +126,7 @@ static struct error *transfer(struct snapshot *snapshot, uint64_t start, uint64_
 			 snapshot->bytes + at);
 }
 
-static void copy_chunks(struct snapshot *snapshot, size_t first, size_t count)
+static void copy_chunks(struct file_copy *snapshot, size_t first, size_t count)
 {
 	uint64_t start = first * CHUNK, end = LESSER(start + count * CHUNK, snapshot->size);
 
@@ -148,7 +148,7 @@ static void copy_chunks(struct snapshot *snapshot, size_t first, size_t count)
 	snapshot->chunks_left -= count;
 }
 
-static bool copy_missing(struct snapshot *snapshot, size_t chunk, size_t end)
+static bool copy_missing(struct file_copy *snapshot, size_t chunk, size_t end)
 {
 	job_lock(&snapshot->lock);
 	while (chunk < end && (snapshot->copied[chunk] || !snapshot->lost)) {
@@ -164,7 +164,7 @@ static bool copy_missing(struct snapshot *snapshot, size_t chunk, size_t end)
 	return chunk == end;
 }
 
-const uint8_t *snapshot_bytes(struct snapshot *snapshot, uint64_t offset, uint64_t size)
+const uint8_t *file_copy_bytes(struct file_copy *snapshot, uint64_t offset, uint64_t size)
 {
 	if (offset > snapshot->size || size > snapshot->size - offset)
 		return NULL;
@@ -179,19 +179,19 @@ const uint8_t *snapshot_bytes(struct snapshot *snapshot, uint64_t offset, uint64
 	return snapshot->bytes + offset;
 }
 
-bool snapshot_file_is_unchanged(const struct snapshot *snapshot)
+bool file_copy_file_is_unchanged(const struct file_copy *snapshot)
 {
 	return snapshot->source.fd >= 0 && file_is_unchanged(&snapshot->source);
 }
 
-bool snapshot_is_lost(struct snapshot *snapshot)
+bool file_copy_is_lost(struct file_copy *snapshot)
 {
 	if (!snapshot->lost && snapshot->chunks_left && !file_is_unchanged(&snapshot->source))
 		snapshot->lost = true;
 	return snapshot->lost && snapshot->chunks_left;
 }
 
-void snapshot_map_at(const struct snapshot *snapshot, void *address)
+void file_copy_map_at(const struct file_copy *snapshot, void *address)
 {
 	if (snapshot->size &&
 	    mmap(address, snapshot->size, PROT_READ | PROT_WRITE,
@@ -199,7 +199,7 @@ void snapshot_map_at(const struct snapshot *snapshot, void *address)
 		fail(snapshot);
 }
 
-size_t snapshot_total_bytes(void)
+size_t file_copy_total_bytes(void)
 {
 	return total_bytes;
 }

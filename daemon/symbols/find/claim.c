@@ -29,7 +29,7 @@ struct claim {
 	pthread_mutex_t lock; /* for all that follows */
 	struct pool *pool, *watch_pool;
 	watch_list watched;
-	uint64_t store_epoch;
+	uint64_t registry_epoch;
 	size_t bindings; /* that have a binary */
 	bool settled;	 /* no file that turns up could improve it */
 };
@@ -37,7 +37,7 @@ struct claim {
 struct claim *claim_create(struct pool *pool, const struct code_description *code,
 			   const struct recording_site *site, const struct symbol_options *options)
 {
-	static const struct binding nothing = {.verdict = VERDICT_VERIFIED};
+	static const struct binding nothing = {.verification = BINARY_VERIFIED};
 	struct claim *claim = pool_new(pool, struct claim);
 
 	claim->code = *code;
@@ -77,7 +77,7 @@ static bool is_current(struct claim *claim)
 	if (claim->settled)
 		return true;
 	/* Another profile may have brought the code along. */
-	if (!binding->binary && claim->store_epoch != store_epoch())
+	if (!binding->binary && claim->registry_epoch != registry_epoch())
 		return false;
 	vec_each (watched, &claim->watched)
 		if (!watched_path_is_unchanged(watched))
@@ -91,7 +91,7 @@ static bool is_settled(const struct claim *claim)
 
 	if (claim->code.kind == CODE_JIT)
 		return claim->bindings >= MAX_JIT_BINDINGS;
-	if (!binding->binary || binding->verdict != VERDICT_VERIFIED)
+	if (!binding->binary || binding->verification != BINARY_VERIFIED)
 		return false;
 	const struct binary_source *source = binary_source(binding->binary);
 
@@ -103,12 +103,14 @@ static bool is_settled(const struct claim *claim)
 static struct binding make_do(struct search *search, const struct binding *old, const char *lost)
 {
 	if (!binary_kept_names(old->binary))
-		return (struct binding){.verdict = search->verdict, .reason = search->reason};
-	search_conclude(search, VERDICT_UNVERIFIED,
+		return (struct binding){.verification = search->verification,
+					.reason = search->reason};
+	search_conclude(search, BINARY_UNVERIFIED,
 			"%s was overwritten, and only its names had been kept, so lines, code and "
 			"unwound stacks may be missing; put the recorded build back",
 			lost);
-	return (struct binding){old->binary, search->verdict, search->reason, true, old->shift};
+	return (struct binding){old->binary, search->verification, search->reason, true,
+				old->shift};
 }
 
 static struct binding run_search(struct search *search, const struct binding *old)
@@ -121,26 +123,26 @@ static struct binding run_search(struct search *search, const struct binding *ol
 
 	search->held = old && old->binary && !lost ? old : NULL;
 	search->source.kind = search->code->kind;
-	search->verdict = VERDICT_MISSING;
+	search->verification = BINARY_MISSING;
 	finders[search->code->kind](search);
 	if (search->source.code || search->source.listing)
-		return (struct binding){binary_from(search->pool, &search->source), search->verdict,
-					search->reason, false, search->shift};
+		return (struct binding){binary_from(search->pool, &search->source),
+					search->verification, search->reason, false, search->shift};
 	if (lost)
 		return make_do(search, old, lost);
-	return search->held
-		       ? *search->held
-		       : (struct binding){.verdict = search->verdict, .reason = search->reason};
+	return search->held ? *search->held
+			    : (struct binding){.verification = search->verification,
+					       .reason = search->reason};
 }
 
 static void publish(struct claim *claim, struct binding found)
 {
 	const struct binding *old = claim->binding;
 
-	if (old && old->binary == found.binary && old->verdict == found.verdict &&
+	if (old && old->binary == found.binary && old->verification == found.verification &&
 	    old->shift == found.shift && same_text(old->reason, found.reason))
 		return;
-	store_hold(claim->pool, found.binary);
+	registry_hold(claim->pool, found.binary);
 	found.reason = pool_strdup(claim->pool, found.reason);
 	claim->binding = pool_copy(claim->pool, &found, sizeof(found));
 	claim->bindings += found.binary != NULL;
@@ -171,7 +173,7 @@ static struct error *renew(void *argument)
 {
 	const struct renewal *renewal = argument;
 	struct claim *claim = renewal->claim;
-	uint64_t epoch = store_epoch();
+	uint64_t epoch = registry_epoch();
 	struct search search = {.pool = renewal->pool,
 				.watch_pool = pool_create(renewal->pool),
 				.code = &claim->code,
@@ -181,7 +183,7 @@ static struct error *renew(void *argument)
 
 	publish(claim, found);
 	keep_watch(claim, &search);
-	claim->store_epoch = epoch;
+	claim->registry_epoch = epoch;
 	claim->settled = is_settled(claim);
 	return NULL;
 }

@@ -45,16 +45,16 @@ struct symbol_options {
 	const char *symfs, *buildid_dir, *kallsyms, *vmlinux;
 };
 
-enum verdict {
-	VERDICT_VERIFIED, /* also CODE_NONE, which has no binary and needs no warning */
-	VERDICT_UNVERIFIED,
-	VERDICT_STALE,
-	VERDICT_MISSING,
+enum verification {
+	BINARY_VERIFIED, /* also CODE_NONE, which has no binary and needs no warning */
+	BINARY_UNVERIFIED,
+	BINARY_STALE,
+	BINARY_MISSING,
 };
 
 struct binding {
 	struct binary *binary; /* NULL if stale or missing */
-	enum verdict verdict;
+	enum verification verification;
 	const char *reason; /* unless verified: what is wrong and how to mend it, naming the path */
 	bool admits_loss;   /* the reason says that a part of the binary can no longer be read */
 	uint64_t shift;	    /* private to binding_address() */

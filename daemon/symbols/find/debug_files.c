@@ -14,7 +14,7 @@ enum {
 
 static void consider(struct binary_source *source, struct elf_file *file)
 {
-	if (!file || snapshot_is_lost(file->snapshot))
+	if (!file || file_copy_is_lost(file->snapshot))
 		return;
 	if (!source->symbols && elf_section_of_type(file, SHT_SYMTAB))
 		source->symbols = file;
@@ -115,7 +115,7 @@ static uint64_t score_debug_file(void *object, const void *id)
 {
 	struct elf_file *file = object;
 
-	if (!build_id_equal(&file->build_id, id) || snapshot_is_lost(file->snapshot))
+	if (!build_id_equal(&file->build_id, id) || file_copy_is_lost(file->snapshot))
 		return 0;
 	return (elf_debug_info(file) ? 2U : 0U) + (elf_section_of_type(file, SHT_SYMTAB) ? 1U : 0U);
 }
@@ -147,7 +147,7 @@ static uint64_t score_alt_file(void *object, const void *id)
 {
 	struct elf_file *file = object;
 
-	return build_id_equal(&file->build_id, id) && !snapshot_is_lost(file->snapshot);
+	return build_id_equal(&file->build_id, id) && !file_copy_is_lost(file->snapshot);
 }
 
 static struct elf_file *find_alt_file(struct search *search, struct elf_file *debug)
@@ -176,7 +176,7 @@ static struct elf_file *find_alt_file(struct search *search, struct elf_file *de
 		if (file)
 			return file;
 	}
-	return store_best(search->pool, STORE_ELF_FILE, score_alt_file, &id);
+	return registry_best(search->pool, REGISTRY_ELF_FILE, score_alt_file, &id);
 }
 
 void find_debug_files(struct search *search, struct elf_file *code)
@@ -197,8 +197,8 @@ void find_debug_files(struct search *search, struct elf_file *code)
 		consider(source, held->debug);
 	}
 	if (!is_complete(source))
-		consider(source, store_best(search->pool, STORE_ELF_FILE, score_debug_file,
-					    &source->build_id));
+		consider(source, registry_best(search->pool, REGISTRY_ELF_FILE, score_debug_file,
+					       &source->build_id));
 	if (source->debug)
 		source->alt = find_alt_file(search, source->debug);
 }

@@ -21,7 +21,7 @@ static uint64_t score_build(void *object, const void *id)
 	struct elf_file *file = object;
 
 	return build_id_equal(&file->build_id, id) && elf_has_code(file) &&
-	       !snapshot_is_lost(file->snapshot);
+	       !file_copy_is_lost(file->snapshot);
 }
 
 struct elf_file *find_copy(struct search *search, const char *name_in_cache)
@@ -46,7 +46,7 @@ struct elf_file *find_copy(struct search *search, const char *name_in_cache)
 		if (file)
 			return file;
 	}
-	return store_best(search->pool, STORE_ELF_FILE, score_build, id);
+	return registry_best(search->pool, REGISTRY_ELF_FILE, score_build, id);
 }
 
 static struct elf_file *find_by_build_id(struct search *search, struct elf_file *at_path,
@@ -64,13 +64,13 @@ static struct elf_file *find_by_build_id(struct search *search, struct elf_file 
 	if (right || copy)
 		search_accept(search);
 	else if (at_path)
-		search_conclude(search, VERDICT_STALE,
+		search_conclude(search, BINARY_STALE,
 				"%s is not the build that was recorded (build-id %s), so its "
 				"samples have no names; put that build back, give its place with "
 				"--symfs or --buildid-dir, or record again",
 				path, build_id_format(id).text);
 	else
-		search_conclude(search, VERDICT_MISSING,
+		search_conclude(search, BINARY_MISSING,
 				"%s; put the build with build-id %s there, or give its place with "
 				"--symfs or --buildid-dir",
 				problem, build_id_format(id).text);
@@ -83,45 +83,46 @@ static uint64_t score_inode(void *object, const void *context)
 	const struct search *search = context;
 	struct elf_file *file = object;
 
-	return verify_same_inode(search->code, &file->stamp) && !snapshot_is_lost(file->snapshot) &&
-	       verify_stamp(search, &file->stamp).verdict == VERDICT_VERIFIED &&
-	       (snapshot_file_is_unchanged(file->snapshot) ||
+	return verify_same_inode(search->code, &file->stamp) &&
+	       !file_copy_is_lost(file->snapshot) &&
+	       verify_stamp(search, &file->stamp).verification == BINARY_VERIFIED &&
+	       (file_copy_file_is_unchanged(file->snapshot) ||
 		verify_timing(search->site, file->stamp.taken_ns) == TIMING_AFTER);
 }
 
 static struct elf_file *find_by_inode(struct search *search, struct elf_file *at_path,
 				      const char *path, const char *problem)
 {
-	struct judgement judgement = {VERDICT_MISSING, NULL};
+	struct judgement judgement = {BINARY_MISSING, NULL};
 
 	if (at_path)
 		judgement = verify_stamp(search, &at_path->stamp);
-	if (at_path && judgement.verdict != VERDICT_STALE)
+	if (at_path && judgement.verification != BINARY_STALE)
 		search_found_here(search);
 	struct elf_file *right =
-		judgement.verdict == VERDICT_VERIFIED
+		judgement.verification == BINARY_VERIFIED
 			? at_path
-			: store_best(search->pool, STORE_ELF_FILE, score_inode, search);
+			: registry_best(search->pool, REGISTRY_ELF_FILE, score_inode, search);
 
 	if (right) {
 		search_accept(search);
 		return right;
 	}
-	if (judgement.verdict == VERDICT_UNVERIFIED) {
-		search_conclude(search, VERDICT_UNVERIFIED,
+	if (judgement.verification == BINARY_UNVERIFIED) {
+		search_conclude(search, BINARY_UNVERIFIED,
 				"%s %s, and the recording has no build-id for it, so its names may "
 				"be wrong; link with -Wl,--build-id and record with --buildid-all",
 				path, judgement.why);
 		return at_path;
 	}
-	if (judgement.verdict == VERDICT_STALE)
-		search_conclude(search, VERDICT_STALE,
+	if (judgement.verification == BINARY_STALE)
+		search_conclude(search, BINARY_STALE,
 				"%s %s, so its samples have no names; record again, or put a copy "
 				"of the old build in a folder and give that with --symfs",
 				path, judgement.why);
 	else
-		search_conclude(search, VERDICT_MISSING,
-				"%s; give the place of a copy with --symfs", problem);
+		search_conclude(search, BINARY_MISSING, "%s; give the place of a copy with --symfs",
+				problem);
 	return NULL;
 }
 
@@ -144,13 +145,13 @@ static struct elf_file *prefer_held(struct search *search, struct elf_file *foun
 		return found;
 	struct elf_file *kept = binary_source(held->binary)->code;
 
-	if (found && search->verdict < held->verdict)
+	if (found && search->verification < held->verification)
 		return found;
 	if (found && !file_identity_equal(&found->stamp.identity, &kept->stamp.identity) &&
 	    !build_id_equal(&found->build_id, &kept->build_id))
 		vec_each (watched, &search->watched)
 			watched->has_the_code = false;
-	search->verdict = held->verdict;
+	search->verification = held->verification;
 	search->reason = held->reason;
 	return kept;
 }
@@ -201,7 +202,7 @@ void find_vdso(struct search *search)
 	file = is_ours ? file : find_copy(search, "vdso");
 	if (!file) {
 		search_conclude(
-			search, VERDICT_MISSING,
+			search, BINARY_MISSING,
 			"%s is of another kernel than the running one; run `perf archive` "
 			"where it was recorded, and unpack that in ~/.debug or --buildid-dir",
 			code->path);

@@ -2,8 +2,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "symbols/jit/jit_map.h"
 #include "symbols/find/verify.h"
+#include "symbols/jit/jit_map.h"
 
 enum {
 	MAX_STAT_SIZE = 4096,
@@ -43,13 +43,13 @@ static bool written_later(const struct recording_site *site, const struct stamp 
 
 static struct judgement judge(struct search *search, const struct stamp *stamp)
 {
-	static const struct judgement verified = {VERDICT_VERIFIED, NULL};
-	static const struct judgement reused = {VERDICT_STALE,
+	static const struct judgement verified = {BINARY_VERIFIED, NULL};
+	static const struct judgement reused = {BINARY_STALE,
 						"was written by a later process with the same pid"};
 	const struct recording_site *site = search->site;
 
 	if (!search_is_local(search))
-		return (struct judgement){VERDICT_UNVERIFIED,
+		return (struct judgement){BINARY_UNVERIFIED,
 					  "may be from another machine than the recording"};
 	if (!written_later(site, stamp))
 		return verified;
@@ -65,31 +65,31 @@ static struct judgement judge(struct search *search, const struct stamp *stamp)
 	if (search->code->process_exited && stamp->identity.mtime_ns > site->modified_ns &&
 	    stamp->created_ns && verify_timing(site, stamp->created_ns) != TIMING_AFTER)
 		return reused;
-	return (struct judgement){VERDICT_UNVERIFIED,
+	return (struct judgement){BINARY_UNVERIFIED,
 				  "was written after the recording, perhaps by another process"};
 }
 
-static bool continues(struct listing *later, struct listing *earlier)
+static bool continues(struct symbol_list *later, struct symbol_list *earlier)
 {
-	struct text all = listing_text(later), start = listing_text(earlier);
+	struct text all = symbol_list_text(later), start = symbol_list_text(earlier);
 
 	return text_size(all) >= text_size(start) &&
 	       memcmp(all.at, start.at, text_size(start)) == 0;
 }
 
 /* What was read first stands, unless the file has only grown since. */
-static void follow_held(struct search *search, struct listing *listing)
+static void follow_held(struct search *search, struct symbol_list *listing)
 {
-	struct listing *held = binary_source(search->held->binary)->listing;
+	struct symbol_list *held = binary_source(search->held->binary)->listing;
 	bool same_map = listing && continues(listing, held);
 
 	if (same_map)
 		search_found_here(search);
 	search->source.listing =
-		same_map && text_size(listing_text(listing)) > text_size(listing_text(held))
+		same_map && text_size(symbol_list_text(listing)) > text_size(symbol_list_text(held))
 			? listing
 			: held;
-	search->verdict = search->held->verdict;
+	search->verification = search->held->verification;
 	search->reason = search->held->reason;
 }
 
@@ -97,7 +97,7 @@ static void follow_held(struct search *search, struct listing *listing)
 static uint64_t score_held(void *object, const void *context)
 {
 	const struct search *search = context;
-	const struct listing *listing = object;
+	const struct symbol_list *listing = object;
 
 	if (strcmp(listing->path, search->code->path) != 0 ||
 	    verify_timing(search->site, listing->stamp.taken_ns) != TIMING_AFTER ||
@@ -106,7 +106,7 @@ static uint64_t score_held(void *object, const void *context)
 	return (uint64_t)listing->stamp.taken_ns;
 }
 
-static struct listing *open_map(struct search *search, const char **problem)
+static struct symbol_list *open_map(struct search *search, const char **problem)
 {
 	const char *recorded = search->code->path, *symfs = search->options->symfs;
 	const char *places[] = {symfs ? search_rooted(search, recorded) : NULL,
@@ -120,11 +120,12 @@ static struct listing *open_map(struct search *search, const char **problem)
 
 		if (!search_open(search, places[i], &file, is_last_resort ? problem : NULL))
 			continue;
-		struct listing *listing = listing_of_file(search->pool, &file, places[i], problem);
+		struct symbol_list *listing =
+			symbol_list_of_file(search->pool, &file, places[i], problem);
 
 		if (!listing)
 			continue;
-		if (jit_map_has_symbols(listing_text(listing)))
+		if (jit_map_has_symbols(symbol_list_text(listing)))
 			return listing;
 		*problem = pool_printf(search->pool, "%s has no line of the form START SIZE NAME",
 				       places[i]);
@@ -135,35 +136,36 @@ static struct listing *open_map(struct search *search, const char **problem)
 void find_jit_map(struct search *search)
 {
 	const char *problem = NULL;
-	struct listing *listing = open_map(search, &problem);
-	struct judgement judgement = {VERDICT_MISSING, NULL};
+	struct symbol_list *listing = open_map(search, &problem);
+	struct judgement judgement = {BINARY_MISSING, NULL};
 
 	if (search->held) {
 		follow_held(search, listing);
 		return;
 	}
 	if (listing && strcmp(vec_last(&search->watched)->path, search->code->path) != 0)
-		judgement = (struct judgement){VERDICT_UNVERIFIED, "comes from --symfs"};
+		judgement = (struct judgement){BINARY_UNVERIFIED, "comes from --symfs"};
 	else if (listing)
 		judgement = judge(search, &listing->stamp);
-	if (listing && judgement.verdict <= VERDICT_UNVERIFIED) {
+	if (listing && judgement.verification <= BINARY_UNVERIFIED) {
 		search_found_here(search);
 		search->source.listing = listing;
 	} else if (search_is_local(search)) {
 		search->source.listing =
-			store_best(search->pool, STORE_LISTING, score_held, search);
-		judgement.verdict = search->source.listing ? VERDICT_VERIFIED : judgement.verdict;
+			registry_best(search->pool, REGISTRY_SYMBOL_LIST, score_held, search);
+		judgement.verification =
+			search->source.listing ? BINARY_VERIFIED : judgement.verification;
 	}
-	if (judgement.verdict == VERDICT_VERIFIED)
+	if (judgement.verification == BINARY_VERIFIED)
 		search_accept(search);
 	else if (!listing)
-		search_conclude(search, VERDICT_MISSING,
+		search_conclude(search, BINARY_MISSING,
 				"%s; have the runtime write this map of its generated code (node "
 				"--perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf)",
 				problem);
 	else
 		search_conclude(
-			search, judgement.verdict,
+			search, judgement.verification,
 			"%s %s, so %s; record again, and keep a copy of the map for --symfs",
 			listing->path, judgement.why,
 			search->source.listing ? "its names may be wrong"

@@ -3,9 +3,9 @@
 
 #include "base/hash.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/kallsyms.h"
-#include "symbols/find/search.h"
 #include "symbols/elf/unpack.h"
+#include "symbols/find/search.h"
+#include "symbols/kallsyms.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
 
@@ -70,13 +70,14 @@ static struct live_modules read_live_modules(struct search *search, const char *
 	return modules;
 }
 
-static struct listing *live_kallsyms(struct search *search)
+static struct symbol_list *live_kallsyms(struct search *search)
 {
-	return listing_of_live_file(search->pool, LIVE_KALLSYMS,
-				    read_live_modules(search, "").version);
+	return symbol_list_of_live_file(search->pool, LIVE_KALLSYMS,
+					read_live_modules(search, "").version);
 }
 
-static struct listing *open_kallsyms(struct search *search, const char *path, const char **problem)
+static struct symbol_list *open_kallsyms(struct search *search, const char *path,
+					 const char **problem)
 {
 	struct file file;
 
@@ -84,10 +85,10 @@ static struct listing *open_kallsyms(struct search *search, const char *path, co
 		return live_kallsyms(search);
 	if (!search_open(search, path, &file, problem))
 		return NULL;
-	return listing_of_file(search->pool, &file, path, problem);
+	return symbol_list_of_file(search->pool, &file, path, problem);
 }
 
-static struct listing *cached_kallsyms(struct search *search)
+static struct symbol_list *cached_kallsyms(struct search *search)
 {
 	return open_kallsyms(search, search_in_cache(search, kernel_build_id(search), "kallsyms"),
 			     NULL);
@@ -108,7 +109,7 @@ static void place_kernel(struct search *search, const char *path, uint64_t liste
 	search->shift = recorded ? recorded - listed : 0;
 	if (!recorded)
 		search_conclude(
-			search, VERDICT_UNVERIFIED,
+			search, BINARY_UNVERIFIED,
 			"the recording hides where the kernel was, so the names from %s may "
 			"be wrong; record again with kernel.kptr_restrict set to 0",
 			path);
@@ -116,19 +117,19 @@ static void place_kernel(struct search *search, const char *path, uint64_t liste
 		search_accept(search);
 	else
 		search_conclude(
-			search, VERDICT_UNVERIFIED,
+			search, BINARY_UNVERIFIED,
 			"%s cannot be checked against the recorded kernel, so its names may "
 			"be wrong; use kallsyms saved in the same boot as the recording",
 			path);
 }
 
-static bool use_kallsyms(struct search *search, struct listing *listing, uint64_t listed,
+static bool use_kallsyms(struct search *search, struct symbol_list *listing, uint64_t listed,
 			 bool same_build)
 {
 	if (!listing)
 		return false;
 	if (!listed)
-		listed = kallsyms_address_of(listing_text(listing), anchor_of(search));
+		listed = kallsyms_address_of(symbol_list_text(listing), anchor_of(search));
 	if (!listed)
 		return false;
 	search->source.listing = listing;
@@ -171,14 +172,14 @@ static void use_given_vmlinux(struct search *search, const char *path)
 	struct elf_file *file = search_open_elf(search, path, &problem);
 
 	if (!file)
-		search_conclude(search, VERDICT_MISSING, "%s; check --vmlinux", problem);
+		search_conclude(search, BINARY_MISSING, "%s; check --vmlinux", problem);
 	else if (id->size && !build_id_equal(id, &file->build_id))
-		search_conclude(search, VERDICT_STALE,
+		search_conclude(search, BINARY_STALE,
 				"%s is not the kernel that was recorded; give --vmlinux the build "
 				"with build-id %s",
 				path, build_id_format(id).text);
 	else if (!use_vmlinux(search, file))
-		search_conclude(search, VERDICT_MISSING,
+		search_conclude(search, BINARY_MISSING,
 				"%s has no symbol %s; give --vmlinux a kernel that is not stripped",
 				path, anchor_of(search));
 }
@@ -186,13 +187,13 @@ static void use_given_vmlinux(struct search *search, const char *path)
 static void use_given_kallsyms(struct search *search, const char *path)
 {
 	const char *problem = NULL;
-	struct listing *listing = open_kallsyms(search, path, &problem);
+	struct symbol_list *listing = open_kallsyms(search, path, &problem);
 
 	if (!listing)
-		search_conclude(search, VERDICT_MISSING, "%s; check --kallsyms", problem);
+		search_conclude(search, BINARY_MISSING, "%s; check --kallsyms", problem);
 	else if (!use_kallsyms(search, listing, 0, false))
 		search_conclude(
-			search, VERDICT_MISSING,
+			search, BINARY_MISSING,
 			"%s has no address for %s; give --kallsyms a copy of /proc/kallsyms "
 			"that root has made",
 			path, anchor_of(search));
@@ -236,12 +237,12 @@ void find_kernel(struct search *search)
 		   use_kallsyms(search, cached_kallsyms(search), 0, true)) {
 		return;
 	} else if (!find_runs_recorded_kernel(search)) {
-		search_conclude(search, VERDICT_MISSING,
+		search_conclude(search, BINARY_MISSING,
 				"the recorded kernel (%s) is not the running one; give its symbols "
 				"with --kallsyms or --vmlinux",
 				release ? release : "of unknown release");
 	} else if (!use_live_kallsyms(search)) {
-		search_conclude(search, VERDICT_MISSING,
+		search_conclude(search, BINARY_MISSING,
 				LIVE_KALLSYMS
 				" hides the kernel's addresses from this user; give "
 				"--kallsyms a copy that root has made, or use --vmlinux");
@@ -262,8 +263,8 @@ static const char *module_name(struct search *search)
 	return name;
 }
 
-static void use_module_listing(struct search *search, struct listing *listing, const char *module,
-			       uint64_t shift)
+static void use_module_listing(struct search *search, struct symbol_list *listing,
+			       const char *module, uint64_t shift)
 {
 	search->source.listing = listing;
 	search->source.module = module;
@@ -273,9 +274,9 @@ static void use_module_listing(struct search *search, struct listing *listing, c
 }
 
 /* Modules move at each load, so a saved list is of use only if it has this one where it ran. */
-static bool use_saved_module(struct search *search, struct listing *listing, const char *module)
+static bool use_saved_module(struct search *search, struct symbol_list *listing, const char *module)
 {
-	uint64_t start = listing ? kallsyms_start_of(listing_text(listing), module) : 0;
+	uint64_t start = listing ? kallsyms_start_of(symbol_list_text(listing), module) : 0;
 
 	if (!start || start - search->code->anchor_address >= MODULE_START_SLACK)
 		return false;
@@ -324,7 +325,7 @@ static void use_module_file(struct search *search)
 		file = find_copy(search, "elf");
 	if (!file || !code->anchor_address) {
 		search_conclude(
-			search, at_path && !file ? VERDICT_STALE : VERDICT_MISSING,
+			search, at_path && !file ? BINARY_STALE : BINARY_MISSING,
 			"the module %s is not at hand as it was recorded; give --kallsyms a "
 			"copy of /proc/kallsyms from the same boot as the recording",
 			code->path);
@@ -335,7 +336,7 @@ static void use_module_file(struct search *search)
 	if (code->build_id.size)
 		search_accept(search);
 	else
-		search_conclude(search, VERDICT_UNVERIFIED,
+		search_conclude(search, BINARY_UNVERIFIED,
 				"the recording has no build-id for %s, so its names may be wrong; "
 				"record with --buildid-all",
 				path);

@@ -121,11 +121,11 @@ void search_found_here(struct search *search)
 
 void search_accept(struct search *search)
 {
-	search->verdict = VERDICT_VERIFIED;
+	search->verification = BINARY_VERIFIED;
 	search->reason = NULL;
 }
 
-void search_conclude(struct search *search, enum verdict verdict, const char *format, ...)
+void search_conclude(struct search *search, enum verification verification, const char *format, ...)
 {
 	char reason[MAX_REASON];
 	va_list args;
@@ -133,7 +133,7 @@ void search_conclude(struct search *search, enum verdict verdict, const char *fo
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
-	search->verdict = verdict;
+	search->verification = verification;
 	search->reason = pool_strdup(search->pool, reason);
 }
 

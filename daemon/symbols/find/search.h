@@ -22,7 +22,7 @@ struct search {
 	watch_list watched;
 	/* The result. It starts as missing. */
 	struct binary_source source;
-	enum verdict verdict;
+	enum verification verification;
 	const char *reason;
 	uint64_t shift;
 };
@@ -46,7 +46,7 @@ void search_found_here(struct search *search);
 bool watched_path_is_unchanged(const struct watched_path *watched);
 
 void search_accept(struct search *search);
-void search_conclude(struct search *search, enum verdict verdict, const char *format, ...)
+void search_conclude(struct search *search, enum verification verification, const char *format, ...)
 	PRINTF_LIKE(3);
 /* Whether the recording was made on a machine of this name, or does not say. */
 bool search_is_local(const struct search *search);

@@ -91,15 +91,15 @@ static struct judgement judge_times(const struct search *search, const struct st
 				      : verify_timing(&site, stamp->changed_ns);
 
 	if (written == TIMING_AFTER)
-		return (struct judgement){VERDICT_STALE, "was written after the recording"};
+		return (struct judgement){BINARY_STALE, "was written after the recording"};
 	/* `cp -p` shows only in the ctime. But so does a hard link, such as perf's cache makes. */
 	if (changed == TIMING_AFTER && same_inode && stamp->links <= 1)
-		return (struct judgement){VERDICT_STALE, "was changed after the recording"};
+		return (struct judgement){BINARY_STALE, "was changed after the recording"};
 	if (written != TIMING_BEFORE || changed != TIMING_BEFORE)
-		return (struct judgement){VERDICT_UNVERIFIED, "may have changed since it ran"};
+		return (struct judgement){BINARY_UNVERIFIED, "may have changed since it ran"};
 	if (!same_inode)
-		return (struct judgement){VERDICT_UNVERIFIED, "cannot be checked by its inode"};
-	return (struct judgement){VERDICT_VERIFIED, NULL};
+		return (struct judgement){BINARY_UNVERIFIED, "cannot be checked by its inode"};
+	return (struct judgement){BINARY_VERIFIED, NULL};
 }
 
 struct judgement verify_stamp(const struct search *search, const struct stamp *stamp)
@@ -108,11 +108,11 @@ struct judgement verify_stamp(const struct search *search, const struct stamp *s
 	bool same_inode = verify_same_inode(code, stamp);
 
 	if (search->options->symfs && !same_inode)
-		return (struct judgement){VERDICT_UNVERIFIED, "comes from --symfs"};
+		return (struct judgement){BINARY_UNVERIFIED, "comes from --symfs"};
 	if (!search_is_local(search) && !(same_inode && generations_known(code, stamp)))
-		return (struct judgement){VERDICT_UNVERIFIED, "was recorded on another machine"};
+		return (struct judgement){BINARY_UNVERIFIED, "was recorded on another machine"};
 	if (code->inode && !same_inode &&
 	    (same_device(code, stamp) || code->inode == stamp->identity.inode))
-		return (struct judgement){VERDICT_STALE, "was replaced after it ran"};
+		return (struct judgement){BINARY_STALE, "was replaced after it ran"};
 	return judge_times(search, stamp, same_inode);
 }

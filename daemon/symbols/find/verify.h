@@ -13,7 +13,7 @@ enum timing {
 enum timing verify_timing(const struct recording_site *site, int64_t time_ns);
 
 struct judgement {
-	enum verdict verdict;
+	enum verification verification;
 	const char *why; /* unless verified: a phrase that follows the path */
 };
 

@@ -75,7 +75,7 @@ static Dwarf_Frame *find_frame(struct rules *rules, uint64_t address)
 	return NULL;
 }
 
-static bool take_offset(struct recovery *recovery, enum origin origin, uint64_t source,
+static bool take_offset(struct recovery *recovery, enum rule_origin origin, uint64_t source,
 			uint64_t offset)
 {
 	recovery->origin = (uint8_t)origin;

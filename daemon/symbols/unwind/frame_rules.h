@@ -5,7 +5,7 @@
 #include "symbols/unwind/frame_state.h"
 
 /* The CFA is the canonical frame address: the stack pointer as it was before the call. */
-enum origin {
+enum rule_origin {
 	FROM_CFA,
 	FROM_REGISTER,
 	FROM_EXPRESSION,

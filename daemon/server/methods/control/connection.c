@@ -3,11 +3,11 @@
 
 #include "config.h"
 #include "proto/protocol.h"
+#include "server/cache/watch.h"
 #include "server/methods/control/load_requests.h"
+#include "server/process/server.h"
 #include "server/rpc/params.h"
 #include "server/rpc/request.h"
-#include "server/process/server.h"
-#include "server/cache/watch.h"
 
 static int compare_methods(const void *a, const void *b)
 {
@@ -53,12 +53,12 @@ static struct error *handle_shutdown(struct call *call)
 static struct error *handle_watch(struct call *call)
 {
 	size_t count;
-	const struct profile_wish *wishes = wishes_of_call(call, &count);
+	const struct load_request *requests = load_requests_of_call(call, &count);
 	uint32_t subscription;
 
 	if (!call->request->client)
 		return error_new(ERROR_UNSUPPORTED, "watch needs a connection");
-	TRY(watch_begin(call->request->client, wishes, count, &subscription));
+	TRY(watch_begin(call->request->client, requests, count, &subscription));
 	json_uint(call->result, "subscription", subscription);
 	return NULL;
 }

@@ -3,26 +3,26 @@
 #include "server/methods/query_params.h"
 #include "server/rpc/params.h"
 
-typedef VEC(struct profile_wish) wish_vec;
+typedef VEC(struct load_request) load_request_vec;
 
-static void add_files(const struct call *call, const cJSON *side, wish_vec *wishes)
+static void add_files(const struct call *call, const cJSON *side, load_request_vec *requests)
 {
 	const cJSON *files = params_get(side, "files"), *file;
 	struct symbol_options options = query_params_symbol_options(call->params, side);
 
 	cJSON_ArrayForEach (file, files)
-		vec_push(call->pool, wishes,
-			 (struct profile_wish){.path = file->valuestring, .options = options});
+		vec_push(call->pool, requests,
+			 (struct load_request){.path = file->valuestring, .options = options});
 }
 
-struct profile_wish *wishes_of_call(const struct call *call, size_t *count)
+struct load_request *load_requests_of_call(const struct call *call, size_t *count)
 {
 	const cJSON *sides = params_get(call->params, "sides"), *side;
-	wish_vec wishes = {0};
+	load_request_vec requests = {0};
 
-	add_files(call, call->params, &wishes);
+	add_files(call, call->params, &requests);
 	cJSON_ArrayForEach (side, sides)
-		add_files(call, side, &wishes);
-	*count = wishes.count;
-	return wishes.items;
+		add_files(call, side, &requests);
+	*count = requests.count;
+	return requests.items;
 }

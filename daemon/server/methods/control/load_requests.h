@@ -3,4 +3,4 @@
 #include "server/rpc/method.h"
 
 /* The recordings that a call names in `files` and in `sides`, each with its symbol options. */
-struct profile_wish *wishes_of_call(const struct call *call, size_t *count);
+struct load_request *load_requests_of_call(const struct call *call, size_t *count);

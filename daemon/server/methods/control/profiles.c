@@ -4,10 +4,10 @@
 #include "base/budget.h"
 #include "config.h"
 #include "server/cache/cache.h"
-#include "server/net/client.h"
-#include "server/methods/control/load_requests.h"
-#include "server/cache/source_retention.h"
 #include "server/cache/loader.h"
+#include "server/cache/source_retention.h"
+#include "server/methods/control/load_requests.h"
+#include "server/net/client.h"
 #include "server/process/memory.h"
 #include "server/process/server.h"
 #include "source/cache.h"
@@ -23,22 +23,22 @@ static void write_profile(struct json_writer *json, const char *path, const stru
 static struct error *handle_load(struct call *call)
 {
 	size_t count;
-	const struct profile_wish *wishes = wishes_of_call(call, &count);
+	const struct load_request *requests = load_requests_of_call(call, &count);
 	struct profile **profiles = pool_new_array(call->pool, struct profile *, count);
 
 	if (!count)
 		return error_new(ERROR_INVALID_PARAMS, "name the recordings in 'files' or 'sides'");
-	TRY(call_profiles(call, wishes, count, profiles));
+	TRY(call_profiles(call, requests, count, profiles));
 	json_array(call->result, "profiles");
 	for (size_t i = 0; i < count; i++) {
 		json_object(call->result, NULL);
-		write_profile(call->result, wishes[i].path, profiles[i]);
+		write_profile(call->result, requests[i].path, profiles[i]);
 		json_end_object(call->result);
 		if (!profile_is_complete(profiles[i]))
 			warnings_add(&call->warnings, "truncated",
 				     "%s is cut short or still being written; only its whole "
 				     "records are loaded",
-				     wishes[i].path);
+				     requests[i].path);
 	}
 	json_end_array(call->result);
 	return NULL;
@@ -56,10 +56,10 @@ static struct file_identity identity_at(struct pool *pool, const char *path)
 	return identity;
 }
 
-/* The path by which the wishes name the profile, or NULL. `path` is NULL if its file is gone. */
-static const char *wished_path(const struct profile *profile, const char *path,
-			       const struct profile_wish *wishes,
-			       const struct file_identity *identities, size_t count)
+/* The path by which the requests name the profile, or NULL. `path` is NULL if its file is gone. */
+static const char *requested_path(const struct profile *profile, const char *path,
+				  const struct load_request *requests,
+				  const struct file_identity *identities, size_t count)
 {
 	const struct recording *recording = profile_recording(profile);
 
@@ -67,8 +67,8 @@ static const char *wished_path(const struct profile *profile, const char *path,
 		return path ? path : recording->path;
 	for (size_t i = 0; i < count; i++)
 		if (file_identity_equal(&identities[i], &recording->identity) ||
-		    same_text(wishes[i].path, path ? path : recording->path))
-			return wishes[i].path;
+		    same_text(requests[i].path, path ? path : recording->path))
+			return requests[i].path;
 	return NULL;
 }
 
@@ -76,17 +76,17 @@ static void unload(struct call *call)
 {
 	SCRATCH_POOL(scratch, call->pool);
 	size_t count, loaded;
-	const struct profile_wish *wishes = wishes_of_call(call, &count);
+	const struct load_request *requests = load_requests_of_call(call, &count);
 	struct file_identity *identities = pool_new_array(scratch, struct file_identity, count);
 
 	for (size_t i = 0; i < count; i++)
-		identities[i] = identity_at(scratch, wishes[i].path);
+		identities[i] = identity_at(scratch, requests[i].path);
 	const struct cached_profile *list = cache_list(scratch, &loaded);
 
 	for (size_t i = 0; i < loaded; i++) {
 		const struct profile *profile = list[i].profile;
-		const char *path = wished_path(profile, loader_current_path(scratch, profile),
-					       wishes, identities, count);
+		const char *path = requested_path(profile, loader_current_path(scratch, profile),
+						  requests, identities, count);
 
 		if (path && cache_drop(profile))
 			json_string(call->result, NULL, path);
@@ -153,9 +153,9 @@ static struct error *handle_status(struct call *call)
 	json_real(json, "uptime", server_uptime());
 	json_uint(json, "loads", cache_load_count());
 	json_uint(json, "clients", client_count());
-	json_uint(json, "background", keeper_errand_count());
+	json_uint(json, "background", source_retention_job_count());
 	size_t indexed_bytes = write_profiles(call);
-	struct store_usage store = store_usage();
+	struct registry_usage store = registry_usage();
 	size_t used = budget_used(), sources = source_cache_bytes();
 	size_t held = indexed_bytes + store.bytes + store.copied_bytes + sources;
 

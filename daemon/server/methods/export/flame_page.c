@@ -122,7 +122,7 @@ static const char *shortened(struct pool *pool, const char *text)
 static void write_name(struct json_writer *json, struct query *query, const struct frame_name *name)
 {
 	const struct function_member *last = pairs_last_function(query, name->function);
-	const struct entry *first = query->pairs.functions.items[name->function].sides->entry;
+	const struct name_entry *first = query->pairs.functions.items[name->function].sides->entry;
 
 	json_object(json, NULL);
 	json_string(json, "text", shortened(query->pool, name->text));

@@ -10,7 +10,7 @@ struct ranked_block {
 	const struct block_row *row;
 };
 
-struct answer {
+struct blocks_reply {
 	struct call *call;
 	struct query *query;
 	const struct blocks *blocks;
@@ -18,14 +18,14 @@ struct answer {
 	double sums_of_averages[FLOW_SIDES];
 };
 
-struct source_place {
+struct block_place {
 	const char *path; /* NULL if unknown */
 	uint32_t line;
 };
 
 /* Of an offset in the block's symbol. */
-static struct source_place place_at(const struct query *query, const struct block *block,
-				    uint64_t offset)
+static struct block_place place_at(const struct query *query, const struct block *block,
+				   uint64_t offset)
 {
 	const struct run *run = block->end.run->run;
 	struct code_point end = run_code_point(run, block->end.frame);
@@ -35,8 +35,8 @@ static struct source_place place_at(const struct query *query, const struct bloc
 	if (run_steps(run, block->end.frame).first->line != NO_ID)
 		functions_locate(end.binary, &address, 1, &chain);
 	if (!chain.depth || !chain.levels->file)
-		return (struct source_place){0};
-	return (struct source_place){
+		return (struct block_place){0};
+	return (struct block_place){
 		source_origin_map_path(query->pairs.origins[run->side], chain.levels->file->path),
 		chain.levels->line};
 }
@@ -50,8 +50,8 @@ static void reply_range(struct json_writer *json, const struct query *query,
 	if (block_shows_start(block))
 		offset = block->start.offset;
 
-	struct source_place start = place_at(query, block, offset);
-	struct source_place end = place_at(query, block, block->end.offset);
+	struct block_place start = place_at(query, block, offset);
+	struct block_place end = place_at(query, block, block->end.offset);
 
 	json_string(json, "file", start.path ? start.path : end.path);
 	if (start.path && end.path && !same_text(start.path, end.path))
@@ -63,7 +63,7 @@ static void reply_range(struct json_writer *json, const struct query *query,
 	json_bool(json, "start_known", block_shows_start(block));
 }
 
-static void reply_block(const struct answer *answer, uint32_t side, const struct block *block)
+static void reply_block(const struct blocks_reply *answer, uint32_t side, const struct block *block)
 {
 	struct json_writer *json = answer->call->result;
 	bool timed = answer->blocks->has_cycles;
@@ -92,7 +92,7 @@ static double average_change(const struct block_row *row)
 	return block_average(row->sides[1]) - block_average(row->sides[0]);
 }
 
-static void reply_row(const struct answer *answer, const struct block_row *row)
+static void reply_row(const struct blocks_reply *answer, const struct block_row *row)
 {
 	struct json_writer *json = answer->call->result;
 	const struct block *old = row->sides[0], *new = row->sides[1];
@@ -129,7 +129,8 @@ static int compare_ranked_blocks(const void *left, const void *right)
 	return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->row, b->row);
 }
 
-static double rank_of(const struct answer *answer, const struct block_row *row, uint32_t order)
+static double rank_of(const struct blocks_reply *answer, const struct block_row *row,
+		      uint32_t order)
 {
 	if (order == 0)
 		return block_share(answer->blocks, 0, row->sides[0]);
@@ -140,7 +141,7 @@ static double rank_of(const struct answer *answer, const struct block_row *row, 
 	return GREATER(change, -change);
 }
 
-static void rank_blocks(struct answer *answer)
+static void rank_blocks(struct blocks_reply *answer)
 {
 	const cJSON *params = answer->call->params;
 	uint32_t order = params_count(params, "order", NO_ID);
@@ -186,7 +187,7 @@ static struct error *check_branches(const struct query *query)
 
 static struct error *handle_blocks(struct call *call)
 {
-	struct answer answer = {.call = call};
+	struct blocks_reply answer = {.call = call};
 
 	TRY(query_params_open(call, (struct query_request){.needs = NEED_BRANCHES | NEED_LINES},
 			      (struct side_count){1, FLOW_SIDES}, &answer.query));

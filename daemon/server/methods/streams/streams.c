@@ -7,7 +7,7 @@
 static void reply_frame(struct json_writer *json, const struct flow *flow,
 			const struct stream_pair *pair, uint32_t side, size_t frame)
 {
-	const struct site *site = &flow->sites.items[pair->sides[side]->sites[frame]];
+	const struct flow_site *site = &flow->sites.items[pair->sides[side]->sites[frame]];
 
 	json_object(json, NULL);
 	reply_function(json, flow->query, site->function, side, WITH_DSO);
