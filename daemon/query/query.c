@@ -174,14 +174,3 @@ struct weight *run_stack_weights(struct pool *pool, const struct run *run)
 		weight_add(&weights[run_stack(run, group)], run->weights[group]);
 	return weights;
 }
-
-const bool *run_shown_nodes(struct pool *pool, const struct query *query, const struct run *run)
-{
-	bool *shown = pool_new_array(pool, bool, run->stacks->nodes.count);
-
-	for (size_t group = 0; group < run->samples->groups.count; group++)
-		shown[run_stack(run, group)] |= run_shows_group(query, run, group);
-	for (size_t node = run->stacks->nodes.count - 1; node > TRIE_ROOT; node--)
-		shown[run->stacks->nodes.items[node].parent] |= shown[node];
-	return shown;
-}

@@ -142,9 +142,6 @@ static inline bool run_shows_group(const struct query *query, const struct run *
 			.hidden;
 }
 
-/* By node of run->stacks: whether the stack of such a group goes through it. */
-const bool *run_shown_nodes(struct pool *pool, const struct query *query, const struct run *run);
-
 /* Whether a sample, by its number in the event's columns, passes the filters of `weights`. */
 static inline bool run_selects(const struct run *run, size_t sample)
 {

@@ -1,74 +1,47 @@
 #include "query/calltree/paths.h"
 
 #include "base/job.h"
-#include "query/context.h"
 #include "query/noise.h"
+#include "query/stack_merge.h"
 
-struct merger {
+struct site_labels {
 	struct paths *paths;
-	struct interner places;
-
-	const struct run *run;
-	uint32_t *label_of_step;
-	/* By node of the run's stacks: how far its path has come, and where its samples count. */
-	uint32_t *reached, *credited;
+	struct interner sites;
 };
 
-static struct call_site place_of(const struct merger *merger, uint32_t frame,
-				 const struct step *step)
+static struct call_site site_of(const struct paths *paths, const struct run *run, uint32_t frame,
+				const struct step *step)
 {
-	const struct pairs *pairs = &merger->paths->query->pairs;
-	const struct step *last = run_steps(merger->run, frame).last;
-	enum path_key key = merger->paths->options.key;
-	struct call_site place = {step->function, NO_ID, NO_ADDRESS};
+	const struct pairs *pairs = &paths->query->pairs;
+	const struct step *last = run_steps(run, frame).last;
+	enum path_key key = paths->options.key;
+	struct call_site site = {step->function, NO_ID, NO_ADDRESS};
 
 	while (step < last && !step[1].enters)
 		step++;
 	if (key != PATH_BY_FUNCTION)
-		place.line = step->line;
+		site.line = step->line;
 	/* The addresses of two builds have nothing to do with each other. */
 	if (key == PATH_BY_ADDRESS &&
-	    !pairs->binaries.items[pairs->functions.items[place.function].binary].rebuilt)
-		place.address = run_code_point(merger->run, frame).address;
-	return place;
+	    !pairs->binaries.items[pairs->functions.items[site.function].binary].rebuilt)
+		site.address = run_code_point(run, frame).address;
+	return site;
 }
 
-static inline uint32_t label_of(struct merger *merger, uint32_t frame, const struct step *step)
+static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
+			 const struct step *step)
 {
-	struct paths *paths = merger->paths;
-	uint32_t *label = &merger->label_of_step[step - merger->run->steps];
+	struct site_labels *labels = owner;
+	struct paths *paths = labels->paths;
 
-	if (*label == NO_ID) {
-		struct call_site place = place_of(merger, frame, step);
+	if (!step->enters)
+		return STEP_LEFT_OUT;
+	struct call_site site = site_of(paths, run, frame, step);
+	uint32_t label = interner_add(&labels->sites, &site, sizeof(site));
 
-		*label = interner_add(&merger->places, &place, sizeof(place));
-		if (*label == paths->places.count)
-			vec_push(paths->query->pool, &paths->places, place);
-	}
-	return *label;
-}
-
-static void merge_node(struct merger *merger, uint32_t node)
-{
-	struct paths *paths = merger->paths;
-	struct trie_node link = merger->run->stacks->nodes.items[node];
-	struct context_walk walk = context_walk_node(paths->query, merger->run, node);
-	uint32_t reached = merger->reached[link.parent], credited = merger->credited[link.parent];
-
-	while (context_walk_next(&walk)) {
-		bool wanted = paths->options.subject == NO_ID ||
-			      (walk.step->function == paths->options.subject && walk.inside);
-
-		if (!walk.step->enters ||
-		    (!wanted && !paths->options.upwards && reached == TRIE_ROOT))
-			continue;
-		reached =
-			trie_child(&paths->trie, reached, label_of(merger, link.label, walk.step));
-		if (wanted || !paths->options.upwards)
-			credited = reached;
-	}
-	merger->reached[node] = reached;
-	merger->credited[node] = credited;
+	if (label == paths->places.count)
+		vec_push(paths->query->pool, &paths->places, site);
+	return label;
 }
 
 static struct weight *weights_of_end(struct paths *paths, uint32_t node)
@@ -85,31 +58,20 @@ static struct weight *weights_of_end(struct paths *paths, uint32_t node)
 	return paths->self.items + (size_t)*end * query->run_count;
 }
 
-static void merge_run(struct merger *merger, const struct run *run)
+static void add_run(struct paths *paths, const struct stack_merge *merge, const struct run *run)
 {
-	struct paths *paths = merger->paths;
 	const struct query *query = paths->query;
 	SCRATCH_POOL(scratch, query->pool);
-	const bool *used = run_shown_nodes(scratch, query, run);
-	size_t count = run->stacks->nodes.count;
+	const uint32_t *ends = stack_merge_run(scratch, merge, run);
 
-	merger->run = run;
-	merger->label_of_step = pool_ids(scratch, run->first_step[run->index->frames.count]);
-	merger->reached = pool_new_array(scratch, uint32_t, count);
-	merger->credited = pool_new_array(scratch, uint32_t, count);
-	for (uint32_t node = TRIE_ROOT + 1; node < count; node++) {
-		job_poll_at(node);
-		if (used[node])
-			merge_node(merger, node);
-	}
 	vec_set_capacity(query->pool, &paths->end_of_node, paths->trie.nodes.count);
 	while (paths->end_of_node.count < paths->trie.nodes.count)
 		vec_push(query->pool, &paths->end_of_node, NO_ID);
 	for (size_t group = 0; group < run->samples->groups.count; group++) {
-		uint32_t node = merger->credited[run_stack(run, group)];
+		uint32_t node = ends[group];
 
 		job_poll_at(group);
-		if (node != TRIE_ROOT && run_shows_group(query, run, group))
+		if (node != TRIE_ROOT && node != NO_ID)
 			weight_add(&weights_of_end(paths, node)[run - query->runs],
 				   run->weights[group]);
 	}
@@ -137,13 +99,15 @@ struct paths *paths_build(struct query *query, struct path_options options)
 {
 	SCRATCH_POOL(scratch, query->pool);
 	struct paths *paths = pool_new(query->pool, struct paths);
-	struct merger merger = {paths, .places = interner_in(scratch)};
+	struct site_labels labels = {paths, interner_in(scratch)};
+	struct stack_merge merge = {query,   &paths->trie,    label_of,
+				    &labels, options.subject, options.upwards};
 
 	paths->query = query;
 	paths->options = options;
 	trie_init(&paths->trie, query->pool);
 	for (uint32_t run = 0; run < query->run_count; run++)
-		merge_run(&merger, &query->runs[run]);
+		add_run(paths, &merge, &query->runs[run]);
 	trie_freeze(&paths->trie);
 	sum_totals(paths);
 	if (!options.upwards)

@@ -1,48 +1,16 @@
 #include "query/export/stack_tree.h"
 
 #include "base/job.h"
+#include "query/stack_merge.h"
 
-/* `step_names` remembers the name of each of the run's steps. */
-static uint32_t descend(struct stack_tree *tree, const struct run *run, uint32_t *step_names,
-			uint32_t node, uint32_t frame)
+static uint32_t name_of(void *owner, UNUSED const struct run *run, UNUSED uint32_t frame,
+			const struct step *step)
 {
-	struct steps steps = run_steps(run, frame);
-	bool by_line = tree->names->style.by_line;
+	struct frame_names *names = owner;
+	uint32_t line = names->style.by_line ? step->line : NO_ID;
 
-	for (const struct step *step = steps.first; step <= steps.last; step++) {
-		uint32_t *name = &step_names[step - run->steps];
-
-		if (!step->enters && (!by_line || step->line == NO_ID))
-			continue;
-		if (*name == NO_ID)
-			*name = frame_names_add(tree->names, step->function,
-						by_line ? step->line : NO_ID);
-		node = trie_child(&tree->trie, node, *name);
-	}
-	return node;
-}
-
-/* Returns where the stack of each group ends. */
-static uint32_t *add_stacks(struct stack_tree *tree, const struct run *run)
-{
-	uint32_t *ends = pool_ids(tree->query->pool, run->samples->groups.count);
-	SCRATCH_POOL(pool, tree->query->pool);
-	const bool *used = run_shown_nodes(pool, tree->query, run);
-	uint32_t *nodes = pool_new_array(pool, uint32_t, run->stacks->nodes.count);
-	uint32_t *step_names = pool_ids(pool, run->first_step[run->index->frames.count]);
-
-	for (size_t node = TRIE_ROOT + 1; node < run->stacks->nodes.count; node++) {
-		struct trie_node link = run->stacks->nodes.items[node];
-
-		job_poll_at(node);
-		if (used[node])
-			nodes[node] =
-				descend(tree, run, step_names, nodes[link.parent], link.label);
-	}
-	for (size_t group = 0; group < run->samples->groups.count; group++)
-		if (run_shows_group(tree->query, run, group))
-			ends[group] = nodes[run_stack(run, group)];
-	return ends;
+	return step->enters || line != NO_ID ? frame_names_add(names, step->function, line)
+					     : STEP_LEFT_OUT;
 }
 
 struct stack_tree *stack_tree_build(struct query *query, struct frame_style style)
@@ -53,8 +21,11 @@ struct stack_tree *stack_tree_build(struct query *query, struct frame_style styl
 	tree->names = frame_names_create(query, style);
 	tree->ends = pool_new_array(query->pool, uint32_t *, query->run_count);
 	trie_init(&tree->trie, query->pool);
+
+	struct stack_merge merge = {query, &tree->trie, name_of, tree->names, .subject = NO_ID};
+
 	for (uint32_t run = 0; run < query->run_count; run++)
-		tree->ends[run] = add_stacks(tree, &query->runs[run]);
+		tree->ends[run] = stack_merge_run(query->pool, &merge, &query->runs[run]);
 	trie_freeze(&tree->trie);
 	return tree;
 }
