@@ -1,11 +1,11 @@
-/* Conveniences over cJSON. Readers take NULL, and members that are missing, in their stride. */
+/* Conveniences over cJSON. Every reader accepts a NULL object and a missing member. */
 #pragma once
 
 #include <cJSON.h>
 
 #include "base/common.h"
 
-/* Makes cJSON allocate from the arena. Call it first. */
+/* Makes cJSON allocate from the current arena. Call it first. */
 void json_init(void);
 /*
  * NULL unless the text is one JSON value. Each number keeps its digits, so that a 64-bit counter

@@ -6,11 +6,12 @@
 
 #include "client/render/output.h"
 
-#define LARGE_SIZE ((size_t)256 << 10)
+/* Chunks double in size between these two, so that a short-lived arena costs little. */
+#define FIRST_CHUNK_SIZE ((size_t)4 << 10)
 #ifdef __SANITIZE_ADDRESS__
-#define CHUNK_SIZE ((size_t)0) /* a chunk each, so that overruns show */
+#define LARGEST_CHUNK_SIZE ((size_t)0) /* Each block has its own chunk, so that overruns show. */
 #else
-#define CHUNK_SIZE LARGE_SIZE
+#define LARGEST_CHUNK_SIZE ((size_t)256 << 10)
 #endif
 
 struct chunk {
@@ -19,7 +20,12 @@ struct chunk {
 	alignas(max_align_t) char bytes[];
 };
 
-static struct chunk *newest;
+struct arena {
+	struct chunk *newest;
+};
+
+static struct arena first_arena;
+static struct arena *current = &first_arena;
 
 static _Noreturn void run_out(void)
 {
@@ -27,18 +33,74 @@ static _Noreturn void run_out(void)
 	exit(EXIT_ERROR);
 }
 
+void *heap_resize(void *block, size_t size)
+{
+	block = realloc(block, size);
+	if (!block)
+		run_out();
+	return block;
+}
+
+char *heap_text(const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	return memcpy(heap_resize(NULL, size), text, size);
+}
+
+struct arena *arena_create(void)
+{
+	struct arena *arena = heap_resize(NULL, sizeof(*arena));
+
+	arena->newest = NULL;
+	return arena;
+}
+
+void arena_destroy(struct arena *arena)
+{
+	while (arena && arena->newest) {
+		struct chunk *chunk = arena->newest;
+
+		arena->newest = chunk->previous;
+		free(chunk);
+	}
+	free(arena);
+}
+
+struct arena *arena_enter(struct arena *arena)
+{
+	struct arena *outer = current;
+
+	current = arena ? arena : &first_arena;
+	return outer;
+}
+
+void arena_leave(struct arena *const *outer)
+{
+	arena_enter(*outer);
+}
+
+void arena_leave_scratch(struct arena *const *outer)
+{
+	arena_destroy(arena_enter(*outer));
+}
+
 void *memory_get(size_t size)
 {
+	struct chunk *newest = current->newest;
+
 	size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
 	if (!newest || newest->size - newest->used < size) {
-		size_t chunk_size = GREATER(size, CHUNK_SIZE);
+		size_t doubled = newest ? newest->size * 2 : FIRST_CHUNK_SIZE;
+		size_t usual = LESSER(doubled, LARGEST_CHUNK_SIZE),
+		       chunk_size = GREATER(size, usual);
 		struct chunk *chunk = calloc(1, sizeof(*chunk) + chunk_size);
 
 		if (!chunk)
 			run_out();
 		chunk->previous = newest;
 		chunk->size = chunk_size;
-		newest = chunk;
+		current->newest = newest = chunk;
 	}
 	newest->used += size;
 	return newest->bytes + newest->used - size;
@@ -52,26 +114,6 @@ void *memory_extend(void *items, size_t count, size_t item_size)
 	void *larger = memory_get(GREATER(count * 2, 1) * item_size);
 
 	return count ? memcpy(larger, items, count * item_size) : larger;
-}
-
-const void *memory_mark(void)
-{
-	return newest;
-}
-
-/* A large block has a chunk to itself. */
-void memory_free_large(const void *mark)
-{
-	for (struct chunk **link = &newest; *link != mark;) {
-		struct chunk *chunk = *link;
-
-		if (chunk->size > LARGE_SIZE) {
-			*link = chunk->previous;
-			free(chunk);
-		} else {
-			link = &chunk->previous;
-		}
-	}
 }
 
 char *text_copy(const char *text, size_t length)

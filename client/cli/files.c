@@ -14,12 +14,12 @@
 /* Ends with a slash. NULL if it is gone. */
 static const char *working_folder(void)
 {
-	static const char *folder;
+	static char folder[PATH_MAX + 1];
 	char path[PATH_MAX];
 
-	if (!folder && getcwd(path, sizeof(path)))
-		folder = text_format("%s%s", path, path[1] ? "/" : "");
-	return folder;
+	if (!*folder && getcwd(path, sizeof(path)))
+		snprintf(folder, sizeof(folder), "%s%s", path, path[1] ? "/" : "");
+	return *folder ? folder : NULL;
 }
 
 const char *path_absolute(const char *path)

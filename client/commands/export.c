@@ -96,17 +96,20 @@ static cJSON *take_pages(cJSON *params, FILE *spool)
 	const char *snapshot = NULL;
 
 	for (;;) {
-		const void *mark = memory_mark();
+		/* An export can be larger than memory, so each page but the last is freed. */
+		struct arena *page = arena_create(), *outer = arena_enter(page);
 		cJSON *result = rpc_result(rpc_exchange_pages("export", params, NULL));
 
 		if (snapshot && !same_text(snapshot, json_text(result, "snapshot", "")))
 			fail("the recordings changed during the export; let perf record finish");
-		snapshot = json_text(result, "snapshot", "");
 		take_page(result, spool);
+		/* The last page's arena stays the current one until exit. */
 		if (!json_has(result, "next_offset") || !output_flush())
 			return result;
+		arena_enter(outer);
+		snapshot = text_format("%s", json_text(result, "snapshot", ""));
 		json_set_number(params, "offset", json_number(result, "next_offset"));
-		memory_free_large(mark);
+		arena_destroy(page);
 	}
 }
 

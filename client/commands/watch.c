@@ -1,15 +1,12 @@
 /* The command `watch`: a diff, printed again whenever a recording is finished or replaced. */
 #include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
 #include "client/commands/diff.h"
+#include "client/rpc/connection.h"
 #include "client/rpc/rpc.h"
 
 static cJSON *all_files(const cJSON *params)
@@ -56,23 +53,49 @@ static bool all_exist(const cJSON *all)
 	return true;
 }
 
-/* In a process of its own, an error ends only this diff, and its memory goes with it. */
-static void show_once(struct invocation *invocation, const cJSON *all)
+static void show_diff(void *invocation)
 {
-	pid_t child = fork();
+	diff_show(invocation);
+}
 
-	if (child < 0)
-		fail("cannot start a process: %s", strerror(errno));
-	if (child > 0) {
-		waitpid(child, NULL, 0);
-		return;
+/* An error ends only this diff. */
+static void show_once(const struct invocation *invocation, const cJSON *all)
+{
+	struct invocation copy = *invocation;
+
+	/* The diff adds to the parameters, in an arena that the invocation outlives. */
+	copy.params = cJSON_Duplicate(invocation->params, true);
+	notice_forget();
+	const char *failure = all_exist(all) ? fail_catch(show_diff, &copy) : NULL;
+
+	if (failure)
+		complain(failure);
+}
+
+/*
+ * Waits for a reply or a changed recording, and takes all the news that have come. Returns false if
+ * the reader of our output has gone.
+ */
+static bool await_news(struct connection *connection)
+{
+	for (bool heard = false;;) {
+		struct pollfd output = {.fd = STDOUT_FILENO};
+
+		connection_poll(connection, &output, 1, -1);
+		if (output.revents)
+			return false;
+		for (const cJSON *message; (message = connection_receive(connection));) {
+			if (message_is_notification(message, KIND_DISCONNECTED))
+				fail("the daemon closed the connection: it was killed or stopped, "
+				     "or "
+				     "it crashed; run the command again to start a new one");
+			if (message_id(message))
+				rpc_result(message);
+			heard |= message_id(message) || message_is_notification(message, "changed");
+		}
+		if (heard)
+			return true;
 	}
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	rpc_disconnect();
-	if (all_exist(all))
-		diff_show(invocation);
-	output_flush();
-	exit(0);
 }
 
 static void print_banner(const struct view *view, bool is_first)
@@ -92,22 +115,28 @@ static void print_banner(const struct view *view, bool is_first)
 static int run_watch(struct invocation *invocation)
 {
 	struct view view = view_of(invocation);
-	bool is_first = true;
 
 	if (diff_other_command(invocation))
 		usage_fail(invocation, "watch does not compare %s", diff_other_command(invocation));
 	operands_refuse_pipes(invocation);
 	diff_prepare(invocation);
 	const cJSON *all = all_files(invocation->params);
+	/* The subscription has its own connection, so that no news is missed during a diff. */
+	struct connection *connection = connection_create(rpc_socket_option());
 
-	rpc_call("watch", files_to_watch(all));
-	do {
+	connection_send(connection, "watch", files_to_watch(all));
+	for (bool is_first = true;; is_first = false) {
+		SCRATCH_ARENA();
+
+		if (!await_news(connection))
+			break;
 		print_banner(&view, is_first);
 		if (!output_flush())
 			break;
 		show_once(invocation, all);
-		is_first = false;
-	} while (rpc_await("changed"));
+		output_flush();
+	}
+	connection_destroy(connection);
 	return 0;
 }
 

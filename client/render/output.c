@@ -1,6 +1,7 @@
 #include "client/render/output.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -10,11 +11,28 @@
 #include "client/render/text.h"
 
 static int write_error;
+static struct output_buffer *redirected;
+
+static jmp_buf *catcher;
+static const char *caught;
+
+static struct printed_notices {
+	struct arena *arena;
+	const char **messages;
+	size_t count;
+} printed;
 static bool silent;
+
+void output_redirect(struct output_buffer *buffer)
+{
+	redirected = buffer;
+}
 
 void output_bytes(const void *bytes, size_t length)
 {
-	if (!write_error && fwrite_unlocked(bytes, 1, length, stdout) != length)
+	if (redirected)
+		builder_add(&redirected->text, bytes, length);
+	else if (!write_error && fwrite_unlocked(bytes, 1, length, stdout) != length)
 		write_error = errno;
 }
 
@@ -35,13 +53,15 @@ bool output_is_terminal(void)
 
 	if (answer < 0)
 		answer = isatty(STDOUT_FILENO);
-	return answer;
+	return answer && !redirected;
 }
 
 static bool has_colour(void)
 {
 	const char *refusal = getenv("NO_COLOR");
 
+	if (redirected)
+		return redirected->colour;
 	return output_is_terminal() && !(refusal && *refusal) && !same_text(getenv("TERM"), "dumb");
 }
 
@@ -102,6 +122,8 @@ size_t terminal_width(int fd)
 
 size_t output_width(void)
 {
+	if (redirected)
+		return redirected->width ? redirected->width : SIZE_MAX;
 	return terminal_width(STDOUT_FILENO);
 }
 
@@ -109,6 +131,8 @@ size_t output_height(void)
 {
 	struct winsize size;
 
+	if (redirected)
+		return redirected->height ? redirected->height : SIZE_MAX;
 	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : SIZE_MAX;
 }
 
@@ -126,7 +150,7 @@ bool output_flush(void)
 	return !write_error;
 }
 
-static void print_message(const char *message)
+void complain(const char *message)
 {
 	progress_clear();
 	flush();
@@ -138,15 +162,37 @@ void fail(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	print_message(text_vformat(format, arguments));
+	const char *message = text_vformat(format, arguments);
+
 	va_end(arguments);
+	if (catcher) {
+		caught = message;
+		longjmp(*catcher, 1);
+	}
+	complain(message);
 	exit(EXIT_ERROR);
+}
+
+const char *fail_catch(void (*work)(void *context), void *context)
+{
+	jmp_buf here, *const outer_catcher = catcher;
+	struct output_buffer *const outer_buffer = redirected;
+	struct arena *const outer_arena = arena_enter(NULL);
+
+	arena_enter(outer_arena);
+	catcher = &here;
+	if (setjmp(here) == 0) {
+		work(context);
+		caught = NULL;
+	}
+	catcher = outer_catcher;
+	redirected = outer_buffer;
+	arena_enter(outer_arena);
+	return caught;
 }
 
 void notice(const char *format, ...)
 {
-	static const char **said;
-	static size_t said_count;
 	va_list arguments;
 
 	if (silent)
@@ -155,11 +201,21 @@ void notice(const char *format, ...)
 	const char *message = text_vformat(format, arguments);
 
 	va_end(arguments);
-	for (size_t i = 0; i < said_count; i++)
-		if (same_text(said[i], message))
+	for (size_t i = 0; i < printed.count; i++)
+		if (same_text(printed.messages[i], message))
 			return;
-	*APPEND(said, said_count) = message;
-	print_message(message);
+	complain(message);
+	if (!printed.arena)
+		printed.arena = arena_create();
+	IN_ARENA(printed.arena);
+
+	*APPEND(printed.messages, printed.count) = text_copy(message, strlen(message));
+}
+
+void notice_forget(void)
+{
+	arena_destroy(printed.arena);
+	printed = (struct printed_notices){0};
 }
 
 void notice_silence(void)

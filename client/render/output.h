@@ -1,7 +1,7 @@
-/* Standard output, messages on standard error, and the way out. */
+/* Writes to standard output or into a buffer, and reports failures on standard error. */
 #pragma once
 
-#include "base/common.h"
+#include "client/base/memory.h"
 
 enum {
 	EXIT_GATE = 1,
@@ -18,30 +18,50 @@ enum style {
 	STYLE_ACCENT = 16,
 };
 
-/* As they are: only for our own text, and for what is already safe. */
+/* Stands in for standard output, for a front end that places the rendered text itself. */
+struct output_buffer {
+	struct builder text;  /* grows in the arena that is current while rendering */
+	size_t width, height; /* what tables and paragraphs must fit; 0 for no limit */
+	bool colour;	      /* whether styles are written, as ANSI escapes */
+};
+
+/* Sends all later output into the buffer; with NULL, to standard output again. */
+void output_redirect(struct output_buffer *buffer);
+
+/* These do not escape, so they are only for our own text and for the results of text_safe. */
 void output_bytes(const void *bytes, size_t length);
 void output_raw(const char *text);
 void output_spaces(size_t count);
-/* Made safe, so a newline in it shows as an escape. */
+/* Escapes control characters, newlines included. */
 void output_text(unsigned style, const char *text);
 /* The same, and ends the line. */
 PRINTF_LIKE(2) void output_line(unsigned style, const char *format, ...);
-/* Made safe and wrapped to `width`, given that the line already reaches column `indent`. */
+/* Escapes, and wraps to `width`, given that the line already reaches column `indent`. */
 void output_paragraph(unsigned style, const char *text, size_t indent, size_t width);
 
 bool output_is_terminal(void);
 /* The terminal's columns; SIZE_MAX when output goes elsewhere. */
 size_t output_width(void);
-/* Its lines, likewise. */
+/* The terminal's lines; SIZE_MAX when output goes elsewhere. */
 size_t output_height(void);
 /* The columns of the terminal on a descriptor; SIZE_MAX if it is none. */
 size_t terminal_width(int fd);
 /* False once the reader has gone, which is no error. Any other failure ends the program. */
 bool output_flush(void);
 
-/* Messages are made safe. */
+/* Prints the message with controls escaped and exits, unless it is called under fail_catch. */
 PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
+/*
+ * Runs code that was written for one-shot commands in one that must go on. Returns NULL, or the
+ * message of the `fail` that ended `work`; nothing is printed. A failure skips all cleanup, so
+ * `work` should hold nothing but memory of the caller's arena.
+ */
+const char *fail_catch(void (*work)(void *context), void *context);
+/* Prints a message on standard error as `fail` does, but returns. */
+void complain(const char *message);
 /* One line on standard error; the same line is never printed twice. */
 PRINTF_LIKE(1) void notice(const char *format, ...);
+/* Lets the notices that were printed so far be printed again. */
+void notice_forget(void);
 /* Drops all later notices. */
 void notice_silence(void);

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
-#include "client/render/output.h"
 #include "client/render/progress.h"
 
 #define DAEMON_NAME "perfqd"
@@ -20,28 +19,31 @@
 #define STOP_SECONDS 60
 #define POLL_MICROSECONDS 2000
 
-int daemon_connect(struct socket_path *path)
+const char *daemon_connect(struct socket_path *path, int *fd)
 {
-	const char *name = path->address.sun_path;
+	const char *name = path->address.sun_path, *problem = NULL;
 	uid_t peer;
 
+	*fd = -1;
 	if (!socket_path_check(path))
-		fail("%s", path->problem);
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+		return text_format("%s", path->problem);
+	int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-	if (fd < 0)
-		fail("cannot make a socket: %s", strerror(errno));
-	if (connect(fd, (const struct sockaddr *)&path->address, sizeof(path->address)) != 0) {
+	if (made < 0)
+		return text_format("cannot make a socket: %s", strerror(errno));
+	if (connect(made, (const struct sockaddr *)&path->address, sizeof(path->address)) != 0) {
 		if (errno != ENOENT && errno != ECONNREFUSED)
-			fail("cannot connect to %s: %s", name, strerror(errno));
-		close(fd);
-		return -1;
+			problem = text_format("cannot connect to %s: %s", name, strerror(errno));
+	} else if (!socket_peer_is_self(made, &peer)) {
+		problem = text_format("another user (uid %d) listens on %s; choose another place "
+				      "with --socket or PERFQ_SOCKET",
+				      (int)peer, name);
+	} else {
+		*fd = made;
+		return NULL;
 	}
-	if (!socket_peer_is_self(fd, &peer))
-		fail("another user (uid %d) listens on %s; choose another place with --socket or "
-		     "PERFQ_SOCKET",
-		     (int)peer, name);
-	return fd;
+	close(made);
+	return problem;
 }
 
 bool daemon_is_alive(const struct socket_path *path)
@@ -72,11 +74,10 @@ static const char *find_program(void)
 }
 
 /* The daemon gets none of our descriptors: whoever reads our output would wait for it for ever. */
-static pid_t spawn(const char *program, const struct socket_path *path, int log)
+static const char *spawn(const char *program, const struct socket_path *path, int log, pid_t *pid)
 {
 	const char *arguments[] = {program, "--socket", path->address.sun_path, "--detach", NULL};
 	posix_spawn_file_actions_t actions;
-	pid_t pid;
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -85,77 +86,90 @@ static pid_t spawn(const char *program, const struct socket_path *path, int log)
 #if __GLIBC_PREREQ(2, 34)
 	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 #endif
-	int error = posix_spawnp(&pid, program, &actions, NULL, (char *const *)arguments, environ);
+	int error = posix_spawnp(pid, program, &actions, NULL, (char *const *)arguments, environ);
 
 	posix_spawn_file_actions_destroy(&actions);
 	if (error == ENOENT)
-		fail("cannot find " DAEMON_NAME " beside perfq, in " BINDIR
-		     " or on PATH; install it");
-	if (error)
-		fail("cannot run %s: %s", program, strerror(error));
-	return pid;
+		return "cannot find " DAEMON_NAME " beside perfq, in " BINDIR
+		       " or on PATH; install it";
+	return error ? text_format("cannot run %s: %s", program, strerror(error)) : NULL;
 }
 
-static void start(const struct socket_path *path)
+static const char *describe_failed_start(const char *program, int status, int log)
 {
-	const char *program = find_program();
-	int log = memfd_create("perfqd-start", MFD_CLOEXEC), status = 0;
 	char said[1024] = "";
-
-	if (log < 0)
-		fail("cannot start the daemon: %s", strerror(errno));
-	/* Where our caller ignores this signal, there would be no status to wait for. */
-	signal(SIGCHLD, SIG_DFL);
-	waitpid(spawn(program, path, log), &status, 0);
-	if (status == 0) {
-		close(log);
-		return;
-	}
 	ssize_t length = pread(log, said, sizeof(said) - 1, 0);
 
 	for (ssize_t i = 0; i < length; i++)
 		if (said[i] == '\n')
 			said[i] = i == length - 1 ? '\0' : ' ';
 	if (*said)
-		fail("cannot start the daemon: %s", said);
+		return text_format("cannot start the daemon: %s", said);
 	if (WIFSIGNALED(status))
-		fail("cannot start the daemon: %s: %s", program, strsignal(WTERMSIG(status)));
-	fail("cannot start the daemon: %s ended with status %d", program, WEXITSTATUS(status));
+		return text_format("cannot start the daemon: %s: %s", program,
+				   strsignal(WTERMSIG(status)));
+	return text_format("cannot start the daemon: %s ended with status %d", program,
+			   WEXITSTATUS(status));
 }
 
-int daemon_connect_or_start(struct socket_path *path)
+static const char *start(const struct socket_path *path)
 {
-	int fd = daemon_connect(path);
+	const char *program = find_program();
+	int log = memfd_create("perfqd-start", MFD_CLOEXEC), status = 0;
+	pid_t pid;
 
-	if (fd >= 0)
-		return fd;
+	if (log < 0)
+		return text_format("cannot start the daemon: %s", strerror(errno));
+	/* Where our caller ignores this signal, there would be no status to wait for. */
+	signal(SIGCHLD, SIG_DFL);
+	const char *problem = spawn(program, path, log, &pid);
+
+	while (!problem && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		continue;
+	if (status != 0)
+		problem = describe_failed_start(program, status, log);
+	close(log);
+	return problem;
+}
+
+const char *daemon_connect_or_start(struct socket_path *path, int *fd)
+{
+	const char *problem = daemon_connect(path, fd);
+
+	if (problem || *fd >= 0)
+		return problem;
 	if (!socket_path_prepare(path))
-		fail("%s", path->problem);
+		return text_format("%s", path->problem);
 	double deadline = seconds_now() + START_SECONDS;
 
 	/* The holder of the lock may be about to listen, or about to leave. */
-	for (start(path); (fd = daemon_connect(path)) < 0;) {
+	for (problem = start(path); !problem;) {
+		problem = daemon_connect(path, fd);
+		if (problem || *fd >= 0)
+			break;
 		if (seconds_now() > deadline)
-			fail("no daemon answers on %s; end the process that holds %s, or choose "
-			     "another --socket",
-			     path->address.sun_path, path->lock);
+			return text_format(
+				"no daemon answers on %s; end the process that holds %s, "
+				"or choose another --socket",
+				path->address.sun_path, path->lock);
 		usleep(POLL_MICROSECONDS);
 		if (!daemon_is_alive(path))
-			start(path);
+			problem = start(path);
 	}
-	return fd;
+	return problem;
 }
 
-void daemon_await_exit(const struct socket_path *path, pid_t pid)
+const char *daemon_await_exit(const struct socket_path *path, pid_t pid)
 {
 	double deadline = seconds_now() + STOP_SECONDS;
 
 	/* Another client may start a successor between two looks at the lock. */
 	while (daemon_is_alive(path) && (!pid || kill(pid, 0) == 0)) {
 		if (seconds_now() > deadline)
-			fail("the daemon has not stopped after %d seconds; end the process that "
-			     "holds %s",
-			     STOP_SECONDS, path->lock);
+			return text_format("the daemon has not stopped after %d seconds; end the "
+					   "process that holds %s",
+					   STOP_SECONDS, path->lock);
 		usleep(POLL_MICROSECONDS);
 	}
+	return NULL;
 }

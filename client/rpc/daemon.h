@@ -1,12 +1,15 @@
-/* Finding the daemon, starting it, and waiting for it to go. A failure ends the program. */
+/*
+ * Connects to the daemon, starts it, and waits for it to exit. A function that returns text returns
+ * NULL on success, and otherwise the cause and the mend.
+ */
 #pragma once
 
 #include "proto/socket_path.h"
 
-/* A connected socket, or -1 if no daemon listens. */
-int daemon_connect(struct socket_path *path);
-int daemon_connect_or_start(struct socket_path *path);
+/* Sets *fd to a connected socket, or to -1 if no daemon listens, which is no failure. */
+const char *daemon_connect(struct socket_path *path, int *fd);
+const char *daemon_connect_or_start(struct socket_path *path, int *fd);
 /* Whether a daemon holds the lock, listening or not. */
 bool daemon_is_alive(const struct socket_path *path);
 /* Returns once the lock is free, or the daemon of this process id has gone. 0: any daemon. */
-void daemon_await_exit(const struct socket_path *path, pid_t pid);
+const char *daemon_await_exit(const struct socket_path *path, pid_t pid);

@@ -1,10 +1,16 @@
-/* Calls to the daemon, over one connection that is made, and the daemon started, on first use. */
+/*
+ * Calls that wait for their reply, for one-shot commands. They share one connection, which is made
+ * on first use, and end the program if the daemon cannot be reached. A command that lives long uses
+ * connection.h.
+ */
 #pragma once
 
 #include "client/base/json.h"
 
 /* Takes the value of --socket, or NULL. */
 void rpc_use_socket(const char *option);
+/* Returns that value, for connection_create. */
+const char *rpc_socket_option(void);
 
 /* Returns the whole reply, which has `result` or `error`. `params` may be NULL. */
 cJSON *rpc_exchange(const char *method, const cJSON *params);
@@ -14,16 +20,14 @@ cJSON *rpc_exchange(const char *method, const cJSON *params);
  * Shows progress, so the method must take the parameter `progress`.
  */
 cJSON *rpc_exchange_pages(const char *method, const cJSON *params, const char *list);
+/* Words the error of a reply for the user, with the mend if the daemon is too old. */
+const char *rpc_error_message(const cJSON *reply);
 /* Prints a reply's warnings and returns its result. An error ends the program. */
 cJSON *rpc_result(const cJSON *reply);
-/* rpc_result of rpc_exchange. */
+/* Asks, prints the warnings and returns the result. An error ends the program. */
 cJSON *rpc_call(const char *method, const cJSON *params);
 
-/* Waits for notifications of this method, and takes all that have come. False if output closed. */
-bool rpc_await(const char *method);
-/* For tidying up at exit: asks only if already connected, and heeds no failure. */
+/* For tidying up at exit: asks only if already connected, and ignores any failure. */
 void rpc_tell(const char *method, const cJSON *params);
-/* Closes the connection. The next call makes another. */
-void rpc_disconnect(void);
 /* Stops the daemon and waits until it has gone. False if none was running. */
 bool rpc_stop_daemon(void);
