@@ -91,7 +91,7 @@ static const struct interner *sampled_symbols(struct binary_matcher *matcher, st
 	*named->symbols = interner_in(matcher->scratch);
 	/* Any two programs have these in common. */
 	vec_each (entry, &names->entries)
-		if (entry->name && !same_text(entry->name, "main") &&
+		if (entry->name && entry->name[0] != '.' && !same_text(entry->name, "main") &&
 		    !same_text(entry->name, "_start") && !ends_with(entry->name, "@plt"))
 			interner_add(named->symbols, entry->name, strcspn(entry->name, "."));
 	return named->symbols;

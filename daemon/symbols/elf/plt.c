@@ -9,6 +9,10 @@
 #include "base/idmap.h"
 #include "base/job.h"
 
+enum {
+	MAX_HEADER_SIZE = 32
+};
+
 struct stub {
 	uint64_t start, size;
 	uint32_t target;
@@ -232,6 +236,30 @@ static const struct elf_section *relocations(const struct elf_file *file, const 
 	return section ? section : elf_section_named(file, without);
 }
 
+/*
+ * The code before the first stub calls the dynamic linker for all of them. perf 6.1 gives it to
+ * `_init`, which has no size and ends with the section before.
+ */
+static void list_header(const struct plt *plt, struct pool *list_pool, symbol_list *list)
+{
+	const struct elf_section *section = elf_section_named(plt->file, ".plt");
+	const struct stub *first = plt->stubs.items;
+
+	if (!section || !plt->stubs.count)
+		return;
+	/* On arm64 a part of the header looks like a stub, but no relocation names it. */
+	if (plt->file->machine == EM_AARCH64 && plt->stubs.count > 1 &&
+	    !plt->targets.items[first->target].name)
+		first++;
+	uint64_t size = first->start - section->address;
+
+	if (size && size <= LESSER(section->size, MAX_HEADER_SIZE))
+		vec_push(list_pool, list,
+			 (struct listed_symbol){.symbol = {section->address, size,
+							   .linkage_name = PLT_HEADER_NAME},
+						.scope = SCOPE_GLOBAL});
+}
+
 void plt_list(struct elf_file *file, struct pool *names, struct pool *list_pool, symbol_list *list)
 {
 	SCRATCH_POOL(scratch, list_pool);
@@ -244,6 +272,7 @@ void plt_list(struct elf_file *file, struct pool *names, struct pool *list_pool,
 	apply_relocations(&plt, relocations(file, ".rela.iplt", ".rel.iplt"));
 	apply_relocations(&plt, relocations(file, ".rela.dyn", ".rel.dyn"));
 	name_ifuncs(&plt, list);
+	list_header(&plt, list_pool, list);
 	vec_each (stub, &plt.stubs) {
 		const char *name = plt.targets.items[stub->target].name;
 

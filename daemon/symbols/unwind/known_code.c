@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elf.h>
 
+#include "symbols/elf/plt.h"
+
 enum {
 	/* How far an entry point's call can be from its start: with no symbol, and with one. */
 	ENTRY_STUB_SIZE = 64,
@@ -12,6 +14,7 @@ enum {
 	ARM64_SIGNAL_REGISTERS = 312,
 	/* In a lazy x86-64 PLT entry, where it has pushed its number. */
 	PLT_PUSH_END = 11,
+	PLT_HEADER_PUSH_END = 6,
 	PLT_ENTRY_SIZE = 16,
 };
 
@@ -83,6 +86,13 @@ static void draft_bare_frame(unsigned machine, int pushed, struct rule_draft *dr
 		draft->rule =
 			(struct frame_rule){RULE_CALL, .cfa = register_plus(X86_64_SP, 8 + pushed),
 					    .return_address = saved_at(X86_64_PC, -8)};
+}
+
+/* On x86-64 the stub has pushed a word, and the header pushes another. */
+static void draft_plt_header_frame(unsigned machine, uint64_t offset, struct rule_draft *draft)
+{
+	if (machine == EM_X86_64)
+		draft_bare_frame(machine, offset >= PLT_HEADER_PUSH_END ? 16 : 8, draft);
 }
 
 /*
@@ -160,6 +170,8 @@ void known_code_fills_in(const struct code_site *site, struct rule_draft *draft)
 	else if (symbol && ends_with(symbol->linkage_name, "@plt")) /* lld describes no PLT */
 		draft_bare_frame(site->machine, offset % PLT_ENTRY_SIZE >= PLT_PUSH_END ? 8 : 0,
 				 draft);
+	else if (symbol && same_text(symbol->linkage_name, PLT_HEADER_NAME))
+		draft_plt_header_frame(site->machine, offset, draft);
 	else if (symbol && site->machine == EM_X86_64 && is_clone(symbol->linkage_name) &&
 		 is_after_syscall(site))
 		draft_clone_frame(draft);

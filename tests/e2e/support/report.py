@@ -17,19 +17,24 @@ def reports(perfq, recording, sort):
             for number, event in enumerate(events) if event["samples"]]
 
 
-def _plt_as_one(rows):
-    """perf 6.1 misnames PLT entries, and leaves some in libc as a bare "@plt"."""
+def is_stub_or_nameless(name):
+    """perf 6.1 gives the PLT's header and some stubs to a neighbour with no size, or to no one."""
+    return name in (None, "_init", "_fini", ".plt") or str(name).endswith("@plt")
+
+
+def stubs_as_one(rows):
+    """Pools what perf names otherwise. Live recordings need this, as any address may be hit."""
     merged = {}
     for key, (samples, period) in rows.items():
-        key = tuple("@plt" if str(value).endswith("@plt") else value for value in key)
+        key = tuple(None if is_stub_or_nameless(value) else value for value in key)
         before = merged.get(key, (0, 0))
         merged[key] = (before[0] + samples, before[1] + period)
     return merged
 
 
 def assert_as_perf(perfq, perf, recording, sort="comm,dso,symbol"):
-    expected = [(table.event, _plt_as_one(table.rows)) for table in perf.report(recording, sort)]
+    expected = [(table.event, stubs_as_one(table.rows)) for table in perf.report(recording, sort)]
     assert expected, "perf sees no samples"
-    ours = [(event, _plt_as_one(rows)) for event, rows in reports(perfq, recording, sort)]
+    ours = [(event, stubs_as_one(rows)) for event, rows in reports(perfq, recording, sort)]
     assert ours == expected
     return expected

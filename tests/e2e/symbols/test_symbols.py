@@ -8,6 +8,7 @@ import pytest
 
 from support import need, warning_codes
 from support.elf import Elf
+from support.report import is_stub_or_nameless
 from support.workshop import run
 from support.writer import Recording
 
@@ -60,11 +61,10 @@ def test_each_function_has_the_samples_that_perf_gives_it(perfq, workshop, syste
     (table,) = system_perf.report(recording, "dso,symbol")
 
     def functions(rows):
-        # perf 6.1 misses some kinds of stub, and gives others to `_init` or to a neighbour.
-        # Without a cache it has no vdso, and its names come cut to the column's width.
+        # Without a cache perf has no vdso, and its names come cut to the column's width.
         kept = Counter()
         for (dso, name), samples in rows.items():
-            if name not in (None, "_init") and not name.endswith("@plt") and dso != "[vdso]":
+            if not is_stub_or_nameless(name) and dso != "[vdso]":
                 kept[dso, name[:150]] += samples
         return kept
 
@@ -117,9 +117,12 @@ def test_functions_and_stubs_are_named_on_every_machine(perfq, workshop, tmp_pat
     for count, target in enumerate(targets, start=1):
         app.sample(code.at(target), count=count).sample(code.at(target) + 4, count=count)
     app.sample(code["call_all"] & ~1)
+    header = int(re.search(r" \.plt +PROGBITS +(\w+)", run("readelf", "-WS", library))[1], 16)
+    app.sample(code.at(header)).sample(code.at(header + 12))
     result = by_name(perfq, recording.write(tmp_path / "perf.data"))
     assert {symbol: samples for (_, symbol), samples in counts(result).items()} == {
-        "call_all": 1, **{name: 2 * n for n, name in enumerate(expected[:len(targets)], start=1)}}
+        "call_all": 1, ".plt": 2,
+        **{name: 2 * n for n, name in enumerate(expected[:len(targets)], start=1)}}
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from support import warning_codes
+from support.report import is_stub_or_nameless
 
 DWARF = ["--call-graph", "dwarf"]
 NO_FRAME_POINTERS = ["-fomit-frame-pointer"]
@@ -22,7 +23,7 @@ def folded(perfq, recording):
 
 def comparable(names):
     """Each program has its own words for code with no name, and its own choice among aliases."""
-    return tuple("?" if not name or name.startswith("[") else
+    return tuple("?" if is_stub_or_nameless(name) or name.startswith("[") else
                  name.split("@")[0].replace(";", ":").removeprefix("__GI_").lstrip("_")
                  for name in names)
 
@@ -61,14 +62,14 @@ def test_odd_frames_are_unwound_to_the_start(perfq, workshop):
 
 
 def test_only_stacks_that_outgrow_the_copy_count_as_cut(perfq, workshop):
-    def warnings(*arguments, time="0%-100%"):
+    def warnings(*arguments):
         app = workshop.compile("stack_shapes.c", flags=NO_FRAME_POINTERS)
         recording = workshop.record(app, *arguments, options=DWARF)
-        return warning_codes(perfq.json("report", recording, "--children", "--time", time))
+        # A stray sample in the start-up or exit code, which has no unwind rules, is cut too.
+        return warning_codes(perfq.json("report", recording, "--children", "--focus", "^recurse"))
 
     assert "cut-stacks" in warnings("deep")
-    # A stray sample in the start-up or exit code, which has no unwind rules, is cut too.
-    assert "cut-stacks" not in warnings(time="10%-90%")
+    assert "cut-stacks" not in warnings()
 
 
 def test_clang_and_lld_give_whole_stacks(perfq, cases):

@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 from support import row_of, tally
-from support.report import assert_as_perf, report
+from support.elf import Elf
+from support.report import assert_as_perf, report, stubs_as_one
 from support.writer import Recording
 
 
@@ -59,6 +60,17 @@ def test_a_shell_pipeline_of_system_programs(perfq, system_perf, workshop):
 def test_ways_to_link(perfq, system_perf, workshop, flags):
     recording = workshop.record(workshop.compile("workload.c", flags=[flags]), "plain", 40)
     assert_as_perf(perfq, system_perf, recording)
+
+
+@pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-s"])
+def test_every_address_that_a_sample_could_hit(perfq, system_perf, workshop, tmp_path, flags):
+    program = workshop.compile("workload.c", flags=[flags])
+    recording = Recording()
+    task = recording.process(10, "app")
+    code, segment = task.map(program), Elf(program).code
+    for offset in range(segment.size):
+        task.sample(code.at(segment.address + offset), period=1)
+    assert_as_perf(perfq, system_perf, recording.write(tmp_path / "perf.data"))
 
 
 @pytest.mark.parametrize("sort", ["comm", "dso", "symbol", "symbol,comm", "dso,symbol"])
@@ -118,8 +130,8 @@ def test_filters(perfq, system_perf, threads, options):
     options = options.format(**filters(system_perf, threads)).split()
     # perf applies --pid and --tid to whole rows, so it needs the task among its keys.
     (table,) = system_perf.report(threads, "pid,comm,dso,symbol", *options)
-    assert report(perfq, threads, "tid,comm,dso,symbol", *options) == {
-        (int(task.partition(":")[0]), *rest): cost for (task, *rest), cost in table.rows.items()}
+    assert stubs_as_one(report(perfq, threads, "tid,comm,dso,symbol", *options)) == stubs_as_one({
+        (int(task.partition(":")[0]), *rest): cost for (task, *rest), cost in table.rows.items()})
 
 
 @pytest.fixture
