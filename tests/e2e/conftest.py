@@ -15,10 +15,14 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import paths, perf  # noqa: E402
-from support.cases import Cases  # noqa: E402
+from support import paths, perf, skips  # noqa: E402
+from support.cases import Cases, fixed_cases  # noqa: E402
 from support.client import Perfq  # noqa: E402
 from support.workshop import Workshop  # noqa: E402
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(skips)
 
 
 @pytest.fixture
@@ -60,6 +64,12 @@ def shared():
 def cases(shared, workshop):
     """`cases("slower")` is a before/after pair with a known answer: see `Case`."""
     return Cases(shared, workshop)
+
+
+@pytest.fixture(scope="session")
+def fixed(shared, workshop):
+    """`fixed("slower")` is that case's two recordings, the same on every run and with no stacks."""
+    return fixed_cases(shared, workshop)
 
 
 @pytest.fixture(scope="session")

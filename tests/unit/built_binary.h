@@ -1,7 +1,7 @@
 /* Builds test programs in a temporary folder, and opens them as the daemon would. */
 #pragma once
 
-#include "tests/unit/expect_error.h"
+#include "tests/unit/skip.h"
 
 #include <spawn.h>
 #include <stdio.h>
@@ -51,10 +51,8 @@ static inline int tear_down_bench(void **state)
 
 static inline void need_program(const char *name)
 {
-	if (run_script("command -v \"$1\" >/dev/null", name) == 0)
-		return;
-	print_message("needs the program %s\n", name);
-	skip();
+	if (run_script("command -v \"$1\" >/dev/null", name) != 0)
+		skip_for_lack_of(name);
 }
 
 static inline struct binary *open_binary(struct pool *pool, const char *path)

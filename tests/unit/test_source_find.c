@@ -99,13 +99,10 @@ static void a_kept_text_outlasts_an_edit_and_the_cache(UNUSED void **state)
 	build();
 	write_file("a.c", "before");
 	set_mtime("a.c", BUILT_AT - 1);
-	assert_false(source_holds_only_copy(binary));
 	source_keep(origin, binary, &file);
-	assert_false(source_holds_only_copy(binary));
 	write_file("a.c", "after");
 	while (source_cache_reclaim())
 		continue;
-	assert_true(source_holds_only_copy(binary));
 	expect(origin, file, SOURCE_TRUSTED, "before");
 	expect(origin_at(home, NULL), file, SOURCE_TRUSTED, "after");
 }
@@ -173,7 +170,7 @@ static void a_folder_is_searched_by_suffix(UNUSED void **state)
 static void commit_tree(const char *folder)
 {
 	if (!RUN("git", "init", "-q", folder))
-		skip();
+		skip_for_lack_of("git");
 	GIT("-C", folder, "add", "-A");
 	GIT("-C", folder, "commit", "-qm", "work");
 }

@@ -1,7 +1,7 @@
 /* A private folder for each test of sources and code, with files and programs made in it. */
 #pragma once
 
-#include "tests/unit/expect_error.h"
+#include "tests/unit/skip.h"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -182,6 +182,7 @@ def test_formats(perfq, build):
 @pytest.mark.parametrize("context, word", [("reader", "decode"), ("writer", "encode")])
 def test_case_callers(perfq, cases, context, word):
     result = perfq.json("annotate", *cases("callers"), "-s", "codec", "--context", context)
-    (hot,) = [row for row in result["lines"] if row["sides"][0]["share"] > 1]
+    (hot,) = [row for row in result["lines"]
+              if row["sides"][0]["present"] and re.search(r"/\* ..code \*/", row["text"])]
     assert f"/* {word} */" in hot["text"]
     assert (hot["sides"][1]["delta"] > 0) == (context == "reader")

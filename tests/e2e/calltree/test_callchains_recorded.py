@@ -9,7 +9,8 @@ from support.stacks import assert_adds_up, by_path, chains
 
 DWARF = ["--call-graph", "dwarf,1024"]
 # The loader keeps no frames, and may take a notable share of so short a run.
-PAST_START_UP = ["--time", "25%-90%"]
+PAST_START_UP = ["--focus", "^leaf$"]
+OWN_FUNCTIONS = {"main", "a", "b", "c", "descend", "leaf"}
 
 
 def recorded(workshop, options, **build):
@@ -17,8 +18,9 @@ def recorded(workshop, options, **build):
 
 
 def from_main(stack):
-    """perf and perfq name and unwind the C library's start-up code in their own ways."""
-    return stack[stack.index("main"):] if "main" in stack else []
+    """perf and perfq name and unwind stubs and the C library's code in their own ways."""
+    stack = stack[stack.index("main"):] if "main" in stack else []
+    return stack if OWN_FUNCTIONS.issuperset(stack) else []
 
 
 @pytest.mark.parametrize("options", [["-g"], DWARF], ids=["fp", "dwarf"])

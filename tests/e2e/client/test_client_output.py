@@ -9,6 +9,7 @@ import unicodedata
 
 import pytest
 
+from support import wait_until
 from support.scripted import HangUp, Refusal, Scripted, row, table
 from support.terminal import on_terminal, without_styles
 
@@ -195,13 +196,17 @@ def test_a_bar_shows_for_long_loads_only(daemon, seconds):
             daemon.notify("progress", id=1, stage="reading", path="/a.data", done=1, total=4)
         return table([])
     daemon.script = load
-    began = time.monotonic()
-    seen = on_terminal(daemon.perfq, "diff", streams=("stderr",))
+
+    def seen():
+        return on_terminal(daemon.perfq, "diff", streams=("stderr",))
+
     if seconds:
-        assert "25% reading a.data" in seen and seen.endswith("\r\x1b[K")
+        bar = seen()
+        assert "25% reading a.data" in bar and bar.endswith("\r\x1b[K")
         assert daemon.perfq.run("diff").stderr == ""
     else:
-        assert seen == "" or time.monotonic() - began >= 0.4
+        # A busy machine can make any one load long.
+        wait_until(lambda: seen() == "", "a short load without a bar")
 
 
 def test_an_old_daemon_is_named_with_the_mend(daemon):

@@ -29,7 +29,11 @@ def test_a_list_may_reach_its_limit_and_no_more(perfq, questions, name, item, li
     connection = perfq.connect()
     one, most = (connection.reply(connection.send(method, params, **{name: [item] * count}))
                  for count in (1, limit))
-    assert "result" in one and ("result" in most or name == "pairs")
+    assert "result" in one
+    if name == "pairs":  # The list is taken, and then its content is refused.
+        assert "that another pair names too" in most["error"]["message"]
+    else:
+        assert most["result"]["rows"] == one["result"]["rows"]
     assert str(limit) in refusal(perfq, method, params, **{name: [item] * (limit + 1)})
 
 
@@ -117,7 +121,10 @@ def test_a_dear_request_is_answered_or_cancelled(perfq, questions, dear):
     for method, params in questions:
         sides = [{"files": side["files"] * 128} for side in params["sides"]]
         reply = connection.reply(connection.send(method, params, sides=sides, **dear))
-        assert "result" in reply or kind_of(reply) != "internal"
+        if "context" in dear and method in ("streams", "blocks"):
+            assert kind_of(reply) == "no-stacks"
+        else:
+            assert "result" in reply, (method, reply)
         number = connection.send(method, params, sides=sides, **dear)
         in_time = connection.call("cancel", id=number)["cancelled"]
         again = connection.reply(number)

@@ -98,7 +98,7 @@ def test_edit_save_build_and_record_again(editor, project, workshop):
     editor.show("Perfq report")
     editor.show("call append(0, ['// one', '// two'])", "%s/i < reads/i < reads * 8/", "write")
     workshop.compile(project.source, flags=["-O0"], output=project.program)
-    editor.redrawn_by(project.record)
+    editor.redrawn_by(lambda: project.record(scale=8))
     heat = editor.show("Perfq diff")
     assert heat[project.decode + 2].startswith("+") and heat[project.decode + 2].endswith("x)")
     assert not any("your edit" in text for text in heat.values())

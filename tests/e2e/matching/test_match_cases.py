@@ -1,30 +1,7 @@
 """The shared cases about matching, from recordings that are the same on every run."""
-import importlib.machinery
-import types
-
 import pytest
-from support import exact, need
+from support import need
 from support.rows import hot, names, ratio, row_of, significant
-
-
-@pytest.fixture(scope="module")
-def fixed(shared, workshop):
-    """`fixed("shift")` builds the case's two programs, and gives their exact recordings."""
-    script = types.ModuleType("cases")
-    script.__file__ = str(shared / "cases" / "record")
-    importlib.machinery.SourceFileLoader("cases", script.__file__).exec_module(script)
-    build = script.run
-    script.run = lambda command, cwd: command.startswith("perf ") or build(command, cwd)
-
-    def make(case, folder):
-        script.make(case, folder / "built")
-        exact.write_pair(folder, folder / "built/old/app", folder / "built/new" / case.new_name, 10)
-
-    def recordings(name):
-        folder = workshop.once(("fixed", name), lambda folder: make(script.CASES[name], folder))
-        return folder / "old.data", folder / "new.data"
-
-    return recordings
 
 
 def test_same_has_no_significant_row(perfq, fixed):

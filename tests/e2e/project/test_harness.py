@@ -1,9 +1,12 @@
 """The harness itself: a check that cannot fail, or a writer that is wrong, would prove nothing."""
 import copy
+import os
+import subprocess
+import sys
 
 import pytest
 
-from support import schema
+from support import TIMEOUT, paths, schema
 from support.writer import Branch, Event, ReadFormat, Recording
 
 CELL = {"present": True, "samples": 1, "period": 1, "share": 100}
@@ -60,3 +63,19 @@ def test_perf_reads_the_writers_group(system_perf, tmp_path):
     recording.process(100, "app").sample(1, read=[10, 3]).sample(1, read=[25, 7])
     tables = system_perf.report(recording.write(tmp_path / "perf.data"), "comm")
     assert [table.rows for table in tables] == [{("app",): (2, 25)}, {("app",): (2, 7)}]
+
+
+def test_in_ci_only_expected_skips_pass(tmp_path):
+    (tmp_path / "test_tool.py").write_text("""
+import pytest
+def test_tool(): pytest.skip("needs clang")
+def test_rights(): pytest.skip("perf cannot record here: paranoid")
+""")
+    (tmp_path / "test_module.py").write_text("import pytest\npytest.importorskip('absent')\n")
+    for strict, summary in ("", "3 skipped"), ("1", "1 failed, 1 skipped, 1 error"):
+        done = subprocess.run(
+            [sys.executable, "-m", "pytest", "-p", "support.skips",
+             "--continue-on-collection-errors"],
+            cwd=tmp_path, capture_output=True, text=True, timeout=TIMEOUT,
+            env={**os.environ, "PERFQ_STRICT": strict, "PYTHONPATH": paths.SOURCE / "tests/e2e"})
+        assert f"= {summary} in " in done.stdout

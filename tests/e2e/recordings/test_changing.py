@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import need, specimens
+from support import need, specimens, warning_codes
 from support.branches import Build
 from support.serving import kind_of
 from support.workshop import run
@@ -129,14 +129,22 @@ def test_what_a_recording_names_need_not_be_a_file(perfq, tmp_path, name, make):
     sides = [{"files": [build.record((5, [("b", "a", 7)] * 4))]}] * 2
     (build.folder / name).unlink()
     make(build.folder / name)
-    result = perfq.call("diff", sides=sides, sort=["srcline"])
-    assert result["sides"][0]["samples"] == 5 and (result["warnings"] or name != "app")
-    connection = perfq.connect()
-    for method, params in [("annotate", {"symbol": "work"}), ("streams", {}), ("blocks", {}),
-                           ("lines", {"source": build.folder / "app.c"})]:
+    connection, outcomes = perfq.connect(), []
+    for method, params in [("diff", {"sort": ["srcline"]}), ("annotate", {"symbol": "work"}),
+                           ("lines", {"source": build.folder / "app.c"}), ("streams", {}),
+                           ("blocks", {})]:
         reply = connection.reply(connection.send(method, params, sides=sides))
         assert "sink += 10" not in str(reply)
-        assert "result" in reply or reply["error"]["code"] == -32000
+        outcomes.append(kind_of(reply) if "error" in reply
+                        else " ".join(sorted(warning_codes(reply["result"]))))
+    expected = {
+        "app": ["missing-binary", "unknown-symbol", "missing-binary no-lines", "missing-binary",
+                "missing-binary"],
+        "app.debug": ["no-lines", "no-lines", "no-lines", "", ""],
+        "app.c": ["", "missing-source", "missing-source", "", ""]}[name]
+    if name == "app.c" and make is Path.mkdir:
+        expected[2] = "not-a-file"
+    assert outcomes == expected
 
 
 @each_non_file

@@ -1,9 +1,11 @@
 """The before/after pairs of the shared folder. Its cases/README.md gives their answers."""
+import importlib.machinery
 import sys
+import types
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import need
+from . import exact, need
 from .workshop import run
 
 
@@ -40,3 +42,23 @@ class Cases:
         folder = self._workshop.once(
             ("case", name, take), lambda folder: run(sys.executable, self._script, folder, name))
         return Case(folder / name)
+
+
+def fixed_cases(shared, workshop):
+    """A function that builds a case's two programs, and gives their exact recordings."""
+    script = types.ModuleType("cases")
+    script.__file__ = str(shared / "cases" / "record")
+    importlib.machinery.SourceFileLoader("cases", script.__file__).exec_module(script)
+    build = script.run
+    script.run = lambda command, cwd: command.startswith("perf ") or build(command, cwd)
+
+    def make(case, folder):
+        script.make(case, folder / "built")
+        exact.write_pair(folder, folder / "built/old/app", folder / "built/new" / case.new_name, 10,
+                         new_scale=(case.new_rounds or case.rounds) / case.rounds)
+
+    def recordings(name):
+        folder = workshop.once(("fixed", name), lambda folder: make(script.CASES[name], folder))
+        return folder / "old.data", folder / "new.data"
+
+    return recordings

@@ -1,6 +1,7 @@
 """A headless Neovim with the plugin, driven a line of Lua at a time."""
 import json
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from . import TIMEOUT, need, paths, wait_until
+from .workshop import run
+from .writer import Recording
 
 PLUGIN = paths.SOURCE / "client" / "nvim"
 DRIVER = """
@@ -117,10 +120,10 @@ class Editor:
 
 
 class Project:
-    """two_callers.c in a folder of its own, built, to be recorded as a user would."""
+    """two_callers.c in a folder of its own, built as a user would."""
 
     def __init__(self, workshop, folder, name="app.c"):
-        self.workshop, self.folder, self.source = workshop, folder, folder / name
+        self.folder, self.source = folder, folder / name
         shutil.copyfile(paths.PROGRAMS / "two_callers.c", self.source)
         self.program = workshop.compile(self.source, flags=["-O0"], output=folder / "app")
         lines = self.source.read_text().splitlines()
@@ -128,6 +131,19 @@ class Project:
             next(number for number, line in enumerate(lines, 1) if f"/* {word} */" in line)
             for word in ("decode", "encode"))
 
-    def record(self, scale=1, options=("-g",)):
-        return self.workshop.record(self.program, scale, options=options,
-                                    output=self.folder / "perf.data")
+    def record(self, scale=1):
+        """Writes what perf would see of a run, so that no line's cost is left to chance."""
+        recording, data = Recording("cpu-clock:u"), self.folder / "perf.data"
+        task = recording.process(100, "app")
+        code = task.map(self.program)
+        listing = run(need("objdump"), "-d", "--no-show-raw-insn", self.program)
+        # Each loop of `work` has one division, which is a multiplication by a large constant.
+        loops = re.findall(r"(\w+):\t(?:mul|umulh)\s", listing)
+        calls = re.findall(r"\t(?:call|bl)\s+\w+ <(work|reader|writer)>\n +(\w+):", listing)
+        in_reader, in_writer, *in_main = (code.at(int(address, 16)) for _, address in calls)
+        for loop, callers, count in zip(loops, zip((in_reader, in_writer), in_main),
+                                        (100 * scale, 200), strict=True):
+            task.sample(code.at(int(loop, 16)), period=250_000, count=count, callers=callers)
+        if data.exists():
+            data.replace(self.folder / "perf.data.old")
+        return recording.write(data)

@@ -49,9 +49,9 @@ def write(path, binary, counts, period, seed=0, scale=1):
     return recording.write(path)
 
 
-def write_pair(folder, old, new, *args, samples=5000):
+def write_pair(folder, old, new, *args, samples=5000, new_scale=1):
     """`old.data` with about that many samples, and `new.data` at the same rate."""
     counts = [instruction_counts(binary, *args) for binary in (old, new)]
     period = max(1, sum(counts[0].values()) // samples)
     return (write(folder / "old.data", old, counts[0], period),
-            write(folder / "new.data", new, counts[1], period))
+            write(folder / "new.data", new, counts[1], period, scale=new_scale))

@@ -51,6 +51,8 @@ def test_shares_are_perfs(perfq, system_perf, workshop, method):
 
 def test_the_case_refactor(perfq, cases):
     result = perfq.json("diff", *cases("refactor"), "--children")
-    assert row_of(result, symbol="lookup")["sides"][1]["ratio"] > 2
+    # A busy machine stretches one whole run, so the yardstick is a function that did not change.
+    grown, same = (row_of(result, symbol=name)["sides"][1]["ratio"] for name in ("lookup", "fnv1a"))
+    assert grown > 2 * same
     assert row_of(result, symbol="mix")["match"] == "inlined"
     assert row_of(result, symbol="fnv1a")["sides"][0]["symbol"] == "checksum"

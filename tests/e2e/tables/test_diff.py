@@ -1,4 +1,6 @@
 """`perfq diff --match name` gives perf's numbers without its quirks, and ranks by real change."""
+import random
+
 import pytest
 
 from support import paths, row_of, tally
@@ -6,10 +8,22 @@ from support.writer import Recording
 
 
 @pytest.fixture
-def runs(workshop):
-    app = workshop.compile("workload.c")
-    return [workshop.record(app, "threads", 40, steps, options=["-g"])
-            for steps in (300000, 900000, 30000)]
+def runs(workshop, tmp_path):
+    """Three runs of three threads, written so that no stray sample adds a row."""
+    def write(name, weights):
+        draw, recording = random.Random(name), Recording("cpu-clock:u")
+        main = recording.process(100, "workload")
+        code = main.map(workshop.compile("workload.c"))
+        tasks = [main, main.thread(101, "worker"), main.thread(102)]
+        times = range(2 * 10**9, 3 * 10**9, 1_700_001)
+        for time in times:
+            (function,) = draw.choices(["heavy", "medium", "light", "work"], weights)
+            draw.choice(tasks).sample(code[function] + 4, draw.randrange(200_000, 300_000),
+                                      time=time)
+        return recording.write(tmp_path / name, sample_times=(times[0], times[-1]))
+
+    return [write("first", [6, 3, 1, 1]), write("second", [18, 3, 1, 0]),
+            write("third", [1, 5, 2, 1])]
 
 
 def by_name(perfq, *args):
@@ -183,23 +197,18 @@ def ratios(result):
             if row["sides"][0]["share"] > 5}
 
 
-# A busy machine stretches one whole run against the other, so these two tests compare rows with
-# each other and with perf, and not with the clock.
-def test_case_slower(perfq, cases):
-    result = perfq.json("diff", *cases("slower"))
+def test_case_slower(perfq, fixed):
+    result = perfq.json("diff", *fixed("slower"))
     others = ratios(result)
-    lookup = others.pop("lookup")
-    assert order(result)[0] == "lookup"
-    assert len(others) >= 3
-    assert all(1.8 < lookup / ratio < 5 for ratio in others.values()), (lookup, others)
+    assert order(result)[0] == "lookup" and others.pop("lookup") == pytest.approx(3, rel=0.2)
+    assert len(others) >= 3 and others == pytest.approx(dict.fromkeys(others, 1), rel=0.2)
 
 
-def test_case_twice(perfq, system_perf, cases):
-    result = perfq.json("diff", *cases("twice"))
-    old, new = (system_perf.report(path, "comm")[0].period for path in cases("twice"))
-    assert result["sides"][1]["ratio"] == pytest.approx(new / old, abs=1e-4)
-    assert new / old > 1.2 and len(ratios(result)) >= 4
-    assert all(0.65 < ratio * old / new < 1.5 for ratio in ratios(result).values())
+def test_case_twice(perfq, fixed):
+    result = perfq.json("diff", *fixed("twice"))
+    rows = ratios(result)
+    assert result["sides"][1]["ratio"] == pytest.approx(2, rel=0.05)
+    assert len(rows) >= 4 and rows == pytest.approx(dict.fromkeys(rows, 2), rel=0.2)
 
 
 def test_the_example_pair(perfq):

@@ -12,6 +12,7 @@ HEADER_SIZE, PIPE_HEADER_SIZE = 104, 16
 ATTR, BUILD_ID, FEATURE, COMPRESSED, COMPRESSED2 = 64, 67, 80, 81, 83
 BUILD_IDS, CPUS, COMMAND, EVENT_NAMES, BRANCH_STACK, FOLDER, COMPRESSION = 2, 7, 11, 12, 15, 24, 27
 TEXT_FEATURES = {"hostname": 3, "os_release": 4, "perf_version": 5, "arch": 6}
+SAMPLE_TIMES = 21
 HAS_BUILD_ID_SIZE = 1 << 15
 
 
@@ -24,6 +25,7 @@ class Form:
     compress: int = 0  # the type of the records that hold zstd data: 81 or 83
     chunk: int = 333  # bytes of records in each of those; by default records straddle them
     features: bool = True  # without them there are no event names and no table of build-ids
+    sample_times: tuple = ()  # the first and the last, which perf needs for `--time 10%/2`
     killed: bool = False  # as perf leaves it when it cannot finish: no data size, no features
 
 
@@ -118,6 +120,8 @@ def _features(recording, pack, form):
         features[BUILD_IDS] = _build_ids(recording, pack, 0)
     if any(event.fields & Field.BRANCH_STACK for event in events):
         features[BRANCH_STACK] = b""
+    if form.sample_times:
+        features[SAMPLE_TIMES] = pack.words(form.sample_times)
     if form.folder:
         features[FOLDER] = pack("Q", 1)
     if form.compress:
