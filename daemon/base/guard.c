@@ -30,7 +30,7 @@ static struct error *run(const char *mapped_path, struct error *(*body)(void *),
 
 	guard.outer = innermost;
 	guard.locks_outside = held_count;
-	guard.mapped_path = mapped_path;
+	guard.mapped_path = mapped_path || !innermost ? mapped_path : innermost->mapped_path;
 	if (sigsetjmp(guard.landing, 0) == 0) {
 		innermost = &guard;
 		error = body(argument);

@@ -1,7 +1,7 @@
 /*
- * Three faults can strike in the middle of any loop: memory runs out, the job is cancelled, or a
- * mapped file shrinks. They unwind to the nearest guard_run() of their thread, so that the loops
- * need no error paths. That is safe under these rules:
+ * Some faults can strike in the middle of any loop: memory runs out, the job is cancelled, a file
+ * changes while it is read, or a limit is reached. They unwind to the nearest guard_run() of their
+ * thread, so that the loops need no error paths. That is safe under these rules:
  *
  * - What a job holds belongs to a pool (pool.h), descriptors and references too (pool_defer).
  * - A mutex that is held across an allocation or a poll is taken with guard_lock(), and what it
@@ -27,6 +27,7 @@ void guard_unlock(pthread_mutex_t *mutex);
 
 /*
  * Runs `body`, turning a SIGBUS of this thread into a `file-changed` error about `path`. Only for
- * our own code over a mapped file: a jump out of a library is not safe.
+ * our own code over a mapped file: a jump out of a library is not safe. A guard inside `body`
+ * catches the SIGBUS first, as it does any other fault.
  */
 struct error *guard_run_mapped(const char *path, struct error *(*body)(void *), void *argument);

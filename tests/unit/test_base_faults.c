@@ -58,6 +58,11 @@ static struct error *touch_under_lock(void *byte)
 	return NULL;
 }
 
+static struct error *touch_under_inner_guard(void *byte)
+{
+	return error_wrap(guard_run(touch_under_lock, byte), "inner");
+}
+
 static void a_mapped_file_that_shrinks_is_an_error_each_time(UNUSED void **state)
 {
 	size_t size = 1 << 17;
@@ -73,6 +78,8 @@ static void a_mapped_file_that_shrinks_is_an_error_each_time(UNUSED void **state
 			     ERROR_FILE_CHANGED, "a.data");
 		assert_false(is_locked(&inner_lock));
 	}
+	expect_error(guard_run_mapped("a.data", touch_under_inner_guard, bytes + size - 1),
+		     ERROR_FILE_CHANGED, "inner: a.data");
 	munmap(bytes, size);
 	close(fd);
 }
