@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct error no_memory = {ERROR_MEMORY, "out of memory"};
+static struct error no_memory = {ERROR_MEMORY, "out of memory", false};
 
 static struct error *compose(enum error_kind kind, const char *cause, const char *format,
 			     va_list args)
@@ -21,7 +21,7 @@ static struct error *compose(enum error_kind kind, const char *cause, const char
 		char *message = (char *)(error + 1);
 
 		snprintf(message, size, "%s%s%s", text, cause ? ": " : "", cause ? cause : "");
-		*error = (struct error){kind, message};
+		*error = (struct error){kind, message, false};
 	}
 	free(text);
 	return error ? error : &no_memory;
@@ -68,6 +68,18 @@ struct error *error_errno(int number, const char *format, ...)
 	return error;
 }
 
+static struct error *set_permanence(struct error *error, bool is_permanent)
+{
+	if (error != &no_memory)
+		error->is_permanent = is_permanent;
+	return error;
+}
+
+struct error *error_make_permanent(struct error *error)
+{
+	return set_permanence(error, true);
+}
+
 struct error *error_wrap(struct error *cause, const char *format, ...)
 {
 	va_list args;
@@ -75,13 +87,14 @@ struct error *error_wrap(struct error *cause, const char *format, ...)
 	va_start(args, format);
 	struct error *error = compose(cause->kind, cause->message, format, args);
 	va_end(args);
+	set_permanence(error, cause->is_permanent);
 	error_free(cause);
 	return error;
 }
 
 struct error *error_copy(const struct error *error)
 {
-	return error_new(error->kind, "%s", error->message);
+	return set_permanence(error_new(error->kind, "%s", error->message), error->is_permanent);
 }
 
 void error_free(struct error *error)

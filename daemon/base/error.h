@@ -10,6 +10,7 @@
 struct error {
 	enum error_kind kind;
 	const char *message; /* names the cause and, where there is one, the mend */
+	bool is_permanent;   /* to try again cannot help, though the kind suggests that it might */
 };
 
 #define TRY(call)                              \
@@ -26,6 +27,8 @@ struct error *error_new(enum error_kind kind, const char *format, ...) PRINTF_LI
 struct error *error_errno(int number, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
 /* "<text>: <cause's message>". Frees `cause`. */
 struct error *error_wrap(struct error *cause, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
+/* Sets `is_permanent`, which wrapping and copying keep, and returns the error. */
+struct error *error_make_permanent(struct error *error) NEVER_NULL;
 struct error *error_copy(const struct error *error) NEVER_NULL;
 void error_free(struct error *error);
 

@@ -29,11 +29,11 @@ static void count_samples(void *context, UNUSED size_t lane, const struct batch 
 	size_t most = budget_limit() / LEAST_BYTES_OF_SAMPLE;
 
 	if (atomic_fetch_add(total, count) + count > most)
-		guard_raise(error_new(
-			ERROR_MEMORY,
-			"it has " FORECAST_VERDICT
-			" of %zu MiB (over %zu); restart perfqd with a larger --max-memory",
-			budget_limit() >> 20, most));
+		guard_raise(error_make_permanent(
+			error_new(ERROR_MEMORY,
+				  "it has too many samples for the daemon's memory budget of %zu "
+				  "MiB (over %zu); restart perfqd with a larger --max-memory",
+				  budget_limit() >> 20, most)));
 }
 
 /* Such samples are so large on disk that a pass would be long, and would find few. */

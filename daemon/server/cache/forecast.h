@@ -3,13 +3,8 @@
 
 #include "perfdata/recording.h"
 
-#define FORECAST_VERDICT "too many samples for the daemon's memory budget"
-
-/* Counts the samples of a large file, which takes next to no memory. Never refuses what fits. */
+/*
+ * Counts the samples of a large file, which takes next to no memory. Never refuses what fits. A
+ * refusal is a permanent error, since no waiting for other requests can mend it.
+ */
 struct error *forecast_load(const struct recording *recording);
-
-/* Whether the error is that refusal, which no waiting for other requests can mend. */
-static inline bool forecast_has_refused(const struct error *error)
-{
-	return strstr(error->message, FORECAST_VERDICT) != NULL;
-}

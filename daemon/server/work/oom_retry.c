@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "server/cache/forecast.h"
 #include "server/process/clock.h"
 
 enum {
@@ -23,8 +22,7 @@ static struct error *attempt_once(struct error *(*attempt)(void *), void *argume
 	struct error *error = attempt(argument);
 
 	present--;
-	*failed_beside_others = error && error->kind == ERROR_MEMORY &&
-				!forecast_has_refused(error) &&
+	*failed_beside_others = error && error->kind == ERROR_MEMORY && !error->is_permanent &&
 				(had_company || arrivals != arrival);
 	return error;
 }

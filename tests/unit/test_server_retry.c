@@ -1,0 +1,57 @@
+/* Which failures for want of memory get another attempt. */
+#include "tests/unit/expect_error.h"
+
+#include "server/work/oom_retry.h"
+
+static const struct job job;
+
+struct failing {
+	struct error *error;
+	int attempts;
+};
+
+static struct error *succeed(UNUSED void *unused)
+{
+	return NULL;
+}
+
+/* Fails the first time, while another request comes and goes. */
+static struct error *fail_beside_another(void *argument)
+{
+	struct failing *failing = argument;
+
+	failing->attempts++;
+	assert_null(oom_retry(&job, succeed, NULL));
+	return TAKE(failing->error);
+}
+
+static void a_shortage_is_retried_whatever_its_text(UNUSED void **state)
+{
+	struct failing failing = {
+		.error =
+			error_new(ERROR_MEMORY, "too many samples for the daemon's memory budget")};
+
+	assert_null(oom_retry(&job, fail_beside_another, &failing));
+	assert_int_equal(failing.attempts, 2);
+}
+
+static void a_permanent_error_is_not_retried_though_it_was_passed_on(UNUSED void **state)
+{
+	struct error *wrapped =
+		error_wrap(error_make_permanent(error_new(ERROR_MEMORY, "huge")), "cannot load");
+	struct failing failing = {.error = error_copy(wrapped)};
+
+	error_free(wrapped);
+	expect_error(oom_retry(&job, fail_beside_another, &failing), ERROR_MEMORY, "huge");
+	assert_int_equal(failing.attempts, 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_shortage_is_retried_whatever_its_text),
+		cmocka_unit_test(a_permanent_error_is_not_retried_though_it_was_passed_on),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
