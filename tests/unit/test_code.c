@@ -182,7 +182,8 @@ static void padding_does_not_count_but_registers_do(UNUSED void **state)
 static const char *rows_of(unsigned machine, const char *bytes, size_t size)
 {
 	decoded_vec rows = decode_code(
-		pool, &(struct code){machine, 0xffffffff81000000, (const uint8_t *)bytes, size});
+		pool, &(struct code){machine, 0xffffffff81000000, (const uint8_t *)bytes, size},
+		DECODE_TO_SHOW);
 	struct buffer text = {.pool = pool};
 
 	vec_each (row, &rows)
@@ -217,6 +218,34 @@ static void without_objdump_unknown_instructions_are_stepped_over(UNUSED void **
 	assert_string_equal(riscv, "4 .byte;2 .byte;");
 }
 
+static struct binary *assemble_avx512(const char *name, int padding, int last_word)
+{
+	write_file("a.s",
+		   pool_printf(pool,
+			       ".type main, @function\nmain: vpaddd 1f(%%rip), %%zmm1, %%zmm2\n"
+			       "vpbroadcastd 2f(%%rip), %%zmm3\nret\n.size main, . - main\n"
+			       ".section .rodata\n.fill %d\n1: .fill 15, 4, 7\n.long %d\n"
+			       "2: .long 5, %d\n",
+			       padding, last_word, padding));
+	if (!RUN("cc", "-nostdlib", "-Wl,-e,0", "a.s", "-o", name))
+		skip();
+	return open_binary(name);
+}
+
+static void a_fingerprint_is_the_same_with_and_without_objdump(UNUSED void **state)
+{
+	struct binary *first = assemble_avx512("first", 64, 1);
+	struct binary *moved = assemble_avx512("moved", 128, 1);
+	struct binary *edited = assemble_avx512("edited", 64, 2);
+	const char *path = pool_strdup(pool, getenv("PATH") ?: "/usr/bin:/bin");
+
+	setenv("PATH", home, 1);
+	fingerprint_symbol(first, symbol_named(first, "main"));
+	setenv("PATH", path, 1);
+	expect_code(first, "main", moved, "main", true);
+	expect_code(first, "main", edited, "main", false);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -230,6 +259,7 @@ int main(void)
 		TEST_AT_HOME(padding_does_not_count_but_registers_do),
 		TEST_AT_HOME(objdump_decodes_avx512),
 		TEST_AT_HOME(without_objdump_unknown_instructions_are_stepped_over),
+		TEST_AT_HOME(a_fingerprint_is_the_same_with_and_without_objdump),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

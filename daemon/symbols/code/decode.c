@@ -5,11 +5,16 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 #include "base/guard.h"
 #include "base/job.h"
 #include "symbols/code/objdump.h"
 #include "symbols/code/references.h"
 #include "symbols/code/x86_length.h"
+
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#endif
 
 enum {
 	MAX_SYMBOL_BYTES = 8 << 20
@@ -107,7 +112,7 @@ static bool decode_one(struct pool *pool, const struct engine *engine, struct co
 static size_t unknown_size(const struct code *rest, bool thumb)
 {
 	if (is_x86(rest))
-		return x86_length(rest->bytes, rest->size);
+		return x86_layout_of(rest->bytes, rest->size).length;
 	if (rest->machine == EM_RISCV)
 		return (rest->bytes[0] & 3) == 3 ? 4 : 2;
 	if (rest->machine == EM_S390)
@@ -115,14 +120,32 @@ static size_t unknown_size(const struct code *rest, bool thumb)
 	return thumb && rest->size > 1 && rest->bytes[1] < 0xe8 ? 2 : 4;
 }
 
+/* An operand relative to %rip becomes a reference, so that it does not count where it points. */
 static struct decoded raw_bytes(struct pool *pool, const struct code *rest, size_t size)
 {
 	struct buffer text = {.pool = pool};
+	struct decoded raw = {.address = rest->address, .size = (uint32_t)size};
+	struct x86_layout layout = rest->machine == EM_X86_64 ? x86_layout_of(rest->bytes, size)
+							      : (struct x86_layout){0};
+	size_t at = layout.displacement_at;
+	struct reference *reference = raw.references;
 
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; i < size; i++) {
+		if (i == at)
+			reference->text_from = (uint32_t)text.count;
 		buffer_printf(&text, "%s0x%02x", i ? ", " : ".byte ", rest->bytes[i]);
-	return (struct decoded){
-		.address = rest->address, .size = (uint32_t)size, .text = buffer_text(&text)};
+		if (i == at + 3)
+			reference->text_to = (uint32_t)text.count;
+	}
+	if (at && layout.length == size) {
+		reference->kind = REFERENCE_ACCESS;
+		reference->target =
+			rest->address + size + (uint64_t)(int32_t)load_u32(rest->bytes + at, false);
+		raw.reference_count = 1;
+		raw.access_size = layout.access_size;
+	}
+	raw.text = buffer_text(&text);
+	return raw;
 }
 
 /* Says whether capstone knew every instruction. */
@@ -155,17 +178,20 @@ static bool decode_with_capstone(struct pool *pool, const struct code *code, dec
 	return complete;
 }
 
-decoded_vec decode_code(struct pool *pool, const struct code *code)
+decoded_vec decode_code(struct pool *pool, const struct code *code, enum decode_purpose purpose)
 {
 	decoded_vec ours = {0}, theirs = {0};
+	bool has_capstone = is_x86(code) || code->machine == EM_AARCH64 || code->machine == EM_ARM;
 
-	return decode_with_capstone(pool, code, &ours) || !objdump_decode(pool, code, &theirs)
-		       ? ours
-		       : theirs;
+	if (purpose == DECODE_TO_COMPARE && !has_capstone)
+		return objdump_decode(pool, code, &theirs) ? theirs : ours;
+	if (decode_with_capstone(pool, code, &ours) || purpose == DECODE_TO_COMPARE)
+		return ours;
+	return objdump_decode(pool, code, &theirs) ? theirs : ours;
 }
 
 struct error *decode_symbol(struct pool *pool, struct binary *binary, uint32_t symbol,
-			    decoded_vec *out)
+			    enum decode_purpose purpose, decoded_vec *out)
 {
 	const struct symbol *entry = binary_symbol(binary, symbol);
 	struct code code = {binary_machine(binary), entry->start, NULL, entry->size};
@@ -180,7 +206,7 @@ struct error *decode_symbol(struct pool *pool, struct binary *binary, uint32_t s
 	if (!code.bytes)
 		return error_new(ERROR_NOT_FOUND, "%s names %s but does not hold its machine code",
 				 binary_path(binary), binary_symbol_name(binary, symbol));
-	*out = decode_code(pool, &code);
+	*out = decode_code(pool, &code, purpose);
 	references_find(binary, out);
 	return NULL;
 }

@@ -37,8 +37,18 @@ struct code {
 	size_t size;
 };
 
-/* Covers all the bytes, with `.byte` rows for what nothing can decode. Finds no references. */
-decoded_vec decode_code(struct pool *pool, const struct code *code);
-/* With references. */
+enum decode_purpose {
+	/* objdump, if it is installed, helps with instructions that capstone does not know. */
+	DECODE_TO_SHOW,
+	/*
+	 * Each machine has one decoder, so equal code always gives equal text. For a machine that
+	 * only objdump knows, there are no rows if that fails.
+	 */
+	DECODE_TO_COMPARE,
+};
+
+/* Covers all the bytes, with `.byte` rows for what cannot be decoded. */
+decoded_vec decode_code(struct pool *pool, const struct code *code, enum decode_purpose purpose);
+/* Finds the references too. */
 struct error *decode_symbol(struct pool *pool, struct binary *binary, uint32_t symbol,
-			    decoded_vec *out);
+			    enum decode_purpose purpose, decoded_vec *out);

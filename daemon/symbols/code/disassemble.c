@@ -53,7 +53,7 @@ struct error *disassemble_symbol(struct pool *pool, struct binary *binary, uint3
 	struct buffer text = {.pool = scratch};
 	decoded_vec decoded = {0};
 
-	TRY(decode_symbol(scratch, binary, symbol, &decoded));
+	TRY(decode_symbol(scratch, binary, symbol, DECODE_TO_SHOW, &decoded));
 	vec_each (one, &decoded)
 		vec_push(pool, out,
 			 (struct instruction){one->address, one->size, one->is_call,

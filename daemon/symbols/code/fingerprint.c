@@ -100,7 +100,7 @@ static struct error *compute(void *argument)
 	struct fingerprint_request *request = argument;
 	struct subject *subject = &request->subject;
 	struct error *error = decode_symbol(subject->pool, subject->binary, request->symbol,
-					    &subject->instructions);
+					    DECODE_TO_COMPARE, &subject->instructions);
 
 	/* Code that is not at hand has no instructions, which is the answer. */
 	error_free(error);

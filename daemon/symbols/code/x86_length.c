@@ -4,6 +4,7 @@ enum {
 	LONGEST = 15,
 	ESCAPE = 0x0f,
 	EVEX = 0x62,
+	EVEX_BROADCAST = 0x10,
 	VEX_3 = 0xc4,
 	VEX_2 = 0xc5,
 	/* Opcode maps, numbered as VEX and EVEX do. */
@@ -51,8 +52,16 @@ static bool has_immediate(unsigned map, uint8_t opcode)
 	return map == MAP_0F3A || (map == MAP_0F && listed);
 }
 
+/* The broadcast instructions read one element; most others read a whole vector. */
+static uint32_t access_size_of(unsigned map, uint8_t opcode, uint32_t vector)
+{
+	if (map == MAP_0F38 && (opcode & 0xbc) == 0x18)
+		return 4U << (opcode & 3);
+	return map == MAP_0F38 && (opcode & 0xfe) == 0x78 ? 1U << (opcode & 1) : vector;
+}
+
 /* Every extension since SSE has one shape: an escape, an opcode, a ModRM and perhaps one byte. */
-size_t x86_length(const uint8_t *bytes, size_t size)
+struct x86_layout x86_layout_of(const uint8_t *bytes, size_t size)
 {
 	uint8_t code[2 * LONGEST] = {0};
 
@@ -60,18 +69,23 @@ size_t x86_length(const uint8_t *bytes, size_t size)
 
 	size_t at = count_prefixes(code, LONGEST);
 	unsigned map = MAP_0F;
+	uint32_t vector = 16;
 
 	at += (code[at] & 0xf0) == 0x40; /* REX */
 	switch (code[at]) {
 	case EVEX:
 		map = code[at + 1] & 7;
+		vector = code[at + 3] & EVEX_BROADCAST ? 4U << (code[at + 2] >> 7)
+						       : 16U << (code[at + 3] >> 5 & 3);
 		at += 4;
 		break;
 	case VEX_3:
 		map = code[at + 1] & 31;
+		vector <<= code[at + 2] >> 2 & 1;
 		at += 3;
 		break;
 	case VEX_2:
+		vector <<= code[at + 1] >> 2 & 1;
 		at += 2;
 		break;
 	case ESCAPE:
@@ -79,7 +93,10 @@ size_t x86_length(const uint8_t *bytes, size_t size)
 		at += map == MAP_0F ? 1 : 2;
 		break;
 	default:
-		return 1;
+		return (struct x86_layout){.length = 1};
 	}
-	return at + 1 + operand_length(&code[at + 1]) + has_immediate(map, code[at]);
+	return (struct x86_layout){.length = at + 1 + operand_length(&code[at + 1]) +
+					     has_immediate(map, code[at]),
+				   .displacement_at = (code[at + 1] & 0xc7) == 5 ? at + 2 : 0,
+				   .access_size = access_size_of(map, code[at], vector)};
 }
