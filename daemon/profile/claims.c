@@ -137,13 +137,3 @@ void claims_note_visit(struct claims *claims, uint32_t dso, const struct binding
 {
 	claims->dsos[dso].visited = binding;
 }
-
-bool claims_any(const struct profile *profile, bool (*test)(struct claim *, const struct binding *))
-{
-	for (const struct claims *claims = profile->claims; claims; claims = claims->next)
-		for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++)
-			if (claims->dsos[dso].binding &&
-			    test(claims->dsos[dso].claim, claims->dsos[dso].binding))
-				return true;
-	return false;
-}

@@ -12,6 +12,3 @@ void claims_hold(struct claims *claims);
 /* For work that is done once for each binding: the last one resolved, unless it was visited. */
 const struct binding *claims_unvisited(const struct claims *claims, uint32_t dso);
 void claims_note_visit(struct claims *claims, uint32_t dso, const struct binding *binding);
-/* Calls `test` with each claim that has been made, until it is true. Takes no lock. */
-bool claims_any(const struct profile *profile,
-		bool (*test)(struct claim *claim, const struct binding *binding));

@@ -2,7 +2,7 @@
 
 #include "base/job.h"
 #include "base/path.h"
-#include "profile/claims.h"
+#include "profile/contents.h"
 
 bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding)
 {
@@ -49,15 +49,4 @@ void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint
 			keep(&keeping, level->function ? level->function->file : NULL);
 		}
 	}
-}
-
-static bool holds_only_copy(struct claim *claim, const struct binding *binding)
-{
-	return claim_holds_only_copy(claim) ||
-	       (binding->binary && source_holds_only_copy(binding->binary));
-}
-
-bool profile_holds_only_copy(struct profile *profile)
-{
-	return claims_any(profile, holds_only_copy);
 }

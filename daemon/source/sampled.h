@@ -10,5 +10,3 @@ bool sampled_sources_may_change(const struct dso *dso, const struct binding *bin
 /* Those of every frame of one dso: callers and inlined code too. */
 void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
 			  const struct binding *binding, struct source_origin *origin);
-/* Whether the profile holds a binary or a source that is gone from the disk. Does not allocate. */
-bool profile_holds_only_copy(struct profile *profile);

@@ -51,8 +51,6 @@ struct source source_find_at(struct pool *pool, const char *path, struct binary 
 /* Keeps the file with the binary if it can be trusted, whatever the origin's folder or revision. */
 void source_keep(struct source_origin *origin, struct binary *binary,
 		 const struct source_file *file);
-/* Whether the binary keeps a text whose file has since changed or gone. Does not allocate. */
-bool source_holds_only_copy(const struct binary *binary);
 
 /* For a path found in a revision: its path today if git sees a rename since, and else NULL. */
 const char *source_renamed_to(struct source_origin *origin, const char *path);

@@ -15,7 +15,6 @@
 #include "server/cache/forecast.h"
 #include "server/cache/loader.h"
 #include "server/work/priority.h"
-#include "source/sampled.h"
 
 enum {
 	PROFILE_BYTES = 10 << 20
@@ -99,12 +98,7 @@ struct error *forecast_load(UNUSED const struct recording *recording)
 	return NULL;
 }
 
-bool profile_holds_only_copy(struct profile *profile)
-{
-	return ends_with(profile->recording->path, "precious");
-}
-
-static const char *const file_names[] = {"a", "b", "c", "quick", "precious"};
+static const char *const file_names[] = {"a", "b", "c", "quick"};
 
 struct asker {
 	char path[64];
@@ -248,21 +242,6 @@ static void the_least_recently_used_goes_and_comes_back(UNUSED void **state)
 	assert_int_equal(loads_begun, 4);
 }
 
-static void an_only_copy_goes_last(UNUSED void **state)
-{
-	struct asker user;
-
-	use("precious");
-	use("a");
-	ask(&user, "b");
-	outcome(&user);
-	assert_cached("b precious");
-	assert_true(cache_holds_only_copy());
-	use("c");
-	assert_cached("c b");
-	pool_destroy(user.pool);
-}
-
 static void what_is_in_use_stays(UNUSED void **state)
 {
 	struct asker first, second;
@@ -324,7 +303,6 @@ int main(void)
 		TEST(the_last_waiter_cancels_the_load),
 		TEST(a_long_load_gives_way_to_other_work),
 		TEST(the_least_recently_used_goes_and_comes_back),
-		TEST(an_only_copy_goes_last),
 		TEST(what_is_in_use_stays),
 	};
 

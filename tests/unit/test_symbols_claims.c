@@ -112,10 +112,8 @@ static void claims_share_a_binary_that_outlives_its_file(void **state)
 	const struct binding *binding = claim_resolve(claim);
 
 	assert_int_equal(binding->verification, BINARY_VERIFIED);
-	assert_false(claim_holds_only_copy(claim));
 	write_in_place(scene->path, "gone", 4);
 	assert_ptr_equal(claim_resolve(claim), binding);
-	assert_true(claim_holds_only_copy(claim));
 
 	const struct symbol *symbol = main_of(binding->binary);
 

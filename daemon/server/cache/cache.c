@@ -12,12 +12,10 @@
 #include "server/process/limits.h"
 #include "server/process/log.h"
 #include "server/work/priority.h"
-#include "source/sampled.h"
 
 /* A query that leaves new views in a profile adds to its wear: 1, or more if they are large. */
 enum {
 	MAX_WEAR = 64,
-	MAX_WEAR_OF_ONLY_COPY = 1024,
 	MAX_WEAR_OF_QUERY = 16,
 	WEAR_OF_BUDGET = 256
 };
@@ -114,8 +112,7 @@ static void note_size(struct cache_entry *entry, size_t bytes)
 	if (entry->most_bytes)
 		entry->wear += LESSER(weight + 1, MAX_WEAR_OF_QUERY);
 	entry->most_bytes = bytes;
-	if (entry->wear > MAX_WEAR_OF_ONLY_COPY ||
-	    (entry->wear > MAX_WEAR && !profile_holds_only_copy(entry->state.profile)))
+	if (entry->wear > MAX_WEAR)
 		unlist(entry);
 }
 
@@ -348,26 +345,20 @@ bool cache_drop(const struct profile *profile)
 	return found;
 }
 
-static struct cache_entry *least_missed(void)
+static struct cache_entry *oldest_idle_entry(void)
 {
-	struct cache_entry *last_resort = NULL;
+	struct cache_entry *entry = TAILQ_LAST(&entries, entry_list);
 
-	for (struct cache_entry *entry = TAILQ_LAST(&entries, entry_list); entry;
-	     entry = TAILQ_PREV(entry, entry_list, link)) {
-		if (entry->users)
-			continue;
-		if (!profile_holds_only_copy(entry->state.profile))
-			return entry;
-		last_resort = last_resort ? last_resort : entry;
-	}
-	return last_resort;
+	while (entry && entry->users)
+		entry = TAILQ_PREV(entry, entry_list, link);
+	return entry;
 }
 
 bool cache_evict(void)
 {
 	pthread_mutex_lock(&lock);
 	/* Memory that another thread is giving back may be enough. */
-	struct cache_entry *entry = being_freed ? NULL : least_missed();
+	struct cache_entry *entry = being_freed ? NULL : oldest_idle_entry();
 	bool must_wait = being_freed > 0, found = entry != NULL;
 
 	if (found) {
@@ -388,17 +379,4 @@ uint64_t cache_load_count(void)
 bool cache_is_loading(void)
 {
 	return loading > 0;
-}
-
-bool cache_holds_only_copy(void)
-{
-	bool holds = false;
-
-	pthread_mutex_lock(&lock);
-	for (struct cache_entry *entry = TAILQ_FIRST(&entries); entry;
-	     entry = TAILQ_NEXT(entry, link)) {
-		holds = holds || (!entry->users && profile_holds_only_copy(entry->state.profile));
-	}
-	pthread_mutex_unlock(&lock);
-	return holds;
 }

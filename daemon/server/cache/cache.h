@@ -1,6 +1,7 @@
 /*
  * The loaded profiles, known by the identity of their files, and the loads under way. Any thread.
  * Nothing here allocates from a pool under the cache's lock, because eviction takes that lock.
+ * Nor is a file touched under it: a mount that hangs would then stop every request.
  */
 #pragma once
 
@@ -42,10 +43,9 @@ struct cached_profile {
 struct cached_profile *cache_list(struct pool *pool, size_t *count);
 /* Its present users keep it until they are done. False if it was no longer there. */
 bool cache_drop(const struct profile *profile);
-/* Frees the profile that is least missed. False if all are in use. For budget_configure(). */
+/* Frees the least recently used profile. False if all are in use. For budget_configure(). */
 bool cache_evict(void);
 
 /* Files indexed since the start. */
 uint64_t cache_load_count(void);
 bool cache_is_loading(void);
-bool cache_holds_only_copy(void);

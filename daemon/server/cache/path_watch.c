@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,12 @@ enum {
 	ARRIVALS = IN_CREATE | IN_MOVED_TO
 };
 
+enum news {
+	NEWS_WAY_CHANGED = 1, /* a folder or link on the way, or the file, may be another one */
+	NEWS_CREATED = 2,     /* the file has been created, and may be empty yet */
+	NEWS_CONTENTS = 4,
+};
+
 /* A name in a folder on the way to the path. */
 struct watched_name {
 	struct watched_name *next;
@@ -24,8 +31,12 @@ struct watched_name {
 	char name[]; /* empty for every name */
 };
 
+/* No path is looked up under this lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, path_watch) path_watches;
-static int inotify = -1;
+static struct watched_name *retired;
+static size_t threads_adding;
+static atomic_int inotify = -1;
 
 static bool is_needed(int watch)
 {
@@ -38,12 +49,19 @@ static bool is_needed(int watch)
 	return false;
 }
 
-/* For names that no path watch has any more. inotify gives all who watch one folder the same
- * number. */
-static void free_names(struct watched_name *watched)
+/*
+ * Under the lock. inotify gives all who watch one folder the same number, so none is given up
+ * while another thread may have got it and not yet listed it.
+ */
+static void retire_names(struct watched_name **names)
 {
-	for (struct watched_name *next; watched; watched = next) {
-		next = watched->next;
+	for (struct watched_name *watched; (watched = *names);) {
+		*names = watched->next;
+		watched->next = retired;
+		retired = watched;
+	}
+	for (struct watched_name *watched; !threads_adding && (watched = retired);) {
+		retired = watched->next;
 		if (!is_needed(watched->watch))
 			inotify_rm_watch(inotify, watched->watch);
 		free(watched);
@@ -69,11 +87,13 @@ static struct error *add_name(struct path_watch *path_watch, const char *folder,
 
 	if (!watched)
 		return error_errno(ENOMEM, "cannot watch %s", folder);
-	watched->next = path_watch->names;
 	watched->watch = watch;
 	watched->is_end = is_end;
 	memcpy(watched->name, name, length);
+	pthread_mutex_lock(&lock);
+	watched->next = path_watch->names;
 	path_watch->names = watched;
+	pthread_mutex_unlock(&lock);
 	return NULL;
 }
 
@@ -110,16 +130,26 @@ static struct error *add_ways(struct path_watch *path_watch)
 	return add_name(path_watch, path_watch->path, "", 0, true);
 }
 
-static struct error *lay(struct path_watch *path_watch)
+/* The old names stay until the new ones are in front of them, so that no event is missed. */
+static struct error *follow_path(struct path_watch *path_watch)
 {
-	struct watched_name *old = TAKE(path_watch->names);
+	pthread_mutex_lock(&lock);
+	struct watched_name *old = path_watch->names, **rest = &path_watch->names;
+
+	threads_adding++;
+	pthread_mutex_unlock(&lock);
 	struct error *error = add_ways(path_watch);
 
-	free_names(old);
+	pthread_mutex_lock(&lock);
+	threads_adding--;
+	while (*rest && *rest != old)
+		rest = &(*rest)->next;
+	retire_names(rest);
+	pthread_mutex_unlock(&lock);
 	return error;
 }
 
-static const struct watched_name *find_spot(const struct path_watch *path_watch,
+static const struct watched_name *find_name(const struct path_watch *path_watch,
 					    const struct inotify_event *event)
 {
 	for (const struct watched_name *watched = path_watch->names; watched && event->len;
@@ -140,19 +170,28 @@ static bool is_new_file(const char *path)
 
 static void show_event(struct path_watch *path_watch, const struct inotify_event *event)
 {
-	const struct watched_name *watched = find_spot(path_watch, event);
+	const struct watched_name *watched = find_name(path_watch, event);
 
 	if (!watched && !(event->mask & IN_Q_OVERFLOW))
 		return;
-	if (watched && watched->is_end && event->mask == IN_CREATE &&
-	    (!*watched->name || is_new_file(path_watch->path)))
+	bool is_created = watched && watched->is_end && event->mask == IN_CREATE;
+
+	if (is_created && !*watched->name)
 		return;
-	struct error *error = event->mask == IN_CLOSE_WRITE ? NULL : lay(path_watch);
+	path_watch->news |= (is_created ? NEWS_CREATED : NEWS_CONTENTS) |
+			    (event->mask == IN_CLOSE_WRITE ? 0U : NEWS_WAY_CHANGED);
+	path_watch->on_change(path_watch);
+}
+
+bool path_watch_take_news(struct path_watch *path_watch)
+{
+	unsigned news = atomic_exchange(&path_watch->news, 0);
+	struct error *error = news & NEWS_WAY_CHANGED ? follow_path(path_watch) : NULL;
 
 	if (error)
 		log_line(LOG_WARNING, "%s", error->message);
 	error_free(error);
-	path_watch->on_change(path_watch);
+	return news & NEWS_CONTENTS || (news & NEWS_CREATED && !is_new_file(path_watch->path));
 }
 
 static void on_events(evutil_socket_t fd, UNUSED short what, UNUSED void *unused)
@@ -160,6 +199,7 @@ static void on_events(evutil_socket_t fd, UNUSED short what, UNUSED void *unused
 	alignas(struct inotify_event) char bytes[8192];
 	ssize_t size = read(fd, bytes, sizeof(bytes));
 
+	pthread_mutex_lock(&lock);
 	for (ssize_t at = 0; at < size;) {
 		const struct inotify_event *event = (const struct inotify_event *)(bytes + at);
 
@@ -168,39 +208,41 @@ static void on_events(evutil_socket_t fd, UNUSED short what, UNUSED void *unused
 			show_event(path_watch, event);
 		at += (ssize_t)(sizeof(*event) + event->len);
 	}
+	pthread_mutex_unlock(&lock);
 }
 
-static struct error *start_inotify(void)
+bool path_watch_listen(void)
 {
-	inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-	if (inotify < 0)
-		return error_errno(errno, "cannot watch files (see fs.inotify.max_user_instances)");
-	struct event *event =
-		event_new(loop_base(), inotify, EV_READ | EV_PERSIST, on_events, NULL);
+	static struct event *event;
 
-	if (event && event_add(event, NULL) == 0)
-		return NULL;
-	if (event)
-		event_free(event);
-	close(inotify);
-	inotify = -1;
-	return error_errno(ENOMEM, "cannot watch files");
+	if (!event)
+		event = event_new(loop_base(), inotify, EV_READ | EV_PERSIST, on_events, NULL);
+	return event && event_add(event, NULL) == 0;
 }
 
 struct error *path_watch_arm(struct path_watch *path_watch)
 {
+	pthread_mutex_lock(&lock);
 	if (inotify < 0)
-		TRY(start_inotify());
+		inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	int failure = inotify < 0 ? errno : 0;
+
 	LIST_INSERT_HEAD(&path_watches, path_watch, link);
 	path_watch->is_armed = true;
-	return lay(path_watch);
+	pthread_mutex_unlock(&lock);
+	if (failure)
+		return error_errno(failure,
+				   "cannot watch files (see fs.inotify.max_user_instances)");
+	return follow_path(path_watch);
 }
 
 void path_watch_disarm(struct path_watch *path_watch)
 {
 	if (!path_watch->is_armed)
 		return;
+	pthread_mutex_lock(&lock);
 	LIST_REMOVE(path_watch, link);
 	path_watch->is_armed = false;
-	free_names(TAKE(path_watch->names));
+	retire_names(&path_watch->names);
+	pthread_mutex_unlock(&lock);
 }

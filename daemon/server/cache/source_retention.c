@@ -1,11 +1,11 @@
 #include "server/cache/source_retention.h"
 
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "base/guard.h"
 #include "base/job.h"
 #include "profile/claims.h"
-#include "server/rpc/params.h"
 #include "server/work/priority.h"
 #include "source/sampled.h"
 
@@ -102,25 +102,16 @@ static void start_retention(void *argument)
 		dismiss(retention);
 }
 
-static struct error *create_retention(struct call *call, struct profile *profile,
-				      struct claims *claims, struct retention_job **out)
+static struct retention_job *create_retention(struct pool *parent, struct profile *profile,
+					      struct claims *claims)
 {
-	struct pool *pool = pool_create(call->pool);
+	struct pool *pool = pool_create(parent);
 	struct retention_job *retention = pool_new(pool, struct retention_job);
-	VEC(const char *) source_map = {0};
-	const cJSON *rule;
 
 	*retention = (struct retention_job){
 		.pool = pool, .profile = profile_ref(profile), .claims = claims};
 	pool_defer(pool, end_retention, retention);
-	cJSON_ArrayForEach (rule, params_get(call->params, "source_map"))
-		vec_push(pool, &source_map, rule->valuestring);
-	*out = retention;
-	return source_origin_create(
-		pool,
-		&(struct source_options){NULL, params_string(call->params, "cwd", NULL),
-					 source_map.items, source_map.count},
-		&retention->origin);
+	return retention;
 }
 
 static bool is_small(const struct binary *binary)
@@ -130,8 +121,9 @@ static bool is_small(const struct binary *binary)
 	return stat(binary_path(binary), &status) == 0 && status.st_size <= SMALL_BINARY;
 }
 
-struct error *source_retention_start(struct call *call, struct profile *profile,
-				     const struct symbol_options *options)
+struct error *source_retention_start(struct pool *pool, struct profile *profile,
+				     const struct symbol_options *options,
+				     const struct source_options *sources)
 {
 	struct claims *claims = claims_for(profile, options);
 	struct retention_job *retention = NULL;
@@ -142,8 +134,10 @@ struct error *source_retention_start(struct call *call, struct profile *profile,
 		if (!binding || !profile->index->dsos[dso].frames.count ||
 		    !sampled_sources_may_change(profile_dso(profile, dso), binding))
 			continue;
-		if (!retention)
-			TRY(create_retention(call, profile, claims, &retention));
+		if (!retention) {
+			retention = create_retention(pool, profile, claims);
+			TRY(source_origin_create(retention->pool, sources, &retention->origin));
+		}
 		vec_push(retention->pool, &retention->dsos, (struct unkept){dso, binding});
 		claims_note_visit(claims, dso, binding);
 		if (is_small(binding->binary))
@@ -151,7 +145,7 @@ struct error *source_retention_start(struct call *call, struct profile *profile,
 	}
 	if (retention && retention->dsos.count) {
 		pool_adopt(NULL, retention->pool);
-		pool_defer(call->pool, start_retention, retention);
+		pool_defer(pool, start_retention, retention);
 	}
 	return NULL;
 }

@@ -1,11 +1,13 @@
 /* Keeps the sources of profiles that have been asked about, in the background. Any thread. */
 #pragma once
 
-#include "server/rpc/method.h"
+#include "profile/profile.h"
+#include "source/source.h"
 
-/* Does a small binary at once, and the others when the call has its reply. Each only once. */
-struct error *source_retention_start(struct call *call, struct profile *profile,
-				     const struct symbol_options *options);
+/* Does a small binary at once, and the others when `pool` goes. Each only once. */
+struct error *source_retention_start(struct pool *pool, struct profile *profile,
+				     const struct symbol_options *options,
+				     const struct source_options *sources);
 
 size_t source_retention_job_count(void);
 /* Cancels the retention jobs under way; a later call takes them up again. */

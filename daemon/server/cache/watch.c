@@ -1,12 +1,11 @@
 #include "server/cache/watch.h"
 
-#include <errno.h>
-
 #include "base/guard.h"
 #include "base/job.h"
 #include "server/cache/cache.h"
 #include "server/cache/loader.h"
 #include "server/cache/path_watch.h"
+#include "server/cache/source_retention.h"
 #include "server/process/limits.h"
 #include "server/process/log.h"
 #include "server/work/workers.h"
@@ -19,9 +18,10 @@ enum {
 /* One file of one subscription. */
 struct watched {
 	struct pool *pool;
-	struct client *client; /* NULL once the subscription has ended */
+	struct client *client; /* NULL before the subscription begins, and once it has ended */
 	uint32_t subscription;
 	struct load_request request;
+	struct source_options sources;
 	struct path_watch path_watch;
 	struct event *delay;
 	bool is_checking, must_check_again;
@@ -35,8 +35,14 @@ struct watched {
 	struct message news;
 };
 
+struct subscription {
+	struct pool *pool; /* holds the files' pools until it begins */
+	uint32_t number;
+	VEC(struct watched *) files;
+};
+
 static LIST_HEAD(, watched) files;
-static size_t file_count;
+static atomic_size_t file_count;
 
 static struct error *write_news(struct json_writer *json, void *context)
 {
@@ -57,6 +63,8 @@ static struct error *load_if_new(void *argument)
 	struct recording *recording;
 	struct profile *profile;
 
+	if (!path_watch_take_news(&file->path_watch))
+		return NULL;
 	file->check_pool = pool_create(NULL);
 	TRY(recording_open(file->check_pool, file->request.path, &recording));
 	if (file_identity_equal(&recording->identity, &file->known) ||
@@ -65,6 +73,8 @@ static struct error *load_if_new(void *argument)
 	TRY(loader_get(file->check_pool, &file->request, 1, &profile));
 	if (!profile_is_complete(profile))
 		return NULL;
+	TRY(source_retention_start(file->check_pool, profile, &file->request.options,
+				   &file->sources));
 	file->known = profile_recording(profile)->identity;
 	file->samples = profile_sample_count(profile);
 	return message_compose(write_news, file, &file->news);
@@ -116,7 +126,7 @@ static void on_change(struct path_watch *path_watch)
 {
 	struct watched *file = CONTAINER_OF(path_watch, struct watched, path_watch);
 
-	if (!evtimer_pending(file->delay, NULL))
+	if (file->client && !evtimer_pending(file->delay, NULL))
 		loop_set_timer(file->delay, SETTLE_MS);
 }
 
@@ -132,65 +142,85 @@ static void learn_present_file(struct watched *file)
 	error_free(error);
 }
 
-struct plan {
-	struct pool *pool; /* holds a file's pool until the file is listed */
-	struct client *client;
-	uint32_t subscription;
-	const struct load_request *requests;
-	size_t count;
-};
-
-static struct error *add_file(const struct plan *plan, const struct load_request *request)
+static void forget_file(void *argument)
 {
-	struct pool *pool = pool_create(plan->pool);
+	struct watched *file = argument;
+
+	path_watch_disarm(&file->path_watch);
+	file_count--;
+}
+
+static struct error *add_file(const struct call *call, struct subscription *subscription,
+			      const struct load_request *request)
+{
+	struct pool *pool = pool_create(subscription->pool);
 	struct watched *file = pool_new(pool, struct watched);
 
 	*file = (struct watched){
 		.pool = pool,
-		.client = plan->client,
-		.subscription = plan->subscription,
+		.subscription = subscription->number,
 		.request = {.path = pool_strdup(pool, request->path),
 			    .options = cache_copy_options(pool, &request->options)},
+		.sources = call_source_options(call, pool),
 		.task = {.run = check, .done.deliver = on_checked},
 	};
 	file->path_watch = (struct path_watch){file->request.path, .on_change = on_change};
-	learn_present_file(file);
-	file->delay = evtimer_new(loop_base(), on_settled, file);
-	if (!file->delay)
-		return error_errno(ENOMEM, "cannot watch %s", request->path);
-	pool_adopt(NULL, pool);
-	LIST_INSERT_HEAD(&files, file, link);
-	file_count++;
-	return path_watch_arm(&file->path_watch);
-}
+	size_t count = ++file_count;
 
-static struct error *add_files(void *argument)
-{
-	struct plan *plan = argument;
-
-	plan->pool = pool_create(NULL);
-	for (size_t i = 0; i < plan->count; i++)
-		TRY(add_file(plan, &plan->requests[i]));
-	return NULL;
-}
-
-struct error *watch_begin(struct client *client, const struct load_request *requests, size_t count,
-			  uint32_t *subscription)
-{
-	static uint32_t last_subscription;
-
-	if (file_count + count > MAX_WATCHED_FILES)
+	pool_defer(pool, forget_file, file);
+	if (count > MAX_WATCHED_FILES)
 		return error_new(ERROR_LIMIT,
 				 "this passes the limit of %d watched files; `unwatch` some first",
 				 MAX_WATCHED_FILES);
-	struct plan plan = {NULL, client, ++last_subscription, requests, count};
-	struct error *error = guard_run(add_files, &plan);
+	vec_push(subscription->pool, &subscription->files, file);
+	learn_present_file(file);
+	return path_watch_arm(&file->path_watch);
+}
 
-	pool_destroy(plan.pool);
-	if (error)
-		watch_end(client, plan.subscription);
-	*subscription = plan.subscription;
-	return error;
+struct error *watch_prepare(const struct call *call, const struct load_request *requests,
+			    size_t count, struct subscription **out)
+{
+	static _Atomic uint32_t last_number;
+	struct pool *pool = pool_create(call->pool);
+	struct subscription *subscription = pool_new(pool, struct subscription);
+	struct source_options sources = call_source_options(call, call->pool);
+	struct source_origin *origin;
+
+	/* A malformed source map is refused now, and not at each load. */
+	TRY(source_origin_create(call->pool, &sources, &origin));
+	*subscription = (struct subscription){.pool = pool, .number = ++last_number};
+	for (size_t i = 0; i < count; i++)
+		TRY(add_file(call, subscription, &requests[i]));
+	pool_adopt(NULL, pool);
+	*out = subscription;
+	return NULL;
+}
+
+uint32_t watch_number(const struct subscription *subscription)
+{
+	return subscription->number;
+}
+
+static void begin_file(struct client *client, struct watched *file)
+{
+	file->delay = path_watch_listen() ? evtimer_new(loop_base(), on_settled, file) : NULL;
+	if (!file->delay) {
+		log_line(LOG_WARNING, "no memory to watch %s", file->request.path);
+		return;
+	}
+	file->client = client;
+	pool_adopt(NULL, file->pool);
+	LIST_INSERT_HEAD(&files, file, link);
+	if (file->path_watch.news)
+		on_change(&file->path_watch);
+}
+
+void watch_begin(struct client *client, struct subscription *subscription)
+{
+	if (!client_has_hung_up(client))
+		vec_each (file, &subscription->files)
+			begin_file(client, *file);
+	pool_destroy(subscription->pool);
 }
 
 /* NULL means every subscription. */
@@ -204,8 +234,6 @@ static bool end(const struct client *client, const uint32_t *subscription)
 			continue;
 		found = true;
 		LIST_REMOVE(file, link);
-		file_count--;
-		path_watch_disarm(&file->path_watch);
 		event_free(file->delay);
 		file->client = NULL;
 		file->job.cancelled = true;

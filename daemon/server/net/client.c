@@ -38,6 +38,11 @@ size_t client_count(void)
 	return count;
 }
 
+bool client_has_hung_up(const struct client *client)
+{
+	return client->fd < 0;
+}
+
 static void count_input(struct client *client)
 {
 	total_input -= client->counted_input;

@@ -10,6 +10,7 @@ void client_accept(int fd);
 /* Tells the other end why it is not served, and closes the socket. Frees the error. */
 void client_refuse(int fd, struct error *error);
 size_t client_count(void);
+bool client_has_hung_up(const struct client *client);
 
 /* Takes the message over. */
 void client_send(struct client *client, struct message message);

@@ -1,5 +1,6 @@
 #include "server/net/request_queue.h"
 
+#include "server/cache/watch.h"
 #include "server/process/limits.h"
 #include "server/rpc/params.h"
 #include "server/rpc/progress.h"
@@ -106,6 +107,8 @@ static void on_answered(struct post *post)
 
 	TAILQ_REMOVE(&owner->running, queued, link);
 	owner->running_count--;
+	if (queued->request.subscription)
+		watch_begin(owner->client, queued->request.subscription);
 	land(queued, queued->reply);
 	owner->on_news(owner->client);
 }

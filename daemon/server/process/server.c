@@ -20,8 +20,6 @@
 enum {
 	TICK_MS = 1000,
 	ACCEPT_PAUSE_MS = 100,
-	/* A binary that is gone from the disk is kept for the rest of the working day. */
-	ONLY_COPY_TIMEOUT_MS = 12 * 3600 * 1000,
 	STOP_GRACE_MS = 500,
 	STOP_DEADLINE_MS = 3000,
 };
@@ -163,9 +161,8 @@ static bool has_idled_enough(void)
 {
 	int64_t idle = clock_ms() - server.active_ms;
 
-	if (!server.idle_timeout_ms || client_count() || idle < server.idle_timeout_ms)
-		return false;
-	return idle >= ONLY_COPY_TIMEOUT_MS || !cache_holds_only_copy();
+	return server.idle_timeout_ms && !client_count() && idle >= server.idle_timeout_ms &&
+	       !source_retention_job_count();
 }
 
 static void on_tick(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *unused)

@@ -6,6 +6,7 @@
 #include "base/warnings.h"
 #include "profile/profile.h"
 #include "server/rpc/json_writer.h"
+#include "source/source.h"
 
 struct query;
 struct request;
@@ -51,3 +52,5 @@ struct load_request {
  */
 struct error *call_profiles(struct call *call, const struct load_request *requests, size_t count,
 			    struct profile **out);
+/* The call's `cwd` and `source_map`, copied into `pool`. */
+struct source_options call_source_options(const struct call *call, struct pool *pool);

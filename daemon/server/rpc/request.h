@@ -7,6 +7,7 @@
 #include "server/rpc/method.h"
 
 struct client;
+struct subscription;
 
 struct request {
 	struct json_document document;
@@ -16,6 +17,8 @@ struct request {
 	struct error *refusal; /* if set, this is the answer, and the method does not run */
 	struct job job;
 	struct client *client; /* NULL without a socket */
+	/* Made by `watch` on a worker. The loop thread starts it as it sends the reply. */
+	struct subscription *subscription;
 	const char *unknown_parameter;
 };
 

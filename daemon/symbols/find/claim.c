@@ -5,15 +5,8 @@
 #include "symbols/find/search.h"
 
 enum {
-	MAX_ORIGINS = 2,
 	/* Every binding is kept, and the map of a runtime that lives on grows without end. */
 	MAX_JIT_BINDINGS = 8
-};
-
-/* Places where the code could be read again. */
-struct origins {
-	size_t count;
-	struct watched_path paths[MAX_ORIGINS];
 };
 
 struct claim {
@@ -21,10 +14,6 @@ struct claim {
 	struct recording_site site;
 	struct symbol_options options;
 	_Atomic(const struct binding *) binding;
-
-	/* The memory budget asks for these from inside allocations, so they have their own lock. */
-	pthread_mutex_t origins_lock;
-	struct origins origins;
 
 	pthread_mutex_t lock; /* for all that follows */
 	struct pool *pool, *watch_pool;
@@ -150,14 +139,6 @@ static void publish(struct claim *claim, struct binding found)
 
 static void keep_watch(struct claim *claim, struct search *search)
 {
-	struct origins origins = {0};
-
-	vec_each (watched, &search->watched)
-		if (watched->has_the_code && origins.count < MAX_ORIGINS)
-			origins.paths[origins.count++] = *watched;
-	pthread_mutex_lock(&claim->origins_lock);
-	claim->origins = origins;
-	pthread_mutex_unlock(&claim->origins_lock);
 	pool_destroy(claim->watch_pool);
 	pool_adopt(claim->pool, search->watch_pool);
 	claim->watch_pool = search->watch_pool;
@@ -212,27 +193,6 @@ struct error *binding_check(const struct binding *binding)
 	return lost ? error_new(ERROR_FILE_CHANGED,
 				"%s was overwritten while it was being read; ask again", lost)
 		    : NULL;
-}
-
-static bool is_still_there(const struct claim *claim, const struct watched_path *origin)
-{
-	return file_is_at(origin->path, &origin->identity) &&
-	       (claim->code.build_id.size || watched_path_is_unchanged(origin));
-}
-
-bool claim_holds_only_copy(struct claim *claim)
-{
-	const struct binding *binding = claim->binding;
-	bool elsewhere = false;
-
-	if (!binding || !binding->binary ||
-	    (claim->code.kind != CODE_FILE && claim->code.kind != CODE_JIT))
-		return false;
-	pthread_mutex_lock(&claim->origins_lock);
-	for (size_t i = 0; i < claim->origins.count; i++)
-		elsewhere = elsewhere || is_still_there(claim, &claim->origins.paths[i]);
-	pthread_mutex_unlock(&claim->origins_lock);
-	return !elsewhere;
 }
 
 bool binding_address(const struct binding *binding, uint64_t offset, uint64_t *address)

@@ -74,8 +74,6 @@ struct claim *claim_create(struct pool *pool, const struct code_description *cod
 const struct binding *claim_resolve(struct claim *claim);
 /* Fails with `file-changed` if reads of the binary may have come back short since it was bound. */
 struct error *binding_check(const struct binding *binding);
-/* Whether the code that it holds can no longer be found anywhere else. Does not allocate. */
-bool claim_holds_only_copy(struct claim *claim);
 
 /*
  * Turns a frame's offset into the binary's address; false if it lies outside the binary. The offset

@@ -10,10 +10,7 @@ static struct elf_file *try_copy(struct search *search, const char *path)
 {
 	struct elf_file *file = search_open_build(search, path, &search->code->build_id);
 
-	if (!file || !elf_has_code(file))
-		return NULL;
-	search_found_here(search);
-	return file;
+	return file && elf_has_code(file) ? file : NULL;
 }
 
 static uint64_t score_build(void *object, const void *id)
@@ -54,12 +51,7 @@ static struct elf_file *find_by_build_id(struct search *search, struct elf_file 
 {
 	const struct build_id *id = &search->code->build_id;
 	bool right = at_path && build_id_equal(&at_path->build_id, id);
-
-	if (right)
-		search_found_here(search);
-	/* Even so: a second copy tells that ours is not the only one. */
-	struct elf_file *copy = right ? try_copy(search, search_in_cache(search, id, "elf"))
-				      : find_copy(search, "elf");
+	struct elf_file *copy = right ? NULL : find_copy(search, "elf");
 
 	if (right || copy)
 		search_accept(search);
@@ -97,8 +89,6 @@ static struct elf_file *find_by_inode(struct search *search, struct elf_file *at
 
 	if (at_path)
 		judgement = verify_stamp(search, &at_path->stamp);
-	if (at_path && judgement.verification != BINARY_STALE)
-		search_found_here(search);
 	struct elf_file *right =
 		judgement.verification == BINARY_VERIFIED
 			? at_path
@@ -147,10 +137,6 @@ static struct elf_file *prefer_held(struct search *search, struct elf_file *foun
 
 	if (found && search->verification < held->verification)
 		return found;
-	if (found && !file_identity_equal(&found->stamp.identity, &kept->stamp.identity) &&
-	    !build_id_equal(&found->build_id, &kept->build_id))
-		vec_each (watched, &search->watched)
-			watched->has_the_code = false;
 	search->verification = held->verification;
 	search->reason = held->reason;
 	return kept;

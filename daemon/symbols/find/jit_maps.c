@@ -83,8 +83,6 @@ static void follow_held(struct search *search, struct symbol_list *listing)
 	struct symbol_list *held = binary_source(search->held->binary)->listing;
 	bool same_map = listing && continues(listing, held);
 
-	if (same_map)
-		search_found_here(search);
 	search->source.listing =
 		same_map && text_size(symbol_list_text(listing)) > text_size(symbol_list_text(held))
 			? listing
@@ -148,7 +146,6 @@ void find_jit_map(struct search *search)
 	else if (listing)
 		judgement = judge(search, &listing->stamp);
 	if (listing && judgement.verification <= BINARY_UNVERIFIED) {
-		search_found_here(search);
 		search->source.listing = listing;
 	} else if (search_is_local(search)) {
 		search->source.listing =

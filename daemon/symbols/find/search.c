@@ -114,11 +114,6 @@ struct elf_file *search_open_build(struct search *search, const char *path,
 	return file && build_id_equal(&file->build_id, id) ? file : NULL;
 }
 
-void search_found_here(struct search *search)
-{
-	vec_last(&search->watched)->has_the_code = true;
-}
-
 void search_accept(struct search *search)
 {
 	search->verification = BINARY_VERIFIED;

@@ -7,7 +7,6 @@ struct watched_path {
 	const char *path;
 	struct file_identity identity; /* zero if there was nothing */
 	int64_t changed_ns;
-	bool has_the_code;
 };
 
 typedef VEC(struct watched_path) watch_list;
@@ -41,8 +40,6 @@ struct elf_file *search_open_elf(struct search *search, const char *path, const 
 /* The file only if it has this build-id. */
 struct elf_file *search_open_build(struct search *search, const char *path,
 				   const struct build_id *id);
-/* Notes that the path that was opened last has the code. */
-void search_found_here(struct search *search);
 bool watched_path_is_unchanged(const struct watched_path *watched);
 
 void search_accept(struct search *search);

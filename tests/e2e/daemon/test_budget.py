@@ -1,5 +1,4 @@
 """The memory budget under real queries."""
-import shutil
 
 import pytest
 
@@ -64,24 +63,6 @@ def test_unpacked_debug_information_counts(cold_perfq, tmp_path, name, flags, pa
     sides = [{"files": [build.record_stacks((1, ["a"]))]}]
     error = cold_perfq.connect().error("report", sides=sides, inline=True)
     assert error["data"]["kind"] == "out-of-memory"
-
-
-@pytest.mark.parametrize("lost", ["app", "app.c"])
-def test_an_only_copy_outlasts_newer_recordings(cold_perfq, tmp_path, lost):
-    cold_perfq.start("--max-memory", "16M", "--threads", "1")
-    build = Build(tmp_path / "app")
-    precious = build.record_stacks((3, ["a"]))
-    question = {"sides": [{"files": [precious]}], "symbol": "work"}
-    before = cold_perfq.call("annotate", question)
-    assert "sink += 10" in str(before)
-    (build.folder / lost).unlink()
-    filler = repeated(tmp_path / "filler", 100_000)
-    copies = [shutil.copyfile(filler, tmp_path / str(number)) for number in range(16)]
-    for copy in copies:
-        cold_perfq.call("load", files=[copy])
-    kept = loaded_paths(cold_perfq)
-    assert str(precious) in kept and str(copies[0]) not in kept
-    assert cold_perfq.call("annotate", question) == before
 
 
 def test_views_do_not_pile_up_in_a_recording_that_is_always_asked_for(perfq, tmp_path):

@@ -1,11 +1,10 @@
 """Which recordings the daemon keeps, and for how long."""
 import os
 import shutil
-import subprocess
 
 import pytest
 
-from support import TIMEOUT, wait_until
+from support import wait_until
 from support.serving import loaded_paths, request_line, small_recording
 from support.writer import Recording
 
@@ -103,18 +102,3 @@ def test_the_budget_evicts_and_refuses(cold_perfq, wide, tmp_path):
     assert 1 < len(kept) < len(files) and kept == list(map(str, files[::-1][:len(kept)]))
     assert cold_perfq.call("load", files=files[:1])["profiles"][0]["samples"] == 20_000
     assert cold_perfq.call("status")["loads"] == len(files) + 1
-
-
-def test_the_only_copy_of_a_binary_keeps_an_idle_daemon_alive(cold_perfq, workshop, tmp_path):
-    binary = shutil.copy(workshop.compile("workload.c"), tmp_path / "app")
-    recording = Recording()
-    app = recording.process(100, "app")
-    app.sample(app.map(binary)["heavy"])
-    daemon = cold_perfq.start("--idle-timeout", "500ms")
-    with cold_perfq.connect() as connection:
-        connection.call("load", files=[recording.write(tmp_path / "perf.data")])
-        binary.unlink()
-    with pytest.raises(subprocess.TimeoutExpired):
-        daemon.wait(2.2)
-    cold_perfq.call("unload")
-    assert daemon.wait(TIMEOUT) == 0

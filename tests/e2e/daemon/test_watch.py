@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from support import wait_until
+from support.branches import Build
 from support.serving import loaded_paths, small_recording
 
 
@@ -99,3 +100,39 @@ def test_the_limit_on_watched_files_is_named(subscriber, tmp_path):
     assert "4096 watched files" in subscriber.error("watch", files=files[:1])["message"]
     subscriber.call("unwatch", subscription=numbers[0])
     subscriber.call("watch", files=files)
+
+
+def test_a_load_by_watch_keeps_the_sources(subscriber, tmp_path):
+    build, data = Build(tmp_path / "app"), tmp_path / "perf.data"
+    subscriber.call("watch", files=[data], cwd=tmp_path)
+    build.record_stacks((3, ["a"])).rename(data)
+    next_change(subscriber)
+    (build.folder / "app.c").write_text("edited\n")
+    assert "sink += 10" in str(subscriber.call("annotate", sides=[{"files": [data]}],
+                                               symbol="work"))
+
+
+@pytest.mark.parametrize("hangs_at", ["subscribing", "following a new link"])
+def test_a_hung_mount_stops_only_those_who_need_it(cold_perfq, workshop, tmp_path, hangs_at):
+    marker, link, data = tmp_path / "waiting", tmp_path / "link", tmp_path / "hung" / "perf.data"
+    data.parent.mkdir()
+    cold_perfq.env.update(
+        LD_PRELOAD=str(workshop.compile("hung_mount.c", flags=["-shared", "-fPIC"])),
+        HUNG_MOUNT=str(marker),
+        ASAN_OPTIONS=cold_perfq.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0")
+    cold_perfq.start()
+    stuck, other = cold_perfq.connect(), cold_perfq.connect()
+    if hangs_at == "subscribing":
+        number = stuck.send("watch", files=[data])
+    else:
+        stuck.call("watch", files=[link])
+        link.symlink_to(data)
+    wait_until(marker.exists, "the daemon to hang")
+    other.call("watch", files=[tmp_path / "fine"])
+    small_recording(tmp_path / "fine", 4)
+    assert next_change(other)["samples"] == 4
+    marker.unlink()
+    if hangs_at == "subscribing":
+        assert stuck.reply(number)["result"]["subscription"]
+    small_recording(data, 5)
+    assert next_change(stuck)["samples"] == 5

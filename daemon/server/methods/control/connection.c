@@ -54,12 +54,14 @@ static struct error *handle_watch(struct call *call)
 {
 	size_t count;
 	const struct load_request *requests = load_requests_of_call(call, &count);
-	uint32_t subscription;
+	struct request *request = call->request;
 
-	if (!call->request->client)
+	if (!request->client)
 		return error_new(ERROR_UNSUPPORTED, "watch needs a connection");
-	TRY(watch_begin(call->request->client, requests, count, &subscription));
-	json_uint(call->result, "subscription", subscription);
+	/* It is there already if memory ran out while the reply was written. */
+	if (!request->subscription)
+		TRY(watch_prepare(call, requests, count, &request->subscription));
+	json_uint(call->result, "subscription", watch_number(request->subscription));
 	return NULL;
 }
 
@@ -76,5 +78,5 @@ static struct error *handle_unwatch(struct call *call)
 IMMEDIATE_METHOD(hello, handle_hello);
 IMMEDIATE_METHOD(cancel, handle_cancel);
 IMMEDIATE_METHOD(shutdown, handle_shutdown);
-IMMEDIATE_METHOD(watch, handle_watch);
+METHOD(watch, handle_watch);
 IMMEDIATE_METHOD(unwatch, handle_unwatch);
