@@ -1,4 +1,4 @@
-/* Commands, their options, and what a command line comes to. */
+/* Commands, their options, and the parsed command line. */
 #pragma once
 
 #include "client/base/json.h"
@@ -13,7 +13,7 @@ enum option_kind {
 	OPTION_NAMES,	 /* a list: repeatable, with commas, or file://PATH with one a line */
 	OPTION_INTEGERS, /* a list likewise */
 	OPTION_REPEATED, /* a list: repeatable, and commas are text */
-	OPTION_CUSTOM,	 /* `parse` does it all */
+	OPTION_CUSTOM,	 /* the `parse` function reads and stores the value */
 };
 
 struct invocation;
@@ -53,7 +53,7 @@ struct command {
 	const struct option_letter *letters;
 	/* Returns the exit status. */
 	int (*run)(struct invocation *invocation);
-	/* May name another command to take over the line. Options unknown here are skipped. */
+	/* May name another command to run instead. It sees only the options that this one knows. */
 	const char *(*hand_over)(const struct invocation *invocation);
 };
 
@@ -73,7 +73,7 @@ struct operand {
 
 struct invocation {
 	const struct command *command;
-	/* The command that handed the line over, or NULL. Its way with files then holds. */
+	/* The command that was typed, if it delegated to this one. Its default files then apply. */
 	const struct command *origin;
 	cJSON *params;	       /* the request's parameters so far */
 	cJSON *side_params[2]; /* from --old-X and --new-X */

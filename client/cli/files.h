@@ -3,13 +3,16 @@
 
 #include "base/common.h"
 
-/* Resolved where the user stands. Links stay, so that `watch` follows one that is pointed anew. */
+/*
+ * Makes a path absolute against the working folder. Symbolic links are not resolved, so that
+ * `watch` follows a link that is later pointed elsewhere.
+ */
 const char *path_absolute(const char *path);
-/* For showing: relative, if it lies under the working folder. */
+/* A path for display: relative if it lies under the working folder. */
 const char *path_shown(const char *path);
 /* The whole file; "-" is standard input. */
 char *file_read_text(const char *path);
 /* False on failure, with errno set. */
 bool file_write_all(int fd, const void *bytes, size_t length);
-/* Writes a file, so that a failure leaves what was there. */
+/* Replaces a file through a rename, so that a failure leaves the old one intact. */
 void file_replace(const char *path, const void *bytes, size_t length);

@@ -13,7 +13,7 @@ extern const struct option_group symbol_options;
 /* The other parameters of `query`. */
 extern const struct option_group filter_options;
 extern const struct option_group matching_options;
-/* Those of `table`: --sort, --children, --percent-limit. */
+/* The parameters of the schema's `table`: --sort, --children, --percent-limit. */
 extern const struct option_group row_options;
 /* --limit, --all and --offset, for methods with pages. */
 extern const struct option_group page_options;
@@ -33,11 +33,11 @@ extern const struct option_group json_options;
 	{'e', "event"}, {'k', "vmlinux"}
 #define REPORT_LETTERS QUERY_LETTERS, {'c', "comms"}, {'C', "cpu"}
 #define DIFF_LETTERS QUERY_LETTERS, {'C', "comms"}
-/* Those for format_options. */
+/* The short options for format_options. */
 #define FORMAT_LETTERS {'t', "field-separator"}, {'q', "quiet"}
 /* clang-format on */
 
-/* `parse` functions. */
+/* These two are `parse` functions for option tables. */
 void option_add_operand(struct invocation *invocation, const struct option_spec *option,
 			const char *value);
 /* Takes perf's names for sort keys, and stores the list of ours. */

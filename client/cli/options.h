@@ -4,9 +4,9 @@
 #include "client/cli/command.h"
 
 /*
- * A mistake ends the program. `origin` is the command that handed the line over, or NULL: its
- * short letters hold, and those of its options that `command` lacks go to `settings` if they are
- * its own, and are refused if they are parameters.
+ * A usage error ends the program. `origin` is the command that was typed if it delegated to
+ * `command`, and otherwise NULL. The short options are then those of `origin`. An option that only
+ * `origin` has goes to `settings` if it is a client setting, and is refused if it is a parameter.
  */
 struct invocation *options_parse(const struct command *command, const struct command *origin,
 				 char *const *arguments);

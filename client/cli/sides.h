@@ -13,13 +13,13 @@ enum sides_shape {
 };
 
 /*
- * Sets the parameter `sides`. --vs parts sides of several runs, and with --old-X or --new-X a lone
+ * Sets the parameter `sides`. --vs separates sides of several runs. With --old-X or --new-X, a lone
  * file is compared with itself. Standard input is read here.
  */
 void sides_from_operands(struct invocation *invocation, enum sides_shape shape);
 /* Sets `files`; to `otherwise` if there are no operands, unless that is NULL. */
 void files_from_operands(struct invocation *invocation, const char *otherwise);
-/* For commands whose files must outlast this process. */
+/* Fails on standard input or <(...), for commands whose files must outlast this process. */
 void operands_refuse_pipes(const struct invocation *invocation);
 
 /* "old" and "new"; of three or more sides, "base", "#1", "#2". */

@@ -6,7 +6,7 @@
 /* How many rows a person gets without asking for more. */
 #define READABLE_ROWS 30
 
-/* Up to READABLE_ROWS, but so few that the first, which matter most, do not scroll away. */
+/* The default row limit: READABLE_ROWS, or fewer if the top rows would scroll off the terminal. */
 unsigned rows_on_screen(void);
 
 struct answer {
@@ -24,8 +24,8 @@ struct query {
 };
 
 /*
- * `params` has its sides by now. Text and Markdown show every event unless the user chose one;
- * the other formats show the first. Returns the result for the first.
+ * The invocation must have its `sides` already. Text and Markdown show every event unless the user
+ * chose one; the other formats show the first. Returns the result for the first.
  */
 const cJSON *query_run(struct invocation *invocation, const struct query *query);
 /* For output that holds one event: says which, if the user left the choice to us. */

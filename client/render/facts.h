@@ -3,7 +3,7 @@
 
 #include "client/render/view.h"
 
-/* The format of what has no --format. */
+/* The view of commands that have no --format: plain text. */
 extern const struct view plain_view;
 
 /* Prints nothing if the value is NULL or empty. */

@@ -13,7 +13,7 @@ struct scale {
 /* `unit` is that of a side: "ns" gives time, and anything else a count. */
 struct scale scale_for(const char *unit, double largest);
 const char *figure_scaled(struct scale scale, double amount);
-/* With a sign, unless it is 0. */
+/* As figure_scaled, with a sign unless the change is 0. */
 const char *figure_change(struct scale scale, double change);
 
 /* 1,234,567 */

@@ -4,11 +4,11 @@
 #include <cJSON.h>
 #include <stdbool.h>
 
-/* Starts the clock for a request. False if there is nowhere to draw. */
+/* Starts the clock for a request. False if standard error is not a terminal that can show a bar. */
 bool progress_begin(void);
 /* Takes the `params` of a progress notification. */
 void progress_update(const cJSON *news);
 void progress_clear(void);
 
-/* On the monotonic clock. */
+/* Reads the monotonic clock. */
 double seconds_now(void);

@@ -7,13 +7,13 @@
 
 #define NOISE_MARK "~"
 
-/* Of a row, a cell or a frame: its function, with the signature where it has one. */
+/* The function that a row, a cell or a frame names, with its signature if it has one. */
 const char *keys_function(const cJSON *keys);
 /* file:line, or NULL. */
 const char *keys_place(const cJSON *keys);
 /* A row's function: "old -> new" if it was renamed, and with the sides that inline it. */
 const char *row_function(const cJSON *row);
-/* All that names a row, for a sentence. */
+/* All of a row's sort keys, as a phrase for use in a sentence. */
 const char *row_name(const cJSON *row, const cJSON *result);
 /* "new" or "gone" if only one of this later side and the first has the row; otherwise NULL. */
 const char *row_fate(const cJSON *row, size_t side);
@@ -34,7 +34,7 @@ void totals_print(const struct answer *answer);
 /* The footer of a comparison: what the noise estimate rests on, and the unpaired shares. */
 void totals_print_noise(const struct answer *answer);
 void totals_print_unpaired(const struct answer *answer);
-/* Whether time stands against a count, so that only shares compare. */
+/* Whether one side measures time and another counts events, so that only shares compare. */
 bool units_differ(const cJSON *result);
 /* The unit for columns that all sides share: bare counts where they have none in common. */
 const char *common_unit(const cJSON *result);

@@ -25,15 +25,15 @@ enum column_flag {
 };
 
 struct column {
-	const char *title; /* for people; NULL keeps the column from them */
-	const char *key;   /* for programs, likewise */
+	const char *title; /* for text and Markdown; NULL leaves the column out of them */
+	const char *key;   /* for CSV and -t; NULL leaves the column out of them */
 	unsigned flags;
 };
 
 #define COLUMN(title, key, flags) ((struct column){title, key, flags})
 
 struct table_cell {
-	const char *text; /* safe */
+	const char *text; /* already escaped */
 	unsigned style;
 };
 
@@ -51,7 +51,7 @@ struct table {
 	size_t column_count;
 	struct table_row *rows;
 	size_t row_count;
-	struct table_cell *last_cell; /* NULL if it was not for this view */
+	struct table_cell *last_cell; /* NULL if the last cell put is not shown in this view */
 };
 
 struct table *table_create(const struct view *view);
@@ -77,6 +77,6 @@ struct table *table_of_list(const struct view *view, const cJSON *list,
 			    const void *context);
 void table_print(const struct table *table);
 
-/* For table_print. */
+/* These two are the parts of table_print. */
 void table_print_text(const struct table *table, size_t width);
 bool table_shows_column(const struct table *table, size_t column);

@@ -1,4 +1,7 @@
-/* Text from recordings and users, made fit to show. Results are in the arena, or are the input. */
+/*
+ * Escapes and shortens text from recordings and users, so that it can be shown. A result is in the
+ * current arena, or is the input itself.
+ */
 #pragma once
 
 #include "client/base/memory.h"
@@ -12,16 +15,16 @@ bool text_is_control(uint32_t character);
 
 /* Writes controls and stray bytes as \x1b or \u202e. */
 const char *text_safe(const char *text);
-/* Safe, and with all that Markdown or HTML would act on escaped. */
+/* As text_safe, and also escapes all that Markdown or HTML would interpret. */
 const char *text_markdown(const char *text);
 /* Source text: replaces tabs with spaces, to every eighth column. */
 const char *text_expand_tabs(const char *text);
 
-/* What follows takes safe text. Widths are in terminal columns. */
+/* The functions below take results of text_safe. Widths are in terminal columns. */
 size_t text_width(const char *text);
-/* Keeps the start. */
+/* Shortens to `width`, keeping the start. */
 const char *text_cut_end(const char *text, size_t width);
-/* Keeps the end, as suits a path. */
+/* Shortens to `width`, keeping the end, as suits a path. */
 const char *text_cut_start(const char *text, size_t width);
 /*
  * Shortens a function's name: first what is in brackets, from the deepest out, then the middle.

@@ -29,5 +29,5 @@ bool view_has_prose(const struct view *view);
 void view_gap(const struct view *view);
 PRINTF_LIKE(2) void view_heading(const struct view *view, const char *format, ...);
 PRINTF_LIKE(3) void view_note(const struct view *view, unsigned style, const char *format, ...);
-/* Says so if a result has more in its `count` than its member `list` holds. */
+/* Notes that rows were left out, if the result's `count` exceeds the length of its `list`. */
 void view_note_cut(const struct view *view, const cJSON *result, const char *list);

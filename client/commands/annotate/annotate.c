@@ -51,6 +51,8 @@ static int run_annotate(struct invocation *invocation)
 	if (json_flag(invocation->settings, "no-asm") &&
 	    json_flag(invocation->settings, "no-source"))
 		usage_fail(invocation, "--no-source and --no-asm together leave nothing to show");
+	if (view.format == FORMAT_QUICKFIX)
+		json_set_text(params, "order", "self");
 	if (!json_has(params, "around") && view.format == FORMAT_QUICKFIX)
 		json_set_number(params, "around", 0);
 	if (!json_has(params, "around") && !view_is_data(&view) &&

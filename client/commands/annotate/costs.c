@@ -9,27 +9,14 @@ enum {
 	HOT_PART = 4,
 };
 
-static double heat_of(const cJSON *row, size_t first_side, size_t side_count, const char *prefix)
+/* The length of a row's bar, before scaling: its self cost, or the size of its change. */
+static double bar_value(const struct costs *costs, const cJSON *row)
 {
-	double heat =
-		json_number(json_item(row, "sides", first_side + side_count - 1),
-			    text_format("%s%s", prefix, side_count > 1 ? "change" : "period"));
+	double value =
+		json_number(json_item(row, "sides", costs->first_side + costs->side_count - 1),
+			    costs->side_count > 1 ? "change" : "period");
 
-	return heat < 0 ? -heat : heat;
-}
-
-int costs_compare_heat(const void *left, const void *right)
-{
-	const cJSON *a = *(const cJSON *const *)left, *b = *(const cJSON *const *)right;
-	size_t sides = json_count(a, "sides");
-	double first = heat_of(a, 0, sides, ""), second = heat_of(b, 0, sides, "");
-
-	if (first == second) {
-		first = heat_of(a, 0, sides, "children_");
-		second = heat_of(b, 0, sides, "children_");
-	}
-	return first != second ? COMPARE(second, first)
-			       : COMPARE(json_number(a, "line"), json_number(b, "line"));
+	return value < 0 ? -value : value;
 }
 
 bool costs_row_is_sampled(const cJSON *row)
@@ -50,19 +37,14 @@ struct costs costs_for(const struct answer *answer, const char *list)
 
 	cJSON_ArrayForEach (row, rows) {
 		const cJSON *cells = json_get(row, "sides");
-		double heat = heat_of(row, 0, costs.side_count, "");
+		double value = bar_value(&costs, row);
 
-		costs.hottest = GREATER(costs.hottest, heat);
+		costs.hottest = GREATER(costs.hottest, value);
 		cJSON_ArrayForEach (cell, cells)
 			costs.inclusive |= json_number(cell, "children_samples") !=
 					   json_number(cell, "samples");
 	}
 	return costs;
-}
-
-static double own_heat(const struct costs *costs, const cJSON *row)
-{
-	return heat_of(row, costs->first_side, costs->side_count, "");
 }
 
 unsigned costs_style(const struct costs *costs, const cJSON *row)
@@ -71,7 +53,7 @@ unsigned costs_style(const struct costs *costs, const cJSON *row)
 		return STYLE_DIM;
 	if (costs->side_count > 1 && row_is_noise(row))
 		return STYLE_PLAIN;
-	return costs->hottest > 0 && own_heat(costs, row) * HOT_PART >= costs->hottest
+	return costs->hottest > 0 && bar_value(costs, row) * HOT_PART >= costs->hottest
 		       ? STYLE_BOLD
 		       : STYLE_PLAIN;
 }
@@ -94,7 +76,7 @@ static void put_bar(struct table *table, const struct costs *costs, const cJSON 
 			    : json_number(cell, "change") > 0 ? "++++++"
 							      : "------";
 	int length = costs->hottest > 0
-			     ? (int)(own_heat(costs, row) / costs->hottest * BAR_LENGTH + 0.5)
+			     ? (int)(bar_value(costs, row) / costs->hottest * BAR_LENGTH + 0.5)
 			     : 0;
 
 	if (table->view->format != FORMAT_TEXT)

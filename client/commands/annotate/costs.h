@@ -5,7 +5,7 @@
 
 struct costs {
 	const cJSON *result;
-	size_t first_side, side_count; /* those that are shown */
+	size_t first_side, side_count; /* the sides that are shown */
 	bool inclusive;		       /* some row's inclusive cost is not its own */
 	double hottest;		       /* the greatest self cost, or change of it, of any row */
 	struct scale scale;
@@ -18,10 +18,8 @@ void costs_begin_row(struct table *table, const struct costs *costs, const cJSON
 /* The style of a row's text: the hot stand out. */
 unsigned costs_style(const struct costs *costs, const cJSON *row);
 bool costs_row_is_sampled(const cJSON *row);
-/* Orders rows as `lines` does: by self cost or its change, then by the inclusive. */
-int costs_compare_heat(const void *left, const void *right);
 
 /* The heading: the sides' totals, then `title` and the result's `total`. */
 void costs_print_heading(const struct answer *answer, const char *title);
-/* What the figures lack, and what the marks mean. */
+/* Notes missing call stacks, and explains the mark for noise. */
 void costs_print_footer(const struct answer *answer);

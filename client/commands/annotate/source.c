@@ -180,11 +180,9 @@ void source_print(const struct answer *answer, const char *list, const char *loc
 	cJSON_ArrayForEach (row, all)
 		if (view->format != FORMAT_QUICKFIX || costs_row_is_sampled(row))
 			*APPEND(rows, count) = row;
-	/* `order` says that they came by heat. */
+	/* With `order`, the daemon sent the hottest rows first, but people read in file order. */
 	if (count && json_has(answer->params, "order") && is_readable)
 		qsort(rows, count, sizeof(const cJSON *), compare_places);
-	else if (count && !json_has(answer->params, "order") && view->format == FORMAT_QUICKFIX)
-		qsort(rows, count, sizeof(const cJSON *), costs_compare_heat);
 	for (size_t i = 0; i < count; i++)
 		if (is_readable)
 			put_readable(&sheet, i ? rows[i - 1] : NULL, rows[i]);

@@ -13,7 +13,7 @@ struct node_view {
 };
 
 struct node_view node_view_of(const struct answer *answer);
-/* Its function, and its line and address where they are keys. */
+/* A node's function, and its line and address where they are keys. */
 const char *node_name(const struct node_view *view, const cJSON *node);
 /* One side's figure, as the `value` of -g asks. Periods and counts have all their digits. */
 const char *node_value(const struct node_view *view, const cJSON *node, size_t side);
@@ -22,7 +22,7 @@ void node_put_figures(struct table *table, const struct node_view *view, const c
 /* The columns that name a node for programs, and its place for editors. */
 void node_put_keys(struct table *table, const cJSON *node);
 
-/* tree.c: graph and fractal. */
+/* Prints perf's types graph and fractal. */
 void tree_print(const struct node_view *view);
-/* chains.c: flat and folded. */
+/* Prints perf's types flat and folded. */
 void chains_print(const struct node_view *view);

@@ -193,7 +193,7 @@ static void warn_of_sources(const struct annotation *annotation)
 }
 
 struct error *annotation_build(struct query *query, const char *name, uint32_t around,
-			       struct annotation **out)
+			       enum line_order order, struct annotation **out)
 {
 	struct annotation *annotation = pool_new(query->pool, struct annotation);
 
@@ -212,8 +212,10 @@ struct error *annotation_build(struct query *query, const char *name, uint32_t a
 
 	for (uint32_t side = 0; side < query->side_count; side++)
 		add_body(annotation, side, sampled_rows);
-	vec_sort(&annotation->lines, line_row_compare);
+	line_rows_sort(&annotation->lines, &annotation->ledger, ORDER_OF_FILE);
 	warn_of_sources(annotation);
+	if (order != ORDER_OF_FILE)
+		line_rows_sort(&annotation->lines, &annotation->ledger, order);
 	*out = annotation;
 	return NULL;
 }

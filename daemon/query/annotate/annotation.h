@@ -48,7 +48,7 @@ struct annotation {
 
 /* The query needs stacks and lines, and has `name` for its subject. */
 struct error *annotation_build(struct query *query, const char *name, uint32_t around,
-			       struct annotation **out);
+			       enum line_order order, struct annotation **out);
 /* Whether the line lies outside the body of the function, where that is known. */
 bool annotation_is_inlined_line(const struct annotation *annotation, const struct line_row *row);
 /* The innermost level of the chain that is the function itself, or NULL. */

@@ -1,7 +1,5 @@
 #include "query/annotate/file_lines.h"
 
-#include <math.h>
-
 #include "base/job.h"
 #include "query/compare.h"
 
@@ -84,16 +82,6 @@ static int compare_callers(const void *left, const void *right)
 	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->function, b->function);
 }
 
-static double largest_period(const struct query *query, const struct weight *weights)
-{
-	double largest = 0;
-
-	for (uint32_t side = 0; side < query->side_count; side++)
-		largest = fmax(largest,
-			       query_mean_period(query, side, query_sum(query, side, weights)));
-	return largest;
-}
-
 void file_lines_find_callers(struct file_lines *lines, size_t first, size_t end)
 {
 	const struct query *query = lines->ledger.query;
@@ -107,7 +95,7 @@ void file_lines_find_callers(struct file_lines *lines, size_t first, size_t end)
 		   (struct bookkeeper){wants_callers, post_to_callers, lines, true});
 
 	vec_each (caller, &lines->callers)
-		caller->heat = largest_period(
+		caller->heat = largest_mean_period(
 			query, ledger_cost(&lines->ledger, caller->account).inclusive);
 	vec_sort(&lines->callers, compare_callers);
 	for (uint32_t i = (uint32_t)lines->callers.count; i-- > 0;)
@@ -178,36 +166,6 @@ static void make_rows(struct file_lines *lines, const struct source_text *buffer
 	}
 }
 
-/* Of one side, the cost; of more, the size of its change. */
-static double heat_of(const struct ledger *ledger, const struct line_row *row, bool inclusive)
-{
-	const struct query *query = ledger->query;
-	struct cost cost = ledger_cost(ledger, row->account);
-	const struct weight *weights = inclusive ? cost.inclusive : cost.self;
-
-	return query->side_count == 1 ? largest_period(query, weights)
-				      : fabs(compare_change(query, query->side_count - 1, weights));
-}
-
-static int compare_heat(const void *left, const void *right)
-{
-	const struct line_row *a = left, *b = right;
-
-	for (size_t i = 0; i < COUNT_OF(a->heat); i++)
-		if (a->heat[i] != b->heat[i])
-			return COMPARE(b->heat[i], a->heat[i]);
-	return line_row_compare(a, b);
-}
-
-static void rank_rows(struct file_lines *lines, enum line_order order)
-{
-	vec_each (row, &lines->rows) {
-		row->heat[0] = heat_of(&lines->ledger, row, order == ORDER_BY_INCLUSIVE);
-		row->heat[1] = heat_of(&lines->ledger, row, order != ORDER_BY_INCLUSIVE);
-	}
-	vec_sort(&lines->rows, compare_heat);
-}
-
 struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
 			       struct file_lines **out)
 {
@@ -228,9 +186,6 @@ struct error *file_lines_build(struct query *query, const struct file_lines_requ
 	ledger_run(&lines->ledger,
 		   (struct bookkeeper){is_in_the_file, post_to_lines, lines, false});
 	make_rows(lines, request->buffer);
-	if (request->order == ORDER_OF_FILE)
-		vec_sort(&lines->rows, line_row_compare);
-	else
-		rank_rows(lines, request->order);
+	line_rows_sort(&lines->rows, &lines->ledger, request->order);
 	return NULL;
 }

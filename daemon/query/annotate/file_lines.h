@@ -4,12 +4,6 @@
 #include "query/annotate/file_choice.h"
 #include "query/annotate/line_rows.h"
 
-enum line_order {
-	ORDER_OF_FILE,
-	ORDER_BY_SELF,
-	ORDER_BY_INCLUSIVE,
-};
-
 struct line_caller {
 	uint32_t line;
 	uint32_t function; /* NO_ID where the line's function is the root of the stack */

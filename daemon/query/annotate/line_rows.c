@@ -1,5 +1,9 @@
 #include "query/annotate/line_rows.h"
 
+#include <math.h>
+
+#include "query/compare.h"
+
 /* Past this many lines that are gone, the search for a neighbour takes ever longer strides. */
 enum {
 	SHORT_STRIDES = 64
@@ -59,7 +63,7 @@ void line_row_follow(struct line_row *row, const struct line_map *map,
 	row->place = LESSER(row->place, GREATER(buffer->line_count, 1));
 }
 
-int line_row_compare(const void *left, const void *right)
+static int line_row_compare(const void *left, const void *right)
 {
 	const struct line_row *a = left, *b = right;
 
@@ -68,6 +72,50 @@ int line_row_compare(const void *left, const void *right)
 	if (a->place != b->place)
 		return COMPARE(a->place, b->place);
 	return a->tie != b->tie ? COMPARE(a->tie, b->tie) : COMPARE(a->line, b->line);
+}
+
+double largest_mean_period(const struct query *query, const struct weight *weights)
+{
+	double largest = 0;
+
+	for (uint32_t side = 0; side < query->side_count; side++)
+		largest = fmax(largest,
+			       query_mean_period(query, side, query_sum(query, side, weights)));
+	return largest;
+}
+
+/* A row's heat is its cost, or in a comparison the size of its change. */
+static double heat_of(const struct ledger *ledger, const struct line_row *row, bool inclusive)
+{
+	const struct query *query = ledger->query;
+	struct cost cost = ledger_cost(ledger, row->account);
+	const struct weight *weights = inclusive ? cost.inclusive : cost.self;
+
+	return query->side_count == 1 ? largest_mean_period(query, weights)
+				      : fabs(compare_change(query, query->side_count - 1, weights));
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+	const struct line_row *a = left, *b = right;
+
+	for (size_t i = 0; i < COUNT_OF(a->heat); i++)
+		if (a->heat[i] != b->heat[i])
+			return COMPARE(b->heat[i], a->heat[i]);
+	return line_row_compare(a, b);
+}
+
+void line_rows_sort(line_row_vec *rows, const struct ledger *ledger, enum line_order order)
+{
+	if (order == ORDER_OF_FILE) {
+		vec_sort(rows, line_row_compare);
+		return;
+	}
+	vec_each (row, rows) {
+		row->heat[0] = heat_of(ledger, row, order == ORDER_BY_INCLUSIVE);
+		row->heat[1] = heat_of(ledger, row, order != ORDER_BY_INCLUSIVE);
+	}
+	vec_sort(rows, compare_heat);
 }
 
 enum reason line_row_reason(const struct query *query, const struct line_row *row)

@@ -3,6 +3,12 @@
 
 #include "query/annotate/ledger.h"
 
+enum line_order {
+	ORDER_OF_FILE,
+	ORDER_BY_SELF,
+	ORDER_BY_INCLUSIVE,
+};
+
 struct line_row {
 	uint32_t line;	  /* pair id; NO_ID for code without one */
 	uint32_t account; /* NO_ID if it has no samples */
@@ -23,8 +29,10 @@ struct line_row line_row_of(struct query *query, uint32_t line, uint32_t side);
 /* Renumbers a row for an editor's buffer. `map` leads there from the row's side. */
 void line_row_follow(struct line_row *row, const struct line_map *map,
 		     const struct source_text *buffer);
-/* For qsort: by section, then in the order of the file. */
-int line_row_compare(const void *left, const void *right);
+/* Sorts by section and place in the file, or with the greatest cost or change first. */
+void line_rows_sort(line_row_vec *rows, const struct ledger *ledger, enum line_order order);
+/* The mean period of a run, on the side where it is largest. */
+double largest_mean_period(const struct query *query, const struct weight *weights);
 /* Why the sides of the line pair. */
 enum reason line_row_reason(const struct query *query, const struct line_row *row);
 /* Warns if the text of `side`, or that of another side, is missing or stale. */

@@ -135,6 +135,7 @@ static struct error *handle_annotate(struct call *call)
 
 	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
 	TRY(annotation_build(query, wanted.subject, params_count(call->params, "around", NO_ID),
+			     line_order_named(params_string(call->params, "order", "file")),
 			     &annotation));
 	reply_annotation(call, annotation);
 	return NULL;

@@ -132,3 +132,10 @@ void cost_reply_line(const struct cost_reply *reply, const struct line_row *row,
 		    ledger_cost(reply->ledger, row->account).inclusive);
 	cost_reply_cells(reply, "sides", row->account, row->line);
 }
+
+enum line_order line_order_named(const char *name)
+{
+	if (same_text(name, "self"))
+		return ORDER_BY_SELF;
+	return same_text(name, "children") ? ORDER_BY_INCLUSIVE : ORDER_OF_FILE;
+}

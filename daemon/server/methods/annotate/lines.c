@@ -83,20 +83,13 @@ static void reply_lines(struct call *call, struct file_lines *lines, size_t call
 	json_end_array(json);
 }
 
-static enum line_order order_named(const char *name)
-{
-	if (same_text(name, "self"))
-		return ORDER_BY_SELF;
-	return same_text(name, "children") ? ORDER_BY_INCLUSIVE : ORDER_OF_FILE;
-}
-
 static struct error *handle_lines(struct call *call)
 {
 	const char *text = params_string(call->params, "text", NULL);
 	size_t callers = params_count(call->params, "callers", DEFAULT_CALLERS);
 	struct file_lines_request request = {
 		params_string(call->params, "source", ""),
-		.order = order_named(params_string(call->params, "order", "file"))};
+		.order = line_order_named(params_string(call->params, "order", "file"))};
 	struct query_request wanted = {.needs = NEED_STACKS | NEED_LINES,
 				       .stacks_are_optional = true,
 				       .warns_of_its_sources = true};
