@@ -13,7 +13,7 @@ static const struct event *event_of_trailer(const struct header *header, const s
 	size_t from_end = header->trailer_id_word * 8;
 	uint32_t event = NO_ID;
 
-	if (header->events.count > 1 && from_end <= cursor_left(body))
+	if (header->recorded_events > 1 && from_end <= cursor_left(body))
 		event = sample_event_of_id(header, load_u64(body->end - from_end, body->swapped));
 	return &header->events.items[event == NO_ID ? 0 : event];
 }
@@ -24,7 +24,7 @@ struct trailer change_take_trailer(const struct header *header, struct cursor *b
 	uint64_t fields = event->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID |
 						SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER);
 	size_t size = 8 * (size_t)__builtin_popcountll(fields);
-	struct trailer trailer = {NO_ID, NO_ID, 0};
+	struct trailer trailer = {NO_ID, NO_ID, NO_ID, 0};
 
 	if (!event->sample_id_all || size > cursor_left(body))
 		return trailer;
@@ -39,6 +39,10 @@ struct trailer change_take_trailer(const struct header *header, struct cursor *b
 		trailer.time = cursor_u64(&words);
 	if (trailer.time == UINT64_MAX)
 		trailer.time = 0;
+	cursor_take(&words, (size_t)__builtin_popcountll(fields & (SAMPLE_ID | SAMPLE_STREAM_ID)),
+		    8);
+	if (fields & SAMPLE_CPU)
+		trailer.cpu = cursor_u32(&words);
 	return trailer;
 }
 

@@ -31,7 +31,7 @@ struct change {
 
 /* The fields at the end of a kernel record that is no sample. */
 struct trailer {
-	uint32_t pid, tid;
+	uint32_t pid, tid, cpu;
 	uint64_t time;
 };
 

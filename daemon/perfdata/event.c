@@ -13,7 +13,9 @@ enum {
 enum {
 	SOFTWARE_CPU_CLOCK = 0,
 	SOFTWARE_TASK_CLOCK = 1,
-	SOFTWARE_DUMMY = 9
+	SOFTWARE_CONTEXT_SWITCHES = 3,
+	SOFTWARE_DUMMY = 9,
+	SOFTWARE_BPF_OUTPUT = 10
 };
 
 static const char *plain_name(struct pool *pool, const struct event *event)
@@ -100,6 +102,7 @@ struct error *event_parse(struct pool *pool, struct cursor attr, struct event *o
 	event.exclude_kernel = format_bits(flags, 5, 1, attr.swapped);
 	event.precision = (unsigned)format_bits(flags, 15, 2, attr.swapped);
 	event.sample_id_all = format_bits(flags, 18, 1, attr.swapped);
+	event.records_switches = format_bits(flags, 26, 1, attr.swapped);
 	/* An old attr ends early, and the cursor gives zeros for what it lacks. */
 	cursor_take(&attr, 3, 8);
 	event.branch_type = cursor_u64(&attr);
@@ -110,8 +113,49 @@ struct error *event_parse(struct pool *pool, struct cursor attr, struct event *o
 	return NULL;
 }
 
+void event_recognise_off_cpu(struct event *event)
+{
+	if (event->type == TYPE_SOFTWARE && event->config == SOFTWARE_BPF_OUTPUT &&
+	    starts_with(event->name, "offcpu-time"))
+		event->wait = WAIT_OFF_CPU;
+}
+
+struct event event_derive_wait(enum wait_kind kind, const struct event *switches,
+			       const struct event *stacks)
+{
+	static const char *const names[] = {[WAIT_BLOCKED] = "wait-time",
+					    [WAIT_PREEMPTED] = "preempted-time",
+					    [WAIT_IDLE] = "idle-time"};
+	uint64_t of_stacks = SAMPLE_CALLCHAIN | SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+
+	return (struct event){
+		.name = names[kind],
+		.type = NO_ID,
+		.config = kind,
+		.sample_type = (switches->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU)) |
+			       (stacks ? stacks->sample_type & of_stacks : 0),
+		.wait = kind,
+	};
+}
+
+bool event_is_listed(const struct event *event)
+{
+	return !event_is_derived(event) || event_stack_method(event) != STACKS_NONE;
+}
+
+bool event_samples_switches(const struct event *event)
+{
+	if (event->type == TYPE_TRACEPOINT)
+		return starts_with(event->name, "sched:sched_switch");
+	/* Switches happen in the kernel, so an event that leaves it out never has a sample. */
+	return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_CONTEXT_SWITCHES &&
+	       !event->exclude_kernel;
+}
+
 bool event_is_clock(const struct event *event)
 {
+	if (event_is_wait(event))
+		return true;
 	return event->type == TYPE_SOFTWARE &&
 	       (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK);
 }
@@ -133,6 +177,8 @@ bool event_counts_the_same(const struct event *a, const struct event *b)
 
 enum stack_method event_stack_method(const struct event *event)
 {
+	if (event->wait == WAIT_OFF_CPU && event->sample_type & SAMPLE_RAW)
+		return STACKS_FRAME_POINTER;
 	if (event->sample_type & SAMPLE_BRANCH_STACK && event->branch_type & BRANCH_CALL_STACK)
 		return STACKS_LBR;
 	if (event->sample_type & SAMPLE_REGS_USER && event->sample_type & SAMPLE_STACK_USER)

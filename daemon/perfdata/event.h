@@ -12,19 +12,50 @@ enum stack_method {
 	STACKS_LBR,
 };
 
+/* Of the events whose samples are waits: each was measured, and its period is its length. */
+enum wait_kind {
+	WAIT_NONE,
+	WAIT_OFF_CPU, /* of `perf record --off-cpu` */
+	/* These are derived from switch records. */
+	WAIT_BLOCKED,
+	WAIT_PREEMPTED,
+	WAIT_IDLE,
+};
+
 struct event {
 	const char *name;
 	uint32_t type;
 	uint64_t config;
 	uint64_t fixed_period; /* the weight of a sample that has none of its own */
 	uint64_t sample_type, read_format, branch_type, user_register_mask;
-	bool inherit, exclude_user, exclude_kernel, sample_id_all;
+	bool inherit, exclude_user, exclude_kernel, sample_id_all, records_switches;
+	enum wait_kind wait;
 	unsigned precision;
 };
 
 /* Reads a perf_event_attr of any size. It names the event, until the file gives a better name. */
 struct error *event_parse(struct pool *pool, struct cursor attr, struct event *out);
 
+/* Call it once the event has its final name, which alone marks an off-CPU event. */
+void event_recognise_off_cpu(struct event *event);
+/* An event for waits. `stacks` is the event that samples each switch-out, or NULL. */
+struct event event_derive_wait(enum wait_kind kind, const struct event *switches,
+			       const struct event *stacks);
+
+static inline bool event_is_wait(const struct event *event)
+{
+	return event->wait != WAIT_NONE;
+}
+
+static inline bool event_is_derived(const struct event *event)
+{
+	return event->wait >= WAIT_BLOCKED;
+}
+
+/* A derived event without stacks says too little to be offered, and is only found by its name. */
+bool event_is_listed(const struct event *event);
+/* Whether its samples are taken as a thread is switched out. */
+bool event_samples_switches(const struct event *event);
 /* Whether its periods are nanoseconds. */
 bool event_is_clock(const struct event *event);
 /* The event that carries only mappings, and counts nothing. */

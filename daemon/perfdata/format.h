@@ -18,6 +18,8 @@ enum record_type {
 	RECORD_SAMPLE = 9,
 	RECORD_MMAP2 = 10,
 	RECORD_LOST_SAMPLES = 13,
+	RECORD_SWITCH = 14,
+	RECORD_SWITCH_CPU_WIDE = 15,
 	RECORD_KSYMBOL = 17,
 	RECORD_DEFERRED_CALLCHAIN = 22,
 	/* From here on, perf wrote the record and not the kernel. */
@@ -41,7 +43,10 @@ enum {
 	MISC_MODE_USER = 2,
 	MISC_FORK_OF_RUNNING_TASK = 1 << 13,
 	MISC_MMAP_DATA = 1 << 13,
+	MISC_COMM_EXEC = 1 << 13,
+	MISC_SWITCH_OUT = 1 << 13,
 	MISC_MMAP_BUILD_ID = 1 << 14,
+	MISC_SWITCH_PREEMPTED = 1 << 14,
 	MISC_BUILD_ID_SIZE = 1 << 15,
 	MISC_DROPPED_BY_FILTER = 1 << 15,
 };
@@ -103,6 +108,9 @@ enum feature {
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
 #define CHAIN_USER_DEFERRED ((uint64_t)-640)
+
+/* `perf record --off-cpu` ends with sums of waits, whose times count up from here. */
+#define FIRST_MADE_UP_TIME UINT64_C(0xffffffff00000000)
 
 /* Whether the writer put the first member of a bit field in the highest bit. */
 static inline bool format_is_big_endian(bool swapped)

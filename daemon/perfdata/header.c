@@ -253,6 +253,29 @@ static struct error *locate_ids(struct header *header)
 	return NULL;
 }
 
+static void add_wait_events(struct header *header)
+{
+	const struct event *switches = NULL, *stacks = NULL;
+	struct event derived[WAIT_IDLE - WAIT_BLOCKED + 1];
+
+	header->recorded_events = (uint32_t)header->events.count;
+	vec_each (event, &header->events) {
+		event_recognise_off_cpu(event);
+		if (!switches && event->records_switches)
+			switches = event;
+		if (event_samples_switches(event) &&
+		    (!stacks || event_stack_method(stacks) == STACKS_NONE))
+			stacks = event;
+	}
+	header->switch_stack_event = stacks ? (uint32_t)(stacks - header->events.items) : NO_ID;
+	if (!switches || !header->timed)
+		return;
+	for (unsigned i = 0; i < COUNT_OF(derived); i++)
+		derived[i] = event_derive_wait(WAIT_BLOCKED + i, switches, stacks);
+	for (unsigned i = 0; i < COUNT_OF(derived); i++)
+		vec_push(header->pool, &header->events, derived[i]);
+}
+
 static struct error *read_either_header(const struct reading *reading)
 {
 	struct header *header = reading->header;
@@ -273,7 +296,9 @@ static struct error *read_either_header(const struct reading *reading)
 			"with `perf stat report`, or record with `perf record -g`");
 	if (header->events.count == 0)
 		return error_new(ERROR_CORRUPT, "its header lists no events; record it again");
-	return locate_ids(header);
+	TRY(locate_ids(header));
+	add_wait_events(header);
+	return NULL;
 }
 
 static struct error *read_mapped(void *argument)

@@ -27,7 +27,10 @@ struct header {
 	uint64_t mark;			/* see recording_mark() */
 	uint64_t promised_size;		/* of the first file, at least */
 
+	/* Those of the file, then those that are derived from its switch records. */
 	VEC(struct event) events;
+	uint32_t recorded_events;
+	uint32_t switch_stack_event; /* whose samples are the stacks of waits; NO_ID if none */
 	struct idmap event_of_id;
 	/* Where a record has its event's id: words into a sample, and from the end of a trailer. */
 	size_t sample_id_word, trailer_id_word;
@@ -39,6 +42,17 @@ struct header {
 	VEC(struct listed_binary) binaries;
 	bool is_stat, is_folder_header, is_compressed;
 };
+
+static inline bool header_has_switches(const struct header *header)
+{
+	return header->events.count > header->recorded_events;
+}
+
+/* The id of an event that is derived from switch records, given that there are any. */
+static inline uint32_t header_wait_event(const struct header *header, enum wait_kind kind)
+{
+	return header->recorded_events + kind - WAIT_BLOCKED;
+}
 
 /* What *out holds goes with `pool`. */
 struct error *header_read(struct pool *pool, const struct recording *recording, struct header *out);

@@ -69,9 +69,21 @@ static void decode_stack(struct cursor *body, struct sample *sample)
 	sample->stack_size = LESSER(used, size);
 }
 
+/* Newer off-CPU samples have their task, period and stack here, and junk in the usual fields. */
+static bool decode_off_cpu(struct cursor raw, struct sample *sample)
+{
+	sample->pid = cursor_u32(&raw);
+	sample->tid = cursor_u32(&raw);
+	sample->period = cursor_u64(&raw);
+	sample->chain = take_words(&raw, cursor_u64(&raw), 8);
+	/* The first word of the stack is its context marker. */
+	sample->ip = sample->chain.count > 1 ? load_u64(sample->chain.bytes + 8, raw.swapped) : 0;
+	return !raw.overrun;
+}
+
 static uint32_t find_event(const struct header *header, struct cursor body)
 {
-	if (header->events.count == 1)
+	if (header->recorded_events == 1)
 		return 0;
 	cursor_take(&body, header->sample_id_word, 8);
 	return sample_event_of_id(header, cursor_u64(&body));
@@ -106,8 +118,12 @@ bool sample_decode(const struct header *header, struct cursor body, struct sampl
 		decode_counters(event->read_format, &body, out);
 	if (type & SAMPLE_CALLCHAIN)
 		out->chain = take_words(&body, cursor_u64(&body), 8);
-	if (type & SAMPLE_RAW)
-		cursor_take(&body, cursor_u32(&body), 1);
+	if (type & SAMPLE_RAW) {
+		struct cursor raw = cursor_split(&body, cursor_u32(&body));
+
+		if (event->wait == WAIT_OFF_CPU)
+			return decode_off_cpu(raw, out);
+	}
 	if (type & SAMPLE_BRANCH_STACK)
 		decode_branches(event->branch_type, &body, out);
 	if (type & SAMPLE_REGS_USER)

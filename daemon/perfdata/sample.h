@@ -35,5 +35,5 @@ struct branch_entry sample_branch(const struct sample *sample, size_t index, boo
 /* The event of a sample or counter id, or NO_ID. */
 static inline uint32_t sample_event_of_id(const struct header *header, uint64_t id)
 {
-	return header->events.count == 1 || id == 0 ? 0 : idmap_get(&header->event_of_id, id);
+	return header->recorded_events == 1 || id == 0 ? 0 : idmap_get(&header->event_of_id, id);
 }

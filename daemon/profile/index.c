@@ -76,14 +76,22 @@ static void bound_times(struct index *index, struct event_samples *samples)
 		pool_new_array(index->pool, struct time_block, samples->count / TIME_BLOCK + 1);
 	for (size_t first = 0; first < samples->count; first += TIME_BLOCK) {
 		struct time_block block = {UINT64_MAX, 0};
+		uint64_t last_time = 0;
+		size_t untimed = 0;
 
 		for (size_t i = first; i < LESSER(first + TIME_BLOCK, samples->count); i++) {
-			block.earliest = LESSER(block.earliest, samples->times[i]);
-			block.latest = GREATER(block.latest, samples->times[i]);
+			uint64_t time = samples->times[i];
+			bool is_made_up = time >= FIRST_MADE_UP_TIME;
+
+			block.earliest = LESSER(block.earliest, time);
+			block.latest = GREATER(block.latest, time);
+			last_time = GREATER(last_time, is_made_up ? 0 : time);
+			untimed += is_made_up;
 		}
 		samples->time_blocks[first / TIME_BLOCK] = block;
+		samples->untimed += untimed;
 		index->first_time = LESSER(index->first_time, block.earliest);
-		index->last_time = GREATER(index->last_time, block.latest);
+		index->last_time = GREATER(index->last_time, last_time);
 	}
 }
 
@@ -91,7 +99,8 @@ void index_finish(struct index *index, size_t event_count, size_t dso_count)
 {
 	bool has_callers = !is_flat(index);
 
-	index->first_time = UINT64_MAX;
+	index->first_time = index->elapsed.end ? index->elapsed.start : UINT64_MAX;
+	index->last_time = index->elapsed.end;
 	trie_freeze(&index->stacks);
 	renumber_stacks(index, event_count);
 	index->flat_events = pool_new_array(index->pool, struct event_samples, event_count);

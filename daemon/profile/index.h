@@ -69,7 +69,8 @@ struct event_samples {
 	VEC(struct group) groups;
 	uint64_t period;
 
-	size_t count; /* of samples, and of each column */
+	size_t count;	/* of samples, and of each column */
+	size_t untimed; /* so many are sums, with a time from FIRST_MADE_UP_TIME up */
 	uint64_t *times;
 	struct time_block *time_blocks;
 	uint32_t *group_ids;
@@ -81,6 +82,15 @@ struct event_samples {
 	/* In a deep index: sample i has those from starts[i] to starts[i + 1], newest first. */
 	size_t *branch_starts;
 	VEC(struct branch) branches;
+};
+
+/*
+ * How the program's main line of work spent the time from `start` to `end`, in nanoseconds. It was
+ * computing for the rest. All are 0 without switch records.
+ */
+struct elapsed {
+	uint64_t start, end;
+	double blocked, preempted;
 };
 
 struct names_slot;
@@ -97,7 +107,8 @@ struct index {
 	 * task, cpu and leaf are joined. They have no columns, and `stack` is that of any of them.
 	 */
 	struct event_samples *flat_events;
-	uint64_t first_time, last_time;
+	uint64_t first_time, last_time; /* of its samples and switch records */
+	struct elapsed elapsed;
 	struct names_slot *names; /* by dso: what names.c has made so far */
 };
 

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/job.h"
 #include "profile/group_tables.h"
+#include "profile/idle.h"
 #include "profile/resolve.h"
 
 /* What a raw group became, for the samples from one order to another. A zeroed one is for none. */
@@ -36,6 +37,7 @@ struct merge {
 	VEC(uint64_t) readings;
 	struct idmap user_part_ids;
 	VEC(struct user_part) user_parts;
+	struct phases phases;
 };
 
 static uint32_t intern_task(struct merge *merge, const struct raw_group *raw, uint32_t moment,
@@ -106,14 +108,12 @@ static uint32_t intern_group(struct merge *merge, uint32_t event, const struct g
 	return id;
 }
 
-static struct group_answer resolve_group(struct merge *merge, size_t shard,
-					 const struct raw_group *raw, struct instant when)
+/* Gives the group its task and its stack. */
+static struct group place_group(struct merge *merge, size_t shard, const struct raw_group *raw,
+				uint32_t moment, struct span *span)
 {
-	struct index *index = merge->index;
-	uint32_t moment = history_moment(merge->history, when);
-	struct span span = SPAN_ALWAYS;
 	struct group group = {
-		.task = intern_task(merge, raw, moment, &span), .cpu = raw->cpu, .cut = raw->cut};
+		.task = intern_task(merge, raw, moment, span), .cpu = raw->cpu, .cut = raw->cut};
 	uint32_t part =
 		raw->deferred ? idmap_get(&merge->user_part_ids, hash_words(raw->cookie, raw->tid))
 			      : NO_ID;
@@ -122,12 +122,20 @@ static struct group_answer resolve_group(struct merge *merge, size_t shard,
 		group.cut = STACK_USER_PART_MISSING;
 	if (part == NO_ID)
 		group.stack =
-			resolve_stack(merge->resolvers[shard], raw->stack, raw->pid, moment, &span);
+			resolve_stack(merge->resolvers[shard], raw->stack, raw->pid, moment, span);
 	else
 		group.stack = join_user_part(merge, shard, raw, merge->user_parts.items[part],
-					     moment, &span);
-	group.leaf = index->stacks.nodes.items[group.stack].label;
+					     moment, span);
+	group.leaf = merge->index->stacks.nodes.items[group.stack].label;
+	return group;
+}
 
+static struct group_answer resolve_group(struct merge *merge, size_t shard,
+					 const struct raw_group *raw, struct instant when)
+{
+	struct span span = SPAN_ALWAYS;
+	struct group group =
+		place_group(merge, shard, raw, history_moment(merge->history, when), &span);
 	struct group_answer answer = {
 		.group = intern_group(merge, raw->event, &group),
 		.event = (uint16_t)raw->event,
@@ -156,10 +164,23 @@ static uint64_t rise_of_counter(struct merge *merge, const struct raw_group *raw
 	return reading >= before ? reading - before : reading;
 }
 
-static size_t most_samples(const struct collection *collection, size_t event)
+/* The part of a phase that is a sample of this kind of event. */
+static uint64_t wait_in_phase(const struct phase *phase, enum wait_kind kind)
 {
+	if (phase->state != (kind == WAIT_PREEMPTED ? THREAD_PREEMPTED : THREAD_BLOCKED))
+		return 0;
+	return kind == WAIT_IDLE ? phase->idle_time : phase_length(phase) - phase->idle_time;
+}
+
+static size_t most_samples(const struct merge *merge, size_t event)
+{
+	const struct collection *collection = merge->collection;
 	size_t count = 0;
 
+	if (event >= collection->header->recorded_events)
+		vec_each (phase, &merge->phases.list)
+			count += wait_in_phase(phase,
+					       collection->header->events.items[event].wait) > 0;
 	for (size_t shard = 0; shard < collection->shard_count; shard++)
 		count += collection->shards[shard]->samples_of_event[event];
 	return count;
@@ -169,8 +190,7 @@ static uint32_t *start_period_column(struct merge *merge, const struct event_sam
 				     uint32_t so_far)
 {
 	size_t event = (size_t)(samples - merge->index->events);
-	uint32_t *column = pool_new_array(merge->index->pool, uint32_t,
-					  most_samples(merge->collection, event));
+	uint32_t *column = pool_new_array(merge->index->pool, uint32_t, most_samples(merge, event));
 
 	for (size_t i = 0; i < samples->count; i++)
 		column[i] = so_far;
@@ -287,15 +307,76 @@ static void merge_batch(struct merge *merge, const struct collected_batch *batch
 	}
 }
 
-static void prepare_columns(const struct collection *collection, struct index *index)
+/* Every switch-out ends in the scheduler, so a wait is charged to the code that entered the kernel.
+ */
+static uint32_t without_kernel_frames(const struct merge *merge, uint32_t stack)
 {
+	const struct trie_node *nodes = merge->index->stacks.nodes.items;
+
+	for (uint32_t node = stack; node != TRIE_ROOT; node = nodes[node].parent) {
+		uint32_t dso = merge->index->frames.items[nodes[node].label].dso;
+
+		if (!merge->history->dsos.list.items[dso].in_kernel)
+			return node;
+	}
+	return stack;
+}
+
+static struct group place_wait(struct merge *merge, const struct phase *phase)
+{
+	const struct thread *thread = &merge->phases.threads.items[phase->thread];
+	uint32_t moment =
+		history_moment(merge->history, (struct instant){phase->start, UINT64_MAX});
+	struct span span = SPAN_ALWAYS;
+	struct group group = {0};
+
+	if (phase->group == NO_ID) {
+		struct raw_group task = {.pid = thread->pid, .tid = thread->tid};
+
+		group.task = intern_task(merge, &task, moment, &span);
+		group.stack = resolve_unknown_stack(merge->resolvers[0]);
+	} else {
+		group = place_group(
+			merge, phase->shard,
+			&merge->collection->shards[phase->shard]->groups.items[phase->group],
+			moment, &span);
+		group.stack = without_kernel_frames(merge, group.stack);
+	}
+	group.cpu = phase->cpu;
+	group.leaf = merge->index->stacks.nodes.items[group.stack].label;
+	return group;
+}
+
+static void merge_waits(struct merge *merge)
+{
+	vec_each (phase, &merge->phases.list) {
+		job_poll_at((size_t)(phase - merge->phases.list.items));
+		for (enum wait_kind kind = WAIT_BLOCKED; kind <= WAIT_IDLE; kind++) {
+			uint64_t length = wait_in_phase(phase, kind);
+
+			if (!length)
+				continue;
+			uint32_t event = header_wait_event(merge->collection->header, kind);
+			struct group group = place_wait(merge, phase);
+			struct group_answer answer = {.group = intern_group(merge, event, &group),
+						      .event = (uint16_t)event};
+
+			append_sample(merge, &answer, phase->start, length);
+		}
+	}
+}
+
+static void prepare_columns(struct merge *merge)
+{
+	const struct collection *collection = merge->collection;
+	struct index *index = merge->index;
 	const struct header *header = collection->header;
 	bool deep = collection->shard_count && collection->shards[0]->pass.deep;
 
 	index->events = pool_new_array(index->pool, struct event_samples, header->events.count);
 	for (size_t event = 0; event < header->events.count; event++) {
 		struct event_samples *samples = &index->events[event];
-		size_t count = most_samples(collection, event);
+		size_t count = most_samples(merge, event);
 
 		if (count >= UINT32_MAX)
 			guard_raise(error_new(ERROR_LIMIT, "an event has more than 2^32 samples"));
@@ -352,12 +433,15 @@ struct index *merge_shards(struct pool *parent, const struct collection *collect
 
 	*index = (struct index){.pool = pool};
 	trie_init(&index->stacks, pool);
-	prepare_columns(collection, index);
+	merge.phases = phases_collect(scratch, collection);
+	index->elapsed = idle_separate(scratch, &merge.phases);
+	prepare_columns(&merge);
 	prepare_shards(&merge);
 	vec_each (batch, &collection->batches) {
 		job_poll();
 		merge_batch(&merge, batch);
 	}
+	merge_waits(&merge);
 	index_finish(index, collection->header->events.count, history->dsos.list.count);
 	return index;
 }

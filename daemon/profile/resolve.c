@@ -93,22 +93,29 @@ static uint32_t climb(struct resolver *resolver, uint32_t node)
 	return link.parent;
 }
 
+static uint32_t lone_stack(struct resolver *resolver, uint32_t frame)
+{
+	assert(frame < resolver->finder->lone_stacks.count);
+	uint32_t *lone = &resolver->finder->lone_stacks.items[frame];
+
+	if (*lone == NO_ID)
+		*lone = trie_append(&resolver->index->stacks, TRIE_ROOT, frame);
+	return *lone;
+}
+
+uint32_t resolve_unknown_stack(struct resolver *resolver)
+{
+	return lone_stack(resolver, intern_frame(resolver, (struct code_place){0, DSO_UNKNOWN}));
+}
+
 static void descend(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,
 		    struct timed_answer *stack)
 {
 	uint32_t frame = resolve_address(resolver, resolver->shard->stacks.nodes.items[node].label,
 					 pid, moment, &stack->span);
 
-	if (stack->id != TRIE_ROOT) {
-		stack->id = trie_child(&resolver->index->stacks, stack->id, frame);
-		return;
-	}
-	assert(frame < resolver->finder->lone_stacks.count);
-	uint32_t *lone = &resolver->finder->lone_stacks.items[frame];
-
-	if (*lone == NO_ID)
-		*lone = trie_append(&resolver->index->stacks, TRIE_ROOT, frame);
-	stack->id = *lone;
+	stack->id = stack->id == TRIE_ROOT ? lone_stack(resolver, frame)
+					   : trie_child(&resolver->index->stacks, stack->id, frame);
 }
 
 uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,

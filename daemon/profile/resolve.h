@@ -28,5 +28,7 @@ uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, u
 /* The stack `base` of the index, continued by the frames of `node`. */
 uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t node, uint32_t pid,
 			     uint32_t moment, struct span *span);
+/* The stack of one frame that stands for all unknown code. */
+uint32_t resolve_unknown_stack(struct resolver *resolver);
 /* For a stack that is about to be resolved. */
 void resolve_prefetch(const struct resolver *resolver, uint32_t node);

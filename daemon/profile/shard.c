@@ -294,7 +294,10 @@ static void take_sample(struct shard *shard, const struct record *record)
 		return;
 	}
 	shard->tally.sample_records++;
-	pending->misc = record->misc;
+	/* An off-CPU sample is written by the kernel, but its address is the program's. */
+	pending->misc = shard->header->events.items[sample->event].wait == WAIT_OFF_CPU
+				? MISC_MODE_USER
+				: record->misc;
 	pending->has_chain = false;
 	if (shard->pass.skips_stacks)
 		pending->sample.chain.count = pending->sample.branches.count = 0;
@@ -344,7 +347,12 @@ static void take_change(struct shard *shard, struct record record)
 
 static void take_other(struct shard *shard, struct record record)
 {
+	struct task_switch task_switch;
+
 	drain_queue(shard, 0);
+	if (header_has_switches(shard->header) &&
+	    switch_decode(shard->header, record, &task_switch))
+		vec_push(shard->pool, &shard->switches, task_switch);
 	switch (record.type) {
 	case RECORD_LOST:
 		cursor_u64(&record.body); /* id */
@@ -370,7 +378,8 @@ static void add_mark(struct shard *shard, size_t number)
 {
 	vec_push(shard->pool, &shard->marks,
 		 (struct batch_mark){number, shard->samples.count, shard->wide_periods.count,
-				     shard->changes.count, shard->branches.count});
+				     shard->changes.count, shard->branches.count,
+				     shard->switches.count});
 }
 
 void shard_take_batch(struct shard *shard, const struct batch *batch)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "perfdata/scan.h"
+#include "perfdata/switch.h"
 #include "profile/chain.h"
 
 struct raw_address {
@@ -40,7 +41,7 @@ struct raw_deferred {
 
 /* Where a batch's items begin in the shard's lists. They end where the next batch's begin. */
 struct batch_mark {
-	size_t number, samples, wide_periods, changes, branches;
+	size_t number, samples, wide_periods, changes, branches, switches;
 };
 
 /* What else the records said. */
@@ -73,6 +74,7 @@ struct shard {
 	id_vec branch_counts;	     /* by sample, in a deep pass */
 	VEC(struct branch) branches; /* of address ids, not frames */
 	VEC(struct raw_change) changes;
+	VEC(struct task_switch) switches;
 	VEC(struct raw_deferred) deferred;
 	VEC(struct batch_mark) marks; /* and one more for the end, after shard_finish() */
 	size_t *samples_of_event;

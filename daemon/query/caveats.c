@@ -307,6 +307,23 @@ static void warn_of_missing_callers(const struct review *review)
 		     percent, run->path, entry && entry->name ? entry->name : "unnamed code");
 }
 
+static void warn_of_waits(const struct review *review)
+{
+	const struct run *run = review->run;
+
+	if (run->samples->untimed && run->time.ranges.count)
+		warnings_add(
+			review->query->warnings, "untimed-samples",
+			"the time filter leaves out %zu samples of %s in %s, which are sums of "
+			"its short waits and have no time; record with a lower --off-cpu-thresh",
+			run->samples->untimed, run->event->name, run->path);
+	if (event_is_derived(run->event) && run->profile->header.switch_stack_event == NO_ID)
+		warnings_add(review->query->warnings, "no-wait-stacks",
+			     "%s says how long threads waited, but not where. For that, run `perfq "
+			     "record` as root, or after `sudo sysctl kernel.perf_event_paranoid=1`",
+			     run->path);
+}
+
 void stage_add_caveats(struct query *query)
 {
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
@@ -315,7 +332,9 @@ void stage_add_caveats(struct query *query)
 
 		profile_add_warnings(run->profile, run->path, query->warnings);
 		warn_of_binaries(&review);
-		if (!review.selected)
+		warn_of_waits(&review);
+		/* A run may well have no waits. */
+		if (!review.selected && (run->samples->count || !event_is_wait(run->event)))
 			warnings_add(query->warnings, "nothing-selected",
 				     "no sample of %s in %s passes the filters", run->event->name,
 				     run->path);

@@ -68,10 +68,12 @@ static struct error *check_stacks(struct query *query)
 static bool needs_second_pass(const struct query *query, const struct run *run)
 {
 	enum stack_method method = event_stack_method(run->event);
+	/* A wait is charged to its innermost user frame, which only a whole stack has. */
+	bool needs_callers = query->names_all_frames || event_is_derived(run->event);
 
-	return query->uses_branches || (query->names_all_frames &&
-					(method == STACKS_DWARF ||
-					 (method != STACKS_NONE && run->profile->left_out_stacks)));
+	return query->uses_branches ||
+	       (needs_callers && (method == STACKS_DWARF ||
+				  (method != STACKS_NONE && run->profile->left_out_stacks)));
 }
 
 static struct error *choose_index(void *context, size_t i)

@@ -64,6 +64,12 @@ static struct error *weigh_groups(struct pool *pool, struct run *run, const char
 	const struct event_samples *samples = run->samples;
 
 	run->weights = pool_new_array(pool, struct weight, samples->groups.count);
+	if (time && samples->untimed && samples->untimed == samples->count)
+		return error_new(
+			ERROR_INVALID_PARAMS,
+			"the samples of %s in %s are sums over the whole recording, with no "
+			"times to filter by; record with `perfq record`, and use wait-time",
+			run->event->name, run->path);
 	if (time && !(run->event->sample_type & SAMPLE_TIME))
 		return error_new(ERROR_INVALID_PARAMS,
 				 "%s has no times to filter by; record it with `perf record -T`",
@@ -79,8 +85,10 @@ static struct error *weigh_groups(struct pool *pool, struct run *run, const char
 							  samples->groups.items[i].period};
 		return NULL;
 	}
-	vec_each (range, &run->time.ranges)
+	vec_each (range, &run->time.ranges) {
+		range->last = LESSER(range->last, FIRST_MADE_UP_TIME - 1);
 		weigh_range(run, *range);
+	}
 	return NULL;
 }
 

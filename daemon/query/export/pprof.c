@@ -97,7 +97,8 @@ static void add_heading(struct pprof *pprof, enum stack_value shown)
 {
 	const struct run *run = &pprof->query->runs[pprof->query->run_count - 1];
 	/* Stores of profiles know time on the processor by these two words. */
-	const char *name = event_is_clock(run->event) ? "cpu" : run->event->name;
+	const char *name =
+		event_is_clock(run->event) && !event_is_wait(run->event) ? "cpu" : run->event->name;
 	const char *unit = event_is_clock(run->event) ? "nanoseconds" : "count";
 	struct buffer *profile = &pprof->profile;
 

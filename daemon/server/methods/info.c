@@ -67,6 +67,8 @@ static void reply_events(struct json_writer *json, const struct profile *profile
 	for (size_t id = 0; id < profile->header.events.count; id++) {
 		const struct event *event = &profile->header.events.items[id];
 
+		if (!event_is_listed(event))
+			continue;
 		json_object(json, NULL);
 		json_string(json, "name", event->name);
 		json_string(json, "unit", event_is_clock(event) ? "ns" : "events");
@@ -119,7 +121,7 @@ static void reply_binaries(struct call *call, const struct profile *profile, str
 
 	for (uint32_t dso = 0; dso < count; dso++)
 		dsos[dso].dso = dso;
-	for (size_t event = 0; event < profile->header.events.count; event++)
+	for (size_t event = 0; event < profile->header.recorded_events; event++)
 		vec_each (group, &index->flat_events[event].groups)
 			dsos[index->frames.items[group->leaf].dso].samples += group->samples;
 	qsort(dsos, count, sizeof(*dsos), most_samples_first);

@@ -21,12 +21,13 @@ class BranchType(IntFlag):
 KNOWN_EVENTS = {
     "cycles": (0, 0), "instructions": (0, 1), "cache-misses": (0, 3), "branches": (0, 4),
     "branch-misses": (0, 5), "cpu-clock": (1, 0), "task-clock": (1, 1), "page-faults": (1, 2),
-    "context-switches": (1, 3), "dummy": (1, 9),
+    "context-switches": (1, 3), "dummy": (1, 9), "offcpu-time": (1, 10),
 }
 ATTR_FLAGS = {
     "inherit": 1, "exclude_user": 4, "exclude_kernel": 5, "exclude_hv": 6, "mmap": 8, "comm": 9,
     "freq": 10, "task": 13, "sample_id_all": 18, "exclude_guest": 20, "exclude_callchain_user": 22,
-    "mmap2": 23, "comm_exec": 24, "build_id": 34, "defer_callchain": 38, "defer_output": 39,
+    "mmap2": 23, "comm_exec": 24, "context_switch": 26, "build_id": 34, "defer_callchain": 38,
+    "defer_output": 39,
 }
 
 

@@ -9,7 +9,8 @@ from .packer import terminated
 from .samples import DEFERRED_CONTEXT, KERNEL_CONTEXT, USER_CONTEXT, Values
 
 MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 4, 7, 9, 10, 13
-KSYMBOL, CALLCHAIN_DEFERRED, FINISHED_ROUND = 17, 22, 68
+SWITCH, SWITCH_CPU_WIDE, KSYMBOL, CALLCHAIN_DEFERRED, FINISHED_ROUND = 14, 15, 17, 22, 68
+SWITCH_OUT, PREEMPTED = 1 << 13, 1 << 14
 KERNEL, USER, EXEC, ALREADY_RUNNING, HAS_BUILD_ID = 1, 2, 1 << 13, 1 << 13, 1 << 14
 PAGE = 4096
 READ_EXECUTE, PRIVATE = 5, 2
@@ -112,6 +113,13 @@ class Task:
     def exit(self, **when):
         self._add(EXIT, lambda pack, values: pack("iiiiQ", self.pid, self.pid, self.tid, self.tid,
                                                   values.time), **when)
+
+    def switch(self, out=False, preempted=False, cpu_wide=False, **when):
+        """A switch-in, or with `out` a switch-out."""
+        first = self.recording.events[0]
+        first.flags = (*{*first.flags, "context_switch"},)
+        return self._add(SWITCH_CPU_WIDE if cpu_wide else SWITCH, lambda *_: bytes(8 * cpu_wide),
+                         SWITCH_OUT * out | PREEMPTED * preempted, **when)
 
     def map(self, binary, base=None, name=None, build_id_in="table", **options):
         """Maps the code of a real binary, as the loader would, under its path or `name`.
