@@ -26,9 +26,9 @@ def browser(tmp_path_factory):
 def show(perfq, browser, tmp_path):
     page = tmp_path / "flame.html"
 
-    def open_page(*args):
+    def open_page(*args, **window):
         perfq.run("export", *args, "-o", page)
-        browser.open(page)
+        browser.open(page, **window)
         return page
 
     yield open_page
@@ -73,8 +73,8 @@ def test_hover_has_both_sides(diff):
     assert "−50.00 ms (gone), significant" in diff.text("#tip")
     assert name_at(diff, 0.1, 3) == ""
     name_at(diff, 0.7, 2)
-    assert re.search(r"old\s+50.00 ms\s+20.02%\s+0\s+200\s+new\s+125.0 ms\s+49.95%\s+0\s+500\s+"
-                     r"\+75.00 ms \(\+150.0%\), significant", diff.text("#tip"))
+    assert re.search(r"old\s+50.0 ms\s+20.02%\s+0.0 ms\s+200\s+new\s+125.0 ms\s+49.95%\s+0.0 ms\s+"
+                     r"500\s+\+75.0 ms \(\+150.0%\), significant", diff.text("#tip"))
 
 
 def test_change_is_blue_or_orange_and_one_side_is_striped(diff):
@@ -108,6 +108,7 @@ def test_search_counts_nested_matches_once_and_goes_to_them(diff):
     assert diff.text("#found") == "2 frames: 20.02% → 49.95%"
     diff.press("Enter", "Enter")
     assert diff.text("#tip strong") == "leaf"
+    assert diff.text("#found").startswith("2 of 2 frames")
     diff.press(*"(/")
     assert "Invalid regular expression" in diff.text("#found")
 
@@ -115,7 +116,7 @@ def test_search_counts_nested_matches_once_and_goes_to_them(diff):
 def test_the_table_ranks_by_change_and_leads_to_the_graph(diff):
     rows = table(diff)
     assert {row[0] for row in rows[:2]} == {"faster", "leaf"}
-    assert ["faster", "100.0 ms", "40.04%", "25.00 ms", "9.99%", "−75.00 ms", "−75.0%",
+    assert ["faster", "100.0 ms", "40.04%", "25.0 ms", "9.99%", "−75.0 ms", "−75.0%",
             "significant"] in rows
     assert (rows[-1][0], rows[-1][-1]) == ("same", "within noise")
     diff.click_on("#table tbody tr:last-child button")
@@ -150,6 +151,90 @@ def test_a_huge_profile_says_what_is_left_out(show, browser, workshop, tmp_path)
     assert "103,424 frames, each at most 0.049%" in browser.text("#left-out")
     assert name_at(browser, 0.25, 2) == "a" and "50.00%" in browser.text("#tip")
     browser.press("/", *"hot", "Enter")
-    assert browser.text("#found") == "1 frame: at least 50.00%"
+    assert browser.text("#found") == "1 of 1 frame: at least 50.00%"
     assert browser.text("#tip strong") == "hot"
     assert browser.evaluate("document.querySelector('#viewport').scrollTop") > 150 * ROW_HEIGHT
+
+
+def test_search_ignores_case_and_outer_spaces_and_its_match_outlasts_the_box(diff):
+    for text in (" SLOWER ", " /^SLOWER/ "):
+        diff.press("/", *text)
+        assert diff.text("#found") == "1 frame: 20.02% → 49.95%"
+        diff.press("Enter", "Tab")
+    diff.press("Tab", "ArrowDown")
+    assert diff.text("#tip strong") == diff.text("#chosen") == "leaf"
+
+
+def test_escape_works_wherever_the_focus_is(diff):
+    diff.click(*place(diff, 0.7, 2))
+    diff.press("/", *"leaf")
+    diff.click_on("h1")
+    diff.press("Escape")
+    assert name_at(diff, 0.01, 2) == "faster" and diff.text("#found")
+    diff.press("Escape")
+    assert not diff.text("#found")
+
+
+def test_the_url_keeps_the_settings_and_back_undoes_a_zoom(diff, tmp_path):
+    diff.press("/", *"leaf", "Tab", "ArrowDown", "ArrowDown")
+    diff.click(*place(diff, 0.9, 2))
+    fragment = diff.evaluate("location.hash")
+    diff.go_back()
+    assert name_at(diff, 0.01, 2) == "faster"
+    diff.open(tmp_path / "flame.html", fragment=fragment)
+    assert name_at(diff, 0.01, 2) == "slower" and diff.text("#found").startswith("1 frame")
+    assert diff.evaluate("[byId('search').value, byId('width').value]") == ["leaf", "new"]
+    diff.open(tmp_path / "flame.html", fragment="#zoom=3:other&width=9")
+    assert name_at(diff, 0.99, 2) == "vanished"
+
+
+def test_names_can_be_selected_and_copied(diff):
+    diff.click(*place(diff, 0.7, 2))
+    assert diff.evaluate("""(() => {
+        const clipboardData = new DataTransfer();
+        document.dispatchEvent(new ClipboardEvent("copy", {clipboardData}));
+        return clipboardData.getData("text/plain"); })()""") == "slower"
+    for selector, name in (("#chosen", "slower"), ("#table tr:last-child .name", "same")):
+        box = diff.box(selector)
+        diff.drag(box["left"] + 1, box["y"] + box["height"] / 2, box["right"] - 1)
+        assert diff.evaluate("String(getSelection())") == name
+
+
+def test_a_narrow_dark_window(diff, tmp_path):
+    diff.open(tmp_path / "flame.html", width=380, theme="dark")
+    name = diff.box("#table .name")
+    assert name["width"] > 20 and name["height"] < 30
+    assert diff.evaluate("document.documentElement.scrollWidth") <= 380
+    assert diff.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 26)"
+    assert all(max(colour) < 100 for colour in colours_at(diff, 0.5))
+
+
+def test_the_graph_stays_under_the_pointer_and_the_tip_follows_scrolling(
+        show, browser, workshop, tmp_path):
+    deep, low = ("main", *"ab" * 40), ("main", *"cd" * 13, "low")
+    show(write_stacks(workshop, tmp_path / "perf.data", {deep: 1, low: 1}))
+    assert name_at(browser, 0.7, 27) == "d"
+    browser.settle(f"byId('viewport').scrollTop = {ROW_HEIGHT}")
+    assert browser.text("#tip strong") == "low"
+    browser.click(*place(browser, 0.7, 27))
+    browser.settle()
+    assert name_at(browser, 0.1, 27) == "low"
+
+
+def test_the_heading_names_the_filters_and_is_about_what_they_pass(diff, show, tmp_path):
+    assert not diff.text("#filters") and "within noise" in diff.text("#summary")
+    show(tmp_path / "old.data", tmp_path / "new.data", "--focus", "slower", "--new-tid", "1,2")
+    assert diff.text("#filters") == "Made with --focus slower --new-tid 1,2"
+    show(tmp_path / "old.data", tmp_path / "new.data", "--focus", "slower")
+    assert diff.text("#summary").endswith("+75.0 ms (+150.0%), significant")
+
+
+def test_figures_are_rounded_as_on_the_command_line(perfq, show, browser, workshop, tmp_path):
+    """With samples of 0.25 ms, 1 and 3 of them are exact ties, and so is 1 in 800."""
+    files = [write_stacks(workshop, tmp_path / name, {("main", "tie"): few, ("main", "big"): many})
+             for name, few, many in (("old.data", 1, 799), ("new.data", 15, 4500))]
+    show(*files, "--match", "name")
+    lines = perfq.run("diff", *files, "--match", "name", "-q").stdout.splitlines()
+    for line, row in zip(lines, table(browser), strict=True):
+        assert line.split()[:7] == " ".join([row[1], row[3], row[5], row[6]]).split()
+    assert table(browser)[1][2] == "0.12%"

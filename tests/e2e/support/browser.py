@@ -75,13 +75,17 @@ class Browser:
         assert "error" not in reply, reply
         return reply["result"]
 
-    def open(self, path, width=1200, height=800):
+    def open(self, path, width=1200, height=800, fragment="", theme="light"):
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": theme}])
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
-        self._events.clear()
-        self.call("Page.navigate", url=Path(path).as_uri())
-        while not self._heard("Page.loadEventFired"):
-            self._receive()
+        # Without the blank page, another fragment of the same file would load nothing.
+        for url in ("about:blank", Path(path).as_uri() + fragment):
+            self._events.clear()
+            self.call("Page.navigate", url=url)
+            while not self._heard("Page.loadEventFired"):
+                self._receive()
 
     def evaluate(self, expression):
         result = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
@@ -109,6 +113,20 @@ class Browser:
         self.evaluate(f"document.querySelector({selector!r}).scrollIntoView({{block: 'nearest'}})")
         box = self.box(selector)
         self.click(box["x"] + 5, box["y"] + box["height"] / 2)
+
+    def drag(self, x, y, to_x):
+        self.hover(x, y)
+        for kind, at in (("mousePressed", x), ("mouseMoved", to_x), ("mouseReleased", to_x)):
+            self.call("Input.dispatchMouseEvent", type=kind, x=at, y=y, button="left", clickCount=1)
+
+    def settle(self, action=""):
+        """Runs a script, and waits for a new frame, by when scroll events have been handled."""
+        self.call("Runtime.evaluate", awaitPromise=True, expression=f"""{action};
+            new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))""")
+
+    def go_back(self):
+        self.call("Runtime.evaluate", awaitPromise=True, expression="""new Promise((done) => {
+            addEventListener("popstate", () => done(), {once: true}); history.back(); })""")
 
     def press(self, *keys):
         """Each is a character, or a name such as "Enter"."""

@@ -98,7 +98,7 @@ static struct error *handle_export(struct call *call)
 		pprof_write(query, value, &content);
 		content = base64_of(&content);
 	} else {
-		flame_page_write(query, by_line, value, &content);
+		flame_page_write(query, params, by_line, value, &content);
 	}
 	reply_query(call->result, query, NULL);
 	json_string(call->result, "encoding", is_pprof ? "base64" : "utf-8");

@@ -2,6 +2,7 @@
 
 #include "query/export/flame.h"
 #include "server/methods/query_reply.h"
+#include "server/rpc/params.h"
 
 static const char data_mark[] = "@PROFILE@";
 
@@ -12,6 +13,7 @@ enum {
 struct flame_page {
 	struct json_writer json;
 	const struct flame *flame;
+	const cJSON *params;
 	enum stack_value value;
 	/* Only the names that the page uses, numbered as they come. */
 	id_vec names;
@@ -119,6 +121,16 @@ static const char *shortened(struct pool *pool, const char *text)
 	return pool_printf(pool, "%.*s\xe2\x80\xa6", length, text);
 }
 
+static const char *inlining_mark(const struct query *query, uint32_t function)
+{
+	const struct function_member *old = query->pairs.functions.items[function].sides;
+	const struct function_member *new = old + query->side_count - 1;
+
+	if (old->entry && new->entry && old->inlined != new->inlined)
+		return old->inlined ? "inlined in old" : "inlined in new";
+	return pairs_last_function(query, function)->inlined ? "inlined" : NULL;
+}
+
 static void write_name(struct json_writer *json, struct query *query, const struct frame_name *name)
 {
 	const struct function_member *last = pairs_last_function(query, name->function);
@@ -127,12 +139,71 @@ static void write_name(struct json_writer *json, struct query *query, const stru
 	json_object(json, NULL);
 	json_string(json, "text", shortened(query->pool, name->text));
 	json_string(json, "dso", last->dso);
+	if (name->line == NO_ID && inlining_mark(query, name->function))
+		json_string(json, "inlined", inlining_mark(query, name->function));
 	if (name->line != NO_ID)
 		json_string(json, "function",
 			    shortened(query->pool, frame_names_function(query, name->function)));
 	if (first && first->name && !same_text(first->name, last->entry->name))
 		json_string(json, "was", shortened(query->pool, first->name));
 	json_end_object(json);
+}
+
+static const char *option_value(struct pool *pool, const cJSON *value)
+{
+	const char *text = NULL;
+
+	if (cJSON_IsNumber(value))
+		return pool_printf(pool, "%.15g", value->valuedouble);
+	if (!cJSON_IsArray(value))
+		return cJSON_GetStringValue(value);
+	for (const cJSON *item = value->child; item; item = item->next) {
+		const char *word = cJSON_IsNumber(item) ? pool_printf(pool, "%d", item->valueint)
+							: item->valuestring;
+
+		text = text ? pool_printf(pool, "%s,%s", text, word) : word;
+	}
+	return text;
+}
+
+/* Writes the parameters that choose samples or change their weight, as the options of perfq. */
+static void write_filters_of(struct flame_page *page, const cJSON *owner, const char *prefix)
+{
+	static const char *const filters[][2] = {
+		{"comms", "comms"},
+		{"pid", "pid"},
+		{"tid", "tid"},
+		{"cpu", "cpu"},
+		{"time", "time"},
+		{"focus", "focus"},
+		{"ignore", "ignore"},
+		{"context", "context"},
+		{"dsos", "dsos"},
+		{"symbols", "symbols"},
+		{"max_stack", "max-stack"},
+		{"percentage", "percentage"},
+	};
+	struct pool *pool = page->flame->query->pool;
+
+	for (size_t i = 0; i < COUNT_OF(filters); i++) {
+		const char *value = option_value(pool, params_get(owner, filters[i][0]));
+
+		if (value)
+			json_string(&page->json, NULL,
+				    pool_printf(pool, "--%s%s %s", prefix, filters[i][1],
+						shortened(pool, value)));
+	}
+}
+
+static void write_filters(struct flame_page *page)
+{
+	const cJSON *first = params_get(page->params, "sides")->child;
+
+	json_array(&page->json, "filters");
+	write_filters_of(page, page->params, "");
+	write_filters_of(page, first, first->next ? "old-" : "");
+	write_filters_of(page, first->next, "new-");
+	json_end_array(&page->json);
 }
 
 static void write_data(struct flame_page *page)
@@ -146,6 +217,7 @@ static void write_data(struct flame_page *page)
 	json_bool(json, "by_samples", page->value == VALUE_SAMPLES);
 	json_bool(json, "by_line", flame->names->style.by_line);
 	json_bool(json, "noise_from_runs", query->side_count > 1 && noise_is_from_runs(query, 1));
+	write_filters(page);
 	write_frames(page);
 	write_rows(page);
 	json_array(json, "names");
@@ -160,11 +232,13 @@ static void write_data(struct flame_page *page)
 	json_end_object(json);
 }
 
-void flame_page_write(struct query *query, bool by_line, enum stack_value value, struct buffer *out)
+void flame_page_write(struct query *query, const cJSON *params, bool by_line,
+		      enum stack_value value, struct buffer *out)
 {
 	const struct flame *flame = flame_build(query, by_line, value);
 	struct flame_page page = {.json.out.pool = query->pool,
 				  .flame = flame,
+				  .params = params,
 				  .value = value,
 				  .name_numbers = pool_ids(query->pool, flame->names->list.count)};
 	const char *template = (const char *)flame_page_template;

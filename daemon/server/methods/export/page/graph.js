@@ -1,5 +1,5 @@
 /* Lays out and draws the frames that are in view, and follows the pointer and the keys. */
-/* global byId, lookOf, paintBox, INK, ROOT */
+/* global byId, labelOf, lookOf, paintBox, palette, ROOT */
 /* exported Graph */
 "use strict";
 
@@ -9,26 +9,52 @@ const NARROWEST_LABEL = 26;
 const FADED = 0.35;
 
 class Graph {
-  /* `listener` has describe(frame, x, y), where a null frame means none, and zoomed(frame). */
+  /*
+   * `listener` has describe(frame, x, y), where a null frame means none, chose(frame), and
+   * zoomed(), for when the reader has zoomed. The graph is empty until setWidths() is called.
+   */
   constructor(profile, listener) {
-    Object.assign(this, {profile, listener, zoom: ROOT, cursor: null, matches: null});
+    Object.assign(this, {profile, listener, zoom: ROOT, matches: null});
+    /* The cursor's frame has the tip. The chosen frame is the last that keys or a click picked. */
+    Object.assign(this, {cursor: null, chosen: ROOT, pointer: null});
     this.canvas = byId("graph");
     this.viewport = byId("viewport");
-    this.setWidths(profile.sides);
     this.listen();
   }
 
   listen() {
     const {canvas, viewport} = this;
-    canvas.addEventListener("mousemove", (event) =>
-      this.point(this.frameAt(event), event.clientX, event.clientY));
-    canvas.addEventListener("mouseleave", () => this.point(null));
-    canvas.addEventListener("blur", () => this.point(null));
-    canvas.addEventListener("click", (event) => this.zoomTo(this.frameAt(event) ?? this.zoom));
+    canvas.addEventListener("mousemove", (event) => this.hover(event));
+    canvas.addEventListener("mouseleave", () => this.hover(null));
+    canvas.addEventListener("click", (event) => this.click(event));
     canvas.addEventListener("keydown", (event) => this.press(event));
-    viewport.addEventListener("scroll", () => this.draw());
+    document.addEventListener("focusout", () => this.pointer || this.point(null));
+    document.addEventListener("scroll", () => this.followScroll(), {capture: true});
     window.addEventListener("resize", () => this.layOut());
     new ResizeObserver(() => this.draw()).observe(viewport);
+  }
+
+  /* `pointer` has clientX and clientY, or is null when the pointer has left. */
+  hover(pointer) {
+    this.pointer = pointer;
+    this.point(pointer && this.frameAt(pointer), pointer?.clientX, pointer?.clientY);
+  }
+
+  /* The graph neither scrolls nor shrinks, so that the frame stays under the pointer. */
+  click(pointer) {
+    const frame = this.frameAt(pointer);
+    if (frame === null)
+      return;
+    this.zoomTo(frame, this.viewport.scrollTop + this.viewport.clientHeight);
+    this.hover(pointer);
+  }
+
+  followScroll() {
+    this.draw();
+    if (this.pointer)
+      this.hover(this.pointer);
+    else if (this.cursor !== null)
+      this.pointAt(this.cursor);
   }
 
   /* A frame is as wide as its cost on these sides together. */
@@ -44,21 +70,38 @@ class Graph {
     }
     while (this.zoom !== ROOT && !this.width[this.zoom])
       this.zoom = parent[this.zoom];
-    this.zoomTo(this.zoom);
+    this.layOut();
+    this.reveal(this.zoom);
+    this.choose(this.zoom);
+    this.hover(null);
   }
 
-  zoomTo(frame) {
+  zoomTo(frame, leastHeight) {
+    const isNew = frame !== this.zoom;
     this.zoom = frame;
-    this.layOut();
-    this.reveal(frame);
-    this.listener.zoomed(frame);
+    this.layOut(leastHeight);
+    this.choose(frame);
+    if (isNew)
+      this.listener.zoomed();
+  }
+
+  zoomOut() {
+    const from = this.chosen;
+    this.zoomTo(ROOT);
+    this.goTo(this.boxOf(from) ? from : ROOT);
+  }
+
+  choose(frame) {
+    this.chosen = frame;
+    this.draw();
+    this.listener.chose(frame);
   }
 
   /*
    * Frames that are too narrow for this zoom, and all below them, get no box. A box is measured in
    * parts of the whole width, because that changes whenever a scroll bar comes or goes.
    */
-  layOut() {
+  layOut(leastHeight = 0) {
     const {profile, zoom} = this;
     const scale = 1 / this.width[zoom];
     const narrowest = NARROWEST_BOX / (innerWidth || 1);
@@ -74,13 +117,14 @@ class Graph {
       }
       frame = width >= narrowest ? frame + 1 : profile.end[frame];
     }
-    byId("extent").style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    this.height = Math.max(leastHeight, this.rows.length * ROW_HEIGHT);
+    byId("extent").style.height = `${this.height}px`;
     this.draw();
   }
 
   draw() {
     const {canvas, viewport} = this;
-    const height = Math.min(viewport.clientHeight, this.rows.length * ROW_HEIGHT);
+    const height = Math.min(viewport.clientHeight, this.height);
     canvas.style.height = `${height}px`;
     this.pixels = viewport.clientWidth;
     canvas.width = this.pixels * devicePixelRatio;
@@ -98,7 +142,8 @@ class Graph {
   drawBox(context, {frame, ...parts}, y) {
     const [x, width] = [parts.x * this.pixels, parts.width * this.pixels];
     const matches = this.matches && this.matches.has(frame);
-    const outline = frame === this.cursor ? 2 : matches ? 1 : 0;
+    const isMarked = frame === this.cursor || (frame === this.chosen && frame !== this.zoom);
+    const outline = isMarked ? 2 : matches ? 1 : 0;
     const faded = !outline && (this.matches || frame < this.zoom);
     const box = {x, y, width: width > 3 ? width - 1 : width, height: ROW_HEIGHT - 1};
     context.globalAlpha = faded ? FADED : 1;
@@ -106,12 +151,16 @@ class Graph {
     if (width < NARROWEST_LABEL)
       return;
     context.globalAlpha = faded ? 2 * FADED : 1;
-    context.fillStyle = INK;
-    context.fillText(Graph.fit(context, this.profile.name(frame).text, width - 8), x + 4,
+    context.fillStyle = palette().ink;
+    context.fillText(Graph.fit(context, labelOf(this.profile.name(frame)), width - 8), x + 4,
       y + ROW_HEIGHT / 2);
   }
 
-  static fit(context, text, room) {
+  /* Template arguments go first, so that the function's own name stays. */
+  static fit(context, label, room) {
+    let text = label;
+    for (let last; text !== last && context.measureText(text).width > room;)
+      [last, text] = [text, text.replace(/(?<!operator<?)<[^<>]*>/g, "‹…›")];
     let fitted = text;
     for (let length = text.length, width; length && (width = context.measureText(fitted).width) >
       room; fitted = length ? `${text.slice(0, length)}…` : "")
@@ -119,9 +168,12 @@ class Graph {
     return fitted;
   }
 
-  frameAt({offsetX, offsetY}) {
-    const row = this.rows[Math.floor((offsetY + this.viewport.scrollTop) / ROW_HEIGHT)] || [];
-    const part = offsetX / this.pixels;
+  frameAt({clientX, clientY}) {
+    const {left, top, bottom} = this.canvas.getBoundingClientRect();
+    const row = this.rows[Math.floor((clientY - top + this.viewport.scrollTop) / ROW_HEIGHT)];
+    const part = (clientX - left) / this.pixels;
+    if (!row || clientY < top || clientY >= bottom)
+      return null;
     return row.find(({x, width}) => part >= x && part < x + width)?.frame ?? null;
   }
 
@@ -147,7 +199,7 @@ class Graph {
 
   /* Puts the cursor on a frame, with the widest zoom that shows it if this one does not. */
   goTo(frame) {
-    const {parent, depth} = this.profile;
+    const {parent} = this.profile;
     if (!this.boxOf(frame)) {
       let around = frame;
       while (around !== ROOT && this.width[parent[around]] < 200 * this.width[frame])
@@ -155,10 +207,20 @@ class Graph {
       this.zoomTo(around);
     }
     this.reveal(frame);
-    const {x, width} = this.boxOf(frame);
-    const {left, top} = this.viewport.getBoundingClientRect();
-    this.point(frame, left + (x + Math.min(width / 2, 0.2)) * this.pixels,
-      top + (depth[frame] + 0.5) * ROW_HEIGHT - this.viewport.scrollTop);
+    this.choose(frame);
+    this.pointer = null;
+    this.pointAt(frame);
+  }
+
+  /* Shows the tip at a frame, unless that is scrolled out of view. */
+  pointAt(frame) {
+    const box = this.boxOf(frame);
+    const {left, top, bottom} = this.viewport.getBoundingClientRect();
+    const y = top + (this.profile.depth[frame] + 0.5) * ROW_HEIGHT - this.viewport.scrollTop;
+    if (box && y >= Math.max(top, 0) && y < bottom)
+      this.point(frame, left + (box.x + Math.min(box.width / 2, 0.2)) * this.pixels, y);
+    else
+      this.point(null);
   }
 
   neighbour(frame, step) {
@@ -173,7 +235,7 @@ class Graph {
   }
 
   press(event) {
-    const from = this.cursor ?? this.zoom;
+    const from = this.cursor ?? this.chosen;
     const zoomTo = (frame) => {
       this.zoomTo(frame);
       return from;
@@ -184,10 +246,6 @@ class Graph {
       ArrowLeft: () => this.neighbour(from, -1),
       ArrowRight: () => this.neighbour(from, 1),
       Enter: () => zoomTo(from),
-      Escape: () => {
-        this.zoomTo(ROOT);
-        return this.boxOf(from) ? from : ROOT;
-      },
     }[event.key];
     if (!move || event.altKey || event.ctrlKey || event.metaKey)
       return;
@@ -195,10 +253,11 @@ class Graph {
     this.goTo(move() ?? from);
   }
 
-  /* `frames` is null for no search. Returns those that have a width, the widest first. */
+  /* `frames` is undefined for no search. Returns those that have a width, the widest first. */
   highlight(frames) {
     this.matches = frames && new Set(frames);
-    this.draw();
+    this.choose(this.zoom);
+    this.hover(null);
     return (frames || []).filter((frame) => this.width[frame])
       .sort((a, b) => this.width[b] - this.width[a]);
   }

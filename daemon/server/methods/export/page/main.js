@@ -1,35 +1,7 @@
-/* Fills in the page, and joins its controls to the graph. */
-/* global byId, changeClass, describeFrame, element, formatAmount, formatChange, formatPercent,
-   Graph, legendOf, plural, Profile, ROOT, showTable, verdictOf */
+/* Fills in the page, joins its controls to the graph, and keeps their settings in the URL. */
+/* global byId, DARK, describeFrame, Graph, labelOf, legendOf, plural, Profile, ROOT, Search,
+   showHeading, showTable */
 "use strict";
-
-/* The shortest ends of the paths that tell the sides apart. */
-function sideNames(sides) {
-  const paths = sides.map(({files}) => files[0].split("/"));
-  const tails = (length) => paths.map((path) => path.slice(-length).join("/"));
-  const length = paths[0].findIndex((_, i) => new Set(tails(i + 1)).size === paths.length) + 1;
-  return tails(length || 1).map((tail, side) => sides[side].files.length === 1 ? tail :
-    `${tail} and ${plural(sides[side].files.length - 1, "more run")}`);
-}
-
-function showHeading({sides, warnings}) {
-  const [first, second] = sides;
-  const events = new Set(sides.map((side) => side.event));
-  const totals = sides.map(({period, unit, samples}) =>
-    `${formatAmount(period, unit)} (${plural(samples, "sample")})`);
-  document.title = byId("title").textContent = sideNames(sides).join(" → ");
-  byId("summary").append(`${[...events].join(" → ")}: ${totals.join(" → ")}`);
-  if (second) {
-    const {absolute, relative} = formatChange(first.period, second.period, second.unit);
-    byId("summary").append(", ",
-      element("span", changeClass(first.period, second.period, second.significant),
-        `${absolute} (${relative}), ${verdictOf(second.significant)}`));
-  }
-  const box = byId("warnings");
-  box.hidden = !warnings.length;
-  box.querySelector("summary").textContent = plural(warnings.length, "warning");
-  box.querySelector("ul").append(...warnings.map((warning) => element("li", "", warning)));
-}
 
 function leftOutNote({count, data: {frames}}) {
   if (frames.left_out)
@@ -39,7 +11,7 @@ function leftOutNote({count, data: {frames}}) {
   return count === 1 ? "No samples pass the filters." : "";
 }
 
-function showTip(profile, frame, x, y) {
+function showTip(frame, x, y) {
   const tip = byId("tip");
   const gap = 14;
   const {clientWidth, clientHeight} = document.documentElement;
@@ -52,76 +24,88 @@ function showTip(profile, frame, x, y) {
   tip.style.top = `${Math.max(0, fitsBelow ? y + gap : y - gap - tip.offsetHeight)}px`;
 }
 
-/* Names are full of what is special in a pattern, so only /this/ is taken as one. */
-function testOf(text) {
-  const pattern = /^\/(.+)\/$/.exec(text);
-  const regex = pattern && new RegExp(pattern[1]);
-  const passes = (name) =>
-    regex ? regex.test(name) : name.toLowerCase().includes(text.toLowerCase());
-  return (name) => [name.text, name.function, name.was].filter(Boolean).some(passes);
+/* Text on a canvas cannot be selected, so the chosen frame's name also stands under it. */
+function showChoice(frame) {
+  byId("chosen").textContent = frame === ROOT ? "" : labelOf(profile.name(frame));
+  byId("reset").disabled = graph.zoom === ROOT;
 }
 
-class Search {
-  constructor(profile, graph) {
-    Object.assign(this, {profile, graph, input: byId("search"), test: null, hits: [], next: 0});
-    this.input.addEventListener("input", () => this.read());
-    this.input.addEventListener("blur", () => graph.point(null));
-    this.input.addEventListener("keydown", ({key}) => key === "Enter" && this.step());
-    document.addEventListener("keydown", (event) => {
-      if (event.key === "/" && event.target !== this.input) {
-        event.preventDefault();
-        this.input.focus();
-        this.input.select();
-      }
-    });
-  }
+function copyName(event) {
+  const frame = graph.cursor ?? graph.chosen;
+  if (frame === ROOT || String(getSelection()))
+    return;
+  event.clipboardData.setData("text/plain", profile.name(frame).text);
+  event.preventDefault();
+}
 
-  read() {
-    try {
-      this.run(this.input.value ? testOf(this.input.value) : null);
-    } catch (error) {
-      this.run(null);
-      byId("found").textContent = error.message;
-    }
-  }
+function addressOfSettings() {
+  const settings = Object.entries({
+    zoom: graph.zoom === ROOT ? "" : `${graph.zoom}:${profile.name(graph.zoom).text}`,
+    search: search.text,
+    width: byId("width").value === "both" ? "" : byId("width").value,
+  });
+  return `#${new URLSearchParams(settings.filter(([, value]) => value))}`;
+}
 
-  run(test) {
-    const found = test && this.profile.find(test);
-    const bound = this.profile.data.frames.left_out ? "at least " : "";
-    Object.assign(this, {test, hits: this.graph.highlight(found && found.frames), next: 0});
-    byId("found").textContent = !found ? "" :
-      `${plural(found.frames.length, "frame")}: ${bound}` +
-      found.shares.map(formatPercent).join(" → ");
-  }
+const saveSettings = () => history.replaceState(null, "", addressOfSettings());
 
-  step() {
-    if (this.hits.length)
-      this.graph.goTo(this.hits[this.next++ % this.hits.length]);
-  }
+/* A page that was exported anew has other frame numbers, which the name gives away. */
+function frameOfSetting(setting) {
+  const [, number, text] = /^(\d+):(.*)$/s.exec(setting) || [];
+  return number < profile.count && profile.name(Number(number)).text === text ?
+    Number(number) : ROOT;
+}
 
-  showName(number) {
-    this.input.value = this.profile.data.names[number].text;
-    this.run((_, other) => other === number);
-    this.input.scrollIntoView({block: "nearest"});
-    this.graph.canvas.focus({preventScroll: true});
-    this.step();
-  }
+function applyWidth(name) {
+  const side = profile.compares ? ["old", "new"].indexOf(name) : -1;
+  byId("width").value = side < 0 ? "both" : name;
+  graph.setWidths(side < 0 ? profile.sides : [profile.sides[side]]);
+}
+
+function restoreSettings() {
+  const settings = new URLSearchParams(location.hash.slice(1));
+  graph.zoom = frameOfSetting(settings.get("zoom"));
+  applyWidth(settings.get("width"));
+  search.run(settings.get("search") || "");
+}
+
+function showLegend() {
+  byId("legend").replaceChildren(...legendOf(profile));
+}
+
+/* In the search box, Esc first clears the text. */
+function backOut(event) {
+  if (event.key !== "Escape" || (event.target === search.input && search.input.value))
+    return;
+  if (graph.zoom === ROOT)
+    search.type("");
+  else
+    graph.zoomOut();
 }
 
 const profile = new Profile(JSON.parse(byId("profile").textContent));
-showHeading(profile.data);
-byId("legend").append(...legendOf(profile));
+showHeading(profile);
+showLegend();
 byId("left-out").textContent = leftOutNote(profile);
 byId("width-choice").hidden = !profile.compares;
 showTable(profile, (name) => search.showName(name));
 
 const graph = new Graph(profile, {
-  describe: (frame, x, y) => showTip(profile, frame, x, y),
-  zoomed: (frame) => byId("reset").disabled = frame === ROOT,
+  describe: showTip,
+  chose: showChoice,
+  zoomed: () => history.pushState(null, "", addressOfSettings()),
 });
-const search = new Search(profile, graph);
-byId("reset").addEventListener("click", () => graph.zoomTo(ROOT));
-byId("width").addEventListener("change", ({target: {value}}) => {
-  graph.setWidths(value === "both" ? profile.sides : [profile.sides[value]]);
-  search.run(search.test);
+const search = new Search(profile, graph, saveSettings);
+restoreSettings();
+byId("reset").addEventListener("click", () => graph.zoomOut());
+byId("width").addEventListener("change", ({target}) => {
+  applyWidth(target.value);
+  search.type(search.input.value);
+});
+document.addEventListener("keydown", backOut);
+document.addEventListener("copy", copyName);
+window.addEventListener("popstate", restoreSettings);
+DARK.addEventListener("change", () => {
+  showLegend();
+  graph.draw();
 });

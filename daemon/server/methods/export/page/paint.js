@@ -3,50 +3,59 @@
  * colour blindness. Stripes and outlines say the rest, so that no meaning rests on hue alone.
  */
 /* global element, ROOT */
-/* exported lookOf, paintBox, legendOf, INK */
+/* exported lookOf, paintBox, legendOf, palette, DARK */
 "use strict";
 
-const INK = "#14171a";
-const NEUTRAL = [226, 228, 231];
-const MORE = [244, 132, 32];
-const LESS = [84, 162, 232];
+const DARK = matchMedia("(prefers-color-scheme: dark)");
+/* The colours of binaries are Okabe and Ito's, lightened or darkened to carry text. */
+const LIGHT_PALETTE = {
+  ink: "#14171a", stripe: "#ffffff99", blank: "#fff",
+  neutral: [226, 228, 231], more: [244, 132, 32], less: [84, 162, 232],
+  binaries: ["#f2bb54", "#8ecdf0", "#6fc9ae", "#f3ec8a", "#e0aac9"], otherBinaries: "#cfd3d8",
+};
+const DARK_PALETTE = {
+  ink: "#f4f6f8", stripe: "#00000059", blank: "#14171a",
+  neutral: [62, 66, 71], more: [178, 82, 6], less: [28, 106, 186],
+  binaries: ["#8f6200", "#1f6a96", "#0b7057", "#6b6614", "#8c4a6f"], otherBinaries: "#4a5057",
+};
+const palette = () => DARK.matches ? DARK_PALETTE : LIGHT_PALETTE;
 const WITHIN_NOISE = 0.16;
 
 function blend(to, part) {
-  return `rgb(${NEUTRAL.map((from, i) => Math.round(from + (to[i] - from) * part))})`;
+  return `rgb(${palette().neutral.map((from, i) => Math.round(from + (to[i] - from) * part))})`;
 }
 
 /* Half or twice the cost has the full colour. */
 function lookOfChange(before, after, significant) {
   const size = Math.min(1, 2 * Math.abs(after - before) / (Math.max(before, after) || 1));
   return {
-    fill: blend(after > before ? MORE : LESS, significant ? 0.3 + 0.7 * size : WITHIN_NOISE * size),
+    fill: blend(after > before ? palette().more : palette().less,
+      significant ? 0.3 + 0.7 * size : WITHIN_NOISE * size),
     stripes: !before === !after ? 0 : before ? -1 : 1,
   };
 }
 
-/* The binaries with most frames get a colour each: Okabe and Ito's, lightened to carry text. */
-const BINARY_COLOURS = ["#f2bb54", "#8ecdf0", "#6fc9ae", "#f3ec8a", "#e0aac9"];
-const OTHER_BINARIES = "#cfd3d8";
-let binaryColours;
+let colouredBinaries;
 
-function coloursOfBinaries(profile) {
-  if (binaryColours)
-    return binaryColours;
+/* The binaries that cover most of the graph get a colour each. */
+function largestBinaries(profile) {
+  if (colouredBinaries)
+    return colouredBinaries;
   const areas = new Map();
   for (let frame = ROOT + 1; frame < profile.count; frame++) {
     const {dso} = profile.name(frame);
     areas.set(dso, (areas.get(dso) || 0) + profile.sides[0].total[frame]);
   }
-  const largest = [...areas].sort((a, b) => b[1] - a[1]).slice(0, BINARY_COLOURS.length);
-  binaryColours = new Map(largest.map(([dso], rank) => [dso, BINARY_COLOURS[rank]]));
-  return binaryColours;
+  colouredBinaries = [...areas.keys()].sort((a, b) => areas.get(b) - areas.get(a))
+    .slice(0, palette().binaries.length);
+  return colouredBinaries;
 }
 
 function lookOf(profile, frame) {
   if (profile.compares)
     return lookOfChange(...profile.totals(frame), profile.significant.has(frame));
-  return {fill: coloursOfBinaries(profile).get(profile.name(frame).dso) || OTHER_BINARIES};
+  const rank = largestBinaries(profile).indexOf(profile.name(frame).dso);
+  return {fill: palette().binaries[rank] || palette().otherBinaries};
 }
 
 function paintStripes(context, {x, y, width, height}, slant) {
@@ -59,7 +68,7 @@ function paintStripes(context, {x, y, width, height}, slant) {
     context.moveTo(at, y + height);
     context.lineTo(at + slant * height, y);
   }
-  context.strokeStyle = "#ffffff99";
+  context.strokeStyle = palette().stripe;
   context.lineWidth = 2;
   context.stroke();
   context.restore();
@@ -71,7 +80,7 @@ function paintBox(context, box, {fill, stripes, outline}) {
   if (stripes && box.width > 3)
     paintStripes(context, box, stripes);
   if (outline) {
-    context.strokeStyle = INK;
+    context.strokeStyle = palette().ink;
     context.lineWidth = outline;
     context.strokeRect(box.x + outline / 2, box.y + outline / 2,
       Math.max(0, box.width - outline), box.height - outline);
@@ -94,8 +103,8 @@ function legendOf(profile) {
     ["within noise", ...changes(false, 50, 100, 200)],
     ["new", lookOfChange(0, 1, true)],
     ["gone", lookOfChange(1, 0, true)],
-  ] : [...coloursOfBinaries(profile)].map(([dso, fill]) => [dso, {fill}]);
-  if (entries.length === BINARY_COLOURS.length && !profile.compares)
-    entries.push(["other binaries", {fill: OTHER_BINARIES}]);
-  return [...entries, ["search match", {fill: "#fff", outline: 1}]].map(legendEntry);
+  ] : largestBinaries(profile).map((dso, rank) => [dso, {fill: palette().binaries[rank]}]);
+  if (entries.length === palette().binaries.length && !profile.compares)
+    entries.push(["other binaries", {fill: palette().otherBinaries}]);
+  return [...entries, ["search match", {fill: palette().blank, outline: 1}]].map(legendEntry);
 }

@@ -1,7 +1,7 @@
 /* The table under the graph, and the figures of one frame. */
 /* global byId, changeClass, element, formatAmount, formatChange, formatCount, formatPercent,
-   plural, tableRow */
-/* exported showTable, describeFrame, verdictOf */
+   labelOf, plural, scaleFor, tableRow */
+/* exported showTable, describeChange, describeFrame */
 "use strict";
 
 const FIRST_ROWS = 25;
@@ -13,23 +13,24 @@ function placeOf(name) {
   return [name.function, name.dso, name.was && `was ${name.was}`].filter(Boolean).join(" · ");
 }
 
-function changeCells([before, after], unit) {
+function changeCells([before, after], scale) {
   const className = changeClass(before.period, after.period, after.significant);
-  const {absolute, relative} = formatChange(before.period, after.period, unit);
+  const {absolute, relative} = formatChange(before.period, after.period, scale);
   return [element("td", className, absolute), element("td", className, relative),
     element("td", after.significant ? "" : "noise", verdictOf(after.significant))];
 }
 
-function rowOf(data, row, onChoice) {
+function rowOf(data, row, scales, onChoice) {
   const name = data.names[row.name];
-  const button = element("button", "", name.text);
-  button.title = `Find in the graph: ${name.text}`;
+  const text = Object.assign(element("span", "name", labelOf(name)), {title: name.text});
+  const button = element("button", "", "Find");
+  button.setAttribute("aria-label", `Find in the graph: ${name.text}`);
   button.addEventListener("click", () => onChoice(row.name));
   return tableRow("td", [
-    element("td", "", button, element("span", "faint", placeOf(name))),
+    element("td", "", text, element("span", "faint", placeOf(name)), button),
     ...row.sides.flatMap((cell, side) =>
-      [formatAmount(cell.period, data.sides[side].unit), formatPercent(cell.share)]),
-    ...row.sides.length > 1 ? changeCells(row.sides, data.sides[1].unit) :
+      [formatAmount(cell.period, scales[side]), formatPercent(cell.share)]),
+    ...row.sides.length > 1 ? changeCells(row.sides, scales[1]) :
       [formatCount(row.sides[0].samples)],
   ]);
 }
@@ -50,9 +51,11 @@ function tableNote({data, compares}, shown) {
 function showTable(profile, onChoice) {
   const {data, compares} = profile;
   const body = byId("table").tBodies[0];
+  const periods = data.rows.flatMap((row) => row.sides.map((cell) => cell.period));
+  const scales = data.sides.map(({unit}) => scaleFor(unit, ...periods));
   const addRows = (count) => {
     const rows = data.rows.slice(body.rows.length, body.rows.length + count);
-    body.append(...rows.map((row) => rowOf(data, row, onChoice)));
+    body.append(...rows.map((row) => rowOf(data, row, scales, onChoice)));
     byId("more").hidden = body.rows.length === data.rows.length;
     byId("table-note").textContent = tableNote(profile, body.rows.length);
   };
@@ -60,30 +63,31 @@ function showTable(profile, onChoice) {
   byId("table").tHead.append(tableRow("th", [data.by_line ? "Line" : "Function", ...compares ?
     ["Old", "Share", "New", "Share", "Change", "Relative", "Verdict"] :
     ["Cost", "Share", "Samples"]]));
+  byId("table").classList.toggle("compares", compares);
   byId("more").addEventListener("click", () => addRows(MORE_ROWS));
   addRows(FIRST_ROWS);
 }
 
-function describeChange(profile, frame) {
-  const [before, after] = profile.totals(frame);
-  const significant = profile.significant.has(frame);
-  const {absolute, relative} = formatChange(before, after, profile.sides[1].unit);
-  return element("div", changeClass(before, after, significant),
+function describeChange([before, after], scale, significant) {
+  const {absolute, relative} = formatChange(before, after, scale);
+  return element("span", changeClass(before, after, significant),
     `${absolute} (${relative}), ${verdictOf(significant)}`);
 }
 
 function describeFrame(profile, frame) {
   const name = profile.name(frame);
   const labels = profile.compares ? ["old", "new"] : [""];
-  const figures = profile.sides.map(({total, self, samples, unit}, side) => tableRow("td", [
-    labels[side], formatAmount(total[frame], unit),
+  const totals = profile.totals(frame);
+  const scales = profile.sides.map(({unit}) => scaleFor(unit, ...totals));
+  const figures = profile.sides.map(({total, self, samples}, side) => tableRow("td", [
+    labels[side], formatAmount(total[frame], scales[side]),
     formatPercent(profile.share(side, total[frame])),
-    formatAmount(self[frame], unit), formatCount(samples[frame]),
+    formatAmount(self[frame], scales[side]), formatCount(samples[frame]),
   ]));
   return [
-    element("strong", "", name.text),
+    element("strong", "", labelOf(name)),
     element("div", "faint", placeOf(name)),
     element("table", "", tableRow("th", ["", "Total", "Share", "Own", "Samples"]), ...figures),
-    profile.compares ? describeChange(profile, frame) : "",
+    profile.compares ? describeChange(totals, scales[1], profile.significant.has(frame)) : "",
   ];
 }

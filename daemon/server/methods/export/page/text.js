@@ -1,6 +1,6 @@
 /* Figures as text, and text as elements. Nothing on the page is ever parsed as HTML. */
 /* exported byId, element, tableRow, formatCount, formatAmount, formatPercent, formatChange,
-   changeClass, plural */
+   changeClass, labelOf, plural, scaleFor */
 "use strict";
 
 const byId = (id) => document.getElementById(id);
@@ -17,26 +17,50 @@ function tableRow(tag, cells) {
   return element("tr", "", ...cells.map((cell) => cell.tagName ? cell : element(tag, "", cell)));
 }
 
-const formatCount = (count) => Math.round(count).toLocaleString("en-US");
-const plural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
-const formatPercent = (percent) =>
-  percent > 0 && percent < 0.005 ? "<0.01%" : `${percent.toFixed(2)}%`;
+const labelOf = ({text, inlined}) => inlined ? `${text} [${inlined}]` : text;
 
-function formatAmount(amount, unit) {
-  if (unit !== "ns" || amount === 0)
-    return formatCount(amount);
-  const [size, name] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => amount >= size) ||
-    [1, "ns"];
-  return `${(amount / size).toFixed(amount < 100 * size ? 2 : 1)} ${name}`;
+/* Like printf, and unlike toFixed, this rounds an exact tie to the even digit. */
+function rounded(size, decimals) {
+  const isTie = size * 2 ** (decimals + 1) % 2 === 1;
+  const unit = 10 ** decimals;
+  return (isTie ? 2 * Math.round(size * unit / 2) / unit : size).toFixed(decimals)
+    .replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 
+function signed(number, decimals) {
+  const digits = rounded(Math.abs(number), decimals);
+  return (!/[1-9]/.test(digits) ? "" : number < 0 ? "−" : "+") + digits;
+}
+
+const formatCount = (count) => rounded(count, 0);
+const plural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+const formatPercent = (percent) => `${rounded(percent, 2)}%`;
+
+/* One unit for amounts that stand together, by the rule of client/render/figures.c. */
+function scaleFor(unit, ...amounts) {
+  const largest = Math.max(0, ...amounts);
+  const suffixes = unit === "ns" ? [" ns", " µs", " ms", " s"] : ["", " K", " M", " G", " T", " P"];
+  let power = 0;
+  if (largest < (unit === "ns" ? 1e4 : 1e7))
+    return {divisor: 1, decimals: 0, suffix: suffixes[0]};
+  while (power + 1 < suffixes.length && largest / 1000 ** power >= 1e4)
+    power++;
+  const divisor = 1000 ** power;
+  return {divisor, decimals: largest / divisor < 100 ? 2 : 1, suffix: suffixes[power]};
+}
+
+const formatAmount = (amount, {divisor, decimals, suffix}) =>
+  rounded(amount / divisor, decimals) + suffix;
+
 /* The difference, and how it compares with what was there before. */
-function formatChange(before, after, unit) {
-  const sign = after > before ? "+" : after < before ? "−" : "";
-  const size = Math.abs(after - before);
-  const relative = !size ? "0%" : !before ? "new" : !after ? "gone" :
-    `${sign}${(100 * size / before).toFixed(1)}%`;
-  return {absolute: sign + formatAmount(size, unit), relative};
+function formatChange(before, after, {divisor, decimals, suffix}) {
+  const ratio = before === after ? 1 : after / before;
+  const growth = ratio >= 10 ? `${rounded(ratio, ratio < 100 ? 1 : 0)}x` :
+    `${signed((ratio - 1) * 100, 1)}%`;
+  return {
+    absolute: signed((after - before) / divisor, decimals) + suffix,
+    relative: !before === !after ? growth : before ? "gone" : "new",
+  };
 }
 
 function changeClass(before, after, significant) {
