@@ -119,10 +119,12 @@ static void gather_side(void *context, size_t side)
 	for (uint32_t run = 0; run < query->run_count; run++)
 		if (query->runs[run].side == side)
 			add_run(&gatherer, &blocks->flow->runs[run]);
-	vec_each (block, &gatherer.side.blocks)
+	vec_each (block, &gatherer.side.blocks) {
+		gatherer.side.sum_of_averages += block_average(block);
 		if (!query->request->relative ||
 		    !query->pairs.functions.items[block->function].hidden)
 			gatherer.side.total += amount_of(blocks, block);
+	}
 	blocks->sides[side] = gatherer.side;
 }
 

@@ -28,6 +28,7 @@ struct block {
 struct block_side {
 	VEC(struct block) blocks;
 	uint64_t total; /* of cycles, or without them of passes */
+	double sum_of_averages;
 };
 
 struct block_row {
@@ -43,14 +44,44 @@ struct blocks {
 	VEC(struct block_row) rows;
 };
 
+typedef VEC(const struct block_row *) block_row_vec;
+
+/* Rows that the order cannot tell apart are sorted by their greater share. */
+enum block_order {
+	BLOCKS_BY_OLD_SHARE,
+	BLOCKS_BY_AVERAGE_CHANGE,
+	BLOCKS_BY_GREATER_SHARE,
+};
+
 struct blocks *blocks_gather(const struct flow *flow);
 /* Makes the rows, in no special order. */
 void blocks_pair(struct blocks *blocks);
+/* The rows that pass the filter, highest first. */
+block_row_vec blocks_rank(const struct blocks *blocks, enum block_order order,
+			  struct flow_filter filter);
 double block_share(const struct blocks *blocks, uint32_t side, const struct block *block);
 
 static inline double block_average(const struct block *block)
 {
 	return (double)block->cycles / (double)block->count;
+}
+
+/* A percentage of the sum of the averages of all the side's blocks. */
+static inline double block_average_share(const struct blocks *blocks, uint32_t side,
+					 const struct block *block)
+{
+	return 100 * block_average(block) / blocks->sides[side].sum_of_averages;
+}
+
+/* The row must have both sides. */
+static inline double block_row_average_change(const struct block_row *row)
+{
+	return block_average(row->sides[1]) - block_average(row->sides[0]);
+}
+
+static inline double block_row_delta(const struct blocks *blocks, const struct block_row *row)
+{
+	return block_share(blocks, 1, row->sides[1]) - block_share(blocks, 0, row->sides[0]);
 }
 
 /* perf knows no start for a block of one instruction either, and shows that of the function. */

@@ -18,6 +18,18 @@ enum flow_status {
 	FLOW_STATUS_COUNT
 };
 
+/* Which streams or blocks are shown. */
+struct flow_filter {
+	double percent_limit;
+	bool baseline_only;
+};
+
+static inline bool flow_filter_passes(struct flow_filter filter, enum flow_status status,
+				      double share)
+{
+	return share >= filter.percent_limit && (status <= FLOW_CHANGED || !filter.baseline_only);
+}
+
 enum mark {
 	MARK_EDITED = 1,      /* a source line was edited, added or removed */
 	MARK_SET_ASIDE = 2,   /* in a function that was named, or found, to be changed */

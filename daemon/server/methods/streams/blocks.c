@@ -5,17 +5,10 @@
 #include "server/methods/streams/flow_reply.h"
 #include "server/rpc/params.h"
 
-struct ranked_block {
-	double rank, share;
-	const struct block_row *row;
-};
-
 struct blocks_reply {
 	struct call *call;
 	struct query *query;
 	const struct blocks *blocks;
-	VEC(struct ranked_block) ranked;
-	double sums_of_averages[FLOW_SIDES];
 };
 
 struct block_place {
@@ -77,7 +70,7 @@ static void reply_block(const struct blocks_reply *answer, uint32_t side, const 
 	reply_if_known(json, "cycles", timed, (double)block->cycles / runs);
 	reply_if_known(json, "average_cycles", timed, block_average(block));
 	reply_if_known(json, "average_share", timed,
-		       timed ? 100 * block_average(block) / answer->sums_of_averages[side] : 0);
+		       timed ? block_average_share(answer->blocks, side, block) : 0);
 	if (timed && params_flag(answer->call->params, "cycles_hist")) {
 		json_array(json, "observations");
 		for (size_t i = 0; i < LESSER(block->count, BLOCK_OBSERVATIONS); i++)
@@ -85,11 +78,6 @@ static void reply_block(const struct blocks_reply *answer, uint32_t side, const 
 		json_end_array(json);
 	}
 	json_end_object(json);
-}
-
-static double average_change(const struct block_row *row)
-{
-	return block_average(row->sides[1]) - block_average(row->sides[0]);
 }
 
 static void reply_row(const struct blocks_reply *answer, const struct block_row *row)
@@ -104,12 +92,10 @@ static void reply_row(const struct blocks_reply *answer, const struct block_row 
 	if (old && new) {
 		json_string(json, "match", old->paired_by_offset ? "offset" : "line");
 		reply_if_known(json, "average_change", answer->blocks->has_cycles,
-			       average_change(row));
+			       block_row_average_change(row));
 	}
 	if (answer->query->side_count == FLOW_SIDES)
-		json_real(json, "delta",
-			  block_share(answer->blocks, 1, new) -
-				  block_share(answer->blocks, 0, old));
+		json_real(json, "delta", block_row_delta(answer->blocks, row));
 	json_array(json, "sides");
 	for (uint32_t side = 0; side < answer->query->side_count; side++)
 		if (row->sides[side])
@@ -120,45 +106,14 @@ static void reply_row(const struct blocks_reply *answer, const struct block_row 
 	json_end_object(json);
 }
 
-static int compare_ranked_blocks(const void *left, const void *right)
+/* `order` counts as it does in `perf diff -o`. */
+static enum block_order order_of(const cJSON *params)
 {
-	const struct ranked_block *a = left, *b = right;
-
-	if (a->rank != b->rank)
-		return COMPARE(b->rank, a->rank);
-	return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->row, b->row);
-}
-
-static double rank_of(const struct blocks_reply *answer, const struct block_row *row,
-		      uint32_t order)
-{
-	if (order == 0)
-		return block_share(answer->blocks, 0, row->sides[0]);
-	if (order != 1 || !row->sides[0] || !row->sides[1])
-		return -1;
-	double change = average_change(row);
-
-	return GREATER(change, -change);
-}
-
-static void rank_blocks(struct blocks_reply *answer)
-{
-	const cJSON *params = answer->call->params;
 	uint32_t order = params_count(params, "order", NO_ID);
 
-	vec_each (row, &answer->blocks->rows) {
-		double old = block_share(answer->blocks, 0, row->sides[0]);
-		double new = block_share(answer->blocks, 1, row->sides[1]);
-
-		if (flow_params_pass(params, row->status, GREATER(old, new)))
-			vec_push(answer->call->pool, &answer->ranked,
-				 (struct ranked_block){rank_of(answer, row, order),
-						       GREATER(old, new), row});
-	}
-	vec_sort(&answer->ranked, compare_ranked_blocks);
-	for (uint32_t side = 0; side < FLOW_SIDES; side++)
-		vec_each (block, &answer->blocks->sides[side].blocks)
-			answer->sums_of_averages[side] += block_average(block);
+	return order == 0   ? BLOCKS_BY_OLD_SHARE
+	       : order == 1 ? BLOCKS_BY_AVERAGE_CHANGE
+			    : BLOCKS_BY_GREATER_SHARE;
 }
 
 static struct error *refuse(const struct run *run)
@@ -197,17 +152,18 @@ static struct error *handle_blocks(struct call *call)
 
 	blocks_pair(blocks);
 	answer.blocks = blocks;
-	rank_blocks(&answer);
 
-	struct page page = query_params_page(call->params, answer.ranked.count);
+	block_row_vec ranked =
+		blocks_rank(blocks, order_of(call->params), flow_params_filter(call->params));
+	struct page page = query_params_page(call->params, ranked.count);
 
 	reply_flow(call->result, blocks->flow);
 	json_bool(call->result, "has_cycles", blocks->has_cycles);
-	json_uint(call->result, "count", answer.ranked.count);
+	json_uint(call->result, "count", ranked.count);
 	json_array(call->result, "rows");
 	for (size_t i = page.first; i < page.end; i++) {
 		job_poll();
-		reply_row(&answer, answer.ranked.items[i].row);
+		reply_row(&answer, ranked.items[i]);
 	}
 	json_end_array(call->result);
 	return NULL;

@@ -9,10 +9,10 @@ struct flow_request flow_params(struct call *call)
 		params_flag(call->params, "detect_changed")};
 }
 
-bool flow_params_pass(const cJSON *params, enum flow_status status, double share)
+struct flow_filter flow_params_filter(const cJSON *params)
 {
-	return share >= params_real(params, "percent_limit", 0) &&
-	       (status <= FLOW_CHANGED || !params_flag(params, "baseline_only"));
+	return (struct flow_filter){params_real(params, "percent_limit", 0),
+				    params_flag(params, "baseline_only")};
 }
 
 size_t flow_params_top(const cJSON *params, size_t count)

@@ -6,8 +6,7 @@
 #include "server/methods/query_reply.h"
 
 struct flow_request flow_params(struct call *call);
-/* Whether `baseline_only` and `percent_limit` let an entry through. */
-bool flow_params_pass(const cJSON *params, enum flow_status status, double share);
+struct flow_filter flow_params_filter(const cJSON *params);
 /* The page, cut by `top`. */
 struct page flow_params_page(const cJSON *params, size_t count);
 

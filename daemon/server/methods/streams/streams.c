@@ -51,10 +51,11 @@ static size_t reply_section(struct call *call, const struct streams *streams,
 {
 	struct json_writer *json = call->result;
 	const struct stream_pair *pairs = streams->sections[status].items;
+	struct flow_filter filter = flow_params_filter(call->params);
 	size_t count = 0;
 
 	while (count < streams->sections[status].count &&
-	       flow_params_pass(call->params, status, pairs[count].share))
+	       flow_filter_passes(filter, status, pairs[count].share))
 		count++;
 
 	struct page page = flow_params_page(call->params, count);
