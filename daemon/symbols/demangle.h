@@ -7,8 +7,3 @@
 const char *demangle_name(struct pool *pool, const char *linkage_name);
 /* With the parameters, where the name encodes them. */
 const char *demangle_signature(struct pool *pool, const char *linkage_name);
-
-/* The end of a name in Rust's legacy mangling. */
-enum {
-	RUST_HASH_LENGTH = sizeof("17h0123456789abcdefE") - 1
-};

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/job.h"
-#include "symbols/demangle.h"
+#include "symbols/linkage_name.h"
 
 struct namesakes *namesakes_create(struct pool *pool, struct binary *binary,
 				   uint64_t (*key_of)(const char *linkage_name))
@@ -11,7 +11,7 @@ struct namesakes *namesakes_create(struct pool *pool, struct binary *binary,
 	uint32_t count = binary_symbol_count(binary);
 
 	*namesakes = (struct namesakes){key_of, {.pool = pool}, pool_ids(pool, count)};
-	for (uint32_t symbol = 0; symbol < count; symbol++) {
+	for (uint32_t symbol = count; symbol-- > 0;) {
 		uint64_t key = key_of(binary_symbol(binary, symbol)->linkage_name);
 
 		job_poll_at(symbol);
@@ -23,12 +23,7 @@ struct namesakes *namesakes_create(struct pool *pool, struct binary *binary,
 
 static uint64_t hash_stem(const char *linkage_name)
 {
-	const char *hash = starts_with(linkage_name, "_ZN") ? strstr(linkage_name, "17h") : NULL;
-
-	while (hash && (strlen(hash) < RUST_HASH_LENGTH || hash[RUST_HASH_LENGTH - 1] != 'E'))
-		hash = strstr(hash + 1, "17h");
-	return hash_bytes(linkage_name,
-			  hash ? (size_t)(hash - linkage_name) : strcspn(linkage_name, ".@"), 0);
+	return hash_bytes(linkage_name, name_stable_length(linkage_name), 0);
 }
 
 static void *create_by_stem(struct binary *binary, struct pool *pool)
@@ -36,7 +31,7 @@ static void *create_by_stem(struct binary *binary, struct pool *pool)
 	return namesakes_create(pool, binary, hash_stem);
 }
 
-const struct namesakes *namesakes_across_builds(struct binary *binary)
+const struct namesakes *namesakes_by_stem(struct binary *binary)
 {
 	return binary_part(binary, BINARY_PART_STEMS, create_by_stem);
 }

@@ -1,4 +1,4 @@
-/* The symbols of a binary, in lists by a part of their names. */
+/* An index of a binary's symbols: those whose names give one key are in one list, by address. */
 #pragma once
 
 #include "base/idmap.h"
@@ -12,7 +12,7 @@ struct namesakes {
 
 struct namesakes *namesakes_create(struct pool *pool, struct binary *binary,
 				   uint64_t (*key_of)(const char *linkage_name));
-/* By what a rebuild leaves alone: no suffix, version or Rust hash. Kept with the binary. */
-const struct namesakes *namesakes_across_builds(struct binary *binary);
+/* The index by name_stable_length(), which is made on first use and kept with the binary. */
+const struct namesakes *namesakes_by_stem(struct binary *binary);
 /* The first symbol with the name's key, or NO_ID. */
 uint32_t namesakes_first(const struct namesakes *namesakes, const char *linkage_name);

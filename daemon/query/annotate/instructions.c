@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/job.h"
 #include "query/annotate/annotation.h"
+#include "symbols/namesakes.h"
 
 struct piece_key {
 	uint64_t binary, symbol;
@@ -72,18 +73,15 @@ static void add_relatives(struct annotation *annotation, uint32_t side)
 	const struct function_member *member = member_on(annotation, side);
 	struct binary *binary = member->binary;
 	const struct name_entry *entry = member->entry;
-	const char *name = binary_symbol(binary, entry->symbol)->linkage_name;
-	size_t stem = strcspn(name, ".");
+	const struct namesakes *by_stem = namesakes_by_stem(binary);
 
 	annotation_piece(annotation, side, (struct code_point){binary, 0, entry->symbol},
 			 member->dso);
-	for (uint32_t symbol = 0, count = binary_symbol_count(binary);
-	     entry->function && symbol < count; symbol++) {
-		const char *other = binary_symbol(binary, symbol)->linkage_name;
-
-		job_poll_at(symbol);
-		if (strncmp(other, name, stem) == 0 && (!other[stem] || other[stem] == '.') &&
-		    functions_of_symbol(binary, symbol) == entry->function)
+	for (uint32_t symbol =
+		     namesakes_first(by_stem, binary_symbol(binary, entry->symbol)->linkage_name);
+	     entry->function && symbol != NO_ID; symbol = by_stem->next[symbol]) {
+		job_poll();
+		if (functions_of_symbol(binary, symbol) == entry->function)
 			annotation_piece(annotation, side, (struct code_point){binary, 0, symbol},
 					 member->dso);
 	}

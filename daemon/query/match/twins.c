@@ -19,7 +19,7 @@ bool has_twin(const struct candidate *candidate, struct binary *binary, enum lik
 
 	if (!entry->function || !binary)
 		return false;
-	const struct namesakes *namesakes = namesakes_across_builds(binary);
+	const struct namesakes *namesakes = namesakes_by_stem(binary);
 	const char *name =
 		entry->symbol == NO_ID
 			? entry->name

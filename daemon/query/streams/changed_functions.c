@@ -7,7 +7,7 @@
 /* Of all its parts and clones, whichever were sampled. */
 static struct fingerprint fingerprint_function(const struct function_member *member)
 {
-	const struct namesakes *namesakes = namesakes_across_builds(member->binary);
+	const struct namesakes *namesakes = namesakes_by_stem(member->binary);
 	const struct name_entry *entry = member->entry;
 	const char *name = binary_symbol(member->binary, entry->symbol)->linkage_name;
 	struct fingerprint sum = {0};

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "symbols/code/references.h"
 #include "symbols/demangle.h"
+#include "symbols/linkage_name.h"
 
 enum {
 	MOST_CONTENT = 4096,
@@ -25,15 +26,6 @@ enum tag {
 	TAG_CASES,
 	TAG_CALLEE,
 };
-
-static bool is_rust(const char *name)
-{
-	const char *hash = starts_with(name, "_ZN") ? strstr(name, "17h") : NULL;
-
-	while (hash && strspn(hash + 3, "0123456789abcdef") < 16)
-		hash = strstr(hash + 1, "17h");
-	return hash || starts_with(name, "_R");
-}
 
 /* Without what differs from link to link: a version, `@plt`, and the counters of a compiler. */
 static uint64_t hash_plain_name(const char *name, uint64_t hash)
@@ -56,7 +48,7 @@ static const char *own_suffix(const struct subject *subject, const char *name)
 	const char *own = subject->symbol->linkage_name;
 	size_t stem = strcspn(own, ".@");
 
-	if (is_rust(own))
+	if (name_is_rust(own))
 		return NULL;
 	if (stem && strncmp(name, own, stem) == 0 && (!name[stem] || strchr(".@", name[stem])))
 		return name + stem;
@@ -72,7 +64,8 @@ static uint64_t hash_name(const struct subject *subject, const char *name)
 
 	if (suffix)
 		return hash_plain_name(suffix, TAG_OWN_PART);
-	return hash_plain_name(is_rust(name) ? demangle_name(subject->pool, name) : name, TAG_NAME);
+	return hash_plain_name(name_is_rust(name) ? demangle_name(subject->pool, name) : name,
+			       TAG_NAME);
 }
 
 /* The first instruction at or after the address. Counting them makes padding not matter. */
@@ -236,7 +229,7 @@ static uint64_t hash_literal(const struct subject *subject, const struct image_s
 
 	if (!bytes)
 		return hash_words(address, TAG_PLACE);
-	if (!size && is_rust(subject->symbol->linkage_name)) {
+	if (!size && name_is_rust(subject->symbol->linkage_name)) {
 		size = rust_string_size(subject, user);
 	} else if (!size) {
 		/* An empty string lies at the end of another, or just before one. */

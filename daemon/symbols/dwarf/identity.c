@@ -49,13 +49,6 @@ static struct debug_entry entry_of(struct identities *identities, struct unit *u
 	return entry;
 }
 
-static const struct families *families_of(struct identities *identities)
-{
-	if (!identities->families)
-		identities->families = families_create(identities->pool, identities->binary);
-	return identities->families;
-}
-
 static uint32_t identify_symbol(struct identities *identities, uint32_t index)
 {
 	SCRATCH_POOL(scratch, identities->pool);
@@ -74,7 +67,7 @@ static uint32_t identify_symbol(struct identities *identities, uint32_t index)
 			draft.distinction.other = hash_text(draft.function.unit, 0);
 		/* Equal global names are one function: a JIT compiles some several times. */
 		if ((symbol->unit || parts.tagged_length > parts.stem_length) &&
-		    families_has_twin(families_of(identities), index))
+		    symbol_has_twin(identities->binary, index))
 			draft.distinction.line = symbol->start + 1;
 	}
 	return intern(identities, &draft);
@@ -86,15 +79,16 @@ static uint32_t identify_symbol(struct identities *identities, uint32_t index)
  */
 static uint32_t undescribed_copy(struct identities *identities, const struct debug_entry *entry)
 {
-	const struct families *families = families_of(identities);
+	const struct namesakes *by_stem = namesakes_by_stem(identities->binary);
 
-	for (uint32_t index = namesakes_first(families->by_stem, entry->name); index != NO_ID;
-	     index = families->by_stem->next[index]) {
-		uint64_t start = binary_symbol(identities->binary, index)->start;
+	for (uint32_t index = namesakes_first(by_stem, entry->name); index != NO_ID;
+	     index = by_stem->next[index]) {
+		const struct symbol *symbol = binary_symbol(identities->binary, index);
 
-		if (units_at(identities->units, start) == entry->home &&
-		    !unit_body_at(identities->units, entry->home, start))
-			return families_original(families, index);
+		if (names_have_one_stem(symbol->linkage_name, entry->name) &&
+		    units_at(identities->units, symbol->start) == entry->home &&
+		    !unit_body_at(identities->units, entry->home, symbol->start))
+			return symbol_original(identities->binary, index);
 	}
 	return NO_ID;
 }
@@ -158,7 +152,7 @@ const struct function *identities_of_symbol(struct identities *identities, uint3
 	if (function)
 		return function;
 	uint32_t original = name_split(symbol->linkage_name).is_clone
-				    ? families_original(families_of(identities), index)
+				    ? symbol_original(identities->binary, index)
 				    : index;
 
 	if (original != index)

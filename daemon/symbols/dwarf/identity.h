@@ -8,7 +8,6 @@ struct identities {
 	struct pool *pool;
 	struct binary *binary;
 	struct units *units;
-	struct families *families; /* NULL until a symbol without debug information needs it */
 	struct interner keys;
 	VEC(const struct function *) functions; /* by the id of the key */
 	struct idmap by_origin;
