@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 
-/* All charge the budget. Failure unwinds, and leaves the old block as it was. */
+/* Each of these charges the budget. A failure unwinds, and leaves the old block as it was. */
 void *block_create(size_t size, bool zeroed);
 void *block_resize(void *block, size_t old_size, size_t new_size);
 void block_destroy(void *block, size_t size);

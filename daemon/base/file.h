@@ -1,4 +1,4 @@
-/* Opening files that users and recordings name, and knowing them again. */
+/* Opens the files that users and recordings name, and tells whether they have changed since. */
 #pragma once
 
 #include <sys/stat.h>
@@ -35,6 +35,6 @@ struct file {
 /* Opens a regular file to read, until the pool goes. Anything else is refused unopened. */
 struct error *file_open(struct pool *pool, const char *path, struct file *out);
 bool file_is_unchanged(const struct file *file);
-/* All `size` bytes, or `file-changed`. */
+/* Reads exactly `size` bytes, or fails with `file-changed`. */
 struct error *file_read(const struct file *file, const char *path, uint64_t offset, size_t size,
 			void *out);

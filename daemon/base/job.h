@@ -29,13 +29,13 @@ struct job *job_current(void);
 
 /* Unwinds with `cancelled` if the current job is. Long loops call it every few milliseconds. */
 void job_poll(void);
-/* Polls too. */
+/* Reports the current job's progress, and then does what job_poll() does. */
 void job_progress(const char *stage, const char *path, uint64_t done, uint64_t total);
 
 /* guard_lock() for a mutex that another job may hold for long: the wait can be cancelled. */
 void job_lock(pthread_mutex_t *mutex);
 
-/* For a loop of cheap steps. */
+/* Polls once in many steps, for a loop whose steps are cheap. */
 static inline void job_poll_at(size_t step)
 {
 	if (step % 65536 == 0)

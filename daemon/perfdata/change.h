@@ -29,7 +29,7 @@ struct change {
 	struct build_id build_id;
 };
 
-/* The fields at the end of a kernel record that is no sample. */
+/* The `sample_id` fields with which the kernel ends every record other than a sample. */
 struct trailer {
 	uint32_t pid, tid, cpu;
 	uint64_t time;

@@ -8,7 +8,7 @@
 struct inflater;
 
 struct inflater *inflater_create(struct pool *pool);
-/* Gives it the next compressed record, once it has nothing more to give. Copies the bytes. */
+/* Copies in the next compressed record. Call it only when inflater_has_more() is false. */
 void inflater_feed(struct inflater *inflater, struct record record);
 bool inflater_has_more(const struct inflater *inflater);
 /* Appends up to `room` bytes. False if the stream is damaged. */

@@ -15,7 +15,11 @@ struct recording {
 	/* For a folder, that of its header file, with the total size and the latest mtime. */
 	struct file_identity identity;
 	bool is_folder;
-	bool stacks_can_wait; /* set by whoever opens it: what it is loaded for needs none */
+	/*
+	 * The opener sets this if its query needs no stacks. The first pass over a large file then
+	 * skips them, and leaves them to the second (profile/deep.h).
+	 */
+	bool stacks_can_wait;
 	VEC(struct recording_part) parts; /* the first has the header */
 };
 
@@ -24,7 +28,13 @@ struct error *recording_open(struct pool *parent, const char *path, struct recor
 void recording_close(struct recording *recording);
 /* Whether `perf record` has finished it, by its header. True in pipe mode, which cannot tell. */
 bool recording_is_finished(const struct recording *recording);
-/* A hash of the last bytes that it had when it was opened. They stay if it only grows. */
+/*
+ * Hashes the bytes that ended the file when it was opened. If the hash is the same later, the file
+ * has only been appended to.
+ */
 struct error *recording_mark(const struct recording *recording, uint64_t *out);
-/* `file-changed` if it was written to since it was opened; given its mark, unless it only grew. */
+/*
+ * Fails with `file-changed` if the file was written to since it was opened. With a `mark` from
+ * recording_mark(), a file that has only grown passes.
+ */
 struct error *recording_check_unchanged(const struct recording *recording, const uint64_t *mark);

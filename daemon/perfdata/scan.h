@@ -19,7 +19,11 @@ struct scan_plan {
 	const struct recording *recording;
 	const struct header *header;
 	const char *stage; /* for progress */
-	size_t lanes;	   /* at most this many visits at a time, each in a lane of its own */
+	/*
+	 * The number of threads that may call `visit` at once. Each passes its own lane number, so
+	 * that it can keep state without a lock.
+	 */
+	size_t lanes;
 	void (*visit)(void *context, size_t lane, const struct batch *batch);
 	void *context;
 };

@@ -1,11 +1,12 @@
-/* Runs the scan, and puts what its lanes collected back in the order of the file. */
+/* Scans a recording with one shard for each thread, and lists the shards' batches in file order. */
 #pragma once
 
 #include "profile/shard.h"
 
 struct collected_batch {
 	size_t shard;
-	const struct batch_mark *mark; /* mark[1] is its end */
+	/* Where the batch begins in the shard's lists. It ends where mark[1] begins. */
+	const struct batch_mark *mark;
 };
 
 struct collection {
@@ -20,6 +21,6 @@ struct collection {
 struct error *collect_records(struct pool *pool, const struct recording *recording,
 			      const struct header *header, struct pass_kind pass,
 			      struct collection *out);
-/* Replays the changes of a first pass in time order. */
+/* Applies the mappings, forks and names that the first pass found to `history`, in time order. */
 void collect_history(struct pool *scratch, const struct collection *collection,
 		     struct history *history);

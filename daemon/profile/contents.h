@@ -1,4 +1,4 @@
-/* The inside of a profile, for queries. All that they get from it lasts as long as it does. */
+/* The members of a profile, for queries. Whatever they point to lasts as long as the profile. */
 #pragma once
 
 #include <pthread.h>
@@ -19,8 +19,9 @@ struct profile {
 	struct history history;
 	struct tally tally;
 	struct scan_outcome outcome;
-	struct index *index;  /* has no unwound frames and no branches: see deep.h */
-	bool left_out_stacks; /* then it has no callers either */
+	struct index *index; /* has no unwound frames and no branches: see deep.h */
+	/* If set, `index` has only the sampled frames, and their callers are in the deep index. */
+	bool left_out_stacks;
 
 	/* Made on first use. */
 	pthread_mutex_t claims_lock, deep_lock;
@@ -40,6 +41,6 @@ static inline uint32_t profile_dso_count(const struct profile *profile)
 
 /* Samples and other records that the kernel could not deliver. */
 uint64_t profile_lost(const struct profile *profile);
-/* What the recording itself lacks. `path` is its name in this request. */
+/* Warns of lost, cut and damaged records. `path` is what the request calls the recording. */
 void profile_add_warnings(const struct profile *profile, const char *path,
 			  struct warnings *warnings);

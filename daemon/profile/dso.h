@@ -15,7 +15,8 @@ struct dso {
 	const char *name; /* as perf prints it */
 	struct code_description code;
 	bool in_kernel;
-	bool is_one_function; /* of that name, such as a BPF program */
+	/* The whole mapping is one function, called `name`. A BPF program is an example. */
+	bool is_one_function;
 };
 
 struct dso_table {
@@ -23,7 +24,7 @@ struct dso_table {
 	VEC(struct dso) list;
 	struct interner paths;
 	struct idmap jit_of_pid;
-	/* By a hash of all that tells two apart, but for the inode's generation. */
+	/* Dso ids, by a hash of everything that identifies a dso except the inode's generation. */
 	struct idmap by_identity;
 };
 

@@ -1,9 +1,9 @@
-/* Finds groups again while an index is being made. */
+/* Hash tables that find a sample's group (index.h) while an index is being made. */
 #pragma once
 
 #include "base/interner.h"
 
-/* All that tells groups apart, but for the stack. */
+/* What identifies a group, apart from its stack. */
 struct setting {
 	uint32_t event, task, cpu, cut;
 };

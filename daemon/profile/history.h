@@ -7,10 +7,11 @@
 #include "profile/dso.h"
 #include "profile/space.h"
 
-/* When a record happened. Its order is its time, or in a file without times its place again. */
+/* When a record happened. `order` is its time, or in a file without times a copy of `place`. */
 struct instant {
 	uint64_t order;
-	uint64_t place; /* in the file, which decides between equal orders */
+	/* The record's position in the file, which decides between equal orders. */
+	uint64_t place;
 };
 
 static inline int instant_compare(struct instant a, struct instant b)
@@ -37,7 +38,11 @@ enum {
 
 struct history {
 	struct pool *pool;
-	VEC(struct instant) changes; /* a sample sees those that are not later than itself */
+	/*
+	 * When each change happened. A sample's moment is the number of these that are not later
+	 * than the sample.
+	 */
+	VEC(struct instant) changes;
 	struct dso_table dsos;
 	struct interner names;
 	VEC(struct space) spaces;
@@ -55,17 +60,21 @@ enum address_mode {
 
 /* A place in the code that does not depend on where it was mapped. */
 struct code_place {
-	uint64_t offset; /* see claim.h; in an unknown dso 0, or for a branch its address */
+	/* As binding_address() takes it. In an unknown dso it is 0, or for a branch the address. */
+	uint64_t offset;
 	uint32_t dso;
 };
 
 void history_init(struct history *history, struct pool *pool);
-/* In order. Copies what it keeps. */
+/* Call it for each change, in time order. It copies what it keeps. */
 void history_apply(struct history *history, const struct change *change, struct instant when);
 void history_seal(struct history *history, const struct header *header);
 
 uint32_t history_moment(const struct history *history, struct instant when);
-/* The first and the last order that lie within a span, whatever their place. */
+/*
+ * The range of orders whose instants all have a moment within `span`, whatever their place. If
+ * there is none, *first is above *last.
+ */
 void history_orders(const struct history *history, struct span span, uint64_t *first,
 		    uint64_t *last);
 

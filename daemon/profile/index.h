@@ -12,12 +12,14 @@
 struct frame {
 	uint64_t offset;
 	uint32_t dso;
-	uint32_t rank; /* in its dso's list */
+	/* The frame's index in its dso's `struct dso_frames`. */
+	uint32_t rank;
 };
 
 struct dso_frames {
 	id_vec frames;
-	uint32_t sampled; /* this many come first, and are where a sample was taken */
+	/* The number of frames at which a sample was taken. They come first in `frames`. */
+	uint32_t sampled;
 };
 
 /* The kernel cuts a task's name to this. */
@@ -60,7 +62,10 @@ enum {
 	TIME_BLOCK = 4096
 };
 
-/* Of that many samples in a row. A file is nearly in time order, so a filter cuts few blocks. */
+/*
+ * The range of times of TIME_BLOCK samples in a row. A file is nearly in time order, so a time
+ * filter can take or drop most blocks whole.
+ */
 struct time_block {
 	uint64_t earliest, latest;
 };
@@ -74,7 +79,9 @@ struct event_samples {
 	uint64_t *times;
 	struct time_block *time_blocks;
 	uint32_t *group_ids;
-	/* The lower and the upper halves of the periods. Each is NULL if all are as in the first.
+	/*
+	 * The lower and the upper 32 bits of each sample's period. A column is NULL if all its
+	 * values equal that half of `first_period`.
 	 */
 	uint32_t *period_halves[2];
 	uint64_t first_period;
@@ -103,8 +110,9 @@ struct index {
 	struct trie stacks; /* of frames, outermost first */
 	struct event_samples *events;
 	/*
-	 * The same with far fewer groups, for what needs no stacks and no times: those with one
-	 * task, cpu and leaf are joined. They have no columns, and `stack` is that of any of them.
+	 * `events` with far fewer groups, for queries that need neither stacks nor times: groups
+	 * with one task, cpu and leaf are joined. There are no columns, and a group's `stack` is
+	 * that of any group joined into it.
 	 */
 	struct event_samples *flat_events;
 	uint64_t first_time, last_time; /* of its samples and switch records */
@@ -112,7 +120,7 @@ struct index {
 	struct names_slot *names; /* by dso: what names.c has made so far */
 };
 
-/* The last step of making one. */
+/* Derives the remaining members, once all frames and groups have been added. */
 void index_finish(struct index *index, size_t event_count, size_t dso_count);
 
 static inline uint64_t event_samples_period(const struct event_samples *samples, size_t sample)

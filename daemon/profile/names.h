@@ -33,7 +33,8 @@ struct level {
 struct names {
 	VEC(struct name_entry) entries;
 	VEC(struct position) positions;
-	const char *missing_debug_file; /* for want of which inline chains are short; or NULL */
+	/* A .dwo or dwz file that was not found, so that inline chains are incomplete; or NULL. */
+	const char *missing_debug_file;
 
 	/* By the frame's rank. */
 	uint32_t frame_count;
@@ -44,12 +45,12 @@ struct names {
 	VEC(struct level) levels;
 };
 
-/* Before the index is shared. */
+/* Makes room for the names in the index. Call it before another thread can see the index. */
 void names_prepare(struct index *index, size_t dso_count);
 /* `detail` is a set of names_detail. */
 const struct names *names_get(struct pool *scratch, const struct index *index, uint32_t dso_id,
 			      const struct dso *dso, const struct binding *binding,
 			      unsigned detail);
-/* Likewise, but NULL if they have not been made yet. It does not wait. */
+/* As names_get(), but NULL if the names have not been made yet. It does not wait. */
 const struct names *names_find(const struct index *index, uint32_t dso_id,
 			       const struct binding *binding, unsigned detail);

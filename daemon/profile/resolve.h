@@ -12,7 +12,9 @@ struct resolver;
 /* What all the resolvers of an index share. */
 struct frame_finder {
 	struct idmap *by_dso; /* from an offset to its frame */
-	/* By frame: the stack of that frame alone, or NO_ID. Without callers, every stack is one.
+	/*
+	 * For each frame, the stack that has only that frame, or NO_ID. In a recording without
+	 * callers, every stack is of this kind.
 	 */
 	id_vec lone_stacks;
 };
@@ -20,7 +22,7 @@ struct resolver *resolver_create(struct pool *scratch, const struct shard *shard
 				 const struct history *history, struct index *index,
 				 struct frame_finder *finder);
 
-/* All narrow `span` to the moments that have the same answer. */
+/* Each of these narrows `span` to the moments that have the same answer. */
 uint32_t resolve_address(struct resolver *resolver, uint32_t address, uint32_t pid, uint32_t moment,
 			 struct span *span);
 uint32_t resolve_stack(struct resolver *resolver, uint32_t node, uint32_t pid, uint32_t moment,
@@ -30,5 +32,5 @@ uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t 
 			     uint32_t moment, struct span *span);
 /* The stack of one frame that stands for all unknown code. */
 uint32_t resolve_unknown_stack(struct resolver *resolver);
-/* For a stack that is about to be resolved. */
+/* Starts fetching the memory that resolve_stack() will read for this node. */
 void resolve_prefetch(const struct resolver *resolver, uint32_t node);

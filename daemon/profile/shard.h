@@ -1,6 +1,6 @@
 /*
- * What one lane of the scan collects. It cannot know the maps yet, as they may come later in the
- * file, so its stacks are of run-time addresses, under a first level that is the pid.
+ * What one thread of the scan collects. Mappings may come later in the file than their samples, so
+ * its stacks hold run-time addresses. The first level of each stack is the pid.
  */
 #pragma once
 
@@ -44,12 +44,15 @@ struct batch_mark {
 	size_t number, samples, wide_periods, changes, branches, switches;
 };
 
-/* What else the records said. */
+/* Counts of what the scan met, which the warnings about losses are made from. */
 struct tally {
 	uint64_t sample_records, lost_records, lost_samples, damaged_records, trace_bytes;
 };
 
-/* What a second pass can do, once the first has given the history. */
+/*
+ * What the second pass needs to unwind stacks: the first pass's history, and a way to find
+ * binaries.
+ */
 struct deep_plan {
 	const struct history *history;
 	struct binary *(*locate)(void *context, struct code_place place, uint64_t *address);
@@ -87,7 +90,7 @@ struct shard *shard_create(struct pool *parent, const struct header *header, str
 void shard_take_batch(struct shard *shard, const struct batch *batch);
 void shard_finish(struct shard *shard);
 
-/* Of a sample, or of a change that comes just before that sample in the file. */
+/* The instant of a sample, or of a change that comes just before that sample in the file. */
 static inline struct instant shard_instant(const struct header *header, uint64_t time, size_t batch,
 					   size_t samples_before)
 {

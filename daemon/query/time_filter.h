@@ -1,4 +1,4 @@
-/* perf's --time. */
+/* Selects samples by time, in the syntax of perf's --time. */
 #pragma once
 
 #include "base/error.h"

@@ -24,7 +24,7 @@ struct cache_key {
 	uint64_t words[5];
 };
 
-/* A pool with several owners, and the value that was built in it. */
+/* A value and the pool that it was built in, which lasts until its last holder is destroyed. */
 struct shared;
 
 /* Takes `contents` from its parent. It now lasts as long as `holder`, or any later holder. */

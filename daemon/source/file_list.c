@@ -5,25 +5,25 @@
 #include "base/hash.h"
 #include "base/path.h"
 
-static uint32_t last_namesake(const struct file_list *listing, const char *path)
+static uint32_t last_namesake(const struct file_list *list, const char *path)
 {
-	return idmap_get(&listing->last_by_name, hash_text(base_name(path), 0));
+	return idmap_get(&list->last_by_name, hash_text(base_name(path), 0));
 }
 
-void file_list_add(struct file_list *listing, const char *path, const void *blob)
+void file_list_add(struct file_list *list, const char *path, const void *blob)
 {
-	uint32_t id = (uint32_t)listing->files.count;
+	uint32_t id = (uint32_t)list->files.count;
 
-	vec_push(listing->last_by_name.pool, &listing->files,
-		 (struct listed){path, blob, last_namesake(listing, path)});
-	idmap_put(&listing->last_by_name, hash_text(base_name(path), 0), id);
+	vec_push(list->last_by_name.pool, &list->files,
+		 (struct listed){path, blob, last_namesake(list, path)});
+	idmap_put(&list->last_by_name, hash_text(base_name(path), 0), id);
 }
 
-const struct listed *file_list_find(const struct file_list *listing, const char *path)
+const struct listed *file_list_find(const struct file_list *list, const char *path)
 {
-	const struct listed *files = listing->files.items;
+	const struct listed *files = list->files.items;
 
-	for (uint32_t id = last_namesake(listing, path); id != NO_ID; id = files[id].namesake)
+	for (uint32_t id = last_namesake(list, path); id != NO_ID; id = files[id].namesake)
 		if (strcmp(files[id].path, path) == 0)
 			return &files[id];
 	return NULL;
@@ -73,20 +73,20 @@ size_t sought_fit(struct pool *pool, const struct sought *sought, const char *pa
 	return shared != 1 || base_name_suffices(pool, sought, path) ? shared : 0;
 }
 
-void file_list_search(struct pool *pool, const struct file_list *listing,
-		      const struct sought *sought, struct candidates *out)
+void file_list_search(struct pool *pool, const struct file_list *list, const struct sought *sought,
+		      struct candidates *out)
 {
-	const struct listed *files = listing->files.items;
+	const struct listed *files = list->files.items;
 	size_t best = 0;
 
 	out->count = 0;
-	for (uint32_t id = last_namesake(listing, sought->path); id != NO_ID;
+	for (uint32_t id = last_namesake(list, sought->path); id != NO_ID;
 	     id = files[id].namesake) {
 		size_t fit = sought_fit(pool, sought, files[id].path);
 		bool whole = fit == path_component_count(files[id].path);
 		size_t rank = 2 * fit + whole;
 
-		if (!fit || rank < best || (listing->cut && !whole))
+		if (!fit || rank < best || (list->cut && !whole))
 			continue;
 		if (rank > best)
 			out->count = 0;

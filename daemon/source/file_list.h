@@ -21,15 +21,16 @@ struct listed {
 struct file_list {
 	struct idmap last_by_name;
 	VEC(struct listed) files;
-	bool cut; /* it met a limit, so what seems unique may not be */
+	/* The list reached a limit and is incomplete, so a name that seems unique may not be. */
+	bool cut;
 };
 
 /* Keeps the pointers. */
-void file_list_add(struct file_list *listing, const char *path, const void *blob);
+void file_list_add(struct file_list *list, const char *path, const void *blob);
 /* NULL if absent. */
-const struct listed *file_list_find(const struct file_list *listing, const char *path);
+const struct listed *file_list_find(const struct file_list *list, const char *path);
 
-/* A file of the debug information. */
+/* A source file that the debug information names, and that is being looked for. */
 struct sought {
 	const char *path; /* after the source map */
 	/* The deepest folder that holds both it and the compilation; NULL if there is none. */
@@ -49,6 +50,9 @@ struct candidates {
 	struct listed files[FILE_LIST_MAX_TIES];
 };
 
-/* The files with the longest fit. Of several, one whose whole path fits is taken alone. */
-void file_list_search(struct pool *pool, const struct file_list *listing,
-		      const struct sought *sought, struct candidates *out);
+/*
+ * Finds the files for which sought_fit() is greatest. If several tie and the whole path of one
+ * fits, only that one is returned.
+ */
+void file_list_search(struct pool *pool, const struct file_list *list, const struct sought *sought,
+		      struct candidates *out);

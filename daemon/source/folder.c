@@ -16,7 +16,7 @@ struct visited {
 
 /* It is true for as long as none of its folders changes. */
 struct folder_listing {
-	struct file_list listing;
+	struct file_list list;
 	VEC(struct visited) folders;
 	bool unsettled;
 };
@@ -54,7 +54,7 @@ static void list_one_folder(struct pool *pool, const char *root, struct folder_l
 	if (!stream)
 		return;
 	pool_defer(scratch, close_folder, stream);
-	for (struct dirent *entry; !all->listing.cut && (entry = readdir(stream));) {
+	for (struct dirent *entry; !all->list.cut && (entry = readdir(stream));) {
 		bool folder = is_folder(stream, entry);
 
 		/* Hidden folders hold what tools keep: .git, caches, copies for undo. */
@@ -65,10 +65,9 @@ static void list_one_folder(struct pool *pool, const char *root, struct folder_l
 		if (folder)
 			vec_push(pool, &all->folders, (struct visited){path, here.depth + 1, {0}});
 		else
-			file_list_add(&all->listing, path_below(path, root), NULL);
-		all->listing.cut =
-			here.depth > FILE_LIST_MAX_DEPTH ||
-			all->listing.files.count + all->folders.count > FILE_LIST_MAX_ENTRIES;
+			file_list_add(&all->list, path_below(path, root), NULL);
+		all->list.cut = here.depth > FILE_LIST_MAX_DEPTH ||
+				all->list.files.count + all->folders.count > FILE_LIST_MAX_ENTRIES;
 	}
 }
 
@@ -86,21 +85,21 @@ static const struct file_list *list_folder(struct pool *pool, const char *root)
 	const struct folder_listing *cached = source_cache_find(pool, &key);
 
 	if (cached && is_current(cached))
-		return &cached->listing;
+		return &cached->list;
 
 	struct pool *contents = pool_create(pool);
 	struct folder_listing *all = pool_new(contents, struct folder_listing);
 	size_t done = 0;
 
-	all->listing.last_by_name.pool = contents;
+	all->list.last_by_name.pool = contents;
 	vec_push(contents, &all->folders, (struct visited){.path = pool_strdup(contents, root)});
-	while (done < all->folders.count && !all->listing.cut) {
+	while (done < all->folders.count && !all->list.cut) {
 		job_poll();
 		list_one_folder(contents, root, all, done++);
 	}
 	all->folders.count = done;
 	source_cache_put(&key, shared_create(pool, contents, all));
-	return &all->listing;
+	return &all->list;
 }
 
 static bool has_file(const struct folder *folder, const char *rest)
@@ -131,12 +130,12 @@ void folder_search(struct folder *folder, const struct sought *sought, struct ca
 	const char *direct = built_here ? inside : probe(folder, sought);
 	size_t fit = direct ? path_component_count(direct) : 0;
 
-	/* Most files need no listing, which costs a stat for each folder even when it is cached. */
+	/* Most files need no list, which costs a stat for each folder even when it is cached. */
 	out->count = 0;
 	if (!built_here && !sought->of_system && fit < GREATER(sought->own_components, 2)) {
-		if (!folder->listing)
-			folder->listing = list_folder(folder->pool, folder->path);
-		file_list_search(folder->pool, folder->listing, sought, out);
+		if (!folder->list)
+			folder->list = list_folder(folder->pool, folder->path);
+		file_list_search(folder->pool, folder->list, sought, out);
 	}
 	if (direct &&
 	    (!out->count || path_shared_suffix(sought->path, out->files[0].path) <= fit)) {

@@ -7,7 +7,7 @@
 struct folder {
 	struct pool *pool;
 	const char *path;
-	const struct file_list *listing; /* made when first needed */
+	const struct file_list *list; /* made when first needed */
 };
 
 void folder_search(struct folder *folder, const struct sought *sought, struct candidates *out);

@@ -17,7 +17,7 @@ struct git_snapshot {
 	const char *root, *revision;
 	git_repository *repository;
 	git_object *tree;
-	const struct file_list *listing;
+	const struct file_list *list;
 	const struct path_changes *changes; /* made when first needed */
 };
 
@@ -74,9 +74,9 @@ static struct cache_key key_of_object(enum cache_kind kind, const git_oid *id)
 }
 
 static struct error *list_tree(const struct git_snapshot *snapshot, const git_oid *id,
-			       const char *folder, size_t *entries_left, struct file_list *listing)
+			       const char *folder, size_t *entries_left, struct file_list *list)
 {
-	struct pool *pool = listing->last_by_name.pool;
+	struct pool *pool = list->last_by_name.pool;
 	SCRATCH_POOL(scratch, snapshot->pool);
 	git_tree *tree;
 
@@ -88,7 +88,7 @@ static struct error *list_tree(const struct git_snapshot *snapshot, const git_oi
 	pool_defer(scratch, free_object, tree);
 	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
 		if (*entries_left == 0 || path_component_count(folder) > FILE_LIST_MAX_DEPTH) {
-			listing->cut = true;
+			list->cut = true;
 			break;
 		}
 		--*entries_left;
@@ -99,9 +99,9 @@ static struct error *list_tree(const struct git_snapshot *snapshot, const git_oi
 		git_filemode_t mode = git_tree_entry_filemode(entry);
 
 		if (mode == GIT_FILEMODE_TREE)
-			TRY(list_tree(snapshot, inner, path, entries_left, listing));
+			TRY(list_tree(snapshot, inner, path, entries_left, list));
 		else if (mode == GIT_FILEMODE_BLOB || mode == GIT_FILEMODE_BLOB_EXECUTABLE)
-			file_list_add(listing, path, pool_copy(pool, inner, sizeof(*inner)));
+			file_list_add(list, path, pool_copy(pool, inner, sizeof(*inner)));
 	}
 	return NULL;
 }
@@ -111,17 +111,17 @@ static struct error *list_snapshot(struct git_snapshot *snapshot)
 	const git_oid *id = git_object_id(snapshot->tree);
 	struct cache_key key = key_of_object(CACHE_TREE, id);
 
-	snapshot->listing = source_cache_find(snapshot->pool, &key);
-	if (snapshot->listing)
+	snapshot->list = source_cache_find(snapshot->pool, &key);
+	if (snapshot->list)
 		return NULL;
 	SCRATCH_POOL(contents, snapshot->pool);
-	struct file_list *listing = pool_new(contents, struct file_list);
+	struct file_list *list = pool_new(contents, struct file_list);
 	size_t entries_left = FILE_LIST_MAX_ENTRIES;
 
-	listing->last_by_name.pool = contents;
-	TRY(list_tree(snapshot, id, "", &entries_left, listing));
-	source_cache_put(&key, shared_create(snapshot->pool, TAKE(contents), listing));
-	snapshot->listing = listing;
+	list->last_by_name.pool = contents;
+	TRY(list_tree(snapshot, id, "", &entries_left, list));
+	source_cache_put(&key, shared_create(snapshot->pool, TAKE(contents), list));
+	snapshot->list = list;
 	return NULL;
 }
 
@@ -142,8 +142,8 @@ static struct error *resolve_revision(struct git_snapshot *snapshot)
 			    snapshot->revision, snapshot->root));
 }
 
-struct error *snapshot_open(struct pool *pool, const char *root, const char *revision,
-			    struct git_snapshot **out)
+struct error *git_snapshot_open(struct pool *pool, const char *root, const char *revision,
+				struct git_snapshot **out)
 {
 	struct git_snapshot *snapshot = pool_new(pool, struct git_snapshot);
 
@@ -160,12 +160,12 @@ struct error *snapshot_open(struct pool *pool, const char *root, const char *rev
 	return NULL;
 }
 
-const struct file_list *snapshot_listing(const struct git_snapshot *snapshot)
+const struct file_list *git_snapshot_files(const struct git_snapshot *snapshot)
 {
-	return snapshot->listing;
+	return snapshot->list;
 }
 
-const char *snapshot_submodule(const struct git_snapshot *snapshot, const char *path)
+const char *git_snapshot_submodule(const struct git_snapshot *snapshot, const char *path)
 {
 	char commit[2 * sizeof(git_oid) + 1] = "";
 	git_tree_entry *entry;
@@ -193,8 +193,8 @@ static size_t blob_size(git_repository *repository, const git_oid *id)
 	return size;
 }
 
-struct error *snapshot_read(struct pool *pool, const struct git_snapshot *snapshot,
-			    const struct listed *file, const struct source_text **out)
+struct error *git_snapshot_read(struct pool *pool, const struct git_snapshot *snapshot,
+				const struct listed *file, const struct source_text **out)
 {
 	struct cache_key key = key_of_object(CACHE_BLOB, file->blob);
 	const struct source_text *cached = source_cache_find(pool, &key);
@@ -269,8 +269,8 @@ static const struct path_changes *find_changes(const struct git_snapshot *snapsh
 	return changes;
 }
 
-const struct path_change *snapshot_change(struct git_snapshot *snapshot, const char *then,
-					  const char *now)
+const struct path_change *git_snapshot_change(struct git_snapshot *snapshot, const char *then,
+					      const char *now)
 {
 	if (!snapshot->changes)
 		snapshot->changes = find_changes(snapshot);

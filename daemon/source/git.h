@@ -13,13 +13,13 @@ struct error *git_failure(enum error_kind kind, const char *text);
 struct git_snapshot;
 
 /* `root` is the top of a work tree. The snapshot goes with `pool`. */
-struct error *snapshot_open(struct pool *pool, const char *root, const char *revision,
-			    struct git_snapshot **out);
-const struct file_list *snapshot_listing(const struct git_snapshot *snapshot);
+struct error *git_snapshot_open(struct pool *pool, const char *root, const char *revision,
+				struct git_snapshot **out);
+const struct file_list *git_snapshot_files(const struct git_snapshot *snapshot);
 /* The commit, as text, that the snapshot records for the submodule at `path`; or NULL. */
-const char *snapshot_submodule(const struct git_snapshot *snapshot, const char *path);
-struct error *snapshot_read(struct pool *pool, const struct git_snapshot *snapshot,
-			    const struct listed *file, const struct source_text **out);
+const char *git_snapshot_submodule(const struct git_snapshot *snapshot, const char *path);
+struct error *git_snapshot_read(struct pool *pool, const struct git_snapshot *snapshot,
+				const struct listed *file, const struct source_text **out);
 
 /* A file that was renamed or added between the revision and the index. */
 struct path_change {
@@ -27,6 +27,9 @@ struct path_change {
 	const char *now;
 };
 
-/* Give one of the two paths. NULL if that file was neither renamed nor added. */
-const struct path_change *snapshot_change(struct git_snapshot *snapshot, const char *then,
-					  const char *now);
+/*
+ * Looks a change up by its path in the revision or by its path now; pass NULL for the other.
+ * Returns NULL if that file was neither renamed nor added.
+ */
+const struct path_change *git_snapshot_change(struct git_snapshot *snapshot, const char *then,
+					      const char *now);

@@ -41,7 +41,7 @@ static const char *name_within(const struct revision *revision, const char *root
 {
 	const struct repository *outer = revision->at_cwd;
 	const char *path = outer && outer->snapshot ? path_below(root, outer->root) : NULL;
-	const char *commit = path ? snapshot_submodule(outer->snapshot, path) : NULL;
+	const char *commit = path ? git_snapshot_submodule(outer->snapshot, path) : NULL;
 
 	return commit ? commit : revision->name;
 }
@@ -56,8 +56,8 @@ static const struct repository *repository_at(struct revision *revision, const c
 
 	repository->root = root;
 	pool_defer(revision->pool, free_failure, repository);
-	repository->failure = snapshot_open(revision->pool, root, name_within(revision, root),
-					    &repository->snapshot);
+	repository->failure = git_snapshot_open(revision->pool, root, name_within(revision, root),
+						&repository->snapshot);
 	revision->found |= !repository->failure;
 	vec_push(revision->pool, &revision->repositories, repository);
 	return repository;
@@ -127,11 +127,12 @@ static struct work_tree_folder site_of_file(struct revision *revision, const cha
 static bool search_by_history(struct work_tree_folder site, struct candidates *out)
 {
 	struct git_snapshot *snapshot = site.repository->snapshot;
-	const struct listed *file = file_list_find(snapshot_listing(snapshot), site.path);
-	const struct path_change *change = file ? NULL : snapshot_change(snapshot, NULL, site.path);
+	const struct listed *file = file_list_find(git_snapshot_files(snapshot), site.path);
+	const struct path_change *change =
+		file ? NULL : git_snapshot_change(snapshot, NULL, site.path);
 
 	if (change && change->then)
-		file = file_list_find(snapshot_listing(snapshot), change->then);
+		file = file_list_find(git_snapshot_files(snapshot), change->then);
 	if (file)
 		out->files[out->count++] = *file;
 	return file || change;
@@ -153,7 +154,7 @@ struct error *revision_search(struct revision *revision, const struct sought *so
 	}
 	*where = repository;
 	if (!held || !search_by_history(site, out))
-		file_list_search(revision->pool, snapshot_listing(repository->snapshot), sought,
+		file_list_search(revision->pool, git_snapshot_files(repository->snapshot), sought,
 				 out);
 	return NULL;
 }
@@ -179,7 +180,7 @@ const char *revision_renamed_to(struct revision *revision, const char *path)
 	if (!site.repository || !site.repository->snapshot)
 		return NULL;
 	const struct path_change *change =
-		snapshot_change(site.repository->snapshot, site.path, NULL);
+		git_snapshot_change(site.repository->snapshot, site.path, NULL);
 
 	return change ? path_join(revision->pool, site.repository->root, change->now) : NULL;
 }

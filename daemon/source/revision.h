@@ -6,7 +6,8 @@
 struct repository {
 	const char *root;
 	struct git_snapshot *snapshot; /* NULL if it lacks the revision or cannot be read */
-	struct error *failure;	       /* then, why */
+	/* Why `snapshot` is NULL. */
+	struct error *failure;
 };
 
 /* For one request. */

@@ -7,6 +7,6 @@
 
 /* Whether the binary may have been built from sources that the user edits. */
 bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding);
-/* Those of every frame of one dso: callers and inlined code too. */
+/* Keeps the source file of every frame of one dso, those of callers and of inlined code too. */
 void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
 			  const struct binding *binding, struct source_origin *origin);

@@ -192,9 +192,9 @@ static struct source read_candidate(struct pool *pool, const struct source_origi
 	const char *name =
 		repository ? pool_printf(pool, "%s:%s", origin->place, candidate->path) : path;
 	const struct source_text *text = NULL;
-	struct error *error = repository
-				      ? snapshot_read(pool, repository->snapshot, candidate, &text)
-				      : source_text_from_file(pool, path, &text);
+	struct error *error =
+		repository ? git_snapshot_read(pool, repository->snapshot, candidate, &text)
+			   : source_text_from_file(pool, path, &text);
 
 	return error ? missing(pool, path, error) : judge_by_checksum(pool, file, text, path, name);
 }

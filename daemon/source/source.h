@@ -4,7 +4,7 @@
 #include "source/text.h"
 #include "symbols/dwarf/functions.h"
 
-/* All zero means: where the debug information says. */
+/* With all members zero, sources are read where the debug information says. */
 struct source_options {
 	const char *place;	       /* an absolute folder, a git revision, or NULL */
 	const char *cwd;	       /* for relative paths, and sources in no repository */

@@ -32,7 +32,7 @@ static bool build(void *object, void *context)
 
 	*source = *(const struct binary_source *)context;
 	source->module = pool_strdup(pool, source->module);
-	registry_hold(pool, source->listing);
+	registry_hold(pool, source->list);
 
 	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
 
@@ -64,8 +64,8 @@ static struct registry_key key_of(const struct binary_source *source)
 	struct registry_key key = {.kind = REGISTRY_BINARY, .details = {source->kind}};
 
 	memcpy(key.build_id, source->build_id.bytes, BUILD_ID_MAX);
-	if (source->listing) {
-		key.details[1] = (uintptr_t)source->listing;
+	if (source->list) {
+		key.details[1] = (uintptr_t)source->list;
 		key.details[2] = hash_text(source->module, 0);
 		return key;
 	}
@@ -100,7 +100,7 @@ const char *binary_lost_path(struct binary *binary)
 	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
-		if (files[i] && file_copy_is_lost(files[i]->snapshot))
+		if (files[i] && file_copy_is_lost(files[i]->copy))
 			return files[i]->path;
 	return NULL;
 }
@@ -115,7 +115,7 @@ bool binary_kept_names(struct binary *binary)
 
 const char *binary_path(const struct binary *binary)
 {
-	return binary->source.code ? binary->source.code->path : binary->source.listing->path;
+	return binary->source.code ? binary->source.code->path : binary->source.list->path;
 }
 
 const struct build_id *binary_build_id(const struct binary *binary)
@@ -127,7 +127,7 @@ int64_t binary_mtime_ns(const struct binary *binary)
 {
 	const struct binary_source *source = &binary->source;
 
-	return (source->code ? &source->code->stamp : &source->listing->stamp)->identity.mtime_ns;
+	return (source->code ? &source->code->stamp : &source->list->stamp)->identity.mtime_ns;
 }
 
 unsigned binary_machine(const struct binary *binary)
@@ -151,7 +151,7 @@ static struct symbol_table read_elf_table(const struct binary_source *source, bo
 					  struct pool *pool)
 {
 	SCRATCH_POOL(scratch, pool);
-	symbol_list list = {0};
+	listed_symbol_vec list = {0};
 	struct elf_file *full =
 		source->symbols ? source->symbols : open_mini_debug_info(source->code, pool);
 
@@ -176,10 +176,9 @@ static void *read_code_table(void *context, struct pool *pool)
 		code->table = read_elf_table(source, true, pool);
 		code->names = pool_array(pool, code->table.count, sizeof(*code->names));
 	} else if (source->kind == CODE_JIT) {
-		code->table = jit_map_parse(pool, symbol_list_text(source->listing));
+		code->table = jit_map_parse(pool, symbol_list_text(source->list));
 	} else {
-		code->table =
-			kallsyms_parse(pool, symbol_list_text(source->listing), source->module);
+		code->table = kallsyms_parse(pool, symbol_list_text(source->list), source->module);
 	}
 	return code;
 }
@@ -246,7 +245,7 @@ static const uint8_t *bytes_in(struct elf_file *file, const struct elf_segment *
 
 	if (segment->type != PT_LOAD || into >= segment->size || size > segment->size - into)
 		return NULL;
-	return file_copy_bytes(file->snapshot, segment->offset + into, size);
+	return file_copy_bytes(file->copy, segment->offset + into, size);
 }
 
 const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size)

@@ -5,21 +5,25 @@
 #include "symbols/find/claim.h"
 #include "symbols/symbol_list.h"
 
-/* Either ELF files or a listing. What was not found is NULL. */
+/* A binary is made either of ELF files or of a list of symbols. What was not found is NULL. */
 struct binary_source {
 	enum code_kind kind;
 	struct elf_file *code;
 	struct elf_file *symbols; /* has .symtab */
 	struct elf_file *debug, *alt;
-	struct symbol_list *listing;
-	const char *module; /* its part of a kallsyms listing */
+	struct symbol_list *list;
+	/* The kernel module whose symbols are taken from a kallsyms list. */
+	const char *module;
 	struct build_id build_id;
 };
 
-/* The one binary for these files or their equals, safe from a rebuild, until `holder` goes. */
+/*
+ * Returns the binary that these files make, shared with all other users of the same files. It is
+ * held, and safe from a rebuild, until `holder` is destroyed.
+ */
 struct binary *binary_from(struct pool *holder, const struct binary_source *source);
 const struct binary_source *binary_source(const struct binary *binary);
 /* The path of a file that was overwritten before all of it was copied, or NULL. */
 const char *binary_lost_path(struct binary *binary);
-/* Whether it can name its code even so. */
+/* Whether the symbol table was copied before that loss. */
 bool binary_kept_names(struct binary *binary);

@@ -39,7 +39,7 @@ static bool is_code(const struct kallsyms_line *entry)
 struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const char *module)
 {
 	SCRATCH_POOL(scratch, pool);
-	symbol_list list = {0};
+	listed_symbol_vec list = {0};
 	struct kallsyms_line entry;
 
 	if (!module[0])

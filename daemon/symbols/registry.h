@@ -1,4 +1,4 @@
-/* The daemon's set of live binaries. */
+/* The registry is the set of binaries in memory, which all profiles share. */
 #pragma once
 
 #include "base/common.h"

@@ -15,6 +15,9 @@ struct stamp {
 };
 
 struct stamp stamp_of(const struct file *file);
-/* Such files come from a package manager, which never writes in place: it renames a new file. */
+/*
+ * Whether a package manager installed the file. That never writes in place, but renames a new file
+ * over the old, so the file cannot change while it is open.
+ */
 bool stamp_belongs_to_system(const struct stamp *stamp, const char *path);
 int64_t stamp_clock_ns(clockid_t clock);

@@ -56,10 +56,10 @@ struct text text_of_file(struct pool *pool, const char *path, size_t limit)
 
 static void *read_live(void *context, struct pool *pool)
 {
-	const struct symbol_list *listing = context;
+	const struct symbol_list *list = context;
 	SCRATCH_POOL(scratch, pool);
 	struct file file;
-	struct error *error = file_open(scratch, listing->path, &file);
+	struct error *error = file_open(scratch, list->path, &file);
 	int failure = 0;
 
 	if (error)
@@ -67,7 +67,7 @@ static void *read_live(void *context, struct pool *pool)
 	struct text text = read_text(pool, &file, MAX_LISTING_SIZE, &failure);
 
 	if (failure)
-		guard_raise(error_errno(failure, "cannot read %s", listing->path));
+		guard_raise(error_errno(failure, "cannot read %s", list->path));
 	return pool_copy(pool, &text, sizeof(text));
 }
 
@@ -88,13 +88,13 @@ static void *read_opened(void *context, struct pool *pool)
 
 static bool build(void *object, void *context)
 {
-	struct symbol_list *listing = object;
+	struct symbol_list *list = object;
 	struct list_origin *origin = context;
 
-	listing->path = pool_strdup(listing->entry.pool, origin->path);
-	listing->stamp = origin->stamp;
+	list->path = pool_strdup(list->entry.pool, origin->path);
+	list->stamp = origin->stamp;
 	if (origin->file)
-		lazy_make(&listing->text, listing->entry.pool, read_opened, origin);
+		lazy_make(&list->text, list->entry.pool, read_opened, origin);
 	return !origin->failure;
 }
 
@@ -107,15 +107,15 @@ struct symbol_list *symbol_list_of_file(struct pool *holder, const struct file *
 				   .details = {(uint64_t)origin.stamp.changed_ns}};
 
 	bool fits = file->identity.size <= MAX_LISTING_SIZE;
-	struct symbol_list *listing =
+	struct symbol_list *list =
 		fits ? registry_get(holder, &key, sizeof(struct symbol_list), build, &origin)
 		     : NULL;
 
-	if (!listing && problem)
+	if (!list && problem)
 		*problem = pool_printf(holder, "cannot read %s: %s", path,
 				       fits ? strerror(origin.failure)
 					    : "it is over the limit of 1 GiB");
-	return listing;
+	return list;
 }
 
 struct symbol_list *symbol_list_of_live_file(struct pool *holder, const char *path,
@@ -127,9 +127,9 @@ struct symbol_list *symbol_list_of_live_file(struct pool *holder, const char *pa
 	return registry_get(holder, &key, sizeof(struct symbol_list), build, &origin);
 }
 
-struct text symbol_list_text(struct symbol_list *listing)
+struct text symbol_list_text(struct symbol_list *list)
 {
-	return *(struct text *)lazy_get(&listing->text, listing->entry.pool, read_live, listing);
+	return *(struct text *)lazy_get(&list->text, list->entry.pool, read_live, list);
 }
 
 static bool is_blank(char byte)

@@ -30,7 +30,7 @@ static void sort_by_digit(const struct symbol_start *from, struct symbol_start *
 }
 
 /* A stable radix sort, over the bits that differ. */
-static struct symbol_start *sort_by_start(struct pool *pool, const symbol_list *list)
+static struct symbol_start *sort_by_start(struct pool *pool, const listed_symbol_vec *list)
 {
 	struct symbol_start *places = pool_new_array(pool, struct symbol_start, list->count);
 	uint64_t differing = 0;
@@ -58,8 +58,9 @@ static struct symbol_start *sort_by_start(struct pool *pool, const symbol_list *
 }
 
 /* In the order of addresses, the list is read at random. */
-PREFETCHES static inline void
-prefetch_ahead(const symbol_list *list, const struct symbol_start *places, size_t at, size_t count)
+PREFETCHES static inline void prefetch_ahead(const listed_symbol_vec *list,
+					     const struct symbol_start *places, size_t at,
+					     size_t count)
 {
 	if (at + PREFETCH_DISTANCE < count) {
 		const struct listed_symbol *listed =
@@ -78,7 +79,7 @@ static uint64_t end_of(const struct symbol *symbol)
 /* Sweeps the addresses upwards. A heap holds the symbols that have begun, the topmost first. */
 struct sweep {
 	struct pool *pool, *scratch;
-	const symbol_list *list;
+	const listed_symbol_vec *list;
 	bool inner_wins; /* else the later in the list does */
 	VEC(size_t) heap;
 	VEC(struct symbol) out;
@@ -160,7 +161,7 @@ static struct symbol_table flatten(struct sweep *sweep, const struct symbol_star
 	return (struct symbol_table){sweep->out.items, (uint32_t)sweep->out.count};
 }
 
-static void mark_contested(symbol_list *list, const struct symbol_start *places)
+static void mark_contested(listed_symbol_vec *list, const struct symbol_start *places)
 {
 	struct symbol *furthest = NULL;
 
@@ -175,7 +176,7 @@ static void mark_contested(symbol_list *list, const struct symbol_start *places)
 	}
 }
 
-struct symbol_table symbol_table_of_layers(struct pool *pool, symbol_list *list)
+struct symbol_table symbol_table_of_layers(struct pool *pool, listed_symbol_vec *list)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct sweep sweep = {.pool = pool, .scratch = scratch, .list = list};
@@ -233,7 +234,8 @@ static void extend(struct listed_symbol *listed, const struct symbol_start *next
 }
 
 /* Of several aliases with no size, only the last is given one, and so it is the one that stays. */
-static size_t choose_aliases(struct pool *scratch, symbol_list *list, struct symbol_start *places)
+static size_t choose_aliases(struct pool *scratch, listed_symbol_vec *list,
+			     struct symbol_start *places)
 {
 	size_t kept = 0;
 	uint64_t sized_until = 0;
@@ -270,7 +272,7 @@ static size_t choose_aliases(struct pool *scratch, symbol_list *list, struct sym
 	return kept;
 }
 
-struct symbol_table symbol_table_of_aliases(struct pool *pool, symbol_list *list)
+struct symbol_table symbol_table_of_aliases(struct pool *pool, listed_symbol_vec *list)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct sweep sweep = {.pool = pool, .scratch = scratch, .list = list, .inner_wins = true};

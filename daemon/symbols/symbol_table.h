@@ -18,7 +18,7 @@ struct listed_symbol {
 	bool is_ifunc;
 };
 
-typedef VEC(struct listed_symbol) symbol_list;
+typedef VEC(struct listed_symbol) listed_symbol_vec;
 
 struct symbol_table {
 	struct symbol *symbols;
@@ -26,11 +26,12 @@ struct symbol_table {
 };
 
 /*
- * Of aliases, keeps the one that perf keeps. A symbol with no size reaches to the next. One inside
- * another cuts that in two. The list is in the file's order, and is used up. Names are not copied.
+ * Where several symbols have one address, keeps the one that perf keeps. A symbol with no size
+ * reaches to the next. A symbol inside another cuts the outer one in two. `list` is in the file's
+ * order, and is used up. Names are not copied.
  */
-struct symbol_table symbol_table_of_aliases(struct pool *pool, symbol_list *list);
+struct symbol_table symbol_table_of_aliases(struct pool *pool, listed_symbol_vec *list);
 /* Where symbols overlap, the later in the list has the address. */
-struct symbol_table symbol_table_of_layers(struct pool *pool, symbol_list *list);
+struct symbol_table symbol_table_of_layers(struct pool *pool, listed_symbol_vec *list);
 /* NO_ID if no symbol holds the address. */
 uint32_t symbol_table_find(const struct symbol_table *table, uint64_t address);

@@ -121,7 +121,7 @@ static void aliases_and_sizes_are_settled_as_in_perf(UNUSED void **state)
 		listed("inner", 0x710, 8, SCOPE_LOCAL),
 		listed("label inside", 0x720, 0, SCOPE_GLOBAL),
 	};
-	symbol_list list = {symbols, COUNT_OF(symbols), COUNT_OF(symbols)};
+	listed_symbol_vec list = {symbols, COUNT_OF(symbols), COUNT_OF(symbols)};
 	struct symbol_table table = symbol_table_of_aliases(pool, &list);
 	const struct {
 		uint64_t address;

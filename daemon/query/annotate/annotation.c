@@ -204,7 +204,7 @@ struct error *annotation_build(struct query *query, const char *name, uint32_t a
 	annotation->piece_keys = interner_in(query->pool);
 	annotation->row_of_line.pool = query->pool;
 	ledger_run(&annotation->ledger,
-		   (struct bookkeeper){is_of_the_function, visit, annotation, false});
+		   (struct ledger_visitor){is_of_the_function, visit, annotation, false});
 	annotation_add_unsampled_pieces(annotation);
 	annotation_list_instructions(annotation);
 

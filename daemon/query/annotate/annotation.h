@@ -15,7 +15,8 @@ struct piece {
 	struct binary *binary; /* NULL if it is not at hand */
 	uint32_t symbol;       /* NO_ID for code with no name */
 	const char *dso;
-	bool is_host; /* it is another function, into which this one is inlined */
+	/* The symbol is of another function, into which the annotated one is inlined. */
+	bool is_host;
 	bool *in_side;
 	uint32_t first_side;
 	const struct code_listing *listing;
@@ -30,7 +31,8 @@ struct instruction_row {
 	const char *text; /* NULL if the code is not at hand */
 	struct inline_chain chain;
 	uint32_t account;
-	uint32_t skipped; /* how many of its piece were left out just before it */
+	/* How many instructions of the same symbol were left out just before this one. */
+	uint32_t skipped;
 };
 
 struct annotation {
@@ -46,7 +48,7 @@ struct annotation {
 	struct idmap row_of_line;
 };
 
-/* The query needs stacks and lines, and has `name` for its subject. */
+/* The query must have NEED_STACKS and NEED_LINES, and `name` as its subject. */
 struct error *annotation_build(struct query *query, const char *name, uint32_t around,
 			       enum line_order order, struct annotation **out);
 /* Whether the line lies outside the body of the function, where that is known. */

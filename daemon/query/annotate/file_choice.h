@@ -5,9 +5,12 @@
 
 struct file_choice {
 	uint32_t file; /* pair id; NO_ID if no side has samples in it */
-	uint32_t side; /* the last one whose path fits best */
+	/* The side whose path for the file fits the name best; of equals, the last. */
+	uint32_t side;
 	bool by_suffix;
-	/* What the user has under that name: the buffer, else the file. Only if `by_suffix`. */
+	/*
+	 * The editor's buffer, or else the text of the named file. It is set only with `by_suffix`.
+	 */
 	const struct source_text *local_text;
 };
 

@@ -92,7 +92,7 @@ void file_lines_find_callers(struct file_lines *lines, size_t first, size_t end)
 	for (size_t row = first; row < end; row++)
 		lines->wants_callers[lines->rows.items[row].line] = true;
 	ledger_run(&lines->ledger,
-		   (struct bookkeeper){wants_callers, post_to_callers, lines, true});
+		   (struct ledger_visitor){wants_callers, post_to_callers, lines, true});
 
 	vec_each (caller, &lines->callers)
 		caller->heat = largest_mean_period(
@@ -184,7 +184,7 @@ struct error *file_lines_build(struct query *query, const struct file_lines_requ
 	lines->caller_ids.pool = query->pool;
 	lines->first_caller = pool_ids(query->pool, query->pairs.lines.count);
 	ledger_run(&lines->ledger,
-		   (struct bookkeeper){is_in_the_file, post_to_lines, lines, false});
+		   (struct ledger_visitor){is_in_the_file, post_to_lines, lines, false});
 	make_rows(lines, request->buffer);
 	line_rows_sort(&lines->rows, &lines->ledger, request->order);
 	return NULL;

@@ -1,4 +1,4 @@
-/* The cost of each line of one source file, and who it is spent for. */
+/* The cost of each line of one source file, and the callers on whose behalf each line ran. */
 #pragma once
 
 #include "query/annotate/file_choice.h"
@@ -14,7 +14,11 @@ struct line_caller {
 struct file_lines {
 	struct ledger ledger;
 	struct file_choice choice;
-	uint32_t side;	/* whose numbers the rows have, or had before the buffer's */
+	/*
+	 * The side whose line numbers the rows have. With a buffer, they are mapped from there to
+	 * it.
+	 */
+	uint32_t side;
 	uint32_t total; /* the account of the whole file */
 	line_row_vec rows;
 	VEC(struct line_caller) callers; /* by line, and then hottest first */
@@ -34,10 +38,13 @@ struct file_lines_request {
 /* The query needs stacks and lines. */
 struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
 			       struct file_lines **out);
-/* For these rows only, since a large file has far more callers than are shown. Call it once. */
+/*
+ * Finds the callers of rows `first` up to `end` only, since a large file has far more callers than
+ * are shown. Call it once.
+ */
 void file_lines_find_callers(struct file_lines *lines, size_t first, size_t end);
 /* The callers of a row's line, and how many there are. */
 const struct line_caller *file_lines_callers(const struct file_lines *lines,
 					     const struct line_row *row, size_t *count);
-/* The context that selects a caller's calls among those that the query has. */
+/* The calling context (context.h) that narrows the query to the calls from this caller. */
 const char *file_lines_context(struct query *query, const struct line_caller *caller);

@@ -30,7 +30,7 @@ struct entered {
 
 struct pass {
 	struct ledger *ledger;
-	const struct bookkeeper *keeper;
+	const struct ledger_visitor *visitor;
 	struct pool *pool;
 	const struct run *run;
 	size_t run_index;
@@ -85,7 +85,7 @@ static void mark_frames(struct pass *pass)
 		for (uint32_t step = run->first_step[frame];
 		     !pass->concerns[frame] && step < run->first_step[frame + 1]; step++)
 			pass->concerns[frame] =
-				pass->keeper->concerns(pass->keeper->owner, &run->steps[step]);
+				pass->visitor->concerns(pass->visitor->owner, &run->steps[step]);
 }
 
 static void sum_subtrees(struct pass *pass)
@@ -129,7 +129,7 @@ static struct posting_range visit_site(struct pass *pass, uint32_t node, struct 
 					   context_walk_node(ledger->query, pass->run, node)};
 
 		ledger->first_of_site = ledger->postings.count;
-		pass->keeper->visit(pass->keeper->owner, &site);
+		pass->visitor->visit(pass->visitor->owner, &site);
 		vec_push(pass->pool, &pass->sites,
 			 (struct posting_range){(uint32_t)ledger->first_of_site,
 						(uint32_t)ledger->postings.count});
@@ -148,7 +148,7 @@ static struct posting_range postings_of(struct pass *pass, uint32_t node)
 			       run->context_states ? run->context_states[link.parent] : 0};
 	struct recent_site *recent = &pass->recent[link.label];
 
-	if (pass->keeper->by_caller && link.parent != TRIE_ROOT)
+	if (pass->visitor->by_caller && link.parent != TRIE_ROOT)
 		key.caller =
 			run_steps(run, run->stacks->nodes.items[link.parent].label).last->function;
 	if (!recent->is_known || recent->caller != key.caller || recent->state != key.state)
@@ -201,7 +201,7 @@ static void walk(struct pass *pass)
 	}
 }
 
-void ledger_run(struct ledger *ledger, struct bookkeeper keeper)
+void ledger_run(struct ledger *ledger, struct ledger_visitor visitor)
 {
 	const struct query *query = ledger->query;
 
@@ -209,7 +209,7 @@ void ledger_run(struct ledger *ledger, struct bookkeeper keeper)
 		SCRATCH_POOL(scratch, query->pool);
 		const struct run *run = &query->runs[i];
 		struct pass pass = {ledger,
-				    &keeper,
+				    &visitor,
 				    scratch,
 				    run,
 				    i,

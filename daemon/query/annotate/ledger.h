@@ -11,7 +11,10 @@ struct cost {
 	const struct weight *self, *inclusive;
 };
 
-/* A frame, in all the places where it has one caller and one state of the context. */
+/*
+ * All the stack nodes that share a frame, a caller and a state of the context. They are visited as
+ * one.
+ */
 struct ledger_site {
 	const struct run *run;
 	uint32_t frame;
@@ -21,10 +24,11 @@ struct ledger_site {
 
 struct posting {
 	uint32_t account;
-	bool is_self; /* a sample that is taken in this frame is the account's own */
+	/* Samples taken in this very frame count as the account's self cost too. */
+	bool is_self;
 };
 
-struct bookkeeper {
+struct ledger_visitor {
 	/* Only frames with such a step are visited, and only the stacks with one are walked. */
 	bool (*concerns)(const void *owner, const struct step *step);
 	/* Called once for each site with samples in or under it. It calls ledger_post(). */
@@ -46,8 +50,8 @@ void ledger_init(struct ledger *ledger, struct query *query);
 /* Opens an empty account. */
 uint32_t ledger_account(struct ledger *ledger);
 void ledger_post(struct ledger *ledger, uint32_t account, bool is_self);
-/* Each run of it must post to accounts of its own. */
-void ledger_run(struct ledger *ledger, struct bookkeeper keeper);
+/* Walks the stacks and adds their cost to the accounts. Two calls must not post to one account. */
+void ledger_run(struct ledger *ledger, struct ledger_visitor visitor);
 /* All zero for NO_ID. It lasts until the next account is opened. */
 struct cost ledger_cost(const struct ledger *ledger, uint32_t account);
 

@@ -5,7 +5,10 @@
 
 struct frame_style {
 	bool by_line;
-	/* For folded stacks, which have only text: it holds no separator, and no binary is kept. */
+	/*
+	 * In folded stacks a name is only text: separators in it are replaced, and equal names in
+	 * two binaries are one.
+	 */
 	bool is_folded;
 };
 

@@ -12,7 +12,7 @@ struct candidate {
 	uint32_t binary_pair;
 	uint32_t pair; /* NO_ID until it has one */
 	bool numbered; /* its name has a compiler's counter, and so proves little */
-	/* Of the founder of a pair: the last build that joined it. */
+	/* In a pair's first member: the last build from which a function joined the pair. */
 	uint32_t joined_side;
 	const struct binary *joined_binary;
 };
@@ -34,19 +34,30 @@ struct source_body {
 struct matcher {
 	struct query *query;
 	struct pool *scratch;
-	/* The functions of one build that have no pair yet, and the founders of the pairs that they
-	 * might join. */
+	/*
+	 * `new` has the functions of one build that have no pair yet. `old` has the first member of
+	 * each pair that they might join.
+	 */
 	candidate_vec old, new;
 	const candidate_vec *whole_build; /* paired or not */
 	uint32_t new_side;
 
-	/* What the pairs so far have shown, once names have done what they can. */
+	/*
+	 * Once equal names have paired, each further pair shows which words were renamed and which
+	 * closures were renumbered. Later rounds use that.
+	 */
 	bool is_learning;
-	struct idmap renames;  /* by word */
-	struct idmap closures; /* by closure and whether it is old: the other side's */
+	/* From the hash of a renamed word to a value that its old and new forms share. */
+	struct idmap renames;
+	/* From a closure, and whether it is of the old side, to its partner on the other side. */
+	struct idmap closures;
 
-	struct idmap lowest_of_kin, size_of_kin; /* of the lambdas that share a line */
-	struct idmap body_ids;			 /* by candidate */
+	/*
+	 * For the lambdas that are declared on one line: their lowest number, and how many they
+	 * are.
+	 */
+	struct idmap lowest_of_kin, size_of_kin;
+	struct idmap body_ids; /* by candidate */
 	VEC(const struct source_body *) bodies;
 };
 
@@ -68,14 +79,20 @@ static inline uint32_t word_hash(const char *word, size_t length)
 	return (uint32_t)(hash_bytes(word, length, 0) >> 33);
 }
 
-/* 0 sits the round out. `is_old` says which list the candidate is in. */
+/*
+ * Two candidates can pair in a round only if their keys are equal, and not 0. `is_old` says which
+ * of the matcher's lists the candidate is in.
+ */
 typedef uint64_t round_key(struct matcher *matcher, const struct candidate *candidate, bool is_old);
 typedef bool round_check(struct matcher *matcher, const struct candidate *old,
 			 const struct candidate *new);
 typedef double round_score(struct matcher *matcher, const struct candidate *old,
 			   const struct candidate *new);
 
-/* Pairs those that alone have a key, if `check` (or NULL) agrees, and takes them off the lists. */
+/*
+ * Pairs two candidates if no other has their key and `check`, which can be NULL, agrees. It takes
+ * them off the matcher's lists.
+ */
 void matcher_round(struct matcher *matcher, enum reason reason, round_key *key, round_check *check);
 /* Among those with one key, pairs each two that score best with one another, and above 0. */
 void matcher_scored_round(struct matcher *matcher, enum reason reason, round_key *key,
@@ -85,23 +102,32 @@ void matcher_scored_round(struct matcher *matcher, enum reason reason, round_key
 void matcher_run(struct matcher *matcher);
 round_key key_of_code;
 
-/* declarations.c. Only once the declaring files are paired. */
+/* declarations.c. These need the files that declare the candidates to be paired. */
 struct position candidate_declaration(const struct candidate *candidate);
 /* The file pair, or NO_ID. */
 uint32_t candidate_file(const struct matcher *matcher, const struct candidate *candidate);
-/* NO_ID unless a trusted line map, or one and the same text, says where it is on the other side. */
+/*
+ * The pair id of the declaration's line. NO_ID unless trusted sources say where that line is on the
+ * other side.
+ */
 uint32_t candidate_line(struct matcher *matcher, const struct candidate *candidate);
-/* NULL if its file is unchanged. */
+/* The line map of the declaring file; NULL if that file is unchanged. */
 const struct line_map *candidate_line_map(struct matcher *matcher,
 					  const struct candidate *candidate);
-/* NULL without a trusted source. */
+/* The tokens of the function's source; NULL without a trusted source. */
 const struct source_body *candidate_body(struct matcher *matcher,
 					 const struct candidate *candidate);
 bool candidate_body_is_telling(struct matcher *matcher, const struct candidate *candidate);
-/* From 0 to 1; below 0 without both bodies, and then they are neither alike nor strangers. */
+/*
+ * How alike two bodies are, from 0 to 1. It is below 0 if a body is not at hand, and then both of
+ * the checks below are false.
+ */
 round_score candidates_likeness;
 round_check candidates_are_alike, candidates_are_strangers;
-/* Whether no edit can have made the one of the other: each side has both declarations. */
+/*
+ * Whether both declarations are in the sources of both sides. If so, neither function is an edit of
+ * the other.
+ */
 round_check candidates_both_live_on;
 void court_by_declaration(struct matcher *matcher);
 void court_by_body(struct matcher *matcher);
@@ -115,7 +141,9 @@ void court_lambdas_by_code(struct matcher *matcher);
 void court_lambdas_by_number(struct matcher *matcher);
 void closures_learn(struct matcher *matcher, const struct candidate *old,
 		    const struct candidate *new);
-/* False if a closure in either's name has paired with another. */
+/*
+ * False if a closure that either name mentions has paired with a closure that the other does not.
+ */
 round_check closures_agree;
 
 /* counters.c */
@@ -123,11 +151,12 @@ bool name_has_counter(const char *name);
 uint64_t hash_without_counters(const char *name, const struct idmap *renames);
 uint64_t hash_without_closures(const char *name, const struct idmap *renames);
 uint32_t sum_of_counters(const char *name);
-/* Those that a name mentions, each as one word. */
+/* The closures that a name mentions, each as a hash of its part of the name. */
 struct closures {
 	uint32_t items[16];
 	size_t count;
-	bool is_of_one; /* the name is of a closure, and does not just take some */
+	/* The function is a closure, and not just a template that takes one. */
+	bool is_of_one;
 };
 
 struct closures name_closures(const char *name);
@@ -138,7 +167,7 @@ uint32_t word_renamed(const struct idmap *renames, uint32_t word);
 uint64_t hash_generic_arguments(const char *name, const struct idmap *renames);
 /* Likewise, but without the type and the trait of Rust's `<app::Order as app::Priced>::worth`. */
 uint64_t hash_arguments_but_self(const char *name, const struct idmap *renames);
-/* Whether a word of that type or trait is in the one text, and nowhere in the other. */
+/* Whether a word of that Rust type or trait occurs in the text `own`, but nowhere in `other`. */
 bool self_type_left_the_text(const char *name, const struct source_text *own,
 			     const struct source_text *other);
 /* Tells constructors, destructors and operators from one another. 0 for other functions. */
@@ -148,7 +177,7 @@ bool names_have_one_scope(const char *a, const char *b);
 /* Equal for texts that differ only in renamed words. */
 uint64_t hash_renamed(const char *text, const char *end, const struct idmap *renames,
 		      uint64_t hash);
-/* Without scopes, arguments and parameters. */
+/* The hash of the function's own name, without scopes, generic arguments and parameters. */
 uint32_t name_last_word(const char *name);
 /* Whether one's last word holds the other's, as in `parse` and `parse_fast`. */
 bool names_are_related(const char *a, const char *b);

@@ -3,16 +3,17 @@
 
 #include "query/query.h"
 
-/* Once the dsos are bound. */
+/* Pairs the binaries. Call it after stage_bind(). */
 void match_binaries(struct query *query);
-/* Once they are named. */
+/* Pairs the functions, and with NEED_LINES the files and lines. Call it after stage_name(). */
 struct error *match_functions_and_lines(struct query *query);
 
-/* The rest is for what has things of its own to pair, such as streams. */
+/* The rest is for modules that pair things of their own, such as streams. */
 
-/* Something that waits for a partner. */
+/* A thing that is not paired yet. */
 struct match_item {
-	uint64_t key; /* in this round; 0 sits it out */
+	/* Things can pair in this round only if their keys are equal, and not 0. */
+	uint64_t key;
 	void *thing;
 };
 
@@ -30,7 +31,7 @@ void match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_v
 			    double (*score)(void *context, void *old, void *new),
 			    void (*join)(void *context, void *old, void *new), void *context);
 
-/* False unless both are at hand. */
+/* Whether two binaries are the same build. False if either is NULL. */
 bool match_is_one_build(const struct binary *a, const struct binary *b);
 
 /* The path of a file below its compilation folder, which two build trees have in common. */
@@ -50,9 +51,11 @@ struct error *match_open_sources(struct query *query);
 struct error *match_check_sources(struct query *query);
 /* Gives a pair to each of the files that has none yet. */
 void match_files(struct query *query, const file_use_vec *uses);
-/* Of a file that match_files() has seen. */
+/* The pair id of a file that match_files() has been given. */
 uint32_t match_file_pair(const struct query *query, uint32_t side, const struct source_file *file);
-/* Gives every position of the query's names a pair; the files first, as functions pair through
- * them. */
+/*
+ * These two pair the files and the lines that the query has frames in. Files come before functions,
+ * which can pair by their declarations.
+ */
 void match_sampled_files(struct query *query);
 void match_sampled_lines(struct query *query);

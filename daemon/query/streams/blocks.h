@@ -27,7 +27,8 @@ struct block {
 
 struct block_side {
 	VEC(struct block) blocks;
-	uint64_t total; /* of cycles, or without them of passes */
+	/* The sum of the blocks' cycles, or of their counts if cycles were not recorded. */
+	uint64_t total;
 	double sum_of_averages;
 };
 

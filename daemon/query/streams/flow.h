@@ -54,8 +54,12 @@ struct spot {
 	uint64_t address;
 	uint32_t site, dso, symbol;
 	uint8_t marks;
-	bool is_entry;			    /* the first address of its symbol */
-	struct code_counts before, through; /* zero where nothing called for counting */
+	bool is_entry; /* the first address of its symbol */
+	/*
+	 * The symbol's instructions before this one, and with it. Zero if no edit made them worth
+	 * counting.
+	 */
+	struct code_counts before, through;
 };
 
 struct flow_run {
@@ -81,9 +85,15 @@ struct flow {
 	struct query *query;
 	struct flow_request request;
 	struct flow_run *runs;
-	/* In the order of names and lines, which neither sampling nor a shift of lines changes. */
+	/*
+	 * Sorted by name and line, so that the order depends neither on sampling nor on shifted
+	 * lines.
+	 */
 	VEC(struct flow_site) sites;
-	bool *builds_differ;	   /* by binary pair: or may, where one is not at hand */
+	/*
+	 * For each binary pair, whether its builds differ. True also if one of them is not at hand.
+	 */
+	bool *builds_differ;
 	uint8_t *function_changes; /* by function pair */
 	bool *names_found;	   /* by name in `changed_functions` */
 	bool has_cycles[FLOW_SIDES];

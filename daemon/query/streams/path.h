@@ -8,7 +8,7 @@ struct hop;
 
 /* Start one as {.pool = pool}, and use it for one sample after another. */
 struct path {
-	/* The first says whether it is a loop; the others are its sites, oldest first. */
+	/* key[0] says whether the stream is a loop. The rest are its sites, oldest first. */
 	uint32_t *key;
 	uint8_t *marks; /* by frame */
 	size_t count;	/* of frames */
@@ -25,5 +25,5 @@ void path_of_branches(struct path *path, const struct flow_run *run, const struc
 		      size_t count);
 void path_of_stack(struct path *path, const struct flow_run *own, uint32_t node);
 void path_of_frame(struct path *path, const struct flow_run *run, uint32_t frame);
-/* Takes sites as they are, but for repeats. */
+/* Makes a path of the given sites, with only their repeats folded. */
 void path_of_sites(struct path *path, const uint32_t *sites, size_t count, bool is_loop);

@@ -23,7 +23,8 @@ struct stream_side {
 
 struct stream_pair {
 	const struct stream *sides[FLOW_SIDES];
-	double share; /* the larger */
+	/* The larger of the two sides' shares. */
+	double share;
 	uint32_t number;
 	bool is_set_aside;
 };

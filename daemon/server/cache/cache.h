@@ -16,9 +16,9 @@ struct cache_entry *cache_find(const struct file_identity *identity);
 /* Joins the file's load, or starts one on a thread of its own. Takes the recording over. */
 struct error *cache_load(struct recording *recording, const struct symbol_options *options,
 			 struct cache_entry **out);
-/* For work that outlives its request. */
+/* Copies the options' texts, for work that outlives its request. */
 struct symbol_options cache_copy_options(struct pool *pool, const struct symbol_options *options);
-/* The last to let go of a load cancels it. NULL is fine. */
+/* Ends a hold. Ending the last hold on a load that is under way cancels that load. NULL is fine. */
 void cache_release(struct cache_entry *entry);
 
 struct load_state {

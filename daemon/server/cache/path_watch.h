@@ -11,8 +11,7 @@
 #include "base/error.h"
 
 struct path_watch {
-	/* The owner sets these two. The callback runs on the loop thread, and calls nothing here.
-	 */
+	/* The owner sets the path and the callback. The callback must not disarm any path watch. */
 	const char *path;
 	void (*on_change)(struct path_watch *path_watch);
 	atomic_uint news; /* not 0 if there are events that have not been taken */

@@ -4,7 +4,10 @@
 #include "profile/profile.h"
 #include "source/source.h"
 
-/* Does a small binary at once, and the others when `pool` goes. Each only once. */
+/*
+ * Keeps the sources of small binaries at once, and those of the others in the background after the
+ * call's reply. Each binary is done only once.
+ */
 struct error *source_retention_start(struct pool *pool, struct profile *profile,
 				     const struct symbol_options *options,
 				     const struct source_options *sources);
@@ -12,6 +15,8 @@ struct error *source_retention_start(struct pool *pool, struct profile *profile,
 size_t source_retention_job_count(void);
 /* Cancels the retention jobs under way; a later call takes them up again. */
 void source_retention_cancel(void);
-/* Cancels them and waits a moment, for the memory of the profiles that they hold. False if none
- * ended. */
+/*
+ * Cancels those jobs and waits a moment, so that the profiles that they hold can be evicted. False
+ * if none ended.
+ */
 bool source_retention_give_way(void);

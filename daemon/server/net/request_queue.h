@@ -11,12 +11,17 @@ TAILQ_HEAD(queued_list, queued_request);
 struct request_queue {
 	struct client *client;
 	struct outbox *outbox;
-	/* Called when a worker has added to the outbox. It may free all this once count is 0. */
+	/*
+	 * Called when a worker has added to the outbox. If no request is left, it may free the
+	 * queue.
+	 */
 	void (*on_news)(struct client *client);
 	struct queued_list waiting, running;
-	struct queued_request *being_parsed; /* by a worker */
+	/* The request whose line a worker is parsing, or NULL. */
+	struct queued_request *being_parsed;
 	size_t count, running_count;
-	size_t bytes; /* that the requests take */
+	/* The memory that the queued requests take. */
+	size_t bytes;
 };
 
 void request_queue_init(struct request_queue *queue, struct client *client, struct outbox *outbox,

@@ -34,7 +34,10 @@ struct method {
 
 /* Puts a method in the table that drives dispatch and `hello`. */
 #define METHOD(method_name, handler) REGISTER_METHOD(method_name, handler, false)
-/* For one that touches clients. It runs on the loop thread, in its turn, and must not wait. */
+/*
+ * Registers a method that needs the connections. It runs on the loop thread, in the order of the
+ * requests, and must not wait.
+ */
 #define IMMEDIATE_METHOD(method_name, handler) REGISTER_METHOD(method_name, handler, true)
 
 /* The table, in no order. */

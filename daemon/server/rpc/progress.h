@@ -10,7 +10,8 @@
 struct progress_throttle {
 	pthread_mutex_t lock;
 	int64_t window_began_ms;
-	uint64_t subjects[16]; /* told of in this window */
+	/* Hashes of what has already been reported in this window of time. */
+	uint64_t subjects[16];
 	size_t subject_count;
 };
 

@@ -1,4 +1,4 @@
-/* The way from a line to its reply. It needs no socket and no event loop. */
+/* Turns a line from a client into its reply. It needs no socket and no event loop. */
 #pragma once
 
 #include "base/job.h"

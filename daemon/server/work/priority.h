@@ -16,10 +16,10 @@ struct effort {
 	LIST_ENTRY(effort) link;
 };
 
-/* Around a piece of work, on its thread. */
+/* Call these two before and after a piece of work, on the thread that does it. */
 void effort_begin(struct effort *effort);
 void effort_end(struct effort *effort);
-/* From a thread that assists: takes on the effort's priority. */
+/* Gives the calling thread, which helps with the work, the priority that the work has now. */
 void effort_follow(const struct effort *effort);
 
 /* A query has arrived: lowers the priority of all work that has lasted a while. */

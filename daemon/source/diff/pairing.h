@@ -1,4 +1,4 @@
-/* The work of making a line map: pairs the lines of the stretch in which two texts differ. */
+/* The stages that make a line map. They pair the lines of the stretch in which two texts differ. */
 #pragma once
 
 #include "base/vec.h"
@@ -54,7 +54,10 @@ static inline void pairing_join(struct line_pairing *pairing, uint32_t a, uint32
 	pairing->sides[0].flags[a] = pairing->sides[1].flags[b] = flags;
 }
 
-/* The steps, in order. The first sets the stretches up; both skip the same number of lines. */
+/*
+ * The stages, in the order in which they run. The first sets up the two stretches, which leave out
+ * the lines that the texts begin and end with in common.
+ */
 void pairing_diff(struct line_pairing *pairing, const struct source_text *a,
 		  const struct source_text *b);
 void pairing_find_moves(struct line_pairing *pairing);

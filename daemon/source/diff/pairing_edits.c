@@ -211,19 +211,19 @@ struct unpaired_line {
 	uint32_t favourite, best, second_best;
 };
 
-typedef VEC(struct unpaired_line) match_item_vec;
+typedef VEC(struct unpaired_line) unpaired_line_vec;
 
-static match_item_vec list_unpaireds(struct editor *editor, struct pool *pool,
-				     const struct hunk *range, int side)
+static unpaired_line_vec list_unpaired_lines(struct editor *editor, struct pool *pool,
+					     const struct hunk *range, int side)
 {
 	const struct stretch *stretch = &editor->pairing->sides[side];
-	match_item_vec unpaireds = {0};
+	unpaired_line_vec lines = {0};
 
 	for (uint32_t line = range->from[side]; line < range->to[side]; line++)
 		if (stretch_is_free(stretch, line) &&
 		    source_line_unindented(stretch_line(stretch, line)).size >= SHORTEST_TO_MOVE)
-			vec_push(pool, &unpaireds, (struct unpaired_line){.line = line});
-	return unpaireds;
+			vec_push(pool, &lines, (struct unpaired_line){.line = line});
+	return lines;
 }
 
 static void consider(struct unpaired_line *unpaired, uint32_t other, uint32_t score)
@@ -244,8 +244,8 @@ static bool is_sure(const struct unpaired_line *unpaired, uint32_t least)
 static void pair_favourites(struct editor *editor, const struct hunk *range, uint32_t least)
 {
 	SCRATCH_POOL(scratch, editor->pool);
-	match_item_vec sides[2] = {list_unpaireds(editor, scratch, range, 0),
-				   list_unpaireds(editor, scratch, range, 1)};
+	unpaired_line_vec sides[2] = {list_unpaired_lines(editor, scratch, range, 0),
+				      list_unpaired_lines(editor, scratch, range, 1)};
 	size_t cells = sides[0].count * sides[1].count;
 
 	if (!cells || cells > SEARCH_CELLS || !afford(editor, cells))

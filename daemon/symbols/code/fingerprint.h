@@ -18,8 +18,8 @@ struct fingerprint {
 };
 
 /*
- * Addresses count by the symbol that they point to, and the symbol's own name does not count. Kept
- * with the binary. Any thread.
+ * An address in the code is hashed as the name of the symbol that it points to. The function's own
+ * name is left out. The result is kept with the binary. Any thread.
  */
 struct fingerprint fingerprint_symbol(struct binary *binary, uint32_t symbol);
 /* Whether two functions have equal code, and likewise any of their callees that differ in name. */

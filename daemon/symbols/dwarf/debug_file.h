@@ -6,7 +6,7 @@
 #include "base/cursor.h"
 #include "base/pool.h"
 
-/* The ones that functions and lines need. */
+/* The sections that functions and lines are read from. */
 enum debug_section {
 	DEBUG_INFO,
 	DEBUG_LINE,

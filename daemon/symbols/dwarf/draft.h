@@ -1,4 +1,7 @@
-/* A function's texts and key, before it is known whether the binary has it already. */
+/*
+ * A function's names and identifying key, made before it is looked up among the binary's known
+ * functions.
+ */
 #pragma once
 
 #include "symbols/dwarf/identity.h"
@@ -22,7 +25,11 @@ struct function_draft {
 /* What the debug information says of a function. */
 struct debug_entry {
 	Dwarf_Die origin;
-	struct unit *user, *home; /* with the copy that led here, and with the origin */
+	/*
+	 * `user` is the unit with the copy of the function that is being named, and `home` the unit
+	 * with `origin`.
+	 */
+	struct unit *user, *home;
 	enum language language;
 	const char *name, *linkage_name; /* either can be NULL */
 };

@@ -75,7 +75,7 @@ bool names_have_one_stem(const char *a, const char *b)
 }
 
 /* How well `other` fits as what `symbol` is, or was cloned from. 0 if not at all. */
-static int kinship(const struct symbol *symbol, const struct symbol *other)
+static int closeness(const struct symbol *symbol, const struct symbol *other)
 {
 	struct name_parts own = name_split(symbol->linkage_name);
 	struct name_parts parts = name_split(other->linkage_name);
@@ -94,7 +94,7 @@ static int kinship(const struct symbol *symbol, const struct symbol *other)
 
 struct relative {
 	uint32_t symbol;
-	int kinship;
+	int closeness;
 	bool alone;
 };
 
@@ -107,10 +107,10 @@ static struct relative nearest_relative(struct binary *binary, uint32_t index)
 
 	for (size_t seen = 0; other != NO_ID && seen < MAX_FAMILY_SEARCH;
 	     other = by_stem->next[other], seen++) {
-		int fit = other == index ? 0 : kinship(symbol, binary_symbol(binary, other));
+		int fit = other == index ? 0 : closeness(symbol, binary_symbol(binary, other));
 
-		if (fit && fit >= nearest.kinship)
-			nearest = (struct relative){other, fit, fit > nearest.kinship};
+		if (fit && fit >= nearest.closeness)
+			nearest = (struct relative){other, fit, fit > nearest.closeness};
 	}
 	return nearest;
 }
@@ -126,5 +126,5 @@ uint32_t symbol_original(struct binary *binary, uint32_t symbol)
 
 bool symbol_has_twin(struct binary *binary, uint32_t symbol)
 {
-	return nearest_relative(binary, symbol).kinship >= 2;
+	return nearest_relative(binary, symbol).closeness >= 2;
 }

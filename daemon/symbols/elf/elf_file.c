@@ -15,7 +15,7 @@ enum {
 
 static struct cursor bytes_at(struct elf_file *file, uint64_t offset, uint64_t size)
 {
-	const uint8_t *bytes = file_copy_bytes(file->snapshot, offset, size);
+	const uint8_t *bytes = file_copy_bytes(file->copy, offset, size);
 	struct cursor cursor =
 		cursor_over(bytes ? bytes : (const uint8_t *)"", bytes ? size : 0, file->swapped);
 
@@ -150,7 +150,7 @@ static void read_build_id(struct elf_file *file)
 
 static bool read_headers(struct elf_file *file)
 {
-	const uint8_t *ident = file_copy_bytes(file->snapshot, 0, sizeof(Elf64_Ehdr));
+	const uint8_t *ident = file_copy_bytes(file->copy, 0, sizeof(Elf64_Ehdr));
 
 	if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0)
 		return false;
@@ -192,8 +192,8 @@ static bool build(void *object, void *context)
 
 	file->path = pool_strdup(pool, origin->path);
 	file->stamp = origin->stamp;
-	file->snapshot = origin->file ? file_copy_of_file(pool, origin->file, file->path)
-				      : file_copy_of_bytes(pool, origin->bytes, origin->size);
+	file->copy = origin->file ? file_copy_of_file(pool, origin->file, file->path)
+				  : file_copy_of_bytes(pool, origin->bytes, origin->size);
 	return read_headers(file);
 }
 
@@ -224,11 +224,11 @@ struct elf_file *elf_file_from_bytes(struct pool *holder, const void *bytes, siz
 void elf_file_keep(struct elf_file *file)
 {
 	static const uint32_t tables[] = {SHT_SYMTAB, SHT_DYNSYM};
-	uint64_t size = file_copy_size(file->snapshot),
+	uint64_t size = file_copy_size(file->copy),
 		 cap = LESSER(MAX_EAGER_COPY, budget_limit() / 8);
 
 	if (stamp_belongs_to_system(&file->stamp, file->path) ||
-	    (size <= cap && file_copy_bytes(file->snapshot, 0, size)))
+	    (size <= cap && file_copy_bytes(file->copy, 0, size)))
 		return;
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		const struct elf_section *table = elf_section_of_type(file, tables[i]);
@@ -243,7 +243,7 @@ void elf_file_keep(struct elf_file *file)
 
 static bool has_contents(const struct elf_file *file, const struct elf_section *section)
 {
-	uint64_t size = file_copy_size(file->snapshot);
+	uint64_t size = file_copy_size(file->copy);
 
 	return section->type != SHT_NOBITS && section->size && section->offset <= size &&
 	       section->size <= size - section->offset;

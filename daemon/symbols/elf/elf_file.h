@@ -27,7 +27,7 @@ struct elf_file {
 	struct registry_entry entry;
 	const char *path;
 	struct stamp stamp; /* zero if the bytes came from memory */
-	struct file_copy *snapshot;
+	struct file_copy *copy;
 	bool wide, swapped;
 	unsigned type, machine;
 	uint64_t section_table; /* its offset */

@@ -15,17 +15,17 @@ enum {
 
 struct packed_section {
 	struct elf_file *file;
-	struct file_copy *snapshot;
+	struct file_copy *copy;
 	enum packing packing;
 	uint64_t header_size;
 	const struct elf_section *section;
-	uint64_t offset, size; /* in `snapshot`; the size is 0 if it cannot be unpacked */
+	uint64_t offset, size; /* in `copy`; the size is 0 if it cannot be unpacked */
 	struct lazy unpacked;
 };
 
-/* A handle sees the file, and after it this snapshot of the file's compressed sections. */
+/* A handle sees the file, and after it this copy of the file's compressed sections. */
 struct annex {
-	struct file_copy *snapshot;	 /* NULL if nothing is compressed */
+	struct file_copy *copy;		 /* NULL if nothing is compressed */
 	struct packed_section *sections; /* by section index */
 };
 
@@ -69,9 +69,9 @@ static void *plan_annex(void *context, struct pool *pool)
 			read_compression_header(packed);
 		size += round_up(packed->size, 64);
 	}
-	annex->snapshot = size ? file_copy_blank(pool, size) : NULL;
+	annex->copy = size ? file_copy_blank(pool, size) : NULL;
 	for (size_t i = 0; i < file->section_count; i++)
-		annex->sections[i].snapshot = annex->snapshot;
+		annex->sections[i].copy = annex->copy;
 	return annex;
 }
 
@@ -82,7 +82,7 @@ static void *unpack_section(void *context, struct pool *pool UNUSED)
 
 	if (!packed->size || !cursor_take(&bytes, packed->header_size, 1))
 		return NULL;
-	uint8_t *room = file_copy_room(packed->snapshot, packed->offset, packed->size);
+	uint8_t *room = file_copy_room(packed->copy, packed->offset, packed->size);
 
 	return unpack_exactly(packed->packing, bytes.at, cursor_left(&bytes), room, packed->size)
 		       ? room
@@ -173,9 +173,9 @@ static void close_view(void *argument)
 /* Each handle has a copy-on-write mapping of its own, as libelf and we write to its headers. */
 static void map_view(struct view *view, struct pool *pool)
 {
-	struct file_copy *annex = view->annex->snapshot;
+	struct file_copy *annex = view->annex->copy;
 
-	view->annex_offset = round_up(file_copy_size(view->file->snapshot), LARGEST_PAGE);
+	view->annex_offset = round_up(file_copy_size(view->file->copy), LARGEST_PAGE);
 	view->size = view->annex_offset + (annex ? file_copy_size(annex) : 0);
 	/* The spare zeros end a string that a damaged section leaves open. */
 	view->size += LARGEST_PAGE;
@@ -183,7 +183,7 @@ static void map_view(struct view *view, struct pool *pool)
 	if (view->bytes == MAP_FAILED)
 		guard_raise(error_errno(errno, "cannot map a copy of %s", view->file->path));
 	pool_defer(pool, close_view, view);
-	file_copy_map_at(view->file->snapshot, view->bytes);
+	file_copy_map_at(view->file->copy, view->bytes);
 	if (annex)
 		file_copy_map_at(annex, view->bytes + view->annex_offset);
 }
@@ -203,10 +203,9 @@ Elf *elf_handle_open(struct elf_file *file, bool with_dwarf, struct pool *pool)
 	view->annex = lazy_get(&file->unpacked, file->entry.pool, plan_annex, file);
 	view->with_dwarf = with_dwarf;
 	/* Without sections, call-frame information is found through the segments. */
-	if (!file->section_count &&
-	    !file_copy_bytes(file->snapshot, 0, file_copy_size(file->snapshot)))
+	if (!file->section_count && !file_copy_bytes(file->copy, 0, file_copy_size(file->copy)))
 		return NULL;
-	if (view->annex->snapshot && with_dwarf)
+	if (view->annex->copy && with_dwarf)
 		parallel_each(file->section_count, prepare_step, view);
 	else
 		for (size_t i = 0; i < file->section_count; i++)

@@ -77,7 +77,7 @@ static enum symbol_scope scope_of(const struct elf_symbol *symbol)
 }
 
 void elf_symbols_list(struct elf_file *file, uint32_t table_type, bool code, struct pool *pool,
-		      symbol_list *list)
+		      listed_symbol_vec *list)
 {
 	struct elf_symbols symbols = elf_symbols_in(file, elf_section_of_type(file, table_type));
 	const char *unit = NULL;

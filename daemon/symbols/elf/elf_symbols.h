@@ -22,6 +22,6 @@ struct elf_symbols elf_symbols_in(struct elf_file *file, const struct elf_sectio
 struct elf_symbol elf_symbols_get(const struct elf_symbols *symbols, size_t index);
 /* Appends the code, or else the data objects, of the file's table of this type. */
 void elf_symbols_list(struct elf_file *file, uint32_t table_type, bool code, struct pool *pool,
-		      symbol_list *list);
+		      listed_symbol_vec *list);
 /* The value of the symbol with this name, or 0. */
 uint64_t elf_symbols_value_of(struct elf_file *file, const char *name);

@@ -30,62 +30,62 @@ struct file_copy {
 
 static atomic_size_t total_bytes;
 
-static void charge(struct file_copy *snapshot, size_t bytes)
+static void charge(struct file_copy *copy, size_t bytes)
 {
 	struct error *error = budget_charge(bytes);
 
 	if (error)
 		guard_raise(error);
-	snapshot->charged += bytes;
+	copy->charged += bytes;
 	total_bytes += bytes;
 }
 
 static void release(void *argument)
 {
-	struct file_copy *snapshot = argument;
+	struct file_copy *copy = argument;
 
-	munmap(snapshot->bytes, GREATER(snapshot->size, 1));
-	budget_release(snapshot->charged);
-	total_bytes -= snapshot->charged;
+	munmap(copy->bytes, GREATER(copy->size, 1));
+	budget_release(copy->charged);
+	total_bytes -= copy->charged;
 }
 
-static _Noreturn void fail(const struct file_copy *snapshot)
+static _Noreturn void fail(const struct file_copy *copy)
 {
-	guard_raise(error_errno(errno, "cannot make a private copy of %s", snapshot->path));
+	guard_raise(error_errno(errno, "cannot make a private copy of %s", copy->path));
 }
 
 static struct file_copy *create(struct pool *pool, uint64_t size, const char *path)
 {
-	struct file_copy *snapshot = pool_new(pool, struct file_copy);
+	struct file_copy *copy = pool_new(pool, struct file_copy);
 
-	snapshot->path = path;
-	snapshot->size = size;
-	snapshot->source.fd = -1;
-	snapshot->memory = memfd_create("perfq-binary", MFD_CLOEXEC);
-	if (snapshot->memory < 0)
-		fail(snapshot);
-	pool_defer_close(pool, snapshot->memory);
-	if (ftruncate(snapshot->memory, (off_t)size) != 0)
-		fail(snapshot);
-	snapshot->bytes = mmap(NULL, GREATER(size, 1), PROT_READ | PROT_WRITE, MAP_SHARED,
-			       snapshot->memory, 0);
-	if (snapshot->bytes == MAP_FAILED)
-		fail(snapshot);
-	pool_defer(pool, release, snapshot);
-	return snapshot;
+	copy->path = path;
+	copy->size = size;
+	copy->source.fd = -1;
+	copy->memory = memfd_create("perfq-binary", MFD_CLOEXEC);
+	if (copy->memory < 0)
+		fail(copy);
+	pool_defer_close(pool, copy->memory);
+	if (ftruncate(copy->memory, (off_t)size) != 0)
+		fail(copy);
+	copy->bytes =
+		mmap(NULL, GREATER(size, 1), PROT_READ | PROT_WRITE, MAP_SHARED, copy->memory, 0);
+	if (copy->bytes == MAP_FAILED)
+		fail(copy);
+	pool_defer(pool, release, copy);
+	return copy;
 }
 
 struct file_copy *file_copy_of_file(struct pool *pool, const struct file *file, const char *path)
 {
-	struct file_copy *snapshot = create(pool, file->identity.size, path);
+	struct file_copy *copy = create(pool, file->identity.size, path);
 
-	snapshot->source = (struct file){fcntl(file->fd, F_DUPFD_CLOEXEC, 0), file->identity};
-	if (snapshot->source.fd < 0)
-		fail(snapshot);
-	pool_defer_close(pool, snapshot->source.fd);
-	snapshot->chunks_left = (snapshot->size + CHUNK - 1) / CHUNK;
-	snapshot->copied = pool_new_array(pool, atomic_bool, snapshot->chunks_left);
-	return snapshot;
+	copy->source = (struct file){fcntl(file->fd, F_DUPFD_CLOEXEC, 0), file->identity};
+	if (copy->source.fd < 0)
+		fail(copy);
+	pool_defer_close(pool, copy->source.fd);
+	copy->chunks_left = (copy->size + CHUNK - 1) / CHUNK;
+	copy->copied = pool_new_array(pool, atomic_bool, copy->chunks_left);
+	return copy;
 }
 
 struct file_copy *file_copy_blank(struct pool *pool, uint64_t size)
@@ -93,110 +93,110 @@ struct file_copy *file_copy_blank(struct pool *pool, uint64_t size)
 	return create(pool, size, "a binary");
 }
 
-uint8_t *file_copy_room(struct file_copy *snapshot, uint64_t offset, uint64_t size)
+uint8_t *file_copy_room(struct file_copy *copy, uint64_t offset, uint64_t size)
 {
-	charge(snapshot, size);
-	return snapshot->bytes + offset;
+	charge(copy, size);
+	return copy->bytes + offset;
 }
 
 struct file_copy *file_copy_of_bytes(struct pool *pool, const void *bytes, size_t size)
 {
-	struct file_copy *snapshot = file_copy_blank(pool, size);
+	struct file_copy *copy = file_copy_blank(pool, size);
 
-	memcpy(file_copy_room(snapshot, 0, size), bytes, size);
-	return snapshot;
+	memcpy(file_copy_room(copy, 0, size), bytes, size);
+	return copy;
 }
 
-uint64_t file_copy_size(const struct file_copy *snapshot)
+uint64_t file_copy_size(const struct file_copy *copy)
 {
-	return snapshot->size;
+	return copy->size;
 }
 
 /* Within the kernel where the file system allows, which spares a fault for each page. */
-static struct error *transfer(struct file_copy *snapshot, uint64_t start, uint64_t end)
+static struct error *transfer(struct file_copy *copy, uint64_t start, uint64_t end)
 {
-	off_t at = lseek(snapshot->memory, (off_t)start, SEEK_SET);
+	off_t at = lseek(copy->memory, (off_t)start, SEEK_SET);
 
 	if (at < 0)
-		fail(snapshot);
+		fail(copy);
 	while ((uint64_t)at < end &&
-	       sendfile(snapshot->memory, snapshot->source.fd, &at, end - (uint64_t)at) > 0)
+	       sendfile(copy->memory, copy->source.fd, &at, end - (uint64_t)at) > 0)
 		;
-	return file_read(&snapshot->source, snapshot->path, (uint64_t)at, end - (uint64_t)at,
-			 snapshot->bytes + at);
+	return file_read(&copy->source, copy->path, (uint64_t)at, end - (uint64_t)at,
+			 copy->bytes + at);
 }
 
-static void copy_chunks(struct file_copy *snapshot, size_t first, size_t count)
+static void copy_chunks(struct file_copy *copy, size_t first, size_t count)
 {
-	uint64_t start = first * CHUNK, end = LESSER(start + count * CHUNK, snapshot->size);
+	uint64_t start = first * CHUNK, end = LESSER(start + count * CHUNK, copy->size);
 
 	job_poll();
-	charge(snapshot, end - start);
-	struct error *error = transfer(snapshot, start, end);
+	charge(copy, end - start);
+	struct error *error = transfer(copy, start, end);
 
-	if (!file_is_unchanged(&snapshot->source)) {
-		snapshot->lost = true;
+	if (!file_is_unchanged(&copy->source)) {
+		copy->lost = true;
 		error_free(error);
 		error = error_new(ERROR_FILE_CHANGED,
 				  "%s was overwritten while it was being read; ask again",
-				  snapshot->path);
+				  copy->path);
 	}
 	if (error)
 		guard_raise(error);
 	for (size_t i = 0; i < count; i++)
-		snapshot->copied[first + i] = true;
-	snapshot->chunks_left -= count;
+		copy->copied[first + i] = true;
+	copy->chunks_left -= count;
 }
 
-static bool copy_missing(struct file_copy *snapshot, size_t chunk, size_t end)
+static bool copy_missing(struct file_copy *copy, size_t chunk, size_t end)
 {
-	job_lock(&snapshot->lock);
-	while (chunk < end && (snapshot->copied[chunk] || !snapshot->lost)) {
+	job_lock(&copy->lock);
+	while (chunk < end && (copy->copied[chunk] || !copy->lost)) {
 		size_t run = 0;
 
-		while (chunk + run < end && run < CHUNKS_PER_COPY && !snapshot->copied[chunk + run])
+		while (chunk + run < end && run < CHUNKS_PER_COPY && !copy->copied[chunk + run])
 			run++;
 		if (run)
-			copy_chunks(snapshot, chunk, run);
+			copy_chunks(copy, chunk, run);
 		chunk += GREATER(run, 1);
 	}
-	guard_unlock(&snapshot->lock);
+	guard_unlock(&copy->lock);
 	return chunk == end;
 }
 
-const uint8_t *file_copy_bytes(struct file_copy *snapshot, uint64_t offset, uint64_t size)
+const uint8_t *file_copy_bytes(struct file_copy *copy, uint64_t offset, uint64_t size)
 {
-	if (offset > snapshot->size || size > snapshot->size - offset)
+	if (offset > copy->size || size > copy->size - offset)
 		return NULL;
-	if (snapshot->chunks_left && size) {
+	if (copy->chunks_left && size) {
 		size_t chunk = offset / CHUNK, end = (offset + size + CHUNK - 1) / CHUNK;
 
-		while (chunk < end && snapshot->copied[chunk])
+		while (chunk < end && copy->copied[chunk])
 			chunk++;
-		if (chunk < end && !copy_missing(snapshot, chunk, end))
+		if (chunk < end && !copy_missing(copy, chunk, end))
 			return NULL;
 	}
-	return snapshot->bytes + offset;
+	return copy->bytes + offset;
 }
 
-bool file_copy_file_is_unchanged(const struct file_copy *snapshot)
+bool file_copy_file_is_unchanged(const struct file_copy *copy)
 {
-	return snapshot->source.fd >= 0 && file_is_unchanged(&snapshot->source);
+	return copy->source.fd >= 0 && file_is_unchanged(&copy->source);
 }
 
-bool file_copy_is_lost(struct file_copy *snapshot)
+bool file_copy_is_lost(struct file_copy *copy)
 {
-	if (!snapshot->lost && snapshot->chunks_left && !file_is_unchanged(&snapshot->source))
-		snapshot->lost = true;
-	return snapshot->lost && snapshot->chunks_left;
+	if (!copy->lost && copy->chunks_left && !file_is_unchanged(&copy->source))
+		copy->lost = true;
+	return copy->lost && copy->chunks_left;
 }
 
-void file_copy_map_at(const struct file_copy *snapshot, void *address)
+void file_copy_map_at(const struct file_copy *copy, void *address)
 {
-	if (snapshot->size &&
-	    mmap(address, snapshot->size, PROT_READ | PROT_WRITE,
-		 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, snapshot->memory, 0) == MAP_FAILED)
-		fail(snapshot);
+	if (copy->size &&
+	    mmap(address, copy->size, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, copy->memory, 0) == MAP_FAILED)
+		fail(copy);
 }
 
 size_t file_copy_total_bytes(void)

@@ -13,21 +13,21 @@ struct file_copy *file_copy_of_file(struct pool *pool, const struct file *file, 
 struct file_copy *file_copy_of_bytes(struct pool *pool, const void *bytes, size_t size);
 /* Zeros, to be filled in through file_copy_room(). */
 struct file_copy *file_copy_blank(struct pool *pool, uint64_t size);
-/* Charges a part of a blank snapshot to the budget, and returns it for writing. */
-uint8_t *file_copy_room(struct file_copy *snapshot, uint64_t offset, uint64_t size);
+/* Charges a part of a blank copy to the budget, and returns it for writing. */
+uint8_t *file_copy_room(struct file_copy *copy, uint64_t offset, uint64_t size);
 
-uint64_t file_copy_size(const struct file_copy *snapshot);
+uint64_t file_copy_size(const struct file_copy *copy);
 /*
  * NULL if the range is outside the file, or was not copied before the file changed. The first call
  * to notice such a change unwinds with `file-changed` instead, so that no answer is silently short.
  */
-const uint8_t *file_copy_bytes(struct file_copy *snapshot, uint64_t offset, uint64_t size);
+const uint8_t *file_copy_bytes(struct file_copy *copy, uint64_t offset, uint64_t size);
 /* Whether the file is still as it was opened, under whatever name. */
-bool file_copy_file_is_unchanged(const struct file_copy *snapshot);
+bool file_copy_file_is_unchanged(const struct file_copy *copy);
 /* Whether the file has changed with some of it not yet copied. */
-bool file_copy_is_lost(struct file_copy *snapshot);
-/* Maps the snapshot over reserved pages, copy on write. What is not yet copied must not be read. */
-void file_copy_map_at(const struct file_copy *snapshot, void *address);
+bool file_copy_is_lost(struct file_copy *copy);
+/* Maps the copy over reserved pages, copy on write. What is not yet copied must not be read. */
+void file_copy_map_at(const struct file_copy *copy, void *address);
 
-/* The memory that all snapshots hold. */
+/* The memory that all copies hold. */
 size_t file_copy_total_bytes(void);

@@ -201,7 +201,7 @@ static void apply_relocations(struct plt *plt, const struct elf_section *section
 }
 
 /* Of an IFUNC's aliases, takes the one that a programmer would call. */
-static void name_ifuncs(struct plt *plt, symbol_list *list)
+static void name_ifuncs(struct plt *plt, listed_symbol_vec *list)
 {
 	const struct listed_symbol **best =
 		pool_array(plt->pool, plt->targets.count, sizeof(void *));
@@ -240,7 +240,7 @@ static const struct elf_section *relocations(const struct elf_file *file, const 
  * The code before the first stub calls the dynamic linker for all of them. perf 6.1 gives it to
  * `_init`, which has no size and ends with the section before.
  */
-static void list_header(const struct plt *plt, struct pool *list_pool, symbol_list *list)
+static void list_header(const struct plt *plt, struct pool *list_pool, listed_symbol_vec *list)
 {
 	const struct elf_section *section = elf_section_named(plt->file, ".plt");
 	const struct stub *first = plt->stubs.items;
@@ -260,7 +260,8 @@ static void list_header(const struct plt *plt, struct pool *list_pool, symbol_li
 						.scope = SCOPE_GLOBAL});
 }
 
-void plt_list(struct elf_file *file, struct pool *names, struct pool *list_pool, symbol_list *list)
+void plt_list(struct elf_file *file, struct pool *names, struct pool *list_pool,
+	      listed_symbol_vec *list)
 {
 	SCRATCH_POOL(scratch, list_pool);
 	struct plt plt = {.file = file, .pool = scratch};

@@ -114,7 +114,7 @@ static struct binding run_search(struct search *search, const struct binding *ol
 	search->source.kind = search->code->kind;
 	search->verification = BINARY_MISSING;
 	finders[search->code->kind](search);
-	if (search->source.code || search->source.listing)
+	if (search->source.code || search->source.list)
 		return (struct binding){binary_from(search->pool, &search->source),
 					search->verification, search->reason, false, search->shift};
 	if (lost)

@@ -1,6 +1,7 @@
 /*
- * A claim is what one recording says of one binary. It finds the code that really ran, or says why
- * it cannot, and keeps hold of what it found.
+ * A claim is what one recording says of one binary: its path, build-id and inode. Resolving it
+ * finds the code that really ran, or says why it cannot; the result is a binding. The claim keeps
+ * hold of what it found.
  */
 #pragma once
 

@@ -14,7 +14,7 @@ enum {
 
 static void consider(struct binary_source *source, struct elf_file *file)
 {
-	if (!file || file_copy_is_lost(file->snapshot))
+	if (!file || file_copy_is_lost(file->copy))
 		return;
 	if (!source->symbols && elf_section_of_type(file, SHT_SYMTAB))
 		source->symbols = file;
@@ -35,7 +35,8 @@ static void try_build(struct search *search, const char *path)
 			 search_open_build(search, path, &search->source.build_id));
 }
 
-/* Reads past the snapshot, so as not to keep the whole of a file that may be the wrong one. */
+/* Reads the file itself and not the private copy, so as not to keep the whole of a file that may be
+ * the wrong one. */
 static bool has_crc(struct search *search, const struct file *file, uint32_t expected)
 {
 	SCRATCH_POOL(scratch, search->pool);
@@ -115,7 +116,7 @@ static uint64_t score_debug_file(void *object, const void *id)
 {
 	struct elf_file *file = object;
 
-	if (!build_id_equal(&file->build_id, id) || file_copy_is_lost(file->snapshot))
+	if (!build_id_equal(&file->build_id, id) || file_copy_is_lost(file->copy))
 		return 0;
 	return (elf_debug_info(file) ? 2U : 0U) + (elf_section_of_type(file, SHT_SYMTAB) ? 1U : 0U);
 }
@@ -147,7 +148,7 @@ static uint64_t score_alt_file(void *object, const void *id)
 {
 	struct elf_file *file = object;
 
-	return build_id_equal(&file->build_id, id) && !file_copy_is_lost(file->snapshot);
+	return build_id_equal(&file->build_id, id) && !file_copy_is_lost(file->copy);
 }
 
 static struct elf_file *find_alt_file(struct search *search, struct elf_file *debug)

@@ -18,7 +18,7 @@ static uint64_t score_build(void *object, const void *id)
 	struct elf_file *file = object;
 
 	return build_id_equal(&file->build_id, id) && elf_has_code(file) &&
-	       !file_copy_is_lost(file->snapshot);
+	       !file_copy_is_lost(file->copy);
 }
 
 struct elf_file *find_copy(struct search *search, const char *name_in_cache)
@@ -75,10 +75,9 @@ static uint64_t score_inode(void *object, const void *context)
 	const struct search *search = context;
 	struct elf_file *file = object;
 
-	return verify_same_inode(search->code, &file->stamp) &&
-	       !file_copy_is_lost(file->snapshot) &&
+	return verify_same_inode(search->code, &file->stamp) && !file_copy_is_lost(file->copy) &&
 	       verify_stamp(search, &file->stamp).verification == BINARY_VERIFIED &&
-	       (file_copy_file_is_unchanged(file->snapshot) ||
+	       (file_copy_file_is_unchanged(file->copy) ||
 		verify_timing(search->site, file->stamp.taken_ns) == TIMING_AFTER);
 }
 

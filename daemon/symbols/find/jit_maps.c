@@ -78,14 +78,14 @@ static bool continues(struct symbol_list *later, struct symbol_list *earlier)
 }
 
 /* What was read first stands, unless the file has only grown since. */
-static void follow_held(struct search *search, struct symbol_list *listing)
+static void follow_held(struct search *search, struct symbol_list *list)
 {
-	struct symbol_list *held = binary_source(search->held->binary)->listing;
-	bool same_map = listing && continues(listing, held);
+	struct symbol_list *held = binary_source(search->held->binary)->list;
+	bool same_map = list && continues(list, held);
 
-	search->source.listing =
-		same_map && text_size(symbol_list_text(listing)) > text_size(symbol_list_text(held))
-			? listing
+	search->source.list =
+		same_map && text_size(symbol_list_text(list)) > text_size(symbol_list_text(held))
+			? list
 			: held;
 	search->verification = search->held->verification;
 	search->reason = search->held->reason;
@@ -95,13 +95,13 @@ static void follow_held(struct search *search, struct symbol_list *listing)
 static uint64_t score_held(void *object, const void *context)
 {
 	const struct search *search = context;
-	const struct symbol_list *listing = object;
+	const struct symbol_list *list = object;
 
-	if (strcmp(listing->path, search->code->path) != 0 ||
-	    verify_timing(search->site, listing->stamp.taken_ns) != TIMING_AFTER ||
-	    written_later(search->site, &listing->stamp))
+	if (strcmp(list->path, search->code->path) != 0 ||
+	    verify_timing(search->site, list->stamp.taken_ns) != TIMING_AFTER ||
+	    written_later(search->site, &list->stamp))
 		return 0;
-	return (uint64_t)listing->stamp.taken_ns;
+	return (uint64_t)list->stamp.taken_ns;
 }
 
 static struct symbol_list *open_map(struct search *search, const char **problem)
@@ -118,13 +118,13 @@ static struct symbol_list *open_map(struct search *search, const char **problem)
 
 		if (!search_open(search, places[i], &file, is_last_resort ? problem : NULL))
 			continue;
-		struct symbol_list *listing =
+		struct symbol_list *list =
 			symbol_list_of_file(search->pool, &file, places[i], problem);
 
-		if (!listing)
+		if (!list)
 			continue;
-		if (jit_map_has_symbols(symbol_list_text(listing)))
-			return listing;
+		if (jit_map_has_symbols(symbol_list_text(list)))
+			return list;
 		*problem = pool_printf(search->pool, "%s has no line of the form START SIZE NAME",
 				       places[i]);
 	}
@@ -134,28 +134,28 @@ static struct symbol_list *open_map(struct search *search, const char **problem)
 void find_jit_map(struct search *search)
 {
 	const char *problem = NULL;
-	struct symbol_list *listing = open_map(search, &problem);
+	struct symbol_list *list = open_map(search, &problem);
 	struct judgement judgement = {BINARY_MISSING, NULL};
 
 	if (search->held) {
-		follow_held(search, listing);
+		follow_held(search, list);
 		return;
 	}
-	if (listing && strcmp(vec_last(&search->watched)->path, search->code->path) != 0)
+	if (list && strcmp(vec_last(&search->watched)->path, search->code->path) != 0)
 		judgement = (struct judgement){BINARY_UNVERIFIED, "comes from --symfs"};
-	else if (listing)
-		judgement = judge(search, &listing->stamp);
-	if (listing && judgement.verification <= BINARY_UNVERIFIED) {
-		search->source.listing = listing;
+	else if (list)
+		judgement = judge(search, &list->stamp);
+	if (list && judgement.verification <= BINARY_UNVERIFIED) {
+		search->source.list = list;
 	} else if (search_is_local(search)) {
-		search->source.listing =
+		search->source.list =
 			registry_best(search->pool, REGISTRY_SYMBOL_LIST, score_held, search);
 		judgement.verification =
-			search->source.listing ? BINARY_VERIFIED : judgement.verification;
+			search->source.list ? BINARY_VERIFIED : judgement.verification;
 	}
 	if (judgement.verification == BINARY_VERIFIED)
 		search_accept(search);
-	else if (!listing)
+	else if (!list)
 		search_conclude(search, BINARY_MISSING,
 				"%s; have the runtime write this map of its generated code (node "
 				"--perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf)",
@@ -164,7 +164,7 @@ void find_jit_map(struct search *search)
 		search_conclude(
 			search, judgement.verification,
 			"%s %s, so %s; record again, and keep a copy of the map for --symfs",
-			listing->path, judgement.why,
-			search->source.listing ? "its names may be wrong"
-					       : "its samples have no names");
+			list->path, judgement.why,
+			search->source.list ? "its names may be wrong"
+					    : "its samples have no names");
 }

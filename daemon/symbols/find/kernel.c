@@ -123,19 +123,19 @@ static void place_kernel(struct search *search, const char *path, uint64_t liste
 			path);
 }
 
-static bool use_kallsyms(struct search *search, struct symbol_list *listing, uint64_t listed,
+static bool use_kallsyms(struct search *search, struct symbol_list *list, uint64_t listed,
 			 bool same_build)
 {
-	if (!listing)
+	if (!list)
 		return false;
 	if (!listed)
-		listed = kallsyms_address_of(symbol_list_text(listing), anchor_of(search));
+		listed = kallsyms_address_of(symbol_list_text(list), anchor_of(search));
 	if (!listed)
 		return false;
-	search->source.listing = listing;
+	search->source.list = list;
 	search->source.module = "";
 	search->source.build_id = *kernel_build_id(search);
-	place_kernel(search, listing->path, listed, same_build);
+	place_kernel(search, list->path, listed, same_build);
 	return true;
 }
 
@@ -187,11 +187,11 @@ static void use_given_vmlinux(struct search *search, const char *path)
 static void use_given_kallsyms(struct search *search, const char *path)
 {
 	const char *problem = NULL;
-	struct symbol_list *listing = open_kallsyms(search, path, &problem);
+	struct symbol_list *list = open_kallsyms(search, path, &problem);
 
-	if (!listing)
+	if (!list)
 		search_conclude(search, BINARY_MISSING, "%s; check --kallsyms", problem);
-	else if (!use_kallsyms(search, listing, 0, false))
+	else if (!use_kallsyms(search, list, 0, false))
 		search_conclude(
 			search, BINARY_MISSING,
 			"%s has no address for %s; give --kallsyms a copy of /proc/kallsyms "
@@ -263,10 +263,10 @@ static const char *module_name(struct search *search)
 	return name;
 }
 
-static void use_module_listing(struct search *search, struct symbol_list *listing,
-			       const char *module, uint64_t shift)
+static void use_module_listing(struct search *search, struct symbol_list *list, const char *module,
+			       uint64_t shift)
 {
-	search->source.listing = listing;
+	search->source.list = list;
 	search->source.module = module;
 	search->source.build_id = search->code->build_id;
 	search->shift = shift;
@@ -274,13 +274,13 @@ static void use_module_listing(struct search *search, struct symbol_list *listin
 }
 
 /* Modules move at each load, so a saved list is of use only if it has this one where it ran. */
-static bool use_saved_module(struct search *search, struct symbol_list *listing, const char *module)
+static bool use_saved_module(struct search *search, struct symbol_list *list, const char *module)
 {
-	uint64_t start = listing ? kallsyms_start_of(symbol_list_text(listing), module) : 0;
+	uint64_t start = list ? kallsyms_start_of(symbol_list_text(list), module) : 0;
 
 	if (!start || start - search->code->anchor_address >= MODULE_START_SLACK)
 		return false;
-	use_module_listing(search, listing, module, 0);
+	use_module_listing(search, list, module, 0);
 	return true;
 }
 

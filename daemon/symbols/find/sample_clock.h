@@ -1,4 +1,7 @@
-/* The clock that the kernel stamps samples with. It counts from boot, but is none of ours. */
+/*
+ * The clock that the kernel stamps samples with. It counts from boot, but clock_gettime() cannot
+ * read it.
+ */
 #pragma once
 
 #include "base/common.h"
@@ -13,7 +16,7 @@ struct clock_reading {
 	int64_t error_ns; /* how far off it can be */
 };
 
-/* Costs nothing. */
+/* Estimates it from the clocks that can be read, which is quick. */
 struct clock_reading sample_clock_estimate(void);
 /* Asks the kernel, which can take some milliseconds; if that is forbidden, estimates. */
 struct clock_reading sample_clock_read(void);

@@ -1,4 +1,7 @@
-/* One look for the code that a claim describes, and a note of every place that was tried. */
+/*
+ * One search for the code that a claim describes. It notes every path that it tries, so that the
+ * claim can tell when to search again.
+ */
 #pragma once
 
 #include "symbols/binary_source.h"
@@ -17,7 +20,8 @@ struct search {
 	const struct code_description *code;
 	const struct recording_site *site;
 	const struct symbol_options *options;
-	const struct binding *held; /* what the claim has from earlier, if that has a binary */
+	/* The claim's binding from an earlier search, if that has a binary; else NULL. */
+	const struct binding *held;
 	watch_list watched;
 	/* The result. It starts as missing. */
 	struct binary_source source;
@@ -34,7 +38,10 @@ const char *search_in_cache(struct search *search, const struct build_id *id, co
 const char *search_by_build_id(struct search *search, const char *folder, const struct build_id *id,
 			       const char *suffix);
 
-/* Each watches the path, which can be NULL. `problem` is optional, and says why it failed. */
+/*
+ * Each of these notes the path as tried. `path` can be NULL. `problem` is optional, and is set to
+ * why the file could not be opened.
+ */
 bool search_open(struct search *search, const char *path, struct file *out, const char **problem);
 struct elf_file *search_open_elf(struct search *search, const char *path, const char **problem);
 /* The file only if it has this build-id. */
@@ -48,7 +55,7 @@ void search_conclude(struct search *search, enum verification verification, cons
 /* Whether the recording was made on a machine of this name, or does not say. */
 bool search_is_local(const struct search *search);
 
-/* One for each kind of code. */
+/* There is one way to search for each kind of code. */
 void find_file(struct search *search);
 void find_vdso(struct search *search);
 void find_kernel(struct search *search);

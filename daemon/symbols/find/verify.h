@@ -9,7 +9,10 @@ enum timing {
 	TIMING_AFTER
 };
 
-/* How a wall-clock time lies to the end of a recording that was made on this machine. */
+/*
+ * Whether a wall-clock time is before or after the end of a recording that was made on this
+ * machine.
+ */
 enum timing verify_timing(const struct recording_site *site, int64_t time_ns);
 
 struct judgement {
@@ -17,7 +20,7 @@ struct judgement {
 	const char *why; /* unless verified: a phrase that follows the path */
 };
 
-/* By inode, generation and times. Does not allocate. */
+/* Judges a file by its inode, generation and times. Does not allocate. */
 struct judgement verify_stamp(const struct search *search, const struct stamp *stamp);
 /* Whether the stamp is of the very inode that was mapped. */
 bool verify_same_inode(const struct code_description *code, const struct stamp *stamp);

@@ -17,7 +17,7 @@ static bool parse_line(struct text *line, struct symbol *symbol)
 struct symbol_table jit_map_parse(struct pool *pool, struct text text)
 {
 	SCRATCH_POOL(scratch, pool);
-	symbol_list list = {0};
+	listed_symbol_vec list = {0};
 	struct text line;
 	char ending = line_ending(text);
 

@@ -155,16 +155,16 @@ static struct error *handle_status(struct call *call)
 	json_uint(json, "clients", client_count());
 	json_uint(json, "background", source_retention_job_count());
 	size_t indexed_bytes = write_profiles(call);
-	struct registry_usage store = registry_usage();
+	struct registry_usage registry = registry_usage();
 	size_t used = budget_used(), sources = source_cache_bytes();
-	size_t held = indexed_bytes + store.bytes + store.copied_bytes + sources;
+	size_t held = indexed_bytes + registry.bytes + registry.copied_bytes + sources;
 
 	json_object(json, "memory");
 	json_uint(json, "budget", budget_limit());
 	json_uint(json, "used", used);
 	json_uint(json, "profiles", indexed_bytes);
-	json_uint(json, "binaries", store.bytes);
-	json_uint(json, "copies", store.copied_bytes);
+	json_uint(json, "binaries", registry.bytes);
+	json_uint(json, "copies", registry.copied_bytes);
 	json_uint(json, "sources", sources);
 	json_uint(json, "working", used - LESSER(used, held));
 	json_uint(json, "resident", memory_resident());

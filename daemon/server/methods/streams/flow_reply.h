@@ -12,7 +12,7 @@ struct page flow_params_page(const cJSON *params, size_t count);
 
 /* All that reply_query() writes, and `changed_functions`; for two sides, `summary`. */
 void reply_flow(struct json_writer *json, const struct flow *flow);
-/* `reason`. */
+/* Writes the member `reason`. */
 void reply_set_aside(struct json_writer *json, bool is_set_aside);
 /* A number, or null if it is not known. */
 void reply_if_known(struct json_writer *json, const char *key, bool is_known, double value);
