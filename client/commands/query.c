@@ -1,5 +1,6 @@
 #include "client/commands/query.h"
 
+#include "client/render/names.h"
 #include "client/rpc/rpc.h"
 
 /* Heading, footer and prompt. */
@@ -20,6 +21,17 @@ static bool has_chosen_event(const struct invocation *invocation)
 	       json_has(invocation->side_params[1], "event");
 }
 
+/* Folded stacks are text, but other programs read them. */
+static const cJSON *result_to_show(const cJSON *reply, const struct view *view)
+{
+	cJSON *result = rpc_result(reply);
+
+	if (view_folds_names(view) &&
+	    (view->format != FORMAT_TEXT || !same_text(json_text(result, "type", ""), "folded")))
+		names_fold_all(result);
+	return result;
+}
+
 /* An event that cannot be shown costs the user nothing of the others. */
 static void print_other_event(struct answer answer, const struct query *query, const char *event)
 {
@@ -37,7 +49,7 @@ static void print_other_event(struct answer answer, const struct query *query, c
 		return;
 	}
 	answer.params = params;
-	answer.result = rpc_result(reply);
+	answer.result = result_to_show(reply, answer.view);
 	output_raw("\n");
 	query->print(&answer);
 }
@@ -71,7 +83,8 @@ const cJSON *query_run(struct invocation *invocation, const struct query *query)
 	if (query->readable && !view_is_data(&view) && !json_has(params, "limit") &&
 	    !json_flag(invocation->settings, "all"))
 		json_set_number(params, "limit", query->readable);
-	const cJSON *result = rpc_result(rpc_exchange_pages(query->method, params, query->list));
+	const cJSON *result =
+		result_to_show(rpc_exchange_pages(query->method, params, query->list), &view);
 	struct answer answer = {invocation, &view, params, result};
 
 	if (view.format == FORMAT_JSON) {

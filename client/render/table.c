@@ -208,5 +208,5 @@ void table_print(const struct table *table)
 	else if (table->view->format == FORMAT_MARKDOWN)
 		print_markdown(table);
 	else
-		table_print_text(table, output_width());
+		table_print_text(table, view_width(table->view));
 }

@@ -14,7 +14,7 @@
 
 enum column_flag {
 	/* These three shrink to fit the terminal. */
-	COLUMN_FUNCTION = 1, /* by text_cut_name */
+	COLUMN_FUNCTION = 1, /* by name_cut */
 	COLUMN_PATH = 2,     /* keeping the end */
 	COLUMN_PROSE = 4,    /* keeping the start */
 	COLUMN_OPTIONAL = 8, /* left out on a narrow terminal, the leftmost first */

@@ -1,4 +1,5 @@
 /* Lays a table out in aligned columns that fit the terminal. */
+#include "client/render/names.h"
 #include "client/render/table.h"
 #include "client/render/text.h"
 
@@ -7,6 +8,8 @@
 /* Where nothing is cut, one very long cell pushes only its own row out of line. */
 #define WIDEST_PADDING 60
 #define NARROWEST 8
+/* A name is compared with this many rows above it, which keeps a long table quick. */
+#define LOOKALIKE_REACH 200
 
 struct layout {
 	const struct table *table;
@@ -83,8 +86,11 @@ static struct layout lay_out(const struct table *table, size_t width)
 
 	for (size_t i = 0; i < table->column_count; i++) {
 		size_t natural = table_shows_column(table, i) ? natural_width(table, i) : 0;
+		/* A pair of paths needs room for both, or it would push the next column aside. */
+		size_t widest =
+			table->columns[i].flags & COLUMN_PATH ? 2 * WIDEST_PADDING : WIDEST_PADDING;
 
-		layout.widths[i] = LESSER(natural, layout.cuts ? width : WIDEST_PADDING);
+		layout.widths[i] = LESSER(natural, layout.cuts ? width : widest);
 	}
 	leave_out(&layout, COLUMN_OPTIONAL, 1, width);
 	leave_out(&layout, COLUMN_SPARE, 2, width);
@@ -97,11 +103,46 @@ static struct layout lay_out(const struct table *table, size_t width)
 static const char *fit(const char *text, unsigned flags, size_t width)
 {
 	if (flags & COLUMN_FUNCTION)
-		return text_cut_name(text, width);
-	return flags & COLUMN_PATH ? text_cut_start(text, width) : text_cut_end(text, width);
+		return name_cut(text, width);
+	return flags & COLUMN_PATH ? text_cut_pair(text, width, text_cut_start)
+				   : text_cut_end(text, width);
 }
 
-static void print_row(const struct layout *layout, const struct table_row *row)
+/* The cells of a column, cut to fit. Names that only the cut has made equal get a number. */
+static const char **fit_column(const struct layout *layout, size_t column)
+{
+	const struct table *table = layout->table;
+	const char **cut = memory_get((table->row_count + 1) * sizeof(*cut));
+	const char **shown = memory_get((table->row_count + 1) * sizeof(*shown));
+	size_t *numbers = memory_get((table->row_count + 1) * sizeof(*numbers));
+	size_t width = layout->widths[column];
+	unsigned flags = table->columns[column].flags;
+
+	for (size_t row = 0; row < table->row_count; row++) {
+		const char *text = table->rows[row].cells[column].text;
+		bool numbered = flags & COLUMN_FUNCTION && text_width(text) > width;
+
+		shown[row] = cut[row] = fit(text, flags, width);
+		for (size_t other = row - LESSER(row, LOOKALIKE_REACH); numbered && other < row;
+		     other++) {
+			if (!same_text(cut[other], cut[row]))
+				continue;
+			numbered = !same_text(table->rows[other].cells[column].text, text);
+			numbers[row] = numbered ? GREATER(numbers[row], numbers[other] + 1)
+						: numbers[other];
+		}
+		const char *number = text_format(" #%zu", numbers[row] + 1);
+
+		if (numbers[row] && width > strlen(number))
+			shown[row] = text_format("%s%s", fit(text, flags, width - strlen(number)),
+						 number);
+	}
+	return shown;
+}
+
+/* `fitted` has the texts by column and then by row; it is NULL for the titles. */
+static void print_row(const struct layout *layout, const struct table_row *row,
+		      const char ***fitted)
 {
 	/* Spaces wait for the next text, so that no line ends with any. */
 	size_t spaces = 0;
@@ -114,7 +155,8 @@ static void print_row(const struct layout *layout, const struct table_row *row)
 		if (!width)
 			continue;
 		if (layout->cuts)
-			text = fit(text, flags, width);
+			text = fitted ? fitted[i][row - layout->table->rows]
+				      : fit(text, flags, width);
 		size_t used = text_width(text), padding = width - LESSER(used, width);
 
 		spaces += flags & COLUMN_FIGURE ? padding : 0;
@@ -132,12 +174,16 @@ void table_print_text(const struct table *table, size_t width)
 {
 	struct layout layout = lay_out(table, width);
 	struct table_row titles = {.style = STYLE_BOLD};
+	const char ***fitted = memory_get(table->column_count * sizeof(*fitted));
 
 	titles.cells = memory_get(table->column_count * sizeof(*titles.cells));
 	for (size_t i = 0; i < table->column_count; i++)
 		titles.cells[i].text = text_safe(table->columns[i].title);
+	for (size_t i = 0; layout.cuts && i < table->column_count; i++)
+		if (layout.widths[i])
+			fitted[i] = fit_column(&layout, i);
 	if (!table->view->quiet)
-		print_row(&layout, &titles);
+		print_row(&layout, &titles, NULL);
 	for (size_t i = 0; i < table->row_count; i++)
-		print_row(&layout, &table->rows[i]);
+		print_row(&layout, &table->rows[i], fitted);
 }

@@ -4,10 +4,7 @@
 #include <locale.h>
 #include <wchar.h>
 
-#define ELLIPSIS "..."
 #define ELLIPSIS_WIDTH (sizeof(ELLIPSIS) - 1)
-#define ARROW " -> "
-#define DEEPEST_KEPT 4
 
 uint32_t text_next(const char **at)
 {
@@ -158,68 +155,25 @@ const char *text_cut_start(const char *text, size_t width)
 	return cut(text, width, 0);
 }
 
-/* 1 for a bracket that opens, -1 for one that closes. Those of operator<< and -> are none. */
-static int bracket_step(const char *name, const char *at)
+const char *text_cut_middle(const char *text, size_t width)
 {
-	static const char word[] = "operator";
-	const char *run = at;
-
-	if (*at != '<' && *at != '>')
-		return (*at == '(') - (*at == ')');
-	if (*at == '>' && at > name && (at[-1] == '-' || at[-1] == '='))
-		return 0;
-	if (run > name && run[-1] == *at)
-		run--;
-	if ((size_t)(run - name) >= strlen(word) && starts_with(run - strlen(word), word))
-		return 0;
-	return *at == '<' ? 1 : -1;
+	return cut(text, width, 50);
 }
 
-/* Elides what is inside the brackets at this depth, counted from 1. */
-static const char *fold_brackets(const char *name, int folded_depth)
+const char *text_cut_pair(const char *text, size_t width,
+			  const char *(*cut_half)(const char *text, size_t width))
 {
-	struct builder folded = {0};
-	const char *pending = name, *inside = name;
-	int depth = 0;
+	const char *arrow = strstr(text, ARROW);
 
-	for (const char *at = name; *at; at++) {
-		int step = bracket_step(name, at);
-
-		if (step > 0 && ++depth == folded_depth)
-			inside = at + 1;
-		if (step < 0 && depth > 0 && depth-- == folded_depth &&
-		    (size_t)(at - inside) > ELLIPSIS_WIDTH) {
-			builder_add(&folded, pending, (size_t)(inside - pending));
-			builder_put(&folded, ELLIPSIS);
-			pending = at;
-		}
-	}
-	builder_put(&folded, pending);
-	return builder_text(&folded);
-}
-
-static const char *cut_one_name(const char *name, size_t width)
-{
-	for (int depth = DEEPEST_KEPT; depth > 0 && text_width(name) > width; depth--)
-		name = fold_brackets(name, depth);
-	/* Beside a cut, brackets with nothing left in them only take the name's room. */
-	if (text_width(name) > width &&
-	    (ends_with(name, "<" ELLIPSIS ">") || ends_with(name, "(" ELLIPSIS ")")))
-		name = text_copy(name, strlen(name) - strlen("<" ELLIPSIS ">"));
-	/* Namespaces come first and say least. */
-	return cut(name, width, 30);
-}
-
-const char *text_cut_name(const char *name, size_t width)
-{
-	const char *arrow = strstr(name, ARROW);
-
-	if (!arrow || text_width(name) <= width || width < 4 * strlen(ARROW))
-		return cut_one_name(name, width);
-	size_t room = width - strlen(ARROW);
+	if (!arrow || text_width(text) <= width)
+		return cut_half(text, width);
 	const char *new = arrow + strlen(ARROW);
-	size_t new_width = LESSER(text_width(new), room - room / 2);
-	const char *old = cut_one_name(text_copy(name, (size_t)(arrow - name)), room - new_width);
 
-	return text_format("%s" ARROW "%s", old, cut_one_name(new, room - text_width(old)));
+	if (width < 3 * strlen(ARROW))
+		return cut_half(new, width);
+	size_t room = width - strlen(ARROW);
+	size_t new_width = text_width(cut_half(new, room - room / 3));
+	const char *old = cut_half(text_copy(text, (size_t)(arrow - text)), room - new_width);
+
+	return text_format("%s" ARROW "%s", old, cut_half(new, room - text_width(old)));
 }

@@ -7,6 +7,8 @@
 #include "client/base/memory.h"
 
 #define NOT_UTF8 UINT32_MAX
+#define ELLIPSIS "..."
+#define ARROW " -> "
 
 /* Reads one character and steps over it. A stray byte gives NOT_UTF8. */
 uint32_t text_next(const char **at);
@@ -26,8 +28,8 @@ size_t text_width(const char *text);
 const char *text_cut_end(const char *text, size_t width);
 /* Shortens to `width`, keeping the end, as suits a path. */
 const char *text_cut_start(const char *text, size_t width);
-/*
- * Shortens a function's name: first what is in brackets, from the deepest out, then the middle.
- * Both halves of "old -> new" keep a part.
- */
-const char *text_cut_name(const char *name, size_t width);
+/* Keeps both ends. */
+const char *text_cut_middle(const char *text, size_t width);
+/* Cuts with one of the functions above, so that both halves of "old -> new" keep a part. */
+const char *text_cut_pair(const char *text, size_t width,
+			  const char *(*cut_half)(const char *text, size_t width));

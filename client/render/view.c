@@ -14,7 +14,8 @@ struct view view_of(const struct invocation *invocation)
 	bool json = json_flag(settings, "json");
 	const char *name = json_text(settings, "format", json ? "json" : "text");
 	struct view view = {.separator = json_text(settings, "field-separator", NULL),
-			    .quiet = json_flag(settings, "quiet")};
+			    .quiet = json_flag(settings, "quiet"),
+			    .full_names = json_flag(settings, "full-names")};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (same_text(names[i], name))
@@ -37,6 +38,16 @@ bool view_is_data(const struct view *view)
 bool view_has_prose(const struct view *view)
 {
 	return view->format <= FORMAT_MARKDOWN && !view->quiet;
+}
+
+bool view_folds_names(const struct view *view)
+{
+	return view->format <= FORMAT_MARKDOWN && !view->full_names;
+}
+
+size_t view_width(const struct view *view)
+{
+	return view->full_names ? SIZE_MAX : output_width();
 }
 
 void view_gap(const struct view *view)

@@ -17,6 +17,7 @@ struct view {
 	enum format format;
 	const char *separator;
 	bool quiet;
+	bool full_names;
 };
 
 struct view view_of(const struct invocation *invocation);
@@ -24,6 +25,10 @@ struct view view_of(const struct invocation *invocation);
 bool view_is_data(const struct view *view);
 /* Whether headings and notes show: in text and Markdown, unless --quiet. */
 bool view_has_prose(const struct view *view);
+/* Whether template arguments are folded: for people, unless --full-names. */
+bool view_folds_names(const struct view *view);
+/* The columns that tables must fit; SIZE_MAX if nothing is cut. */
+size_t view_width(const struct view *view);
 
 /* These print nothing unless the view has prose. They escape, and wrap to the terminal. */
 void view_gap(const struct view *view);

@@ -1,5 +1,6 @@
 /* Draws a tree. As in perf, only a fork indents: an only child stands right under its parent. */
 #include "client/commands/calltree/nodes.h"
+#include "client/render/names.h"
 #include "client/render/text.h"
 
 /* Past this many forks, the outer guides give way to their number. */
@@ -28,7 +29,7 @@ static size_t drawing_width(const struct node_view *view)
 {
 	size_t figures = FIGURES_WIDTH + LATER_SIDE_WIDTH * (view->sides - 1);
 
-	if (view->answer->view->format != FORMAT_TEXT || output_width() == SIZE_MAX)
+	if (view->answer->view->format != FORMAT_TEXT || view_width(view->answer->view) == SIZE_MAX)
 		return SIZE_MAX;
 	return GREATER(output_width(), figures + NARROWEST_NAME) - figures;
 }
@@ -129,7 +130,7 @@ static const char *drawing_of(const struct node_view *view, struct strokes strok
 	size_t used = strlen(guides) + strlen(remark), width = drawing_width(view);
 
 	if (width != SIZE_MAX)
-		name = text_cut_name(name, GREATER(width, used + NARROWEST_NAME / 2) - used);
+		name = name_cut(name, GREATER(width, used + NARROWEST_NAME / 2) - used);
 	return text_format("%s%s%s", guides, name, remark);
 }
 

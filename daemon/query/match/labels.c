@@ -179,16 +179,59 @@ static id_vec find_called(struct query *query, const char *name, bool only_lates
 	return called;
 }
 
+/* Whether the text is the pattern with anything in place of each "...". */
+static bool fits_folded(const char *text, const char *pattern)
+{
+	const char *after_gap = NULL, *resume = NULL;
+
+	while (*text || starts_with(pattern, "...")) {
+		if (starts_with(pattern, "...")) {
+			after_gap = pattern += strlen("...");
+			resume = text;
+		} else if (*text == *pattern) {
+			text++;
+			pattern++;
+		} else if (after_gap) {
+			pattern = after_gap;
+			text = ++resume;
+		} else {
+			return false;
+		}
+	}
+	return !*pattern;
+}
+
+/* People copy names from tables, in which template arguments are folded. */
+static id_vec find_folded(struct query *query, const char *name)
+{
+	const struct labels *labels = labels_of(query);
+	id_vec called = {0};
+
+	/* The spellings are in falling order of their functions. */
+	for (size_t at = labels->spellings.count; at-- > 0;) {
+		const struct label_spelling *spelling = &labels->spellings.items[at];
+
+		job_poll_at(at);
+		if (fits_folded(spelling->text, name) &&
+		    (!called.count || called.items[called.count - 1] != spelling->function))
+			vec_push(query->pool, &called, spelling->function);
+	}
+	return called;
+}
+
 id_vec pairs_functions_ever_called(struct query *query, const char *name)
 {
-	return find_called(query, name, false);
+	id_vec called = find_called(query, name, false);
+	bool is_folded = strchr(name, '<') && strstr(name, "...");
+
+	return called.count || !is_folded ? called : find_folded(query, name);
 }
 
 id_vec pairs_functions_called(struct query *query, const char *name)
 {
 	id_vec called = find_called(query, name, true);
 
-	return called.count ? called : find_called(query, name, false);
+	return called.count ? called : pairs_functions_ever_called(query, name);
 }
 
 bool pairs_function_has_steps(const struct query *query, uint32_t function)

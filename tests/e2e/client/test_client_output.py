@@ -85,15 +85,15 @@ def test_tables_fit_and_align_by_display_width(daemon, columns):
                            row("std_f", dso="x" * 90)])
     lines = without_styles(on_terminal(daemon.perfq, "diff", columns=columns)).splitlines()
     assert max(map(width, lines)) <= columns
-    starts = [width(line[:line.index(" std")]) for line in lines if " std" in line]
+    starts = [width(line.rsplit(" ", 1)[0]) for line in lines if re.search("std|lookup_or", line)]
     assert len(starts) == 3 and len(set(starts)) == 1
     assert any(line.endswith("or_insert") for line in lines)
 
 
 def test_a_cut_name_spends_no_room_on_emptied_brackets(daemon):
-    daemon.script = table([row("std::" + "detail::" * 9 + "sort<std::vector<int>::iterator>")])
+    daemon.script = table([row("std::" + "detail::" * 9 + "stable_sort<std::vector<int>::iterator>")])
     lines = without_styles(on_terminal(daemon.perfq, "diff", columns=60)).splitlines()
-    assert any(line.endswith("::sort") for line in lines)
+    assert any(line.endswith("stable_sort") for line in lines)
 
 
 def test_the_first_rows_do_not_scroll_away(daemon):
@@ -102,8 +102,17 @@ def test_the_first_rows_do_not_scroll_away(daemon):
     assert "Showing 30 of 1,000 rows" in daemon.perfq.run("diff").stdout
 
 
-def test_names_are_whole_in_a_pipe(daemon):
-    assert LONG in show(daemon, [row(LONG)])
+def test_names_are_not_cut_in_a_pipe(daemon):
+    assert "long_" * 60 in show(daemon, [row("long_" * 60)])
+
+
+def test_paired_binaries_stay_in_their_column(daemon):
+    paired = row("f", dso="new_" * 12)
+    paired["sides"][0]["dso"] = "old_" * 12
+    lines = show(daemon, [paired, row("g")], "-q").splitlines()
+    assert len(lines[0]) == len(lines[1])
+    line = without_styles(on_terminal(daemon.perfq, "diff", "-q", columns=100)).splitlines()[0]
+    assert re.search(r"old_ -> \S+new_ +f$", line)
 
 
 @pytest.mark.parametrize("form", ["text", "json", "csv", "markdown", "quickfix"])
