@@ -7,6 +7,7 @@
 #include "client/cli/options.h"
 #include "client/render/output.h"
 #include "client/rpc/rpc.h"
+#include "client/rpc/warnings.h"
 
 /* The linker marks the ends of the section that COMMAND fills. */
 extern const struct command *const first_command[] __asm__("__start_perfq_commands");
@@ -64,6 +65,8 @@ int command_run(const struct command *command, char *const *arguments)
 	}
 	if (json_flag(invocation->settings, "quiet"))
 		notice_silence();
+	if (json_flag(invocation->settings, "verbose"))
+		warnings_show_all();
 	rpc_use_socket(json_text(invocation->settings, "socket", NULL));
 	return final->run(invocation);
 }

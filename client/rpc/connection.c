@@ -87,6 +87,11 @@ bool connection_is_open(const struct connection *connection)
 	return connection->fd >= 0 && !connection->hung_up;
 }
 
+bool connection_daemon_is_outdated(const struct connection *connection)
+{
+	return connection->fd >= 0 && daemon_is_outdated(connection->fd);
+}
+
 static cJSON *make_error(const char *kind, const char *message)
 {
 	cJSON *error = cJSON_CreateObject();

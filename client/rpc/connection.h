@@ -39,6 +39,11 @@ void connection_destroy(struct connection *connection);
 /* Takes over a socket that is connected already. */
 void connection_adopt(struct connection *connection, int fd);
 bool connection_is_open(const struct connection *connection);
+/* Whether the daemon at the other end is an older build than the one that would be started now. */
+bool connection_daemon_is_outdated(const struct connection *connection);
+#define OUTDATED_DAEMON                                                                           \
+	"the running daemon is older than this perfq, so its answers may lack the latest mends; " \
+	"end it with 'perfq stop' [old-daemon]"
 
 /*
  * Returns the request's id, which is never 0. `params` may be NULL, and is not kept. If there is no

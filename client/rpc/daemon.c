@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,6 +72,27 @@ static const char *find_program(void)
 			return beside;
 	}
 	return access(BINDIR "/" DAEMON_NAME, X_OK) == 0 ? BINDIR "/" DAEMON_NAME : DAEMON_NAME;
+}
+
+/* The programs are compared, because two builds can have one version number. */
+bool daemon_is_outdated(int fd)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+	struct stat running, ours;
+	char program[PATH_MAX] = "";
+
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+		return false;
+	const char *link = text_format("/proc/%d/exe", (int)peer.pid), *own = find_program();
+
+	if (readlink(link, program, sizeof(program) - 1) < 0 ||
+	    !starts_with(base_name(program), DAEMON_NAME) || *own != '/' ||
+	    stat(link, &running) != 0 || stat(own, &ours) != 0)
+		return false;
+	/* An earlier file of the same size that is still there is taken for a copy. */
+	return running.st_mtime < ours.st_mtime &&
+	       (running.st_size != ours.st_size || running.st_nlink == 0);
 }
 
 /* The daemon gets none of our descriptors: whoever reads our output would wait for it for ever. */

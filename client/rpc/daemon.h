@@ -9,6 +9,8 @@
 /* Sets *fd to a connected socket, or to -1 if no daemon listens, which is no failure. */
 const char *daemon_connect(struct socket_path *path, int *fd);
 const char *daemon_connect_or_start(struct socket_path *path, int *fd);
+/* Whether the peer of this socket runs an older perfqd than the one that we would start. */
+bool daemon_is_outdated(int fd);
 /* Whether a daemon holds the lock, listening or not. */
 bool daemon_is_alive(const struct socket_path *path);
 /* Returns once the lock is free, or the daemon of this process id has gone. 0: any daemon. */

@@ -11,6 +11,7 @@
 #include "client/render/progress.h"
 #include "client/rpc/connection.h"
 #include "client/rpc/daemon.h"
+#include "client/rpc/warnings.h"
 
 #define PAGE_ROWS 100000
 #define PAGING_ATTEMPTS 5
@@ -129,13 +130,14 @@ const char *rpc_error_message(const cJSON *reply)
 cJSON *rpc_result(const cJSON *reply)
 {
 	cJSON *result = json_get(reply, "result");
-	const cJSON *warnings = json_get(result, "warnings"), *warning;
+	const cJSON *lines = warnings_lines(result), *line;
 
 	if (!result)
 		fail("%s", rpc_error_message(reply));
-	cJSON_ArrayForEach (warning, warnings)
-		notice("warning: %s [%s]", spool_reword(json_text(warning, "message", "")),
-		       json_text(warning, "code", ""));
+	if (connection && connection_daemon_is_outdated(connection))
+		notice("warning: " OUTDATED_DAEMON);
+	cJSON_ArrayForEach (line, lines)
+		notice("warning: %s", line->valuestring);
 	return result;
 }
 

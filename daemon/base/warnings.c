@@ -3,17 +3,64 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
+/* In percent of a recording: well under the noise between two runs. */
+#define MINOR_SHARE 0.5
+
+static void add(struct warnings *warnings, struct warning warning, const char *format, va_list args)
 {
 	char message[8192];
+
+	vsnprintf(message, sizeof(message), format, args);
+	vec_each (known, &warnings->list)
+		if (same_text(known->code, warning.code) && same_text(known->message, message))
+			return;
+	warning.message = pool_strdup(warnings->pool, message);
+	vec_push(warnings->pool, &warnings->list, warning);
+}
+
+void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
+	add(warnings, (struct warning){.code = code}, format, args);
 	va_end(args);
-	vec_each (known, &warnings->list)
-		if (same_text(known->code, code) && same_text(known->message, message))
-			return;
-	vec_push(warnings->pool, &warnings->list,
-		 (struct warning){code, pool_strdup(warnings->pool, message)});
+}
+
+void warnings_add_share(struct warnings *warnings, const char *code, const char *recording,
+			double share, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	add(warnings, (struct warning){.code = code, .recording = recording, .share = share},
+	    format, args);
+	va_end(args);
+}
+
+double warnings_code_share(const struct warnings *warnings, const char *code)
+{
+	double most = 0;
+
+	vec_each (one, &warnings->list) {
+		double sum = 0;
+
+		if (!one->recording || !same_text(one->code, code))
+			continue;
+		vec_each (other, &warnings->list)
+			if (same_text(other->code, code) &&
+			    same_text(other->recording, one->recording))
+				sum += other->share;
+		most = GREATER(most, sum);
+	}
+	return LESSER(most, 100);
+}
+
+void warnings_mark_if_minor(struct warnings *warnings, const char *code)
+{
+	bool is_minor = warnings_code_share(warnings, code) < MINOR_SHARE;
+
+	vec_each (warning, &warnings->list)
+		if (same_text(warning->code, code))
+			warning->is_minor = is_minor && warning->recording;
 }

@@ -6,6 +6,10 @@
 struct warning {
 	const char *code;    /* stable, such as "stale-binary" */
 	const char *message; /* the fact, then the mend */
+	/* It affects `share` percent of this recording. NULL if that is not known. */
+	const char *recording;
+	double share;
+	bool is_minor; /* too little is affected for the answer to change */
 };
 
 /* Start one as {.pool = pool}. */
@@ -17,3 +21,10 @@ struct warnings {
 /* `code` is a literal. A warning that is already there is not added again. */
 void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
 	PRINTF_LIKE(3);
+/* The same for one that affects a known percentage of a recording, whose path must last. */
+void warnings_add_share(struct warnings *warnings, const char *code, const char *recording,
+			double share, const char *format, ...) PRINTF_LIKE(5);
+/* What all warnings of a code affect together, in the recording where that is most. */
+double warnings_code_share(const struct warnings *warnings, const char *code);
+/* Marks the warnings of a code as minor, if their shares are known and together are small. */
+void warnings_mark_if_minor(struct warnings *warnings, const char *code);

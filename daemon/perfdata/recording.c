@@ -1,6 +1,7 @@
 #include "perfdata/recording.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/hash.h"
 #include "perfdata/format.h"
@@ -9,11 +10,30 @@ enum {
 	MAX_PARTS = 4096
 };
 
+/* A recording made with `sudo perf record` belongs to root, who alone can read it. */
+static struct error *with_mend_of_owner(struct error *error, const char *path)
+{
+	struct stat status;
+
+	if (error->kind != ERROR_PERMISSION || stat(path, &status) != 0 ||
+	    status.st_uid == geteuid())
+		return error;
+	struct error *mended = error_new(
+		ERROR_PERMISSION,
+		"%s; it belongs to %s. Make it yours with `sudo chown $USER FILE`", error->message,
+		status.st_uid ? "another user" : "root, as after `sudo perf record`");
+
+	error_free(error);
+	return mended;
+}
+
 static struct error *add_part(struct recording *recording, const char *path)
 {
 	struct recording_part part = {.path = path};
+	struct error *error = file_open(recording->pool, path, &part.file);
 
-	TRY(file_open(recording->pool, path, &part.file));
+	if (error)
+		return with_mend_of_owner(error, path);
 	vec_push(recording->pool, &recording->parts, part);
 	if (recording->parts.count == 1) {
 		recording->identity = part.file.identity;

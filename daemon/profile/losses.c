@@ -52,6 +52,8 @@ void profile_add_warnings(const struct profile *profile, const char *path,
 {
 	const struct tally *tally = &profile->tally;
 	uint64_t lost = profile_lost(profile);
+	double lost_share =
+		100.0 * (double)lost / GREATER((double)lost + (double)tally->sample_records, 1);
 
 	if (profile->header.state != HEADER_WHOLE || profile->outcome.damaged)
 		warn_of_truncation(profile, path, warnings);
@@ -61,12 +63,11 @@ void profile_add_warnings(const struct profile *profile, const char *path,
 			     " records that are too short, or of an event that its header lacks",
 			     path, tally->damaged_records);
 	if (lost)
-		warnings_add(
-			warnings, "lost-samples",
+		warnings_add_share(
+			warnings, "lost-samples", path, lost_share,
 			"%s: the kernel lost %" PRIu64
 			" samples or other records (%.1f%%); record with a lower -F or a larger -m",
-			path, lost,
-			100.0 * (double)lost / ((double)lost + (double)tally->sample_records));
+			path, lost, lost_share);
 	if (profile->history.forks_too_deep)
 		warnings_add(warnings, "deep-forks",
 			     "%s has a process that descends from over %d others, which is the "

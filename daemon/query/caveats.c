@@ -1,6 +1,7 @@
 /* The warnings of a query: what its recordings, binaries and stacks leave in doubt. */
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "base/job.h"
 #include "query/match/match.h"
 #include "query/stages.h"
@@ -90,15 +91,16 @@ static void warn_of_verdict(const struct review *review, const struct dso_cost *
 		if (++count > LISTED_BINARIES)
 			unlisted_period += cost->period;
 		else if (cost->period)
-			warnings_add(review->query->warnings, code, "%s (%.1f%% of %s)",
-				     binding->reason, share(review, cost->period), run->path);
+			warnings_add_share(review->query->warnings, code, run->path,
+					   share(review, cost->period), "%s (%.1f%% of %s)",
+					   binding->reason, share(review, cost->period), run->path);
 		else
-			warnings_add(review->query->warnings, code, "%s (only callers in %s)",
-				     binding->reason, run->path);
+			warnings_add_share(review->query->warnings, code, run->path, 0,
+					   "%s (only callers in %s)", binding->reason, run->path);
 	}
 	if (count > LISTED_BINARIES)
-		warnings_add(
-			review->query->warnings, code,
+		warnings_add_share(
+			review->query->warnings, code, run->path, share(review, unlisted_period),
 			"likewise for %zu more binaries (%.1f%% of %s); `perfq info` lists them",
 			count - LISTED_BINARIES, share(review, unlisted_period), run->path);
 }
@@ -141,36 +143,45 @@ static void warn_of_names(const struct review *review, const struct dso_cost *co
 
 	if (share(review, cost->unnamed) >= NOTABLE_WITHOUT_SYMBOLS &&
 	    run->dsos[cost->dso].binding->binary)
-		warnings_add(review->query->warnings, "missing-symbols",
-			     "%.1f%% of %s is in code of %s that has no symbol; install its debug "
-			     "file, or build it unstripped",
-			     share(review, cost->unnamed), run->path, path);
+		warnings_add_share(
+			review->query->warnings, "missing-symbols", run->path,
+			share(review, cost->unnamed),
+			"%.1f%% of %s is in code of %s that has no symbol; install its debug "
+			"file, or build it unstripped",
+			share(review, cost->unnamed), run->path, path);
 	if (share(review, cost->period) >= NOTABLE_WITHOUT_SYMBOLS &&
 	    lacks_lines(review, cost->dso))
-		warnings_add(review->query->warnings, "no-lines",
-			     "%.1f%% of %s is in %s, which has no line information; build it with "
-			     "-g, or install its debug file",
-			     share(review, cost->period), run->path, path);
+		warnings_add_share(
+			review->query->warnings, "no-lines", run->path, share(review, cost->period),
+			"%.1f%% of %s is in %s, which has no line information; build it with "
+			"-g, or install its debug file",
+			share(review, cost->period), run->path, path);
 	if (share(review, cost->period) >= NOTABLE_WITHOUT_INLINING &&
 	    run->dsos[cost->dso].names->missing_debug_file)
-		warnings_add(review->query->warnings, "missing-debug-file",
-			     "%s, a part of the debug information of %s (%.1f%% of %s), is missing "
-			     "or of another build, so inlined functions can count as their "
-			     "callers; put it back, and run `perfq unload`",
-			     run->dsos[cost->dso].names->missing_debug_file, path,
-			     share(review, cost->period), run->path);
+		warnings_add_share(
+			review->query->warnings, "missing-debug-file", run->path,
+			share(review, cost->period),
+			"%s, a part of the debug information of %s (%.1f%% of %s), is missing "
+			"or of another build, so inlined functions can count as their "
+			"callers; put it back, and run `perfq unload`",
+			run->dsos[cost->dso].names->missing_debug_file, path,
+			share(review, cost->period), run->path);
 	if (share(review, cost->period) >= NOTABLE_OTHER_BUILD &&
 	    is_another_build(review, cost->dso))
-		warnings_add(review->query->warnings, "mixed-builds",
-			     "%s ran another build of %s than %s, although they count as runs of "
-			     "one thing; give each build a side of its own",
-			     run->path, path, review->query->sides[run->side].runs->path);
+		warnings_add_share(
+			review->query->warnings, "mixed-builds", run->path,
+			share(review, cost->period),
+			"%s ran another build of %s than %s, although they count as runs of "
+			"one thing; give each build a side of its own",
+			run->path, path, review->query->sides[run->side].runs->path);
 	if (share(review, cost->contested) >= NOTABLE_CONTESTED)
-		warnings_add(review->query->warnings, "reused-code",
-			     "%.1f%% of %s is at addresses that %s gives to several functions, and "
-			     "is named after the last. For exact names, record a jitdump and run "
-			     "`perf inject --jit`",
-			     share(review, cost->contested), run->path, path);
+		warnings_add_share(
+			review->query->warnings, "reused-code", run->path,
+			share(review, cost->contested),
+			"%.1f%% of %s is at addresses that %s gives to several functions, and "
+			"is named after the last. For exact names, record a jitdump and run "
+			"`perf inject --jit`",
+			share(review, cost->contested), run->path, path);
 }
 
 static void warn_of_binaries(struct review *review)
@@ -204,11 +215,12 @@ static void warn_of_cut_stacks(const struct review *review)
 		if (cut[cause].samples &&
 		    (cause != STACK_AT_DEPTH_LIMIT ||
 		     share(review, cut[cause].period) >= NOTABLE_AT_DEPTH_LIMIT))
-			warnings_add(review->query->warnings, "cut-stacks",
-				     "%" PRIu64 " %s (%.1f%% of %s) stopped short: %s",
-				     cut[cause].samples,
-				     cut[cause].samples == 1 ? "stack" : "stacks",
-				     share(review, cut[cause].period), run->path, causes[cause]);
+			warnings_add_share(
+				review->query->warnings, "cut-stacks", run->path,
+				share(review, cut[cause].period),
+				"%" PRIu64 " %s (%.1f%% of %s) stopped short: %s",
+				cut[cause].samples, cut[cause].samples == 1 ? "stack" : "stacks",
+				share(review, cut[cause].period), run->path, causes[cause]);
 }
 
 /* The frame at which the walk through user code began; NO_ID if the stack has none. */
@@ -299,12 +311,13 @@ static void warn_of_missing_callers(const struct review *review)
 		return;
 	const struct name_entry *entry = pairs->functions.items[worst].sides[run->side].entry;
 
-	warnings_add(review->query->warnings, "missing-caller",
-		     "in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
-		     "its caller (most of all in %s). "
-		     "Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
-		     "-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
-		     percent, run->path, entry && entry->name ? entry->name : "unnamed code");
+	warnings_add_share(
+		review->query->warnings, "missing-caller", run->path, percent,
+		"in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
+		"its caller (most of all in %s). "
+		"Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
+		"-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
+		percent, run->path, entry && entry->name ? entry->name : "unnamed code");
 }
 
 static void warn_of_waits(const struct review *review)
@@ -322,6 +335,74 @@ static void warn_of_waits(const struct review *review)
 			     "%s says how long threads waited, but not where. For that, run `perfq "
 			     "record` as root, or after `sudo sysctl kernel.perf_event_paranoid=1`",
 			     run->path);
+}
+
+/* The file of the sampled line where the query has lines, and otherwise that of the function. */
+static const struct source_file *file_of_frame(const struct query *query, const struct run *run,
+					       uint32_t frame)
+{
+	const struct pairs *pairs = &query->pairs;
+	const struct step *step = run_steps(run, frame).last;
+	const struct name_entry *entry =
+		pairs->functions.items[step->function].sides[run->side].entry;
+
+	if (step->line != NO_ID)
+		return pairs->files.items[pairs->lines.items[step->line].file]
+			.sides[run->side]
+			.file;
+	return entry && entry->function ? entry->function->file : NULL;
+}
+
+/* The matcher warns of sources before samples are known by function, so the shares come here. */
+static void weigh_source_warnings(const struct query *query, uint32_t side)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	const struct run *run = query->sides[side].runs;
+	const struct pairs *pairs = &query->pairs;
+	struct idmap by_path = {.pool = scratch};
+	double total = 0;
+
+	vec_each (file, &pairs->files)
+		if (file->sides[side].warning)
+			idmap_put(&by_path, hash_text(file->sides[side].file->path, 0),
+				  (uint32_t)file->sides[side].warning - 1);
+	if (!by_path.count)
+		return;
+	uint64_t *by_frame = pool_new_array(scratch, uint64_t, run->index->frames.count);
+
+	for (size_t group = 0; group < run->samples->groups.count; group++) {
+		by_frame[run->samples->groups.items[group].leaf] += run->weights[group].period;
+		total += (double)run->weights[group].period;
+	}
+	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
+		const struct source_file *file =
+			by_frame[frame] ? file_of_frame(query, run, frame) : NULL;
+		uint32_t at = file ? idmap_get(&by_path, hash_text(file->path, 0)) : NO_ID;
+
+		if (at == NO_ID)
+			continue;
+		query->warnings->list.items[at].recording = run->path;
+		query->warnings->list.items[at].share += 100 * (double)by_frame[frame] / total;
+	}
+}
+
+/*
+ * A small share is harmless only if the answer is about all samples. And a binary or a source with
+ * little cost of its own can still be on every stack.
+ */
+static void mark_minor_warnings(const struct query *query)
+{
+	static const char *const of_code[] = {"stale-binary", "missing-binary", "unverified-binary",
+					      "stale-source", "missing-source"};
+	const struct query_request *request = query->request;
+
+	warnings_mark_if_minor(query->warnings, "lost-samples");
+	if (request->dsos.count || request->symbols.count || request->subject ||
+	    request->warns_of_its_sources)
+		return;
+	warnings_mark_if_minor(query->warnings, "cut-stacks");
+	for (size_t i = 0; i < COUNT_OF(of_code) && !query->names_all_frames; i++)
+		warnings_mark_if_minor(query->warnings, of_code[i]);
 }
 
 void stage_add_caveats(struct query *query)
@@ -350,4 +431,7 @@ void stage_add_caveats(struct query *query)
 		if (event_stack_method(run->event) == STACKS_FRAME_POINTER)
 			warn_of_missing_callers(&review);
 	}
+	for (uint32_t side = 0; side < query->side_count; side++)
+		weigh_source_warnings(query, side);
+	mark_minor_warnings(query);
 }

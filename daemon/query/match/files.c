@@ -89,6 +89,7 @@ const char *pairs_shown_path(const struct query *query, struct file_member *memb
 void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side)
 {
 	const struct source *source = pairs_source(query, file, side);
+	size_t known = query->warnings->list.count;
 
 	if (source->reason && source->state != SOURCE_TRUSTED)
 		warnings_add(query->warnings,
@@ -97,6 +98,8 @@ void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side)
 			     "revision that was built with %s",
 			     source->reason,
 			     side == 0 ? "--before" : "--after (and the old one with --before)");
+	if (query->warnings->list.count > known)
+		query->pairs.files.items[file].sides[side].warning = known + 1;
 }
 
 /* A file of one side. */

@@ -58,6 +58,7 @@ struct file_member {
 	const struct source *source;
 	const struct line_map *map;
 	bool map_is_known;
+	size_t warning; /* 1 + the place of the warning about its text; 0 if it has none */
 };
 
 struct file_pair {
@@ -103,7 +104,10 @@ const char *pairs_label(struct query *query, uint32_t function);
 bool pairs_name_is_shared(struct query *query, uint32_t function);
 /* False for one that is always inlined, and stays folded. */
 bool pairs_function_has_steps(const struct query *query, uint32_t function);
-/* The functions that have this name, signature, symbol or label on any side, in id order. */
+/*
+ * The functions that have this name, signature, symbol or label on any side, in id order. Among
+ * template arguments, "..." fits anything.
+ */
 id_vec pairs_functions_ever_called(struct query *query, const char *name);
 /* Likewise, but an old name counts only if no function has it now. */
 id_vec pairs_functions_called(struct query *query, const char *name);
