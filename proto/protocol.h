@@ -7,3 +7,6 @@ enum {
 	/* Of a request, without its newline. A reply has no such limit. */
 	PROTOCOL_MAX_LINE = 64 << 20,
 };
+
+/* What `perfq record` calls the event whose samples are only there to give waits their stacks. */
+#define SWITCH_STACKS_EVENT "switch-stacks"

@@ -55,6 +55,8 @@ struct command {
 	int (*run)(struct invocation *invocation);
 	/* May name another command to run instead. It sees only the options that this one knows. */
 	const char *(*hand_over)(const struct invocation *invocation);
+	/* May turn the arguments, which end with NULL, into others before they are read. */
+	char *const *(*rewrite)(char *const *arguments);
 };
 
 #define OPTION_GROUPS(...) ((const struct option_group *const[]){__VA_ARGS__, NULL})

@@ -6,8 +6,7 @@ static const struct {
 	const char *words; /* with a space on both sides of each */
 	const char *hint;
 } hints[] = {
-	{" record stat top ",
-	 "that is a command of perf itself; perfq reads what 'perf record' wrote"},
+	{" stat top ", "that is a command of perf itself; perfq reads what 'perf record' wrote"},
 	{" script flamegraph ", "'perfq export' writes the stacks, or a flame graph"},
 	{" evlist buildid-list --header --header-only --stats ",
 	 "'perfq info' describes a recording, its events and its binaries"},

@@ -180,6 +180,8 @@ static struct invocation *read_all(struct parser parser, const struct command *c
 		.settings = cJSON_CreateObject(),
 	};
 	parser.invocation = invocation;
+	if (command->rewrite)
+		parser.next = command->rewrite(parser.next);
 	while (*parser.next) {
 		const char *word = *parser.next++;
 

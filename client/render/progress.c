@@ -31,12 +31,17 @@ double seconds_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+static bool can_draw(void)
+{
+	return isatty(STDERR_FILENO) && !same_text(getenv("TERM"), "dumb");
+}
+
 bool progress_begin(void)
 {
 	tasks = NULL;
 	task_count = 0;
 	started = seconds_now();
-	wanted = isatty(STDERR_FILENO) && !same_text(getenv("TERM"), "dumb");
+	wanted = can_draw();
 	return wanted;
 }
 
@@ -51,11 +56,25 @@ static struct task *find_task(const char *stage, const char *path)
 	return task;
 }
 
+void progress_show(double part, const char *label)
+{
+	char bar[BAR_WIDTH + 1] = {0};
+
+	if (!can_draw())
+		return;
+	for (int i = 0; i < BAR_WIDTH; i++)
+		bar[i] = i < (int)(part * BAR_WIDTH) ? '#' : '-';
+	const char *line = text_format("[%s] %3.0f%% %s", bar, part * 100, label);
+
+	fprintf(stderr, "\r%s\033[K",
+		text_cut_end(text_safe(line), terminal_width(STDERR_FILENO) - 1));
+	drawn = true;
+}
+
 static void draw(const char *stage)
 {
 	struct builder names = {0};
 	double done = 0, total = 0;
-	char bar[BAR_WIDTH + 1] = {0};
 
 	for (size_t i = 0; i < task_count; i++) {
 		if (!same_text(tasks[i].stage, stage))
@@ -64,16 +83,8 @@ static void draw(const char *stage)
 		total += tasks[i].total;
 		builder_join(&names, ", ", base_name(tasks[i].path));
 	}
-	double part = total > 0 ? LESSER(done / total, 1) : 0;
-
-	for (int i = 0; i < BAR_WIDTH; i++)
-		bar[i] = i < (int)(part * BAR_WIDTH) ? '#' : '-';
-	const char *line =
-		text_format("[%s] %3.0f%% %s %s", bar, part * 100, stage, builder_text(&names));
-
-	fprintf(stderr, "\r%s\033[K",
-		text_cut_end(text_safe(line), terminal_width(STDERR_FILENO) - 1));
-	drawn = true;
+	progress_show(total > 0 ? LESSER(done / total, 1) : 0,
+		      text_format("%s %s", stage, builder_text(&names)));
 }
 
 void progress_update(const cJSON *news)

@@ -8,6 +8,8 @@
 bool progress_begin(void);
 /* Takes the `params` of a progress notification. */
 void progress_update(const cJSON *news);
+/* Draws the bar at once, for work of the client's own. `part` is from 0 to 1. */
+void progress_show(double part, const char *label);
 void progress_clear(void);
 
 /* Reads the monotonic clock. */

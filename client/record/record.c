@@ -1,0 +1,160 @@
+/* The command `record`. */
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/cli/files.h"
+#include "client/cli/sides.h"
+#include "client/record/perf_command.h"
+#include "client/record/perf_options.h"
+#include "client/render/output.h"
+#include "client/rpc/rpc.h"
+
+static const struct option_spec options[] = {
+	{"output", NULL, OPTION_TEXT, "FILE", .help = "write this file, instead of " DEFAULT_FILE},
+	{"runs", NULL, OPTION_COUNT, "N", .help = "record N runs, as FILE.1 to FILE.N"},
+	{"perf", NULL, OPTION_REPEATED, .argument = "WORD"},
+	{0},
+};
+static const struct option_group record_options = {"Recording", .options = options};
+
+static bool is_own_option(const char *word)
+{
+	static const char *const names[] = {"--output", "--runs", "--socket", "--help", "-h"};
+	const char *name = text_copy(word, strcspn(word, "="));
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (same_text(name, names[i]))
+			return true;
+	return starts_with(word, "-o");
+}
+
+/* Turns the words that are for perf into values of --perf. As in perf, the command ends them. */
+static char *const *set_perf_options_apart(char *const *words)
+{
+	struct command_line line = {0};
+
+	for (; *words && **words == '-' && strcmp(*words, "--") != 0; words++) {
+		const char *prefix = is_own_option(*words) ? "" : "--perf=";
+		bool has_value = perf_option_takes_next(*words) || strcmp(*words, "--runs") == 0 ||
+				 strcmp(*words, "--socket") == 0;
+
+		command_line_add(&line, text_format("%s%s", prefix, *words));
+		if (has_value && words[1])
+			command_line_add(&line, text_format("%s%s", prefix, *++words));
+		else if (has_value && !*prefix)
+			return (char *const *)line.words;
+	}
+	command_line_add(&line, "--");
+	command_line_extend(&line, (const char *const *)words + same_text(*words, "--"));
+	return (char *const *)line.words;
+}
+
+static bool names_running_tasks(const struct perf_plan *plan)
+{
+	const char *const *words = plan->own_options.words;
+
+	return perf_options_have(words, 'a', "all-cpus") || perf_options_have(words, 'C', "cpu") ||
+	       perf_options_have(words, 'p', "pid") || perf_options_have(words, 't', "tid") ||
+	       perf_options_have(words, 'u', "uid");
+}
+
+/*
+ * Returns perf's status, which is the program's. perf would answer a signal by ending the program,
+ * so the program gets it instead. What comes from the terminal has reached them both already.
+ */
+static int run_passing_signals(const char *const *words, bool *was_signalled)
+{
+	static const int numbers[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+	sigset_t signals, before;
+	int status = 0;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		sigaddset(&signals, numbers[i]);
+	sigprocmask(SIG_BLOCK, &signals, &before);
+	for (pid_t perf = process_start(words); waitpid(perf, &status, WNOHANG) == 0;) {
+		siginfo_t signal;
+
+		if (sigwaitinfo(&signals, &signal) < 0 || signal.si_signo == SIGCHLD)
+			continue;
+		*was_signalled |= signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2;
+		if (signal.si_code != SI_KERNEL && !process_signal_children(perf, signal.si_signo))
+			kill(perf, signal.si_signo);
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return status;
+}
+
+static bool was_written(const char *path, const struct stat *before)
+{
+	struct stat now;
+
+	return !same_text(path, "-") && stat(path, &now) == 0 && now.st_size > 0 &&
+	       (now.st_ino != before->st_ino || now.st_mtime != before->st_mtime);
+}
+
+/* `info` is asked for its warnings, such as of lost samples. */
+static void load_and_check(void *params)
+{
+	rpc_call("load", params);
+	rpc_call("info", params);
+}
+
+/* The recording is made by now, so a daemon that cannot keep it is only worth a warning. */
+static void hand_to_daemon(const char *path)
+{
+	cJSON *params = cJSON_CreateObject();
+
+	json_append(params, "files", cJSON_CreateString(path_absolute(path)));
+	const char *problem = fail_catch(load_and_check, params);
+
+	if (problem)
+		notice("warning: the binaries and sources of %s are not kept: %s", path, problem);
+}
+
+static int run_record(struct invocation *invocation)
+{
+	const cJSON *settings = invocation->settings;
+	const char *output = json_text(settings, "output", DEFAULT_FILE), *program = NULL;
+	bool is_numbered = json_has(settings, "runs"), was_signalled = false;
+	double runs = is_numbered ? json_number(settings, "runs") : 1;
+	struct command_line command = {0};
+	int status = 0;
+
+	if (runs < 1 || (is_numbered && same_text(output, "-")))
+		usage_fail(invocation, "--runs needs a number from 1, and a file to write");
+	for (size_t i = 0; i < invocation->operand_count; i++)
+		command_line_add(&command, invocation->operands[i].text);
+	if (command.count && !(program = program_find(*command.words, NULL)))
+		fail("cannot run %s: there is no such program, or it is not executable",
+		     *command.words);
+	struct perf_plan plan = perf_plan_make(json_get(settings, "perf"));
+
+	if (!command.count && !names_running_tasks(&plan))
+		usage_fail(invocation, "name the command to record, after --");
+	for (unsigned run = 1; run <= runs && status == 0 && !was_signalled; run++) {
+		const char *path = is_numbered ? text_format("%s.%u", output, run) : output;
+		struct command_line line = perf_plan_command(
+			&plan, path, program,
+			command.count ? command.words : (const char *const[]){NULL});
+		struct stat before = {0};
+
+		stat(path, &before);
+		if (!perf_options_have(plan.own_options.words, 'q', "quiet"))
+			notice("%s", command_line_shown(line.words));
+		status = run_passing_signals(line.words, &was_signalled);
+		if (was_written(path, &before))
+			hand_to_daemon(path);
+	}
+	process_exit_like(status);
+}
+
+COMMAND(record, .operands = "[PERF-OPTION...] -- COMMAND...", .rank = 8,
+	.summary = "Record a command with the right options for perf",
+	.details = "Runs 'perf record' with whole stacks, build-ids and waiting time, and has the "
+		   "daemon keep the binaries and sources. Other options go to perf, and replace "
+		   "ours of the same kind. The exit status is the command's.",
+	.groups = OPTION_GROUPS(&record_options), .letters = OPTION_LETTERS({'o', "output"}),
+	.run = run_record, .rewrite = set_perf_options_apart);
