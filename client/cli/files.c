@@ -11,15 +11,22 @@
 #include "client/base/memory.h"
 #include "client/render/output.h"
 
+static char known_folder[PATH_MAX + 1];
+
 /* Ends with a slash. NULL if it is gone. */
 static const char *working_folder(void)
 {
-	static char folder[PATH_MAX + 1];
 	char path[PATH_MAX];
 
-	if (!*folder && getcwd(path, sizeof(path)))
-		snprintf(folder, sizeof(folder), "%s%s", path, path[1] ? "/" : "");
-	return *folder ? folder : NULL;
+	if (!*known_folder && getcwd(path, sizeof(path)))
+		snprintf(known_folder, sizeof(known_folder), "%s%s", path, path[1] ? "/" : "");
+	return *known_folder ? known_folder : NULL;
+}
+
+bool path_enter_folder(const char *folder)
+{
+	*known_folder = '\0';
+	return chdir(folder) == 0;
 }
 
 const char *path_absolute(const char *path)

@@ -8,6 +8,8 @@
  * `watch` follows a link that is later pointed elsewhere.
  */
 const char *path_absolute(const char *path);
+/* Changes the working folder. False on failure. */
+bool path_enter_folder(const char *folder);
 /* A path for display: relative if it lies under the working folder. */
 const char *path_shown(const char *path);
 /* The whole file; "-" is standard input. */

@@ -79,6 +79,43 @@ void operands_refuse_pipes(const struct invocation *invocation)
 				   invocation->command->name, invocation->operands[i].text);
 }
 
+cJSON *sides_all_files(const cJSON *params)
+{
+	const cJSON *sides = json_get(params, "sides"), *side, *file;
+	cJSON *all = cJSON_CreateObject();
+
+	cJSON_ArrayForEach (side, sides) {
+		const cJSON *files = json_get(side, "files");
+
+		cJSON_ArrayForEach (file, files)
+			if (!json_lists(all, "files", file->valuestring))
+				json_append(all, "files", cJSON_CreateString(file->valuestring));
+	}
+	return all;
+}
+
+cJSON *sides_watch_params(const cJSON *params)
+{
+	static const char *const loading[] = {"symfs",	 "buildid_dir", "kallsyms",
+					      "vmlinux", "cwd",		"source_map"};
+	const cJSON *all = sides_all_files(params), *files = json_get(all, "files"), *file;
+	cJSON *watch = cJSON_CreateObject();
+
+	cJSON_ArrayForEach (file, files) {
+		const char *path = file->valuestring;
+
+		/* perf record begins by renaming X to X.old, and X is unfinished at that moment. */
+		if (!ends_with(path, ".old") ||
+		    !json_lists(all, "files", text_copy(path, strlen(path) - strlen(".old"))))
+			json_append(watch, "files", cJSON_CreateString(path));
+	}
+	for (size_t i = 0; i < COUNT_OF(loading); i++)
+		if (json_has(params, loading[i]))
+			json_set(watch, loading[i],
+				 cJSON_Duplicate(json_get(params, loading[i]), true));
+	return watch;
+}
+
 const char *side_name(size_t index, size_t count)
 {
 	if (count <= 2)

@@ -22,6 +22,12 @@ void files_from_operands(struct invocation *invocation, const char *otherwise);
 /* Fails on standard input or <(...), for commands whose files must outlast this process. */
 void operands_refuse_pipes(const struct invocation *invocation);
 
+/* An object whose `files` are those of all the sides of a query, each once. */
+cJSON *sides_all_files(const cJSON *params);
+/* The parameters of `watch` for a query's recordings, with the options that affect their loading.
+ */
+cJSON *sides_watch_params(const cJSON *params);
+
 /* "old" and "new"; of three or more sides, "base", "#1", "#2". */
 const char *side_name(size_t index, size_t count);
 /* The same for a column's title: "Old". */

@@ -9,37 +9,6 @@
 #include "client/rpc/connection.h"
 #include "client/rpc/rpc.h"
 
-static cJSON *all_files(const cJSON *params)
-{
-	const cJSON *sides = json_get(params, "sides"), *side, *file;
-	cJSON *all = cJSON_CreateObject();
-
-	cJSON_ArrayForEach (side, sides) {
-		const cJSON *files = json_get(side, "files");
-
-		cJSON_ArrayForEach (file, files)
-			if (!json_lists(all, "files", file->valuestring))
-				json_append(all, "files", cJSON_CreateString(file->valuestring));
-	}
-	return all;
-}
-
-/* perf record begins by renaming X to X.old. A diff at that moment would be of an unfinished X. */
-static cJSON *files_to_watch(const cJSON *all)
-{
-	const cJSON *files = json_get(all, "files"), *file;
-	cJSON *watched = cJSON_CreateObject();
-
-	cJSON_ArrayForEach (file, files) {
-		const char *path = file->valuestring;
-
-		if (!ends_with(path, ".old") ||
-		    !json_lists(all, "files", text_copy(path, strlen(path) - strlen(".old"))))
-			json_append(watched, "files", cJSON_CreateString(path));
-	}
-	return watched;
-}
-
 static bool all_exist(const cJSON *all)
 {
 	const cJSON *files = json_get(all, "files"), *file;
@@ -120,11 +89,11 @@ static int run_watch(struct invocation *invocation)
 		usage_fail(invocation, "watch does not compare %s", diff_other_command(invocation));
 	operands_refuse_pipes(invocation);
 	diff_prepare(invocation);
-	const cJSON *all = all_files(invocation->params);
+	const cJSON *all = sides_all_files(invocation->params);
 	/* The subscription has its own connection, so that no news is missed during a diff. */
 	struct connection *connection = connection_create(rpc_socket_option());
 
-	connection_send(connection, "watch", files_to_watch(all));
+	connection_send(connection, "watch", sides_watch_params(invocation->params));
 	for (bool is_first = true;; is_first = false) {
 		SCRATCH_ARENA();
 
