@@ -24,6 +24,7 @@ EXTRA_DIST = LICENSE dev .clang-format .clang-tidy .eslintrc.json .flake8 .luach
 
 include proto/module.am
 include daemon/base/module.am
+include daemon/store/module.am
 include daemon/perfdata/module.am
 include daemon/symbols/module.am
 include daemon/profile/module.am

@@ -1,0 +1,135 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <time.h>
+
+#include "base/guard.h"
+#include "store/content.h"
+#include "store/entry.h"
+#include "store/inventory.h"
+
+const char *store_key(struct pool *pool, const char *kind, const char *format, ...)
+{
+	char text[2 * PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	return pool_printf(pool, "%s.%s", kind, content_hash_of(text, strlen(text)).text);
+}
+
+/* With the time given, since the file system's own clock ticks too slowly to order two uses. */
+static void note_use(struct pool *pool, const char *key)
+{
+	const char *path = store_path(pool, STORE_ENTRIES, key);
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	utimensat(AT_FDCWD, path, (struct timespec[]){now, now}, 0);
+}
+
+struct store_entry store_read(struct pool *pool, const char *key)
+{
+	struct stored_entry stored;
+
+	if (!store_folder() || !entry_read(pool, key, &stored))
+		return (struct store_entry){0};
+	note_use(pool, key);
+	return stored.entry;
+}
+
+const char *store_entry_path(struct pool *pool, const char *key)
+{
+	return store_folder() ? store_path(pool, STORE_ENTRIES, key) : NULL;
+}
+
+const struct store_item *store_item_named(const struct store_entry *entry, const char *name)
+{
+	vec_each (item, &entry->items)
+		if (same_text(item->name, name))
+			return item;
+	return NULL;
+}
+
+struct entry_writing {
+	struct pool *pool;
+	const char *key;
+	struct store_entry *entry;
+};
+
+/* So that one entry never pushes out all the others. */
+static struct error *check_size(const struct store_entry *entry)
+{
+	uint64_t bytes = 0;
+
+	vec_each (item, &entry->items)
+		bytes += item->is_reference ? 0 : store_space_for(item->size);
+	if (bytes <= store_limit() / 2)
+		return NULL;
+	return error_new(ERROR_IO, "its %" PRIu64 " KiB are over half of PERFQ_MAX_STORE",
+			 bytes >> 10);
+}
+
+/* Contents go before their entry, so that a kill leaves no entry without its bytes. */
+static struct error *write_files(struct store_lock *lock, const struct entry_writing *writing)
+{
+	vec_each (item, &writing->entry->items)
+		if (item->input.bytes || item->input.read)
+			TRY(content_put(lock, item));
+	TRY(entry_write(lock, writing->key, writing->entry));
+	note_use(lock->pool, writing->key);
+	return NULL;
+}
+
+static struct error *write_and_trim(void *argument)
+{
+	struct entry_writing *writing = argument;
+	struct store_lock lock;
+
+	writing->pool = pool_create(NULL);
+	TRY(check_size(writing->entry));
+	TRY(store_lock_take(writing->pool, &lock));
+	TRY(write_files(&lock, writing));
+	/* It frees a tenth more than it must, so that not every write has to count. */
+	if (lock.bytes > store_limit())
+		return inventory_trim(&lock, store_limit() - store_limit() / 10);
+	if (!lock.knows_bytes)
+		return inventory_trim(&lock, store_limit());
+	store_lock_note_bytes(&lock);
+	return NULL;
+}
+
+/* It has a pool and a guard of its own, so that the lock goes at once whatever happens. */
+void store_write(const char *key, struct store_entry *entry)
+{
+	struct entry_writing writing = {NULL, key, entry};
+	struct error *error = store_folder() ? guard_run(write_and_trim, &writing) : NULL;
+
+	pool_destroy(writing.pool);
+	if (!error)
+		return;
+	if (error->kind == ERROR_CANCELLED || error_is_shortage(error))
+		guard_raise(error);
+	store_complain(
+		error_new(error->kind,
+			  "the store cannot keep the %.*s of %s for use after a restart: %s; "
+			  "mend that, or set PERFQ_STORE to another folder or to none",
+			  (int)strcspn(key, "."), key, entry->title, error->message));
+	error_free(error);
+}
+
+struct error *store_clear(struct pool *pool)
+{
+	struct store_lock lock;
+
+	if (!store_folder())
+		return NULL;
+	SCRATCH_POOL(scratch, pool);
+
+	TRY(store_lock_take(scratch, &lock));
+	return inventory_trim(&lock, 0);
+}
