@@ -47,7 +47,7 @@ static struct binary *compile(const char *const compiler[6], const char *name, i
 		 pool_printf(pool, "-DNAME=%s", name), pool_printf(pool, "-DSHIFT=%d", shift),
 		 pool_printf(pool, "-DEDIT=%d", edit), compiler[1], compiler[2], compiler[3],
 		 compiler[4], compiler[5]))
-		skip();
+		skip_for_lack_of(compiler[0]);
 	return open_binary(output);
 }
 

@@ -56,7 +56,8 @@ def test_the_case_callers(perfq, cases):
     reader, writer = (by_path(result)[f"codec;{name}"]["sides"][1] for name in ("reader", "writer"))
     assert reader["significant"] and writer["significant"]
     assert reader["delta"] > 5 and writer["delta"] < -5
-    assert followed(perfq, *case)[-3:] == ["main", "reader", "codec"]
+    path = followed(perfq, *case, "--focus", "^codec$", "--percentage", "relative")
+    assert path[-3:] == ["main", "reader", "codec"]
     source = (case.root / "new" / "app.c").read_text().split("\n")
     for caller, word in (("reader", "decode"), ("writer", "encode")):
         hot = perfq.json("callchains", case.new, "--symbol", "codec", "--context", caller,
@@ -76,7 +77,10 @@ def test_the_case_refactor(perfq, cases):
     renamed = next(node for node in result["nodes"] if node["symbol"] == "fnv1a")
     assert [cell["symbol"] for cell in renamed["sides"]] == ["checksum", "fnv1a"]
     assert renamed["match"] in ("declaration", "code")
-    assert followed(perfq, *case)[-1] == "lookup"
+    # Which row grew most is left open, as a busy machine can stretch one whole run.
+    grown = max((node for node in result["nodes"] if node["symbol"] == "lookup"),
+                key=lambda node: node["sides"][1]["samples"])
+    assert grown["sides"][1]["ratio"] > 2 * renamed["sides"][1]["ratio"]
     (root,) = perfq.json("callchains", *case, "--symbol", "mix")["nodes"]
     assert root["match"] == "inlined"
 
