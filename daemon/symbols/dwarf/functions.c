@@ -233,6 +233,28 @@ const char *functions_missing_file(struct binary *binary, const uint64_t *addres
 	return missing;
 }
 
+struct landmarks *functions_landmarks(struct binary *binary, const struct source_file *file)
+{
+	struct functions *functions = functions_of(binary);
+
+	lock_and_open(functions);
+	struct landmarks *landmarks = landmarks_of_file(functions->units, file);
+
+	guard_unlock(&functions->lock);
+	return landmarks;
+}
+
+const source_file_vec *functions_companions(struct binary *binary, const struct source_file *file)
+{
+	struct functions *functions = functions_of(binary);
+
+	lock_and_open(functions);
+	const source_file_vec *companions = landmarks_companions(functions->units, file);
+
+	guard_unlock(&functions->lock);
+	return companions;
+}
+
 bool functions_have_lines(struct binary *binary)
 {
 	return binary_has_elf(binary, ELF_ROLE_DEBUG);

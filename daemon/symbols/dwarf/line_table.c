@@ -13,8 +13,10 @@ struct machine {
 	struct line_table *table;
 	range_vec sequences;
 	size_t first_row; /* of the present sequence */
-	uint64_t address;
+	uint64_t address, column;
 	struct line_table_row row;
+	line_visitor *visit; /* if set, it gets the rows, and the table none */
+	void *context;
 };
 
 /* Of several rows at one address the last counts, and a row that says nothing new is left out. */
@@ -22,6 +24,10 @@ static inline void add_row(struct machine *machine)
 {
 	struct line_table *table = machine->table;
 
+	if (machine->visit) {
+		machine->visit(machine->context, machine->row, machine->column);
+		return;
+	}
 	if (table->rows.count > machine->first_row) {
 		struct line_table_row *last = vec_last(&table->rows);
 
@@ -37,7 +43,7 @@ static inline void add_row(struct machine *machine)
 static void start_sequence(struct machine *machine)
 {
 	machine->first_row = machine->table->rows.count;
-	machine->address = 0;
+	machine->address = machine->column = 0;
 	machine->row = (struct line_table_row){.file = 1, .line = 1};
 }
 
@@ -87,6 +93,9 @@ static void run_standard(struct machine *machine, uint8_t opcode)
 	case DW_LNS_set_file:
 		machine->row.file = (uint32_t)read_uleb(program);
 		break;
+	case DW_LNS_set_column:
+		machine->column = read_uleb(program);
+		break;
 	case DW_LNS_const_add_pc:
 		machine->address += (uint64_t)((255U - header->opcode_base) / header->line_range) *
 				    header->instruction_size;
@@ -110,6 +119,31 @@ static void run_special(struct machine *machine, uint8_t opcode)
 	add_row(machine);
 }
 
+static void run_program(struct machine *machine)
+{
+	start_sequence(machine);
+	for (size_t step = 0; cursor_left(&machine->program); step++) {
+		uint8_t opcode = read_byte(&machine->program);
+
+		job_poll_at(step);
+		if (opcode >= machine->header->opcode_base)
+			run_special(machine, opcode);
+		else if (opcode)
+			run_standard(machine, opcode);
+		else
+			run_extended(machine);
+	}
+}
+
+void line_table_visit(struct pool *scratch, const struct debug_file *file,
+		      const struct line_header *header, line_visitor *visit, void *context)
+{
+	struct line_table empty = {0};
+
+	run_program(&(struct machine){scratch, scratch, file, header, header->program, &empty,
+				      .visit = visit, .context = context});
+}
+
 struct line_table *line_table_read(struct pool *pool, const struct debug_file *file,
 				   const struct line_header *header)
 {
@@ -118,18 +152,7 @@ struct line_table *line_table_read(struct pool *pool, const struct debug_file *f
 	struct machine machine = {pool, scratch, file, header, header->program, .table = table};
 
 	vec_push(pool, &table->sequence_starts, 0);
-	start_sequence(&machine);
-	for (size_t step = 0; cursor_left(&machine.program); step++) {
-		uint8_t opcode = read_byte(&machine.program);
-
-		job_poll_at(step);
-		if (opcode >= header->opcode_base)
-			run_special(&machine, opcode);
-		else if (opcode)
-			run_standard(&machine, opcode);
-		else
-			run_extended(&machine);
-	}
+	run_program(&machine);
 	vec_trim(pool, &table->addresses);
 	vec_trim(pool, &table->rows);
 	table->sequences = range_map_build(pool, &machine.sequences, FIRST_RANGE_WINS);

@@ -42,5 +42,11 @@ const char *line_header_path(struct pool *pool, const struct line_header *header
 /* Does not use libdw, so several can run at once. */
 struct line_table *line_table_read(struct pool *pool, const struct debug_file *file,
 				   const struct line_header *header);
+
+typedef void line_visitor(void *context, struct line_table_row row, uint64_t column);
+
+/* Gives every row that the compiler wrote, those of dropped code too. It builds no table. */
+void line_table_visit(struct pool *scratch, const struct debug_file *file,
+		      const struct line_header *header, line_visitor *visit, void *context);
 /* NULL if no row covers the address. */
 const struct line_table_row *line_table_find(const struct line_table *table, uint64_t address);

@@ -157,23 +157,25 @@ const struct line_header *unit_header(struct units *units, struct unit *unit)
 	return unit->header;
 }
 
-static const struct source_file *file_with_path(struct units *units, const char *path,
-						const char *folder, const uint8_t *md5)
+static uint32_t file_with_path(struct units *units, const char *path, const char *folder,
+			       const uint8_t *md5)
 {
 	uint32_t id = interner_find(&units->paths, path, strlen(path));
 
 	if (id != NO_ID)
-		return units->files.items[id];
+		return id;
 	struct source_file *file = pool_new(units->pool, struct source_file);
 
 	vec_reserve(units->pool, &units->files, 1);
+	vec_reserve(units->pool, &units->users, 1);
 	file->path = interner_keep(&units->paths, path);
 	file->compilation_folder = folder;
 	file->has_md5 = md5 != NULL;
 	if (md5)
 		memcpy(file->md5, md5, sizeof(file->md5));
 	vec_push(units->pool, &units->files, file);
-	return file;
+	vec_push(units->pool, &units->users, (struct file_users){0});
+	return (uint32_t)units->files.count - 1;
 }
 
 const struct source_file *unit_file(struct units *units, struct unit *unit, uint64_t number)
@@ -186,9 +188,15 @@ const struct source_file *unit_file(struct units *units, struct unit *unit, uint
 		SCRATCH_POOL(scratch, units->pool);
 		const char *path = line_header_path(scratch, header, number, unit->folder);
 
-		if (path)
-			unit->files[number] = file_with_path(units, path, unit->folder,
-							     header->files.items[number].md5);
+		if (!path)
+			return NULL;
+		uint32_t id =
+			file_with_path(units, path, unit->folder, header->files.items[number].md5);
+		struct file_users *users = &units->users.items[id];
+
+		if (!users->units.count || *vec_last(&users->units) != unit)
+			vec_push(units->pool, &users->units, unit);
+		unit->files[number] = units->files.items[id];
 	}
 	return unit->files[number];
 }

@@ -6,7 +6,7 @@
 
 #include "base/interner.h"
 #include "symbols/dwarf/die.h"
-#include "symbols/dwarf/functions.h"
+#include "symbols/dwarf/landmarks.h"
 #include "symbols/dwarf/line_table.h"
 
 enum language {
@@ -55,6 +55,14 @@ struct unit {
 	const struct source_file **files; /* by the header's numbers */
 	struct line_table *lines;
 	struct outline *outline;
+	const struct unit_landmarks *landmarks;
+};
+
+/* The units that were seen to name a file. */
+struct file_users {
+	VEC(struct unit *) units;
+	struct landmarks *landmarks;
+	const source_file_vec *companions;
 };
 
 /* One of the out-of-line copies of a function, in a list. */
@@ -74,6 +82,7 @@ struct units {
 	struct range_map by_address;
 	struct interner paths;
 	VEC(struct source_file *) files; /* by the id of the path */
+	VEC(struct file_users) users;	 /* likewise */
 	struct idmap first_copy;	 /* by the key of the origin */
 	VEC(struct copy) copies;
 	bool outlined_link_time_units;

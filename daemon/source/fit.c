@@ -1,0 +1,329 @@
+/*
+ * Calling the right text stale costs the user every answer about its lines, so only what no macro
+ * can explain rules a text out. Each line is read alone: a mistake about where a comment or a raw
+ * string ends would spoil all the lines after it.
+ */
+#include "source/fit.h"
+
+#include <ctype.h>
+
+#include "base/job.h"
+#include "symbols/dwarf/landmarks.h"
+
+enum {
+	FARTHEST_SHIFT = 200,
+	MOST_SHIFTS_SOUGHT = 64,
+	NAMES_OF_A_VERSION = 32,
+	SHORTEST_PASTED_WORD = 2,
+	MOST_LINES_OF_SCOPES = 4,
+};
+
+static bool is_word_byte(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte & 0x80;
+}
+
+static bool begins(struct source_line line, const char *start)
+{
+	return line.size >= strlen(start) && memcmp(line.bytes, start, strlen(start)) == 0;
+}
+
+static struct source_line from(struct source_line line, size_t offset)
+{
+	return (struct source_line){line.bytes + offset, line.size - offset};
+}
+
+/* Generators such as bison give lines of their input only roughly, and columns not at all. */
+static bool is_compiled_as_written(const char *path)
+{
+	static const char *const endings[] = {"c",   "h",   "cc",  "hh",  "cpp", "hpp",
+					      "cxx", "hxx", "c++", "h++", "inl", "ipp",
+					      "tpp", "tcc", "inc", "rs",  "go"};
+	const char *dot = strrchr(base_name(path), '.');
+
+	for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+		if (strcasecmp(dot + 1, endings[i]) == 0)
+			return true;
+	return false;
+}
+
+static bool has_code(struct source_line line)
+{
+	const char *end = line.size ? memmem(line.bytes, line.size, "*/", 2) : NULL;
+
+	line = source_line_unindented(line);
+	/* The line may begin inside a comment, so whatever follows the end of one can be code. */
+	if (end && (begins(line, "/*") || begins(line, "//")))
+		return source_line_unindented(from(line, (size_t)(end + 2 - line.bytes))).size;
+	return line.size && !begins(line, "/*") && !begins(line, "//");
+}
+
+/* Takes the next word from the line; an empty one if there is none. */
+static struct source_line take_word(struct source_line *line)
+{
+	size_t size = 0;
+
+	while (line->size && !is_word_byte(*line->bytes))
+		*line = from(*line, 1);
+	while (size < line->size && is_word_byte(line->bytes[size]))
+		size++;
+	*line = from(*line, size);
+	return (struct source_line){line->bytes - size, size};
+}
+
+/* The word that declares it: `Tree` for `~Tree<int>`, and `Sum` for Go's `main.Sum`. */
+static struct source_line word_of(const char *name)
+{
+	struct source_line rest = {name, strcspn(name, "<[")};
+	const char *dot = memrchr(name, '.', rest.size);
+
+	rest = dot ? from(rest, (size_t)(dot - name)) : rest;
+	return take_word(&rest);
+}
+
+static bool has_word(struct source_line line, struct source_line word)
+{
+	for (struct source_line next; (next = take_word(&line)).size;)
+		if (next.size == word.size && memcmp(next.bytes, word.bytes, word.size) == 0)
+			return true;
+	return false;
+}
+
+static bool contains(struct source_line whole, struct source_line part)
+{
+	return whole.size && memmem(whole.bytes, whole.size, part.bytes, part.size);
+}
+
+static bool has_byte_of(struct source_line line, const char *bytes)
+{
+	for (; *bytes; bytes++)
+		if (contains(line, (struct source_line){bytes, 1}))
+			return true;
+	return false;
+}
+
+static bool is_directive(struct source_line line)
+{
+	return begins(source_line_unindented(line), "#") ||
+	       (line.size && line.bytes[line.size - 1] == '\\');
+}
+
+static bool is_in_capitals(struct source_line word)
+{
+	for (size_t i = 0; i < word.size; i++)
+		if (islower((unsigned char)word.bytes[i]))
+			return false;
+	return word.size > 1 && !isdigit((unsigned char)*word.bytes);
+}
+
+/* Whether a macro on the line could have made the name. */
+static bool could_be_pasted(struct source_line line, struct source_line name)
+{
+	if (is_directive(line) || has_byte_of(line, "$"))
+		return true;
+	for (struct source_line word; (word = take_word(&line)).size;)
+		if ((is_in_capitals(word) && begins(source_line_unindented(line), "(")) ||
+		    (word.size >= SHORTEST_PASTED_WORD && contains(name, word)) ||
+		    (name.size > SHORTEST_PASTED_WORD && contains(word, name)))
+			return true;
+	return false;
+}
+
+static bool is_missing(const struct source_text *text, const struct landmark *mark)
+{
+	struct source_line line = source_text_trimmed_line(text, mark->line);
+	struct source_line name = word_of(mark->name);
+
+	if (!name.size || has_word(line, name) || could_be_pasted(line, name))
+		return false;
+	/* gcc gives the line where the scopes before a name begin, as in `Tree<Key>::`. */
+	for (uint32_t more = 1;
+	     more <= MOST_LINES_OF_SCOPES && has_byte_of(line, ":<,") && !has_byte_of(line, ";{}");
+	     more++) {
+		line = source_text_line(text, mark->line + more);
+		if (has_word(line, name))
+			return false;
+	}
+	return true;
+}
+
+/* Whether the line reads `type name(`. */
+static bool is_plain_heading(struct source_line line)
+{
+	const char *open = line.size ? memchr(line.bytes, '(', line.size) : NULL;
+	struct source_line before = {line.bytes, open ? (size_t)(open - line.bytes) : 0};
+
+	take_word(&before);
+	return take_word(&before).size;
+}
+
+static bool is_at(const struct source_text *text, const struct landmark *mark, int64_t shift)
+{
+	int64_t number = mark->line + shift;
+
+	if (number < 1 || number > text->line_count)
+		return false;
+	struct source_line line = source_text_trimmed_line(text, (uint32_t)number);
+
+	return has_code(line) && !is_directive(line) && has_word(line, word_of(mark->name));
+}
+
+/* Two names in a row that are missing, and both stand the same number of lines away. */
+static bool are_shifted(const struct source_text *text, const struct landmark *first,
+			const struct landmark *second)
+{
+	for (int64_t shift = -FARTHEST_SHIFT; shift <= FARTHEST_SHIFT; shift++)
+		if (is_at(text, first, shift) && is_at(text, second, shift))
+			return true;
+	return false;
+}
+
+/* Compilers point at the start of a token; clang and rustc also at its end, and past a brace. */
+static bool is_at_a_token(struct source_line line, uint32_t column)
+{
+	if (column <= 1)
+		return true;
+	/* Compilers differ in what they count as one column of such a character. */
+	for (size_t i = 0; i < LESSER(line.size, column); i++)
+		if (line.bytes[i] & 0x80)
+			return true;
+	if (column - 1 > line.size)
+		return false;
+	char before = line.bytes[column - 2], at = ' ';
+
+	if (column <= line.size)
+		at = line.bytes[column - 1];
+	if (source_is_space(at))
+		return !source_is_space(before) && !is_word_byte(before);
+	return !is_word_byte(before) || !is_word_byte(at) || column == line.size ||
+	       !is_word_byte(line.bytes[column]);
+}
+
+struct checker {
+	const struct source_text *text;
+	struct fit fit;
+	const struct landmark *on_empty_line; /* one whose line has no code */
+	const struct landmark *missed;	      /* the previous name, if it was missing */
+	size_t shifts_sought;
+};
+
+static void count_miss(struct checker *checker, const struct landmark *mark)
+{
+	if (!checker->fit.misses++)
+		checker->fit = (struct fit){FIT_LINES, 1, mark->line, mark->name};
+}
+
+static void rule_out(struct checker *checker, const struct landmark *mark)
+{
+	checker->fit = (struct fit){FIT_NONE, 0, mark->line, mark->name};
+}
+
+static void check_name(struct checker *checker, const struct landmark *mark,
+		       struct source_line line)
+{
+	const struct landmark *previous = TAKE(checker->missed);
+
+	if (!is_missing(checker->text, mark))
+		return;
+	checker->missed = mark;
+	if (previous && previous->line != mark->line &&
+	    checker->shifts_sought++ < MOST_SHIFTS_SOUGHT &&
+	    are_shifted(checker->text, previous, mark))
+		rule_out(checker, previous);
+	else if (mark->is_function && is_plain_heading(line))
+		count_miss(checker, mark);
+}
+
+static void check_each(struct checker *checker, const landmark_vec *marks)
+{
+	for (size_t i = 0; i < marks->count && checker->fit.level != FIT_NONE; i++) {
+		const struct landmark *mark = &marks->items[i];
+		struct source_line line = source_text_trimmed_line(checker->text, mark->line);
+
+		job_poll_at(i);
+		if (!has_code(line)) {
+			if (checker->on_empty_line && checker->on_empty_line->line != mark->line)
+				rule_out(checker, checker->on_empty_line);
+			else if (mark->is_function)
+				rule_out(checker, mark);
+			checker->on_empty_line = mark;
+			continue;
+		}
+		/* Some compilers count a byte order mark among the columns. */
+		if (mark->line > 1 && !is_at_a_token(line, mark->column))
+			count_miss(checker, mark);
+		if (mark->name)
+			check_name(checker, mark, line);
+	}
+}
+
+struct fit fit_check(struct binary *binary, const struct source_file *file,
+		     const struct source_text *text)
+{
+	if (file->has_md5)
+		return (struct fit){.level = source_text_has_md5(text, file->md5) ? FIT_CHECKSUM
+										  : FIT_NONE};
+	struct landmarks *landmarks =
+		is_compiled_as_written(file->path) ? functions_landmarks(binary, file) : NULL;
+	struct checker checker = {.text = text, .fit.level = FIT_LANDMARKS};
+
+	if (!landmarks || (!landmarks->names.count && !landmarks->code.count))
+		return (struct fit){.level = FIT_UNKNOWN};
+	if (landmarks->fitting_text == text->hash)
+		return checker.fit;
+	check_each(&checker, &landmarks->names);
+	check_each(&checker, &landmarks->code);
+	/* One empty line alone may be a compiler's slip. */
+	if (checker.on_empty_line && checker.fit.level == FIT_LINES)
+		rule_out(&checker, checker.on_empty_line);
+	else if (checker.on_empty_line && checker.fit.level != FIT_NONE)
+		count_miss(&checker, checker.on_empty_line);
+	if (checker.fit.level == FIT_LANDMARKS)
+		landmarks->fitting_text = text->hash;
+	return checker.fit;
+}
+
+const char *fit_describe(struct pool *pool, struct fit fit)
+{
+	if (!fit.line)
+		return "its checksum differs";
+	if (fit.level == FIT_LINES)
+		return pool_printf(pool, "line %u differs", fit.line);
+	return fit.name ? pool_printf(pool, "line %u does not declare `%s`", fit.line, fit.name)
+			: pool_printf(pool, "line %u has no code", fit.line);
+}
+
+bool fit_is_version(struct binary *binary, const struct source_file *file,
+		    const struct source_text *text)
+{
+	const struct landmarks *landmarks = functions_landmarks(binary, file);
+	size_t sought = 0, found = 0, stride = landmarks->names.count / NAMES_OF_A_VERSION + 1;
+
+	for (size_t i = 0; i < landmarks->names.count; i += stride) {
+		struct source_line name = word_of(landmarks->names.items[i].name);
+
+		sought++;
+		found += has_word((struct source_line){text->bytes, text->size}, name);
+	}
+	return 2 * found > sought;
+}
+
+static bool is_comment(struct source_line line)
+{
+	return !has_code(line) || begins(line, "* ") || begins(line, "**") || begins(line, "*/") ||
+	       (line.size == 1 && begins(line, "*"));
+}
+
+uint32_t fit_first_difference(const struct source_text *a, const struct source_text *b)
+{
+	for (uint32_t number = 1;
+	     a->hash != b->hash && number <= GREATER(a->line_count, b->line_count); number++) {
+		struct source_line x = source_line_unindented(source_text_trimmed_line(a, number));
+		struct source_line y = source_line_unindented(source_text_trimmed_line(b, number));
+
+		if ((x.size != y.size || (x.size && memcmp(x.bytes, y.bytes, x.size) != 0)) &&
+		    !(is_comment(x) && is_comment(y)))
+			return number;
+	}
+	return 0;
+}
