@@ -22,7 +22,7 @@ struct binary_matcher {
 	struct pool *scratch;
 	struct interner names;
 	id_vec pair_of_name;
-	VEC(struct named *) founders; /* by pair id */
+	VEC(struct named *) first_members; /* by pair id */
 };
 
 static const struct dso *dso_of(const struct named *named)
@@ -124,11 +124,11 @@ static double likeness(void *context, void *old, void *new)
 static void join(void *context, void *old, void *new)
 {
 	const struct binary_matcher *matcher = context;
-	struct named *founder = old, *joiner = new;
+	struct named *first_member = old, *new_member = new;
 
-	joiner->pair = founder->pair;
-	founder->last_side = joiner->run->side;
-	matcher->query->pairs.binaries.items[founder->pair].renamed = true;
+	new_member->pair = first_member->pair;
+	first_member->last_side = new_member->run->side;
+	matcher->query->pairs.binaries.items[first_member->pair].renamed = true;
 }
 
 /* Sampled or not: a binary that both runs map has not been renamed. */
@@ -152,10 +152,12 @@ static void gather_items(struct binary_matcher *matcher, const named_vec *fresh,
 		if ((*named)->pair == NO_ID && dso_of(*named)->code.kind == CODE_FILE &&
 		    !maps_name(matcher->query->runs, (*named)->name))
 			vec_push(matcher->scratch, new, (struct match_item){.thing = *named});
-	vec_each (founder, &matcher->founders)
-		if (new->count && (*founder)->last_side != run->side &&
-		    dso_of(*founder)->code.kind == CODE_FILE && !maps_name(run, (*founder)->name))
-			vec_push(matcher->scratch, old, (struct match_item){.thing = *founder});
+	vec_each (first_member, &matcher->first_members)
+		if (new->count && (*first_member)->last_side != run->side &&
+		    dso_of(*first_member)->code.kind == CODE_FILE &&
+		    !maps_name(run, (*first_member)->name))
+			vec_push(matcher->scratch, old,
+				 (struct match_item){.thing = *first_member});
 }
 
 static void pair_renamed(struct binary_matcher *matcher, const named_vec *fresh)
@@ -176,7 +178,7 @@ static void pair_renamed(struct binary_matcher *matcher, const named_vec *fresh)
 	match_best_scores(matcher->scratch, &old, &new, likeness, join, matcher);
 }
 
-static void found_pair(struct binary_matcher *matcher, struct named *named)
+static void start_pair(struct binary_matcher *matcher, struct named *named)
 {
 	struct query *query = matcher->query;
 
@@ -184,7 +186,7 @@ static void found_pair(struct binary_matcher *matcher, struct named *named)
 	vec_push(query->pool, &query->pairs.binaries,
 		 (struct binary_pair){.sides = pool_new_array(query->pool, struct binary_member,
 							      query->side_count)});
-	vec_push(matcher->scratch, &matcher->founders, named);
+	vec_push(matcher->scratch, &matcher->first_members, named);
 }
 
 /* Gives a pair to each name of the run that has none. */
@@ -201,7 +203,7 @@ static void pair_names(struct binary_matcher *matcher, struct run *run)
 		uint32_t id = interner_add_text(&matcher->names, name);
 
 		if (id < matcher->pair_of_name.count)
-			matcher->founders.items[matcher->pair_of_name.items[id]]->last_side =
+			matcher->first_members.items[matcher->pair_of_name.items[id]]->last_side =
 				run->side;
 		else if (id == matcher->pair_of_name.count + fresh.count)
 			vec_push(matcher->scratch, &fresh,
@@ -213,30 +215,30 @@ static void pair_names(struct binary_matcher *matcher, struct run *run)
 		pair_renamed(matcher, &fresh);
 	vec_each (named, &fresh) {
 		if ((*named)->pair == NO_ID)
-			found_pair(matcher, *named);
+			start_pair(matcher, *named);
 		vec_push(matcher->scratch, &matcher->pair_of_name, (*named)->pair);
 	}
 }
 
-static void enrol(struct binary_matcher *matcher, struct run *run, uint32_t id)
+static void add_dso(struct binary_matcher *matcher, struct run *run, uint32_t id)
 {
 	const struct dso *dso = profile_dso(run->profile, id);
 	const char *name = pairing_name(matcher->query, dso);
 	uint32_t pair_id = matcher->pair_of_name.items[interner_add_text(&matcher->names, name)];
 	struct binary_pair *pair = &matcher->query->pairs.binaries.items[pair_id];
 	struct binary_member *member = &pair->sides[run->side];
-	const struct named *founder = matcher->founders.items[pair_id];
+	const struct named *first_member = matcher->first_members.items[pair_id];
 	const struct binary *binary = run->dsos[id].binding->binary,
-			    *first = founder->run->dsos[founder->dso].binding->binary;
+			    *first = first_member->run->dsos[first_member->dso].binding->binary;
 
 	run->dsos[id].binary = pair_id;
 	if (!member->name)
 		*member = (struct binary_member){dso->name, dso->code.path};
 	else if (!same_text(member->name, dso->name))
 		member->name = name;
-	if (run->side == founder->run->side)
+	if (run->side == first_member->run->side)
 		return;
-	pair->renamed |= !same_text(dso->name, dso_of(founder)->name);
+	pair->renamed |= !same_text(dso->name, dso_of(first_member)->name);
 	pair->rebuilt |=
 		dso->code.kind != CODE_JIT && binary && first && !match_is_one_build(binary, first);
 }
@@ -250,7 +252,7 @@ void match_binaries(struct query *query)
 		pair_names(&matcher, run);
 		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
 			if (run->dsos[dso].binding)
-				enrol(&matcher, run, dso);
+				add_dso(&matcher, run, dso);
 	}
 }
 

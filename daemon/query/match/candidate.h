@@ -56,7 +56,7 @@ struct matcher {
 	 * For the lambdas that are declared on one line: their lowest number, and how many they
 	 * are.
 	 */
-	struct idmap lowest_of_kin, size_of_kin;
+	struct idmap lowest_on_line, count_on_line;
 	struct idmap body_ids; /* by candidate */
 	VEC(const struct source_body *) bodies;
 };
@@ -123,22 +123,22 @@ bool candidate_body_is_telling(struct matcher *matcher, const struct candidate *
  * the checks below are false.
  */
 round_score candidates_likeness;
-round_check candidates_are_alike, candidates_are_strangers;
+round_check candidates_are_alike, candidates_are_unlike;
 /*
  * Whether both declarations are in the sources of both sides. If so, neither function is an edit of
  * the other.
  */
-round_check candidates_both_live_on;
-void court_by_declaration(struct matcher *matcher);
-void court_by_body(struct matcher *matcher);
+round_check candidates_both_remain;
+void pair_by_declaration(struct matcher *matcher);
+void pair_by_body(struct matcher *matcher);
 
 /* jit.c */
-void court_jit_functions(struct matcher *matcher);
+void pair_jit_functions(struct matcher *matcher);
 
 /* lambdas.c */
-void court_lambdas_by_source(struct matcher *matcher);
-void court_lambdas_by_code(struct matcher *matcher);
-void court_lambdas_by_number(struct matcher *matcher);
+void pair_lambdas_by_source(struct matcher *matcher);
+void pair_lambdas_by_code(struct matcher *matcher);
+void pair_lambdas_by_number(struct matcher *matcher);
 void closures_learn(struct matcher *matcher, const struct candidate *old,
 		    const struct candidate *new);
 /*

@@ -111,8 +111,8 @@ bool candidates_are_alike(struct matcher *matcher, const struct candidate *old,
 			body_shape(matcher->scratch, is, &matcher->renames));
 }
 
-bool candidates_are_strangers(struct matcher *matcher, const struct candidate *old,
-			      const struct candidate *new)
+bool candidates_are_unlike(struct matcher *matcher, const struct candidate *old,
+			   const struct candidate *new)
 {
 	double likeness = candidates_likeness(matcher, old, new);
 
@@ -234,10 +234,10 @@ static bool differs_by_renamed_arguments(struct matcher *matcher, const struct c
 	const char *was = candidate_signature(old), *is = candidate_signature(new);
 
 	return !same_text(was, is) && names_have_one_scope(was, is) &&
-	       !candidates_are_strangers(matcher, old, new);
+	       !candidates_are_unlike(matcher, old, new);
 }
 
-static bool lives_on(struct matcher *matcher, const struct candidate *candidate)
+static bool remains(struct matcher *matcher, const struct candidate *candidate)
 {
 	uint32_t line = candidate_line(matcher, candidate);
 	const struct line_pair *pair =
@@ -247,14 +247,14 @@ static bool lives_on(struct matcher *matcher, const struct candidate *candidate)
 	       pair->sides[matcher->new_side] != NO_ID;
 }
 
-bool candidates_both_live_on(struct matcher *matcher, const struct candidate *old,
-			     const struct candidate *new)
+bool candidates_both_remain(struct matcher *matcher, const struct candidate *old,
+			    const struct candidate *new)
 {
 	const struct source_file *file = candidate_declaration(new).file;
 
 	if (file && path_is_of_system(file->path))
 		return true;
-	if (!lives_on(matcher, old) || !lives_on(matcher, new))
+	if (!remains(matcher, old) || !remains(matcher, new))
 		return false;
 	/* The parameters may have changed on the next line. */
 	return candidate_line(matcher, old) != candidate_line(matcher, new) ||
@@ -267,14 +267,14 @@ static uint64_t by_body(struct matcher *matcher, const struct candidate *candida
 {
 	if (candidate->numbered || !candidate->member.entry->function->file ||
 	    path_is_of_system(candidate->member.entry->function->file->path) ||
-	    lives_on(matcher, candidate) || !candidate_body_is_telling(matcher, candidate))
+	    remains(matcher, candidate) || !candidate_body_is_telling(matcher, candidate))
 		return 0;
 	return hash_words(
 		body_hash(candidate_body(matcher, candidate), &matcher->renames),
 		hash_generic_arguments(candidate_signature(candidate), &matcher->renames));
 }
 
-void court_by_declaration(struct matcher *matcher)
+void pair_by_declaration(struct matcher *matcher)
 {
 	matcher_round(matcher, REASON_NAME, by_line_and_signature, NULL);
 	matcher_round(matcher, REASON_DECLARATION, by_line, is_the_same_function);
@@ -284,7 +284,7 @@ void court_by_declaration(struct matcher *matcher)
 		      differs_by_renamed_arguments);
 }
 
-void court_by_body(struct matcher *matcher)
+void pair_by_body(struct matcher *matcher)
 {
 	matcher_round(matcher, REASON_CODE, by_body, NULL);
 }

@@ -134,10 +134,10 @@ uint32_t match_file_pair(const struct query *query, uint32_t side, const struct 
 
 static void join(UNUSED void *context, void *old, void *new)
 {
-	struct file_candidate *founder = old, *joiner = new;
+	struct file_candidate *first_member = old, *new_member = new;
 
-	joiner->pair = founder->pair;
-	founder->taken = joiner->taken = true;
+	new_member->pair = first_member->pair;
+	first_member->taken = new_member->taken = true;
 }
 
 /* Below 0 if there is no telling. */
@@ -213,7 +213,7 @@ static void gather(struct file_matcher *matcher, uint64_t (*key)(const struct fi
 				 (struct match_item){key ? key(candidate->member) : 0, candidate});
 }
 
-static void court(struct file_matcher *matcher)
+static void run_file_rounds(struct file_matcher *matcher)
 {
 	match_item_vec old = {0}, new = {0};
 
@@ -277,7 +277,7 @@ void match_files(struct query *query, const file_use_vec *uses)
 		gather_fresh(&matcher, uses, side);
 		gather_waiting(&matcher, side);
 		if (matcher.old.count && matcher.new.count)
-			court(&matcher);
+			run_file_rounds(&matcher);
 		vec_each (fresh, &matcher.new) {
 			if (fresh->pair == NO_ID) {
 				fresh->pair = (uint32_t)pairs->files.count;

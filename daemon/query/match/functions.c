@@ -4,8 +4,8 @@
 
 struct matching {
 	struct matcher matcher;
-	candidate_vec founders; /* by pair id */
-	candidate_vec fresh;	/* of this side */
+	candidate_vec first_members; /* by pair id */
+	candidate_vec fresh;	     /* of this side */
 };
 
 static const char *printed_symbol(const struct function_member *member)
@@ -37,10 +37,10 @@ struct round {
 	round_score *score;
 };
 
-static void join(void *context, void *founder, void *joiner)
+static void join(void *context, void *first_member, void *new_member)
 {
 	const struct round *round = context;
-	struct candidate *old = founder, *new = joiner;
+	struct candidate *old = first_member, *new = new_member;
 
 	if (round->check && !round->check(round->matcher, old, new))
 		return;
@@ -65,9 +65,10 @@ static void join(void *context, void *founder, void *joiner)
 		pair->reason = GREATER(pair->reason, reason);
 }
 
-static bool has_joined(const struct candidate *founder, const struct candidate *new)
+static bool has_joined(const struct candidate *first_member, const struct candidate *new)
 {
-	return founder->joined_side == new->side && founder->joined_binary == new->member.binary;
+	return first_member->joined_side == new->side &&
+	       first_member->joined_binary == new->member.binary;
 }
 
 static match_item_vec items_of(struct matcher *matcher, struct pool *pool, round_key *key,
@@ -184,7 +185,7 @@ static struct error *pair_as_asked(struct matching *matching, uint32_t side)
 		if (!strchr(*request, '='))
 			return error_new(ERROR_INVALID_PARAMS,
 					 "pair `%s` is not of the form OLD=NEW", *request);
-		TRY(find_asked(matcher, *request, &matching->founders, true, &old));
+		TRY(find_asked(matcher, *request, &matching->first_members, true, &old));
 		TRY(find_asked(matcher, *request, &matching->fresh, false, &new));
 		if (old && new && (new->pair != NO_ID || old->joined_side == side))
 			return error_new(ERROR_INVALID_PARAMS,
@@ -201,7 +202,7 @@ static struct error *pair_as_asked(struct matching *matching, uint32_t side)
 	return NULL;
 }
 
-static void found_pair(struct matching *matching, struct candidate *candidate)
+static void start_pair(struct matching *matching, struct candidate *candidate)
 {
 	struct query *query = matching->matcher.query;
 
@@ -210,7 +211,7 @@ static void found_pair(struct matching *matching, struct candidate *candidate)
 		 (struct function_pair){.sides = pool_new_array(query->pool, struct function_member,
 								query->side_count),
 					.binary = candidate->binary_pair});
-	vec_push(matching->matcher.scratch, &matching->founders, candidate);
+	vec_push(matching->matcher.scratch, &matching->first_members, candidate);
 }
 
 static void add_member(struct query *query, const struct candidate *candidate)
@@ -230,7 +231,7 @@ struct side_build {
 };
 
 static void pair_build(struct matching *matching, const struct side_build *build,
-		       candidate_vec *founders_of_binary)
+		       candidate_vec *first_members_of_binary)
 {
 	struct matcher *matcher = &matching->matcher;
 
@@ -238,39 +239,39 @@ static void pair_build(struct matching *matching, const struct side_build *build
 	vec_each (candidate, &build->candidates)
 		if ((*candidate)->pair == NO_ID)
 			vec_push(matcher->scratch, &matcher->new, *candidate);
-	vec_each (founder, founders_of_binary)
-		if (!has_joined(*founder, build->candidates.items[0]))
-			vec_push(matcher->scratch, &matcher->old, *founder);
+	vec_each (first_member, first_members_of_binary)
+		if (!has_joined(*first_member, build->candidates.items[0]))
+			vec_push(matcher->scratch, &matcher->old, *first_member);
 	matcher->whole_build = &build->candidates;
 	matcher_run(matcher);
 	vec_each (candidate, &build->candidates) {
 		if ((*candidate)->pair == NO_ID) {
-			found_pair(matching, *candidate);
-			vec_push(matcher->scratch, founders_of_binary, *candidate);
+			start_pair(matching, *candidate);
+			vec_push(matcher->scratch, first_members_of_binary, *candidate);
 		}
 		add_member(matcher->query, *candidate);
 	}
 }
 
-struct roll {
+struct side_lists {
 	struct idmap build_ids, candidate_ids;
 	VEC(struct side_build) builds;
 };
 
 /* Leaves in dso->functions the place of each entry among the side's fresh candidates. */
-static void enrol(struct matching *matching, struct roll *roll, const struct run *run,
-		  uint32_t dso_id)
+static void add_dso(struct matching *matching, struct side_lists *side_lists, const struct run *run,
+		    uint32_t dso_id)
 {
 	struct query *query = matching->matcher.query;
 	struct pool *scratch = matching->matcher.scratch;
 	struct run_dso *dso = &run->dsos[dso_id];
 	struct binary *binary = dso->binding->binary;
 	uint64_t build_key = hash_bytes(&dso->binary, sizeof(dso->binary), (uintptr_t)binary);
-	uint32_t build =
-		idmap_get_or_put(&roll->build_ids, build_key, (uint32_t)roll->builds.count);
+	uint32_t build = idmap_get_or_put(&side_lists->build_ids, build_key,
+					  (uint32_t)side_lists->builds.count);
 
-	if (build == roll->builds.count)
-		vec_push(scratch, &roll->builds,
+	if (build == side_lists->builds.count)
+		vec_push(scratch, &side_lists->builds,
 			 (struct side_build){.binary_pair = dso->binary, .binary = binary});
 	dso->functions = pool_ids(query->pool, dso->names->entries.count);
 	for (size_t i = 0; i < dso->names->entries.count; i++) {
@@ -280,7 +281,7 @@ static void enrol(struct matching *matching, struct roll *roll, const struct run
 						 entry->name && i && entry->symbol == NO_ID};
 		uint64_t key = entry->function ? build_key + (uintptr_t)entry->function
 					       : hash_text(entry->name, build_key);
-		uint32_t id = idmap_get_or_put(&roll->candidate_ids, key,
+		uint32_t id = idmap_get_or_put(&side_lists->candidate_ids, key,
 					       (uint32_t)matching->fresh.count);
 
 		if (id == matching->fresh.count) {
@@ -296,7 +297,7 @@ static void enrol(struct matching *matching, struct roll *roll, const struct run
 
 			vec_push(scratch, &matching->fresh,
 				 pool_copy(scratch, &candidate, sizeof(candidate)));
-			vec_push(scratch, &roll->builds.items[build].candidates,
+			vec_push(scratch, &side_lists->builds.items[build].candidates,
 				 *vec_last(&matching->fresh));
 		} else if (!member.inlined && matching->fresh.items[id]->member.inlined) {
 			matching->fresh.items[id]->member = member;
@@ -306,22 +307,22 @@ static void enrol(struct matching *matching, struct roll *roll, const struct run
 }
 
 static struct error *pair_side(struct matching *matching, uint32_t side_id,
-			       candidate_vec *founders_by_binary)
+			       candidate_vec *first_members_by_binary)
 {
 	struct pool *scratch = matching->matcher.scratch;
 	const struct side *side = &matching->matcher.query->sides[side_id];
-	struct roll roll = {.build_ids.pool = scratch, .candidate_ids.pool = scratch};
+	struct side_lists side_lists = {.build_ids.pool = scratch, .candidate_ids.pool = scratch};
 
 	matching->fresh.count = 0;
 	vec_reserve(scratch, &matching->fresh, 1);
 	for (const struct run *run = side->runs; run < side->runs + side->run_count; run++)
 		for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
 			if (run->dsos[dso].names)
-				enrol(matching, &roll, run, dso);
+				add_dso(matching, &side_lists, run, dso);
 	if (side_id > 0)
 		TRY(pair_as_asked(matching, side_id));
-	vec_each (build, &roll.builds)
-		pair_build(matching, build, &founders_by_binary[build->binary_pair]);
+	vec_each (build, &side_lists.builds)
+		pair_build(matching, build, &first_members_by_binary[build->binary_pair]);
 	for (const struct run *run = side->runs; run < side->runs + side->run_count; run++)
 		for (struct run_dso *dso = run->dsos;
 		     dso < run->dsos + profile_dso_count(run->profile); dso++)
@@ -334,7 +335,7 @@ struct error *match_functions_and_lines(struct query *query)
 {
 	SCRATCH_POOL(scratch, query->pool);
 	struct matching matching = {.matcher = {.query = query, .scratch = scratch}};
-	candidate_vec *founders_by_binary =
+	candidate_vec *first_members_by_binary =
 		pool_new_array(scratch, candidate_vec, query->pairs.binaries.count);
 	bool needs_lines = query->request->needs & NEED_LINES;
 
@@ -342,7 +343,7 @@ struct error *match_functions_and_lines(struct query *query)
 	if (needs_lines)
 		match_sampled_files(query);
 	for (uint32_t side = 0; side < query->side_count; side++)
-		TRY(pair_side(&matching, side, founders_by_binary));
+		TRY(pair_side(&matching, side, first_members_by_binary));
 	if (needs_lines)
 		match_sampled_lines(query);
 	return match_check_sources(query);

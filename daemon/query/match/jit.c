@@ -96,7 +96,7 @@ static bool both_are_alone(UNUSED struct matcher *matcher, const struct candidat
 	return is_alone(old) && is_alone(new);
 }
 
-void court_jit_functions(struct matcher *matcher)
+void pair_jit_functions(struct matcher *matcher)
 {
 	matcher_round(matcher, REASON_DECLARATION, by_place_in_any_folder, NULL);
 	matcher_round(matcher, REASON_DECLARATION, by_name_without_place, both_are_alone);

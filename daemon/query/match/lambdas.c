@@ -17,7 +17,7 @@ static bool nothing_changed_so_far(struct matcher *matcher, const struct candida
 
 	return !map ||
 	       (!line_map_code_changed_between(map, LINE_NEW, 1, candidate_declaration(new).line) &&
-		!candidates_are_strangers(matcher, old, new));
+		!candidates_are_unlike(matcher, old, new));
 }
 
 /* Each instance of a template has its own copy of the lambdas in it. */
@@ -31,7 +31,8 @@ static uint64_t instance_around(const struct matcher *matcher, const char *signa
 }
 
 /* The same but for the scope and spelling of its closures, which differ between gcc and clang. */
-static uint64_t kin_of(struct matcher *matcher, const struct candidate *candidate, bool is_old)
+static uint64_t line_group_of(struct matcher *matcher, const struct candidate *candidate,
+			      bool is_old)
 {
 	uint32_t line = candidate->numbered ? candidate_line(matcher, candidate) : NO_ID;
 
@@ -44,19 +45,19 @@ static uint64_t kin_of(struct matcher *matcher, const struct candidate *candidat
 	return hash_words(hash_words(line, name), is_old);
 }
 
-static void count_kin(struct matcher *matcher, const candidate_vec *list, bool is_old)
+static void count_line_groups(struct matcher *matcher, const candidate_vec *list, bool is_old)
 {
 	vec_each (candidate, list) {
-		uint64_t kin = kin_of(matcher, *candidate, is_old);
+		uint64_t group = line_group_of(matcher, *candidate, is_old);
 
-		if (!kin)
+		if (!group)
 			continue;
 		uint32_t number = sum_of_counters(candidate_signature(*candidate)),
-			 lowest = idmap_get(&matcher->lowest_of_kin, kin);
+			 lowest = idmap_get(&matcher->lowest_on_line, group);
 
-		idmap_put(&matcher->lowest_of_kin, kin, LESSER(lowest, number));
-		idmap_put(&matcher->size_of_kin, kin,
-			  idmap_get_or_put(&matcher->size_of_kin, kin, 0) + 1);
+		idmap_put(&matcher->lowest_on_line, group, LESSER(lowest, number));
+		idmap_put(&matcher->count_on_line, group,
+			  idmap_get_or_put(&matcher->count_on_line, group, 0) + 1);
 	}
 }
 
@@ -64,22 +65,22 @@ static void count_kin(struct matcher *matcher, const candidate_vec *list, bool i
 static uint64_t by_place_in_line(struct matcher *matcher, const struct candidate *candidate,
 				 bool is_old)
 {
-	uint64_t kin = kin_of(matcher, candidate, is_old);
+	uint64_t group = line_group_of(matcher, candidate, is_old);
 
-	if (!kin)
+	if (!group)
 		return 0;
 	uint32_t place = sum_of_counters(candidate_signature(candidate)) -
-			 idmap_get(&matcher->lowest_of_kin, kin);
+			 idmap_get(&matcher->lowest_on_line, group);
 
-	return hash_words(pack_ids(place, idmap_get(&matcher->size_of_kin, kin)),
-			  kin_of(matcher, candidate, false));
+	return hash_words(pack_ids(place, idmap_get(&matcher->count_on_line, group)),
+			  line_group_of(matcher, candidate, false));
 }
 
-static void court_by_place(struct matcher *matcher, round_check *check)
+static void pair_by_place(struct matcher *matcher, round_check *check)
 {
-	matcher->lowest_of_kin = matcher->size_of_kin = (struct idmap){.pool = matcher->scratch};
-	count_kin(matcher, &matcher->old, true);
-	count_kin(matcher, &matcher->new, false);
+	matcher->lowest_on_line = matcher->count_on_line = (struct idmap){.pool = matcher->scratch};
+	count_line_groups(matcher, &matcher->old, true);
+	count_line_groups(matcher, &matcher->new, false);
 	matcher_round(matcher, REASON_DECLARATION, by_place_in_line, check);
 }
 
@@ -123,15 +124,15 @@ static bool is_the_same_lambda(struct matcher *matcher, const struct candidate *
 		return candidates_are_alike(matcher, old, new);
 	return fate.status == LINE_UNCHANGED || !candidate_body_is_telling(matcher, old) ||
 	       !candidate_body_is_telling(matcher, new) ||
-	       !candidates_are_strangers(matcher, old, new);
+	       !candidates_are_unlike(matcher, old, new);
 }
 
-void court_lambdas_by_source(struct matcher *matcher)
+void pair_lambdas_by_source(struct matcher *matcher)
 {
 	matcher_round(matcher, REASON_NAME, by_line_and_name, nothing_changed_so_far);
-	court_by_place(matcher, is_untouched);
+	pair_by_place(matcher, is_untouched);
 	matcher_scored_round(matcher, REASON_DECLARATION, by_name_without_counters, score_body);
-	court_by_place(matcher, is_the_same_lambda);
+	pair_by_place(matcher, is_the_same_lambda);
 }
 
 static struct closures closures_of(const struct candidate *candidate)
@@ -200,7 +201,7 @@ static uint64_t by_paired_closures(struct matcher *matcher, const struct candida
 }
 
 /* `run<#1>` calls `#1` in both builds, and so has equal code, whichever lambda that is. */
-void court_lambdas_by_code(struct matcher *matcher)
+void pair_lambdas_by_code(struct matcher *matcher)
 {
 	matcher_round(matcher, REASON_CODE, by_own_code, NULL);
 	matcher_round(matcher, REASON_CODE, by_paired_closures, NULL);
@@ -235,7 +236,7 @@ static bool is_undisputed(struct matcher *matcher, const struct candidate *old,
 	return lines[was].file == lines[is].file && candidates_are_alike(matcher, old, new);
 }
 
-void court_lambdas_by_number(struct matcher *matcher)
+void pair_lambdas_by_number(struct matcher *matcher)
 {
 	matcher_round(matcher, REASON_DECLARATION, by_numbered_name, is_undisputed);
 }

@@ -80,7 +80,7 @@ struct pairs {
 	VEC(struct file_pair) files;
 	VEC(struct line_pair) lines;
 
-	/* The matcher's own. */
+	/* Only match/ uses these. */
 	struct source_origin **origins; /* by side */
 	struct interner file_keys, line_keys;
 	id_vec file_of_key;
@@ -89,7 +89,10 @@ struct pairs {
 
 const char *reason_name(enum reason reason);
 
-/* A program's threads are named after it. What one of `side` is called on `other`. */
+/*
+ * Threads are named after their program, so renaming it renames them. Returns what the thread
+ * `comm` of `side` is called on the side `other`.
+ */
 const char *pairs_comm_on(const struct query *query, uint32_t side, const char *comm,
 			  uint32_t other);
 
@@ -109,7 +112,10 @@ bool pairs_function_has_steps(const struct query *query, uint32_t function);
  * template arguments, "..." fits anything.
  */
 id_vec pairs_functions_ever_called(struct query *query, const char *name);
-/* Likewise, but an old name counts only if no function has it now. */
+/*
+ * As pairs_functions_ever_called(), but a name from an earlier side counts only if no function has
+ * it on its last side.
+ */
 id_vec pairs_functions_called(struct query *query, const char *name);
 
 /* The last side that has the file, or the line. */

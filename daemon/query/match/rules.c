@@ -119,14 +119,14 @@ static bool is_one_name(UNUSED struct matcher *matcher, const struct candidate *
 	       neither_has_twin(old, new, LIKE_IN_SIGNATURE_AND_UNIT);
 }
 
-static bool is_overloaded(const struct query *query, const struct candidate *founder)
+static bool is_overloaded(const struct query *query, const struct candidate *first_member)
 {
 	vec_each (pair, &query->pairs.functions) {
-		const struct name_entry *entry = pair->sides[founder->side].entry;
+		const struct name_entry *entry = pair->sides[first_member->side].entry;
 
-		if (entry && pair != &query->pairs.functions.items[founder->pair] &&
-		    pair->binary == founder->binary_pair &&
-		    same_text(entry->name, founder->member.entry->name))
+		if (entry && pair != &query->pairs.functions.items[first_member->pair] &&
+		    pair->binary == first_member->binary_pair &&
+		    same_text(entry->name, first_member->member.entry->name))
 			return true;
 	}
 	return false;
@@ -163,14 +163,14 @@ static bool changed_parameters_in_place(struct matcher *matcher, const struct ca
 static bool changed_parameters_elsewhere(struct matcher *matcher, const struct candidate *old,
 					 const struct candidate *new)
 {
-	return !candidates_both_live_on(matcher, old, new) &&
+	return !candidates_both_remain(matcher, old, new) &&
 	       changed_its_parameters(matcher, old, new);
 }
 
 static bool has_moved(struct matcher *matcher, const struct candidate *old,
 		      const struct candidate *new)
 {
-	return may_be_namesakes(old, new) && !candidates_are_strangers(matcher, old, new);
+	return may_be_namesakes(old, new) && !candidates_are_unlike(matcher, old, new);
 }
 
 /* Zeros if it has no code, or too little. */
@@ -335,29 +335,29 @@ static void pair_declaring_files(struct matcher *matcher)
 	match_files(matcher->query, &files.uses);
 }
 
-static size_t lessons(const struct matcher *matcher)
+static size_t renames_learnt(const struct matcher *matcher)
 {
 	return matcher->renames.count + matcher->closures.count;
 }
 
-static void court_the_renamed(struct matcher *matcher)
+static void pair_renamed_functions(struct matcher *matcher)
 {
 	pair_declaring_files(matcher);
 	matcher_round(matcher, REASON_NAME, by_printed_name, changed_parameters_elsewhere);
 	matcher->is_learning = true;
 	matcher_round(matcher, REASON_NAME, by_signature, has_moved);
-	for (size_t pass = 0, known = SIZE_MAX; pass < MOST_PASSES && known != lessons(matcher);
-	     pass++) {
-		known = lessons(matcher);
-		court_lambdas_by_source(matcher);
-		court_by_declaration(matcher);
-		court_lambdas_by_code(matcher);
+	for (size_t pass = 0, known = SIZE_MAX;
+	     pass < MOST_PASSES && known != renames_learnt(matcher); pass++) {
+		known = renames_learnt(matcher);
+		pair_lambdas_by_source(matcher);
+		pair_by_declaration(matcher);
+		pair_lambdas_by_code(matcher);
 		matcher_round(matcher, REASON_NAME, by_code_and_name, closures_agree);
 		matcher_round(matcher, REASON_CODE, key_of_code, closures_agree);
-		court_by_body(matcher);
+		pair_by_body(matcher);
 		matcher_scored_round(matcher, REASON_CODE, by_shape, renamed_with_its_callees);
 	}
-	court_lambdas_by_number(matcher);
+	pair_lambdas_by_number(matcher);
 	matcher->is_learning = false;
 }
 
@@ -375,7 +375,7 @@ void matcher_run(struct matcher *matcher)
 	matcher_round(matcher, REASON_NAME, by_unit, no_twin_in_its_path);
 	matcher_round(matcher, REASON_NAME, by_signature, is_one_name);
 	matcher_round(matcher, REASON_NAME, by_printed_name, changed_parameters_in_place);
-	court_jit_functions(matcher);
+	pair_jit_functions(matcher);
 	if (matcher->old.count && matcher->new.count &&keep_renamable(matcher))
-		court_the_renamed(matcher);
+		pair_renamed_functions(matcher);
 }
