@@ -38,6 +38,7 @@ dnl 1.3 brought GIT_OPT_SET_EXTENSIONS.
 PERFQ_NEED([GIT2], [libgit2 >= 1.3], [libgit2-dev], [libgit2-devel])
 PERFQ_NEED([CAPSTONE], [capstone >= 4], [libcapstone-dev], [capstone-devel])
 PERFQ_NEED([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
+PERFQ_NEED([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 PERFQ_NEED([MD], [libmd], [libmd-dev], [libmd-devel])
 
 dnl Debian has the header in libiberty/, and Red Hat at the top. There is no pkg-config file.

@@ -1,4 +1,6 @@
 /* The command `report`. */
+#include "client/commands/report.h"
+
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
@@ -42,7 +44,7 @@ static void add_report_row(struct table *table, const cJSON *row, const void *co
 	row_put_keys(table, row, report->result);
 }
 
-static void print_report(const struct answer *answer)
+void report_print_table(const struct answer *answer)
 {
 	const cJSON *result = answer->result;
 	bool children = json_flag(answer->params, "children");
@@ -50,8 +52,15 @@ static void print_report(const struct answer *answer)
 		result, children,
 		rows_scale(result, "rows", children ? "children_period" : "period")};
 
-	totals_print(answer);
 	table_print(table_of_list(answer->view, json_get(result, "rows"), add_report_row, &report));
+}
+
+static void print_report(const struct answer *answer)
+{
+	const cJSON *result = answer->result;
+
+	totals_print(answer);
+	report_print_table(answer);
 	if ((double)json_count(result, "rows") < json_number(result, "count"))
 		view_gap(answer->view);
 	view_note_cut(answer->view, result, "rows");

@@ -28,6 +28,14 @@ void output_redirect(struct output_buffer *buffer)
 	redirected = buffer;
 }
 
+void output_begin_row(struct output_row row)
+{
+	if (!redirected)
+		return;
+	row.offset = redirected->text.length;
+	*APPEND(redirected->rows, redirected->row_count) = row;
+}
+
 void output_bytes(const void *bytes, size_t length)
 {
 	if (redirected)

@@ -18,15 +18,27 @@ enum style {
 	STYLE_ACCENT = 16,
 };
 
+/* A row of a table, as it was written into a buffer. */
+struct output_row {
+	size_t offset;	  /* in the buffer's text */
+	unsigned style;	  /* of all its cells together */
+	const char *file; /* its place in the source, or NULL */
+	double line;
+};
+
 /* Stands in for standard output, for a front end that places the rendered text itself. */
 struct output_buffer {
 	struct builder text;  /* grows in the arena that is current while rendering */
 	size_t width, height; /* what tables and paragraphs must fit; 0 for no limit */
 	bool colour;	      /* whether styles are written, as ANSI escapes */
+	struct output_row *rows;
+	size_t row_count;
 };
 
 /* Sends all later output into the buffer; with NULL, to standard output again. */
 void output_redirect(struct output_buffer *buffer);
+/* Tells the buffer, if there is one, that this row comes next. Its offset is filled in. */
+void output_begin_row(struct output_row row);
 
 /* These do not escape, so they are only for our own text and for the results of text_safe. */
 void output_bytes(const void *bytes, size_t length);

@@ -14,14 +14,15 @@
 
 enum column_flag {
 	/* These three shrink to fit the terminal. */
-	COLUMN_FUNCTION = 1, /* by name_cut */
-	COLUMN_PATH = 2,     /* keeping the end */
-	COLUMN_PROSE = 4,    /* keeping the start */
-	COLUMN_OPTIONAL = 8, /* left out on a narrow terminal, the leftmost first */
-	COLUMN_IF_USED = 16, /* people do not see it if all its cells are empty */
-	COLUMN_FIGURE = 32,  /* aligned right; set by table_figure */
-	COLUMN_PLACE = 64,   /* repeats what table_locate was told, so quickfix leaves it out */
-	COLUMN_SPARE = 128,  /* left out only where names would be cut to almost nothing */
+	COLUMN_FUNCTION = 1,   /* by name_cut */
+	COLUMN_PATH = 2,       /* keeping the end */
+	COLUMN_PROSE = 4,      /* keeping the start */
+	COLUMN_OPTIONAL = 8,   /* left out on a narrow terminal, the leftmost first */
+	COLUMN_IF_USED = 16,   /* people do not see it if all its cells are empty */
+	COLUMN_FIGURE = 32,    /* aligned right; set by table_figure */
+	COLUMN_PLACE = 64,     /* repeats what table_locate was told, so quickfix leaves it out */
+	COLUMN_SPARE = 128,    /* left out only where names would be cut to almost nothing */
+	COLUMN_INDENTED = 256, /* a function after spaces and a + or -, which are never cut */
 };
 
 struct column {

@@ -102,8 +102,11 @@ static struct layout lay_out(const struct table *table, size_t width)
 
 static const char *fit(const char *text, unsigned flags, size_t width)
 {
+	size_t indent = flags & COLUMN_INDENTED ? LESSER(strspn(text, " +-0123456789"), width) : 0;
+
 	if (flags & COLUMN_FUNCTION)
-		return name_cut(text, width);
+		return text_format("%.*s%s", (int)indent, text,
+				   name_cut(text + indent, width - indent));
 	return flags & COLUMN_PATH ? text_cut_pair(text, width, text_cut_start)
 				   : text_cut_end(text, width);
 }
@@ -170,6 +173,15 @@ static void print_row(const struct layout *layout, const struct table_row *row,
 	output_raw("\n");
 }
 
+static unsigned all_styles(const struct table_row *row)
+{
+	unsigned styles = row->style;
+
+	for (size_t i = 0; i < row->cell_count; i++)
+		styles |= *row->cells[i].text ? row->cells[i].style : 0;
+	return styles;
+}
+
 void table_print_text(const struct table *table, size_t width)
 {
 	struct layout layout = lay_out(table, width);
@@ -184,6 +196,10 @@ void table_print_text(const struct table *table, size_t width)
 			fitted[i] = fit_column(&layout, i);
 	if (!table->view->quiet)
 		print_row(&layout, &titles, NULL);
-	for (size_t i = 0; i < table->row_count; i++)
-		print_row(&layout, &table->rows[i], fitted);
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct table_row *row = &table->rows[i];
+
+		output_begin_row((struct output_row){0, all_styles(row), row->file, row->line});
+		print_row(&layout, row, fitted);
+	}
 }

@@ -1,4 +1,6 @@
 /* The command `annotate`. */
+#include "client/commands/annotate/annotate.h"
+
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
@@ -16,7 +18,7 @@ static const char *title_of(const cJSON *function)
 			   place ? ", " : "", place ? place : "");
 }
 
-static void print_annotation(const struct answer *answer)
+void annotate_print(const struct answer *answer)
 {
 	const struct view *view = answer->view;
 	const cJSON *result = answer->result, *settings = answer->invocation->settings;
@@ -59,7 +61,7 @@ static int run_annotate(struct invocation *invocation)
 	    !json_flag(invocation->settings, "all"))
 		json_set_number(params, "around", READABLE_AROUND);
 	sides_from_operands(invocation, SIDES_EITHER);
-	query_run(invocation, &(struct query){"annotate", "instructions", 0, print_annotation});
+	query_run(invocation, &(struct query){"annotate", "instructions", 0, annotate_print});
 	return 0;
 }
 

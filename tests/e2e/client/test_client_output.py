@@ -91,7 +91,8 @@ def test_tables_fit_and_align_by_display_width(daemon, columns):
 
 
 def test_a_cut_name_spends_no_room_on_emptied_brackets(daemon):
-    daemon.script = table([row("std::" + "detail::" * 9 + "stable_sort<std::vector<int>::iterator>")])
+    name = "std::" + "detail::" * 9 + "stable_sort<std::vector<int>::iterator>"
+    daemon.script = table([row(name)])
     lines = without_styles(on_terminal(daemon.perfq, "diff", columns=60)).splitlines()
     assert any(line.endswith("stable_sort") for line in lines)
 
