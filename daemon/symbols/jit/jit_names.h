@@ -1,0 +1,21 @@
+/* The names that runtimes give to the code that they generate. */
+#pragma once
+
+#include "base/pool.h"
+
+#define V8_FUNCTION "JS:"
+
+/*
+ * The name that all compilations of a function share, in this run and in any other. It lacks V8's
+ * mark of the tier, and the address at which the JVM put a hidden class. It is `name` itself if
+ * there is nothing to take out.
+ */
+const char *jit_function_name(struct pool *pool, const char *name);
+
+/* The parts of a name such as `JS:parse /app/index.js:120:17`. All are NULL if it has no place. */
+struct jit_name {
+	const char *function, *space, *path, *place;
+};
+
+/* `name` is one that jit_function_name() has returned. */
+struct jit_name jit_name_split(const char *name);

@@ -1,0 +1,159 @@
+/*
+ * node 20 frees each entry's file name before it writes it, so the name's first bytes are the
+ * allocator's, zeros among them. Its length and its end are right, and they lead to the script.
+ */
+#include "symbols/jit/jitdump_lines.h"
+
+#include <ctype.h>
+
+#include "base/hash.h"
+#include "base/job.h"
+#include "symbols/jit/jit_names.h"
+
+enum {
+	ENTRY_SIZE = 16, /* before the name */
+	DAMAGED_BYTES = 16,
+	/* V8 allows for the ELF header that `perf inject` used to put before the code. */
+	V8_LINE_BIAS = 64,
+	RECORD_ALIGNMENT = 8,
+};
+
+struct jit_line_reader jit_line_reader_in(struct pool *pool, struct pool *scratch,
+					  struct jitdump *dump, bool is_v8)
+{
+	dump->line_bias = is_v8 ? V8_LINE_BIAS : 0;
+	return (struct jit_line_reader){pool,
+					scratch,
+					dump,
+					is_v8,
+					interner_in(scratch),
+					.script_of_remains.pool = scratch};
+}
+
+/* node names a module by its URL. */
+static const char *path_of_url(struct pool *pool, const char *name)
+{
+	if (!starts_with(name, "file:///"))
+		return pool_strdup(pool, name);
+	char *path = pool_strdup(pool, name + strlen("file://")), *out = path;
+
+	for (const char *at = path; *at; at++) {
+		bool is_escape = *at == '%' && isxdigit((unsigned char)at[1]) &&
+				 isxdigit((unsigned char)at[2]);
+
+		*out++ = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
+		at += is_escape ? 2 : 0;
+	}
+	*out = '\0';
+	return path;
+}
+
+static uint32_t intern_file(struct jit_line_reader *reader, const void *name, size_t length)
+{
+	uint32_t id = interner_add(&reader->paths, name, length);
+
+	if (id == reader->files.count) {
+		struct source_file *file = pool_new(reader->pool, struct source_file);
+
+		file->path = path_of_url(reader->pool, interner_get(&reader->paths, id));
+		vec_push(reader->scratch, &reader->files, file);
+	}
+	return id;
+}
+
+static uint64_t hash_remains(const uint8_t *name, size_t length)
+{
+	size_t lost = LESSER(length, DAMAGED_BYTES);
+
+	return hash_bytes(name + lost, length - lost, length);
+}
+
+/* A function's name has the path of its script. Of two with equal remains, the later wins. */
+static void learn_script(struct jit_line_reader *reader, const struct jit_piece *piece)
+{
+	struct jit_name name = jit_name_split(piece->name);
+
+	if (!name.place)
+		return;
+	size_t length = (size_t)(name.place - name.path);
+
+	idmap_put(&reader->script_of_remains, hash_remains((const uint8_t *)name.path, length),
+		  intern_file(reader, name.path, length));
+}
+
+static const struct source_file *file_called(struct jit_line_reader *reader, const uint8_t *name,
+					     size_t length)
+{
+	uint32_t id = idmap_get(&reader->script_of_remains, hash_remains(name, length));
+	bool is_whole = length && (!reader->is_v8 || *name == '/');
+
+	for (size_t i = 0; id == NO_ID && is_whole && i < length; i++)
+		is_whole = !iscntrl(name[i]);
+	if (id == NO_ID && is_whole)
+		id = intern_file(reader, name, length);
+	return id < reader->files.count ? reader->files.items[id] : NULL;
+}
+
+static bool is_entry_at(const struct jit_piece *piece, struct cursor at)
+{
+	uint64_t offset = cursor_u64(&at) - piece->start;
+
+	return cursor_take(&at, 1, ENTRY_SIZE - sizeof(offset)) &&
+	       offset <= piece->size + V8_LINE_BIAS;
+}
+
+/* The terminator of the name at the cursor; NULL if there is none. */
+static const uint8_t *end_of_name(const struct jit_line_reader *reader,
+				  const struct jit_piece *piece, struct cursor at, bool is_last)
+{
+	for (const uint8_t *zero; (zero = memchr(at.at, '\0', cursor_left(&at)));) {
+		const uint8_t *from = at.at;
+
+		at.at = zero + 1;
+		if (!reader->is_v8 || (is_last ? cursor_left(&at) < RECORD_ALIGNMENT && zero > from
+					       : is_entry_at(piece, at)))
+			return zero;
+	}
+	return NULL;
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	return COMPARE(((const struct jit_line *)left)->offset,
+		       ((const struct jit_line *)right)->offset);
+}
+
+void jit_lines_read(struct jit_line_reader *reader, const struct jit_piece *piece,
+		    struct cursor record)
+{
+	struct jitdump *dump = reader->dump;
+
+	if (reader->is_v8)
+		learn_script(reader, piece);
+	if (!record.at || cursor_u64(&record) != piece->start)
+		return;
+	for (uint64_t left = cursor_u64(&record); left && cursor_left(&record) > ENTRY_SIZE;
+	     left--) {
+		bool is_inside = is_entry_at(piece, record);
+		uint32_t offset = (uint32_t)(cursor_u64(&record) - piece->start),
+			 line = cursor_u32(&record);
+
+		cursor_u32(&record); /* column */
+		job_poll_at(dump->lines.count);
+
+		const uint8_t *end = end_of_name(reader, piece, record, left == 1);
+		const struct source_file *file =
+			end && line ? file_called(reader, record.at, (size_t)(end - record.at))
+				    : NULL;
+
+		if (is_inside)
+			vec_push(reader->pool, &dump->lines, (struct jit_line){offset, line, file});
+		/* A version of V8 that adds nothing shows it by a line near the start. */
+		if (is_inside && offset < V8_LINE_BIAS)
+			dump->line_bias = 0;
+		record.at = end ? end + 1 : record.end;
+	}
+	if (dump->lines.count > piece->first_line)
+		qsort(dump->lines.items + piece->first_line, dump->lines.count - piece->first_line,
+		      sizeof(struct jit_line), compare_offsets);
+}
