@@ -134,6 +134,7 @@ static void clang_builds_give_the_same_functions(void **state)
 	assert_true(the_one(&census, "stir")->function->file->has_md5);
 	check_c(*state, "clang -O2 -g -fuse-ld=lld -flto", "");
 	check_c(*state, "clang -O2 -g -gsplit-dwarf -fno-split-dwarf-inlining", "");
+	check_c(*state, "clang -O2 -g -gsplit-dwarf=single -fno-split-dwarf-inlining", "");
 }
 
 static void a_package_of_split_units_is_read(void **state)

@@ -78,6 +78,18 @@ static void charge_for_unpacking(struct pool *pool, Elf *elf)
 	}
 }
 
+/* With -gsplit-dwarf=single, an object file has both halves. */
+static bool has_both_halves(Elf *elf)
+{
+	bool has_skeleton = false, has_split = false;
+
+	for (struct section_walk walk = {.elf = elf}; section_walk_next(&walk);) {
+		has_skeleton |= ends_with(walk.name, "debug_info");
+		has_split |= ends_with(walk.name, "debug_info.dwo");
+	}
+	return has_skeleton && has_split;
+}
+
 static struct survey survey_of(Elf *elf)
 {
 	struct survey survey = {.code_start = UINT64_MAX};
@@ -85,11 +97,16 @@ static struct survey survey_of(Elf *elf)
 
 	if (!elf || !gelf_getehdr(elf, &file))
 		return survey;
+	bool takes_split_half = file.e_type == ET_REL && has_both_halves(elf);
+
 	survey.swapped = file.e_ident[EI_DATA] != HOST_ORDER;
+	survey.needs_image = takes_split_half;
 	for (struct section_walk walk = {.elf = elf}; section_walk_next(&walk);) {
 		const char *name = walk.name;
 		GElf_Shdr header = walk.header;
 
+		if (takes_split_half && !ends_with(name, ".dwo"))
+			continue;
 		/* Until they are relocated, as in a kernel module, all its offsets are wrong. */
 		if (ends_with(name, ".debug_info") && starts_with(name, ".rel") &&
 		    file.e_type == ET_REL)
