@@ -11,6 +11,9 @@ if [[ -z ${PYTHON:-} ]]; then
 	[[ ! -x /usr/bin/python3 ]] || PYTHON=/usr/bin/python3
 fi
 
+# No daemon that a script starts may write to the user's own store.
+export PERFQ_STORE=none
+
 say() {
 	printf 'dev: %s\n' "$*" >&2
 }

@@ -1,5 +1,7 @@
 #include "profile/claims.h"
 
+#include <inttypes.h>
+
 #include "base/guard.h"
 #include "base/parallel.h"
 
@@ -11,6 +13,7 @@ struct held_claim {
 	_Atomic(struct claim *) claim;
 	_Atomic(const struct binding *) binding; /* the last that it gave */
 	_Atomic(const struct binding *) visited;
+	uint32_t sampled_pid;
 };
 
 struct claims {
@@ -28,8 +31,19 @@ static bool same_options(const struct symbol_options *a, const struct symbol_opt
 	       same_text(a->kallsyms, b->kallsyms) && same_text(a->vmlinux, b->vmlinux);
 }
 
-static struct recording_site site_of(const struct profile *profile)
+/* Samples are timed to the nanosecond. Without times, a copy counts as another recording. */
+static const char *identity_of(struct pool *pool, const struct profile *profile)
 {
+	const struct file_identity *file = &profile->recording->identity;
+	uint64_t last = profile->index->last_time;
+
+	return pool_printf(pool, "%" PRIu64 " %" PRIu64 " %" PRIu64, file->size,
+			   profile->index->first_time, last ? last : (uint64_t)file->mtime_ns);
+}
+
+static struct recording_site site_of(struct pool *pool, const struct profile *profile)
+{
+	const struct recording *recording = profile->recording;
 	const struct header *header = &profile->header;
 	struct recording_site site = {
 		.hostname = header->hostname,
@@ -38,12 +52,27 @@ static struct recording_site site_of(const struct profile *profile)
 		.started_ns = header->started_ns,
 		.modified_ns = profile->recording->identity.mtime_ns,
 		.last_sample_time = profile->index->last_time,
+		.identity = identity_of(pool, profile),
+		.kallsyms = recording->is_folder
+				    ? pool_printf(pool, "%s/kcore_dir/kallsyms", recording->path)
+				    : NULL,
 	};
 
 	vec_each (dso, &profile->history.dsos.list)
 		if (dso->code.kind == CODE_KERNEL)
 			site.kernel_build_id = dso->code.build_id;
 	return site;
+}
+
+/* The process that mapped a file may have forked and gone. Of the others, the latest is taken. */
+static void note_sampled_pids(const struct profile *profile, struct held_claim *dsos)
+{
+	const struct index *index = profile->index;
+
+	for (size_t event = 0; event < profile->header.recorded_events; event++)
+		vec_each (group, &index->flat_events[event].groups)
+			dsos[index->frames.items[group->leaf].dso].sampled_pid =
+				(uint32_t)index->tasks.items[group->task].pid;
 }
 
 struct claims *claims_for(struct profile *profile, const struct symbol_options *options)
@@ -64,9 +93,10 @@ struct claims *claims_for(struct profile *profile, const struct symbol_options *
 			pool,
 			{pool_strdup(pool, options->symfs), pool_strdup(pool, options->buildid_dir),
 			 pool_strdup(pool, options->kallsyms), pool_strdup(pool, options->vmlinux)},
-			site_of(profile),
+			site_of(pool, profile),
 			pool_new_array(pool, struct held_claim, profile_dso_count(profile)),
 		};
+		note_sampled_pids(profile, claims->dsos);
 		profile->claims = claims;
 	}
 	guard_unlock(&profile->claims_lock);
@@ -79,10 +109,12 @@ const struct binding *claims_resolve(struct claims *claims, uint32_t dso)
 	struct held_claim *held = &claims->dsos[dso];
 
 	if (!held->claim) {
+		struct code_description code = profile_dso(profile, dso)->code;
+
+		code.sampled_pid = held->sampled_pid;
 		guard_lock(&profile->claims_lock);
 		if (!held->claim)
-			held->claim = claim_create(pool_create(claims->pool),
-						   &profile_dso(profile, dso)->code, &claims->site,
+			held->claim = claim_create(pool_create(claims->pool), &code, &claims->site,
 						   &claims->options);
 		guard_unlock(&profile->claims_lock);
 	}
@@ -136,4 +168,15 @@ const struct binding *claims_unvisited(const struct claims *claims, uint32_t dso
 void claims_note_visit(struct claims *claims, uint32_t dso, const struct binding *binding)
 {
 	claims->dsos[dso].visited = binding;
+}
+
+void claims_store(struct pool *pool, const struct claims *claims, uint32_t dso,
+		  const struct binding *binding, bool with_system_files)
+{
+	claim_store(pool, claims->dsos[dso].claim, binding, with_system_files);
+}
+
+const struct binding *claims_latest(const struct claims *claims, uint32_t dso)
+{
+	return claims->dsos[dso].binding;
 }

@@ -18,3 +18,8 @@ void claims_hold(struct claims *claims);
  */
 const struct binding *claims_unvisited(const struct claims *claims, uint32_t dso);
 void claims_note_visit(struct claims *claims, uint32_t dso, const struct binding *binding);
+/* The dso's latest binding; NULL if nothing has needed one. */
+const struct binding *claims_latest(const struct claims *claims, uint32_t dso);
+/* claim_store(), for a binding of the dso. */
+void claims_store(struct pool *pool, const struct claims *claims, uint32_t dso,
+		  const struct binding *binding, bool with_system_files);

@@ -93,6 +93,9 @@ static uint64_t describe_user_map(struct dso_table *table, const struct change *
 	}
 	if (same_text(map->name, "[vdso]")) {
 		dso->code.kind = CODE_VDSO;
+		/* A 64-bit process has it near the top of its addresses. */
+		if (map->start >> 32 == 0)
+			dso->code.path = keep(table, VDSO_32_PATH);
 		return 0;
 	}
 	if (map->name[0] == '/' && !anonymous)
@@ -139,6 +142,7 @@ uint32_t dso_table_add(struct dso_table *table, const struct change *map, uint64
 		.name = keep(table, base_name(map->name)),
 		.code = {.path = keep(table, map->name),
 			 .build_id = map->build_id,
+			 .pid = map->pid,
 			 .device_major = map->device_major,
 			 .device_minor = map->device_minor,
 			 .inode = map->inode,
@@ -162,13 +166,23 @@ void dso_table_note_exit(struct dso_table *table, uint32_t pid)
 		table->list.items[id].code.process_exited = true;
 }
 
-static const char *listed_path(struct dso_table *table, const struct listed_binary *binary)
+static bool is_32_bit_machine(const char *arch)
+{
+	return arch && ((arch[0] == 'i' && ends_with(arch, "86")) || starts_with(arch, "armv") ||
+			same_text(arch, "ppc") || same_text(arch, "mips") || ends_with(arch, "32"));
+}
+
+static const char *listed_path(struct dso_table *table, const struct header *header,
+			       const struct listed_binary *binary)
 {
 	const char *base = base_name(binary->path);
 
 	/* perf lists the kernel under the vmlinux that it found, if it found one. */
 	if (binary->in_kernel && (starts_with(base, "vmlinux") || starts_with(base, "[kernel.")))
 		return keep(table, KERNEL_NAME);
+	/* It lists its own vdso as [vdso], whichever the processes had. */
+	if (same_text(binary->path, "[vdso]") && is_32_bit_machine(header->arch))
+		return keep(table, VDSO_32_PATH);
 	return keep(table, binary->path);
 }
 
@@ -186,7 +200,8 @@ void dso_table_finish(struct dso_table *table, const struct header *header)
 	for (uint32_t id = 0; id < table->list.count; id++)
 		idmap_put(&last_of_path, (uintptr_t)table->list.items[id].code.path, id);
 	vec_each (binary, &header->binaries) {
-		uint32_t id = idmap_get(&last_of_path, (uintptr_t)listed_path(table, binary));
+		uint32_t id =
+			idmap_get(&last_of_path, (uintptr_t)listed_path(table, header, binary));
 
 		if (id == NO_ID || !binary->build_id.size)
 			continue;

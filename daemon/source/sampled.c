@@ -1,8 +1,17 @@
 #include "source/sampled.h"
 
+#include "base/budget.h"
 #include "base/job.h"
 #include "base/path.h"
 #include "profile/contents.h"
+#include "source/kept.h"
+
+/* Files without samples are kept only within these limits for each binary. */
+enum {
+	MAX_KEPT_FILES = 20000,
+	MAX_KEPT_BYTES = 64 << 20,
+	PART_OF_BUDGET = 16
+};
 
 bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding)
 {
@@ -19,11 +28,24 @@ static void keep(struct keeping *keeping, const struct source_file *file)
 {
 	uint32_t fresh = (uint32_t)keeping->seen.count;
 
-	if (!file || idmap_get_or_put(&keeping->seen, (uintptr_t)file, fresh) != fresh ||
-	    path_is_of_system(file->path))
+	if (!file || path_is_of_system(file->path) ||
+	    idmap_get_or_put(&keeping->seen, (uintptr_t)file, fresh) != fresh)
 		return;
 	job_poll();
 	source_keep(keeping->origin, keeping->binary, file);
+}
+
+/* The edit behind a change is often in a file that has no samples, such as a header. */
+static void keep_unsampled(struct pool *pool, struct keeping *keeping)
+{
+	size_t count, room = LESSER(MAX_KEPT_BYTES, budget_limit() / PART_OF_BUDGET);
+	const struct source_file *const *files =
+		functions_source_files(pool, keeping->binary, &count);
+
+	for (size_t i = 0; i < count && keeping->seen.count < MAX_KEPT_FILES &&
+			   kept_bytes(keeping->binary) < room;
+	     i++)
+		keep(keeping, files[i]);
 }
 
 void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
@@ -49,4 +71,5 @@ void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint
 			keep(&keeping, level->function ? level->function->file : NULL);
 		}
 	}
+	keep_unsampled(scratch, &keeping);
 }

@@ -1,4 +1,4 @@
-/* Keeps the sources that a recording has samples in, so that an edit does not lose them. */
+/* Keeps the sources of a recording's binaries, so that an edit does not lose them. */
 #pragma once
 
 #include "profile/dso.h"
@@ -7,6 +7,6 @@
 
 /* Whether the binary may have been built from sources that the user edits. */
 bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding);
-/* Keeps the source file of every frame of one dso, those of callers and of inlined code too. */
+/* Keeps those of every frame of one dso, and then as many of the binary's other files as fit. */
 void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
 			  const struct binding *binding, struct source_origin *origin);

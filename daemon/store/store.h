@@ -14,9 +14,9 @@ enum {
 	STORE_VERSION = 1
 };
 
-/* Once, before any thread starts. `folder` is absolute, or empty for no store, as before the call.
+/* Once, before any thread starts. `path` is absolute, or empty for no store, as before the call.
  */
-void store_configure(const char *folder, uint64_t limit);
+void store_configure(const char *path, uint64_t max_bytes);
 /* NULL if there is no store. */
 const char *store_folder(void);
 uint64_t store_limit(void);

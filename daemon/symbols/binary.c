@@ -1,5 +1,7 @@
 #include "symbols/binary.h"
 
+#include <inttypes.h>
+
 #include "base/guard.h"
 #include "base/hash.h"
 #include "symbols/binary_elf.h"
@@ -116,6 +118,24 @@ bool binary_kept_names(struct binary *binary)
 const char *binary_path(const struct binary *binary)
 {
 	return binary->source.code ? binary->source.code->path : binary->source.list->path;
+}
+
+const char *binary_read_from(const struct binary *binary)
+{
+	const struct elf_file *code = binary->source.code;
+
+	return code && code->stored_at ? code->stored_at : binary_path(binary);
+}
+
+const char *binary_identity(struct pool *pool, const struct binary *binary)
+{
+	const struct binary_source *source = &binary->source;
+
+	if (source->build_id.size)
+		return pool_strdup(pool, build_id_format(&source->build_id).text);
+	return pool_printf(pool, "%s %" PRIu64 " %" PRId64, base_name(binary_path(binary)),
+			   source->code ? source->code->stamp.identity.size : 0,
+			   binary_mtime_ns(binary));
 }
 
 const struct build_id *binary_build_id(const struct binary *binary)

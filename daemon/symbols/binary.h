@@ -19,8 +19,12 @@ struct symbol {
 	bool is_contested;	  /* in a JIT map: another function had some of its addresses */
 };
 
-/* Where the code was read from. */
+/* Where the code was read from; if that was the store, where it had been. */
 const char *binary_path(const struct binary *binary);
+/* The same, but the store's copy if that was read. */
+const char *binary_read_from(const struct binary *binary);
+/* A text that tells this build from others, and is the same after a restart. */
+const char *binary_identity(struct pool *pool, const struct binary *binary);
 const struct build_id *binary_build_id(const struct binary *binary);
 /* The file's mtime when it was first read; 0 if it has none. */
 int64_t binary_mtime_ns(const struct binary *binary);

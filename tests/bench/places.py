@@ -14,7 +14,7 @@ PEERS = CACHE.parent / "peers"
 
 # No program sees the user's perf settings or build-id cache, or asks a symbol server.
 ISOLATED = {**os.environ, "PERF_CONFIG": os.devnull, "HOME": str(CACHE / "home"),
-            "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
+            "DEBUGINFOD_URLS": "", "LC_ALL": "C", "PERFQ_STORE": "none"}
 
 Command = Sequence[str | Path]
 

@@ -5,8 +5,10 @@
 
 #include "base/guard.h"
 #include "base/job.h"
+#include "base/path.h"
 #include "profile/claims.h"
 #include "server/work/priority.h"
+#include "source/kept.h"
 #include "source/sampled.h"
 
 /* Up to this size it takes a few milliseconds, and then no edit can come first. */
@@ -48,16 +50,27 @@ static void end_retention(void *argument)
 	profile_unref(retention->profile);
 }
 
+/* The sources are read first, since an edit comes sooner than a rebuild. */
+static void keep_dso(const struct retention_job *retention, struct unkept unkept, bool everything)
+{
+	bool has_sources = sampled_sources_may_change(profile_dso(retention->profile, unkept.dso),
+						      unkept.binding);
+
+	if (has_sources) {
+		sampled_sources_keep(retention->pool, retention->profile, unkept.dso,
+				     unkept.binding, retention->origin);
+		kept_store(retention->pool, unkept.binding->binary, everything);
+	}
+	claims_store(retention->pool, retention->claims, unkept.dso, unkept.binding, everything);
+}
+
 static void keep_last(struct retention_job *retention)
 {
-	const struct unkept *unkept = vec_last(&retention->dsos);
-
-	sampled_sources_keep(retention->pool, retention->profile, unkept->dso, unkept->binding,
-			     retention->origin);
+	keep_dso(retention, *vec_last(&retention->dsos), false);
 	retention->dsos.count--;
 }
 
-static struct error *keep_all(void *argument)
+static struct error *keep_rest(void *argument)
 {
 	struct retention_job *retention = argument;
 
@@ -80,7 +93,7 @@ static void *run_retention(void *argument)
 	struct retention_job *retention = argument;
 
 	effort_begin(&retention->effort);
-	error_free(job_run(&retention->job, keep_all, retention));
+	error_free(job_run(&retention->job, keep_rest, retention));
 	effort_end(&retention->effort);
 	dismiss(retention);
 	return NULL;
@@ -114,11 +127,20 @@ static struct retention_job *create_retention(struct pool *parent, struct profil
 	return retention;
 }
 
+static bool has_file(const struct dso *dso, const struct binding *binding)
+{
+	return binding && binding->binary &&
+	       (dso->code.kind == CODE_FILE || dso->code.kind == CODE_JIT);
+}
+
+/* A system's file counts as small, as there is mostly nothing to do for it. */
 static bool is_small(const struct binary *binary)
 {
 	struct stat status;
 
-	return stat(binary_path(binary), &status) == 0 && status.st_size <= SMALL_BINARY;
+	return (path_is_of_system(binary_path(binary)) &&
+		!starts_with(binary_path(binary), "/proc/")) ||
+	       (stat(binary_read_from(binary), &status) == 0 && status.st_size <= SMALL_BINARY);
 }
 
 struct error *source_retention_start(struct pool *pool, struct profile *profile,
@@ -131,8 +153,7 @@ struct error *source_retention_start(struct pool *pool, struct profile *profile,
 	for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++) {
 		const struct binding *binding = claims_unvisited(claims, dso);
 
-		if (!binding || !profile->index->dsos[dso].frames.count ||
-		    !sampled_sources_may_change(profile_dso(profile, dso), binding))
+		if (!has_file(profile_dso(profile, dso), binding))
 			continue;
 		if (!retention) {
 			retention = create_retention(pool, profile, claims);
@@ -148,6 +169,38 @@ struct error *source_retention_start(struct pool *pool, struct profile *profile,
 		pool_defer(pool, start_retention, retention);
 	}
 	return NULL;
+}
+
+struct error *source_retention_keep_all(struct pool *pool, struct profile *profile,
+					const struct symbol_options *options,
+					const struct source_options *sources,
+					struct warnings *warnings)
+{
+	struct claims *claims = claims_for(profile, options);
+	struct retention_job *retention = create_retention(pool, profile, claims);
+
+	TRY(source_origin_create(retention->pool, sources, &retention->origin));
+	claims_hold(claims);
+	for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++) {
+		const struct binding *binding = claims_latest(claims, dso);
+
+		if (has_file(profile_dso(profile, dso), binding))
+			keep_dso(retention, (struct unkept){dso, binding}, true);
+		else if (binding && !binding->binary && binding->reason)
+			warnings_add(warnings,
+				     binding->verification == BINARY_STALE ? "stale-binary"
+									   : "missing-binary",
+				     "%s", binding->reason);
+	}
+	return NULL;
+}
+
+void source_retention_await(void)
+{
+	while (retention_count) {
+		job_poll();
+		usleep(1000);
+	}
 }
 
 size_t source_retention_job_count(void)

@@ -1,18 +1,30 @@
-/* Keeps the sources of profiles that have been asked about, in the background. Any thread. */
+/*
+ * Keeps the binaries and sources of profiles that have been asked about: the sources in memory, and
+ * both in the store. Any thread.
+ */
 #pragma once
 
+#include "base/warnings.h"
 #include "profile/profile.h"
 #include "source/source.h"
 
 /*
- * Keeps the sources of small binaries at once, and those of the others in the background after the
- * call's reply. Each binary is done only once.
+ * Does small binaries at once, and the others in the background when `pool` goes. Each binary is
+ * done only once.
  */
 struct error *source_retention_start(struct pool *pool, struct profile *profile,
 				     const struct symbol_options *options,
 				     const struct source_options *sources);
+/* Stores all at once, even what git or a package holds, and warns of each binary that is lacking.
+ */
+struct error *source_retention_keep_all(struct pool *pool, struct profile *profile,
+					const struct symbol_options *options,
+					const struct source_options *sources,
+					struct warnings *warnings);
 
 size_t source_retention_job_count(void);
+/* Returns when no job is under way. */
+void source_retention_await(void);
 /* Cancels the retention jobs under way; a later call takes them up again. */
 void source_retention_cancel(void);
 /*

@@ -93,6 +93,16 @@ static int most_samples_first(const void *left, const void *right)
 	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->dso, b->dso);
 }
 
+static void reply_lacking(struct json_writer *json, const char *kind, const struct build_id *id)
+{
+	if (!id->size)
+		return;
+	json_object(json, NULL);
+	json_string(json, "kind", kind);
+	json_string(json, "build_id", build_id_format(id).text);
+	json_end_object(json);
+}
+
 static void reply_binary(struct json_writer *json, const struct dso *dso,
 			 const struct binding *binding, uint64_t samples)
 {
@@ -100,6 +110,7 @@ static void reply_binary(struct json_writer *json, const struct dso *dso,
 					       [BINARY_UNVERIFIED] = "unverified",
 					       [BINARY_STALE] = "stale",
 					       [BINARY_MISSING] = "missing"};
+	struct lacking_files lacking = binding_lacks(&dso->code, binding);
 
 	json_object(json, NULL);
 	json_string(json, "dso", dso->name);
@@ -109,7 +120,11 @@ static void reply_binary(struct json_writer *json, const struct dso *dso,
 	json_uint(json, "samples", samples);
 	json_string(json, "status",
 		    dso->code.kind == CODE_NONE ? "none" : verdicts[binding->verification]);
-	json_string(json, "found", binding->binary ? binary_path(binding->binary) : NULL);
+	json_string(json, "found", binding->binary ? binary_read_from(binding->binary) : NULL);
+	json_array(json, "lacks");
+	reply_lacking(json, "executable", &lacking.code);
+	reply_lacking(json, "debuginfo", &lacking.debug);
+	json_end_array(json);
 	json_end_object(json);
 }
 

@@ -18,6 +18,7 @@
 #include "server/process/server.h"
 #include "server/process/systemd.h"
 #include "source/cache.h"
+#include "store/store.h"
 
 enum {
 	EXIT_TROUBLE = 2,
@@ -83,6 +84,7 @@ static struct error *start(const struct options *options, bool *is_taken)
 	budget_configure(options->max_memory ? options->max_memory : memory_default_budget(),
 			 reclaim_memory);
 	parallel_set_threads(options->threads);
+	store_configure(options->store, options->max_store);
 	TRY(listener_open(&listener, options->socket, inherited, is_taken));
 	struct error *error = server_start(&listener, options->idle_timeout_ms);
 

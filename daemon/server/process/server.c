@@ -21,6 +21,8 @@ enum {
 	TICK_MS = 1000,
 	ACCEPT_PAUSE_MS = 100,
 	STOP_GRACE_MS = 500,
+	/* What is on its way to the store may exist nowhere else, and so gets longer. */
+	STORE_GRACE_MS = 2800,
 	STOP_DEADLINE_MS = 3000,
 };
 
@@ -131,7 +133,8 @@ static void go_on_stopping(void)
 {
 	int64_t elapsed = clock_ms() - server.stopping_since_ms;
 
-	source_retention_cancel();
+	if (elapsed > STORE_GRACE_MS)
+		source_retention_cancel();
 	if (is_at_rest() || elapsed > STOP_DEADLINE_MS)
 		event_base_loopbreak(loop_base());
 	else if (elapsed > STOP_GRACE_MS)

@@ -3,6 +3,7 @@
 #include "server/cache/loader.h"
 #include "server/cache/source_retention.h"
 #include "server/rpc/params.h"
+#include "store/store.h"
 
 /* The linker gathers the entries, and names the ends of their section. */
 extern const struct method *const first_method[] __asm__("__start_perfq_methods");
@@ -35,5 +36,6 @@ struct error *call_profiles(struct call *call, const struct load_request *reques
 	TRY(loader_get(call->pool, requests, count, out));
 	for (size_t i = 0; i < count; i++)
 		TRY(source_retention_start(call->pool, out[i], &requests[i].options, &sources));
+	store_take_warnings(&call->warnings);
 	return NULL;
 }

@@ -255,6 +255,32 @@ const source_file_vec *functions_companions(struct binary *binary, const struct 
 	return companions;
 }
 
+/* The lock is given up after each unit, so that a large binary does not hold up queries. */
+const struct source_file *const *functions_source_files(struct pool *pool, struct binary *binary,
+							size_t *count)
+{
+	struct functions *functions = functions_of(binary);
+
+	lock_and_open(functions);
+	struct units *units = functions->units;
+
+	for (size_t i = 0; i < units->list.count; i++) {
+		struct unit *unit = units->list.items[i];
+
+		for (size_t number = 0; number < unit_header(units, unit)->files.count; number++)
+			unit_file(units, unit, number);
+		guard_unlock(&functions->lock);
+		job_poll();
+		job_lock(&functions->lock);
+	}
+	*count = units->files.count;
+	const struct source_file *const *files =
+		*count ? pool_copy(pool, units->files.items, *count * sizeof(void *)) : NULL;
+
+	guard_unlock(&functions->lock);
+	return files;
+}
+
 bool functions_have_lines(struct binary *binary)
 {
 	return binary_has_elf(binary, ELF_ROLE_DEBUG);

@@ -60,5 +60,8 @@ void functions_locate(struct binary *binary, const uint64_t *addresses, size_t c
 		      struct inline_chain *out);
 /* A .dwo or dwz file that was not found when these addresses were located, or NULL. */
 const char *functions_missing_file(struct binary *binary, const uint64_t *addresses, size_t count);
+/* Every file that the debug information names, sampled or not. The array is `pool`'s. */
+const struct source_file *const *functions_source_files(struct pool *pool, struct binary *binary,
+							size_t *count);
 /* Whether the binary has debug information at all. Reads nothing. */
 bool functions_have_lines(struct binary *binary);

@@ -1,7 +1,10 @@
 #include "symbols/dwarf/split.h"
 
-#include "base/file.h"
+#include <inttypes.h>
+
 #include "base/guard.h"
+#include "base/hash.h"
+#include "store/store.h"
 #include "symbols/dwarf/encoding.h"
 
 enum {
@@ -17,26 +20,79 @@ static void end_copy(void *elf)
 	elf_end(elf);
 }
 
-static struct debug_file read_private_copy(struct pool *pool, const char *path)
-{
-	SCRATCH_POOL(scratch, pool);
+/* A .dwo or .dwp, open until its pool goes. */
+struct split_source {
+	const char *path; /* NULL if it cannot be opened */
 	struct file file;
-	struct error *error = file_open(scratch, path, &file);
-	char magic[SELFMAG];
-	Elf *elf = NULL;
+};
 
-	if (!error)
-		error = file_read(&file, path, 0, sizeof(magic), magic);
-	if (!error && memcmp(magic, ELFMAG, SELFMAG) == 0) {
-		char *bytes = pool_array(pool, file.identity.size + 1, 1);
+static bool succeeded(struct error *error)
+{
+	bool has_failed = error != NULL;
 
-		error = file_read(&file, path, 0, file.identity.size, bytes);
-		elf = error ? NULL : elf_memory(bytes, file.identity.size);
-		pool_defer(pool, end_copy, elf);
-	}
 	if (error && error_is_shortage(error))
 		guard_raise(error);
 	error_free(error);
+	return !has_failed;
+}
+
+static struct split_source open_path(struct pool *pool, const char *path)
+{
+	struct split_source source = {0};
+
+	source.path = succeeded(file_open(pool, path, &source.file)) ? path : NULL;
+	return source;
+}
+
+static struct split_source open_stored(struct pool *pool, const char *key)
+{
+	struct store_entry entry = store_read(pool, key);
+	struct split_source source = {0};
+
+	if (entry.items.count)
+		source.path = store_open(pool, entry.items.items, &source.file);
+	return source;
+}
+
+static struct error *read_unchanged(void *context, uint64_t offset, size_t size, void *out)
+{
+	const struct split_source *source = context;
+
+	TRY(file_read(&source->file, source->path, offset, size, out));
+	return file_is_unchanged(&source->file)
+		       ? NULL
+		       : error_new(ERROR_FILE_CHANGED, "it was overwritten");
+}
+
+static void keep_in_store(struct pool *pool, const char *key, struct split_source *source)
+{
+	struct store_entry entry = store_read(pool, key);
+
+	if (entry.items.count && store_holds(pool, entry.items.items))
+		return;
+	entry = (struct store_entry){.title = source->path};
+	vec_push(pool, &entry.items,
+		 (struct store_item){.name = "debug",
+				     .path = source->path,
+				     .size = source->file.identity.size,
+				     .input = {.read = read_unchanged, .context = source}});
+	store_write(key, &entry);
+}
+
+static struct debug_file read_private_copy(struct pool *pool, const struct split_source *source)
+{
+	const struct file *file = &source->file;
+	char magic[SELFMAG];
+	Elf *elf = NULL;
+
+	if (source->path && succeeded(file_read(file, source->path, 0, sizeof(magic), magic)) &&
+	    memcmp(magic, ELFMAG, SELFMAG) == 0) {
+		char *bytes = pool_array(pool, file->identity.size + 1, 1);
+
+		if (succeeded(file_read(file, source->path, 0, file->identity.size, bytes)))
+			elf = elf_memory(bytes, file->identity.size);
+		pool_defer(pool, end_copy, elf);
+	}
 	return debug_file_open(pool, elf);
 }
 
@@ -127,14 +183,60 @@ static bool adopt(struct units *units, struct unit *unit, struct debug_file file
 	return false;
 }
 
-static bool adopt_path(struct units *units, struct unit *unit, const char *path)
+static bool adopt_source(struct units *units, struct unit *unit, const struct split_source *source)
 {
 	struct pool *pool = pool_create(units->pool);
 
-	if (adopt(units, unit, read_private_copy(pool, path)))
+	if (adopt(units, unit, read_private_copy(pool, source)))
 		return true;
 	pool_destroy(pool);
 	return false;
+}
+
+static bool adopt_dwo(struct units *units, struct unit *unit, const char *const paths[2])
+{
+	SCRATCH_POOL(scratch, units->pool);
+	const char *key = store_key(scratch, "split-dwarf", "%s %" PRIx64, base_name(paths[0]),
+				    split_id(&unit->die));
+	struct split_source source;
+
+	for (size_t i = 0; i < 2; i++) {
+		source = open_path(scratch, paths[i]);
+		if (adopt_source(units, unit, &source)) {
+			keep_in_store(scratch, key, &source);
+			return true;
+		}
+	}
+	source = open_stored(scratch, key);
+	return adopt_source(units, unit, &source);
+}
+
+/* The ids of a binary's units tell its build. */
+static const char *key_of_package(struct pool *pool, struct units *units)
+{
+	uint64_t hash = 0;
+
+	vec_each (unit, &units->list)
+		if (split_id(&(*unit)->die) &&
+		    dwarf_cu_getdwarf((*unit)->die.cu) == units->main.dwarf)
+			hash = hash_words(split_id(&(*unit)->die), hash);
+	return store_key(pool, "split-dwarf", "%" PRIx64, hash);
+}
+
+/* The package beside the binary is taken if it has the first unit that needs one. */
+static struct debug_file *find_package(struct units *units, struct unit *unit)
+{
+	SCRATCH_POOL(scratch, units->pool);
+	const char *key = key_of_package(scratch, units);
+	struct split_source source =
+		open_path(scratch, pool_printf(scratch, "%s.dwp", units->binary_path));
+	struct debug_file package = read_private_copy(units->pool, &source);
+
+	if (extract(scratch, &package, split_id(&unit->die)).dwarf)
+		keep_in_store(scratch, key, &source);
+	else if ((source = open_stored(scratch, key)).path)
+		package = read_private_copy(units->pool, &source);
+	return pool_copy(units->pool, &package, sizeof(package));
 }
 
 void split_attach(struct units *units, struct unit *unit)
@@ -152,14 +254,10 @@ void split_attach(struct units *units, struct unit *unit)
 	const char *beside = pool_printf(scratch, "%.*s%s", (int)(base_name(binary) - binary),
 					 binary, base_name(name));
 
-	if (adopt_path(units, unit, as_built) || adopt_path(units, unit, beside))
+	if (adopt_dwo(units, unit, (const char *const[]){as_built, beside}))
 		return;
-	if (!units->package) {
-		struct debug_file package =
-			read_private_copy(units->pool, pool_printf(scratch, "%s.dwp", binary));
-
-		units->package = pool_copy(units->pool, &package, sizeof(package));
-	}
+	if (!units->package)
+		units->package = find_package(units, unit);
 	if (!adopt(units, unit, extract(units->pool, units->package, split_id(&unit->die))))
 		unit->missing_file = pool_strdup(units->pool, as_built);
 }

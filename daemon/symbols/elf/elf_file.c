@@ -177,7 +177,7 @@ static bool read_headers(struct elf_file *file)
 }
 
 struct elf_origin {
-	const char *path;
+	const char *path, *stored_at;
 	const struct file *file; /* NULL for bytes in memory */
 	struct stamp stamp;
 	const void *bytes;
@@ -191,6 +191,7 @@ static bool build(void *object, void *context)
 	struct pool *pool = file->entry.pool;
 
 	file->path = pool_strdup(pool, origin->path);
+	file->stored_at = pool_strdup(pool, origin->stored_at);
 	file->stamp = origin->stamp;
 	file->copy = origin->file ? file_copy_of_file(pool, origin->file, file->path)
 				  : file_copy_of_bytes(pool, origin->bytes, origin->size);
@@ -207,6 +208,21 @@ struct elf_file *elf_file_open(struct pool *holder, const struct file *file, con
 
 	if (file->identity.size > MAX_FILE_SIZE)
 		return NULL;
+	return registry_get(holder, &key, sizeof(struct elf_file), build, &origin);
+}
+
+struct elf_file *elf_file_open_copy(struct pool *holder, const struct file *file,
+				    const char *stored_at, const char *path, int64_t mtime_ns)
+{
+	/* The stamp has no inode and no owner, so that nothing takes the copy for the original. */
+	struct elf_origin origin = {
+		path, stored_at, file,
+		.stamp = {.identity = {.size = file->identity.size, .mtime_ns = mtime_ns},
+			  .owner = NO_ID}};
+	struct registry_key key = {.kind = REGISTRY_ELF_FILE,
+				   .file = file->identity,
+				   .details = {0, (uint64_t)mtime_ns, hash_text(path, 0)}};
+
 	return registry_get(holder, &key, sizeof(struct elf_file), build, &origin);
 }
 

@@ -26,7 +26,8 @@ struct elf_segment {
 struct elf_file {
 	struct registry_entry entry;
 	const char *path;
-	struct stamp stamp; /* zero if the bytes came from memory */
+	const char *stored_at; /* if it was read from the store; `path` is then where it had been */
+	struct stamp stamp;    /* zero if the bytes came from memory */
 	struct file_copy *copy;
 	bool wide, swapped;
 	unsigned type, machine;
@@ -42,6 +43,10 @@ struct elf_file {
 struct elf_file *elf_file_open(struct pool *holder, const struct file *file, const char *path);
 struct elf_file *elf_file_from_bytes(struct pool *holder, const void *bytes, size_t size,
 				     const char *path);
+/* The same for the store's copy of the file that was at `path`, and was last written at that time.
+ */
+struct elf_file *elf_file_open_copy(struct pool *holder, const struct file *file,
+				    const char *stored_at, const char *path, int64_t mtime_ns);
 /* Copies now what a rebuild could take away. */
 void elf_file_keep(struct elf_file *file);
 

@@ -126,6 +126,12 @@ static struct error *transfer(struct file_copy *copy, uint64_t start, uint64_t e
 			 copy->bytes + at);
 }
 
+static struct error *overwritten(const struct file_copy *copy)
+{
+	return error_new(ERROR_FILE_CHANGED,
+			 "%s was overwritten while it was being read; ask again", copy->path);
+}
+
 static void copy_chunks(struct file_copy *copy, size_t first, size_t count)
 {
 	uint64_t start = first * CHUNK, end = LESSER(start + count * CHUNK, copy->size);
@@ -137,9 +143,7 @@ static void copy_chunks(struct file_copy *copy, size_t first, size_t count)
 	if (!file_is_unchanged(&copy->source)) {
 		copy->lost = true;
 		error_free(error);
-		error = error_new(ERROR_FILE_CHANGED,
-				  "%s was overwritten while it was being read; ask again",
-				  copy->path);
+		error = overwritten(copy);
 	}
 	if (error)
 		guard_raise(error);
@@ -177,6 +181,16 @@ const uint8_t *file_copy_bytes(struct file_copy *copy, uint64_t offset, uint64_t
 			return NULL;
 	}
 	return copy->bytes + offset;
+}
+
+struct error *file_copy_read(struct file_copy *copy, uint64_t offset, size_t size, void *out)
+{
+	if (!copy->chunks_left) {
+		memcpy(out, copy->bytes + offset, size);
+		return NULL;
+	}
+	TRY(file_read(&copy->source, copy->path, offset, size, out));
+	return file_is_unchanged(&copy->source) ? NULL : overwritten(copy);
 }
 
 bool file_copy_file_is_unchanged(const struct file_copy *copy)

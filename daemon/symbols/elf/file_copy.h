@@ -22,6 +22,8 @@ uint64_t file_copy_size(const struct file_copy *copy);
  * to notice such a change unwinds with `file-changed` instead, so that no answer is silently short.
  */
 const uint8_t *file_copy_bytes(struct file_copy *copy, uint64_t offset, uint64_t size);
+/* Reads a range within the file without adding it to the copy. Can fail with `file-changed`. */
+struct error *file_copy_read(struct file_copy *copy, uint64_t offset, size_t size, void *out);
 /* Whether the file is still as it was opened, under whatever name. */
 bool file_copy_file_is_unchanged(const struct file_copy *copy);
 /* Whether the file has changed with some of it not yet copied. */

@@ -2,7 +2,7 @@
 
 #include "base/guard.h"
 #include "base/job.h"
-#include "symbols/find/search.h"
+#include "symbols/find/stored.h"
 
 enum {
 	/* Every binding is kept, and the map of a runtime that lives on grows without end. */
@@ -38,7 +38,8 @@ struct claim *claim_create(struct pool *pool, const struct code_description *cod
 	const char **texts[] = {
 		&claim->code.path,	     &claim->code.anchor_symbol, &claim->site.hostname,
 		&claim->site.os_release,     &claim->site.arch,		 &claim->options.symfs,
-		&claim->options.buildid_dir, &claim->options.kallsyms,	 &claim->options.vmlinux};
+		&claim->options.buildid_dir, &claim->options.kallsyms,	 &claim->options.vmlinux,
+		&claim->site.identity,	     &claim->site.kallsyms};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		*texts[i] = pool_strdup(pool, *texts[i]);
@@ -98,8 +99,8 @@ static struct binding make_do(struct search *search, const struct binding *old, 
 			"%s was overwritten, and only its names had been kept, so lines, code and "
 			"unwound stacks may be missing; put the recorded build back",
 			lost);
-	return (struct binding){old->binary, search->verification, search->reason, true,
-				old->shift};
+	return (struct binding){old->binary, search->verification, search->reason,
+				true,	     old->shift,	   old->is_known_by_recording};
 }
 
 static struct binding run_search(struct search *search, const struct binding *old)
@@ -116,7 +117,11 @@ static struct binding run_search(struct search *search, const struct binding *ol
 	finders[search->code->kind](search);
 	if (search->source.code || search->source.list)
 		return (struct binding){binary_from(search->pool, &search->source),
-					search->verification, search->reason, false, search->shift};
+					search->verification,
+					search->reason,
+					false,
+					search->shift,
+					search->is_known_by_recording};
 	if (lost)
 		return make_do(search, old, lost);
 	return search->held ? *search->held
@@ -184,6 +189,30 @@ const struct binding *claim_resolve(struct claim *claim)
 	}
 	guard_unlock(&claim->lock);
 	return claim->binding;
+}
+
+/* A kernel that has names lacks nothing: its debug file is huge, and a module's is not read. */
+struct lacking_files binding_lacks(const struct code_description *code,
+				   const struct binding *binding)
+{
+	if (!binding->binary)
+		return code->kind == CODE_KERNEL ? (struct lacking_files){.debug = code->build_id}
+						 : (struct lacking_files){.code = code->build_id};
+	const struct binary_source *source = binary_source(binding->binary);
+	struct lacking_files lacking = {0};
+
+	if (code->kind == CODE_FILE && !source->debug)
+		lacking.debug = source->build_id;
+	else if (code->kind == CODE_FILE && !source->alt)
+		find_alt_link(source->debug, &lacking.debug);
+	return lacking;
+}
+
+void claim_store(struct pool *pool, const struct claim *claim, const struct binding *binding,
+		 bool with_system_files)
+{
+	if (binding->binary && !binding->admits_loss)
+		stored_keep(pool, &claim->code, &claim->site, binding, with_system_files);
 }
 
 struct error *binding_check(const struct binding *binding)

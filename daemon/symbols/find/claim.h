@@ -16,6 +16,9 @@ enum code_kind {
 	CODE_JIT,
 };
 
+/* As perf names the vdso of a 32-bit process in its list of build-ids. */
+#define VDSO_32_PATH "[vdso32]"
+
 /* Where and when a recording was made. Any text can be NULL. */
 struct recording_site {
 	const char *hostname, *os_release, *arch;
@@ -25,6 +28,9 @@ struct recording_site {
 	int64_t modified_ns;
 	/* As recorded (time since boot), or 0. It dates a recording that has been copied. */
 	uint64_t last_sample_time;
+	const char
+		*identity; /* tells the recording from others, and is the same for a copy of it */
+	const char *kallsyms; /* where `perf record --kcore` would have saved it */
 };
 
 struct code_description {
@@ -35,6 +41,8 @@ struct code_description {
 	/* From MMAP2. The inode is 0 if unknown. */
 	uint32_t device_major, device_minor;
 	uint64_t inode, inode_generation;
+	/* The first process that mapped it, and one that was sampled in it. Either can be 0. */
+	uint32_t pid, sampled_pid;
 	/* For the kernel, a symbol (often _text) and where it was; for a module, where it began. */
 	const char *anchor_symbol;
 	uint64_t anchor_address; /* 0 if hidden */
@@ -59,6 +67,7 @@ struct binding {
 	const char *reason; /* unless verified: what is wrong and how to mend it, naming the path */
 	bool admits_loss;   /* the reason says that a part of the binary can no longer be read */
 	uint64_t shift;	    /* private to binding_address() */
+	bool is_known_by_recording; /* by its inode there, and not by a recorded build-id */
 };
 
 struct claim;
@@ -73,6 +82,16 @@ struct claim *claim_create(struct pool *pool, const struct code_description *cod
  * It makes the binary safe from a rebuild, but reads no symbol table. Any thread.
  */
 const struct binding *claim_resolve(struct claim *claim);
+/* The build-ids of files that would improve a binding. Those of size 0 are not needed. */
+struct lacking_files {
+	struct build_id code, debug;
+};
+
+struct lacking_files binding_lacks(const struct code_description *code,
+				   const struct binding *binding);
+/* Adds the binding's files to the store, but for those of the system's packages unless asked. */
+void claim_store(struct pool *pool, const struct claim *claim, const struct binding *binding,
+		 bool with_system_files);
 /* Fails with `file-changed` if reads of the binary may have come back short since it was bound. */
 struct error *binding_check(const struct binding *binding);
 

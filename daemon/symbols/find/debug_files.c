@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "base/job.h"
-#include "symbols/find/search.h"
+#include "symbols/find/stored.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -134,6 +134,12 @@ static void find_by_build_id(struct search *search)
 	if (search->options->buildid_dir)
 		try_build(search,
 			  search_by_build_id(search, search->options->buildid_dir, id, ".debug"));
+	if (search->process_root)
+		try_build(search, search_by_build_id(search,
+						     pool_printf(search->pool, "%s" DEBUG_FOLDER,
+								 search->process_root),
+						     id, ".debug"));
+	try_build(search, search_in_debuginfod_cache(search, id, "debuginfo"));
 	try_build(search, search_in_cache(search, id, "debug"));
 	try_build(search, search_in_cache(search, id, "elf"));
 	if (recorded[0] == '/') {
@@ -151,15 +157,23 @@ static uint64_t score_alt_file(void *object, const void *id)
 	return build_id_equal(&file->build_id, id) && !file_copy_is_lost(file->copy);
 }
 
-static struct elf_file *find_alt_file(struct search *search, struct elf_file *debug)
+const char *find_alt_link(struct elf_file *debug, struct build_id *id)
 {
 	struct cursor link =
 		elf_section_bytes(debug, elf_section_named(debug, ".gnu_debugaltlink"));
 	const char *name = take_name(&link);
 
+	*id = build_id_from(link.at, name ? cursor_left(&link) : 0);
+	return name;
+}
+
+static struct elf_file *find_alt_file(struct search *search, struct elf_file *debug)
+{
+	struct build_id id;
+	const char *name = find_alt_link(debug, &id);
+
 	if (!name)
 		return NULL;
-	struct build_id id = build_id_from(link.at, cursor_left(&link));
 	char real[PATH_MAX];
 	/* A relative name starts from the debug file itself, not from a link to it. */
 	const char *folder = folder_of(search, realpath(debug->path, real) ? real : debug->path);
@@ -169,6 +183,7 @@ static struct elf_file *find_alt_file(struct search *search, struct elf_file *de
 		pool_printf(search->pool, "%s%s", folder, base_name(name)),
 		search_by_build_id(search, search_rooted(search, DEBUG_FOLDER), &id, ".debug"),
 		name[0] == '/' && search->options->symfs ? name : NULL,
+		search_in_debuginfod_cache(search, &id, "debuginfo"),
 	};
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -177,7 +192,19 @@ static struct elf_file *find_alt_file(struct search *search, struct elf_file *de
 		if (file)
 			return file;
 	}
-	return registry_best(search->pool, REGISTRY_ELF_FILE, score_alt_file, &id);
+	struct elf_file *file = registry_best(search->pool, REGISTRY_ELF_FILE, score_alt_file, &id);
+
+	file = file ? file : stored_debug_file(search, "alt");
+	return file && build_id_equal(&file->build_id, &id) ? file : NULL;
+}
+
+/* The stored code has more than the file at hand if that has been stripped since. */
+static void find_in_store(struct search *search)
+{
+	static const char *const roles[] = {"debug", "symbols", "code"};
+
+	for (size_t i = 0; i < COUNT_OF(roles) && !is_complete(&search->source); i++)
+		consider(&search->source, stored_debug_file(search, roles[i]));
 }
 
 void find_debug_files(struct search *search, struct elf_file *code)
@@ -200,6 +227,7 @@ void find_debug_files(struct search *search, struct elf_file *code)
 	if (!is_complete(source))
 		consider(source, registry_best(search->pool, REGISTRY_ELF_FILE, score_debug_file,
 					       &source->build_id));
+	find_in_store(search);
 	if (source->debug)
 		source->alt = find_alt_file(search, source->debug);
 }

@@ -2,6 +2,8 @@
 #include <link.h>
 #include <sys/auxv.h>
 
+#include "symbols/find/process.h"
+#include "symbols/find/stored.h"
 #include "symbols/find/verify.h"
 
 #define DELETED " (deleted)"
@@ -33,6 +35,7 @@ struct elf_file *find_copy(struct search *search, const char *name_in_cache)
 		search_in_cache(search, id, ""), /* as old versions of perf kept it */
 		search_by_build_id(search, search_rooted(search, "/usr/lib"), id, ""),
 		search_by_build_id(search, search_rooted(search, "/usr/lib/debug"), id, ""),
+		search_in_debuginfod_cache(search, id, "executable"),
 		search->options->symfs ? search_rooted(search, base_name(search->code->path))
 				       : NULL,
 	};
@@ -43,16 +46,20 @@ struct elf_file *find_copy(struct search *search, const char *name_in_cache)
 		if (file)
 			return file;
 	}
-	return registry_best(search->pool, REGISTRY_ELF_FILE, score_build, id);
+	struct elf_file *held = registry_best(search->pool, REGISTRY_ELF_FILE, score_build, id);
+
+	return held ? held : stored_build(search);
 }
 
 static struct elf_file *find_by_build_id(struct search *search, struct elf_file *at_path,
-					 const char *path, const char *problem)
+					 const char *bare, const char *path, const char *problem)
 {
 	const struct build_id *id = &search->code->build_id;
 	bool right = at_path && build_id_equal(&at_path->build_id, id);
 	struct elf_file *copy = right ? NULL : find_copy(search, "elf");
 
+	if (!right && !copy && !search->code->inode)
+		copy = process_find_file(search, bare);
 	if (right || copy)
 		search_accept(search);
 	else if (at_path)
@@ -92,10 +99,17 @@ static struct elf_file *find_by_inode(struct search *search, struct elf_file *at
 		judgement.verification == BINARY_VERIFIED
 			? at_path
 			: registry_best(search->pool, REGISTRY_ELF_FILE, score_inode, search);
+	const char *doubt = NULL;
+	struct elf_file *stored = right ? NULL : stored_file(search, &doubt);
 
-	if (right) {
+	search->is_known_by_recording = true;
+	if (right || (stored && !doubt)) {
 		search_accept(search);
-		return right;
+		return right ? right : stored;
+	}
+	if (stored && judgement.verification != BINARY_UNVERIFIED) {
+		search_conclude(search, BINARY_UNVERIFIED, "%s", doubt);
+		return stored;
 	}
 	if (judgement.verification == BINARY_UNVERIFIED) {
 		search_conclude(search, BINARY_UNVERIFIED,
@@ -130,7 +144,7 @@ static struct elf_file *prefer_held(struct search *search, struct elf_file *foun
 {
 	const struct binding *held = search->held;
 
-	if (!held || (found && search->code->build_id.size))
+	if (!held || (found && !search->is_known_by_recording && !held->is_known_by_recording))
 		return found;
 	struct elf_file *kept = binary_source(held->binary)->code;
 
@@ -138,7 +152,62 @@ static struct elf_file *prefer_held(struct search *search, struct elf_file *foun
 		return found;
 	search->verification = held->verification;
 	search->reason = held->reason;
+	search->is_known_by_recording = held->is_known_by_recording;
 	return kept;
+}
+
+/* The very inode that was mapped, where the path leads to another or to none. */
+static struct elf_file *find_mapped_inode(struct search *search, const char *bare)
+{
+	const char *doubt = NULL;
+	struct elf_file *file = process_find_file(search, bare);
+
+	file = file ? file : stored_file(search, &doubt);
+	if (!file || doubt)
+		return NULL;
+	search->is_known_by_recording = true;
+	search_accept(search);
+	return file;
+}
+
+/*
+ * perf reads build-ids by path when the recording ends. For a process that has left its container
+ * by then, it lists that of the host's file.
+ */
+static enum substitution doubt_build_id(struct search *search, const char *bare,
+					struct elf_file *at_path)
+{
+	if (!search->code->inode || !search->code->build_id.size || !search_is_local(search))
+		return SUBSTITUTION_UNSEEN;
+	struct elf_file *here =
+		search->options->symfs ? search_open_elf(search, bare, NULL) : at_path;
+
+	return here && build_id_equal(&here->build_id, &search->code->build_id)
+		       ? verify_substitution(search, &here->stamp)
+		       : SUBSTITUTION_UNSEEN;
+}
+
+static struct elf_file *find_as_recorded(struct search *search, struct elf_file *at_path,
+					 const char *bare, const char *path, const char *problem)
+{
+	const struct code_description *code = search->code;
+	bool is_elsewhere = code->inode && !(at_path && verify_same_inode(code, &at_path->stamp));
+	struct elf_file *file = is_elsewhere ? find_mapped_inode(search, bare) : NULL;
+
+	if (file)
+		return file;
+	enum substitution substitution = doubt_build_id(search, bare, at_path);
+
+	if (!code->build_id.size || substitution == SUBSTITUTION_CERTAIN)
+		return find_by_inode(search, at_path, path, problem);
+	file = find_by_build_id(search, at_path, bare, path, problem);
+	if (substitution == SUBSTITUTION_POSSIBLE && !search->options->symfs)
+		search_conclude(
+			search, BINARY_UNVERIFIED,
+			"%s has another inode than the file that ran, so its names are wrong "
+			"if that was in a container; record with --buildid-mmap",
+			path);
+	return file;
 }
 
 void find_file(struct search *search)
@@ -156,9 +225,7 @@ void find_file(struct search *search)
 	if (!file && search->options->symfs)
 		file = open_program(search, search_rooted(search, base_name(bare)), &ignored);
 	path = file && search->options->symfs ? vec_last(&search->watched)->path : path;
-	file = search->code->build_id.size ? find_by_build_id(search, file, path, problem)
-					   : find_by_inode(search, file, path, problem);
-	file = prefer_held(search, file);
+	file = prefer_held(search, find_as_recorded(search, file, bare, path, problem));
 	if (file)
 		find_debug_files(search, file);
 }
@@ -179,12 +246,20 @@ void find_vdso(struct search *search)
 {
 	const struct code_description *code = search->code;
 	struct elf_file *file = own_vdso(search);
+	bool is_32_bit = same_text(code->path, VDSO_32_PATH);
 	bool is_ours =
 		code->build_id.size
 			? file && build_id_equal(&file->build_id, &code->build_id)
-			: strcmp(code->path, "[vdso]") == 0 && find_runs_recorded_kernel(search);
+			: is_32_bit == (sizeof(void *) == 4) && find_runs_recorded_kernel(search);
 
 	file = is_ours ? file : find_copy(search, "vdso");
+	if (!file && is_32_bit) {
+		search_conclude(
+			search, BINARY_MISSING,
+			"the vdso of a 32-bit process is not in perf's cache; record with a "
+			"perf that has the helper perf-read-vdso32, and without -N");
+		return;
+	}
 	if (!file) {
 		search_conclude(
 			search, BINARY_MISSING,

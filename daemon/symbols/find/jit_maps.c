@@ -1,35 +1,36 @@
 /* Finds a JIT map. It has no build-id, and only its name ties it to a process. */
-#include <time.h>
-#include <unistd.h>
-
+#include "symbols/find/process.h"
+#include "symbols/find/stored.h"
 #include "symbols/find/verify.h"
 #include "symbols/jit/jit_map.h"
 
 enum {
-	MAX_STAT_SIZE = 4096,
 	EXIT_TIME_NS = 2000 * 1000 * 1000,
-	/* In /proc/PID/stat, between the command and the start time. */
-	FIELDS_BEFORE_START = 19
+	/* A process's start is known only to a clock tick, and file times lag by as much. */
+	START_ERROR_NS = 30 * 1000 * 1000
 };
+
+static uint32_t pid_of_map(const struct search *search)
+{
+	const char *name = base_name(search->code->path);
+
+	return starts_with(name, "perf-") ? (uint32_t)strtoul(name + 5, NULL, 10) : 0;
+}
 
 /* When the process that now has the map's pid began, by the wall clock; 0 if there is none. */
 static int64_t start_of_process(struct search *search)
 {
-	const char *name = base_name(search->code->path);
-	unsigned long pid = starts_with(name, "perf-") ? strtoul(name + 5, NULL, 10) : 0;
-	const char *path = pool_printf(search->pool, "/proc/%lu/stat", pid);
-	struct text line = text_of_file(search->pool, path, MAX_STAT_SIZE);
+	return process_start_ns(search->pool, pid_of_map(search));
+}
 
-	line.at = memrchr(line.at, ')', text_size(line));
-	if (!line.at)
-		return 0;
-	for (int field = 0; field <= FIELDS_BEFORE_START; field++)
-		text_take_word(&line);
+/* If the recorded process is running in a container, where it has its map; else NULL. */
+static const char *map_in_container(struct search *search)
+{
+	int64_t started = search_is_local(search) ? start_of_process(search) : 0;
 
-	int64_t ticks = strtoll(pool_strndup(search->pool, line.at, text_size(line)), NULL, 10);
-
-	return stamp_clock_ns(CLOCK_REALTIME) - stamp_clock_ns(CLOCK_BOOTTIME) +
-	       ticks * (1000000000 / sysconf(_SC_CLK_TCK));
+	return started && verify_timing(search->site, started) != TIMING_AFTER
+		       ? process_private_jit_map(search->pool, pid_of_map(search))
+		       : NULL;
 }
 
 /* A runtime can write its map as it exits, a little after its last sample. */
@@ -104,12 +105,13 @@ static uint64_t score_held(void *object, const void *context)
 	return (uint64_t)list->stamp.taken_ns;
 }
 
-static struct symbol_list *open_map(struct search *search, const char **problem)
+static struct symbol_list *open_map(struct search *search, const char *own_path,
+				    const char **problem)
 {
 	const char *recorded = search->code->path, *symfs = search->options->symfs;
 	const char *places[] = {symfs ? search_rooted(search, recorded) : NULL,
 				symfs ? search_rooted(search, base_name(recorded)) : NULL,
-				recorded};
+				own_path};
 	struct file file;
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -131,23 +133,53 @@ static struct symbol_list *open_map(struct search *search, const char **problem)
 	return NULL;
 }
 
+/* Every start of a container has the same pids, so its /tmp may have the map of an earlier one. */
+static struct judgement judge_in_container(struct search *search, const struct stamp *stamp)
+{
+	if (stamp->identity.mtime_ns < start_of_process(search) - START_ERROR_NS)
+		return (struct judgement){BINARY_STALE,
+					  "was written by an earlier process with the same pid"};
+	return (struct judgement){BINARY_VERIFIED, NULL};
+}
+
+/* A stored map that was doubtful will do only if no other can be used. */
+static bool use_stored(struct search *search, enum verification of_other)
+{
+	const char *doubt;
+	struct symbol_list *list =
+		of_other == BINARY_VERIFIED ? NULL : stored_jit_map(search, &doubt);
+
+	if (!list || (doubt && of_other == BINARY_UNVERIFIED))
+		return false;
+	search->source.list = list;
+	if (doubt)
+		search_conclude(search, BINARY_UNVERIFIED, "%s", doubt);
+	else
+		search_accept(search);
+	return true;
+}
+
 void find_jit_map(struct search *search)
 {
-	const char *problem = NULL;
-	struct symbol_list *list = open_map(search, &problem);
+	const char *problem = NULL, *in_container = map_in_container(search);
+	const char *own_path = in_container ? in_container : search->code->path;
+	struct symbol_list *list = open_map(search, own_path, &problem);
 	struct judgement judgement = {BINARY_MISSING, NULL};
 
 	if (search->held) {
 		follow_held(search, list);
 		return;
 	}
-	if (list && strcmp(vec_last(&search->watched)->path, search->code->path) != 0)
+	if (list && strcmp(vec_last(&search->watched)->path, own_path) != 0)
 		judgement = (struct judgement){BINARY_UNVERIFIED, "comes from --symfs"};
 	else if (list)
-		judgement = judge(search, &list->stamp);
+		judgement = in_container ? judge_in_container(search, &list->stamp)
+					 : judge(search, &list->stamp);
+	if (use_stored(search, judgement.verification))
+		return;
 	if (list && judgement.verification <= BINARY_UNVERIFIED) {
 		search->source.list = list;
-	} else if (search_is_local(search)) {
+	} else if (search_is_local(search) && !in_container) {
 		search->source.list =
 			registry_best(search->pool, REGISTRY_SYMBOL_LIST, score_held, search);
 		judgement.verification =

@@ -3,11 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/guard.h"
+#include "symbols/elf/unpack.h"
 
 enum {
-	MAX_REASON = 16384
+	MAX_REASON = 16384,
+	MAX_PACKED_MODULE_SIZE = 64 << 20
 };
 
 const char *search_rooted(struct search *search, const char *path)
@@ -50,6 +53,30 @@ const char *search_in_cache(struct search *search, const struct build_id *id, co
 				  name[0] ? pool_printf(search->pool, "/%s", name) : "");
 }
 
+/* The order is that of libdebuginfod. */
+static const char *debuginfod_folder(struct pool *pool)
+{
+	const char *chosen = getenv("DEBUGINFOD_CACHE_PATH"), *cache = getenv("XDG_CACHE_HOME");
+	const char *home = getenv("HOME") ? getenv("HOME") : "";
+	const char *old = pool_printf(pool, "%s/.debuginfod_client_cache", home);
+
+	if (chosen && *chosen)
+		return chosen;
+	if (access(old, F_OK) == 0)
+		return old;
+	return cache && *cache ? pool_printf(pool, "%s/debuginfod_client", cache)
+			       : pool_printf(pool, "%s/.cache/debuginfod_client", home);
+}
+
+const char *search_in_debuginfod_cache(struct search *search, const struct build_id *id,
+				       const char *name)
+{
+	if (!id->size)
+		return NULL;
+	return pool_printf(search->pool, "%s/%s/%s", debuginfod_folder(search->pool),
+			   build_id_format(id).text, name);
+}
+
 static struct watched_path look_at(const char *path)
 {
 	struct watched_path now = {.path = path};
@@ -70,14 +97,20 @@ bool watched_path_is_unchanged(const struct watched_path *watched)
 	       now.changed_ns == watched->changed_ns;
 }
 
+void search_watch(struct search *search, const char *path)
+{
+	if (path)
+		vec_push(search->watch_pool, &search->watched,
+			 look_at(pool_strdup(search->watch_pool, path)));
+}
+
 bool search_open(struct search *search, const char *path, struct file *out, const char **problem)
 {
 	char message[MAX_REASON];
 
 	if (!path)
 		return false;
-	vec_push(search->watch_pool, &search->watched,
-		 look_at(pool_strdup(search->watch_pool, path)));
+	search_watch(search, path);
 	if (!vec_last(&search->watched)->identity.inode && !problem)
 		return false;
 	struct error *error = file_open(search->pool, path, out);
@@ -93,6 +126,17 @@ bool search_open(struct search *search, const char *path, struct file *out, cons
 	return false;
 }
 
+static struct elf_file *unpack_module(struct search *search, const char *path)
+{
+	SCRATCH_POOL(scratch, search->pool);
+	struct text packed = text_of_file(scratch, path, MAX_PACKED_MODULE_SIZE);
+	struct buffer bytes = {.pool = scratch};
+
+	if (!unpack_file((const uint8_t *)packed.at, text_size(packed), &bytes))
+		return NULL;
+	return elf_file_from_bytes(search->pool, bytes.items, bytes.count, path);
+}
+
 struct elf_file *search_open_elf(struct search *search, const char *path, const char **problem)
 {
 	struct file file;
@@ -101,6 +145,8 @@ struct elf_file *search_open_elf(struct search *search, const char *path, const 
 		return NULL;
 	struct elf_file *elf = elf_file_open(search->pool, &file, path);
 
+	if (!elf && search->code->kind == CODE_MODULE)
+		elf = unpack_module(search, path);
 	if (!elf && problem)
 		*problem = pool_printf(search->pool, "%s is not an ELF file, or is damaged", path);
 	return elf;

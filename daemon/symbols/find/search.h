@@ -23,17 +23,22 @@ struct search {
 	/* The claim's binding from an earlier search, if that has a binary; else NULL. */
 	const struct binding *held;
 	watch_list watched;
+	const char *process_root; /* /proc/PID/root, if the code was found through that process */
 	/* The result. It starts as missing. */
 	struct binary_source source;
 	enum verification verification;
 	const char *reason;
 	uint64_t shift;
+	bool is_known_by_recording;
 };
 
 /* A recorded path, under --symfs if there is one. */
 const char *search_rooted(struct search *search, const char *path);
 /* A file of an entry in perf's build-id cache; with "", the entry. NULL if there can be none. */
 const char *search_in_cache(struct search *search, const struct build_id *id, const char *name);
+/* "debuginfo" or "executable" in debuginfod's cache. NULL if there can be none. */
+const char *search_in_debuginfod_cache(struct search *search, const struct build_id *id,
+				       const char *name);
 /* <folder>/.build-id/xx/rest<suffix>, or NULL without an id. */
 const char *search_by_build_id(struct search *search, const char *folder, const struct build_id *id,
 			       const char *suffix);
@@ -47,6 +52,8 @@ struct elf_file *search_open_elf(struct search *search, const char *path, const 
 /* The file only if it has this build-id. */
 struct elf_file *search_open_build(struct search *search, const char *path,
 				   const struct build_id *id);
+/* Notes a path, which can be NULL, without opening it. */
+void search_watch(struct search *search, const char *path);
 bool watched_path_is_unchanged(const struct watched_path *watched);
 
 void search_accept(struct search *search);
@@ -65,5 +72,7 @@ void find_jit_map(struct search *search);
 struct elf_file *find_copy(struct search *search, const char *name_in_cache);
 /* Makes `code` the source, with the best symbols and debug information that there are for it. */
 void find_debug_files(struct search *search, struct elf_file *code);
+/* The name of the dwz file that a debug file needs, and its build-id; NULL if it needs none. */
+const char *find_alt_link(struct elf_file *debug, struct build_id *id);
 /* Whether the running kernel is the build that was recorded. */
 bool find_runs_recorded_kernel(struct search *search);

@@ -4,6 +4,11 @@
 
 #include "symbols/find/sample_clock.h"
 
+enum {
+	/* From the last sample until perf has written the file. */
+	MAX_FINISHING_SECONDS = 60
+};
+
 static enum timing timing_by_clock(struct clock_reading clock, uint64_t sample_time,
 				   int64_t time_ns)
 {
@@ -76,6 +81,43 @@ bool verify_same_inode(const struct code_description *code, const struct stamp *
 	return same_device(code, stamp) || major(stamp->identity.device) == 0;
 }
 
+/* perf links a file into its cache as it finishes, which changes the ctime. */
+static bool was_in_place(const struct recording_site *site, const struct stamp *stamp)
+{
+	int64_t made = stamp->created_ns ? stamp->created_ns : stamp->identity.mtime_ns;
+
+	return verify_timing(site, stamp->changed_ns) != TIMING_AFTER ||
+	       (stamp->links > 1 && stamp->changed_ns <= site->modified_ns &&
+		verify_timing(site, made) != TIMING_AFTER);
+}
+
+/* Only then is it sure that the recording was not copied here along with its binaries. */
+static bool was_written_here(const struct recording_site *site)
+{
+	struct clock_reading clock = sample_clock_estimate();
+	int64_t finishing = MAX_FINISHING_SECONDS * (int64_t)NS_PER_SECOND;
+
+	return site->last_sample_time && site->modified_ns > finishing &&
+	       timing_by_clock(clock, site->last_sample_time, site->modified_ns) != TIMING_BEFORE &&
+	       timing_by_clock(clock, site->last_sample_time, site->modified_ns - finishing) ==
+		       TIMING_BEFORE;
+}
+
+enum substitution verify_substitution(const struct search *search, const struct stamp *stamp)
+{
+	const struct code_description *code = search->code;
+	/* overlayfs and btrfs make up a device for stat, and overlayfs also the inode's upper bits.
+	 */
+	bool is_made_up = major(stamp->identity.device) == 0 && !same_device(code, stamp);
+	bool is_same_number = (uint32_t)code->inode == (uint32_t)stamp->identity.inode;
+
+	if (!code->inode || !search_is_local(search) || verify_same_inode(code, stamp) ||
+	    (is_same_number && !same_device(code, stamp)) || !was_in_place(search->site, stamp))
+		return SUBSTITUTION_UNSEEN;
+	return !is_made_up && was_written_here(search->site) ? SUBSTITUTION_CERTAIN
+							     : SUBSTITUTION_POSSIBLE;
+}
+
 static struct judgement judge_times(const struct search *search, const struct stamp *stamp,
 				    bool same_inode)
 {
@@ -111,6 +153,10 @@ struct judgement verify_stamp(const struct search *search, const struct stamp *s
 		return (struct judgement){BINARY_UNVERIFIED, "comes from --symfs"};
 	if (!search_is_local(search) && !(same_inode && generations_known(code, stamp)))
 		return (struct judgement){BINARY_UNVERIFIED, "was recorded on another machine"};
+	if (verify_substitution(search, stamp) == SUBSTITUTION_CERTAIN)
+		return (struct judgement){
+			BINARY_STALE,
+			"is not the file that ran at that path, perhaps in a container"};
 	if (code->inode && !same_inode &&
 	    (same_device(code, stamp) || code->inode == stamp->identity.inode))
 		return (struct judgement){BINARY_STALE, "was replaced after it ran"};

@@ -24,3 +24,15 @@ struct judgement {
 struct judgement verify_stamp(const struct search *search, const struct stamp *stamp);
 /* Whether the stamp is of the very inode that was mapped. */
 bool verify_same_inode(const struct code_description *code, const struct stamp *stamp);
+
+enum substitution {
+	SUBSTITUTION_UNSEEN,
+	SUBSTITUTION_POSSIBLE,
+	SUBSTITUTION_CERTAIN
+};
+
+/*
+ * Whether the process ran another file than the one that was then at its path on this machine, as
+ * in a container. The stamp is of the latter. Does not allocate.
+ */
+enum substitution verify_substitution(const struct search *search, const struct stamp *stamp);

@@ -116,11 +116,8 @@ def test_a_load_by_watch_keeps_the_sources(subscriber, tmp_path):
 def test_a_hung_mount_stops_only_those_who_need_it(cold_perfq, workshop, tmp_path, hangs_at):
     marker, link, data = tmp_path / "waiting", tmp_path / "link", tmp_path / "hung" / "perf.data"
     data.parent.mkdir()
-    cold_perfq.env.update(
-        LD_PRELOAD=str(workshop.compile("hung_mount.c", flags=["-shared", "-fPIC"])),
-        HUNG_MOUNT=str(marker),
-        ASAN_OPTIONS=cold_perfq.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0")
-    cold_perfq.start()
+    cold_perfq.start(preload=workshop.compile("hung_mount.c", flags=["-shared", "-fPIC"]),
+                     env={"HUNG_MOUNT": str(marker)})
     stuck, other = cold_perfq.connect(), cold_perfq.connect()
     if hangs_at == "subscribing":
         number = stuck.send("watch", files=[data])

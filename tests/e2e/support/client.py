@@ -59,11 +59,18 @@ class Perfq:
             shutil.rmtree(self.folder, ignore_errors=True)
             assert not reports, "\n".join(reports)
 
-    def start(self, *options, **popen_options):
-        """Starts `perfqd` with these options, and waits until it listens."""
+    def start(self, *options, preload=None, env=None, **popen_options):
+        """Starts `perfqd` with these options, and waits until it listens.
+
+        `preload` is a library for LD_PRELOAD, and `env` adds variables.
+        """
+        env = {**self.env, **(env or {})}
+        if preload:
+            env["LD_PRELOAD"] = str(preload)
+            env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
         with self.log.open("ab") as log:
             self.daemon = subprocess.Popen(
-                [paths.DAEMON, "--socket", self.socket, *map(str, options)], env=self.env,
+                [paths.DAEMON, "--socket", self.socket, *map(str, options)], env=env,
                 cwd=self.home, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **popen_options)
         wait_until(lambda: self.daemon.poll() is not None or self.listening(), "the daemon")
         assert self.daemon.poll() is None, self.log.read_text()

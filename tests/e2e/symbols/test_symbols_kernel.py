@@ -26,9 +26,10 @@ def named(perfq, data, *options):
     return {row["symbol"] for row in result["rows"]}, warning_codes(result)
 
 
-def kernel_recording(path, addresses, build_id=KERNEL_ID, module=None, module_id=None):
+def kernel_recording(path, addresses, build_id=KERNEL_ID, module=None, module_id=None,
+                     start=MOVED):
     recording = Recording()
-    recording.kernel.map_range("[kernel.kallsyms]_text", MOVED, 1 << 24, MOVED, mmap2=False,
+    recording.kernel.map_range("[kernel.kallsyms]_text", start, 1 << 24, start, mmap2=False,
                                build_id=build_id)
     recording.build_ids["[kernel.kallsyms]"] = recording.build_ids.pop("[kernel.kallsyms]_text")
     if module:
@@ -103,15 +104,72 @@ def test_vmlinux_is_shifted_and_checked(perfq, workshop, tmp_path):
     assert named(perfq, wrong, "--vmlinux", vmlinux) == ({None}, {"stale-binary"})
 
 
+def cache_entry(perfq, build_id):
+    entry = perfq.home / ".debug/.build-id" / build_id.hex()[:2] / build_id.hex()[2:]
+    entry.mkdir(parents=True)
+    return entry
+
+
+class Module:
+    def __init__(self, workshop, path):
+        self.path = workshop.compile("workload.c", flags=["-r", "-nostdlib", "-Wl,--build-id"],
+                                     output=path)
+        listing = run(need("readelf"), "-W", "--notes", "--syms", path).split("\n")
+        self.starts = {words[-1]: MODULE + int(words[1], 16) for words in map(str.split, listing)
+                       if "FUNC" in words and "UND" not in words}
+        (self.id,) = [bytes.fromhex(line.split()[-1]) for line in listing if "Build ID" in line]
+
+    def record(self, suffix=""):
+        return kernel_recording(self.path.with_name("perf.data"), [self.starts["medium"]],
+                                module=f"{self.path}{suffix}", module_id=self.id)
+
+
+@pytest.fixture
+def module(workshop, tmp_path):
+    return Module(workshop, tmp_path / "disk.ko")
+
+
+@pytest.mark.parametrize("place", ["path", "cache"])
 @pytest.mark.parametrize("packer, suffix", [(None, ""), ("xz", ".xz"), ("gzip", ".gz")])
-def test_a_module_is_named_from_its_file(perfq, workshop, tmp_path, packer, suffix):
-    module = workshop.compile("workload.c", flags=["-r", "-nostdlib", "-Wl,--build-id"],
-                              output=tmp_path / "disk.ko")
-    listing = run(need("readelf"), "-W", "--notes", "--syms", module).split("\n")
-    (start,) = [int(line.split()[1], 16) for line in listing if line.endswith(" medium")]
-    (build_id,) = [bytes.fromhex(line.split()[-1]) for line in listing if "Build ID" in line]
+def test_a_module_is_named_from_its_file(perfq, module, packer, suffix, place):
     if packer:
-        run(need(packer), module)
-    data = kernel_recording(tmp_path / "perf.data", [MODULE + start], module=f"{module}{suffix}",
-                            module_id=build_id)
-    assert named(perfq, data) == ({"medium"}, set())
+        run(need(packer), module.path)
+    if place == "cache":
+        os.rename(f"{module.path}{suffix}", cache_entry(perfq, module.id) / "elf")
+    assert named(perfq, module.record(suffix)) == ({"medium"}, set())
+
+
+def test_a_saved_kallsyms_does_not_name_a_rebuilt_module(perfq, module):
+    saved = cache_entry(perfq, KERNEL_ID) / "kallsyms"
+    saved.write_text(f"{MOVED:x} T _text\n{MODULE:x} t earlier\t[disk]\n"
+                     f"{MODULE + 0x8000:x} t last\t[disk]\n")
+    data = module.record()
+    assert named(perfq, data) == named(perfq, data, "--kallsyms", saved) == ({"medium"}, set())
+    module.path.unlink()
+    perfq.stop()
+    assert named(perfq, data) == ({"earlier"}, {"unverified-binary"})
+
+
+def test_without_kaslr_an_equal_address_proves_nothing(perfq, tmp_path):
+    data = kernel_recording(tmp_path / "perf.data", [TEXT + 0x110], start=TEXT)
+    (tmp_path / "saved").write_text(f"{TEXT:x} T _text\n{TEXT + 0x100:x} T schedule\n")
+    assert named(perfq, data, "--kallsyms", "saved") == ({"schedule"}, {"unverified-binary"})
+    (cache_entry(perfq, KERNEL_ID) / "kallsyms").write_text((tmp_path / "saved").read_text())
+    assert named(perfq, data, "--kallsyms", "saved") == ({"schedule"}, set())
+
+
+def test_the_kallsyms_that_kcore_saves_is_read(perfq, tmp_path):
+    (tmp_path / "perf.data/kcore_dir").mkdir(parents=True)
+    kernel_recording(tmp_path / "perf.data/data", [MOVED + 0x110, MODULE + 8], module="[fast_disk]")
+    (tmp_path / "perf.data/kcore_dir/kallsyms").write_text(KALLSYMS)
+    assert named(perfq, "perf.data") == ({"schedule", "disk_read"}, set())
+
+
+@pytest.mark.parametrize("start, status",
+                         [(0x7ffc_0000_0000, "verified"), (0xf7f0_0000, "missing")])
+def test_a_32_bit_process_does_not_get_the_64_bit_vdso(perfq, tmp_path, start, status):
+    recording = Recording(hostname=os.uname().nodename, os_release=os.uname().release)
+    app = recording.process(100, "app")
+    app.sample(app.map_range("[vdso]", start).start + 0x900)
+    (vdso,) = perfq.json("info", recording.write(tmp_path / "perf.data"))["binaries"]
+    assert (vdso["dso"], vdso["status"]) == ("[vdso]", status)
