@@ -61,8 +61,7 @@ def test_a_cross_build_still_gets_a_man_page(tmp_path):
 @pytest.fixture
 def checkout(tmp_path):
     """A clone of a repository that has the working tree's files, ready to configure."""
-    settings = (paths.BUILD / "Makefile").read_text().splitlines()
-    if any(line.startswith("PERFQ_CFLAGS =") and "-fsanitize" in line for line in settings):
+    if paths.is_sanitized():
         pytest.skip("installation is tested in the build without sanitizers")
     if not (paths.SOURCE / ".git").exists():
         pytest.skip("needs a git checkout")

@@ -6,7 +6,13 @@ SOURCE = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("PERFQ_BUILD") or SOURCE / "build").resolve()
 SHARED = Path(os.environ.get("PERFQ_SHARED") or SOURCE.parent / "shared").resolve()
 PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perfq" / "peers"
+EDITORS = PEERS.parent / "editors"
 PROGRAMS = SOURCE / "tests" / "programs"
 SCHEMAS = SOURCE / "proto" / "schema"
 CLIENT = BUILD / "perfq"
 DAEMON = BUILD / "perfqd"
+
+
+def is_sanitized():
+    settings = (BUILD / "Makefile").read_text().splitlines()
+    return any(line.startswith("PERFQ_CFLAGS =") and "-fsanitize" in line for line in settings)

@@ -1,0 +1,6 @@
+import typescript from "typescript-eslint";
+
+export default typescript.config(typescript.configs.recommendedTypeChecked, {
+  languageOptions: { parserOptions: { projectService: true } },
+  rules: { eqeqeq: "error", "max-len": ["error", 100] },
+});
