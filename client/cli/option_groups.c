@@ -139,6 +139,8 @@ static const struct option_spec selection[] = {
 	 .help = "no samples with such a function on their stack"},
 	{"context", "context", OPTION_TEXT, "'A;B'",
 	 .help = "only under these nearest callers, outermost first; ^ anchors them at the root"},
+	{"work", "work", OPTION_NUMBER, "N",
+	 .help = "a run did N units of work, such as requests; show the cost of one"},
 	{0},
 };
 const struct option_group selection_options = {"Samples", selection, .per_side = true};
@@ -158,6 +160,8 @@ static const struct option_spec filters[] = {
 	{"symbols", "symbols", OPTION_NAMES, "NAME,...", .help = "only these functions"},
 	{"percentage", "percentage", OPTION_CHOICE, "absolute|relative",
 	 .help = "shares of the whole, or of what passes the filters"},
+	{"per-second", "per_second", OPTION_FLAG,
+	 .help = "show the cost of one second of elapsed time"},
 	{"inline", "inline", OPTION_FLAG, .help = "give every inlined function its own entry"},
 	{"max-stack", "max_stack", OPTION_COUNT, "N",
 	 .help = "use only the innermost N frames of each stack"},

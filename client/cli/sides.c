@@ -35,6 +35,17 @@ static void add_sides_of_runs(struct invocation *invocation)
 	}
 }
 
+/* An amount of work does not tell two parts of one file apart, as a filter does. */
+static bool has_side_filter(const struct invocation *invocation)
+{
+	for (size_t side = 0; side < 2; side++)
+		for (const cJSON *member = invocation->side_params[side]->child; member;
+		     member = member->next)
+			if (!same_text(member->string, "work"))
+				return true;
+	return false;
+}
+
 void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 {
 	bool sides_differ = invocation->side_params[0]->child || invocation->side_params[1]->child;
@@ -49,7 +60,7 @@ void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 		add_sides_of_runs(invocation);
 		return;
 	}
-	if (count == 1 && sides_differ)
+	if (count == 1 && has_side_filter(invocation))
 		add_file(add_side(invocation), invocation->operands[0].text);
 	else if (count < 2 && compares)
 		add_file(add_side(invocation), DEFAULT_OLD_FILE);

@@ -3,11 +3,13 @@
 
 #include "client/cli/option_groups.h"
 #include "client/commands/query.h"
+#include "client/commands/verdict.h"
 
 extern const struct option_group diff_options;
 
-#define DIFF_GROUPS \
-	OPTION_GROUPS(&diff_options, QUERY_OPTIONS, &row_options, &page_options, &format_options)
+#define DIFF_GROUPS                                                                             \
+	OPTION_GROUPS(&diff_options, &gate_options, QUERY_OPTIONS, &row_options, &page_options, \
+		      &format_options)
 #define ALL_DIFF_LETTERS                                                                          \
 	OPTION_LETTERS(DIFF_LETTERS, FORMAT_LETTERS, {'s', "sort"}, {'c', "compute"},             \
 		       {'b', "baseline-only"}, {'p', "period"}, {'F', "formula"}, {'o', "order"}, \

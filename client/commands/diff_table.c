@@ -12,7 +12,8 @@ struct diff {
 	const char *compute;	    /* as the parameter */
 	const char *period, *share; /* the members that are compared */
 	struct scale scale;
-	bool marks_noise; /* it is judged on the change of cost, which needs one unit */
+	bool shows_judged; /* the machine's speed makes much of some significant change */
+	bool marks_noise;  /* it is judged on the change of cost, which needs one unit */
 };
 
 /* A later side's cell, and what it is compared with. */
@@ -75,11 +76,17 @@ static void put_interval(struct table *table, const struct diff *diff, const str
 	const cJSON *low = json_item(pair->new, "interval", 0),
 		    *high = json_item(pair->new, "interval", 1);
 	bool known = low && high;
-	bool shown = known && same_text(json_text(diff->result, "noise", ""), "runs");
+	bool shown = json_has(pair->new, "margin") &&
+		     same_text(json_text(diff->result, "noise", ""), "runs");
+	bool is_corrected = diff->shows_judged && json_flag(pair->new, "significant");
 	double from = known ? low->valuedouble : 0, to = known ? high->valuedouble : 0;
 
+	put_later(table, diff, pair, COLUMN("Judged", NULL, COLUMN_IF_USED),
+		  is_corrected ? figure_change(diff->scale, json_number(pair->new, "judged_change"))
+			       : NULL);
+	table_style(table, change_style(pair->new));
 	put_later(table, diff, pair, COLUMN("+/-", NULL, COLUMN_IF_USED | COLUMN_OPTIONAL),
-		  shown ? figure_scaled(diff->scale, (to - from) / 2) : NULL);
+		  shown ? figure_scaled(diff->scale, json_number(pair->new, "margin")) : NULL);
 	table_figure(table, later_column(diff, pair->side, COLUMN(NULL, "change_low", 0)),
 		     known ? "" : NULL, from);
 	table_figure(table, later_column(diff, pair->side, COLUMN(NULL, "change_high", 0)),
@@ -94,13 +101,14 @@ static void put_change(struct table *table, const struct diff *diff, const struc
 	double self_change = json_number(new, "period") - json_number(pair->old, "period");
 
 	put_later(table, diff, pair, COLUMN("Change", "change", 0),
-		  figure_change(diff->scale, json_number(new, "change")));
+		  json_has(new, "change") ? figure_change(diff->scale, json_number(new, "change"))
+					  : NULL);
 	table_style(table, change_style(new));
 	put_later(table, diff, pair, COLUMN("", NULL, 0), pair->fate ? pair->fate : growth);
 	table_style(table, change_style(new));
 	put_later(table, diff, pair, COLUMN(NULL, "ratio", 0), growth);
 	put_interval(table, diff, pair);
-	if (!same_text(diff->period, "period"))
+	if (!same_text(diff->period, "period") && diff->marks_noise)
 		table_figure(table,
 			     later_column(diff, pair->side,
 					  COLUMN("Self", "self_change", COLUMN_OPTIONAL)),
@@ -164,7 +172,9 @@ static void put_comparison(struct table *table, const struct diff *diff, const c
 	else
 		put_computed(table, diff, &pair);
 	table_text(table, COLUMN("", NULL, COLUMN_IF_USED | COLUMN_FIGURE),
-		   diff->marks_noise && cJSON_IsFalse(significant) ? mark : NULL);
+		   json_flag(pair.new, "moved")			     ? "moved"
+		   : diff->marks_noise && cJSON_IsFalse(significant) ? mark
+								     : NULL);
 	table_figure(table, later_column(diff, side, COLUMN(NULL, "significant", 0)),
 		     cJSON_IsBool(significant) ? "" : NULL, cJSON_IsTrue(significant));
 	table_text(table, later_column(diff, side, COLUMN(NULL, "status", 0)), pair.fate);
@@ -185,6 +195,18 @@ static void add_row(struct table *table, const cJSON *row, const void *context)
 	row_put_keys(table, row, diff->result);
 }
 
+static bool has_corrected_row(const cJSON *result)
+{
+	const cJSON *rows = json_get(result, "rows"), *row;
+
+	cJSON_ArrayForEach (row, rows)
+		for (const cJSON *cell = json_item(row, "sides", 1); cell; cell = cell->next)
+			if (json_flag(cell, "significant") &&
+			    change_was_corrected(change_judged(cell), json_number(cell, "change")))
+				return true;
+	return false;
+}
+
 void diff_print_table(const struct answer *answer)
 {
 	bool children = json_flag(answer->params, "children");
@@ -199,6 +221,11 @@ void diff_print_table(const struct answer *answer)
 		.marks_noise = !units_differ(answer->result),
 	};
 
+	diff.shows_judged = has_corrected_row(diff.result);
 	diff.scale = rows_scale(diff.result, "rows", diff.period);
 	table_print(table_of_list(answer->view, json_get(diff.result, "rows"), add_row, &diff));
+	view_gap(answer->view);
+	if (diff.shows_judged && has_own_columns(&diff))
+		view_note(answer->view, STYLE_DIM,
+			  "Judged is the change at equal speed of the machine.");
 }

@@ -3,8 +3,8 @@
 #include "client/render/names.h"
 #include "client/rpc/rpc.h"
 
-/* Heading, footer and prompt. */
-#define LINES_AROUND_TABLE 10
+/* Verdict, heading, footer and prompt. */
+#define LINES_AROUND_TABLE 13
 #define FEWEST_ROWS 10
 
 unsigned rows_on_screen(void)

@@ -35,7 +35,7 @@ struct scale scale_for(const char *unit, double largest)
 
 	largest = magnitude(largest);
 	if (largest < (is_time ? 1e4 : 1e7))
-		return (struct scale){1, 0, *suffix};
+		return (struct scale){1, largest < 100 && largest != (int)largest ? 3 : 0, *suffix};
 	for (; suffix[1] && largest / divisor >= 1e4; suffix++)
 		divisor *= 1000;
 	return (struct scale){divisor, largest / divisor < 100 ? 2 : 1, *suffix};

@@ -4,6 +4,7 @@
 #include "client/cli/files.h"
 #include "client/cli/sides.h"
 
+#define NOTABLE_CORRECTION 0.15
 #define UNKNOWN "[unknown]"
 
 const char *keys_function(const cJSON *keys)
@@ -137,9 +138,12 @@ bool row_is_noise(const cJSON *row)
 {
 	size_t count = json_count(row, "sides");
 
-	for (size_t i = 1; i < count; i++)
-		if (!cJSON_IsFalse(json_get(json_item(row, "sides", i), "significant")))
+	for (size_t i = 1; i < count; i++) {
+		const cJSON *cell = json_item(row, "sides", i);
+
+		if (!cJSON_IsFalse(json_get(cell, "significant")) || !json_has(cell, "change"))
 			return false;
+	}
 	return count > 1;
 }
 
@@ -212,11 +216,22 @@ void row_put_keys(struct table *table, const cJSON *row, const cJSON *result)
 	table_locate(table, json_text(row, "file", NULL), json_number(row, "line"));
 }
 
+double change_judged(const cJSON *cell)
+{
+	return json_number(cell, json_has(cell, "judged_change") ? "judged_change" : "change");
+}
+
+bool change_was_corrected(double judged, double measured)
+{
+	return measured / judged < 1 - NOTABLE_CORRECTION ||
+	       measured / judged > 1 + NOTABLE_CORRECTION;
+}
+
 unsigned change_style(const cJSON *cell)
 {
-	double change = json_number(cell, "change");
+	double change = change_judged(cell);
 
-	if (change == 0 || cJSON_IsFalse(json_get(cell, "significant")))
+	if (change == 0 || json_flag(cell, "moved") || cJSON_IsFalse(json_get(cell, "significant")))
 		return STYLE_PLAIN;
 	return change > 0 ? STYLE_WORSE : STYLE_BETTER;
 }

@@ -22,6 +22,10 @@ bool row_is_noise(const cJSON *row);
 /* Puts the columns of a result's `sort` keys, the function last, and locates the row. */
 void row_put_keys(struct table *table, const cJSON *row, const cJSON *result);
 
+/* A cell's change as the judge sees it, or as measured if it was not judged. */
+double change_judged(const cJSON *cell);
+/* Whether a judged change is so far from the measured one that people must be told of both. */
+bool change_was_corrected(double judged, double measured);
 /* The colour of a cell's or a side's change; plain within noise. */
 unsigned change_style(const cJSON *cell);
 /* The scale that suits this member of the cells of all rows in a result's `list`. */
@@ -29,6 +33,8 @@ struct scale rows_scale(const cJSON *result, const char *list, const char *membe
 /* For quickfix, makes the `sort` parameter give lines. */
 void rows_ask_for_lines(struct invocation *invocation);
 
+/* " a unit of work" or " a second" if a side's periods are those; otherwise "". */
+const char *side_per(const cJSON *side);
 /* The heading of an answer: the event, and each side's recordings, total and change. */
 void totals_print(const struct answer *answer);
 /* The footer of a comparison: what the noise estimate rests on, and the unpaired shares. */

@@ -8,6 +8,20 @@ static const char *event_of(const cJSON *result, size_t side)
 	return json_text(json_item(result, "sides", side), "event", "");
 }
 
+const char *side_per(const cJSON *side)
+{
+	const char *per = json_text(side, "per", NULL);
+
+	return !per ? "" : same_text(per, "second") ? " a second" : " a unit of work";
+}
+
+static const char *total_title(const cJSON *side, bool several_runs)
+{
+	if (json_has(side, "per"))
+		return same_text(json_text(side, "per", ""), "second") ? "Per second" : "Per unit";
+	return several_runs ? "Mean run" : "Total";
+}
+
 static void print_one_total(const struct answer *answer, struct scale scale)
 {
 	const cJSON *side = json_item(answer->result, "sides", 0);
@@ -16,7 +30,8 @@ static void print_one_total(const struct answer *answer, struct scale scale)
 	view_heading(answer->view, "%s in %s: %s%s, %s%s", event_of(answer->result, 0),
 		     side_shown(json_item(answer->params, "sides", 0)),
 		     figure_scaled(scale, json_number(side, "period")),
-		     json_count(side, "files") > 1 ? " a run" : "",
+		     json_count(side, "files") > 1 && !json_has(side, "per") ? " a run"
+									     : side_per(side),
 		     figure_plural(json_number(side, "samples"), "sample"),
 		     lost > 0 ? text_format(", %s lost", figure_count(lost)) : "");
 }
@@ -26,12 +41,13 @@ static void put_total(struct table *table, const struct answer *answer, size_t i
 	const cJSON *result = answer->result, *side = json_item(result, "sides", index), *other;
 	const cJSON *sides = json_get(result, "sides");
 	bool events_differ = false, several_runs = false;
-	double largest = 0, lost = json_number(side, "lost");
+	double largest = 0, longest = 0, lost = json_number(side, "lost");
 
 	cJSON_ArrayForEach (other, sides) {
 		events_differ |= !same_text(json_text(other, "event", ""), event_of(result, 0));
 		several_runs |= json_count(other, "files") > 1;
 		largest = GREATER(largest, json_number(other, "period"));
+		longest = GREATER(longest, json_number(other, "elapsed"));
 	}
 	bool comparable = !units_differ(result);
 	struct scale scale = scale_for(json_text(side, "unit", ""),
@@ -49,7 +65,12 @@ static void put_total(struct table *table, const struct answer *answer, size_t i
 		     figure_count(json_number(side, "samples")), 0);
 	table_figure(table, COLUMN("Lost", NULL, COLUMN_IF_USED),
 		     lost > 0 ? figure_count(lost) : NULL, 0);
-	table_figure(table, COLUMN(several_runs ? "Mean run" : "Total", NULL, 0),
+	table_figure(table, COLUMN("Elapsed", NULL, COLUMN_IF_USED),
+		     longest > 0
+			     ? figure_scaled(scale_for("ns", longest), json_number(side, "elapsed"))
+			     : NULL,
+		     0);
+	table_figure(table, COLUMN(total_title(side, several_runs), NULL, 0),
 		     figure_scaled(scale, json_number(side, "period")), 0);
 	table_figure(table, COLUMN("Change", NULL, COLUMN_IF_USED),
 		     has_change ? figure_change(scale, json_number(side, "change")) : NULL, 0);
@@ -93,14 +114,17 @@ void totals_print_noise(const struct answer *answer)
 
 	cJSON_ArrayForEach (side, sides)
 		builder_join(&runs, " against ", figure_count((double)json_count(side, "files")));
-	if (same_text(basis, "runs"))
+	if (units_differ(answer->result))
+		view_note(answer->view, STYLE_DIM,
+			  "Time stands against a count, so only shares compare.");
+	else if (same_text(basis, "runs"))
 		view_note(answer->view, STYLE_DIM,
 			  NOISE_MARK " is within noise, judged by the spread between runs (%s).",
 			  builder_text(&runs));
 	else if (same_text(basis, "sampling"))
 		view_note(answer->view, STYLE_DIM,
-			  NOISE_MARK " is within noise, judged by sampling error only. Runs vary "
-				     "more: see --vs.");
+			  NOISE_MARK " is within noise, judged from one run a side. More runs "
+				     "see more: use --vs.");
 }
 
 void totals_print_unpaired(const struct answer *answer)

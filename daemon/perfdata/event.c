@@ -11,6 +11,8 @@ enum {
 	TYPE_BREAKPOINT
 };
 enum {
+	HARDWARE_INSTRUCTIONS = 1,
+	HARDWARE_BRANCHES = 4,
 	SOFTWARE_CPU_CLOCK = 0,
 	SOFTWARE_TASK_CLOCK = 1,
 	SOFTWARE_CONTEXT_SWITCHES = 3,
@@ -163,6 +165,22 @@ bool event_is_clock(const struct event *event)
 bool event_is_dummy(const struct event *event)
 {
 	return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY;
+}
+
+bool event_follows_speed(const struct event *event)
+{
+	uint32_t generic = (uint32_t)event->config;
+
+	if (event->type == TYPE_HARDWARE)
+		return generic != HARDWARE_INSTRUCTIONS && generic != HARDWARE_BRANCHES;
+	return event_is_clock(event) || event->type > TYPE_TRACEPOINT;
+}
+
+uint32_t event_pmu(const struct event *event)
+{
+	bool is_generic = event->type == TYPE_HARDWARE || event->type == TYPE_CACHE;
+
+	return is_generic ? (uint32_t)(event->config >> 32) : 0;
 }
 
 bool event_counts_the_same(const struct event *a, const struct event *b)

@@ -60,6 +60,10 @@ bool event_samples_switches(const struct event *event);
 bool event_is_clock(const struct event *event);
 /* The event that carries only mappings, and counts nothing. */
 bool event_is_dummy(const struct event *event);
+/* Whether a slower machine gives more of it, as of time and cycles, but not of instructions. */
+bool event_follows_speed(const struct event *event);
+/* On a hybrid CPU, the number of the kind of core that counts a generic event; otherwise 0. */
+uint32_t event_pmu(const struct event *event);
 /* Whether the two count the same thing, whatever their modifiers and periods. */
 bool event_counts_the_same(const struct event *a, const struct event *b);
 enum stack_method event_stack_method(const struct event *event);

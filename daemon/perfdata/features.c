@@ -74,6 +74,7 @@ static void read_command(struct header *header, struct cursor section)
 		const char *word = read_string(header->pool, &section);
 
 		buffer_printf(&command, "%s%s", command.count ? " " : "", word ? word : "");
+		vec_push(header->pool, &header->command_words, word ? word : "");
 	}
 	header->command = buffer_text(&command);
 }
@@ -95,6 +96,13 @@ void features_read(struct header *header, uint64_t feature, struct cursor sectio
 		break;
 	case FEATURE_ARCH:
 		header->arch = read_string(header->pool, &section);
+		break;
+	case FEATURE_CPU_COUNT:
+		cursor_u32(&section); /* those that the machine could have */
+		header->cpu_count = cursor_u32(&section);
+		break;
+	case FEATURE_CPU_MODEL:
+		header->cpu_model = read_string(header->pool, &section);
 		break;
 	case FEATURE_COMMAND:
 		read_command(header, section);

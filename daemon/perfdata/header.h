@@ -37,7 +37,9 @@ struct header {
 	bool timed; /* every record has a time, and they apply in its order, not the file's */
 
 	/* From the features, and NULL or 0 without them. */
-	const char *hostname, *os_release, *perf_version, *arch, *command;
+	const char *hostname, *os_release, *perf_version, *arch, *cpu_model, *command;
+	VEC(const char *) command_words;
+	uint32_t cpu_count; /* online */
 	int64_t started_ns;
 	VEC(struct listed_binary) binaries;
 	bool is_stat, is_folder_header, is_compressed;

@@ -34,14 +34,30 @@ struct error *computation_parse(const char *text, struct computation *out)
 			 text);
 }
 
-static double period_of(const struct query *query, uint32_t side, const struct weight *weights)
+bool compare_has_one_unit(const struct query *query, uint32_t side)
+{
+	return event_is_clock(query->sides[side].runs->event) == event_is_clock(query->runs->event);
+}
+
+bool compare_all_have_one_unit(const struct query *query)
+{
+	for (uint32_t side = 1; side < query->side_count; side++)
+		if (!compare_has_one_unit(query, side))
+			return false;
+	return true;
+}
+
+double compare_cost(const struct query *query, uint32_t side, const struct weight *weights)
 {
 	return query_mean_period(query, side, query_sum(query, side, weights));
 }
 
 double compare_change(const struct query *query, uint32_t side, const struct weight *weights)
 {
-	return period_of(query, side, weights) - period_of(query, 0, weights);
+	if (!compare_has_one_unit(query, side))
+		return compare_delta(query, side, weights) / 100 *
+		       query_mean_period(query, 0, query_total(query, 0));
+	return compare_cost(query, side, weights) - compare_cost(query, 0, weights);
 }
 
 double compare_delta(const struct query *query, uint32_t side, const struct weight *weights)
@@ -52,16 +68,18 @@ double compare_delta(const struct query *query, uint32_t side, const struct weig
 
 double compare_ratio(const struct query *query, uint32_t side, const struct weight *weights)
 {
-	double old = period_of(query, 0, weights);
+	double old = compare_cost(query, 0, weights);
 
-	return old > 0 ? period_of(query, side, weights) / old : NAN;
+	return old > 0 && compare_has_one_unit(query, side)
+		       ? compare_cost(query, side, weights) / old
+		       : NAN;
 }
 
 double compare_wdiff(const struct query *query, uint32_t side, const struct weight *weights,
 		     const struct computation *computation)
 {
-	return period_of(query, side, weights) * computation->new_weight -
-	       period_of(query, 0, weights) * computation->old_weight;
+	return compare_cost(query, side, weights) * computation->new_weight -
+	       compare_cost(query, 0, weights) * computation->old_weight;
 }
 
 double compare_rank(const struct query *query, uint32_t side, const struct weight *weights,

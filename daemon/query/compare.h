@@ -19,10 +19,20 @@ struct computation {
 /* perf's -c. */
 struct error *computation_parse(const char *text, struct computation *out);
 
-/* All of `side` against the first side. */
+/* False where time stands against a count, so that only shares compare. */
+bool compare_has_one_unit(const struct query *query, uint32_t side);
+bool compare_all_have_one_unit(const struct query *query);
+
+/* The period of a side's mean run, or of a unit of its work. */
+double compare_cost(const struct query *query, uint32_t side, const struct weight *weights);
+
+/*
+ * All of `side` against the first side. Without one unit, this is the change of share in the first
+ * side's unit, which is good for ranking alone.
+ */
 double compare_change(const struct query *query, uint32_t side, const struct weight *weights);
 double compare_delta(const struct query *query, uint32_t side, const struct weight *weights);
-/* NAN if the old period is 0. */
+/* NAN if the old period is 0, or of another unit. */
 double compare_ratio(const struct query *query, uint32_t side, const struct weight *weights);
 double compare_wdiff(const struct query *query, uint32_t side, const struct weight *weights,
 		     const struct computation *computation);

@@ -2,6 +2,23 @@
 #include "base/buffer.h"
 #include "base/job.h"
 #include "query/stages.h"
+#include "query/twin_events.h"
+
+/* An event of a recording, or twins joined. */
+struct event_choice {
+	const struct event *event;
+	id_vec twins;	 /* empty unless they are joined */
+	uint32_t id;	 /* of the event, or of the first twin */
+	uint32_t joined; /* for a lone twin, the choice that joins it; otherwise NO_ID */
+	bool has_samples;
+};
+
+typedef VEC(struct event_choice) choice_vec;
+
+struct chooser {
+	struct query *query;
+	choice_vec *choices; /* by run */
+};
 
 static const struct event *events_of(const struct run *run)
 {
@@ -16,6 +33,36 @@ static uint32_t event_count(const struct run *run)
 static bool has_samples(const struct run *run, uint32_t event)
 {
 	return run->profile->index->events[event].count > 0;
+}
+
+static choice_vec list_choices(struct pool *pool, const struct run *run)
+{
+	choice_vec choices = {0};
+	uint32_t *joined = pool_ids(pool, event_count(run));
+
+	for (uint32_t id = 0; id < event_count(run); id++) {
+		const struct event *event = &events_of(run)[id];
+		struct event_choice all = {.id = id, .joined = NO_ID};
+
+		if (joined[id] == NO_ID)
+			all.twins = twins_of(pool, &run->profile->header, event);
+		vec_each (twin, &all.twins) {
+			joined[*twin] = (uint32_t)choices.count;
+			all.has_samples |= has_samples(run, *twin);
+		}
+		if (all.twins.count) {
+			all.event = twins_joined_event(pool, event);
+			vec_push(pool, &choices, all);
+		}
+		vec_push(pool, &choices,
+			 (struct event_choice){event, {0}, id, joined[id], has_samples(run, id)});
+	}
+	return choices;
+}
+
+static const choice_vec *choices_of(const struct chooser *chooser, const struct run *run)
+{
+	return &chooser->choices[run - chooser->query->runs];
 }
 
 static const char *list_events(struct pool *pool, const struct run *run)
@@ -59,56 +106,60 @@ static bool names_without_modifiers(const char *wanted, const char *name)
 	       strchr(":/,", slash[1 + length]);
 }
 
-static struct error *find_event(struct pool *pool, struct run *run, const char *wanted)
+static bool has_number(const char *wanted, const struct event_choice *choice)
 {
-	const struct event *events = events_of(run), *exact = NULL, *loose = NULL;
-	size_t loose_count = 0;
 	char *end;
 
-	if (wanted[0] == '#' && wanted[1]) {
-		unsigned long number = strtoul(wanted + 1, &end, 10);
+	return wanted[0] == '#' && wanted[1] && !choice->twins.count &&
+	       strtoul(wanted + 1, &end, 10) == choice->id && !*end;
+}
 
-		if (!*end && number < event_count(run))
-			exact = &events[number];
-	}
-	for (uint32_t event = 0; event < event_count(run); event++) {
-		bool sampled = has_samples(run, event);
+static struct error *find_event(const struct chooser *chooser, const struct run *run,
+				const char *wanted, const struct event_choice **out)
+{
+	const choice_vec *choices = choices_of(chooser, run);
+	const struct event_choice *exact = NULL, *loose = NULL;
+	size_t loose_count = 0;
 
-		if (same_text(events[event].name, wanted) &&
-		    (!exact || (sampled && !has_samples(run, (uint32_t)(exact - events)))))
-			exact = &events[event];
-		if (names_without_modifiers(wanted, events[event].name) && (sampled || !loose)) {
-			loose = &events[event];
-			loose_count += sampled;
+	vec_each (choice, choices) {
+		if (has_number(wanted, choice) ||
+		    (same_text(choice->event->name, wanted) &&
+		     (!exact || (choice->has_samples && !exact->has_samples))))
+			exact = choice;
+		if (choice->joined != NO_ID &&
+		    names_without_modifiers(wanted, choices->items[choice->joined].event->name))
+			continue;
+		if (names_without_modifiers(wanted, choice->event->name) &&
+		    (choice->has_samples || !loose)) {
+			loose = choice;
+			loose_count += choice->has_samples;
 		}
 	}
+	*out = exact ? exact : loose;
 	if (!exact && (!loose || loose_count > 1))
 		return error_new(ERROR_UNKNOWN_EVENT, "%s has %s event `%s`; its events are %s",
 				 run->path, loose ? "more than one" : "no", wanted,
-				 list_events(pool, run));
-	run->event = exact ? exact : loose;
+				 list_events(chooser->query->pool, run));
 	return NULL;
 }
 
 /* The best of the run's events that count the same: by name, then by what they leave out. */
-static const struct event *counterpart(const struct run *run, const struct run *model_run,
-				       const struct event *model)
+static const struct event_choice *counterpart(const struct chooser *chooser, const struct run *run,
+					      const struct event_choice *model)
 {
-	const struct event *best = NULL;
+	const struct event_choice *best = NULL;
 	unsigned best_score = 0;
 
 	job_poll();
+	vec_each (choice, choices_of(chooser, run)) {
+		const struct event *event = choice->event;
+		unsigned score = 1U + (choice->id == model->id) + 2U * choice->has_samples +
+				 4U * (event->exclude_user == model->event->exclude_user &&
+				       event->exclude_kernel == model->event->exclude_kernel) +
+				 8U * same_text(event->name, model->event->name);
 
-	for (uint32_t id = 0; id < event_count(run); id++) {
-		const struct event *event = &events_of(run)[id];
-		unsigned score = 1U + (id == model - events_of(model_run)) +
-				 2U * has_samples(run, id) +
-				 4U * (event->exclude_user == model->exclude_user &&
-				       event->exclude_kernel == model->exclude_kernel) +
-				 8U * same_text(event->name, model->name);
-
-		if (event_counts_the_same(event, model) && score > best_score) {
-			best = event;
+		if (event_counts_the_same(event, model->event) && score > best_score) {
+			best = choice;
 			best_score = score;
 		}
 	}
@@ -116,13 +167,15 @@ static const struct event *counterpart(const struct run *run, const struct run *
 }
 
 /* The first run that has no counterpart for an event of the first run, or NULL. */
-static const struct run *run_without(const struct query *query, const struct event *event)
+static const struct run *run_without(const struct chooser *chooser,
+				     const struct event_choice *model)
 {
+	const struct query *query = chooser->query;
+
 	for (uint32_t i = 1; i < query->run_count; i++) {
 		const struct run *run = &query->runs[i];
 
-		if (!query->sides[run->side].selection->event &&
-		    !counterpart(run, query->runs, event))
+		if (!query->sides[run->side].selection->event && !counterpart(chooser, run, model))
 			return run;
 	}
 	return NULL;
@@ -147,34 +200,37 @@ static struct error *no_common_event(const struct query *query, const struct run
 			 list_events(query->pool, query->runs));
 }
 
-static struct error *choose_first_common(struct query *query)
+static struct error *choose_first_common(const struct chooser *chooser,
+					 const struct event_choice **out)
 {
-	struct run *first = query->runs;
+	struct query *query = chooser->query;
+	const struct run *first = query->runs;
 	const struct run *lacking = first;
 	bool all_follow = true;
 
 	for (uint32_t side = 1; side < query->side_count; side++)
 		all_follow &= !query->sides[side].selection->event;
-	for (uint32_t id = 0; id < event_count(first); id++) {
-		const struct event *event = &events_of(first)[id];
-
-		if (!has_samples(first, id))
+	vec_each (choice, chooser->choices) {
+		if (!choice->has_samples ||
+		    (choice->joined != NO_ID &&
+		     !run_without(chooser, &chooser->choices->items[choice->joined])))
 			continue;
-		const struct run *without = run_without(query, event);
+		const struct run *without = run_without(chooser, choice);
 
 		if (without) {
 			lacking = without;
 			warnings_add(query->warnings, "events-differ",
 				     "%s has no event like %s of %s, so that one is left out",
-				     without->path, event->name, first->path);
-		} else if (!first->event) {
-			first->event = event;
+				     without->path, choice->event->name, first->path);
+		} else if (!*out) {
+			*out = choice;
 		} else if (all_follow) {
 			vec_push(query->pool, &query->other_events,
-				 selector_of(query->pool, first, id));
+				 choice->twins.count ? choice->event->name
+						     : selector_of(query->pool, first, choice->id));
 		}
 	}
-	return first->event ? NULL : no_common_event(query, lacking);
+	return *out ? NULL : no_common_event(query, lacking);
 }
 
 static void warn_of_difference(const struct query *query, const struct run *run)
@@ -192,23 +248,30 @@ static void warn_of_difference(const struct query *query, const struct run *run)
 
 struct error *stage_choose_events(struct query *query)
 {
-	struct run *first = query->runs;
+	struct chooser chooser = {query, pool_new_array(query->pool, choice_vec, query->run_count)};
 	const char *first_wanted = query->sides[0].selection->event;
+	const struct event_choice *model = NULL;
 
-	for (uint32_t i = 0; i < query->run_count; i++)
+	for (uint32_t i = 0; i < query->run_count; i++) {
 		TRY(require_samples(&query->runs[i]));
-	TRY(first_wanted ? find_event(query->pool, first, first_wanted)
-			 : choose_first_common(query));
-	for (uint32_t i = 1; i < query->run_count; i++) {
-		struct run *run = &query->runs[i];
+		chooser.choices[i] = list_choices(query->pool, &query->runs[i]);
+	}
+	TRY(first_wanted ? find_event(&chooser, query->runs, first_wanted, &model)
+			 : choose_first_common(&chooser, &model));
+	assert(model);
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
 		const char *wanted = query->sides[run->side].selection->event;
+		const struct event_choice *choice = NULL;
 
 		if (!wanted || same_text(wanted, first_wanted))
-			run->event = counterpart(run, first, first->event);
-		if (!run->event && !wanted)
+			choice = run == query->runs ? model : counterpart(&chooser, run, model);
+		if (!choice && !wanted)
 			return no_common_event(query, run);
-		if (!run->event)
-			TRY(find_event(query->pool, run, wanted));
+		if (!choice)
+			TRY(find_event(&chooser, run, wanted, &choice));
+		assert(choice);
+		run->event = choice->event;
+		run->twins = choice->twins;
 		warn_of_difference(query, run);
 	}
 	return NULL;

@@ -1,9 +1,11 @@
 #include "query/query.h"
 
+#include "base/job.h"
 #include "base/parallel.h"
 #include "profile/deep.h"
 #include "query/match/match.h"
 #include "query/stages.h"
+#include "query/twin_events.h"
 
 static void lay_out_runs(struct query *query)
 {
@@ -20,8 +22,8 @@ static void lay_out_runs(struct query *query)
 	for (uint32_t side = 0; side < query->side_count; side++) {
 		const struct side_request *wanted = &request->sides.items[side];
 
-		query->sides[side] =
-			(struct side){&wanted->selection, run, (uint32_t)wanted->paths.count, NULL};
+		query->sides[side] = (struct side){&wanted->selection, run,
+						   .run_count = (uint32_t)wanted->paths.count};
 		for (size_t i = 0; i < wanted->paths.count; i++)
 			*run++ = (struct run){.side = side,
 					      .path = wanted->paths.items[i],
@@ -81,15 +83,37 @@ static struct error *choose_index(void *context, size_t i)
 	const struct query *query = context;
 	struct run *run = &query->runs[i];
 	struct index *index = run->profile->index;
-	bool is_flat = !query->names_all_frames && !query->sides[run->side].selection->time;
 
 	if (needs_second_pass(query, run))
 		TRY(deep_index_get(query->pool, run->profile, run->claims, &index));
 	run->index = index;
 	run->stacks = &index->stacks;
-	run->event_id = (uint32_t)(run->event - run->profile->header.events.items);
-	run->samples = &(is_flat ? index->flat_events : index->events)[run->event_id];
 	return NULL;
+}
+
+static bool selects_samples(const struct query *query, const struct run *run)
+{
+	return query->sides[run->side].selection->time || query->request->needs & NEED_BRANCHES;
+}
+
+static void choose_samples(const struct query *query, struct run *run)
+{
+	const struct index *index = run->index;
+	bool is_flat = !query->names_all_frames && !query->sides[run->side].selection->time;
+
+	if (run->twins.count) {
+		run->flat_samples =
+			twins_joined_samples(query->pool, &run->twins, index->flat_events, false);
+		run->samples =
+			is_flat ? run->flat_samples
+				: twins_joined_samples(query->pool, &run->twins, index->events,
+						       selects_samples(query, run));
+		return;
+	}
+	size_t event = (size_t)(run->event - run->profile->header.events.items);
+
+	run->flat_samples = &index->flat_events[event];
+	run->samples = is_flat ? run->flat_samples : &index->events[event];
 }
 
 static struct error *choose_indexes(struct query *query)
@@ -113,7 +137,10 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	TRY(stage_choose_events(query));
 	TRY(check_stacks(query));
 	TRY(choose_indexes(query));
+	for (uint32_t i = 0; i < query->run_count; i++)
+		choose_samples(query, &query->runs[i]);
 	TRY(stage_select_samples(query));
+	TRY(stage_measure_work(query));
 	stage_bind(query);
 	match_binaries(query);
 	stage_filter_tasks(query);
@@ -121,6 +148,7 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	TRY(match_functions_and_lines(query));
 	stage_level_inlining(query);
 	stage_make_steps(query);
+	stage_fit_noise(query);
 	TRY(stage_filter_stacks(query));
 	stage_settle_totals(query);
 	stage_add_caveats(query);
@@ -130,7 +158,7 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 
 double query_mean_period(const struct query *query, uint32_t side, struct weight sum)
 {
-	return (double)sum.period / query->sides[side].run_count;
+	return (double)sum.period / query->sides[side].work;
 }
 
 struct weight query_sum(const struct query *query, uint32_t side, const struct weight *by_run)
@@ -166,6 +194,28 @@ double query_share(const struct query *query, uint32_t side, struct weight sum)
 	uint64_t total = query_total(query, side).period;
 
 	return total ? 100.0 * (double)sum.period / (double)total : 0;
+}
+
+const struct weight *query_function_weights(struct pool *pool, const struct query *query)
+{
+	size_t runs = query->run_count;
+	struct weight *weights =
+		pool_new_array(pool, struct weight, query->pairs.functions.count * runs);
+
+	for (size_t column = 0; column < runs; column++) {
+		const struct run *run = &query->runs[column];
+
+		for (size_t i = 0; i < run->samples->groups.count; i++) {
+			uint32_t leaf = run->samples->groups.items[i].leaf;
+
+			job_poll_at(i);
+			if (run->weights[i].samples)
+				weight_add(&weights[run_steps(run, leaf).last->function * runs +
+						    column],
+					   run->weights[i]);
+		}
+	}
+	return weights;
 }
 
 struct weight *run_stack_weights(struct pool *pool, const struct run *run)

@@ -11,16 +11,7 @@
 #include "query/match/pairs.h"
 #include "query/request.h"
 #include "query/time_filter.h"
-
-struct weight {
-	uint64_t samples, period;
-};
-
-static inline void weight_add(struct weight *sum, struct weight more)
-{
-	sum->samples += more.samples;
-	sum->period += more.period;
-}
+#include "query/weight.h"
 
 /* One level of a frame's inline chain. */
 struct step {
@@ -52,9 +43,11 @@ struct run {
 	struct claims *claims;
 	const struct index *index;
 	const struct event *event;
-	uint32_t event_id;
+	id_vec twins; /* the events that `event` joins, if it is none of the recording's own */
 	const struct event_samples *samples; /* the flat ones, if the query needs no more */
+	const struct event_samples *flat_samples;
 	struct run_dso *dsos;
+	double work; /* what its costs are divided by: 1, its units of work, or its seconds */
 
 	/* By group, after every filter but `dsos` and `symbols`. */
 	struct weight *weights;
@@ -72,12 +65,15 @@ struct run {
 };
 
 struct context;
+struct noise;
 
 struct side {
 	const struct selection *selection;
 	struct run *runs;
 	uint32_t run_count;
 	const struct context *context; /* NULL if it has none */
+	double work;		       /* of all its runs */
+	const struct noise *noise;     /* against the first side, which has none */
 };
 
 struct query {
@@ -107,7 +103,7 @@ struct error *query_check_binaries(const struct query *query);
 /* Whether the request names functions, which it may then mean where they are inlined. */
 bool query_seeks_inlined_functions(const struct query *query);
 
-/* A side's figure from the sum over its runs: the period is the mean of a run. */
+/* A side's figure from the sum over its runs: the mean of a run, or of a unit of work. */
 double query_mean_period(const struct query *query, uint32_t side, struct weight sum);
 /* A side's sum, from one weight for each run of the query. */
 struct weight query_sum(const struct query *query, uint32_t side, const struct weight *by_run);
@@ -117,6 +113,21 @@ struct weight query_total(const struct query *query, uint32_t side);
 const struct weight *query_totals(const struct query *query);
 /* A percentage of the side's total. */
 double query_share(const struct query *query, uint32_t side, struct weight sum);
+
+/*
+ * For formats of whole numbers, in which the cost of one unit of work could round to nothing: a
+ * side's period for as much work as the first side's mean run did.
+ */
+uint64_t query_whole_period(const struct query *query, uint32_t side, uint64_t sum);
+/* The mean of run_elapsed() over a side's runs. */
+double query_elapsed(const struct query *query, uint32_t side);
+/* For each function, its own weight in each run. */
+const struct weight *query_function_weights(struct pool *pool, const struct query *query);
+
+/* From a recording's first sign of life to its last. */
+struct time_range run_span(const struct run *run);
+/* The nanoseconds of that span which pass the time filter. */
+double run_elapsed(const struct run *run);
 
 /* The weight of the samples whose stack ends at each node of run->stacks. */
 struct weight *run_stack_weights(struct pool *pool, const struct run *run);

@@ -14,6 +14,7 @@ struct selection {
 	const char *cpu, *time;
 	const char *focus, *ignore, *context;
 	struct symbol_options symbols;
+	double work; /* that a run did; 0 if it is not known */
 };
 
 static inline bool selection_filters_stacks(const struct selection *selection)
@@ -50,4 +51,6 @@ struct query_request {
 	uint32_t max_stack; /* 0: no limit */
 	const char *before, *after, *cwd;
 	text_vec source_map;
+	bool per_second;
+	uint32_t looks;
 };

@@ -7,6 +7,8 @@
 struct error *stage_choose_events(struct query *query);
 /* select.c: each run's weights and total, by time and cpu. */
 struct error *stage_select_samples(struct query *query);
+/* work.c: what the costs of each run are divided by. */
+struct error *stage_measure_work(struct query *query);
 /* naming.c: each dso's binding. The binaries are paired next. */
 void stage_bind(struct query *query);
 /* select.c: threads, once it is known which programs were renamed. */
@@ -16,6 +18,8 @@ void stage_name(struct query *query);
 /* steps.c: which inlined functions are entries of their own, and then each frame's steps. */
 void stage_level_inlining(struct query *query);
 void stage_make_steps(struct query *query);
+/* judge/judge.c: the noise of each later side. The speed of a run is that of all its stacks. */
+void stage_fit_noise(struct query *query);
 /* stack_filter.c: max_stack, focus, ignore and context. */
 struct error *stage_filter_stacks(struct query *query);
 /* select.c: name filters, and totals that follow the filters. */

@@ -24,7 +24,7 @@ static uint64_t *count_by_frame(struct pool *pool, const struct run *run, bool w
 	uint64_t *by_frame = pool_new_array(pool, uint64_t, run->index->frames.count);
 
 	if (!with_callers) {
-		vec_each (group, &run->index->flat_events[run->event_id].groups)
+		vec_each (group, &run->flat_samples->groups)
 			by_frame[group->leaf] += group->samples;
 		return by_frame;
 	}

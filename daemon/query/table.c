@@ -13,6 +13,7 @@ struct builder {
 	id_vec function_of_name;
 	uint32_t *code_of_function;
 	struct idmap row_ids;
+	id_vec function_of_code, code_of_row;
 	id_vec last_row;   /* by code: most tables have one row for each */
 	id_vec last_group; /* by row: the group that was last credited, so that recursion counts
 			      once */
@@ -56,8 +57,12 @@ static uint32_t intern_code(struct builder *builder, const struct step *step)
 
 	uint32_t id = interner_add(&builder->codes, &code, sizeof(code));
 
-	while (id >= builder->last_row.count)
+	if (id == builder->last_row.count) {
 		vec_push(builder->scratch, &builder->last_row, NO_ID);
+		vec_push(builder->scratch, &builder->function_of_code, step->function);
+	} else if (builder->function_of_code.items[id] != step->function) {
+		builder->function_of_code.items[id] = NO_ID;
+	}
 	return id;
 }
 
@@ -111,6 +116,7 @@ static void add_row(struct builder *builder, uint32_t task, uint32_t code)
 		 (struct row){interner_get(&builder->tasks, task),
 			      interner_get(&builder->codes, code)});
 	vec_push(builder->scratch, &builder->last_group, NO_ID);
+	vec_push(builder->scratch, &builder->code_of_row, code);
 	for (uint32_t run = 0; run < builder->query->run_count; run++) {
 		vec_push(pool, &table->self, (struct weight){0});
 		if (table->children)
@@ -218,6 +224,8 @@ struct table *table_build(struct query *query, unsigned keys, bool children)
 	*table = (struct table){query, keys, children, .comms = interner_in(query->pool)};
 	for (uint32_t run = 0; run < query->run_count; run++)
 		add_run(&builder, &query->runs[run]);
+	vec_each (code, &builder.code_of_row)
+		vec_push(query->pool, &table->functions, builder.function_of_code.items[*code]);
 	return table;
 }
 

@@ -38,6 +38,7 @@ struct table {
 	/* For each row, one for each run. */
 	VEC(struct weight) self, inclusive;
 	struct interner comms;
+	id_vec functions; /* by row: see table_row_function() */
 };
 
 struct table *table_build(struct query *query, unsigned keys, bool children);
@@ -52,6 +53,12 @@ static inline const struct weight *table_ranked_weights(const struct table *tabl
 static inline const struct weight *table_self_weights(const struct table *table, size_t row)
 {
 	return table->self.items + row * table->query->run_count;
+}
+
+/* The function that all of a row's cost is in; NO_ID if there are several. */
+static inline uint32_t table_row_function(const struct table *table, size_t row)
+{
+	return table->functions.items[row];
 }
 
 /* Why the sides of a row pair. */

@@ -15,6 +15,8 @@ import peers
 import recordings
 import scaling_rows
 import table
+import verdict_rows
+import verdict_runs
 import warm_rows
 from places import CACHE, Failure, say
 
@@ -42,7 +44,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     **{f"scale-{what}": partial(scaling_rows.ten_times, what) for what in scaling_rows.GROWTH},
     "threads": scaling_rows.any_threads,
     "moved-share": matching_rows.moved_share,
-    "false-alarms": matching_rows.false_alarms,
+    **{f"verdict-{name.lower()}": partial(verdict_rows.verdict, name)
+       for name in verdict_runs.PROGRAMS},
 }
 
 

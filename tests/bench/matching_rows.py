@@ -1,15 +1,10 @@
 """Rows about the quality of a diff, not its speed."""
-import random
 from collections.abc import Iterator
-from pathlib import Path
 
 import ours
 import recordings
-from places import Failure
 from table import Row
 
-RUNS_A_SIDE = 5
-DRAWS_A_REPEAT = 100
 BUILDS = {
     "native": "SQLite `-O1` against `-O2`",
     "levels": "SQLite `-O2` against `-O3`",
@@ -34,26 +29,3 @@ def moved_share(_: int) -> Iterator[Row]:
     with ours.new_daemon() as daemon:
         yield Row("Share that appears to move, two runs of SQLite `-O2`",
                   ours=f"{_moved_share(daemon, twice, 'auto'):.1f}%")
-
-
-def _flags_a_row(daemon: ours.Daemon, runs: list[Path]) -> bool:
-    result = daemon.ask("diff", *runs[:RUNS_A_SIDE], "--vs", *runs[RUNS_A_SIDE:])
-    if result["noise"] != "runs" or not result["rows"]:
-        raise Failure("the diff did not judge any row by the spread between runs")
-    return any(row["sides"][1]["significant"] for row in result["rows"])
-
-
-def false_alarms(repeats: int) -> Iterator[Row]:
-    """The comparisons share runs. Only those in order of time feel a machine that drifts."""
-    runs, size, chance = recordings.unchanged_runs(), 2 * RUNS_A_SIDE, random.Random(1)
-    choices = {
-        "drawn at random": [chance.sample(runs, size) for _ in range(repeats * DRAWS_A_REPEAT)],
-        "in the order recorded": [runs[at:at + size] for at in range(len(runs) - size + 1)],
-    }
-    with ours.new_daemon() as daemon:
-        for how, comparisons in choices.items():
-            alarms = sum(_flags_a_row(daemon, comparison) for comparison in comparisons)
-            rate = alarms / len(comparisons)
-            yield Row(f"False alarms, five against five of {len(runs)} unchanged runs, {how}",
-                      ours=f"{alarms} of {len(comparisons)}", ratio=f"{rate:.1%}",
-                      target="at most 5%", met=rate <= 0.05)

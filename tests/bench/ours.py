@@ -38,6 +38,9 @@ class Daemon:
     def ask(self, *args: str | Path) -> Json:
         return json.loads(output([PERFQ, *args, "--json"], env=self.env))
 
+    def call(self, method: str, params: Json) -> Json:
+        return json.loads(output([PERFQ, "call", method, json.dumps(params)], env=self.env))
+
     def memory(self) -> Memory:
         lines = Path(f"/proc/{self.ask('status')['pid']}/status").read_text().splitlines()
         fields = dict(line.split(":", 1) for line in lines)

@@ -16,7 +16,6 @@ from places import CACHE, ISOLATED, ROOT, WORKLOADS, Command, Failure, output, s
 NEW, OLD = "new", "old"
 LEVELS = {OLD: "O1", NEW: "O2"}
 TYPESCRIPT = {OLD: "5.8", NEW: "5.9"}
-UNCHANGED_RUNS = 60
 
 
 class Pair(NamedTuple):
@@ -116,15 +115,3 @@ def pair(name: str) -> Pair:
     restore_jit_maps(folder)
     used[name] = files
     return files
-
-
-def unchanged_runs() -> list[Path]:
-    """Short runs of one binary that does the same work each time."""
-    folder = CACHE / "unchanged"
-    folder.mkdir(parents=True, exist_ok=True)
-    runs = [folder / f"{number:02}.data" for number in range(UNCHANGED_RUNS)]
-    if missing := [path for path in runs if not path.exists()]:
-        say(f"recording {len(missing)} runs in {folder}")
-    for path in missing:
-        record(path, 10_000, ["-g"], sql_command(NEW, 0))
-    return runs

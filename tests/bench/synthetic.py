@@ -1,4 +1,4 @@
-"""Writes large recordings of an exact shape, in a real binary's code, for the scaling rows."""
+"""Writes recordings of an exact shape, for the rows on scaling and on the verdict."""
 import os
 import random
 import struct
@@ -77,6 +77,20 @@ def _header(data_size: int) -> bytes:
                             SAMPLE_ID_ALL).ljust(ATTR_SIZE + 16, b"\0")
     return struct.pack("<8s6Q48x", b"PERFILE2", HEADER_SIZE, len(cpu_clock), HEADER_SIZE,
                        len(cpu_clock), HEADER_SIZE + len(cpu_clock), data_size) + cpu_clock
+
+
+def flat(path: Path, counts: dict[str, int]) -> Path:
+    """That many samples in a binary of each name."""
+    pid, time, records = 1000, 10**9, []
+    for number, (name, count) in enumerate(counts.items(), 1):
+        place = struct.pack("<iiQQQ24xII", pid, pid, number << 20, 1 << 12, 0, 5, 2)
+        records.append(_record(MMAP2, USER, place + _text(f"/absent/{name}".encode())
+                               + struct.pack("<iiQ", pid, pid, 0)))
+        records.append(count * _record(SAMPLE, USER, struct.pack("<QiiQQQ", number << 20, pid, pid,
+                                                                 time, PERIOD, 0)))
+    data = b"".join(records)
+    path.write_bytes(_header(len(data)) + data)
+    return path
 
 
 def recording(shape: Shape) -> Path:

@@ -119,9 +119,22 @@ static void put_change(struct table *table, const struct costs *costs, const cJS
 		shown = text_format("%s %s", shown, significant ? " " : NOISE_MARK);
 	else if (!significant)
 		shown = text_format("%s " NOISE_MARK, shown);
-	put_member(table, COLUMN(title, member, 0), cell, member, shown);
+	put_member(table, COLUMN(title, member, 0), cell, member,
+		   json_has(cell, member) ? shown : NULL);
 	table_style(table, !significant ? STYLE_DIM : change > 0 ? STYLE_WORSE : STYLE_BETTER);
 	table_figure(table, COLUMN(NULL, key, 0), "", significant);
+}
+
+static void put_shares(struct table *table, const cJSON *row)
+{
+	const cJSON *new = json_item(row, "sides", 1);
+
+	for (size_t side = 0; side < 2; side++)
+		put_member(table, COLUMN(side_title(side, 2), NULL, 0),
+			   json_item(row, "sides", side), "share",
+			   figure_share(json_number(json_item(row, "sides", side), "share")));
+	put_member(table, COLUMN("Share", NULL, 0), new, "delta",
+		   text_format("%s pt", figure_points(json_number(new, "delta"))));
 }
 
 static void put_two_sides(struct table *table, const struct costs *costs, const cJSON *row)
@@ -154,7 +167,9 @@ static void put_two_sides(struct table *table, const struct costs *costs, const 
 void costs_begin_row(struct table *table, const struct costs *costs, const cJSON *row)
 {
 	table_row(table, STYLE_PLAIN);
-	if (costs->side_count > 1)
+	if (costs->side_count > 1 && units_differ(costs->result) && !view_is_data(table->view))
+		put_shares(table, row);
+	else if (costs->side_count > 1)
 		put_two_sides(table, costs, row);
 	else
 		put_one_side(table, costs, row);
@@ -173,6 +188,10 @@ static const char *total_shown(const cJSON *result, const char *prefix)
 		return text_format("%s (%s)",
 				   figure_share(json_number(old, text_format("%sshare", prefix))),
 				   figure_scaled(scale, before));
+	if (units_differ(result))
+		return text_format("%s -> %s",
+				   figure_share(json_number(old, text_format("%sshare", prefix))),
+				   figure_share(json_number(new, text_format("%sshare", prefix))));
 	return text_format("%s -> %s (%s%s)", figure_scaled(scale, before),
 			   figure_scaled(scale, after), figure_change(scale, after - before),
 			   json_flag(new, text_format("%ssignificant", prefix)) ? ""

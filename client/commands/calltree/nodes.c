@@ -44,7 +44,8 @@ static const char *chosen_member(const struct node_view *view)
 	if (same_text(view->value, "count"))
 		return "samples";
 	if (same_text(view->value, "period") ||
-	    (!view->value && view->sides > 1 && same_text(view->share, "share")))
+	    (!view->value && view->sides > 1 && same_text(view->share, "share") &&
+	     !units_differ(view->answer->result)))
 		return "period";
 	return view->share;
 }
@@ -107,6 +108,13 @@ static void put_change(struct table *table, const struct node_view *view, const 
 	const char *mark = table->view->format == FORMAT_QUICKFIX ? "within noise" : NOISE_MARK;
 	double own = json_number(cell, "self_period") - json_number(old, "self_period");
 
+	if (units_differ(view->answer->result)) {
+		table_figure(table, COLUMN("Share", NULL, 0),
+			     node ? text_format("%s pt", figure_points(json_number(cell, "delta")))
+				  : NULL,
+			     0);
+		return;
+	}
 	table_figure(table, COLUMN("Change", NULL, 0),
 		     node ? figure_change(view->scale, json_number(cell, "change")) : NULL, 0);
 	table_style(table, change_style(cell));

@@ -130,3 +130,16 @@ void line_rows_warn(struct query *query, uint32_t file, uint32_t side)
 		if (!pairs_lines_are_known(query, file, other))
 			pairs_warn_of_source(query, file, other);
 }
+
+struct family line_rows_family(const struct ledger *ledger, const line_row_vec *rows)
+{
+	const struct query *query = ledger->query;
+	struct weight *weights =
+		pool_new_array(query->pool, struct weight, rows->count * query->run_count);
+
+	for (size_t i = 0; i < rows->count; i++)
+		weights_add(weights + i * query->run_count,
+			    ledger_cost(ledger, rows->items[i].account).inclusive,
+			    query->run_count);
+	return family_of(query, weights, rows->count, true);
+}

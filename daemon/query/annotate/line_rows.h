@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/annotate/ledger.h"
+#include "query/judge/judge.h"
 
 enum line_order {
 	ORDER_OF_FILE,
@@ -37,3 +38,6 @@ double largest_mean_period(const struct query *query, const struct weight *weigh
 enum reason line_row_reason(const struct query *query, const struct line_row *row);
 /* Warns if the text of `side`, or that of another side, is missing or stale. */
 void line_rows_warn(struct query *query, uint32_t file, uint32_t side);
+
+/* The rows, and their total, as one family of comparisons. */
+struct family line_rows_family(const struct ledger *ledger, const line_row_vec *rows);

@@ -1,7 +1,6 @@
 #include "query/calltree/paths.h"
 
 #include "base/job.h"
-#include "query/noise.h"
 #include "query/stack_merge.h"
 
 struct site_labels {
@@ -128,13 +127,4 @@ void paths_labels(const struct paths *paths, uint32_t node, id_vec *labels)
 		labels->items[i] = labels->items[labels->count - 1 - i];
 		labels->items[labels->count - 1 - i] = inner;
 	}
-}
-
-size_t paths_comparisons(const struct paths *paths)
-{
-	size_t count = 0;
-
-	for (uint32_t node = TRIE_ROOT; node < paths->trie.nodes.count; node++)
-		count += noise_can_tell(paths->query, paths_total_weights(paths, node));
-	return count;
 }

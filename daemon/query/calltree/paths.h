@@ -43,8 +43,6 @@ struct paths {
 struct paths *paths_build(struct query *query, struct path_options options);
 /* Replaces `labels` with those of the path to a node, in the order in which it is read. */
 void paths_labels(const struct paths *paths, uint32_t node, id_vec *labels);
-/* How many paths have samples enough to differ significantly. */
-size_t paths_comparisons(const struct paths *paths);
 
 static inline const struct weight *paths_end_weights(const struct paths *paths, uint32_t end)
 {
@@ -54,10 +52,4 @@ static inline const struct weight *paths_end_weights(const struct paths *paths, 
 static inline const struct weight *paths_total_weights(const struct paths *paths, uint32_t node)
 {
 	return paths->totals + (size_t)node * paths->query->run_count;
-}
-
-static inline void weights_add(struct weight *sum, const struct weight *more, uint32_t count)
-{
-	for (uint32_t i = 0; i < count; i++)
-		weight_add(&sum[i], more[i]);
 }

@@ -110,7 +110,7 @@ static void add_frames(struct flame *flame, const struct stack_tree *tree, enum 
 	SCRATCH_POOL(scratch, query->pool);
 	const uint32_t *frames = choose_frames(scratch, flame, tree, value);
 	uint32_t *nearest = pool_new_array(scratch, uint32_t, tree->trie.nodes.count);
-	size_t comparisons = 0, weights = flame->frames.count * query->run_count;
+	size_t weights = flame->frames.count * query->run_count;
 
 	for (size_t node = TRIE_ROOT + 1; node < tree->trie.nodes.count; node++)
 		nearest[node] = frames[node] != NO_ID
@@ -120,9 +120,7 @@ static void add_frames(struct flame *flame, const struct stack_tree *tree, enum 
 	flame->total = pool_new_array(query->pool, struct weight, weights);
 	for (uint32_t run = 0; run < query->run_count; run++)
 		weigh_run(flame, tree, run, frames, nearest);
-	for (size_t at = 0; at < weights; at += query->run_count)
-		comparisons += noise_can_tell(query, &flame->total[at]);
-	flame->frame_noise = noise_for(query, GREATER(comparisons, 1));
+	flame->frame_family = family_of(query, flame->total, flame->frames.count, false);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -137,7 +135,6 @@ static void add_rows(struct flame *flame, bool by_line)
 	struct query *query = flame->query;
 	const struct table *table =
 		table_build(query, KEY_DSO | KEY_SYMBOL | (by_line ? KEY_SRCLINE : 0), false);
-	size_t comparisons = 1; /* the total */
 
 	for (size_t row = 0; row < table->rows.count; row++) {
 		const struct code_key *code = table->rows.items[row].code;
@@ -146,7 +143,6 @@ static void add_rows(struct flame *flame, bool by_line)
 						    : (double)query_sum(query, 0, weights).period;
 
 		job_poll_at(row);
-		comparisons += noise_can_tell(query, weights);
 		vec_push(query->pool, &flame->rows,
 			 (struct flame_row){
 				 frame_names_add(flame->names, code->function, code->line), weights,
@@ -155,7 +151,7 @@ static void add_rows(struct flame *flame, bool by_line)
 	vec_sort(&flame->rows, compare_rows);
 	flame->rows.count = LESSER(flame->rows.count, MOST_ROWS);
 	flame->rows_left_out = table->rows.count - flame->rows.count;
-	flame->row_noise = noise_for(query, comparisons);
+	flame->row_family = family_of(query, table->self.items, table->rows.count, true);
 }
 
 struct flame *flame_build(struct query *query, bool by_line, enum stack_value value)

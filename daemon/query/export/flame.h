@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/export/stack_tree.h"
-#include "query/noise.h"
+#include "query/judge/judge.h"
 
 struct flame_frame {
 	uint32_t parent, name; /* both NO_ID at the root */
@@ -22,13 +22,13 @@ struct flame {
 	VEC(struct flame_frame) frames;
 	/* For each frame, one for each run. `total` includes what was left out below the frame. */
 	struct weight *self, *total;
-	struct noise frame_noise;
+	struct family frame_family;
 	size_t frames_left_out;
 	double widest_left_out; /* as a percentage of its side's graph */
 
 	VEC(struct flame_row)
 	rows; /* the greatest change first; with one side, the greatest cost */
-	struct noise row_noise;
+	struct family row_family;
 	size_t rows_left_out;
 };
 

@@ -11,11 +11,10 @@ static uint64_t **values_by_side(const struct stack_tree *tree, enum stack_value
 	uint64_t **values = pool_new_array(query->pool, uint64_t *, query->side_count);
 
 	for (uint32_t side = 0; side < query->side_count; side++) {
-		uint64_t runs = value == VALUE_PERIOD ? query->sides[side].run_count : 1;
-
 		values[side] = stack_tree_values(query->pool, tree, side, value);
-		for (size_t node = 0; runs > 1 && node < tree->trie.nodes.count; node++)
-			values[side][node] = (values[side][node] + runs / 2) / runs;
+		for (size_t node = 0; value == VALUE_PERIOD && node < tree->trie.nodes.count;
+		     node++)
+			values[side][node] = query_whole_period(query, side, values[side][node]);
 	}
 	return values;
 }

@@ -43,8 +43,7 @@ static void add_sample(struct pprof *pprof, const struct run *run,
 	const struct trie_node *nodes = run->stacks->nodes.items;
 	const struct task *task = &run->index->tasks.items[sample->task];
 	bool is_base = run->side + 1 < pprof->query->side_count;
-	uint64_t runs = pprof->query->sides[run->side].run_count;
-	uint64_t period = (sample->weight.period + runs / 2) / runs;
+	uint64_t period = query_whole_period(pprof->query, run->side, sample->weight.period);
 
 	for (uint32_t node = sample->stack; node != TRIE_ROOT; node = nodes[node].parent)
 		protobuf_varint(&pprof->part,

@@ -62,6 +62,7 @@ static struct selection selection_of(struct pool *pool, const cJSON *params, con
 		.ignore = inherited_text(params, side, "ignore"),
 		.context = inherited_text(params, side, "context"),
 		.symbols = query_params_symbol_options(params, side),
+		.work = params_real(side, "work", params_real(params, "work", 0)),
 	};
 }
 
@@ -147,6 +148,8 @@ struct error *query_params_open(struct call *call, struct query_request wanted,
 	request->before = params_string(params, "before", NULL);
 	request->after = params_string(params, "after", NULL);
 	request->cwd = params_string(params, "cwd", NULL);
+	request->per_second = params_flag(params, "per_second");
+	request->looks = params_count(params, "looks", 1);
 	TRY(get_profiles(call, request));
 	TRY(query_open(pool, request, &call->warnings, out));
 	call->query = *out;

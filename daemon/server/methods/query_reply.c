@@ -1,6 +1,7 @@
 #include "server/methods/query_reply.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/hash.h"
 #include "query/compare.h"
@@ -8,7 +9,7 @@
 void reply_period(struct json_writer *json, const char *key, const struct query *query,
 		  uint32_t side, struct weight sum)
 {
-	if (query->sides[side].run_count == 1)
+	if (query->sides[side].work == 1 && query->sides[side].run_count == 1)
 		json_uint(json, key, sum.period);
 	else
 		json_real(json, key, query_mean_period(query, side, sum));
@@ -24,29 +25,52 @@ void reply_figures(struct json_writer *json, const struct query *query, uint32_t
 	json_real(json, "share", query_share(query, side, sum));
 }
 
-static void reply_change(struct json_writer *json, const struct query *query, uint32_t side,
-			 const struct weight *weights, const struct noise *noise)
+void reply_change(struct json_writer *json, const char *key, const struct query *query,
+		  uint32_t side, const struct weight *weights)
 {
-	json_real(json, "change", compare_change(query, side, weights));
-	json_real(json, "ratio", compare_ratio(query, side, weights));
-	if (!noise)
-		return;
-	struct change_estimate estimate = noise_estimate(noise, side, weights);
+	json_real(json, key,
+		  compare_has_one_unit(query, side) ? compare_change(query, side, weights) : NAN);
+}
 
+static void reply_estimate(struct json_writer *json, const struct family *family, uint32_t side,
+			   const struct weight *weights, struct estimate estimate)
+{
 	json_bool(json, "significant", estimate.significant);
+	if (!compare_has_one_unit(family->query, side)) {
+		json_null(json, "interval");
+		return;
+	}
+	struct interval interval = judge_interval(family, side, weights, estimate);
+
 	json_array(json, "interval");
-	json_real(json, NULL, estimate.change - estimate.margin);
-	json_real(json, NULL, estimate.change + estimate.margin);
+	json_real(json, NULL, interval.low);
+	json_real(json, NULL, interval.high);
 	json_end_array(json);
+	json_real(json, "judged_change", estimate.change);
+	json_real(json, "margin", estimate.margin);
 }
 
 void reply_comparison(struct json_writer *json, const struct query *query, uint32_t side,
-		      const struct weight *weights, const struct noise *noise)
+		      const struct weight *weights, const struct family *family)
 {
 	if (side == 0)
 		return;
 	json_real(json, "delta", compare_delta(query, side, weights));
-	reply_change(json, query, side, weights, noise);
+	reply_change(json, "change", query, side, weights);
+	json_real(json, "ratio", compare_ratio(query, side, weights));
+	if (family)
+		reply_estimate(json, family, side, weights, judge_row(family, side, weights));
+}
+
+static void reply_change_of_total(struct json_writer *json, const struct query *query,
+				  uint32_t side, const struct family *family)
+{
+	const struct weight *totals = query_totals(query);
+
+	reply_change(json, "change", query, side, totals);
+	json_real(json, "ratio", compare_ratio(query, side, totals));
+	if (family)
+		reply_estimate(json, family, side, totals, judge_total(family, side, totals));
 }
 
 void reply_match(struct json_writer *json, const struct query *query, enum reason reason,
@@ -58,12 +82,8 @@ void reply_match(struct json_writer *json, const struct query *query, enum reaso
 
 void reply_noise_basis(struct json_writer *json, const struct query *query)
 {
-	bool from_runs = true;
-
-	for (uint32_t side = 1; side < query->side_count; side++)
-		from_runs &= noise_is_from_runs(query, side);
 	if (query->side_count > 1)
-		json_string(json, "noise", from_runs ? "runs" : "sampling");
+		json_string(json, "noise", judge_has_runs(query) ? "runs" : "sampling");
 }
 
 static void reply_side(struct json_writer *json, const struct query *query, uint32_t id,
@@ -85,8 +105,20 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 	json_uint(json, "samples", total.samples);
 	reply_period(json, "period", query, id, total);
 	json_uint(json, "lost", lost);
+	json_real(json, "elapsed", query_elapsed(query, id));
+	if (side->selection->work > 0 || query->request->per_second) {
+		json_string(json, "per", query->request->per_second ? "second" : "work");
+		json_real(json, "work", side->work);
+	}
+	if (side->runs->twins.count) {
+		json_array(json, "joined_events");
+		vec_each (twin, &side->runs->twins)
+			json_string(json, NULL,
+				    side->runs->profile->header.events.items[*twin].name);
+		json_end_array(json);
+	}
 	if (id > 0)
-		reply_change(json, query, id, query_totals(query), extra ? extra->noise : NULL);
+		reply_change_of_total(json, query, id, extra ? extra->family : NULL);
 	if (extra && extra->unpaired)
 		json_real(json, "unpaired", extra->unpaired[id]);
 	json_end_object(json);

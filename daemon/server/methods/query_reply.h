@@ -1,12 +1,12 @@
 /* The parts of a reply that all queries share. `weights` has one for each run of the query. */
 #pragma once
 
-#include "query/noise.h"
+#include "query/judge/judge.h"
 #include "server/rpc/json_writer.h"
 
 /* What a diff adds to its totals. */
 struct totals_extra {
-	const struct noise *noise;
+	const struct family *family;
 	const double *unpaired; /* by side, or NULL */
 };
 
@@ -23,10 +23,13 @@ void reply_period(struct json_writer *json, const char *key, const struct query 
 /* A cell's `samples`, `period` and `share`. */
 void reply_figures(struct json_writer *json, const struct query *query, uint32_t side,
 		   const struct weight *weights);
-/* After the first side: `change`, `delta` and `ratio`; with `noise`, also `significant` and
- * `interval`. */
+/* The change as measured; null where time stands against a count. */
+void reply_change(struct json_writer *json, const char *key, const struct query *query,
+		  uint32_t side, const struct weight *weights);
+/* After the first side: `change`, `delta` and `ratio`; with a `family`, also `significant`,
+ * `interval`, `judged_change` and `margin`. */
 void reply_comparison(struct json_writer *json, const struct query *query, uint32_t side,
-		      const struct weight *weights, const struct noise *noise);
+		      const struct weight *weights, const struct family *family);
 /* `match`: null unless two sides have samples. */
 void reply_match(struct json_writer *json, const struct query *query, enum reason reason,
 		 const struct weight *weights);

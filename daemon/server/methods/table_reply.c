@@ -83,7 +83,9 @@ static void reply_cell(struct json_writer *json, const struct table *table, size
 		reply_period(json, "children_period", query, side, sum);
 		json_real(json, "children_share", query_share(query, side, sum));
 	}
-	reply_comparison(json, query, side, ranked, style->noise);
+	reply_comparison(json, query, side, ranked, &style->judged->family);
+	if (side > 0 && style->computation)
+		json_bool(json, "moved", judged_row_moved(style->judged, row, side));
 	if (side > 0 && style->computation && style->computation->compute == COMPUTE_WDIFF)
 		json_real(json, "wdiff", compare_wdiff(query, side, ranked, style->computation));
 	json_end_object(json);
@@ -98,9 +100,10 @@ static uint32_t last_side_with(const struct table *table, size_t row)
 	return side;
 }
 
-void reply_row(struct json_writer *json, const struct table *table, size_t row,
-	       const struct table_style *style)
+void reply_row(struct json_writer *json, size_t row, const struct table_style *style)
 {
+	const struct table *table = style->judged->table;
+
 	json_object(json, NULL);
 	reply_task_keys(json, table, table->rows.items[row].task, last_side_with(table, row));
 	reply_code_keys(json, table, table->rows.items[row].code, LAST_SIDE);

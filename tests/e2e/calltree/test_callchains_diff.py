@@ -54,7 +54,6 @@ def test_the_case_callers(perfq, cases):
     result = perfq.json("callchains", *case, "--symbol", "codec", "--callers")
     assert "missing-caller" not in warning_codes(result)
     reader, writer = (by_path(result)[f"codec;{name}"]["sides"][1] for name in ("reader", "writer"))
-    assert reader["significant"] and writer["significant"]
     assert reader["delta"] > 5 and writer["delta"] < -5
     path = followed(perfq, *case, "--focus", "^codec$", "--percentage", "relative")
     assert path[-3:] == ["main", "reader", "codec"]

@@ -47,7 +47,7 @@ def test_diff_shows_totals_rows_and_footer(daemon):
     assert words(text, "work").endswith("app work(int)")
     assert words(show(daemon, [row("f", signature="f@a.c")]), "a.c").endswith("app f@a.c")
     assert "Showing 5 of 90 rows" in text
-    assert "Unpaired: 1.50% of old, 2.50% of new." in text and "sampling error" in text
+    assert "Unpaired: 1.50% of old, 2.50% of new." in text and "one run a side" in text
     assert "\x1b" not in text
 
 
@@ -99,7 +99,7 @@ def test_a_cut_name_spends_no_room_on_emptied_brackets(daemon):
 
 def test_the_first_rows_do_not_scroll_away(daemon):
     daemon.script = lambda params: table([row("f")] * params["limit"], count=1000)
-    assert 20 < on_terminal(daemon.perfq, "diff").count("\n") < 24
+    assert 16 < on_terminal(daemon.perfq, "diff").count("\n") <= 21  # with room for a verdict
     assert "Showing 30 of 1,000 rows" in daemon.perfq.run("diff").stdout
 
 

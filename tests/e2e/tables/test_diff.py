@@ -226,7 +226,7 @@ def test_time_against_a_count_compares_shares(perfq, make):
     assert order(perfq.json("diff", *sides))[2] == "heavy"
     text = perfq.run("diff", *sides).stdout
     assert "Baseline" in text and "Change" not in text
-    assert text.splitlines()[2].split()[-1] == "100"
+    assert any(line.startswith("new") and line.endswith(" 100") for line in text.splitlines())
     assert "gate" in perfq.fails("diff", *sides, "--fail-above", "1")
 
 

@@ -2,48 +2,57 @@
 import random
 
 import pytest
+from support.counted import PERIOD, write_counts
 from support.rows import significant
-from support.writer import Recording
-
-PERIOD = 1000
 
 
 @pytest.fixture
 def record(tmp_path):
     """`record(a=100, b=50)` has that many samples in the binaries a and b."""
-    def make(**counts):
-        recording = Recording()
-        app = recording.process(100, "app")
-        for number, (name, count) in enumerate(counts.items(), 1):
-            app.sample(app.map_range(f"/opt/gone/{name}", number << 20).start, PERIOD, count)
-        return recording.write(tmp_path / f"{len(list(tmp_path.iterdir()))}.data")
-
-    return make
+    return lambda **counts: write_counts(tmp_path, counts)
 
 
 def cells(result):
     return {row["dso"]: row["sides"][1] for row in result["rows"]}
 
 
-def test_one_run_a_side_is_judged_by_sampling_error(perfq, record):
+def many(factor=1.0, **own):
+    """Twelve rows of unlike sizes, all times `factor`."""
+    counts = {f"f{row}": 1200 // (row + 2) for row in range(12)} | own
+    return {name: round(count * factor) for name, count in counts.items()}
+
+
+def test_one_run_a_side_needs_more_than_sampling_error(perfq, record):
     files = record(a=400, b=400), record(a=500, b=420)
     result = perfq.json("diff", *files)
     # Three comparisons at 5%: z = 2.3940. The standard error of a is sqrt(900) samples.
     assert cells(result)["a"]["interval"] == pytest.approx([28180, 171820], rel=1e-3)
-    assert [row["dso"] for row in significant(result)] == ["a"]
-    assert result["noise"] == "sampling" and "sampling error" in perfq.run("diff", *files).stdout
+    assert not significant(result)
+    assert result["noise"] == "sampling" and "one run a side" in perfq.run("diff", *files).stdout
+    grown = perfq.json("diff", files[0], record(a=1200, b=420))
+    assert [row["dso"] for row in significant(grown)] == ["a"]
 
 
-def test_several_runs_are_judged_by_their_spread(perfq, record):
-    old = [record(a=a, b=b) for a, b in ((900, 1000), (1000, 500), (1100, 1500))]
-    new = [record(a=a, b=b) for a, b in ((1900, 1400), (2000, 900), (2100, 1900))]
+def test_the_speed_of_each_run_is_cancelled(perfq, record):
+    old = [record(**many(speed)) for speed in (0.9, 1.4, 1.0)]
+    new = [record(**many(speed, f3=360)) for speed in (1.2, 0.7, 0.8)]
     result = perfq.json("diff", *old, "--vs", *new)
-    a = cells(result)["a"]
-    assert (a["samples"], a["period"], a["change"]) == (6000, 2000 * PERIOD, 1000 * PERIOD)
-    # Student's t with 4 degrees at 5% / 3 is 3.9608; the standard error is 100 * sqrt(2 / 3).
-    assert a["interval"] == pytest.approx([676_600, 1_323_400], rel=1e-3)
-    assert [row["dso"] for row in significant(result)] == ["a"] and result["noise"] == "runs"
-    assert cells(perfq.json("diff", old[0], new[0]))["b"]["significant"]
+    assert [row["dso"] for row in significant(result)] == ["f3"] and result["noise"] == "runs"
+    grown = cells(result)["f3"]
+    assert grown["change"] == pytest.approx((360 * 0.9 - 240 * 1.1) * PERIOD)
+    assert grown["judged_change"] == pytest.approx(120 * 1.1 * PERIOD, rel=0.1)
+    assert 0 < grown["interval"][0] <= grown["change"] <= grown["interval"][1]
+    assert result["verdict"]["scale"] == pytest.approx(0.9 / 1.1, rel=0.02)
+    assert result["verdict"]["outcome"] == "slower"
+
+
+def test_text_puts_significant_rows_first_and_data_does_not(perfq, record):
+    ask = ["diff", *(record(**many(speed)) for speed in (0.7, 1.4, 0.9)), "--vs",
+           *(record(**many(speed, f11=180)) for speed in (1.7, 0.8, 1.3))]
+    rows = perfq.run(*ask, "-q").stdout.splitlines()
+    assert "f11" in rows[0].split() and "f0" in rows[1].split()
+    assert perfq.json(*ask)["rows"][0]["dso"] == "f0"
+    assert '"f0"' in perfq.run(*ask, "--format", "csv").stdout.splitlines()[1]
 
 
 def test_the_basis_of_noise_is_that_of_the_weakest_comparison(perfq, record):
@@ -68,29 +77,29 @@ def test_unchanged_noisy_runs_rarely_raise_an_alarm(perfq, record):
         return bool(significant(perfq.call(
             "diff", sides=[{"files": chosen[:count]}, {"files": chosen[count:]}])))
 
-    assert sum(alarms(5) for _ in range(100)) <= 8
-    assert sum(alarms(1) for _ in range(20)) > 8
+    assert sum(alarms(5) for _ in range(100)) <= 5
+    assert sum(alarms(1) for _ in range(100)) <= 5
 
 
 def test_the_gate_names_the_rows_that_grew(perfq, record):
-    files = record(a=1000, b=1000), record(a=1400, b=600)
+    files = record(a=1000, b=1000), record(a=2000, b=100)
     done = perfq.run("diff", *files, "--fail-above", "10", "--limit", "0", status=1)
     assert "a" in (done.stdout + done.stderr).split()
     gate = perfq.json("diff", *files, "--fail-above", "10", status=1)["gate"]
     assert ([row["dso"] for row in gate["rows"]], gate["total"]) == (["a"], False)
-    assert not perfq.json("diff", *files, "--fail-above", "21")["gate"]["tripped"]
+    assert not perfq.json("diff", *files, "--fail-above", "51")["gate"]["tripped"]
 
 
 def test_the_gate_ranks_rows_by_their_worst_side(perfq, record):
-    files = record(a=1000, b=1000), record(a=3000, b=1000), record(a=1000, b=1500)
+    files = record(a=1000, b=1000), record(a=3000, b=1000), record(a=1000, b=2500)
     gate = perfq.json("diff", *files, "--fail-above", "10", status=1)["gate"]
     assert [row["dso"] for row in gate["rows"]] == ["a", "b"]
 
 
 def test_the_gate_trips_on_a_total_that_no_row_explains(perfq, record):
-    files = (record(**{f"f{row}": count for row in range(20)}) for count in (100, 120))
+    files = (record(**{f"f{row}": count for row in range(20)}) for count in (100, 150))
     gate = perfq.json("diff", *files, "--fail-above", "10", status=1)["gate"]
-    assert gate == {"tripped": True, "total": True, "change": 400 * PERIOD, "rows": []}
+    assert (gate["total"], gate["change"], gate["rows"]) == (True, 1000 * PERIOD, [])
 
 
 def test_the_gate_judges_only_what_passes_the_filters(perfq, record):

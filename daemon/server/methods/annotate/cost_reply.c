@@ -18,19 +18,14 @@ bool query_has_stacks(const struct query *query)
 struct cost_reply cost_reply_for(struct json_writer *json, const struct ledger *ledger,
 				 const line_row_vec *rows)
 {
-	size_t comparisons = 1; /* the total */
-
-	vec_each (row, rows)
-		comparisons +=
-			noise_can_tell(ledger->query, ledger_cost(ledger, row->account).inclusive);
-	return (struct cost_reply){json, ledger, noise_for(ledger->query, comparisons), false};
+	return (struct cost_reply){json, ledger, line_rows_family(ledger, rows), false};
 }
 
 void cost_reply_summary(const struct cost_reply *reply, uint32_t total)
 {
 	const struct query *query = reply->ledger->query;
 
-	reply_query(reply->json, query, &(struct totals_extra){&reply->noise, NULL});
+	reply_query(reply->json, query, &(struct totals_extra){&reply->family, NULL});
 	json_bool(reply->json, "stacks", query_has_stacks(query));
 	reply_noise_basis(reply->json, query);
 	cost_reply_cells(reply, "total", total, NO_ID);
@@ -50,10 +45,10 @@ static void reply_cost(const struct cost_reply *reply, uint32_t side, struct cos
 	if (side == 0)
 		return;
 	reply_comparison(json, query, side, reply->compares_inclusive ? cost.inclusive : cost.self,
-			 &reply->noise);
-	json_real(json, "children_change", compare_change(query, side, cost.inclusive));
+			 &reply->family);
+	reply_change(json, "children_change", query, side, cost.inclusive);
 	json_bool(json, "children_significant",
-		  noise_estimate(&reply->noise, side, cost.inclusive).significant);
+		  judge_row(&reply->family, side, cost.inclusive).significant);
 }
 
 /* Most rows of a long function are like this, and are not worth the arithmetic. */

@@ -7,7 +7,7 @@
 struct cost_reply {
 	struct json_writer *json;
 	const struct ledger *ledger;
-	struct noise noise;
+	struct family family;
 	bool compares_inclusive; /* in `change` and its like */
 };
 

@@ -117,17 +117,17 @@ static struct error *handle_callchains(struct call *call)
 	struct handles handles = handles_for(paths);
 
 	TRY(choose_shape(params, &handles, &shape));
-	bool compares = paths->query->side_count > 1;
-	struct noise noise = noise_for(paths->query, compares ? paths_comparisons(paths) : 0);
+	struct family family =
+		family_of(paths->query, paths->totals, paths->trie.nodes.count, false);
 
-	reply_query(json, paths->query, &(struct totals_extra){&noise, NULL});
+	reply_query(json, paths->query, &(struct totals_extra){&family, NULL});
 	reply_noise_basis(json, paths->query);
 	json_string(json, "type", type_name(params));
 	json_string(json, "order", order_name(params));
 	json_string(json, "key", key_name(params));
 	json_real(json, "threshold", shape.threshold);
 	reply_nodes(call, tree_walk_create(call->pool, paths, &shape),
-		    &(struct node_style){&noise, params_flag(params, "bare") ? NULL : &handles});
+		    &(struct node_style){&family, params_flag(params, "bare") ? NULL : &handles});
 	return NULL;
 }
 

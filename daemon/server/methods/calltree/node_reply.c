@@ -34,7 +34,7 @@ static enum reason reason_of(const struct paths *paths, const struct call_site *
 }
 
 static void reply_cell(struct json_writer *json, const struct tree_walk *walk, uint32_t side,
-		       const struct noise *noise)
+		       const struct family *family)
 {
 	const struct query *query = walk->paths->query;
 	const struct tree_node *node = tree_node_at(walk, tree_depth(walk));
@@ -51,7 +51,7 @@ static void reply_cell(struct json_writer *json, const struct tree_walk *walk, u
 	json_uint(json, "self_samples", self.samples);
 	reply_period(json, "self_period", query, side, self);
 	json_real(json, "self_share", query_share(query, side, self));
-	reply_comparison(json, query, side, total, noise);
+	reply_comparison(json, query, side, total, family);
 	json_end_object(json);
 }
 
@@ -99,7 +99,7 @@ void reply_node(struct json_writer *json, const struct tree_walk *walk,
 	}
 	json_array(json, "sides");
 	for (uint32_t side = 0; side < paths->query->side_count; side++)
-		reply_cell(json, walk, side, style->noise);
+		reply_cell(json, walk, side, style->family);
 	json_end_array(json);
 	json_end_object(json);
 }

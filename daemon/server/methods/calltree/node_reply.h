@@ -5,7 +5,7 @@
 #include "server/methods/query_reply.h"
 
 struct node_style {
-	const struct noise *noise;
+	const struct family *family;
 	struct handles *handles; /* NULL for no ids and contexts */
 };
 

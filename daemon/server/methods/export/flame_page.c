@@ -51,7 +51,7 @@ static void write_significance(struct flame_page *page)
 	json_array(&page->json, "significant");
 	for (size_t frame = 0; frame < flame->frames.count;
 	     frame++, weights += flame->query->run_count)
-		if (noise_estimate(&flame->frame_noise, 1, weights).significant)
+		if (judge_row(&flame->frame_family, 1, weights).significant)
 			json_uint(&page->json, NULL, frame);
 	json_end_array(&page->json);
 }
@@ -100,7 +100,8 @@ static void write_rows(struct flame_page *page)
 		for (uint32_t side = 0; side < flame->query->side_count; side++) {
 			json_object(json, NULL);
 			reply_figures(json, flame->query, side, row->weights);
-			reply_comparison(json, flame->query, side, row->weights, &flame->row_noise);
+			reply_comparison(json, flame->query, side, row->weights,
+					 &flame->row_family);
 			json_end_object(json);
 		}
 		json_end_array(json);
@@ -213,10 +214,10 @@ static void write_data(struct flame_page *page)
 	struct query *query = flame->query;
 
 	json_object(json, NULL);
-	reply_query(json, query, &(struct totals_extra){.noise = &flame->row_noise});
+	reply_query(json, query, &(struct totals_extra){.family = &flame->row_family});
 	json_bool(json, "by_samples", page->value == VALUE_SAMPLES);
 	json_bool(json, "by_line", flame->names->style.by_line);
-	json_bool(json, "noise_from_runs", query->side_count > 1 && noise_is_from_runs(query, 1));
+	json_bool(json, "noise_from_runs", judge_has_runs(query));
 	write_filters(page);
 	write_frames(page);
 	write_rows(page);

@@ -11,7 +11,7 @@ MAGIC = int.from_bytes(b"PERFILE2", "little")
 HEADER_SIZE, PIPE_HEADER_SIZE = 104, 16
 ATTR, BUILD_ID, FEATURE, COMPRESSED, COMPRESSED2 = 64, 67, 80, 81, 83
 BUILD_IDS, CPUS, COMMAND, EVENT_NAMES, BRANCH_STACK, FOLDER, COMPRESSION = 2, 7, 11, 12, 15, 24, 27
-TEXT_FEATURES = {"hostname": 3, "os_release": 4, "perf_version": 5, "arch": 6}
+TEXT_FEATURES = {"hostname": 3, "os_release": 4, "perf_version": 5, "arch": 6, "cpu_model": 8}
 SAMPLE_TIMES = 21
 HAS_BUILD_ID_SIZE = 1 << 15
 
@@ -110,7 +110,9 @@ def _build_ids(recording, pack, kind):
 def _features(recording, pack, form):
     texts, events = recording.texts, recording.events
     words = texts["command"].split()
-    features = {bit: pack.text(texts[name]) for name, bit in TEXT_FEATURES.items()}
+    features = {bit: pack.text(texts[name]) for name, bit in TEXT_FEATURES.items() if name in texts}
+    if "cpu_count" in texts:
+        features[7] = pack("II", texts["cpu_count"], texts["cpu_count"])
     features[CPUS] = pack("II", 4, 4)
     features[COMMAND] = pack("I", len(words)) + b"".join(map(pack.text, words))
     features[EVENT_NAMES] = pack("II", len(events), form.attr_size) + b"".join(

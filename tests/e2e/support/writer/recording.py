@@ -35,7 +35,8 @@ class Mapping:
 class Recording:
     """`Recording("cycles", Event("instructions", period=7), arch="aarch64")`.
 
-    Keywords are the header's texts: hostname, os_release, perf_version, arch and command.
+    Keywords are the header's texts: hostname, os_release, perf_version, arch and command;
+    also cpu_model and cpu_count.
     """
 
     def __init__(self, *events, **texts):

@@ -19,9 +19,10 @@ class Profile {
       this.end[parent[frame]] = Math.max(this.end[parent[frame]], this.end[frame]);
   }
 
-  /* Sides can differ in their number of runs, so they are compared by the mean of a run. */
-  static meansOf(data, columns, {files, samples, period, unit}) {
-    const mean = (sum) => sum / files.length;
+  /* Sides can differ in their number of runs, so they are compared by the mean of a run,
+     or of a unit of work. */
+  static meansOf(data, columns, {files, samples, period, unit, work}) {
+    const mean = (sum) => sum / (work ?? files.length);
     return {
       total: columns.total.map(mean),
       self: columns.self.map(mean),

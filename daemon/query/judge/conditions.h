@@ -1,0 +1,11 @@
+/* Whether a later side was recorded under the same conditions as the first. */
+#pragma once
+
+#include "query/query.h"
+
+/* Whether each binary that has a notable share is one and the same build on both sides. */
+bool conditions_same_build(const struct query *query, uint32_t side);
+/* Whether elapsed time grew by more than the event, which does not see waiting, accounts for. */
+bool conditions_waited(const struct query *query, uint32_t side);
+/* Adds `elapsed-grew`, `equal-length` and `environment-differs`. */
+void conditions_warn(const struct query *query, uint32_t side);

@@ -1,0 +1,265 @@
+#include "query/judge/verdict.h"
+
+#include <math.h>
+
+#include "query/compare.h"
+#include "query/judge/conditions.h"
+#include "query/judge/moved.h"
+
+/* These are fractions of the old total. A smaller change, even a sure one, decides no verdict. */
+#define LEAST_CHANGE 0.01
+/* "Same" needs such growth ruled out for each function, and the total measured within it. */
+#define RESOLUTION 0.05
+/* It also needs this much ruled out for the total, in which the machine's noise is not cancelled.
+ */
+#define RESOLUTION_OF_TOTAL 0.25
+/* The rows scaled together if their factor is this far from 1, and makes most of the change. */
+#define NOTABLE_SCALE 0.05
+
+enum {
+	RUNS_TO_BEGIN_WITH = 5,
+	MOST_RUNS_ADVISED = 100,
+};
+
+struct judged_table judge_table(const struct table *table)
+{
+	const struct query *query = table->query;
+	struct weight *sum = pool_new_array(query->pool, struct weight, query->run_count);
+
+	for (size_t row = 0; row < table->rows.count; row++)
+		weights_add(sum, table_self_weights(table, row), query->run_count);
+	return (struct judged_table){
+		table,
+		family_of(query, table->children ? table->inclusive.items : table->self.items,
+			  table->rows.count, true),
+		.sum = sum};
+}
+
+struct error *judge_moves(struct judged_table *judged, bool needs_callers)
+{
+	return moved_find(judged->table, &judged->family, needs_callers, &judged->moved);
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+	static const char *const names[] = {"faster", "same", "inconclusive", "slower"};
+
+	return names[outcome];
+}
+
+static double old_total(const struct query *query)
+{
+	return query_mean_period(query, 0, query_total(query, 0));
+}
+
+/* Errors shrink with the root of the number of runs. This is the factor that they must shrink by.
+ */
+static double shortfall(struct estimate estimate, double limit)
+{
+	if (estimate.ceiling <= limit)
+		return 0;
+	double to_prove = estimate.change > limit ? estimate.margin / estimate.change : INFINITY;
+	double to_rule_out =
+		(estimate.ceiling - estimate.change) / fmax(limit - estimate.change, limit / 2);
+
+	return fmin(to_prove, to_rule_out);
+}
+
+static uint32_t runs_for(const struct query *query, uint32_t side, double factor)
+{
+	double runs = LESSER(query->sides[0].run_count, query->sides[side].run_count);
+
+	/* One run a side does not show how noisy the machine is. */
+	if (!trial_degrees(&judge_noise(query, side)->trial))
+		return RUNS_TO_BEGIN_WITH;
+	return (uint32_t)fmin(fmax(ceil(runs * factor * factor), runs + 2),
+			      fmax(MOST_RUNS_ADVISED, runs + 2));
+}
+
+/* What the functions show, once the speed of each run is cancelled. */
+struct row_summary {
+	double net;	  /* of all changes */
+	double gain;	  /* of the significant falls, less what only moved; positive */
+	double shortfall; /* of the least settled row */
+};
+
+static struct row_summary sum_up_rows(const struct judged_table *judged, struct verdict *verdict)
+{
+	const struct table *table = judged->table;
+	double total = old_total(table->query);
+	struct row_summary summary = {0};
+
+	for (size_t row = 0; row < table->rows.count; row++) {
+		const struct weight *weights = table_self_weights(table, row);
+		struct estimate estimate = judge_row(&judged->family, verdict->side, weights);
+
+		summary.net += estimate.change;
+		verdict->detectable =
+			fmax(verdict->detectable,
+			     100 * noise_detectable(&judged->family.sets[verdict->side], weights) /
+				     total);
+		if (judged_row_moved(judged, row, verdict->side)) {
+			verdict->moved++;
+			summary.gain -= estimate.change;
+			continue;
+		}
+		summary.shortfall =
+			fmax(summary.shortfall, shortfall(estimate, RESOLUTION * total));
+		if (estimate.significant) {
+			++*(estimate.change > 0 ? &verdict->grew : &verdict->shrank);
+			*(estimate.change > 0 ? &verdict->growth : &summary.gain) +=
+				fabs(estimate.change);
+		}
+	}
+	return summary;
+}
+
+static enum outcome outcome_of(const struct verdict *verdict, struct row_summary rows,
+			       struct estimate measured, double total)
+{
+	double least = LEAST_CHANGE * total;
+
+	if (measured.significant && fabs(measured.change) > least)
+		return measured.change > 0 ? OUTCOME_SLOWER : OUTCOME_FASTER;
+	/* If the total rose, what looks like a gain of some rows may be a loss of all the others.
+	 */
+	if (rows.gain > least + 2 * verdict->growth && rows.net < -least &&
+	    measured.change < RESOLUTION * total)
+		return OUTCOME_FASTER;
+	if (verdict->growth > least)
+		return OUTCOME_SLOWER;
+	if (rows.shortfall > 0 || fabs(measured.change) > RESOLUTION * total ||
+	    measured.ceiling > RESOLUTION_OF_TOTAL * total)
+		return OUTCOME_INCONCLUSIVE;
+	return OUTCOME_SAME;
+}
+
+static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
+{
+	const struct query *query = judged->table->query;
+	const struct noise *noise = judge_noise(query, side);
+	double total = old_total(query);
+	struct verdict verdict = {OUTCOME_INCONCLUSIVE,
+				  side,
+				  NAN,
+				  NAN,
+				  NAN,
+				  NAN,
+				  .same_build = conditions_same_build(query, side),
+				  .in_turn = noise->trial.order == ORDER_IN_TURN};
+
+	if (!compare_has_one_unit(query, side) || !judged->table->rows.count || total <= 0)
+		return verdict;
+	struct row_summary rows = sum_up_rows(judged, &verdict);
+	struct estimate measured = noise_test_measured(noise, judged->sum);
+	double by_scale = (noise->scale - 1) * compare_cost(query, 0, judged->sum);
+
+	verdict.outcome = outcome_of(&verdict, rows, measured, total);
+	verdict.scale = noise->scale;
+	verdict.change = measured.significant || noise->scale_cause == SCALE_OF_PROGRAM
+				 ? measured.change
+				 : rows.net;
+	verdict.detectable_in_total = 100 * noise_detectable_in_total(noise, judged->sum) / total;
+	verdict.scaled_together = fabs(noise->scale - 1) > NOTABLE_SCALE &&
+				  fabs(measured.change - by_scale) < fabs(by_scale) / 3;
+	if (verdict.outcome == OUTCOME_INCONCLUSIVE)
+		verdict.runs_needed = runs_for(
+			query, side,
+			fmax(fmax(rows.shortfall, shortfall(measured, RESOLUTION_OF_TOTAL * total)),
+			     fabs(measured.change) > RESOLUTION * total
+				     ? measured.margin / fabs(measured.change)
+				     : 0));
+	verdict.waited = conditions_waited(query, side);
+	if (verdict.waited && verdict.outcome != OUTCOME_SLOWER) {
+		verdict.outcome = OUTCOME_INCONCLUSIVE;
+		verdict.runs_needed = 0;
+	}
+	return verdict;
+}
+
+struct error *verdict_of(const struct judged_table *judged, struct verdict *out)
+{
+	struct query *query = judged->table->query;
+	struct judged_table functions = *judged;
+
+	if (judged->table->keys != (KEY_DSO | KEY_SYMBOL) || judged->table->children) {
+		functions = judge_table(table_build(query, KEY_DSO | KEY_SYMBOL, false));
+		TRY(judge_moves(&functions, false));
+	}
+	for (uint32_t side = 1; side < query->side_count; side++) {
+		struct verdict verdict = verdict_on_side(&functions, side);
+
+		if (side == 1 || verdict.outcome > out->outcome ||
+		    (verdict.outcome == out->outcome && verdict.change > out->change))
+			*out = verdict;
+		conditions_warn(query, side);
+	}
+	return NULL;
+}
+
+struct gate_check {
+	const struct query *query;
+	struct gate gate;
+	double allowed, ceiling;
+};
+
+static bool trips(struct gate_check *check, uint32_t side, struct estimate estimate)
+{
+	check->ceiling = fmax(check->ceiling, estimate.ceiling);
+	if (estimate.ceiling > check->allowed)
+		check->gate.runs_needed =
+			GREATER(check->gate.runs_needed,
+				runs_for(check->query, side, shortfall(estimate, check->allowed)));
+	return estimate.significant && estimate.change > check->allowed;
+}
+
+static double largest_change(const struct query *query, const struct weight *weights)
+{
+	double largest = -INFINITY;
+
+	for (uint32_t side = 1; side < query->side_count; side++)
+		largest = fmax(largest, compare_change(query, side, weights));
+	return largest;
+}
+
+static int compare_growth(const void *left, const void *right, void *context)
+{
+	const struct table *table = context;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	double of_a = largest_change(table->query, table_ranked_weights(table, a));
+	double of_b = largest_change(table->query, table_ranked_weights(table, b));
+
+	return of_a != of_b ? COMPARE(of_b, of_a) : COMPARE(a, b);
+}
+
+struct gate gate_of(const struct judged_table *judged, double limit)
+{
+	const struct table *table = judged->table;
+	const struct query *query = table->query;
+	struct gate_check check = {query,
+				   {.change = largest_change(query, judged->sum)},
+				   .allowed = limit / 100 * old_total(query)};
+	bool waited = false;
+
+	for (uint32_t side = 1; side < query->side_count; side++) {
+		check.gate.total |=
+			trips(&check, side, judge_total(&judged->family, side, judged->sum));
+		waited |= conditions_waited(query, side);
+	}
+	for (uint32_t row = 0; row < table->rows.count; row++) {
+		bool tripping = false;
+
+		for (uint32_t side = 1; side < query->side_count; side++)
+			if (!judged_row_moved(judged, row, side))
+				tripping |= trips(&check, side,
+						  judge_row(&judged->family, side,
+							    table_ranked_weights(table, row)));
+		if (tripping)
+			vec_push(query->pool, &check.gate.rows, row);
+	}
+	vec_sort_with(&check.gate.rows, compare_growth, (void *)table);
+	check.gate.possible_growth = 100 * check.ceiling / old_total(query);
+	check.gate.is_inconclusive =
+		!gate_is_tripped(&check.gate) && (check.ceiling > check.allowed || waited);
+	return check.gate;
+}

@@ -1,0 +1,69 @@
+/* The answer to "is it slower?", and the gate that a CI job asks it through. */
+#pragma once
+
+#include "query/judge/judge.h"
+#include "query/table.h"
+
+/* A table whose rows are judged as one family. */
+struct judged_table {
+	const struct table *table;
+	struct family family;
+	const bool *moved;	  /* see moved_find() */
+	const struct weight *sum; /* of the rows' own costs: the total of what passes the filters */
+};
+
+struct judged_table judge_table(const struct table *table);
+/* Fills in `moved`, which a verdict and a gate need. `needs_callers` is as for moved_find(). */
+struct error *judge_moves(struct judged_table *judged, bool needs_callers);
+
+static inline bool judged_row_moved(const struct judged_table *judged, size_t row, uint32_t side)
+{
+	return judged->moved[row * judged->table->query->side_count + side];
+}
+
+/* The worse come later. */
+enum outcome {
+	OUTCOME_FASTER,
+	OUTCOME_SAME,
+	OUTCOME_INCONCLUSIVE,
+	OUTCOME_SLOWER,
+};
+
+struct verdict {
+	enum outcome outcome;
+	uint32_t side; /* the later side that fares worst; all else is about that one */
+	double change; /* of the total, without what the machine's speed accounts for */
+	double scale;
+	/* Percentages of the old total: the growth of one function, or of all, that would show. */
+	double detectable, detectable_in_total;
+	uint32_t runs_needed; /* for each side, if inconclusive; 0 if more runs would not help */
+	size_t grew, shrank, moved; /* functions, significantly; those that moved did not grow */
+	double growth;		    /* of those that grew */
+	bool scaled_together, same_build, in_turn;
+	bool waited; /* elapsed time grew, and CPU time did not */
+};
+
+/*
+ * The verdict is that of the functions, however `judged` is sorted. It also warns of what makes the
+ * sides unlike.
+ */
+struct error *verdict_of(const struct judged_table *judged, struct verdict *out);
+const char *outcome_name(enum outcome outcome);
+
+struct gate {
+	id_vec rows;   /* those that trip it, the greatest growth first */
+	bool total;    /* whether the total trips it */
+	double change; /* of the total, as measured, on the side where it grew most */
+	/* The greatest growth that is not ruled out, as a percentage of the old total. */
+	double possible_growth;
+	bool is_inconclusive; /* it passed, but `possible_growth` is above the limit */
+	uint32_t runs_needed;
+};
+
+/* `limit` is a percentage of the old total. */
+struct gate gate_of(const struct judged_table *judged, double limit);
+
+static inline bool gate_is_tripped(const struct gate *gate)
+{
+	return gate->total || gate->rows.count;
+}

@@ -1,0 +1,92 @@
+#include "query/ranking.h"
+
+#include "base/job.h"
+
+struct ranked_row {
+	bool leads;
+	double rank, weight;
+	uint32_t row;
+};
+
+static double largest_share(const struct query *query, const struct weight *weights)
+{
+	double largest = 0;
+
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		double share = query_share(query, side, query_sum(query, side, weights));
+
+		largest = GREATER(largest, share);
+	}
+	return largest;
+}
+
+/* Rows are numbered in the order of the files, so ties fall the same way each time. */
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked_row *a = left, *b = right;
+
+	if (a->leads != b->leads)
+		return COMPARE(b->leads, a->leads);
+	if (a->rank != b->rank)
+		return COMPARE(b->rank, a->rank);
+	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->row, b->row);
+}
+
+static double rank_of(const struct query *query, const struct ranking *ranking,
+		      const struct weight *weights)
+{
+	if (ranking->by == RANK_BY_FIRST_SIDE)
+		return (double)query_sum(query, 0, weights).period;
+	if (ranking->by == RANK_PAIRS_FIRST)
+		return compare_sides_present(query, weights) > 1;
+	return compare_rank(query, ranking->side, weights, &ranking->computation);
+}
+
+static bool is_significant(const struct family *family, const struct weight *weights)
+{
+	for (uint32_t side = 1; side < family->query->side_count; side++)
+		if (judge_row(family, side, weights).significant)
+			return true;
+	return false;
+}
+
+id_vec rank_rows(const struct judged_table *judged, const struct ranking *ranking)
+{
+	const struct table *table = judged->table;
+	const struct query *query = table->query;
+	VEC(struct ranked_row) ranked = {0};
+	id_vec rows = {0};
+
+	for (uint32_t row = 0; row < table->rows.count; row++) {
+		const struct weight *weights = table_ranked_weights(table, row);
+		double share = largest_share(query, weights);
+
+		job_poll_at(row);
+		if (share < ranking->least_share ||
+		    (ranking->only_pairs && (!query_sum(query, 0, weights).samples ||
+					     compare_sides_present(query, weights) < 2)))
+			continue;
+		vec_push(query->pool, &ranked,
+			 (struct ranked_row){ranking->significant_first &&
+						     is_significant(&judged->family, weights),
+					     rank_of(query, ranking, weights), share, row});
+	}
+	vec_sort(&ranked, compare_ranked);
+	vec_each (item, &ranked)
+		vec_push(query->pool, &rows, item->row);
+	return rows;
+}
+
+const double *unpaired_shares(const struct table *table)
+{
+	const struct query *query = table->query;
+	double *shares = pool_new_array(query->pool, double, query->side_count);
+
+	for (size_t row = 0; row < table->rows.count; row++)
+		if (compare_sides_present(query, table_ranked_weights(table, row)) == 1)
+			for (uint32_t side = 0; side < query->side_count; side++)
+				shares[side] += query_share(
+					query, side,
+					query_sum(query, side, table_self_weights(table, row)));
+	return shares;
+}

@@ -1,0 +1,26 @@
+/* The order of a table's rows. */
+#pragma once
+
+#include "query/compare.h"
+#include "query/judge/verdict.h"
+
+enum rank_by {
+	RANK_BY_FIRST_SIDE, /* its cost */
+	RANK_PAIRS_FIRST,
+	RANK_BY_COMPUTATION,
+};
+
+struct ranking {
+	enum rank_by by;
+	/* For RANK_BY_COMPUTATION. */
+	struct computation computation;
+	uint32_t side;
+	bool significant_first;
+	double least_share; /* a row needs it on some side */
+	bool only_pairs;    /* a row must be on the first side and on a later one */
+};
+
+/* The rows that pass, the greatest first. */
+id_vec rank_rows(const struct judged_table *judged, const struct ranking *ranking);
+/* For each side, its share in rows that no other side has. */
+const double *unpaired_shares(const struct table *table);

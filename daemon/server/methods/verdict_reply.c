@@ -1,0 +1,70 @@
+#include "server/methods/verdict_reply.h"
+
+#include "server/rpc/params.h"
+
+static void reply_runs_needed(struct json_writer *json, uint32_t runs)
+{
+	if (runs)
+		json_uint(json, "runs_needed", runs);
+	else
+		json_null(json, "runs_needed");
+}
+
+void reply_verdict(struct json_writer *json, const struct verdict *verdict)
+{
+	json_object(json, "verdict");
+	json_string(json, "outcome", outcome_name(verdict->outcome));
+	json_uint(json, "side", verdict->side);
+	json_real(json, "change", verdict->change);
+	json_real(json, "scale", verdict->scale);
+	json_real(json, "detectable", verdict->detectable);
+	json_real(json, "detectable_in_total", verdict->detectable_in_total);
+	reply_runs_needed(json, verdict->runs_needed);
+	json_uint(json, "grew", verdict->grew);
+	json_real(json, "growth", verdict->growth);
+	json_uint(json, "shrank", verdict->shrank);
+	json_uint(json, "moved", verdict->moved);
+	json_bool(json, "scaled_together", verdict->scaled_together);
+	json_bool(json, "same_build", verdict->same_build);
+	json_bool(json, "in_turn", verdict->in_turn);
+	json_bool(json, "waited", verdict->waited);
+	json_end_object(json);
+}
+
+/* What only trims the output, such as `limit` or `percent_limit`, hides nothing from the gate. */
+void reply_gate(const struct call *call, const struct table_style *style)
+{
+	struct json_writer *json = call->result;
+
+	if (!params_get(call->params, "fail_above"))
+		return;
+	struct gate gate = gate_of(style->judged, params_real(call->params, "fail_above", 0));
+
+	json_object(json, "gate");
+	json_bool(json, "tripped", gate_is_tripped(&gate));
+	json_bool(json, "total", gate.total);
+	json_real(json, "change", gate.change);
+	json_array(json, "rows");
+	vec_each (row, &gate.rows)
+		reply_row(json, *row, style);
+	json_end_array(json);
+	json_bool(json, "inconclusive", gate.is_inconclusive);
+	json_real(json, "possible_growth", gate.possible_growth);
+	reply_runs_needed(json, gate.is_inconclusive ? gate.runs_needed : 0);
+	json_end_object(json);
+}
+
+struct error *check_gate(const struct call *call, const struct table *table)
+{
+	if (!params_get(call->params, "fail_above"))
+		return NULL;
+	if (!compare_all_have_one_unit(table->query))
+		return error_new(
+			ERROR_INVALID_PARAMS,
+			"a gate cannot weigh time against a count; give all sides one --event");
+	if (!table->rows.count)
+		return error_new(ERROR_NO_SAMPLES,
+				 "no sample passes the filters, so the gate has nothing to judge; "
+				 "check their names against 'perfq report'");
+	return NULL;
+}

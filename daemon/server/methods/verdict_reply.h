@@ -1,0 +1,11 @@
+/* The members `verdict` and `gate` of a reply. */
+#pragma once
+
+#include "server/methods/table_reply.h"
+#include "server/rpc/method.h"
+
+void reply_verdict(struct json_writer *json, const struct verdict *verdict);
+/* Nothing unless the call has `fail_above`. */
+void reply_gate(const struct call *call, const struct table_style *style);
+/* Refuses a gate that could only pass for want of anything to judge. */
+struct error *check_gate(const struct call *call, const struct table *table);
