@@ -47,6 +47,32 @@ char *path_join(struct pool *pool, const char *folder, const char *rest)
 	return pool_printf(pool, "%s%s%s", folder, needs_slash ? "/" : "", rest);
 }
 
+char *path_tidy(char *path)
+{
+	bool absolute = *path == '/';
+	char *root = path + absolute, *kept = root, *out = root;
+
+	for (const char *part = root; *part;) {
+		size_t length = strcspn(part, "/");
+		const char *next = part + length + (part[length] == '/');
+		bool up = length == 2 && starts_with(part, "..");
+
+		if (up && out > kept) {
+			while (out > kept && *--out != '/')
+				;
+		} else if (length && !(length == 1 && *part == '.') && !(up && absolute)) {
+			if (out > root)
+				*out++ = '/';
+			memmove(out, part, length);
+			out += length;
+			kept = up ? out : kept;
+		}
+		part = next;
+	}
+	*out = '\0';
+	return path;
+}
+
 bool path_is_of_system(const char *path)
 {
 	static const char *const starts[] = {

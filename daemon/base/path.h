@@ -9,5 +9,7 @@ size_t path_shared_suffix(const char *a, const char *b);
 /* The rest of `path` after `folder` and its slash; NULL if it lies elsewhere. */
 const char *path_below(const char *path, const char *folder);
 char *path_join(struct pool *pool, const char *folder, const char *rest);
+/* Drops `.`, `..` and doubled slashes, in place. A relative path keeps its leading `..`. */
+char *path_tidy(char *path);
 /* Whether it lies where compilers, system libraries and package managers keep their files. */
 bool path_is_of_system(const char *path);

@@ -17,6 +17,7 @@ enum cache_kind {
 	CACHE_FOLDER,
 	CACHE_TREE,
 	CACHE_RENAMES,
+	CACHE_REVISION,
 };
 
 struct cache_key {

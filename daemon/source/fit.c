@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 
+#include "base/hash.h"
 #include "base/job.h"
 #include "symbols/dwarf/landmarks.h"
 
@@ -147,14 +148,14 @@ static bool is_missing(const struct source_text *text, const struct landmark *ma
 	return true;
 }
 
-/* Whether the line reads `type name(`. */
+/* Whether the line has `type name(`. */
 static bool is_plain_heading(struct source_line line)
 {
-	const char *open = line.size ? memchr(line.bytes, '(', line.size) : NULL;
-	struct source_line before = {line.bytes, open ? (size_t)(open - line.bytes) : 0};
-
-	take_word(&before);
-	return take_word(&before).size;
+	take_word(&line);
+	while (take_word(&line).size)
+		if (begins(source_line_unindented(line), "("))
+			return true;
+	return false;
 }
 
 static bool is_at(const struct source_text *text, const struct landmark *mark, int64_t shift)
@@ -281,6 +282,12 @@ struct fit fit_check(struct binary *binary, const struct source_file *file,
 	if (checker.fit.level == FIT_LANDMARKS)
 		landmarks->fitting_text = text->hash;
 	return checker.fit;
+}
+
+uint64_t fit_evidence_hash(struct binary *binary, const struct source_file *file)
+{
+	return file->has_md5 ? hash_bytes(file->md5, sizeof(file->md5), 0)
+			     : functions_landmarks(binary, file)->hash;
 }
 
 const char *fit_describe(struct pool *pool, struct fit fit)

@@ -22,6 +22,8 @@ struct fit {
 
 struct fit fit_check(struct binary *binary, const struct source_file *file,
 		     const struct source_text *text);
+/* Equal if two builds would give every text the same fit. */
+uint64_t fit_evidence_hash(struct binary *binary, const struct source_file *file);
 /* What is wrong with a text below FIT_UNKNOWN, such as "line 7 has no code". */
 const char *fit_describe(struct pool *pool, struct fit fit);
 /* Whether a text that may not fit is at least a version of the file, and no mere namesake. */

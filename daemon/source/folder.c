@@ -110,8 +110,7 @@ static bool has_file(const struct folder *folder, const char *rest)
 	       !S_ISDIR(status.st_mode);
 }
 
-/* The longest end of the sought path that is a path within the folder, or NULL. */
-static const char *probe(const struct folder *folder, const struct sought *sought)
+const char *folder_probe(const struct folder *folder, const struct sought *sought)
 {
 	for (const char *rest = sought->path; rest; rest = strchr(rest, '/')) {
 		rest += strspn(rest, "/");
@@ -127,7 +126,7 @@ void folder_search(struct folder *folder, const struct sought *sought, struct ca
 {
 	const char *inside = path_below(sought->path, folder->path);
 	bool built_here = inside && has_file(folder, inside);
-	const char *direct = built_here ? inside : probe(folder, sought);
+	const char *direct = built_here ? inside : folder_probe(folder, sought);
 	size_t fit = direct ? path_component_count(direct) : 0;
 
 	/* Most files need no list, which costs a stat for each folder even when it is cached. */

@@ -10,4 +10,6 @@ struct folder {
 	const struct file_list *list; /* made when first needed */
 };
 
+/* The longest end of the sought path that is a path within the folder, or NULL. */
+const char *folder_probe(const struct folder *folder, const struct sought *sought);
 void folder_search(struct folder *folder, const struct sought *sought, struct candidates *out);

@@ -1,8 +1,11 @@
 #include "source/git.h"
 
+#include <ctype.h>
 #include <git2.h>
+#include <limits.h>
 #include <pthread.h>
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "base/job.h"
 #include "base/path.h"
@@ -31,6 +34,8 @@ static void initialise(void)
 	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, COUNT_OF(extensions));
 	/* What is worth keeping is in our own cache, where the budget counts it. */
 	git_libgit2_opts(GIT_OPT_ENABLE_CACHING, 0);
+	/* zlib's checksum finds damage too, and SHA-1 would take most of a search's time. */
+	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
 }
 
 void git_start(void)
@@ -57,12 +62,114 @@ static void free_diff(void *diff)
 	git_diff_free(diff);
 }
 
-static void close_snapshot(void *argument)
+static void free_repository(void *repository)
 {
-	struct git_snapshot *snapshot = argument;
+	git_repository_free(repository);
+}
 
-	git_object_free(snapshot->tree);
-	git_repository_free(snapshot->repository);
+/* In a linked work tree or a submodule, .git is a file. */
+static bool is_work_tree(struct pool *pool, const char *folder)
+{
+	const char *marker = pool_printf(pool, "%s/.git", folder);
+	struct stat status;
+
+	if (stat(marker, &status) == 0 && S_ISDIR(status.st_mode))
+		marker = path_join(pool, marker, "HEAD");
+	return stat(marker, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+struct work_tree_place git_work_tree_of(struct pool *pool, const char *folder)
+{
+	char real[PATH_MAX];
+
+	if (realpath(folder, real))
+		folder = real;
+	else if (strlen(folder) >= PATH_MAX)
+		return (struct work_tree_place){0};
+
+	char *root = pool_strdup(pool, folder);
+
+	for (size_t size = strlen(root); size && root[size - 1] == '/';)
+		root[--size] = '\0';
+	while (!is_work_tree(pool, root)) {
+		char *slash = strrchr(root, '/');
+
+		if (!slash)
+			return (struct work_tree_place){0};
+		*slash = '\0';
+	}
+	const char *path = path_below(folder, root);
+
+	return (struct work_tree_place){*root ? root : "/", pool_strdup(pool, path)};
+}
+
+/* For a command that the user may paste. */
+static const char *shell_word(struct pool *pool, const char *text)
+{
+	struct buffer word = {.pool = pool};
+
+	for (; *text; text++)
+		buffer_printf(&word, "%s%c",
+			      isalnum((unsigned char)*text) || *text & 0x80 ||
+					      strchr("/._-+~@:", *text)
+				      ? ""
+				      : "\\",
+			      *text);
+	return buffer_text(&word);
+}
+
+static const char *why_unreadable(const char *message)
+{
+	if (strstr(message, "objectformat") || strstr(message, "sha256"))
+		return "it uses SHA-256, which libgit2 cannot read";
+	if (strstr(message, "refstorage"))
+		return "it keeps its references in a reftable, which libgit2 cannot read";
+	return message;
+}
+
+struct error *git_open(struct pool *pool, const char *root, git_repository **out)
+{
+	git_start();
+	int status = git_repository_open_ext(out, root, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
+
+	if (status == 0) {
+		pool_defer(pool, free_repository, *out);
+		return NULL;
+	}
+	const char *message = git_error_last() ? git_error_last()->message : "";
+
+	/* libgit2 1.5 reports the absence of the setting in place of the owner. */
+	if (status == GIT_EOWNER || strstr(message, "'safe.directory'"))
+		return error_new(
+			ERROR_IO,
+			"the repository in %s belongs to another user; if you trust it, run "
+			"`git config --global --add safe.directory %s`",
+			root, shell_word(pool, root));
+	return error_new(ERROR_IO,
+			 "cannot open the repository in %s: %s. Check the revision out with `git "
+			 "worktree add --detach FOLDER REVISION`, and name that folder",
+			 root, why_unreadable(message));
+}
+
+/* git fetches what a partial clone lacks when it needs it, but the daemon stays off the network. */
+static struct error *not_fetched(const struct git_snapshot *snapshot, const char *what)
+{
+	return error_new(
+		ERROR_NOT_FOUND,
+		"the clone in %s lacks %s, as one made with --filter does; `git diff --stat "
+		"%s --` there fetches it",
+		snapshot->root, what, shell_word(snapshot->pool, snapshot->revision));
+}
+
+static struct error *unreadable_tree(const struct git_snapshot *snapshot, int status)
+{
+	const char *what = pool_printf(snapshot->pool, "the files of %s", snapshot->revision);
+
+	return status == GIT_ENOTFOUND
+		       ? not_fetched(snapshot, what)
+		       : git_failure(ERROR_CORRUPT,
+				     pool_printf(snapshot->pool, "cannot read %s in %s", what,
+						 snapshot->root));
 }
 
 static struct cache_key key_of_object(enum cache_kind kind, const git_oid *id)
@@ -81,10 +188,10 @@ static struct error *list_tree(const struct git_snapshot *snapshot, const git_oi
 	git_tree *tree;
 
 	job_poll();
-	if (git_tree_lookup(&tree, snapshot->repository, id) != 0)
-		return git_failure(ERROR_CORRUPT,
-				   pool_printf(scratch, "cannot read revision %s in %s",
-					       snapshot->revision, snapshot->root));
+	int status = git_tree_lookup(&tree, snapshot->repository, id);
+
+	if (status != 0)
+		return unreadable_tree(snapshot, status);
 	pool_defer(scratch, free_object, tree);
 	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
 		if (*entries_left == 0 || path_component_count(folder) > FILE_LIST_MAX_DEPTH) {
@@ -125,21 +232,51 @@ static struct error *list_snapshot(struct git_snapshot *snapshot)
 	return NULL;
 }
 
+static bool has_revision(git_repository *repository, const char *name)
+{
+	git_object *named = NULL;
+	bool has = git_revparse_single(&named, repository, name) == 0;
+
+	git_object_free(named);
+	return has;
+}
+
+/* CI clones one commit of one branch, and makes no local branch of any other. */
+static struct error *unknown_revision(const struct git_snapshot *snapshot)
+{
+	const char *remote = pool_printf(snapshot->pool, "origin/%s", snapshot->revision);
+	const char *mend = "";
+
+	if (has_revision(snapshot->repository, remote))
+		mend = pool_printf(snapshot->pool, "; it has '%s'", remote);
+	else if (git_repository_is_shallow(snapshot->repository) == 1)
+		mend = ", which is a shallow clone. `git fetch --unshallow` gets older commits, "
+		       "and "
+		       "`git fetch origin BRANCH:BRANCH` another branch";
+	return error_new(ERROR_NOT_FOUND,
+			 "'%s' is neither a folder nor a revision of the repository in %s%s",
+			 snapshot->revision, snapshot->root, mend);
+}
+
 static struct error *resolve_revision(struct git_snapshot *snapshot)
 {
 	git_object *named = NULL;
 	int status = git_revparse_single(&named, snapshot->repository, snapshot->revision);
 
-	if (status == 0)
-		status = git_object_peel(&snapshot->tree, named, GIT_OBJECT_TREE);
-	git_object_free(named);
-	if (status == 0)
-		return NULL;
-	return git_failure(
-		ERROR_NOT_FOUND,
-		pool_printf(snapshot->pool,
-			    "'%s' is neither a folder nor a revision of the repository in %s",
-			    snapshot->revision, snapshot->root));
+	if (status == GIT_EAMBIGUOUS)
+		return error_new(ERROR_NOT_FOUND,
+				 "several objects in %s begin with '%s'; give more digits",
+				 snapshot->root, snapshot->revision);
+	if (status != 0)
+		return unknown_revision(snapshot);
+	pool_defer(snapshot->pool, free_object, named);
+	status = git_object_peel(&snapshot->tree, named, GIT_OBJECT_TREE);
+	if (status != 0)
+		return git_object_type(named) == GIT_OBJECT_BLOB
+			       ? unknown_revision(snapshot)
+			       : unreadable_tree(snapshot, GIT_ENOTFOUND);
+	pool_defer(snapshot->pool, free_object, snapshot->tree);
+	return NULL;
 }
 
 struct error *git_snapshot_open(struct pool *pool, const char *root, const char *revision,
@@ -148,12 +285,7 @@ struct error *git_snapshot_open(struct pool *pool, const char *root, const char 
 	struct git_snapshot *snapshot = pool_new(pool, struct git_snapshot);
 
 	*snapshot = (struct git_snapshot){.pool = pool, .root = root, .revision = revision};
-	pool_defer(pool, close_snapshot, snapshot);
-	git_start();
-	if (git_repository_open_ext(&snapshot->repository, root, GIT_REPOSITORY_OPEN_NO_SEARCH,
-				    NULL) != 0)
-		return git_failure(ERROR_IO,
-				   pool_printf(pool, "cannot open the repository in %s", root));
+	TRY(git_open(pool, root, &snapshot->repository));
 	TRY(resolve_revision(snapshot));
 	TRY(list_snapshot(snapshot));
 	*out = snapshot;
@@ -193,6 +325,27 @@ static size_t blob_size(git_repository *repository, const git_oid *id)
 	return size;
 }
 
+struct error *git_read_blob(struct pool *pool, git_repository *repository, const git_oid *id,
+			    const char *name, const struct cache_key *key,
+			    const struct source_text **out)
+{
+	SCRATCH_POOL(scratch, pool);
+	git_blob *blob;
+
+	job_poll();
+	TRY(text_check_size(name, blob_size(repository, id)));
+	int status = git_blob_lookup(&blob, repository, id);
+
+	if (status != 0)
+		return git_failure(status == GIT_ENOTFOUND ? ERROR_NOT_FOUND : ERROR_CORRUPT,
+				   pool_printf(scratch, "cannot read %s", name));
+	pool_defer(scratch, free_object, blob);
+
+	struct source_line bytes = {git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob)};
+
+	return text_from_bytes(pool, name, bytes, key, out);
+}
+
 struct error *git_snapshot_read(struct pool *pool, const struct git_snapshot *snapshot,
 				const struct listed *file, const struct source_text **out)
 {
@@ -203,19 +356,14 @@ struct error *git_snapshot_read(struct pool *pool, const struct git_snapshot *sn
 		*out = cached;
 		return NULL;
 	}
-	SCRATCH_POOL(scratch, pool);
-	const char *name = pool_printf(scratch, "%s:%s", snapshot->revision, file->path);
-	git_blob *blob;
+	const char *name = pool_printf(pool, "%s:%s", snapshot->revision, file->path);
+	struct error *error =
+		git_read_blob(pool, snapshot->repository, file->blob, name, &key, out);
 
-	job_poll();
-	TRY(text_check_size(name, blob_size(snapshot->repository, file->blob)));
-	if (git_blob_lookup(&blob, snapshot->repository, file->blob) != 0)
-		return git_failure(ERROR_CORRUPT, pool_printf(scratch, "cannot read %s", name));
-	pool_defer(scratch, free_object, blob);
-
-	struct source_line bytes = {git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob)};
-
-	return text_from_bytes(pool, name, bytes, &key, out);
+	if (!error || error->kind != ERROR_NOT_FOUND)
+		return error;
+	error_free(error);
+	return not_fetched(snapshot, name);
 }
 
 /* The index stands for the work tree, which is slow to compare. If it is unreadable, none. */

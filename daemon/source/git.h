@@ -1,6 +1,7 @@
 /* One revision of one repository, read through libgit2: no shell, and no network. */
 #pragma once
 
+#include "source/cache.h"
 #include "source/file_list.h"
 #include "source/text.h"
 
@@ -8,6 +9,25 @@
 void git_start(void);
 /* "<text>: <libgit2's last message>". */
 struct error *git_failure(enum error_kind kind, const char *text);
+
+/* A folder on this machine, as a place in a work tree. */
+struct work_tree_place {
+	const char *root; /* NULL if it is in none */
+	const char *path; /* relative to the root */
+};
+
+/* The folder need not exist any more. */
+struct work_tree_place git_work_tree_of(struct pool *pool, const char *folder);
+
+struct git_repository;
+struct git_oid;
+
+/* `root` is the top of a work tree. The repository goes with `pool`. An error names the mend. */
+struct error *git_open(struct pool *pool, const char *root, struct git_repository **out);
+/* `name` is for errors. Caches the text under `key`, unless that is NULL. */
+struct error *git_read_blob(struct pool *pool, struct git_repository *repository,
+			    const struct git_oid *id, const char *name, const struct cache_key *key,
+			    const struct source_text **out);
 
 /* For one thread at a time. */
 struct git_snapshot;

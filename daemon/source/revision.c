@@ -1,8 +1,5 @@
 #include "source/revision.h"
 
-#include <limits.h>
-#include <sys/stat.h>
-
 #include "base/interner.h"
 #include "base/path.h"
 
@@ -63,38 +60,12 @@ static const struct repository *repository_at(struct revision *revision, const c
 	return repository;
 }
 
-/* In a linked work tree or a submodule, .git is a file. */
-static bool is_work_tree(struct pool *pool, const char *folder)
-{
-	const char *marker = pool_printf(pool, "%s/.git", folder);
-	struct stat status;
-
-	if (stat(marker, &status) == 0 && S_ISDIR(status.st_mode))
-		marker = path_join(pool, marker, "HEAD");
-	return stat(marker, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-/* The folder need not exist any more. */
 static struct work_tree_folder locate(struct revision *revision, const char *folder)
 {
-	char real[PATH_MAX];
+	struct work_tree_place place = git_work_tree_of(revision->pool, folder);
 
-	if (realpath(folder, real))
-		folder = pool_strdup(revision->pool, real);
-	else if (strlen(folder) >= PATH_MAX)
-		return (struct work_tree_folder){0};
-
-	char *root = pool_strdup(revision->pool, folder);
-
-	while (!is_work_tree(revision->pool, root)) {
-		char *slash = strrchr(root, '/');
-
-		if (!slash)
-			return (struct work_tree_folder){0};
-		*slash = '\0';
-	}
-	return (struct work_tree_folder){repository_at(revision, *root ? root : "/"),
-					 path_below(folder, root)};
+	return (struct work_tree_folder){place.root ? repository_at(revision, place.root) : NULL,
+					 place.path};
 }
 
 static void look_at_cwd(struct revision *revision)

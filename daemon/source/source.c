@@ -1,25 +1,10 @@
 #include "source/source.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 
 #include "base/path.h"
-#include "source/folder.h"
 #include "source/kept.h"
-#include "source/revision.h"
-
-struct prefix_rule {
-	const char *from, *to;
-};
-
-struct source_origin {
-	struct pool *pool;
-	const char *place, *cwd;
-	VEC(struct prefix_rule) rules;
-	struct folder folder;	   /* its path is NULL unless the place is one */
-	struct revision *revision; /* likewise */
-};
+#include "source/origin.h"
 
 static struct error *add_rule(struct source_origin *origin, const char *text)
 {
@@ -63,7 +48,8 @@ struct error *source_origin_create(struct pool *pool, const struct source_option
 	struct pool *own = pool_create(pool);
 	struct source_origin *origin = pool_new(own, struct source_origin);
 
-	origin->pool = own;
+	origin->pool = origin->path_ids.pool = origin->local_ids.pool = origin->head_ids.pool = own;
+	origin->folders = interner_in(own);
 	origin->place = pool_strdup(own, options->place);
 	origin->cwd = pool_strdup(own, options->cwd);
 	for (size_t i = 0; i < options->source_map_count; i++)
@@ -74,191 +60,265 @@ struct error *source_origin_create(struct pool *pool, const struct source_option
 	return NULL;
 }
 
-/* Paths of the debug information have lost their `./`, so `.` stands for any relative path. */
-static const char *after_prefix(const char *path, const char *from)
-{
-	if (*path != '/' && (same_text(from, ".") || same_text(from, "./")))
-		return starts_with(path, "./") ? path + 2 : path;
-	return path_below(path, starts_with(from, "./") && *path != '.' ? from + 2 : from);
-}
-
-const char *source_origin_map_path(struct source_origin *origin, const char *path)
-{
-	const char *to = NULL, *shortest_rest = NULL;
-
-	vec_each (rule, &origin->rules) {
-		const char *rest = after_prefix(path, rule->from);
-
-		if (rest && (!to || rest >= shortest_rest)) {
-			to = rule->to;
-			shortest_rest = rest;
-		}
-	}
-	return to ? path_join(origin->pool, to, shortest_rest) : pool_strdup(origin->pool, path);
-}
-
 struct error *source_origin_check(struct source_origin *origin)
 {
 	return origin->revision ? revision_check(origin->revision) : NULL;
 }
 
+/* NULL if the file's repository was not searched. */
+static const struct searched_repository *searched_for(struct source_origin *origin,
+						      const char *path)
+{
+	const char *root = origin->searched.count ? origin_work_tree(origin, path, NULL) : NULL;
+
+	vec_each (searched, &origin->searched)
+		if (same_text(searched->root, root))
+			return searched;
+	return NULL;
+}
+
 const char *source_renamed_to(struct source_origin *origin, const char *path)
 {
-	return origin->revision ? revision_renamed_to(origin->revision, path) : NULL;
+	const struct searched_repository *searched = searched_for(origin, path);
+	struct revision *revision = searched ? searched->revision : origin->revision;
+
+	return revision ? revision_renamed_to(revision, path) : NULL;
 }
 
 /* Takes the error. */
 static struct source missing(struct pool *pool, const char *path, struct error *error)
 {
-	char reason[2 * PATH_MAX];
-
-	snprintf(reason, sizeof(reason), "%s", error->message);
-	error_free(error);
-	return (struct source){SOURCE_MISSING, NULL, path, pool_strdup(pool, reason)};
+	return (struct source){SOURCE_MISSING, NULL, path,
+			       .reason = error_take_message(pool, error)};
 }
 
-static struct source judge_by_checksum(struct pool *pool, const struct source_file *file,
-				       const struct source_text *text, const char *path,
-				       const char *name)
+static struct source judge(struct pool *pool, struct fit fit, const struct source_text *text,
+			   const char *path, const char *name)
 {
-	if (!file->has_md5 || source_text_has_md5(text, file->md5))
-		return (struct source){SOURCE_TRUSTED, text, path, NULL};
-	return (struct source){
-		SOURCE_STALE, text, path,
-		pool_printf(pool, "%s is not the text that was compiled: its checksum differs",
-			    name)};
-}
+	struct source source = {fit.level == FIT_NONE ? SOURCE_STALE : SOURCE_TRUSTED, text,
+				.path = path};
 
-struct source source_find_at(struct pool *pool, const char *path, struct binary *binary,
-			     const struct source_file *file)
-{
-	struct disk_text found = {.text = kept_find(pool, binary, file, path)};
-
-	path = pool_strdup(pool, path);
-	if (found.text)
-		return (struct source){SOURCE_TRUSTED, found.text, path, NULL};
-
-	struct error *error = text_from_disk(pool, path, &found);
-	int64_t built_ns = binary_mtime_ns(binary);
-
-	if (error)
-		return missing(pool, path, error);
-	if (!file->has_md5 && built_ns && found.identity.mtime_ns > built_ns)
-		return (struct source){SOURCE_STALE, found.text, path,
-				       pool_printf(pool, "%s was modified after %s was built", path,
-						   binary_path(binary))};
-
-	struct source source = judge_by_checksum(pool, file, found.text, path, path);
-
-	if (source.state == SOURCE_TRUSTED)
-		kept_add(binary, file, path, &found);
+	if (fit.level < FIT_UNKNOWN)
+		source.reason = pool_printf(pool, "%s is not the text that was compiled: %s", name,
+					    fit_describe(pool, fit));
 	return source;
 }
 
-/* A build with -ffile-prefix-map leaves relative paths: try the cwd, then beside the binary. */
-static struct source find_where_built(struct pool *pool, const struct source_origin *origin,
-				      const char *path, struct binary *binary,
-				      const struct source_file *file)
+static bool predates(const struct disk_text *found, const struct binary *binary)
 {
-	if (*path == '/')
-		return source_find_at(pool, path, binary, file);
-
-	const char *code = binary_path(binary);
-	const char *folders[] = {origin->cwd,
-				 code ? pool_strndup(pool, code, (size_t)(base_name(code) - code))
-				      : NULL};
-	struct source best = {SOURCE_MISSING, NULL, pool_strdup(pool, path),
-			      pool_printf(pool, "cannot find %s, whose path is relative", path)};
-
-	for (size_t i = 0; i < COUNT_OF(folders) && best.state != SOURCE_TRUSTED; i++) {
-		if (!folders[i] || *folders[i] != '/')
-			continue;
-		struct source source =
-			source_find_at(pool, path_join(pool, folders[i], path), binary, file);
-
-		if (source.state > best.state)
-			best = source;
-	}
-	return best;
+	return !binary_mtime_ns(binary) || found->identity.mtime_ns <= binary_mtime_ns(binary);
 }
 
-/* `repository` is NULL for a folder. */
-static struct source read_candidate(struct pool *pool, const struct source_origin *origin,
-				    const struct repository *repository,
-				    const struct listed *candidate, const struct source_file *file)
+/* Columns that are off in a text older than the binary come from a build that preprocessed it. */
+static struct local_source judge_local(struct pool *pool, const char *path, struct binary_file use,
+				       const struct source_text *text, bool predates_build)
 {
+	struct fit fit = fit_check(use.binary, use.file, text);
+	struct source source = judge(pool, fit, text, path, path);
+
+	if (fit.level == FIT_LINES && predates_build)
+		source.reason = NULL;
+	else if (fit.level == FIT_UNKNOWN && !predates_build)
+		source.reason = pool_printf(pool, "%s was modified after %s was built", path,
+					    binary_path(use.binary));
+	if (source.reason)
+		source.state = SOURCE_STALE;
+	source.postdates_build = !predates_build && fit.level == FIT_LANDMARKS;
+	return (struct local_source){source, fit, predates_build,
+				     predates_build && fit.level == FIT_NONE};
+}
+
+static struct local_source read_disk(struct pool *pool, const char *path, struct binary_file use)
+{
+	struct disk_text found = {0};
+	struct error *error = *path == '/'
+				      ? text_from_disk(pool, path, &found)
+				      : error_new(ERROR_NOT_FOUND,
+						  "cannot find %s, whose path is relative", path);
+
+	if (error)
+		return (struct local_source){.source = missing(pool, path, error)};
+	struct local_source local =
+		judge_local(pool, path, use, found.text, predates(&found, use.binary));
+
+	if (local.fit.level == FIT_CHECKSUM ||
+	    (local.predates_build && local.fit.level != FIT_NONE))
+		kept_add(use.binary, use.file, path, &found);
+	return local;
+}
+
+/* A text is kept on the strength of its time alone, so it is checked like any other. */
+static struct local_source find_local(struct pool *pool, const char *path, struct binary_file use)
+{
+	const struct source_text *text = kept_find(pool, use.binary, use.file, path);
+
+	if (!text)
+		return read_disk(pool, path, use);
+	struct local_source kept = judge_local(pool, path, use, text, true);
+	struct local_source disk = kept.belies_times ? read_disk(pool, path, use) : kept;
+
+	disk.belies_times = kept.belies_times;
+	return disk.source.text ? disk : kept;
+}
+
+const struct local_source *origin_local(struct source_origin *origin, struct binary *binary,
+					const struct source_file *file)
+{
+	uint32_t id = idmap_get(&origin->local_ids, origin_key(binary, file));
+
+	if (id != NO_ID)
+		return origin->locals.items[id];
+	struct local_source local = find_local(origin->pool, source_locate(origin, binary, file),
+					       (struct binary_file){binary, file});
+
+	vec_push(origin->pool, &origin->locals, pool_copy(origin->pool, &local, sizeof(local)));
+	idmap_put(&origin->local_ids, origin_key(binary, file), (uint32_t)origin->locals.count - 1);
+	return *vec_last(&origin->locals);
+}
+
+bool origin_is_settled(const struct source_origin *origin, const struct local_source *local)
+{
+	return local->fit.level == FIT_CHECKSUM ||
+	       (local->predates_build && local->fit.level >= FIT_UNKNOWN &&
+		!origin->distrusts_times);
+}
+
+/* The search for one file in a folder or a revision. */
+struct place_search {
+	struct pool *pool;
+	struct binary_file use;
+	const char *place;
+	const struct repository *repository; /* NULL for a folder */
+	struct candidates candidates;
+};
+
+static struct source read_candidate(const struct place_search *search,
+				    const struct listed *candidate)
+{
+	struct pool *pool = search->pool;
+	const struct repository *repository = search->repository;
 	const char *path =
-		path_join(pool, repository ? repository->root : origin->place, candidate->path);
+		path_join(pool, repository ? repository->root : search->place, candidate->path);
 	const char *name =
-		repository ? pool_printf(pool, "%s:%s", origin->place, candidate->path) : path;
+		repository ? pool_printf(pool, "%s:%s", search->place, candidate->path) : path;
 	const struct source_text *text = NULL;
 	struct error *error =
 		repository ? git_snapshot_read(pool, repository->snapshot, candidate, &text)
 			   : source_text_from_file(pool, path, &text);
 
-	return error ? missing(pool, path, error) : judge_by_checksum(pool, file, text, path, name);
+	if (!error)
+		return judge(pool, fit_check(search->use.binary, search->use.file, text), text,
+			     path, name);
+	bool is_unfetched = repository && error->kind == ERROR_NOT_FOUND;
+	struct source source = missing(pool, path, error);
+
+	source.names_mend = is_unfetched;
+	return source;
 }
 
-/* Between several, only a checksum can decide. */
-static struct source choose_candidate(struct pool *pool, const struct source_origin *origin,
-				      const struct repository *repository,
-				      const struct candidates *candidates,
-				      const struct source_file *file)
+/* Between several, the binary decides if just one text fits it. */
+static struct source choose_candidate(const struct place_search *search)
 {
+	const struct candidates *candidates = &search->candidates;
+	const char *path = search->use.file->path;
+	struct source chosen = {0};
+	bool is_tied = false;
+
 	if (candidates->count == 1)
-		return read_candidate(pool, origin, repository, &candidates->files[0], file);
-	for (size_t i = 0; file->has_md5 && i < LESSER(candidates->count, FILE_LIST_MAX_TIES);
-	     i++) {
-		struct source source =
-			read_candidate(pool, origin, repository, &candidates->files[i], file);
+		return read_candidate(search, &candidates->files[0]);
+	for (size_t i = 0; i < LESSER(candidates->count, (size_t)FILE_LIST_MAX_TIES); i++) {
+		struct source source = read_candidate(search, &candidates->files[i]);
 
-		if (source.state == SOURCE_TRUSTED)
-			return source;
+		if (!source.text || source.reason)
+			continue;
+		is_tied |= chosen.text && chosen.text->hash != source.text->hash;
+		chosen = chosen.text ? chosen : source;
 	}
-	const char *first = candidates->count ? candidates->files[0].path : NULL;
-	const char *reason =
-		first ? pool_printf(pool, "%s could be %s or %s in %s", file->path, first,
-				    candidates->files[1].path, origin->place)
-		      : pool_printf(pool, "%s is not in %s", file->path, origin->place);
-
-	return (struct source){.state = SOURCE_MISSING, .reason = reason};
+	if (chosen.text && !is_tied)
+		return chosen;
+	return (struct source){
+		.state = SOURCE_MISSING,
+		.reason = candidates->count
+				  ? pool_printf(search->pool, "%s could be %s or %s in %s", path,
+						candidates->files[0].path,
+						candidates->files[1].path, search->place)
+				  : pool_printf(search->pool, "%s is not in %s", path,
+						search->place)};
 }
 
-static struct error *find_in_place(struct pool *pool, struct source_origin *origin,
-				   const char *path, struct binary *binary,
-				   const struct source_file *file, struct source *out)
+/* Without a revision, it looks in the origin's folder. The result has no path if it is not there.
+ */
+static struct error *find_in_place(struct source_origin *origin, struct revision *revision,
+				   const char *path, struct place_search *search,
+				   struct source *out)
 {
-	const char *compiled_in = file->compilation_folder;
-	struct sought sought =
-		sought_create(origin->pool, path,
-			      compiled_in ? source_origin_map_path(origin, compiled_in) : NULL,
-			      binary_path(binary));
-	const struct repository *repository = NULL;
-	struct candidates candidates = {0};
+	struct sought sought = origin_sought(origin, path, search->use.binary, search->use.file);
 
-	if (origin->revision)
-		TRY(revision_search(origin->revision, &sought, &candidates, &repository));
+	if (revision)
+		TRY(revision_search(revision, &sought, &search->candidates, &search->repository));
 	else
-		folder_search(&origin->folder, &sought, &candidates);
-	*out = choose_candidate(pool, origin, repository, &candidates, file);
+		folder_search(&origin->folder, &sought, &search->candidates);
+	*out = choose_candidate(search);
+	return NULL;
+}
+
+static struct source local_copy(struct pool *pool, const struct local_source *local)
+{
+	if (local->source.text)
+		text_hold(pool, local->source.text);
+	return local->source;
+}
+
+static struct error *find_in_given_place(struct pool *pool, struct source_origin *origin,
+					 struct binary_file use, struct source *out)
+{
+	const char *path = origin->revision ? source_locate(origin, use.binary, use.file)
+					    : source_origin_map_path(origin, use.file->path);
+	struct source given;
+
+	TRY(find_in_place(origin, origin->revision, path,
+			  &(struct place_search){pool, use, .place = origin->place}, &given));
+	if (given.path && (given.state != SOURCE_TRUSTED || !given.reason)) {
+		*out = given;
+		return NULL;
+	}
+	const struct local_source *local = origin_local(origin, use.binary, use.file);
+
+	*out = given.path ? given : local_copy(pool, local);
+	if (given.path && local->predates_build &&
+	    source_text_equals(given.text, local->source.text))
+		out->reason = NULL;
+	else if (!given.path && out->reason)
+		out->reason = pool_printf(pool, "%s, and %s", given.reason, out->reason);
 	return NULL;
 }
 
 struct error *source_find(struct pool *pool, struct source_origin *origin, struct binary *binary,
 			  const struct source_file *file, struct source *out)
 {
-	const char *path = source_origin_map_path(origin, file->path);
-	struct source in_place = {0};
+	struct binary_file use = {binary, file};
 
 	if (origin->place)
-		TRY(find_in_place(pool, origin, path, binary, file, &in_place));
-	if (in_place.path) {
-		*out = in_place;
+		return find_in_given_place(pool, origin, use, out);
+	const struct local_source *local = origin_local(origin, binary, file);
+	const struct searched_repository *searched = searched_for(origin, local->source.path);
+	struct source found = {0};
+
+	*out = local_copy(pool, local);
+	if (origin_is_settled(origin, local) || path_is_of_system(local->source.path))
 		return NULL;
-	}
-	*out = find_where_built(pool, origin, path, binary, file);
-	if (in_place.reason && out->reason)
-		out->reason = pool_printf(pool, "%s, and %s", in_place.reason, out->reason);
+	/* A file that was built elsewhere and has been deleted since lies in no work tree. */
+	if (!searched && !out->text && origin->searched.count)
+		searched = origin->searched.items;
+	if (searched && searched->revision)
+		TRY(find_in_place(origin, searched->revision, local->source.path,
+				  &(struct place_search){pool, use, .place = searched->id},
+				  &found));
+	if (found.state == SOURCE_TRUSTED && (!found.reason || out->state != SOURCE_TRUSTED))
+		*out = found;
+	else if (searched)
+		out->history = searched->failure;
+	out->postdates_build &= !searched || searched->failure;
 	return NULL;
 }
 
@@ -266,6 +326,13 @@ void source_keep(struct source_origin *origin, struct binary *binary,
 		 const struct source_file *file)
 {
 	SCRATCH_POOL(scratch, origin->pool);
+	const char *path = origin_guess_path(origin, binary, file);
+	struct disk_text found = {0};
 
-	find_where_built(scratch, origin, source_origin_map_path(origin, file->path), binary, file);
+	if (*path != '/' || kept_find(scratch, binary, file, path))
+		return;
+	error_free(text_from_disk(scratch, path, &found));
+	if (found.text &&
+	    (file->has_md5 ? source_text_has_md5(found.text, file->md5) : predates(&found, binary)))
+		kept_add(binary, file, path, &found);
 }

@@ -1,6 +1,7 @@
 /* Finds the text that a binary was built from, and says how far to trust it. */
 #pragma once
 
+#include "base/warnings.h"
 #include "source/text.h"
 #include "symbols/dwarf/functions.h"
 
@@ -20,6 +21,35 @@ struct error *source_origin_create(struct pool *pool, const struct source_option
 				   struct source_origin **out);
 /* A path of the debug information, after the source map. Lasts as long as the origin. */
 const char *source_origin_map_path(struct source_origin *origin, const char *path);
+/*
+ * Where the file is on this machine: at its mapped path, or else in the current folder, beside the
+ * binary or in the work tree of either. If it is nowhere, the mapped path. Lasts likewise.
+ */
+const char *source_locate(struct source_origin *origin, struct binary *binary,
+			  const struct source_file *file);
+
+struct binary_file {
+	struct binary *binary;
+	const struct source_file *file;
+};
+
+typedef VEC(struct binary_file) binary_file_vec;
+
+struct source_side {
+	binary_file_vec files;		      /* those with samples */
+	binary_file_vec files_of_later_build; /* of a side that is compared with this one */
+	bool is_later;			      /* it is compared with an earlier build */
+	const char *title, *option;	      /* such as "the old sources" and "--before" */
+};
+
+/*
+ * Unless the origin has a place, looks in git for the revision that the side was built from, which
+ * source_find() then reads. Call it once, before that. It warns of what it takes.
+ */
+void source_find_revision(struct source_origin *origin, const struct source_side *given,
+			  struct warnings *warnings);
+/* The revision that was given or found; NULL if the sources are in a folder or a work tree. */
+const char *source_origin_revision(const struct source_origin *origin);
 /* Call it after the last source_find(): fails if no repository was found to have the revision. */
 struct error *source_origin_check(struct source_origin *origin);
 
@@ -32,8 +62,13 @@ enum source_state {
 struct source {
 	enum source_state state;
 	const struct source_text *text; /* NULL if missing */
-	const char *path;   /* where it was found (for a revision, in the work tree), or sought */
-	const char *reason; /* unless trusted: what is wrong, naming the path but no option */
+	const char *path; /* where it was found (for a revision, in the work tree), or sought */
+	/* What is wrong, naming the path but no option. A trusted text has one if its lines are in
+	 * their places, but some seem edited. */
+	const char *reason;
+	const char *history;  /* a sentence on why git did not help, or NULL */
+	bool names_mend;      /* the reason says what to do */
+	bool postdates_build; /* it fits, but was written later, and nothing else vouches for it */
 };
 
 /*
@@ -45,9 +80,6 @@ struct source {
  */
 struct error *source_find(struct pool *pool, struct source_origin *origin, struct binary *binary,
 			  const struct source_file *file, struct source *out);
-/* Likewise for a caller that knows where the file is on this machine. */
-struct source source_find_at(struct pool *pool, const char *path, struct binary *binary,
-			     const struct source_file *file);
 /* Keeps the file with the binary if it can be trusted, whatever the origin's folder or revision. */
 void source_keep(struct source_origin *origin, struct binary *binary,
 		 const struct source_file *file);

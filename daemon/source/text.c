@@ -1,5 +1,7 @@
+#include <limits.h>
 #include <md5.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "base/hash.h"
@@ -204,6 +206,29 @@ struct error *source_text_from_file(struct pool *pool, const char *path,
 void text_hold(struct pool *holder, const struct source_text *text)
 {
 	shared_hold(holder, ((const struct stored_text *)text)->shared);
+}
+
+bool source_text_equals(const struct source_text *a, const struct source_text *b)
+{
+	if (a->hash == b->hash || a->line_count != b->line_count)
+		return a->hash == b->hash;
+	for (uint32_t number = 1; number <= a->line_count; number++) {
+		struct source_line x = source_text_line(a, number), y = source_text_line(b, number);
+
+		if (x.size != y.size || memcmp(x.bytes, y.bytes, x.size) != 0)
+			return false;
+	}
+	return true;
+}
+
+const char *error_take_message(struct pool *pool, struct error *error)
+{
+	char message[3 * PATH_MAX];
+
+	/* The copy in the pool may unwind, and the error would then be lost. */
+	snprintf(message, sizeof(message), "%s", error->message);
+	error_free(error);
+	return pool_strdup(pool, message);
 }
 
 static void digest_text(const struct source_text *text, const char *line_end, uint8_t *digest)

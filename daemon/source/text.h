@@ -48,6 +48,8 @@ struct error *source_text_from_buffer(struct pool *pool, const char *name, const
 struct error *source_text_from_file(struct pool *pool, const char *path,
 				    const struct source_text **out);
 
+/* Line ends make no difference, as git may change them in a checkout. */
+bool source_text_equals(const struct source_text *a, const struct source_text *b);
 /* Whether the text has this checksum, as it is or with other line ends. */
 bool source_text_has_md5(const struct source_text *text, const uint8_t md5[16]);
 /* From 0 to 1: how much of the two texts lies in lines that both have. For renamed files. */

@@ -16,6 +16,8 @@ struct disk_text {
 };
 
 struct error *text_from_disk(struct pool *pool, const char *path, struct disk_text *out);
+/* Frees the error, as the reason why a text is missing. */
+const char *error_take_message(struct pool *pool, struct error *error);
 /* Makes the text last as long as `holder` too. */
 void text_hold(struct pool *holder, const struct source_text *text);
 /* Whether the file changed so lately that another change might leave its times as they are. */

@@ -1,5 +1,4 @@
-/* Pairs source files, and finds their texts. */
-#include "base/guard.h"
+/* Pairs source files. */
 #include "base/hash.h"
 #include "base/path.h"
 #include "query/match/match.h"
@@ -14,92 +13,6 @@ const char *path_in_build_tree(const struct source_file *file)
 				    : NULL;
 
 	return below || !file ? below : file->path;
-}
-
-/* A query of one side takes whichever is given. */
-static const char *place_of(const struct query *query, uint32_t side)
-{
-	const struct query_request *request = query->request;
-
-	return side == 0 && (request->before || query->side_count > 1) ? request->before
-								       : request->after;
-}
-
-struct error *match_open_sources(struct query *query)
-{
-	const struct query_request *request = query->request;
-	struct pairs *pairs = &query->pairs;
-
-	pairs->file_keys = interner_in(query->pool);
-	pairs->line_keys = interner_in(query->pool);
-	pairs->origins = pool_new_array(query->pool, struct source_origin *, query->side_count);
-	for (uint32_t side = 0; side < query->side_count; side++) {
-
-		struct source_options options = {place_of(query, side), request->cwd,
-						 request->source_map.items,
-						 request->source_map.count};
-
-		TRY(source_origin_create(query->pool, &options, &pairs->origins[side]));
-	}
-	return NULL;
-}
-
-struct error *match_check_sources(struct query *query)
-{
-	for (uint32_t side = 0; side < query->side_count; side++)
-		TRY(source_origin_check(query->pairs.origins[side]));
-	return NULL;
-}
-
-static const struct source *source_of(const struct query *query, struct file_member *member,
-				      uint32_t side)
-{
-	static const struct source none = {.state = SOURCE_MISSING};
-
-	if (!member->file)
-		return &none;
-	if (!member->source) {
-		struct source *source = pool_new(query->pool, struct source);
-		struct error *error = source_find(query->pool, query->pairs.origins[side],
-						  member->binary, member->file, source);
-
-		if (error)
-			guard_raise(error);
-		member->source = source;
-	}
-	return member->source;
-}
-
-const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side)
-{
-	return source_of(query, &query->pairs.files.items[file].sides[side], side);
-}
-
-const char *pairs_shown_path(const struct query *query, struct file_member *member, uint32_t side)
-{
-	const char *place = place_of(query, side);
-
-	if (place && place[0] == '/' && source_of(query, member, side)->text)
-		return member->source->path;
-	return member->path
-		       ? member->path
-		       : source_origin_map_path(query->pairs.origins[side], member->file->path);
-}
-
-void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side)
-{
-	const struct source *source = pairs_source(query, file, side);
-	size_t known = query->warnings->list.count;
-
-	if (source->reason && source->state != SOURCE_TRUSTED)
-		warnings_add(query->warnings,
-			     source->state == SOURCE_STALE ? "stale-source" : "missing-source",
-			     "%s, so its lines may be taken for others. Name the folder or git "
-			     "revision that was built with %s",
-			     source->reason,
-			     side == 0 ? "--before" : "--after (and the old one with --before)");
-	if (query->warnings->list.count > known)
-		query->pairs.files.items[file].sides[side].warning = known + 1;
 }
 
 /* A file of one side. */
@@ -146,8 +59,8 @@ static double text_likeness(const struct file_matcher *matcher, const struct fil
 {
 	if (matcher->query->request->by_name)
 		return -1;
-	const struct source_text *old = source_of(matcher->query, a->member, a->side)->text;
-	const struct source_text *new = source_of(matcher->query, b->member, b->side)->text;
+	const struct source_text *old = match_source_of(matcher->query, a->member, a->side)->text;
+	const struct source_text *new = match_source_of(matcher->query, b->member, b->side)->text;
 
 	if (!old || !new)
 		return -1;

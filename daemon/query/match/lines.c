@@ -62,14 +62,22 @@ const struct line_map *pairs_line_map(struct query *query, uint32_t file, uint32
 			    *new = pairs_source(query, file, side);
 
 	member->map_is_known = true;
-	if (old->state == SOURCE_TRUSTED && new->state == SOURCE_TRUSTED) {
+	if (old->state == SOURCE_TRUSTED && new->state == SOURCE_TRUSTED)
 		member->map = line_map_between(query->pool, old->text, new->text);
-	} else if (!query->request->warns_of_its_sources && !path_is_of_system(member->path) &&
-		   !path_is_of_system(binary_path(member->binary))) {
-		pairs_warn_of_source(query, file, first);
-		pairs_warn_of_source(query, file, side);
-	}
+	if (!query->request->warns_of_its_sources && !path_is_of_system(member->path) &&
+	    !path_is_of_system(binary_path(member->binary)))
+		match_warn_of_sources(query, file, first, side);
 	return member->map;
+}
+
+void pairs_warn_of_comparison(struct query *query, uint32_t file)
+{
+	const struct file_pair *pair = &query->pairs.files.items[file];
+	uint32_t first = first_side_of(pair);
+
+	for (uint32_t side = first + 1; side < query->side_count; side++)
+		if (pair->sides[side].file && !is_one_text(&pair->sides[first], &pair->sides[side]))
+			match_warn_of_sources(query, file, first, side);
 }
 
 bool pairs_lines_are_known(struct query *query, uint32_t file, uint32_t side)

@@ -49,6 +49,10 @@ typedef VEC(struct file_use) file_use_vec;
 struct error *match_open_sources(struct query *query);
 /* Fails on a revision that no repository of the sources has. */
 struct error *match_check_sources(struct query *query);
+const struct source *match_source_of(const struct query *query, struct file_member *member,
+				     uint32_t side);
+/* Warns of whatever spoils the comparison of a file's texts on two sides. */
+void match_warn_of_sources(struct query *query, uint32_t file, uint32_t first, uint32_t side);
 /* Gives a pair to each of the files that has none yet. */
 void match_files(struct query *query, const file_use_vec *uses);
 /* The pair id of a file that match_files() has been given. */

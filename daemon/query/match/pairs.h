@@ -82,6 +82,7 @@ struct pairs {
 
 	/* Only match/ uses these. */
 	struct source_origin **origins; /* by side */
+	bool *sought_revision;		/* likewise */
 	struct interner file_keys, line_keys;
 	id_vec file_of_key;
 	struct labels *labels;
@@ -126,10 +127,14 @@ enum reason pairs_line_reason(const struct query *query, uint32_t line);
 
 /* A side's text of a file; SOURCE_MISSING too if the side lacks the file. Warns of nothing. */
 const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side);
-/* The path to show: where `before` or `after` has the file, else the recorded one, mapped. */
+/* The git revision that was given or found for the side; NULL for a folder or a work tree. */
+const char *pairs_revision(const struct query *query, uint32_t side);
+/* The path to show: where a folder that was given has the file, else as source_locate() says. */
 const char *pairs_shown_path(const struct query *query, struct file_member *member, uint32_t side);
 /* Warns `stale-source` if that text is stale, and `missing-source` if there is none. */
 void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side);
+/* Likewise for each side whose text is compared with another's. */
+void pairs_warn_of_comparison(struct query *query, uint32_t file);
 /*
  * From the file on the first side that has it (LINE_OLD) to the file on `side` (LINE_NEW). NULL if
  * line numbers stand as they are: it is one build, or a text is not to be had or trusted.

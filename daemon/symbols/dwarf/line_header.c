@@ -1,5 +1,6 @@
 #include <dwarf.h>
 
+#include "base/path.h"
 #include "symbols/dwarf/encoding.h"
 #include "symbols/dwarf/line_table.h"
 
@@ -133,33 +134,6 @@ struct line_header line_header_read(struct pool *pool, const struct debug_file *
 	return bytes->overrun || !header.line_range ? (struct line_header){0} : header;
 }
 
-/* Drops `.`, `..` and doubled slashes, in place. A relative path keeps its leading `..`. */
-static char *tidy_path(char *path)
-{
-	bool absolute = *path == '/';
-	char *root = path + absolute, *kept = root, *out = root;
-
-	for (const char *part = root; *part;) {
-		size_t length = strcspn(part, "/");
-		const char *next = part + length + (part[length] == '/');
-		bool up = length == 2 && starts_with(part, "..");
-
-		if (up && out > kept) {
-			while (out > kept && *--out != '/')
-				;
-		} else if (length && !(length == 1 && *part == '.') && !(up && absolute)) {
-			if (out > root)
-				*out++ = '/';
-			memmove(out, part, length);
-			out += length;
-			kept = up ? out : kept;
-		}
-		part = next;
-	}
-	*out = '\0';
-	return path;
-}
-
 static const char *join(struct pool *pool, const char *folder, const char *path)
 {
 	return folder && *folder && *path != '/' ? pool_printf(pool, "%s/%s", folder, path) : path;
@@ -179,5 +153,5 @@ const char *line_header_path(struct pool *pool, const struct line_header *header
 	/* Folder 0 can be relative, and yet is the compilation folder itself. */
 	if (file->folder || !same_text(folder, compilation_folder))
 		path = join(pool, compilation_folder, path);
-	return tidy_path(pool_strdup(pool, path));
+	return path_tidy(pool_strdup(pool, path));
 }

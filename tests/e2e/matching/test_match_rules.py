@@ -294,7 +294,7 @@ def test_the_edit_in_place_loop_needs_no_option(perfq, tmp_path, padding):
     assert perfq.json("status")["loads"] == 2
 
 
-def test_a_source_that_is_newer_than_its_binary_is_stale_until_before_names_it(perfq, tmp_path):
+def test_the_old_source_is_found_in_git_or_named_with_before(perfq, tmp_path):
     project = Project(tmp_path)
     project.build_and_record(project.SOURCE)
     git = [need("git"), "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
@@ -302,9 +302,9 @@ def test_a_source_that_is_newer_than_its_binary_is_stale_until_before_names_it(p
         run(*git, *command, cwd=tmp_path)
     cached = project.cache_binary()
     project.edit_and_record()
-    stale = perfq.json("diff", "-s", "srcline", *cached)
-    assert [warning["code"] for warning in stale["warnings"]] == ["stale-source"]
-    assert "--before" in stale["warnings"][0]["message"]
+    found = perfq.json("diff", "-s", "srcline", *cached)
+    assert [warning["code"] for warning in found["warnings"]] == ["found-revision"]
+    assert line_shifts(found) == {3}
     result = perfq.json("diff", "-s", "srcline", *cached, "--before", "HEAD")
     assert line_shifts(result) == {3} and not result["warnings"]
     assert "no-such" in perfq.fails("diff", "-s", "srcline", *cached, "--before", "no-such")

@@ -1,0 +1,220 @@
+/* Finds each side's texts of the source files, and warns of those that are not what was built. */
+#include "base/guard.h"
+#include "base/path.h"
+#include "query/match/match.h"
+
+/* A query of one side takes whichever is given. */
+static const char *place_of(const struct query *query, uint32_t side)
+{
+	const struct query_request *request = query->request;
+
+	return side == 0 && (request->before || query->side_count > 1) ? request->before
+								       : request->after;
+}
+
+static const char *option_of(const struct query *query, uint32_t side)
+{
+	return side == 0 && place_of(query, side) == query->request->before ? "--before"
+									    : "--after";
+}
+
+struct error *match_open_sources(struct query *query)
+{
+	const struct query_request *request = query->request;
+	struct pairs *pairs = &query->pairs;
+
+	pairs->file_keys = interner_in(query->pool);
+	pairs->line_keys = interner_in(query->pool);
+	pairs->origins = pool_new_array(query->pool, struct source_origin *, query->side_count);
+	pairs->sought_revision = pool_new_array(query->pool, bool, query->side_count);
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		struct source_options options = {place_of(query, side), request->cwd,
+						 request->source_map.items,
+						 request->source_map.count};
+
+		TRY(source_origin_create(query->pool, &options, &pairs->origins[side]));
+	}
+	return NULL;
+}
+
+static void add_files(struct pool *pool, const struct run_dso *dso, struct idmap *seen,
+		      binary_file_vec *files)
+{
+	size_t entries = dso->names->entries.count;
+
+	for (size_t i = 0; i < entries + dso->names->positions.count; i++) {
+		const struct function *function =
+			i < entries ? dso->names->entries.items[i].function : NULL;
+		const struct source_file *file =
+			i >= entries ? dso->names->positions.items[i - entries].file
+			: function   ? function->file
+				     : NULL;
+		uint32_t fresh = (uint32_t)seen->count;
+
+		if (file && idmap_get_or_put(seen, (uintptr_t)file, fresh) == fresh &&
+		    !path_is_of_system(file->path))
+			vec_push(pool, files, (struct binary_file){dso->binding->binary, file});
+	}
+}
+
+/* Those of the user's own binaries. */
+static binary_file_vec sampled_files(struct pool *pool, const struct query *query, uint32_t side,
+				     bool only_rebuilt)
+{
+	const struct run *first = query->sides[side].runs;
+	struct idmap seen = {.pool = pool};
+	binary_file_vec files = {0};
+
+	for (const struct run *run = first; run < first + query->sides[side].run_count; run++) {
+		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
+			const struct run_dso *dso = &run->dsos[id];
+
+			if (dso->names && dso->binding->binary &&
+			    !path_is_of_system(profile_dso(run->profile, id)->code.path) &&
+			    (!only_rebuilt || query->pairs.binaries.items[dso->binary].rebuilt))
+				add_files(pool, dso, &seen, &files);
+		}
+	}
+	return files;
+}
+
+/* Once for each side, when its first text is needed. */
+static void find_revision(const struct query *query, uint32_t side)
+{
+	if (query->pairs.sought_revision[side] || place_of(query, side))
+		return;
+	SCRATCH_POOL(scratch, query->pool);
+	uint32_t last = query->side_count - 1;
+	binary_file_vec rebuilt = sampled_files(scratch, query, last, true);
+	struct source_side given = {.files = sampled_files(scratch, query, side, false),
+				    .is_later = side > 0 && side == last && rebuilt.count,
+				    .title = !last  ? "the sources"
+					     : side ? "the new sources"
+						    : "the old sources",
+				    .option = option_of(query, side)};
+
+	if (side < last && !place_of(query, last))
+		given.files_of_later_build = rebuilt;
+	query->pairs.sought_revision[side] = true;
+	source_find_revision(query->pairs.origins[side], &given, query->warnings);
+}
+
+const struct source *match_source_of(const struct query *query, struct file_member *member,
+				     uint32_t side)
+{
+	static const struct source none = {.state = SOURCE_MISSING};
+
+	if (!member->file)
+		return &none;
+	if (member->source)
+		return member->source;
+	if (!path_is_of_system(member->file->path))
+		find_revision(query, side);
+	struct source *source = pool_new(query->pool, struct source);
+	struct error *error = source_find(query->pool, query->pairs.origins[side], member->binary,
+					  member->file, source);
+
+	if (error)
+		guard_raise(error);
+	member->source = source;
+	return source;
+}
+
+const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side)
+{
+	return match_source_of(query, &query->pairs.files.items[file].sides[side], side);
+}
+
+const char *pairs_revision(const struct query *query, uint32_t side)
+{
+	find_revision(query, side);
+	return source_origin_revision(query->pairs.origins[side]);
+}
+
+const char *pairs_shown_path(const struct query *query, struct file_member *member, uint32_t side)
+{
+	const char *place = place_of(query, side);
+
+	if (place && place[0] == '/' && match_source_of(query, member, side)->text)
+		return member->source->path;
+	return source_locate(query->pairs.origins[side], member->binary, member->file);
+}
+
+static const char *mend_for(const struct query *query, const struct source *source, uint32_t side)
+{
+	const char *option = option_of(query, side);
+
+	if (source->names_mend)
+		return "";
+	if (place_of(query, side))
+		return pool_printf(
+			query->pool,
+			". Give %s the folder or git revision that was built, or leave it "
+			"out to have the revision found",
+			option);
+	return pool_printf(
+		query->pool, "%s%s. Name the folder or git revision that was built with %s",
+		source->history ? ". " : "", source->history ? source->history : "", option);
+}
+
+static void warn_of(const struct query *query, struct file_member *member, uint32_t side)
+{
+	const struct source *source = match_source_of(query, member, side);
+	size_t known = query->warnings->list.count;
+
+	if (!source->reason)
+		return;
+	warnings_add(query->warnings, source->text ? "stale-source" : "missing-source", "%s%s%s",
+		     source->reason,
+		     source->state == SOURCE_TRUSTED || source->names_mend
+			     ? ""
+			     : ", so its lines may be taken for others",
+		     mend_for(query, source, side));
+	if (query->warnings->list.count > known)
+		member->warning = known + 1;
+}
+
+void pairs_warn_of_source(struct query *query, uint32_t file, uint32_t side)
+{
+	warn_of(query, &query->pairs.files.items[file].sides[side], side);
+}
+
+void match_warn_of_sources(struct query *query, uint32_t file, uint32_t first, uint32_t side)
+{
+	const struct source *old = pairs_source(query, file, first),
+			    *new = pairs_source(query, file, side);
+
+	pairs_warn_of_source(query, file, first);
+	pairs_warn_of_source(query, file, side);
+	if (old->postdates_build && !new->postdates_build &&new->state == SOURCE_TRUSTED &&
+	    old->text->hash == new->text->hash)
+		warnings_add(query->warnings, "stale-source",
+			     "%s was modified between the two builds. Its lines are where the old "
+			     "binary has them, but an edit within a line may go unseen. Name the "
+			     "folder or git revision that was built with --before",
+			     old->path);
+}
+
+/* A wrong place misleads the pairing of functions too, so it is told even if no line is shown. */
+static void check_place(struct query *query, uint32_t side)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	binary_file_vec files = sampled_files(scratch, query, side, query->side_count > 1);
+
+	vec_each (use, &files) {
+		struct file_member member = {.file = use->file, .binary = use->binary};
+
+		if (match_source_of(query, &member, side)->text)
+			warn_of(query, &member, side);
+	}
+}
+
+struct error *match_check_sources(struct query *query)
+{
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		if (place_of(query, side) && !query->request->warns_of_its_sources)
+			check_place(query, side);
+		TRY(source_origin_check(query->pairs.origins[side]));
+	}
+	return NULL;
+}
