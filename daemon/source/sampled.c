@@ -35,17 +35,16 @@ static void keep(struct keeping *keeping, const struct source_file *file)
 	source_keep(keeping->origin, keeping->binary, file);
 }
 
-/* The edit behind a change is often in a file that has no samples, such as a header. */
-static void keep_unsampled(struct pool *pool, struct keeping *keeping)
+void unsampled_sources_keep(struct pool *pool, struct binary *binary, struct source_origin *origin)
 {
+	SCRATCH_POOL(scratch, pool);
+	struct keeping keeping = {origin, binary, {.pool = scratch}};
 	size_t count, room = LESSER(MAX_KEPT_BYTES, budget_limit() / PART_OF_BUDGET);
-	const struct source_file *const *files =
-		functions_source_files(pool, keeping->binary, &count);
+	const struct source_file *const *files = functions_source_files(scratch, binary, &count);
 
-	for (size_t i = 0; i < count && keeping->seen.count < MAX_KEPT_FILES &&
-			   kept_bytes(keeping->binary) < room;
-	     i++)
-		keep(keeping, files[i]);
+	for (size_t i = 0;
+	     i < count && keeping.seen.count < MAX_KEPT_FILES && kept_bytes(binary) < room; i++)
+		keep(&keeping, files[i]);
 }
 
 void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,
@@ -71,5 +70,4 @@ void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint
 			keep(&keeping, level->function ? level->function->file : NULL);
 		}
 	}
-	keep_unsampled(scratch, &keeping);
 }

@@ -27,6 +27,13 @@ struct content_hash content_hash_of(const void *bytes, size_t size)
 	return format_hash(XXH3_128bits(bytes, size));
 }
 
+bool content_hash_is_valid(const char *text)
+{
+	size_t digits = strspn(text, "0123456789abcdef");
+
+	return digits == sizeof(struct content_hash) - 1 && !text[digits];
+}
+
 /* One reading of an input from end to end. */
 struct input_pass {
 	struct pool *pool;

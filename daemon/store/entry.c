@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "store/content.h"
 
 enum {
 	MAX_ENTRY_SIZE = 32 << 20
@@ -36,7 +37,7 @@ static struct store_item take_item(struct entry_fields *fields)
 	const char *hash = take_field(fields);
 
 	/* The hash becomes a file name, so it may lead nowhere else. */
-	fields->overrun |= strspn(hash, "0123456789abcdef") != sizeof(item.hash.text) - 1;
+	fields->overrun |= !content_hash_is_valid(hash);
 	snprintf(item.hash.text, sizeof(item.hash.text), "%s", hash);
 	item.is_reference = same_text(take_field(fields), "reference");
 	item.note = take_field(fields);

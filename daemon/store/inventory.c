@@ -7,6 +7,7 @@
 #include "base/guard.h"
 #include "base/interner.h"
 #include "base/job.h"
+#include "store/content.h"
 #include "store/entry.h"
 
 typedef VEC(const char *) name_vec;
@@ -14,6 +15,14 @@ typedef VEC(const char *) name_vec;
 static void close_folder(void *folder)
 {
 	closedir(folder);
+}
+
+/* Only such files are ever removed, whatever else a folder holds or a link leads to. */
+static bool is_our_name(const char *name)
+{
+	const char *dot = strchr(name, '.');
+
+	return content_hash_is_valid(dot ? dot + 1 : name);
 }
 
 static name_vec names_in(struct pool *pool, const char *part)
@@ -30,7 +39,7 @@ static name_vec names_in(struct pool *pool, const char *part)
 		return names;
 	pool_defer(scratch, close_folder, folder);
 	for (const struct dirent *found; (found = readdir(folder));)
-		if (found->d_name[0] != '.')
+		if (is_our_name(found->d_name))
 			vec_push(pool, &names, pool_strdup(pool, found->d_name));
 	return names;
 }

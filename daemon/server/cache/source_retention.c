@@ -50,18 +50,24 @@ static void end_retention(void *argument)
 	profile_unref(retention->profile);
 }
 
-/* The sources are read first, since an edit comes sooner than a rebuild. */
+/* The most needed comes first, in case the daemon stops. An edit comes sooner than a rebuild. */
 static void keep_dso(const struct retention_job *retention, struct unkept unkept, bool everything)
 {
+	struct pool *pool = retention->pool;
+	struct binary *binary = unkept.binding->binary;
 	bool has_sources = sampled_sources_may_change(profile_dso(retention->profile, unkept.dso),
 						      unkept.binding);
 
 	if (has_sources) {
-		sampled_sources_keep(retention->pool, retention->profile, unkept.dso,
-				     unkept.binding, retention->origin);
-		kept_store(retention->pool, unkept.binding->binary, everything);
+		sampled_sources_keep(pool, retention->profile, unkept.dso, unkept.binding,
+				     retention->origin);
+		kept_store(pool, binary, everything);
 	}
-	claims_store(retention->pool, retention->claims, unkept.dso, unkept.binding, everything);
+	claims_store(pool, retention->claims, unkept.dso, unkept.binding, everything);
+	if (has_sources) {
+		unsampled_sources_keep(pool, binary, retention->origin);
+		kept_store(pool, binary, everything);
+	}
 }
 
 static void keep_last(struct retention_job *retention)

@@ -177,14 +177,16 @@ def test_the_store_is_private_shown_and_cleared(perfq, tmp_path):
     store, data = default_store(perfq), EditedProject(tmp_path / "app").record("perf.data")
     assert "Nothing is kept" in perfq.run("store").stdout
     (store / "v1").mkdir(0o755, parents=True)
-    (store / "notes").write_text("the user's own")
     perfq.run("report", data)
     assert {stat.S_IMODE(path.stat().st_mode) for path in store.glob("v1/**/*")} == {0o600, 0o700}
     assert stat.S_IMODE((store / "v1").stat().st_mode) == 0o700
+    for part in "entries", "contents":
+        (store / "v1" / part / "notes").write_text("the user's own")
     shown = perfq.run("store").stdout
     assert str(store) in shown and "binary" in shown and "app/app" in shown
     assert perfq.json("store", "--clear")["entries"] == loaded_paths(perfq) == []
-    assert sorted(path.name for path in store.rglob("*") if path.is_file()) == ["lock", "notes"]
+    assert sorted(path.name for path in store.rglob("*") if path.is_file()) == [
+        "lock", "notes", "notes"]
     assert row_of(perfq.json("report", data), symbol="work")
     assert "app" in stored_paths(perfq)
 
