@@ -50,7 +50,7 @@ class Daemon:
 @contextmanager
 def new_daemon(threads: int | None = None) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory(prefix="perfq-bench.") as folder:
-        env = {**ISOLATED, "PERFQ_SOCKET": f"{folder}/socket"}
+        env = {**ISOLATED, "PERFQ_SOCKET": f"{folder}/socket", "PERFQ_STORE": f"{folder}/store"}
         if threads:
             env["PERFQ_THREADS"] = str(threads)
         try:
