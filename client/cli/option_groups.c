@@ -117,7 +117,8 @@ static const struct option_spec input[] = {
 	 "parts the sides when each has several runs: A1 A2 --vs B1 B2", start_side},
 	{"stdio", .kind = OPTION_FLAG},
 	{"force", .kind = OPTION_FLAG},
-	{"verbose", .kind = OPTION_FLAG},
+	{"verbose", NULL, OPTION_FLAG,
+	 .help = "every warning, those too that cannot change the answer"},
 	{"demangle", NULL, OPTION_CUSTOM, .parse = accept_default},
 	{"no-pager", .kind = OPTION_FLAG},
 	{0},
@@ -211,6 +212,7 @@ static const struct option_spec formats[] = {
 	{JSON_OPTION},
 	{"field-separator", NULL, OPTION_TEXT, "TEXT",
 	 .help = "bare figures with TEXT between them; in a name it becomes a dot"},
+	{"full-names", NULL, OPTION_FLAG, .help = "fold no template arguments, and cut nothing"},
 	{"quiet", NULL, OPTION_FLAG, .help = "rows only: no headings, notes or warnings"},
 	{0},
 };

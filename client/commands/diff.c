@@ -11,6 +11,8 @@ static const struct option_spec options[] = {
 	{"order", "order", OPTION_COUNT, "N",
 	 .help = "rank by file N's computed value; 0 ranks by the baseline"},
 	{"baseline-only", "baseline_only", OPTION_FLAG, .help = "only rows that are on both sides"},
+	{"symbol-filter", "symbol_filter", OPTION_TEXT, "TEXT",
+	 .help = "list only functions with this in their name, in any case"},
 	{"period", NULL, OPTION_FLAG, .help = "show the exact periods"},
 	{"formula", NULL, OPTION_FLAG, .help = "show the arithmetic"},
 	{"stream", NULL, OPTION_FLAG, .help = "compare streams, as 'perfq streams'"},
@@ -27,8 +29,21 @@ static void print_diff(const struct answer *answer)
 	totals_print(answer);
 	diff_print_table(answer);
 	view_note_cut(answer->view, answer->result, "rows");
+	if (json_number(answer->result, "outer_frames") > 0)
+		view_note(
+			answer->view, STYLE_DIM,
+			"Left out, but for --all: %s whose cost is nearly all one callee's.",
+			figure_plural(json_number(answer->result, "outer_frames"), "outer frame"));
 	totals_print_unpaired(answer);
 	totals_print_noise(answer);
+}
+
+static bool asks_for_certain_rows(const struct invocation *invocation)
+{
+	return json_flag(invocation->settings, "all") ||
+	       json_has(invocation->settings, "compute") ||
+	       json_has(invocation->params, "symbols") ||
+	       json_has(invocation->params, "symbol_filter");
 }
 
 void diff_prepare(struct invocation *invocation)
@@ -39,6 +54,9 @@ void diff_prepare(struct invocation *invocation)
 	gate_check_options(invocation);
 	if (view.format <= FORMAT_MARKDOWN && !compute && !json_has(invocation->params, "order"))
 		cJSON_AddTrueToObject(invocation->params, "significant_first");
+	if (view.format <= FORMAT_MARKDOWN && json_flag(invocation->params, "children") &&
+	    !asks_for_certain_rows(invocation))
+		cJSON_AddTrueToObject(invocation->params, "skip_outer_frames");
 	if (compute)
 		json_set_text(invocation->params, "compute", compute);
 	rows_ask_for_lines(invocation);

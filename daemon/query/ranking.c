@@ -1,6 +1,7 @@
 #include "query/ranking.h"
 
 #include "base/job.h"
+#include "query/calltree/outer_frames.h"
 
 struct ranked_row {
 	bool leads;
@@ -50,6 +51,18 @@ static bool is_significant(const struct family *family, const struct weight *wei
 	return false;
 }
 
+static bool name_has(const struct query *query, uint32_t function, const char *part)
+{
+	for (uint32_t side = 0; function != NO_ID && side < query->side_count; side++) {
+		const struct name_entry *entry =
+			query->pairs.functions.items[function].sides[side].entry;
+
+		if (entry && entry->name && strcasestr(entry->name, part))
+			return true;
+	}
+	return false;
+}
+
 id_vec rank_rows(const struct judged_table *judged, const struct ranking *ranking)
 {
 	const struct table *table = judged->table;
@@ -62,6 +75,9 @@ id_vec rank_rows(const struct judged_table *judged, const struct ranking *rankin
 		double share = largest_share(query, weights);
 
 		job_poll_at(row);
+		if (ranking->name_part &&
+		    !name_has(query, table_row_function(table, row), ranking->name_part))
+			continue;
 		if (share < ranking->least_share ||
 		    (ranking->only_pairs && (!query_sum(query, 0, weights).samples ||
 					     compare_sides_present(query, weights) < 2)))
@@ -75,6 +91,26 @@ id_vec rank_rows(const struct judged_table *judged, const struct ranking *rankin
 	vec_each (item, &ranked)
 		vec_push(query->pool, &rows, item->row);
 	return rows;
+}
+
+size_t drop_outer_frames(const struct table *table, id_vec *rows)
+{
+	size_t kept = 0, count = rows->count;
+
+	/* By line or by binary, a row is not the function that hands the cost on. */
+	if (!table->children || !(table->keys & KEY_SYMBOL) ||
+	    table->keys & (KEY_SRCFILE | KEY_SRCLINE))
+		return 0;
+	const bool *is_outer = outer_frames_find(table->query);
+
+	vec_each (row, rows) {
+		uint32_t function = table_row_function(table, *row);
+
+		if (function == NO_ID || !is_outer[function])
+			rows->items[kept++] = *row;
+	}
+	rows->count = kept;
+	return count - kept;
 }
 
 const double *unpaired_shares(const struct table *table)

@@ -16,11 +16,14 @@ struct ranking {
 	struct computation computation;
 	uint32_t side;
 	bool significant_first;
-	double least_share; /* a row needs it on some side */
-	bool only_pairs;    /* a row must be on the first side and on a later one */
+	double least_share;    /* a row needs it on some side */
+	bool only_pairs;       /* a row must be on the first side and on a later one */
+	const char *name_part; /* a row's function must have it in its name, in any case; or NULL */
 };
 
 /* The rows that pass, the greatest first. */
 id_vec rank_rows(const struct judged_table *judged, const struct ranking *ranking);
+/* Removes the rows of outer frames from a ranking, and returns how many there were. */
+size_t drop_outer_frames(const struct table *table, id_vec *rows);
 /* For each side, its share in rows that no other side has. */
 const double *unpaired_shares(const struct table *table);

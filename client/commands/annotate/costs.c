@@ -181,8 +181,10 @@ static const char *total_shown(const cJSON *result, const char *prefix)
 	const cJSON *old = json_item(result, "total", 0), *new = json_item(result, "total", 1);
 	const char *period = text_format("%speriod", prefix);
 	double before = json_number(old, period), after = json_number(new, period);
-	struct scale scale = scale_for(json_text(json_item(result, "sides", 0), "unit", ""),
-				       GREATER(before, after));
+	/* Self and inclusive cost stand in one line, so both get the unit of the larger. */
+	struct scale scale = scale_for(
+		json_text(json_item(result, "sides", 0), "unit", ""),
+		GREATER(json_number(old, "children_period"), json_number(new, "children_period")));
 
 	if (!new)
 		return text_format("%s (%s)",

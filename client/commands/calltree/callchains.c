@@ -144,7 +144,8 @@ static int run_callchains(struct invocation *invocation)
 	if (view_has_prose(&view) && !is_of_chains(params) && !json_has(params, "threshold") &&
 	    !json_flag(invocation->settings, "all"))
 		json_set_number(params, "fit", READABLE_TIPS);
-	sides_from_operands(invocation, SIDES_EITHER);
+	sides_from_operands(invocation,
+			    json_flag(params, "follow") ? SIDES_COMPARED : SIDES_EITHER);
 	query_run(invocation,
 		  &(struct query){"callchains", "nodes", MOST_NODES_UNASKED, print_callchains});
 	return 0;

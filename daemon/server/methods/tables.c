@@ -58,8 +58,12 @@ static void reply_table(const struct call *call, const struct table_style *style
 	const struct table *table = style->judged->table;
 
 	ranking.least_share = params_real(call->params, "percent_limit", 0);
+	ranking.name_part = params_string(call->params, "symbol_filter", NULL);
 
 	id_vec rows = rank_rows(style->judged, &ranking);
+
+	if (params_flag(call->params, "skip_outer_frames"))
+		json_uint(json, "outer_frames", drop_outer_frames(table, &rows));
 	struct page page = query_params_page(call->params, rows.count);
 
 	reply_query(json, table->query,

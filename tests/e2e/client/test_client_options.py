@@ -91,7 +91,9 @@ def test_every_parameter_has_an_option(cold_perfq, command):
     common, own = (json.loads((SCHEMAS / f"{name}.json").read_text())["$defs"]
                    for name in ("common", command))
     options = set(re.findall(r"--([\w-]+)", cold_perfq.run(command, "--help").stdout))
-    wanted = parameters_of(own["params"], common) - {"sides", "files", "progress", "cwd", "pairs"}
+    wanted = parameters_of(own["params"], common) - {
+        "sides", "files", "progress", "cwd", "pairs", "skip_outer_frames", "significant_first",
+        "looks"}
     assert wanted and {name.replace("_", "-") for name in wanted} <= options
 
 

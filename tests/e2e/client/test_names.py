@@ -25,8 +25,9 @@ def test_text_and_markdown_fold_names_and_keep_them_distinct(perfq, data, comman
 
 
 def test_programs_get_whole_names(perfq, data):
-    for command in (["report", "--json"], ["report", "--format=csv"], ["report", "-t", "|"],
-                    ["callchains", "-g", "folded"], ["export"]):
+    for command in (["report", "--full-names"], ["callchains", "--full-names"],
+                    ["report", "--json"], ["report", "--format=csv"],
+                    ["report", "-t", "|"], ["callchains", "-g", "folded"], ["export"]):
         assert BY_TEXT in perfq.run(*command, data).stdout
 
 
@@ -40,3 +41,9 @@ def test_a_narrow_terminal_keeps_own_names_and_numbers_lookalikes(perfq, data):
 def test_a_folded_name_selects_its_function(perfq, data):
     rows = perfq.json("report", data, "-S", "std::_Rb_tree<int, ...>::_M_lower_bound")["rows"]
     assert [row["symbol"] for row in rows] == [BY_NUMBER]
+
+
+def test_self_and_inclusive_cost_share_a_unit(perfq, workshop, tmp_path):
+    data = write_stacks(workshop, tmp_path / "perf.data", {("main",): 1, ("main", "f"): 399})
+    assert "(0.2 ms); with children 100.00% (100.0 ms)" in perfq.run(
+        "annotate", data, "--symbol", "main").stdout

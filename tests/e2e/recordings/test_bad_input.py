@@ -55,6 +55,15 @@ def test_an_unreadable_file(cold_perfq, tmp_path):
     assert "secret.data: Permission denied" in cold_perfq.fails("report", path)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be a second user")
+def test_a_recording_of_another_user_gets_its_mend(cold_perfq, tmp_path):
+    path = write(tmp_path / "theirs.data")
+    path.chmod(0o600)
+    os.chown(path, 65534, 65534)
+    cold_perfq.start(preexec_fn=obey_permissions)
+    assert "sudo chown" in cold_perfq.fails("report", path)
+
+
 def obey_permissions():
     """Gives up root's right to read everything, for the program that this process becomes."""
     capbset_drop, dac_override, dac_read_search = 24, 1, 2
