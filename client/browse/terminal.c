@@ -62,6 +62,11 @@ void terminal_open(void)
 	keypad(stdscr, TRUE);
 	nodelay(stdscr, TRUE);
 	typeahead(-1);
+	/* Arrows that were typed before keypad() took effect come in another form. */
+	define_key("\033[A", KEY_UP);
+	define_key("\033[B", KEY_DOWN);
+	define_key("\033[C", KEY_RIGHT);
+	define_key("\033[D", KEY_LEFT);
 	curs_set(0);
 	if (!getenv("ESCDELAY"))
 		set_escdelay(ESCAPE_MILLISECONDS);

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import browse_rows
 import cold_rows
 import matching_rows
 import peers
@@ -38,6 +39,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "warm-diff": warm_rows.diff,
     **{f"warm-{name}": partial(warm_rows.tail, name) for name in warm_rows.TAILS},
     "warm-during-load": warm_rows.during_load,
+    "browse": browse_rows.keys,
     "memory-native": partial(cold_rows.resident_memory, "native"),
     "memory-jit": partial(cold_rows.resident_memory, "jit"),
     "memory-graph": cold_rows.whole_call_graph,
