@@ -146,7 +146,7 @@ static const struct source_text *built_text(struct query *query, const struct fi
 static void make_rows(struct file_lines *lines, const struct source_text *buffer)
 {
 	struct query *query = lines->ledger.query;
-	const struct source_text *built = built_text(query, lines, buffer);
+	const struct source_text *built = lines->built = built_text(query, lines, buffer);
 	const struct line_map *map = buffer && built->hash != buffer->hash
 					     ? line_map_between(query->pool, built, buffer)
 					     : NULL;
@@ -164,6 +164,56 @@ static void make_rows(struct file_lines *lines, const struct source_text *buffer
 			line_row_follow(&row, map, buffer);
 		vec_push(query->pool, &lines->rows, row);
 	}
+}
+
+void file_lines_drop_below(struct file_lines *lines, double percent)
+{
+	const struct query *query = lines->ledger.query;
+	size_t kept = 0;
+
+	vec_each (row, &lines->rows) {
+		const struct weight *weights = ledger_cost(&lines->ledger, row->account).inclusive;
+		bool is_kept = false;
+
+		for (uint32_t side = 0; side < query->side_count; side++)
+			is_kept |= query_share(query, side, query_sum(query, side, weights)) >=
+				   percent;
+		if (is_kept)
+			lines->rows.items[kept++] = *row;
+	}
+	lines->rows.count = kept;
+}
+
+bool file_lines_renumber(struct file_lines *lines, const struct file_lines_request *request)
+{
+	struct pool *pool = lines->ledger.query->pool;
+	const struct source_text *built = lines->built;
+
+	if (!built && *request->source == '/')
+		error_free(source_text_from_file(pool, request->source, &built));
+	if (!built || !request->buffer)
+		return false;
+	const struct line_map *map = line_map_between(pool, built, request->buffer);
+	struct renumbered_run run = {0};
+
+	for (uint32_t line = 1; line <= built->line_count; line++) {
+		struct line_fate fate = line_map_follow(map, LINE_OLD, line);
+		bool edited = fate.status == LINE_EDITED;
+
+		job_poll_at(line);
+		if (fate.status == LINE_REMOVED)
+			continue;
+		if (run.built + run.count != line || run.line + run.count != fate.counterpart ||
+		    run.edited != edited) {
+			if (run.count)
+				vec_push(pool, &lines->renumbering, run);
+			run = (struct renumbered_run){line, fate.counterpart, 0, edited};
+		}
+		run.count++;
+	}
+	if (run.count)
+		vec_push(pool, &lines->renumbering, run);
+	return true;
 }
 
 struct error *file_lines_build(struct query *query, const struct file_lines_request *request,

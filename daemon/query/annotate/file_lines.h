@@ -11,6 +11,12 @@ struct line_caller {
 	double heat;
 };
 
+/* Lines of the build that still follow one another in the buffer. */
+struct renumbered_run {
+	uint32_t built, line, count;
+	bool edited;
+};
+
 struct file_lines {
 	struct ledger ledger;
 	struct file_choice choice;
@@ -23,6 +29,10 @@ struct file_lines {
 	line_row_vec rows;
 	VEC(struct line_caller) callers; /* by line, and then hottest first */
 	uint32_t *first_caller;		 /* by line */
+
+	/* The text that the rows' side was built from; NULL if the file has no samples. */
+	const struct source_text *built;
+	VEC(struct renumbered_run) renumbering;
 
 	uint32_t *account_of_line;
 	bool *wants_callers; /* by line */
@@ -38,6 +48,13 @@ struct file_lines_request {
 /* The query needs stacks and lines. */
 struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
 			       struct file_lines **out);
+/* Drops the rows whose inclusive share is below this on every side. */
+void file_lines_drop_below(struct file_lines *lines, double percent);
+/*
+ * Fills `renumbering`, from the lines of the build to those of the request's buffer. For a file
+ * without samples, the text on disk stands for the build. False if there is no text to start from.
+ */
+bool file_lines_renumber(struct file_lines *lines, const struct file_lines_request *request);
 /*
  * Finds the callers of rows `first` up to `end` only, since a large file has far more callers than
  * are shown. Call it once.

@@ -54,10 +54,27 @@ static void reply_choice(struct json_writer *json, const struct query *query,
 	json_end_array(json);
 }
 
+static void reply_renumbering(struct json_writer *json, const struct file_lines *lines)
+{
+	json_array(json, "renumbering");
+	vec_each (run, &lines->renumbering) {
+		json_object(json, NULL);
+		json_uint(json, "built", run->built);
+		json_uint(json, "line", run->line);
+		json_uint(json, "count", run->count);
+		json_bool(json, "edited", run->edited);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void reply_lines(struct call *call, struct file_lines *lines, size_t callers)
 {
 	struct json_writer *json = call->result;
 	struct cost_reply reply = cost_reply_for(json, &lines->ledger, &lines->rows);
+
+	/* Only now, so that a limit does not change which rows are significant. */
+	file_lines_drop_below(lines, params_real(call->params, "percent_limit", 0));
 	struct page page = query_params_page(call->params, lines->rows.count);
 	bool with_text = params_flag(call->params, "with_text");
 	bool has_buffer = params_get(call->params, "text");
@@ -67,6 +84,8 @@ static void reply_lines(struct call *call, struct file_lines *lines, size_t call
 	reply.compares_inclusive = params_flag(call->params, "children");
 	cost_reply_summary(&reply, lines->total);
 	reply_choice(json, lines->ledger.query, &lines->choice);
+	if (lines->choice.file != NO_ID)
+		json_uint(json, "side", lines->side);
 	json_uint(json, "count", lines->rows.count);
 	json_array(json, "rows");
 	for (size_t i = page.first; i < page.end; i++) {
@@ -102,6 +121,8 @@ static struct error *handle_lines(struct call *call)
 	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
 	TRY(file_lines_build(query, &request, &lines));
 	reply_lines(call, lines, callers);
+	if (params_flag(call->params, "with_renumbering") && file_lines_renumber(lines, &request))
+		reply_renumbering(call->result, lines);
 	return NULL;
 }
 
