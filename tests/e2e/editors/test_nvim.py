@@ -211,7 +211,7 @@ def test_help_health_and_completion(editor, cold_perfq, tmp_path):
     assert complete("Perfq diff --sy") == ["--symfs"]
     manual = (PLUGIN / "doc/perfq.txt").read_text()
     assert all(option in manual for option in complete("Perfq diff --"))
-    assert len(complete("Perfq ")) == 8
+    assert len(complete("Perfq ")) == 9
     editor.run(*(f"help :Perfq-{action}" for action in complete("Perfq ")))
     shutil.copytree(PLUGIN / "doc", tmp_path / "doc", copy_function=shutil.copyfile)
     (tmp_path / "doc").chmod(0o700)

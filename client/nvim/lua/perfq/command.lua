@@ -82,14 +82,16 @@ local function report(groups, params)
   perfq.report(groups[1][1] and groups[1], params)
 end
 
-local function diff(groups, params)
-  local files = groups[1]
-  if #groups == 2 and #files > 0 and #groups[2] > 0 then
-    perfq.diff(files, groups[2], params)
-  elseif #groups == 1 and #files <= 2 then
-    perfq.diff(files[#files - 1], files[#files], params)
-  else
-    messages.error("a diff has two sides: OLD NEW, or A1 A2 --vs B1 B2")
+local function with_two_sides(action)
+  return function(groups, params)
+    local files = groups[1]
+    if #groups == 2 and #files > 0 and #groups[2] > 0 then
+      action(files, groups[2], params)
+    elseif #groups == 1 and #files <= 2 then
+      action(files[#files - 1], files[#files], params)
+    else
+      messages.error("a diff has two sides: OLD NEW, or A1 A2 --vs B1 B2")
+    end
   end
 end
 
@@ -117,7 +119,8 @@ local ACTIONS = {
   context = function(words)
     perfq.context(words[1] and table.concat(words, " "))
   end,
-  diff = with_files(diff),
+  diff = with_files(with_two_sides(perfq.diff)),
+  explain = with_files(with_two_sides(perfq.explain)),
   messages = without_words(messages.show),
   off = without_words(perfq.off),
   quickfix = without_words(perfq.quickfix),
@@ -152,7 +155,7 @@ function M.complete(lead, line)
   local action = line:match("Perfq?%s+(%S+)%s")
   if not action then
     return starting_with(lead, vim.tbl_keys(ACTIONS), "")
-  elseif action ~= "report" and action ~= "diff" then
+  elseif action ~= "report" and action ~= "diff" and action ~= "explain" then
     return {}
   elseif lead:sub(1, 1) == "-" then
     return starting_with(lead, vim.list_extend({ "vs" }, vim.tbl_keys(OPTIONS)), "--")

@@ -30,6 +30,10 @@ function M.amount(period, unit)
   return ("%." .. decimals .. "f%s"):format(period, suffixes[step])
 end
 
+function M.signed_amount(period, unit)
+  return (period < 0 and "" or "+") .. M.amount(period, unit)
+end
+
 local function growth(cell)
   if not cell.ratio then
     return "new"
@@ -42,10 +46,9 @@ local function growth(cell)
 end
 
 local function change(cell, unit)
-  return ("%s%s%s (%s)"):format(
+  return ("%s%s (%s)"):format(
     cell.significant and "" or "~ ",
-    cell.change < 0 and "" or "+",
-    M.amount(cell.change, unit),
+    M.signed_amount(cell.change, unit),
     growth(cell)
   )
 end

@@ -38,6 +38,15 @@ function M.diff(old, new, params)
   open({ old or "perf.data.old", new or "perf.data" }, params)
 end
 
+-- Without arguments, explains the diff that is shown, if there is one.
+function M.explain(old, new, params)
+  local is_comparing = session.is_open() and session.table_method() == "diff"
+  if old or new or next(params or {}) or not is_comparing then
+    M.diff(old, new, params)
+  end
+  quickfix.open_causes()
+end
+
 local function once_open(action)
   return function(...)
     if not session.is_open() then

@@ -1,4 +1,4 @@
--- The hottest lines, or the worst regressions, as a quickfix list.
+-- The hottest lines, the worst regressions, or the causes of a change, as a quickfix list.
 local config = require("perfq.config")
 local figures = require("perfq.figures")
 local messages = require("perfq.messages")
@@ -8,6 +8,7 @@ local source = require("perfq.source")
 local M = {}
 
 local list_id, to_open = nil, false
+local lists_causes = false
 local cancels = {} -- of the list being made; replaced when that is given up
 
 local function worth_listing(rows)
@@ -22,8 +23,7 @@ local function enough(rows)
 end
 
 -- Until it is placed, an entry is only text.
-local function entry_of(row, unit)
-  local text = figures.cost(row.sides, unit) .. "  " .. figures.symbol(row)
+local function entry_of(row, text)
   local place = row.file and ("%s:%d"):format(row.file, row.line or 0) or row.dso or "no source"
   return {
     row = row,
@@ -32,16 +32,23 @@ local function entry_of(row, unit)
   }
 end
 
--- Moves entries from the build's line numbers to the present ones.
-local function place(entries, file, rows)
-  local now = {}
-  for _, row in ipairs(rows) do
-    now[row.sides[#row.sides].line or 0] = row
+-- Where a line of the build is now, and a note if it is no longer the same.
+local function follow(built, renumbering)
+  local line, note = renumbering and 1 or built, renumbering and " (deleted since)" or ""
+  for _, run in ipairs(renumbering or {}) do
+    local offset = built - run.built
+    if offset >= 0 then
+      line = run.line + math.min(offset, run.count - 1)
+      note = offset >= run.count and " (deleted since)" or run.edited and " (edited since)" or ""
+    end
   end
+  return line, note
+end
+
+local function place(entries, file, renumbering)
   for _, entry in ipairs(entries) do
-    local row = now[entry.row.line] or { line = entry.row.line }
-    local note = not row.line and " (deleted since)" or row.edited and " (edited since)" or ""
-    entry.item = { filename = file, lnum = row.line or row.near, text = entry.placed_text .. note }
+    local line, note = follow(entry.row.line, renumbering)
+    entry.item = { filename = file, lnum = line, text = entry.placed_text .. note }
   end
 end
 
@@ -63,9 +70,10 @@ local function place_all(entries, done)
       if not params or own ~= cancels then
         return one_less()
       end
+      params.limit, params.with_renumbering = 0, true
       own[#own + 1] = session.query("lines", params, function(failure, result)
         messages.warn(failure and { failure } or result.warnings)
-        place(its_entries, params.source, result and result.rows or {})
+        place(its_entries, params.source, result and result.renumbering)
         one_less()
       end)
     end)
@@ -80,26 +88,57 @@ local function give_up()
   cancels = {}
 end
 
+local function line_entries(result)
+  return vim.tbl_map(function(row)
+    local cost = figures.cost(row.sides, result.sides[1].unit)
+    return entry_of(row, cost .. "  " .. figures.symbol(row))
+  end, worth_listing(result.rows))
+end
+
+local function cause_entries(result)
+  local entries, unit = {}, result.sides[1].unit
+  for _, cause in ipairs(vim.list_slice(result.causes, 1, config.quickfix_size)) do
+    local amount = (cause.significant and "" or "~ ") .. figures.signed_amount(cause.change, unit)
+    entries[#entries + 1] = entry_of(cause, amount .. ": " .. cause.evidence)
+    for _, spot in ipairs(cause.landed) do
+      local text = ("-> %s in %s"):format(figures.signed_amount(spot.change, unit),
+        figures.symbol(spot))
+      entries[#entries + 1] = entry_of(spot, text)
+    end
+  end
+  return entries
+end
+
+-- The list's title, and what to say if it is empty.
+local function wording()
+  if lists_causes then
+    return "perfq: causes", "no cause found; " .. session.summary()
+  elseif session.table_method() == "diff" then
+    return "perfq: worst regressions", "no line got significantly slower"
+  end
+  return "perfq: hottest lines", "no samples"
+end
+
 local function make(done)
-  local method = session.table_method()
-  give_up()
-  cancels[1] = session.query(method, { sort = { "symbol", "srcline" } }, function(failure, result)
+  local function take(failure, result)
     if failure then
       return messages.error(failure.message)
     end
     messages.warn(result.warnings)
-    local entries = vim.tbl_map(function(row)
-      return entry_of(row, result.sides[1].unit)
-    end, worth_listing(result.rows))
+    local entries = (lists_causes and cause_entries or line_entries)(result)
     place_all(entries, function()
       done({
-        title = method == "diff" and "perfq: worst regressions" or "perfq: hottest lines",
+        title = (wording()),
         items = vim.tbl_map(function(entry)
           return entry.item
         end, entries),
       })
     end)
-  end, enough)
+  end
+  give_up()
+  lists_causes = lists_causes and session.table_method() == "diff"
+  cancels[1] = lists_causes and session.explain(take)
+    or session.query(session.table_method(), { sort = { "symbol", "srcline" } }, take, enough)
 end
 
 local function is_current()
@@ -110,8 +149,7 @@ local function publish(list)
   vim.fn.setqflist({}, is_current() and "r" or " ", list)
   list_id = vim.fn.getqflist({ id = 0 }).id
   if to_open and #list.items == 0 then
-    messages.info(session.table_method() == "diff" and "no line got significantly slower"
-      or "no samples")
+    messages.info(select(2, wording()))
   elseif to_open and vim.fn.getcmdwintype() == "" then
     -- The user may have gone on typing, so the cursor stays where it is.
     local window = vim.api.nvim_get_current_win()
@@ -122,8 +160,16 @@ local function publish(list)
 end
 
 function M.open()
-  to_open = true
+  to_open, lists_causes = true, false
   make(publish)
+end
+
+-- While the recordings are being read, the list is left to update().
+function M.open_causes()
+  to_open, lists_causes = true, true
+  if session.totals() then
+    make(publish)
+  end
 end
 
 -- Keeps up with the recordings, unless the user has gone on to another list.

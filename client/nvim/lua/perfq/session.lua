@@ -10,7 +10,7 @@ local M = {}
 local SYMBOL_OPTIONS = { "symfs", "buildid_dir", "kallsyms", "vmlinux" }
 local PAGE_ROWS = 1000
 
-local current -- {params, redraw, cancel, totals}
+local current -- {params, redraw, cancel, totals, verdict}
 
 function M.is_open()
   return current ~= nil
@@ -27,6 +27,11 @@ end
 
 function M.table_method()
   return #current.params.sides > 1 and "diff" or "report"
+end
+
+-- Calls `done(failure, result)` with the causes of the change; returns a function that cancels.
+function M.explain(done)
+  return rpc.request("explain", current.params, done)
 end
 
 -- Asks about the shown recordings. In `more`, false takes a parameter away. Joins the pages, until
@@ -65,11 +70,13 @@ function M.summary()
     return ""
   end
   local context = current.params.context
-  return figures.plain(figures.totals(current.totals) .. (context and ", under " .. context or ""))
+  local verdict = current.verdict and current.verdict.outcome .. ": " or ""
+  local totals = figures.totals(current.totals)
+  return figures.plain(verdict .. totals .. (context and ", under " .. context or ""))
 end
 
-local function show(totals)
-  current.totals = totals
+local function show(result)
+  current.totals, current.verdict = result and result.sides, result and result.verdict
   current.redraw()
 end
 
@@ -77,7 +84,7 @@ function M.refresh()
   local totals_only = { sort = { "dso" }, limit = 0 }
   current.cancel()
   current.cancel = M.query(M.table_method(), totals_only, function(failure, result)
-    show(result and result.sides)
+    show(result)
     if failure then
       return messages.error(failure.message)
     end
