@@ -23,6 +23,7 @@ export interface Status {
   state: "waiting" | "loading" | "ready" | "failed";
   summary: string;
   detail: string;
+  verdict?: string;
   outcome?: string;
   narrowed: boolean;
   findings: Finding[];

@@ -1,4 +1,4 @@
-// Shows the verdict in the status bar, and the causes as a list in the explorer.
+// Shows the verdict in the status bar, and the causes as a list in the panel.
 import * as vscode from "vscode";
 import { Finding, Place, Status } from "./protocol";
 
@@ -57,7 +57,7 @@ export class Verdict implements vscode.Disposable {
     const isBad = status.outcome === "slower" || status.state === "failed";
     this.bar.name = "perfq";
     this.bar.text = `$(${icon}) perfq: ${status.summary.replaceAll("$(", "\\$(")}`;
-    this.bar.tooltip = status.detail;
+    this.bar.tooltip = [status.verdict, status.detail].filter(Boolean).join("\n");
     this.bar.command = "perfq.causes.focus";
     this.bar.backgroundColor = isBad
       ? new vscode.ThemeColor("statusBarItem.warningBackground")
@@ -67,7 +67,7 @@ export class Verdict implements vscode.Disposable {
     }
 
     this.findings = status.findings;
-    this.list.message = status.findings.length > 0 ? "" : `${status.summary}\n${status.detail}`;
+    this.list.message = status.verdict ?? status.detail;
     this.changed.fire(undefined);
   }
 

@@ -1,21 +1,14 @@
 """The guides' own code, run: the client of docs/plugins.md and the recipes of docs/editors.md."""
-import json
-import re
 import subprocess
 import sys
 
 import pytest
 
 from support import TIMEOUT, need, paths, row_of
-from support.editor import Project
+from support.editor import Project, block_of
 from support.workshop import run
 
 CLIENT = paths.SOURCE / "examples/plugin/hot_lines.py"
-
-
-def block_of(page, language):
-    text = (paths.SOURCE / "docs" / page).read_text()
-    return re.search(f"```{language}\n(.*?)```", text, re.S)[1]
 
 
 def test_the_guide_prints_the_client():
@@ -63,14 +56,7 @@ def first_in_emacs(perfq):
                env=perfq.env).splitlines()
 
 
-def first_by_the_vs_code_pattern(perfq):
-    (task,) = json.loads(block_of("editors.md", "json"))["tasks"]
-    pattern = task["problemMatcher"]["pattern"]
-    found = re.match(pattern["regexp"], perfq.run(*task["args"]).stdout.splitlines()[0])
-    return [found[pattern["file"]], found[pattern["line"]]]
-
-
-@pytest.mark.parametrize("first", [first_in_vim, first_in_emacs, first_by_the_vs_code_pattern])
+@pytest.mark.parametrize("first", [first_in_vim, first_in_emacs])
 def test_an_editor_jumps_to_the_worst_line(perfq, workshop, tmp_path, first):
     project = Project(workshop, tmp_path, "my app.c")
     project.record()

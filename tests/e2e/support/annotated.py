@@ -18,6 +18,14 @@ USUAL = [
 PERIOD = 1000
 
 
+def two_callers(under_middle=100):
+    """Stacks in which `leaf` has two callers: 1,000 samples by default, of 1 us each."""
+    return [(["leaf", "middle-calls", "main-middle"], under_middle),
+            (["leaf", "other-calls", "main-other"], 100),
+            (["middle-own", "main-middle"], 400),
+            (["descend-own", "main-descend"], 400)]
+
+
 def line_named(name, text=TEXT):
     (number,) = [i for i, line in enumerate(text.split("\n"), 1) if f"/* {name} */" in line]
     return number

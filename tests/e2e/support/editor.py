@@ -36,6 +36,12 @@ return vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace("perfq"), 
 """
 
 
+def block_of(page, language):
+    """The first block of code in that language on a page of the manual."""
+    text = (paths.SOURCE / "docs" / page).read_text()
+    return re.search(f"```{language}\n(.*?)```", text, re.S)[1]
+
+
 def neovim(which):
     """The system's Neovim, or a current one: $PERFQ_NVIM, else conda-forge's in the cache."""
     if which == "system":

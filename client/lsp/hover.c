@@ -1,0 +1,154 @@
+/* What the editor shows for the line under the pointer or the cursor: figures, and callers. */
+#include "client/cli/sides.h"
+#include "client/lsp/features.h"
+#include "client/lsp/session.h"
+#include "client/lsp/wording.h"
+#include "client/render/facts.h"
+#include "client/render/names.h"
+#include "client/render/rows.h"
+#include "client/render/text.h"
+
+#define MOST_CALLERS 5
+#define CALLER_NAME_WIDTH 60
+
+/*
+ * Sets *row to the marked row at a Position, with its callers, or to NULL if the line is cold.
+ * Returns false while the daemon is being asked.
+ */
+static bool find_row(struct editor_request *request, const cJSON *position, const cJSON **row)
+{
+	const struct document *document = request->document;
+	const cJSON *rows = json_get(document->lines.result, "rows"), *each;
+	double line = json_number(position, "line") + 1, index = 0;
+
+	*row = NULL;
+	/* The editor holds back other servers' answers until ours has come, so loads are not
+	 * awaited. */
+	if (session.state != SESSION_READY || !position)
+		return true;
+	if (!document_is_settled(document) || daemon_query_is_in_flight(&request->query))
+		return false;
+	if (request->query.reply) {
+		*row = json_item(request->query.result, "rows", 0);
+		if (json_number(*row, "line") != line)
+			*row = NULL;
+		return true;
+	}
+	cJSON_ArrayForEach (each, rows) {
+		if (json_number(each, "line") == line && wording_line(document, each).label) {
+			cJSON *params = document_lines_params(document);
+
+			json_set_number(params, "offset", index);
+			json_set_number(params, "limit", 1);
+			json_set_number(params, "callers", MOST_CALLERS);
+			daemon_query_ask(&request->query, "lines", params);
+			return false;
+		}
+		index++;
+	}
+	return true;
+}
+
+static const char *caller_name(const cJSON *caller)
+{
+	if (same_text(json_text(caller, "context", NULL), "^"))
+		return "[root]";
+	return name_cut(text_safe(keys_function(caller)), CALLER_NAME_WIDTH);
+}
+
+static void put_costs(struct table *table, const cJSON *cells, bool is_inclusive, const char *what)
+{
+	const char *period = is_inclusive ? "children_period" : "period";
+	const char *share = is_inclusive ? "children_share" : "share";
+	const cJSON *cell;
+	size_t side = 0;
+
+	table_row(table, STYLE_PLAIN);
+	cJSON_ArrayForEach (cell, cells) {
+		const char *title = session_compares() ? side_title(side, 2) : "Cost";
+
+		table_figure(table, COLUMN(title, NULL, 0),
+			     wording_amount(json_number(cell, period)), 0);
+		table_figure(table, COLUMN("", NULL, 0), figure_share(json_number(cell, share)), 0);
+		if (side++)
+			table_figure(table, COLUMN("Change", NULL, 0),
+				     is_inclusive ? wording_change(cell) : NULL, 0);
+	}
+	table_text(table, COLUMN("", NULL, 0), what);
+}
+
+static const char *render_row(const cJSON *row)
+{
+	const cJSON *cells = json_get(row, "sides"), *callers = json_get(row, "callers"), *caller;
+	double unlisted = json_number(row, "caller_count") - (double)json_count(row, "callers");
+	bool has_calls = wording_includes_calls(cells);
+	struct table *table = table_create(&plain_view);
+	struct output_buffer buffer = {0};
+
+	put_costs(table, cells, true, has_calls ? "this line, with calls" : "this line");
+	if (has_calls)
+		put_costs(table, cells, false, "this line alone");
+	cJSON_ArrayForEach (caller, callers)
+		put_costs(table, json_get(caller, "sides"), true,
+			  text_format("under %s", caller_name(caller)));
+	output_redirect(&buffer);
+	table_print(table);
+	if (unlisted > 0)
+		output_line(STYLE_PLAIN, "and %s", figure_plural(unlisted, "more caller"));
+	if (json_flag(row, "edited"))
+		output_line(STYLE_PLAIN, "The line has been edited since it was measured.");
+	output_line(STYLE_PLAIN, "perfq: %s", wording_summary());
+	output_redirect(NULL);
+	return builder_text(&buffer.text);
+}
+
+cJSON *feature_hover(struct editor_request *request)
+{
+	const cJSON *row;
+
+	if (!find_row(request, json_get(request->params, "position"), &row))
+		return NULL;
+	if (!row)
+		return cJSON_CreateNull();
+	cJSON *hover = cJSON_CreateObject(), *contents = cJSON_AddObjectToObject(hover, "contents");
+
+	/* No line begins with a name, so no name can close the fence. */
+	json_set_text(contents, "kind", "markdown");
+	json_set_text(contents, "value", text_format("```text\n%s```", render_row(row)));
+	return hover;
+}
+
+/* Without a context, the action counts all callers again. */
+static void add_narrowing(cJSON *actions, const char *title, const char *context)
+{
+	cJSON *action = cJSON_CreateObject();
+
+	json_set_text(action, "title", title);
+	json_set_text(action, "command", COMMAND_NARROW);
+	if (context)
+		json_append(action, "arguments", cJSON_CreateString(context));
+	cJSON_AddItemToArray(actions, action);
+}
+
+cJSON *feature_code_actions(struct editor_request *request)
+{
+	const cJSON *row, *caller;
+	cJSON *actions = cJSON_CreateArray();
+
+	/* A request for certain kinds, such as the fixes to run on saving, is never for these. */
+	if (json_count(json_get(request->params, "context"), "only"))
+		return actions;
+	if (session.context) {
+		add_narrowing(actions, "perfq: count all callers again", NULL);
+		return actions;
+	}
+	if (!find_row(request, json_get(json_get(request->params, "range"), "start"), &row))
+		return NULL;
+	const cJSON *callers = json_get(row, "callers");
+
+	cJSON_ArrayForEach (caller, callers)
+		add_narrowing(actions,
+			      text_format("perfq: count only calls from %s", caller_name(caller)),
+			      json_text(caller, "context", NULL));
+	return actions;
+}
