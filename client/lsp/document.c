@@ -22,7 +22,7 @@ enum position_encoding {
 	ENCODING_UTF32,
 };
 
-struct document *documents;
+struct text_document *documents;
 static enum position_encoding encoding;
 
 const char *document_choose_encoding(const cJSON *offered)
@@ -42,34 +42,36 @@ const char *document_choose_encoding(const cJSON *offered)
 }
 
 /* Editors differ in which characters of a URI they escape, and one editor may differ from us. */
-struct document *document_find(const char *uri)
+struct text_document *document_find(const char *uri)
 {
 	const char *path = uri_to_path(uri);
 
-	for (struct document *document = documents; path && document; document = document->next)
+	for (struct text_document *document = documents; path && document;
+	     document = document->next)
 		if (document->is_open && same_text(uri_to_path(document->uri), path))
 			return document;
 	return NULL;
 }
 
-static struct document *create_document(const char *uri, const char *real_path)
+static struct text_document *create_document(const char *uri, const char *real_path)
 {
-	struct document *document = heap_resize(NULL, sizeof(*document));
+	struct text_document *document = heap_resize(NULL, sizeof(*document));
 
-	*document = (struct document){documents, heap_text(uri), .real_path = heap_text(real_path)};
+	*document = (struct text_document){documents, heap_text(uri),
+					   .real_path = heap_text(real_path)};
 	documents = document;
 	return document;
 }
 
-struct document *document_open(const char *uri)
+struct text_document *document_open(const char *uri)
 {
 	const char *path = uri_to_path(uri);
-	struct document *found = document_find(uri);
+	struct text_document *found = document_find(uri);
 
 	if (!path || found)
 		return found;
 	path = path_without_links(path);
-	for (struct document *document = documents, *next; document; document = next) {
+	for (struct text_document *document = documents, *next; document; document = next) {
 		next = document->next;
 		if (document->is_open || !same_text(document->real_path, path))
 			continue;
@@ -84,7 +86,7 @@ struct document *document_open(const char *uri)
 }
 
 /* Both the protocol and the daemon end a line at LF, CRLF or a lone CR. */
-void document_set_text(struct document *document, const char *text)
+void document_set_text(struct text_document *document, const char *text)
 {
 	size_t *starts = NULL, count = 0;
 	const char *at = text;
@@ -104,9 +106,9 @@ void document_set_text(struct document *document, const char *text)
 	document->is_edited = true;
 }
 
-void document_destroy(struct document *document)
+void document_destroy(struct text_document *document)
 {
-	struct document **link = &documents;
+	struct text_document **link = &documents;
 
 	while (*link != document)
 		link = &(*link)->next;
@@ -129,7 +131,7 @@ void document_destroy(struct document *document)
 
 static void read_file(void *context)
 {
-	struct document *document = context;
+	struct text_document *document = context;
 	struct stat status;
 
 	if (stat(document->real_path, &status) != 0 || !S_ISREG(status.st_mode) ||
@@ -144,7 +146,7 @@ static void read_file(void *context)
 }
 
 /* Destroys the document if its file cannot be read. */
-static struct document *read_from_disk(struct document *document)
+static struct text_document *read_from_disk(struct text_document *document)
 {
 	if (!fail_catch(read_file, document))
 		return document;
@@ -152,7 +154,7 @@ static struct document *read_from_disk(struct document *document)
 	return NULL;
 }
 
-void document_close(struct document *document)
+void document_close(struct text_document *document)
 {
 	document->is_open = false;
 	if (document->is_named)
@@ -161,7 +163,7 @@ void document_close(struct document *document)
 		document_destroy(document);
 }
 
-bool document_is_file(const struct document *document, const char *file)
+bool document_is_file(const struct text_document *document, const char *file)
 {
 	const cJSON *result = document->lines.result;
 
@@ -174,11 +176,11 @@ bool document_is_file(const struct document *document, const char *file)
 	       same_text(path_without_links(file), document->real_path);
 }
 
-struct document *document_for_file(const char *file)
+struct text_document *document_for_file(const char *file)
 {
 	const char *real_path = file ? path_without_links(file) : "";
 
-	for (struct document *document = documents; document; document = document->next)
+	for (struct text_document *document = documents; document; document = document->next)
 		if (document_is_file(document, file) || same_text(document->real_path, real_path))
 			return document;
 	if (*real_path != '/')
@@ -187,7 +189,7 @@ struct document *document_for_file(const char *file)
 		create_document(uri_from_path(settings_editor_path(real_path)), real_path));
 }
 
-cJSON *document_lines_params(const struct document *document)
+cJSON *document_lines_params(const struct text_document *document)
 {
 	cJSON *params = session_params();
 
@@ -199,13 +201,13 @@ cJSON *document_lines_params(const struct document *document)
 	return params;
 }
 
-static bool needs_figures(const struct document *document)
+static bool needs_figures(const struct text_document *document)
 {
 	return document->generation != session.generation ||
 	       (document->is_edited && (!document->is_unsampled || document->is_named));
 }
 
-static void update_document(struct document *document)
+static void update_document(struct text_document *document)
 {
 	if (document->lines.result)
 		document->is_unsampled = !json_flag(document->lines.result, "sampled");
@@ -230,19 +232,19 @@ static void update_document(struct document *document)
 
 void documents_update(void)
 {
-	for (struct document *document = documents, *next; document; document = next) {
+	for (struct text_document *document = documents, *next; document; document = next) {
 		next = document->next;
 		update_document(document);
 	}
 }
 
-bool document_is_settled(const struct document *document)
+bool document_is_settled(const struct text_document *document)
 {
 	return session.state != SESSION_LOADING && !needs_figures(document) &&
 	       !daemon_query_is_in_flight(&document->lines);
 }
 
-struct present_line document_follow(const struct document *document, double built_line)
+struct present_line document_follow(const struct text_document *document, double built_line)
 {
 	const cJSON *runs = json_get(document->lines.result, "renumbering"), *run;
 	double line = runs ? 1 : built_line;
@@ -282,14 +284,14 @@ static cJSON *position_in_line(size_t line, const char *start, size_t bytes)
 	return position;
 }
 
-cJSON *document_end_of_line(const struct document *document, size_t line)
+cJSON *document_end_of_line(const struct text_document *document, size_t line)
 {
 	const char *start = document->text + document->line_starts[line - 1];
 
 	return position_in_line(line, start, strcspn(start, "\r\n"));
 }
 
-cJSON *document_range(const struct document *document, size_t first_line, size_t last_line)
+cJSON *document_range(const struct text_document *document, size_t first_line, size_t last_line)
 {
 	const char *start = document->text + document->line_starts[first_line - 1];
 	cJSON *range = cJSON_CreateObject();

@@ -9,8 +9,8 @@
 /* A line needs this percentage of the total, in cost or in change, to be marked. */
 #define LEAST_LINE_SHARE 0.5
 
-struct document {
-	struct document *next;
+struct text_document {
+	struct text_document *next;
 	char *uri, *real_path, *text;
 	size_t *line_starts; /* an offset for each line, and then the length of the text */
 	size_t line_count;
@@ -32,33 +32,33 @@ struct present_line {
 	bool is_edited, is_deleted; /* a deleted line counts as edited too */
 };
 
-extern struct document *documents;
+extern struct text_document *documents;
 
 /* Takes the editor's `positionEncodings`, and returns the one that columns will be counted in. */
 const char *document_choose_encoding(const cJSON *offered);
 
 /* NULL unless the editor has this URI open. */
-struct document *document_find(const char *uri);
+struct text_document *document_find(const char *uri);
 /* NULL if the URI is not that of a file. */
-struct document *document_open(const char *uri);
-void document_set_text(struct document *document, const char *text);
+struct text_document *document_open(const char *uri);
+void document_set_text(struct text_document *document, const char *text);
 /* Removes its diagnostics from the editor too. */
-void document_destroy(struct document *document);
+void document_destroy(struct text_document *document);
 /* Makes it a background document, with the text that is on disk. */
-void document_close(struct document *document);
+void document_close(struct text_document *document);
 /* A document for a path in one of the daemon's results. NULL if there is no such file to read. */
-struct document *document_for_file(const char *file);
+struct text_document *document_for_file(const char *file);
 /* Whether the document is the newest side's file of this name in the daemon's results. */
-bool document_is_file(const struct document *document, const char *file);
+bool document_is_file(const struct text_document *document, const char *file);
 
 /* The parameters of `lines` for the present text, by which the hottest lines come first. */
-cJSON *document_lines_params(const struct document *document);
+cJSON *document_lines_params(const struct text_document *document);
 /* Asks for new figures wherever the text or the recordings have changed. */
 void documents_update(void);
 /* Whether `lines` holds all that will be known of the present text. */
-bool document_is_settled(const struct document *document);
+bool document_is_settled(const struct text_document *document);
 
-struct present_line document_follow(const struct document *document, double built_line);
+struct present_line document_follow(const struct text_document *document, double built_line);
 /* These take line numbers from 1, and return the protocol's Position and Range. */
-cJSON *document_end_of_line(const struct document *document, size_t line);
-cJSON *document_range(const struct document *document, size_t first_line, size_t last_line);
+cJSON *document_end_of_line(const struct text_document *document, size_t line);
+cJSON *document_range(const struct text_document *document, size_t first_line, size_t last_line);

@@ -21,7 +21,7 @@ static cJSON *refuse(struct editor_request *request, enum lsp_error error, const
 
 cJSON *feature_inlay_hints(struct editor_request *request)
 {
-	const struct document *document = request->document;
+	const struct text_document *document = request->document;
 	const cJSON *range = json_get(request->params, "range");
 	const cJSON *rows = json_get(document->lines.result, "rows"), *row;
 	double first = json_number(json_get(range, "start"), "line") + 1;
@@ -62,7 +62,7 @@ static const cJSON *lens_row(const struct function_lens *lens)
 	return lens->self ? lens->self : lens->inclusive;
 }
 
-static void collect_functions(struct function_lenses *lenses, const struct document *document,
+static void collect_functions(struct function_lenses *lenses, const struct text_document *document,
 			      const cJSON *table, bool is_inclusive)
 {
 	const cJSON *lines = document->lines.result, *rows = json_get(table, "rows"), *row;
@@ -123,7 +123,7 @@ static const char *lens_title(const struct function_lens *lens, bool with_name)
 
 cJSON *feature_code_lenses(struct editor_request *request)
 {
-	const struct document *document = request->document;
+	const struct text_document *document = request->document;
 	struct function_lenses lenses = {0};
 	cJSON *result = cJSON_CreateArray();
 

@@ -9,8 +9,8 @@
 
 struct editor_request {
 	const cJSON *params;
-	struct document *document; /* the one that a textDocument request names */
-	struct daemon_query query; /* for an answer that needs a question of its own */
+	struct text_document *document; /* the one that a textDocument request names */
+	struct daemon_query query;	/* for an answer that needs a question of its own */
 	/* A feature sets these to refuse the request. */
 	enum lsp_error error;
 	const char *message;

@@ -17,7 +17,7 @@
  */
 static bool find_row(struct editor_request *request, const cJSON *position, const cJSON **row)
 {
-	const struct document *document = request->document;
+	const struct text_document *document = request->document;
 	const cJSON *rows = json_get(document->lines.result, "rows"), *each;
 	double line = json_number(position, "line") + 1, index = 0;
 

@@ -47,7 +47,7 @@ static bool replace_if_changed(char **last, const cJSON *value)
 	return true;
 }
 
-static void publish_heat(const struct document *document)
+static void publish_heat(const struct text_document *document)
 {
 	const cJSON *rows = json_get(document->lines.result, "rows"), *row;
 	cJSON *params = cJSON_CreateObject(), *lines = cJSON_AddArrayToObject(params, "lines");
@@ -72,7 +72,7 @@ static void publish_heat(const struct document *document)
 /* Adds the protocol's Location to an object, if the place is in a file that can be read. */
 static bool put_location(cJSON *owner, const struct finding_place *place)
 {
-	const struct document *document = document_for_file(place->file);
+	const struct text_document *document = document_for_file(place->file);
 
 	if (!document)
 		return false;
@@ -84,7 +84,7 @@ static bool put_location(cJSON *owner, const struct finding_place *place)
 	return true;
 }
 
-static cJSON *make_diagnostic(const struct document *document, const struct finding *finding)
+static cJSON *make_diagnostic(const struct text_document *document, const struct finding *finding)
 {
 	struct present_line first = document_follow(document, finding->place.line);
 	size_t last = document_follow(document, finding->end_line).number;
@@ -111,7 +111,7 @@ static cJSON *make_diagnostic(const struct document *document, const struct find
 	return diagnostic;
 }
 
-static void publish_diagnostics(struct document *document, const struct findings *findings)
+static void publish_diagnostics(struct text_document *document, const struct findings *findings)
 {
 	cJSON *params = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(params, "diagnostics");
 
@@ -179,14 +179,14 @@ static void announce_generation(void)
 		transport_request("workspace/codeLens/refresh");
 	if (session.state == SESSION_READY && !editor.takes_extensions)
 		user_inform(wording_verdict());
-	for (const struct document *document = documents; document; document = document->next)
+	for (const struct text_document *document = documents; document; document = document->next)
 		if (session.state != SESSION_READY && editor.takes_extensions && document->is_open)
 			publish_heat(document);
 }
 
 static void name_document(const struct finding_place *place)
 {
-	struct document *document = document_for_file(place->file);
+	struct text_document *document = document_for_file(place->file);
 
 	if (document)
 		document->is_named = true;
@@ -194,7 +194,7 @@ static void name_document(const struct finding_place *place)
 
 static bool are_documents_settled(void)
 {
-	for (const struct document *document = documents; document; document = document->next)
+	for (const struct text_document *document = documents; document; document = document->next)
 		if (!document_is_settled(document))
 			return false;
 	return true;
@@ -203,14 +203,14 @@ static bool are_documents_settled(void)
 /* Keeps a document for each file that the findings name. */
 static void prepare_documents(const struct findings *findings)
 {
-	for (struct document *document = documents; document; document = document->next)
+	for (struct text_document *document = documents; document; document = document->next)
 		document->is_named = false;
 	for (size_t i = 0; i < findings->count; i++) {
 		name_document(&findings->items[i].place);
 		for (size_t j = 0; j < findings->items[i].landed_count; j++)
 			name_document(&findings->items[i].landed[j]);
 	}
-	for (struct document *document = documents, *next; document; document = next) {
+	for (struct text_document *document = documents, *next; document; document = next) {
 		next = document->next;
 		if (!document->is_open && !document->is_named)
 			document_destroy(document);
@@ -221,7 +221,7 @@ static void prepare_documents(const struct findings *findings)
 void publish_changes(void)
 {
 	announce_generation();
-	for (struct document *document = documents; document; document = document->next) {
+	for (struct text_document *document = documents; document; document = document->next) {
 		if (!daemon_query_take_new(&document->lines) || !document->is_open)
 			continue;
 		user_warn_of_reply(document->lines.reply);
@@ -242,7 +242,7 @@ void publish_changes(void)
 	prepare_documents(&findings);
 	if (!are_documents_settled())
 		return;
-	for (struct document *document = documents; document; document = document->next)
+	for (struct text_document *document = documents; document; document = document->next)
 		publish_diagnostics(document, &findings);
 	if (editor.takes_extensions)
 		publish_status(&findings);

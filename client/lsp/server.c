@@ -43,7 +43,8 @@ static void drop_request(struct waiting_request **link)
 }
 
 /* Refuses the requests that have this id, or are about this document; with neither, all. */
-static void refuse_waiting(const cJSON *id, const struct document *document, enum lsp_error error)
+static void refuse_waiting(const cJSON *id, const struct text_document *document,
+			   enum lsp_error error)
 {
 	for (struct waiting_request **link = &waiting; *link;) {
 		if ((id && !cJSON_Compare((*link)->id, id, true)) ||
@@ -127,7 +128,7 @@ static bool take_request(const cJSON *id, const char *method, const cJSON *param
 {
 	lsp_feature *feature = find_feature(method);
 	bool needs_document = starts_with(method, "textDocument/");
-	struct document *document = needs_document ? document_find(uri_of(params)) : NULL;
+	struct text_document *document = needs_document ? document_find(uri_of(params)) : NULL;
 
 	if (phase == PHASE_NEW && same_text(method, "initialize")) {
 		transport_reply(id, initialize(params));
@@ -160,7 +161,7 @@ static bool take_request(const cJSON *id, const char *method, const cJSON *param
 	return false;
 }
 
-static void take_text(struct document *document, const cJSON *params, const cJSON *change)
+static void take_text(struct text_document *document, const cJSON *params, const cJSON *change)
 {
 	const char *text = json_text(change, "text", NULL);
 
@@ -177,7 +178,7 @@ static void take_text(struct document *document, const cJSON *params, const cJSO
 static void take_notification(const char *method, const cJSON *params)
 {
 	bool opens = same_text(method, "textDocument/didOpen");
-	struct document *document = (opens ? document_open : document_find)(uri_of(params));
+	struct text_document *document = (opens ? document_open : document_find)(uri_of(params));
 	size_t changes = json_count(params, "contentChanges");
 
 	if (same_text(method, "$/cancelRequest") && json_has(params, "id")) {

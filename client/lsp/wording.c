@@ -69,7 +69,7 @@ static double share_of_change(const cJSON *cell)
 	return total > 0 ? (change < 0 ? -change : change) * 100 / total : 0;
 }
 
-struct line_mark wording_line(const struct document *document, const cJSON *row)
+struct line_mark wording_line(const struct text_document *document, const cJSON *row)
 {
 	const cJSON *cells = json_get(row, "sides"), *cell = last_of(cells);
 	/* What the new build removed is part of the change; what the user deleted has no place. */

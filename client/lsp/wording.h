@@ -22,7 +22,7 @@ const char *wording_change(const cJSON *cell);
 /* Whether what a line or function calls adds enough to its own cost to be worth the words. */
 bool wording_includes_calls(const cJSON *cells);
 /* For a row of the document's `lines`. */
-struct line_mark wording_line(const struct document *document, const cJSON *row);
+struct line_mark wording_line(const struct text_document *document, const cJSON *row);
 /* The totals of a ready session in a few words, with the verdict if it compares. */
 const char *wording_summary(void);
 /* The same at length, as the command line gives it. */

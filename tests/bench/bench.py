@@ -11,6 +11,7 @@ from functools import partial
 
 import browse_rows
 import cold_rows
+import editor_rows
 import matching_rows
 import peers
 import recordings
@@ -40,6 +41,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     **{f"warm-{name}": partial(warm_rows.tail, name) for name in warm_rows.TAILS},
     "warm-during-load": warm_rows.during_load,
     "browse": browse_rows.keys,
+    "editor": editor_rows.edit_to_hints,
     "memory-native": partial(cold_rows.resident_memory, "native"),
     "memory-jit": partial(cold_rows.resident_memory, "jit"),
     "memory-graph": cold_rows.whole_call_graph,

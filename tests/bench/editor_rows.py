@@ -77,7 +77,7 @@ def _time_edits(editor: Editor, source: Path, count: int) -> list[float]:
     for version in range(count):
         place = chance.randrange(last)
         lines.insert(place, f"/* edit {version} */\n")
-        change = {"textDocument": {**document, "version": version},
+        change = {"textDocument": {"uri": source.as_uri(), "version": version},
                   "contentChanges": [{"text": "".join(lines)}]}
         start = time.perf_counter()
         editor.notify("textDocument/didChange", change)
