@@ -8,6 +8,7 @@
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
 #include "client/commands/query.h"
+#include "client/commands/verdict.h"
 #include "client/render/output.h"
 #include "client/rpc/rpc.h"
 
@@ -131,6 +132,22 @@ static cJSON *export_whole(cJSON *params, const char *path, bool as_json)
 	return result;
 }
 
+/* The verdict is worded here, so that the page says just what `diff` does. */
+static void add_findings(cJSON *params)
+{
+	cJSON *asked = cJSON_Duplicate(params, true);
+
+	json_remove(asked, "format");
+	json_remove(asked, "frames");
+	json_remove(asked, "value");
+	json_set_number(asked, "limit", 0);
+	const char *verdict =
+		verdict_text(json_get(rpc_exchange_pages("diff", asked, NULL), "result"));
+
+	if (verdict)
+		json_set_text(params, "findings", verdict);
+}
+
 static int run_export(struct invocation *invocation)
 {
 	cJSON *params = invocation->params;
@@ -146,6 +163,8 @@ static int run_export(struct invocation *invocation)
 	if (option_sorts_by_line(invocation))
 		json_set_text(params, "frames", "srcline");
 	sides_from_operands(invocation, SIDES_EITHER);
+	if (same_text(format, "html") && json_count(params, "sides") == 2)
+		add_findings(params);
 	const cJSON *result = as_json || !same_text(path, "-") ? export_whole(params, path, as_json)
 							       : take_pages(params, NULL);
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.annotated import TEXT, Build
 from support.browser import Browser
 from support.named_stacks import write_stacks
 from support.writer import Recording
@@ -238,3 +239,16 @@ def test_figures_are_rounded_as_on_the_command_line(perfq, show, browser, worksh
     for line, row in zip(lines, table(browser), strict=True):
         assert line.split()[:7] == " ".join([row[1], row[3], row[5], row[6]]).split()
     assert table(browser)[1][2] == "0.12%"
+
+
+def test_the_page_leads_with_the_verdict_of_diff(perfq, diff, tmp_path):
+    text = perfq.run("diff", tmp_path / "old.data", tmp_path / "new.data", "--match", "name").stdout
+    assert diff.text("#verdict") == text.splitlines()[0]
+    assert diff.box("#verdict")["y"] < diff.box("#summary")["y"]
+
+
+def test_a_function_that_one_side_inlines_keeps_its_mark(show, browser, workshop, tmp_path):
+    outlined = TEXT.replace("static inline __attribute__((always_inline))", "KEEP static")
+    show(*(Build(workshop, tmp_path / name, text).record([(["store", "middle-calls"], 3)])
+           for name, text in (("old", outlined), ("new", TEXT))))
+    assert [row[0] for row in table(browser)] == ["store [inlined in new]"]

@@ -43,17 +43,22 @@ static void write_column(struct flame_page *page, const char *key, uint32_t side
 	json_end_array(&page->json);
 }
 
+/* The judge allows for the machine's speed, so its direction need not be that of the figures. */
 static void write_significance(struct flame_page *page)
 {
 	const struct flame *flame = page->flame;
 	const struct weight *weights = flame->total;
 
-	json_array(&page->json, "significant");
+	json_object(&page->json, "directions");
 	for (size_t frame = 0; frame < flame->frames.count;
-	     frame++, weights += flame->query->run_count)
-		if (judge_row(&flame->frame_family, 1, weights).significant)
-			json_uint(&page->json, NULL, frame);
-	json_end_array(&page->json);
+	     frame++, weights += flame->query->run_count) {
+		struct estimate judged = judge_row(&flame->frame_family, 1, weights);
+
+		if (judged.significant)
+			json_int(&page->json, pool_printf(flame->query->pool, "%zu", frame),
+				 judged.change > 0 ? 1 : -1);
+	}
+	json_end_object(&page->json);
 }
 
 static void write_frames(struct flame_page *page)
@@ -207,6 +212,21 @@ static void write_filters(struct flame_page *page)
 	json_end_array(&page->json);
 }
 
+static void write_warnings(struct json_writer *json, const struct warnings *warnings)
+{
+	json_array(json, "warnings");
+	vec_each (warning, &warnings->list) {
+		if (warning->is_minor)
+			continue;
+		json_object(json, NULL);
+		json_string(json, "code", warning->code);
+		json_string(json, "message", warning->message);
+		json_real(json, "share", warning->share);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void write_data(struct flame_page *page)
 {
 	struct json_writer *json = &page->json;
@@ -225,11 +245,8 @@ static void write_data(struct flame_page *page)
 	vec_each (name, &page->names)
 		write_name(json, query, &flame->names->list.items[*name]);
 	json_end_array(json);
-	json_array(json, "warnings");
-	vec_each (warning, &query->warnings->list)
-		json_string(json, NULL,
-			    pool_printf(query->pool, "%s [%s]", warning->message, warning->code));
-	json_end_array(json);
+	json_string(json, "findings", params_string(page->params, "findings", ""));
+	write_warnings(json, query->warnings);
 	json_end_object(json);
 }
 

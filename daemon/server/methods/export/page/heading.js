@@ -1,5 +1,5 @@
 /* What stands above the graph: the recordings, the verdict, the filters, totals and warnings. */
-/* global byId, describeChange, element, formatAmount, plural, ROOT, scaleFor */
+/* global byId, describeChange, directionOf, element, formatAmount, plural, ROOT, scaleFor */
 /* exported showHeading */
 "use strict";
 
@@ -12,12 +12,12 @@ function sideNames(sides) {
     `${tail} and ${plural(sides[side].files.length - 1, "more run")}`);
 }
 
-function totalsOf(amounts, units, samples, significant) {
+function totalsOf(amounts, units, samples, direction) {
   const scales = units.map((unit) => scaleFor(unit, ...amounts));
   const totals = amounts.map((amount, side) =>
     `${formatAmount(amount, scales[side])} (${plural(samples[side], "sample")})`);
   return [totals.join(" → "), ...amounts.length < 2 || units[0] !== units[1] ? [] :
-    [", ", describeChange(amounts, scales[1], significant)]];
+    [", ", describeChange(amounts, scales[1], direction)]];
 }
 
 /* With filters, the graph is of a part, whose change need not be that of the whole. */
@@ -28,28 +28,38 @@ function showTotals(profile) {
   const samples = profile.sides.map((side) => side.samples[ROOT]);
   const isPart = sides.some((side, i) => side.samples !== samples[i]);
   const whole = totalsOf(column(sides, "period"), column(sides, "unit"), column(sides, "samples"),
-    sides[1]?.significant);
+    directionOf(sides[1]));
   byId("filters").hidden = !filters.length;
   byId("filters").append("Made with ", element("code", "", filters.join(" ")));
   byId("summary").append(`${events}: `, ...!isPart ? whole : totalsOf(profile.totals(ROOT),
-    column(profile.sides, "unit"), samples, profile.significant.has(ROOT)));
+    column(profile.sides, "unit"), samples, profile.direction(ROOT)));
   if (isPart)
     byId("whole").append("Shares are of the whole recording: ", ...whole);
 }
 
 function showFindings(findings) {
-  const [verdict, ...causes] = (findings || "").trim().split("\n\n");
+  const [verdict, ...causes] = findings.trim().split("\n\n");
   byId("verdict").textContent = verdict;
   byId("causes").textContent = causes.join("\n\n");
 }
 
+/* The gravest warning of a kind stands for it, and unfolds to the others. */
+function warningOfKind(code, warnings) {
+  const [first, ...others] = warnings.filter((warning) => warning.code === code)
+    .sort((a, b) => b.share - a.share).map((warning) => warning.message);
+  return element("li", "", `${first} [${code}]`, !others.length ? "" :
+    element("details", "", element("summary", "", `${others.length} more`),
+      ...others.map((message) => element("div", "", message))));
+}
+
 function showHeading(profile) {
   const {sides, findings, warnings} = profile.data;
+  const codes = [...new Set(warnings.map((warning) => warning.code))];
   const box = byId("warnings");
   document.title = byId("title").textContent = sideNames(sides).join(" → ");
   showFindings(findings);
   showTotals(profile);
-  box.hidden = !warnings.length;
-  box.querySelector("summary").textContent = plural(warnings.length, "warning");
-  box.querySelector("ul").append(...warnings.map((warning) => element("li", "", warning)));
+  box.hidden = !codes.length;
+  box.querySelector("summary").textContent = plural(codes.length, "warning");
+  box.querySelector("ul").append(...codes.map((code) => warningOfKind(code, warnings)));
 }

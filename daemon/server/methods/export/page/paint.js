@@ -26,11 +26,11 @@ function blend(to, part) {
 }
 
 /* Half or twice the cost has the full colour. */
-function lookOfChange(before, after, significant) {
+function lookOfChange(before, after, direction) {
   const size = Math.min(1, 2 * Math.abs(after - before) / (Math.max(before, after) || 1));
   return {
-    fill: blend(after > before ? palette().more : palette().less,
-      significant ? 0.3 + 0.7 * size : WITHIN_NOISE * size),
+    fill: blend((direction || after - before) > 0 ? palette().more : palette().less,
+      direction ? 0.3 + 0.7 * size : WITHIN_NOISE * size),
     stripes: !before === !after ? 0 : before ? -1 : 1,
   };
 }
@@ -53,7 +53,7 @@ function largestBinaries(profile) {
 
 function lookOf(profile, frame) {
   if (profile.compares)
-    return lookOfChange(...profile.totals(frame), profile.significant.has(frame));
+    return lookOfChange(...profile.totals(frame), profile.direction(frame));
   const rank = largestBinaries(profile).indexOf(profile.name(frame).dso);
   return {fill: palette().binaries[rank] || palette().otherBinaries};
 }
@@ -96,13 +96,13 @@ function legendEntry([label, ...looks]) {
 
 function legendOf(profile) {
   const changes = (significant, ...afters) =>
-    afters.map((after) => lookOfChange(100, after, significant));
+    afters.map((after) => lookOfChange(100, after, significant ? Math.sign(after - 100) : 0));
   const entries = profile.compares ? [
     ["costs more (up to twice or over)", ...changes(true, 105, 140, 200)],
     ["costs less (down to half or under)", ...changes(true, 95, 72, 50)],
     ["within noise", ...changes(false, 50, 100, 200)],
-    ["new", lookOfChange(0, 1, true)],
-    ["gone", lookOfChange(1, 0, true)],
+    ["new", lookOfChange(0, 1, 1)],
+    ["gone", lookOfChange(1, 0, -1)],
   ] : largestBinaries(profile).map((dso, rank) => [dso, {fill: palette().binaries[rank]}]);
   if (entries.length === palette().binaries.length && !profile.compares)
     entries.push(["other binaries", {fill: palette().otherBinaries}]);

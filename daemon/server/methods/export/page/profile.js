@@ -6,10 +6,9 @@ const ROOT = 0;
 
 class Profile {
   constructor(data) {
-    const {parent, name, sides, significant} = data.frames;
+    const {parent, name, sides} = data.frames;
     Object.assign(this, {data, parent, nameOf: name, count: parent.length});
     this.compares = sides.length > 1;
-    this.significant = new Set(significant);
     this.sides = sides.map((columns, side) => Profile.meansOf(data, columns, data.sides[side]));
     this.depth = new Uint32Array(this.count);
     this.end = Uint32Array.from(parent, (_, frame) => frame + 1);
@@ -34,6 +33,11 @@ class Profile {
 
   name(frame) {
     return frame === ROOT ? {text: "all"} : this.data.names[this.nameOf[frame]];
+  }
+
+  /* 1 for a significant growth, -1 for a significant gain, and 0 within noise. */
+  direction(frame) {
+    return this.data.frames.directions?.[frame] || 0;
   }
 
   totals(frame) {

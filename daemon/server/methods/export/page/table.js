@@ -1,23 +1,29 @@
 /* The table under the graph, and the figures of one frame. */
 /* global byId, changeClass, element, formatAmount, formatChange, formatCount, formatPercent,
-   labelOf, plural, scaleFor, tableRow */
+   directionOf, labelOf, plural, scaleFor, tableRow */
 /* exported showTable, describeChange, describeFrame */
 "use strict";
 
 const FIRST_ROWS = 25;
 const MORE_ROWS = 200;
 
-const verdictOf = (significant) => significant ? "significant" : "within noise";
+function verdictOf(direction, before, after) {
+  if (!direction)
+    return "within noise";
+  return direction === Math.sign(after - before) ? "significant" :
+    `${direction > 0 ? "slower" : "faster"} at equal speed of the machine`;
+}
 
 function placeOf(name) {
   return [name.function, name.dso, name.was && `was ${name.was}`].filter(Boolean).join(" · ");
 }
 
 function changeCells([before, after], scale) {
-  const className = changeClass(before.period, after.period, after.significant);
+  const className = changeClass(directionOf(after));
   const {absolute, relative} = formatChange(before.period, after.period, scale);
   return [element("td", className, absolute), element("td", className, relative),
-    element("td", after.significant ? "" : "noise", verdictOf(after.significant))];
+    element("td", after.significant ? "" : "noise",
+      verdictOf(directionOf(after), before.period, after.period))];
 }
 
 function rowOf(data, row, scales, onChoice) {
@@ -43,7 +49,7 @@ function tableNote({data, compares}, shown) {
       `perfq ${compares ? "diff" : "report"} --json gives all.`);
   if (compares)
     notes.push(data.noise_from_runs ? "Noise is judged by the spread between runs." :
-      "Noise here is sampling error alone; several runs a side also show the spread between runs.");
+      "Noise is judged from one run a side; several runs also show the spread between runs.");
   return notes.join(" ");
 }
 
@@ -68,10 +74,10 @@ function showTable(profile, onChoice) {
   addRows(FIRST_ROWS);
 }
 
-function describeChange([before, after], scale, significant) {
+function describeChange([before, after], scale, direction) {
   const {absolute, relative} = formatChange(before, after, scale);
-  return element("span", changeClass(before, after, significant),
-    `${absolute} (${relative}), ${verdictOf(significant)}`);
+  return element("span", changeClass(direction),
+    `${absolute} (${relative}), ${verdictOf(direction, before, after)}`);
 }
 
 function describeFrame(profile, frame) {
@@ -88,6 +94,6 @@ function describeFrame(profile, frame) {
     element("strong", "", labelOf(name)),
     element("div", "faint", placeOf(name)),
     element("table", "", tableRow("th", ["", "Total", "Share", "Own", "Samples"]), ...figures),
-    profile.compares ? describeChange(totals, scales[1], profile.significant.has(frame)) : "",
+    profile.compares ? describeChange(totals, scales[1], profile.direction(frame)) : "",
   ];
 }

@@ -1,6 +1,6 @@
 /* Figures as text, and text as elements. Nothing on the page is ever parsed as HTML. */
 /* exported byId, element, tableRow, formatCount, formatAmount, formatPercent, formatChange,
-   changeClass, labelOf, plural, scaleFor */
+   changeClass, directionOf, labelOf, plural, scaleFor */
 "use strict";
 
 const byId = (id) => document.getElementById(id);
@@ -63,6 +63,5 @@ function formatChange(before, after, {divisor, decimals, suffix}) {
   };
 }
 
-function changeClass(before, after, significant) {
-  return !significant ? "noise" : after > before ? "more" : "less";
-}
+const directionOf = (cell) => cell?.significant ? Math.sign(cell.judged_change) : 0;
+const changeClass = (direction) => ["less", "noise", "more"][direction + 1];
