@@ -1,47 +1,102 @@
 /* Decides which revision a side was built from, when the user has named none, and says so. */
 #include "base/path.h"
 #include "source/origin.h"
-#include "source/revision_finder.h"
 #include "symbols/dwarf/landmarks.h"
 
 enum {
 	SHORT_ID = 10,
 	LONGEST_SUBJECT = 72,
+	/* Of a binary with more, only the units with samples are read. */
+	MOST_SYMBOLS_TO_READ_ALL = 20000,
 };
 
 struct side_files {
 	struct source_origin *origin;
+	const struct source_side *given;
 	struct pool *pool;
 	struct idmap seen;
-	VEC(struct built_file) all;
+	binary_file_vec checked; /* those with samples, and the headers that they include */
+	binary_file_vec others;
 	VEC(struct build_facts) repositories;
 };
 
-static void add_file(struct side_files *side, struct binary *binary, const struct source_file *file,
-		     bool is_sampled)
+/* gcc lists `<built-in>` as a file. */
+static void add_file(struct side_files *side, binary_file_vec *list, struct binary *binary,
+		     const struct source_file *file)
 {
-	uint32_t fresh = (uint32_t)side->all.count;
+	uint32_t fresh = (uint32_t)side->seen.count;
 
-	if (!path_is_of_system(file->path) &&
-	    idmap_get_or_put(&side->seen, (uintptr_t)file, fresh) == fresh)
-		vec_push(side->pool, &side->all,
-			 (struct built_file){
-				 .binary = binary, .file = file, .is_sampled = is_sampled});
+	if (idmap_get_or_put(&side->seen, (uintptr_t)file, fresh) == fresh &&
+	    !path_is_of_system(file->path) && *base_name(file->path) != '<')
+		vec_push(side->pool, list, (struct binary_file){binary, file});
 }
 
-static void gather_files(struct side_files *side, const struct source_side *given)
+static const char *work_tree_of(struct source_origin *origin, const struct binary_file *use,
+				const char **below)
 {
-	vec_each (use, &given->files)
-		add_file(side, use->binary, use->file, true);
-	vec_each (use, &given->files) {
+	return origin_work_tree(origin, source_locate(origin, use->binary, use->file), below);
+}
+
+static void add_other_files(struct side_files *side, struct binary *binary)
+{
+	uint32_t fresh = (uint32_t)side->seen.count;
+	size_t count = 0;
+
+	if (idmap_get_or_put(&side->seen, (uintptr_t)binary, fresh) != fresh ||
+	    binary_symbol_count(binary) > MOST_SYMBOLS_TO_READ_ALL)
+		return;
+	const struct source_file *const *files = functions_source_files(side->pool, binary, &count);
+
+	for (size_t i = 0; i < count; i++)
+		add_file(side, &side->others, binary, files[i]);
+}
+
+static void gather_files(struct side_files *side)
+{
+	binary_file_vec in_git = {0};
+
+	vec_each (use, &side->given->files)
+		if (work_tree_of(side->origin, use, NULL))
+			vec_push(side->pool, &in_git, *use);
+	vec_each (use, &in_git) {
 		const source_file_vec *companions = functions_companions(use->binary, use->file);
 
 		vec_each (companion, companions)
-			add_file(side, use->binary, *companion, false);
+			add_file(side, &side->checked, use->binary, *companion);
 	}
-	vec_each (file, &side->all)
-		side->origin->distrusts_times |=
-			origin_local(side->origin, file->binary, file->file)->belies_times;
+	vec_each (use, &in_git)
+		add_other_files(side, use->binary);
+}
+
+static bool differs_from_disk(struct source_origin *origin, struct binary_file use,
+			      const struct source_text *text)
+{
+	const struct source_text *now = NULL;
+
+	error_free(source_text_from_file(origin->pool, source_locate(origin, use.binary, use.file),
+					 &now));
+	return text && (!now || now->hash != text->hash);
+}
+
+/* Reading every unit of a binary is dear, so it waits for a sign that something has changed. */
+static bool may_need_history(struct side_files *side)
+{
+	bool shows_edit = false;
+
+	vec_each (use, &side->checked) {
+		const struct local_source *local =
+			origin_local(side->origin, use->binary, use->file);
+
+		if (local->belies_times || !origin_is_settled(side->origin, local))
+			return true;
+		shows_edit |= differs_from_disk(side->origin, *use, local->source.text);
+	}
+	if (side->given->files_of_later_build.count && !shows_edit)
+		return true;
+	vec_each (use, &side->others)
+		if (origin_was_modified(side->origin, use->binary, use->file))
+			return true;
+	return false;
 }
 
 static struct build_facts *facts_of(struct side_files *side, const char *root)
@@ -55,21 +110,25 @@ static struct build_facts *facts_of(struct side_files *side, const char *root)
 
 static void sort_into_repositories(struct side_files *side)
 {
-	vec_each (file, &side->all) {
-		const struct local_source *local =
-			origin_local(side->origin, file->binary, file->file);
-		const char *root = origin_work_tree(side->origin, local->source.path, &file->path);
+	struct source_origin *origin = side->origin;
+
+	vec_each (use, &side->checked)
+		origin->distrusts_times |=
+			origin_local(origin, use->binary, use->file)->belies_times;
+	vec_each (use, &side->checked) {
+		const struct local_source *local = origin_local(origin, use->binary, use->file);
+		struct built_file file = {use->binary, use->file,
+					  NULL,	       local->source.text,
+					  local->fit,  origin_is_settled(origin, local)};
+		const char *root = work_tree_of(origin, use, &file.path);
 
 		if (!root)
 			continue;
 		struct build_facts *facts = facts_of(side, root);
 
-		file->local = local->source.text;
-		file->local_fit = local->fit;
-		file->is_settled = origin_is_settled(side->origin, local);
 		facts->built_seconds =
-			GREATER(facts->built_seconds, binary_mtime_ns(file->binary) / 1000000000);
-		vec_push(side->pool, &facts->files, *file);
+			GREATER(facts->built_seconds, binary_mtime_ns(use->binary) / 1000000000);
+		vec_push(side->pool, &facts->files, file);
 	}
 }
 
@@ -88,18 +147,11 @@ static bool shows_no_edit(struct source_origin *origin, const struct build_facts
 	bool shares_tree = false, has_doubt = false;
 
 	vec_each (use, &given->files_of_later_build)
-		shares_tree |= same_text(
-			origin_work_tree(origin, source_locate(origin, use->binary, use->file),
-					 NULL),
-			facts->root);
+		shares_tree |= same_text(work_tree_of(origin, use, NULL), facts->root);
 	vec_each (file, &facts->files) {
-		const struct source_text *now = NULL;
-
-		if (shares_tree)
-			error_free(source_text_from_file(
-				origin->pool, source_locate(origin, file->binary, file->file),
-				&now));
-		if (!now || !file->local || now->hash != file->local->hash)
+		if (!shares_tree ||
+		    differs_from_disk(origin, (struct binary_file){file->binary, file->file},
+				      file->local))
 			return false;
 		has_doubt |= file->local_fit.level != FIT_CHECKSUM;
 	}
@@ -112,36 +164,62 @@ static const char *describe(struct pool *pool, struct named_commit commit)
 			   commit.subject);
 }
 
-static void announce(struct pool *pool, const struct source_side *side, const char *root,
+/*
+ * Files with no samples change all the time where no landmark is. They matter only if two builds
+ * would otherwise seem to have the same sources.
+ */
+static const struct rival_file *weightiest_rival(const struct side_files *side,
+						 const struct build_facts *facts,
+						 const struct revision_finding *finding)
+{
+	vec_each (rival, &finding->rivals) {
+		vec_each (use, &side->given->files) {
+			const char *path = NULL;
+
+			if (same_text(work_tree_of(side->origin, use, &path), facts->root) &&
+			    same_text(path, rival->path))
+				return rival;
+		}
+	}
+	return facts->shows_no_edit && !finding->taken.id ? finding->rivals.items : NULL;
+}
+
+static void announce(const struct side_files *side, const struct build_facts *facts,
 		     const struct revision_finding *finding, struct warnings *warnings)
 {
-	const char *taken = finding->taken.id ? describe(pool, finding->taken) : "the working tree";
+	const struct source_side *given = side->given;
+	const struct rival_file *rival = weightiest_rival(side, facts, finding);
+	const char *taken =
+		finding->taken.id ? describe(side->pool, finding->taken) : "the working tree";
 
 	if (finding->taken.id)
 		warnings_add(warnings, "found-revision",
-			     "%s are taken from %s in %s, which %s; %s names another revision",
-			     side->title, taken, root,
-			     finding->is_partial ? "was checked out at the time of the build"
-						 : "fits the binary",
-			     side->option);
-	if (finding->rival.id)
+			     "%s are taken from %s in %s%s; %s names another", given->title, taken,
+			     facts->root,
+			     finding->is_partial
+				     ? ", where they fit: it was checked out at the time"
+				     : ", which fits the binary",
+			     given->option);
+	if (rival)
 		warnings_add(
 			warnings, "ambiguous-revision",
 			"%s are taken from %s, but %s fits the binary too and differs at %s:%u. "
 			"Name the one that was built with %s",
-			side->title, taken, describe(pool, finding->rival), finding->rival_path,
-			finding->rival_line, side->option);
+			given->title, taken, describe(side->pool, rival->commit), rival->path,
+			rival->line, given->option);
 }
 
 void source_find_revision(struct source_origin *origin, const struct source_side *given,
 			  struct warnings *warnings)
 {
-	if (origin->place)
-		return;
 	SCRATCH_POOL(scratch, origin->pool);
-	struct side_files side = {origin, scratch, .seen.pool = scratch};
+	struct side_files side = {origin, given, scratch, .seen.pool = scratch};
 
-	gather_files(&side, given);
+	gather_files(&side);
+	if (!may_need_history(&side))
+		return;
+	vec_each (use, &side.others)
+		vec_push(scratch, &side.checked, *use);
 	sort_into_repositories(&side);
 	vec_each (facts, &side.repositories) {
 		facts->is_later = given->is_later;
@@ -151,12 +229,11 @@ void source_find_revision(struct source_origin *origin, const struct source_side
 		const struct revision_finding *finding = revision_find(origin->pool, facts);
 		const char *id = finding->taken.id;
 
-		announce(scratch, given, facts->root, finding, warnings);
+		announce(&side, facts, finding, warnings);
 		vec_push(origin->pool, &origin->searched,
 			 (struct searched_repository){
-				 facts->root, id,
-				 id ? revision_create(origin->pool, id, facts->root) : NULL,
-				 finding->failure});
+				 facts->root, finding,
+				 id ? revision_create(origin->pool, id, facts->root) : NULL});
 	}
 }
 
@@ -165,7 +242,7 @@ const char *source_origin_revision(const struct source_origin *origin)
 	if (origin->revision)
 		return origin->place;
 	vec_each (searched, &origin->searched)
-		if (searched->id)
-			return searched->id;
+		if (searched->revision)
+			return searched->finding->taken.id;
 	return NULL;
 }

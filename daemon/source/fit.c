@@ -50,13 +50,13 @@ static bool is_compiled_as_written(const char *path)
 
 static bool has_code(struct source_line line)
 {
-	const char *end = line.size ? memmem(line.bytes, line.size, "*/", 2) : NULL;
-
 	line = source_line_unindented(line);
+	if (!begins(line, "/*") && !begins(line, "//"))
+		return line.size;
 	/* The line may begin inside a comment, so whatever follows the end of one can be code. */
-	if (end && (begins(line, "/*") || begins(line, "//")))
-		return source_line_unindented(from(line, (size_t)(end + 2 - line.bytes))).size;
-	return line.size && !begins(line, "/*") && !begins(line, "//");
+	const char *end = memmem(line.bytes, line.size, "*/", 2);
+
+	return end && source_line_unindented(from(line, (size_t)(end + 2 - line.bytes))).size;
 }
 
 /* Takes the next word from the line; an empty one if there is none. */
@@ -202,7 +202,7 @@ static bool is_at_a_token(struct source_line line, uint32_t column)
 
 struct checker {
 	const struct source_text *text;
-	struct fit fit;
+	struct text_fit fit;
 	const struct landmark *on_empty_line; /* one whose line has no code */
 	const struct landmark *missed;	      /* the previous name, if it was missing */
 	size_t shifts_sought;
@@ -211,12 +211,12 @@ struct checker {
 static void count_miss(struct checker *checker, const struct landmark *mark)
 {
 	if (!checker->fit.misses++)
-		checker->fit = (struct fit){FIT_LINES, 1, mark->line, mark->name};
+		checker->fit = (struct text_fit){FIT_LINES, 1, mark->line, mark->name};
 }
 
 static void rule_out(struct checker *checker, const struct landmark *mark)
 {
-	checker->fit = (struct fit){FIT_NONE, 0, mark->line, mark->name};
+	checker->fit = (struct text_fit){FIT_NONE, 0, mark->line, mark->name};
 }
 
 static void check_name(struct checker *checker, const struct landmark *mark,
@@ -235,6 +235,23 @@ static void check_name(struct checker *checker, const struct landmark *mark,
 		count_miss(checker, mark);
 }
 
+/* The cheapest check, and the one that most other texts fail at once. */
+static void find_empty_lines(struct checker *checker, const landmark_vec *marks)
+{
+	for (size_t i = 0; i < marks->count && checker->fit.level != FIT_NONE; i++) {
+		const struct landmark *mark = &marks->items[i];
+
+		job_poll_at(i);
+		if (has_code(source_text_trimmed_line(checker->text, mark->line)))
+			continue;
+		if (checker->on_empty_line && checker->on_empty_line->line != mark->line)
+			rule_out(checker, checker->on_empty_line);
+		else if (mark->is_function)
+			rule_out(checker, mark);
+		checker->on_empty_line = mark;
+	}
+}
+
 static void check_each(struct checker *checker, const landmark_vec *marks)
 {
 	for (size_t i = 0; i < marks->count && checker->fit.level != FIT_NONE; i++) {
@@ -242,14 +259,8 @@ static void check_each(struct checker *checker, const landmark_vec *marks)
 		struct source_line line = source_text_trimmed_line(checker->text, mark->line);
 
 		job_poll_at(i);
-		if (!has_code(line)) {
-			if (checker->on_empty_line && checker->on_empty_line->line != mark->line)
-				rule_out(checker, checker->on_empty_line);
-			else if (mark->is_function)
-				rule_out(checker, mark);
-			checker->on_empty_line = mark;
+		if (!has_code(line))
 			continue;
-		}
 		/* Some compilers count a byte order mark among the columns. */
 		if (mark->line > 1 && !is_at_a_token(line, mark->column))
 			count_miss(checker, mark);
@@ -258,20 +269,22 @@ static void check_each(struct checker *checker, const landmark_vec *marks)
 	}
 }
 
-struct fit fit_check(struct binary *binary, const struct source_file *file,
-		     const struct source_text *text)
+struct text_fit fit_check(struct binary *binary, const struct source_file *file,
+			  const struct source_text *text)
 {
 	if (file->has_md5)
-		return (struct fit){.level = source_text_has_md5(text, file->md5) ? FIT_CHECKSUM
-										  : FIT_NONE};
+		return (struct text_fit){
+			.level = source_text_has_md5(text, file->md5) ? FIT_CHECKSUM : FIT_NONE};
 	struct landmarks *landmarks =
 		is_compiled_as_written(file->path) ? functions_landmarks(binary, file) : NULL;
 	struct checker checker = {.text = text, .fit.level = FIT_LANDMARKS};
 
 	if (!landmarks || (!landmarks->names.count && !landmarks->code.count))
-		return (struct fit){.level = FIT_UNKNOWN};
+		return (struct text_fit){.level = FIT_UNKNOWN};
 	if (landmarks->fitting_text == text->hash)
 		return checker.fit;
+	find_empty_lines(&checker, &landmarks->names);
+	find_empty_lines(&checker, &landmarks->code);
 	check_each(&checker, &landmarks->names);
 	check_each(&checker, &landmarks->code);
 	/* One empty line alone may be a compiler's slip. */
@@ -290,7 +303,7 @@ uint64_t fit_evidence_hash(struct binary *binary, const struct source_file *file
 			     : functions_landmarks(binary, file)->hash;
 }
 
-const char *fit_describe(struct pool *pool, struct fit fit)
+const char *fit_describe(struct pool *pool, struct text_fit fit)
 {
 	if (!fit.line)
 		return "its checksum differs";

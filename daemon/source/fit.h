@@ -13,19 +13,19 @@ enum fit_level {
 	FIT_CHECKSUM,
 };
 
-struct fit {
+struct text_fit {
 	enum fit_level level;
 	uint32_t misses;  /* with FIT_LINES: how many landmarks are out of place */
 	uint32_t line;	  /* below FIT_UNKNOWN: one that does not fit; 0 for the checksum */
 	const char *name; /* what should be declared there; NULL for code */
 };
 
-struct fit fit_check(struct binary *binary, const struct source_file *file,
-		     const struct source_text *text);
+struct text_fit fit_check(struct binary *binary, const struct source_file *file,
+			  const struct source_text *text);
 /* Equal if two builds would give every text the same fit. */
 uint64_t fit_evidence_hash(struct binary *binary, const struct source_file *file);
 /* What is wrong with a text below FIT_UNKNOWN, such as "line 7 has no code". */
-const char *fit_describe(struct pool *pool, struct fit fit);
+const char *fit_describe(struct pool *pool, struct text_fit fit);
 /* Whether a text that may not fit is at least a version of the file, and no mere namesake. */
 bool fit_is_version(struct binary *binary, const struct source_file *file,
 		    const struct source_text *text);

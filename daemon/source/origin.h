@@ -5,6 +5,7 @@
 #include "source/fit.h"
 #include "source/folder.h"
 #include "source/revision.h"
+#include "source/revision_finder.h"
 #include "source/source.h"
 
 struct prefix_rule {
@@ -14,15 +15,14 @@ struct prefix_rule {
 /* What the search of one repository gave. */
 struct searched_repository {
 	const char *root;
-	const char *id;		   /* of the commit that was taken, or NULL */
-	struct revision *revision; /* likewise */
-	const char *failure;
+	const struct revision_finding *finding;
+	struct revision *revision; /* NULL if no commit was taken */
 };
 
 /* A file as it is kept with its binary, or else as it is on disk. */
 struct local_source {
 	struct source source;
-	struct fit fit;
+	struct text_fit fit;
 	bool predates_build; /* it is kept, or no newer than the binary */
 	/* A text that predates the build does not fit: the binary is a copy, and its time false. */
 	bool belies_times;
@@ -58,5 +58,8 @@ struct sought origin_sought(struct source_origin *origin, const char *path, stru
 
 const struct local_source *origin_local(struct source_origin *origin, struct binary *binary,
 					const struct source_file *file);
+/* Whether it is not kept, and is newer on disk than the binary. Reads no debug information. */
+bool origin_was_modified(struct source_origin *origin, struct binary *binary,
+			 const struct source_file *file);
 /* Whether the local text is taken without a look at the history. */
 bool origin_is_settled(const struct source_origin *origin, const struct local_source *local);

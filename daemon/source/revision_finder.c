@@ -12,13 +12,14 @@
 enum {
 	/* Commits that fit lie together, but for those of other branches between them. */
 	MISFITS_THAT_END_A_SEARCH = 64,
+	MOST_FITTING = 1000,
 	LONGEST_LEAP = 128,
 	WORTHWHILE_LEAP = 8,
 };
 
 /* One version of one file. */
 struct version {
-	struct fit fit;
+	struct text_fit fit;
 	bool is_local; /* it equals the local text */
 };
 
@@ -26,6 +27,7 @@ struct tracked_file {
 	const struct built_file *built;
 	/* It is neither on disk nor in HEAD, so it may never have been in the repository. */
 	bool is_gone;
+	bool has_rival;
 };
 
 /* Less is better, member by member. */
@@ -33,8 +35,10 @@ struct commit_score {
 	uint32_t commit;
 	uint32_t misfits;	/* files that it lacks or has another text of */
 	uint32_t misses;	/* landmarks that are out of place within their lines */
-	uint32_t disagreements; /* settled files of which it has another version */
-	uint32_t replacements;	/* other files of which it has a better or different version */
+	uint32_t disagreements; /* settled files of which it has another version, and gone ones it
+				   lacks */
+	uint32_t replacements;	/* unsettled files of which it has another version that fits */
+	uint32_t mends;		/* those of them whose local text does not fit */
 };
 
 struct finder {
@@ -85,7 +89,7 @@ static void choose_files(struct finder *finder)
 
 		if (in_head || (!file->local && !git_history_ignores(finder->history, file->path)))
 			vec_push(finder->pool, &finder->files,
-				 (struct tracked_file){file, !in_head});
+				 (struct tracked_file){file, .is_gone = !in_head});
 	}
 }
 
@@ -100,11 +104,14 @@ static struct commit_score score_commit(struct finder *finder, uint32_t commit)
 
 		if (file->is_settled) {
 			score.disagreements += !version.is_local;
+		} else if (blob == NO_ID && tracked->is_gone) {
+			score.disagreements++;
 		} else if (version.fit.level == FIT_NONE) {
-			score.misfits += blob != NO_ID || !tracked->is_gone;
+			score.misfits++;
 		} else {
 			score.misses += version.fit.misses;
 			score.replacements += !version.is_local;
+			score.mends += !version.is_local && file->local_fit.level < FIT_UNKNOWN;
 		}
 	}
 	return score;
@@ -117,7 +124,7 @@ static struct commit_score score_local_texts(const struct finder *finder)
 	vec_each (tracked, &finder->files) {
 		const struct built_file *file = tracked->built;
 
-		if (file->is_settled)
+		if (file->is_settled || tracked->is_gone)
 			continue;
 		score.misfits += file->local_fit.level == FIT_NONE;
 		score.misses += file->local_fit.misses;
@@ -143,11 +150,12 @@ static int compare_scores(const struct commit_score *a, const struct commit_scor
 static struct tracked_file *find_veto(struct finder *finder, uint32_t commit, bool is_strict)
 {
 	vec_each (tracked, &finder->files) {
-		if (!is_strict && (tracked->built->is_settled || tracked->is_gone))
+		if (!is_strict && tracked->built->is_settled)
 			continue;
 		uint32_t blob = blob_of(finder, tracked->built, commit);
 
-		if (version_of(finder, tracked->built, blob).fit.level == FIT_NONE)
+		if ((blob != NO_ID || !tracked->is_gone) &&
+		    version_of(finder, tracked->built, blob).fit.level == FIT_NONE)
 			return tracked;
 	}
 	return NULL;
@@ -196,6 +204,7 @@ static void search(struct finder *finder, int64_t since, bool is_strict)
 	for (size_t place = 0; (commit = git_history_nth(finder->history, place)) != NO_ID;
 	     place++) {
 		if (git_history_time(finder->history, commit) < since ||
+		    finder->fitting.count == MOST_FITTING ||
 		    (finder->fitting.count && place - last_fit > MISFITS_THAT_END_A_SEARCH))
 			break;
 		struct tracked_file *veto = find_veto(finder, commit, is_strict);
@@ -282,14 +291,11 @@ static uint32_t rival_line(struct finder *finder, struct rivalry *rivalry,
 	return taken && other ? fit_first_difference(taken, other) : 0;
 }
 
-/*
- * Files with no samples change all the time where no landmark is. They matter only if two builds
- * would otherwise seem to have the same sources.
- */
-static void find_rival(struct pool *pool, struct finder *finder, struct rivalry rivalry,
-		       struct revision_finding *out)
+static void find_rivals(struct pool *pool, struct finder *finder, struct rivalry rivalry,
+			struct revision_finding *out)
 {
-	bool doubts_all = finder->facts->shows_no_edit && !rivalry.taken.replacements;
+	/* Times can mislead, so if they leave two builds with no edit, they settle nothing. */
+	bool doubts_all = finder->facts->shows_no_edit && rivalry.taken.commit == NO_ID;
 
 	rivalry.compared.pool = finder->pool;
 	vec_each (score, &finder->fitting) {
@@ -297,16 +303,17 @@ static void find_rival(struct pool *pool, struct finder *finder, struct rivalry 
 			continue;
 		vec_each (tracked, &finder->files) {
 			const struct built_file *file = tracked->built;
-			bool is_open = doubts_all ? file->local_fit.level != FIT_CHECKSUM
-						  : file->is_sampled && !file->is_settled;
-
-			out->rival_line =
+			bool is_open = !tracked->has_rival && !file->file->has_md5 &&
+				       (doubts_all || !file->is_settled);
+			uint32_t line =
 				is_open ? rival_line(finder, &rivalry, file, score->commit) : 0;
-			if (out->rival_line) {
-				out->rival = name_commit(pool, finder, score->commit);
-				out->rival_path = pool_strdup(pool, file->path);
-				return;
-			}
+
+			tracked->has_rival |= line != 0;
+			if (line)
+				vec_push(pool, &out->rivals,
+					 (struct rival_file){
+						 name_commit(pool, finder, score->commit),
+						 pool_strdup(pool, file->path), line});
 		}
 	}
 }
@@ -323,12 +330,13 @@ static const char *describe_failure(struct pool *pool, struct finder *finder)
 static void keep_local_texts(struct pool *pool, struct finder *finder, struct commit_score local,
 			     struct commit_score checked_out, struct revision_finding *out)
 {
+	uint32_t head = git_history_head(finder->history);
+
 	if (checked_out.commit != NO_ID && checked_out.replacements)
 		vec_push(finder->pool, &finder->fitting, checked_out);
-	else if (finder->facts->shows_no_edit &&
-		 !find_veto(finder, git_history_head(finder->history), true))
+	else if (finder->facts->shows_no_edit && head != NO_ID && !find_veto(finder, head, true))
 		search(finder, INT64_MIN, true);
-	find_rival(pool, finder, (struct rivalry){.taken = local}, out);
+	find_rivals(pool, finder, (struct rivalry){.taken = local}, out);
 }
 
 static void decide(struct pool *pool, struct finder *finder, struct revision_finding *out)
@@ -353,15 +361,15 @@ static void decide(struct pool *pool, struct finder *finder, struct revision_fin
 		taken = best;
 		is_vouched_for = false;
 	}
-	if (taken.misfits && local.misfits)
+	if (taken.misfits && !local_fits)
 		out->failure = describe_failure(pool, finder);
-	if (!taken.replacements ||
+	if (!(taken.misfits ? taken.mends : taken.replacements) ||
 	    (!local_fits && !taken.misfits && compare_fit(&taken, &local) >= 0))
 		return;
 	out->taken = name_commit(pool, finder, taken.commit);
 	out->is_partial = taken.misfits;
-	find_rival(pool, finder, (struct rivalry){.taken = taken, .is_vouched_for = is_vouched_for},
-		   out);
+	find_rivals(pool, finder,
+		    (struct rivalry){.taken = taken, .is_vouched_for = is_vouched_for}, out);
 }
 
 static struct cache_key key_of_search(const struct build_facts *facts, struct git_history *history)
@@ -372,8 +380,7 @@ static struct cache_key key_of_search(const struct build_facts *facts, struct gi
 
 	vec_each (file, &facts->files) {
 		uint64_t words[] = {fit_evidence_hash(file->binary, file->file),
-				    file->local ? file->local->hash : 0,
-				    pack_ids(file->is_settled, file->is_sampled)};
+				    file->local ? file->local->hash : 0, file->is_settled};
 
 		key.words[3] += hash_bytes(words, sizeof(words), hash_text(file->path, 0));
 	}

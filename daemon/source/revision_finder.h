@@ -10,9 +10,8 @@ struct built_file {
 	const struct source_file *file;
 	const char *path;		 /* below the root */
 	const struct source_text *local; /* as it is kept or on disk; NULL if neither */
-	struct fit local_fit;
+	struct text_fit local_fit;
 	bool is_settled; /* a checksum or its time says that `local` was compiled */
-	bool is_sampled;
 };
 
 struct build_facts {
@@ -30,13 +29,17 @@ struct named_commit {
 	const char *subject;
 };
 
+/* A file whose code differs in another commit, which fits as well as what was taken. */
+struct rival_file {
+	struct named_commit commit;
+	const char *path;
+	uint32_t line;
+};
+
 struct revision_finding {
 	struct named_commit taken; /* none if the local texts are the best there are */
 	bool is_partial; /* some files do not fit it, so the build had uncommitted edits */
-	/* Another commit that fits as well, and where its code first differs. */
-	struct named_commit rival;
-	const char *rival_path;
-	uint32_t rival_line;
+	VEC(struct rival_file) rivals;
 	/* If neither the local texts nor a commit fit: a sentence on what was tried. Else NULL. */
 	const char *failure;
 };

@@ -92,7 +92,7 @@ static struct source missing(struct pool *pool, const char *path, struct error *
 			       .reason = error_take_message(pool, error)};
 }
 
-static struct source judge(struct pool *pool, struct fit fit, const struct source_text *text,
+static struct source judge(struct pool *pool, struct text_fit fit, const struct source_text *text,
 			   const char *path, const char *name)
 {
 	struct source source = {fit.level == FIT_NONE ? SOURCE_STALE : SOURCE_TRUSTED, text,
@@ -113,7 +113,7 @@ static bool predates(const struct disk_text *found, const struct binary *binary)
 static struct local_source judge_local(struct pool *pool, const char *path, struct binary_file use,
 				       const struct source_text *text, bool predates_build)
 {
-	struct fit fit = fit_check(use.binary, use.file, text);
+	struct text_fit fit = fit_check(use.binary, use.file, text);
 	struct source source = judge(pool, fit, text, path, path);
 
 	if (fit.level == FIT_LINES && predates_build)
@@ -126,6 +126,22 @@ static struct local_source judge_local(struct pool *pool, const char *path, stru
 	source.postdates_build = !predates_build && fit.level == FIT_LANDMARKS;
 	return (struct local_source){source, fit, predates_build,
 				     predates_build && fit.level == FIT_NONE};
+}
+
+/* The store can know the compiled text by its hash, when it no longer has the text. */
+static bool store_objects(struct pool *pool, struct binary_file use, struct source *source)
+{
+	const char *objection = source->state == SOURCE_TRUSTED && !use.file->has_md5 &&
+						!kept_find(pool, use.binary, use.file, source->path)
+					? kept_objection(pool, use.binary, use.file, source->text)
+					: NULL;
+
+	if (objection) {
+		source->state = SOURCE_STALE;
+		source->reason = pool_printf(pool, "%s is not the text that was compiled: %s",
+					     source->path, objection);
+	}
+	return objection;
 }
 
 static struct local_source read_disk(struct pool *pool, const char *path, struct binary_file use)
@@ -141,6 +157,8 @@ static struct local_source read_disk(struct pool *pool, const char *path, struct
 	struct local_source local =
 		judge_local(pool, path, use, found.text, predates(&found, use.binary));
 
+	if (store_objects(pool, use, &local.source))
+		local.fit.level = FIT_NONE;
 	if (local.fit.level == FIT_CHECKSUM ||
 	    (local.predates_build && local.fit.level != FIT_NONE))
 		kept_add(use.binary, use.file, path, &found);
@@ -174,6 +192,18 @@ const struct local_source *origin_local(struct source_origin *origin, struct bin
 	vec_push(origin->pool, &origin->locals, pool_copy(origin->pool, &local, sizeof(local)));
 	idmap_put(&origin->local_ids, origin_key(binary, file), (uint32_t)origin->locals.count - 1);
 	return *vec_last(&origin->locals);
+}
+
+bool origin_was_modified(struct source_origin *origin, struct binary *binary,
+			 const struct source_file *file)
+{
+	SCRATCH_POOL(scratch, origin->pool);
+	const char *path = origin_guess_path(origin, binary, file);
+	struct stat status;
+
+	return *path == '/' && stat(path, &status) == 0 &&
+	       !predates(&(struct disk_text){.identity = file_identity_of(&status)}, binary) &&
+	       !kept_find(scratch, binary, file, path);
 }
 
 bool origin_is_settled(const struct source_origin *origin, const struct local_source *local)
@@ -310,15 +340,21 @@ struct error *source_find(struct pool *pool, struct source_origin *origin, struc
 	/* A file that was built elsewhere and has been deleted since lies in no work tree. */
 	if (!searched && !out->text && origin->searched.count)
 		searched = origin->searched.items;
-	if (searched && searched->revision)
+	if (!searched)
+		return NULL;
+	const struct revision_finding *finding = searched->finding;
+
+	if (searched->revision)
 		TRY(find_in_place(origin, searched->revision, local->source.path,
-				  &(struct place_search){pool, use, .place = searched->id},
+				  &(struct place_search){pool, use, .place = finding->taken.id},
 				  &found));
-	if (found.state == SOURCE_TRUSTED && (!found.reason || out->state != SOURCE_TRUSTED))
+	store_objects(pool, use, &found);
+	if (found.state == SOURCE_TRUSTED &&
+	    (out->state != SOURCE_TRUSTED || (!found.reason && !finding->is_partial)))
 		*out = found;
-	else if (searched)
-		out->history = searched->failure;
-	out->postdates_build &= !searched || searched->failure;
+	else
+		out->history = finding->failure;
+	out->postdates_build &= finding->failure != NULL;
 	return NULL;
 }
 

@@ -43,7 +43,7 @@ struct source_side {
 };
 
 /*
- * Unless the origin has a place, looks in git for the revision that the side was built from, which
+ * For an origin with no place: looks in git for the revision that the side was built from, which
  * source_find() then reads. Call it once, before that. It warns of what it takes.
  */
 void source_find_revision(struct source_origin *origin, const struct source_side *given,
