@@ -13,8 +13,7 @@
 
 static char known_folder[PATH_MAX + 1];
 
-/* Ends with a slash. NULL if it is gone. */
-static const char *working_folder(void)
+const char *working_folder(void)
 {
 	char path[PATH_MAX];
 

@@ -10,6 +10,8 @@
 const char *path_absolute(const char *path);
 /* Changes the working folder. False on failure. */
 bool path_enter_folder(const char *folder);
+/* Ends with a slash. NULL if it is gone. */
+const char *working_folder(void);
 /* A path for display: relative if it lies under the working folder. */
 const char *path_shown(const char *path);
 /* The whole file; "-" is standard input. */

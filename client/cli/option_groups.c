@@ -79,8 +79,6 @@ static void parse_sources(struct invocation *invocation, const struct option_spe
 
 	if (stat(value, &status) == 0 && S_ISDIR(status.st_mode))
 		value = path_absolute(value);
-	else
-		json_set_text(invocation->params, "cwd", path_absolute("."));
 	json_set_text(invocation->params, option->parameter, value);
 }
 

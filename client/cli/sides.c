@@ -53,6 +53,9 @@ void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 		shape == SIDES_COMPARED || sides_differ || handed_over_by(invocation, "diff");
 	size_t count = invocation->operand_count;
 
+	/* Sources that were built elsewhere are sought in the user's repository. */
+	if (!json_has(invocation->params, "cwd") && working_folder())
+		json_set_text(invocation->params, "cwd", path_absolute("."));
 	if (shape == SIDES_ONE && (sides_differ || invocation->last_group))
 		usage_fail(invocation, "%s has one side, so --vs, --old-X and --new-X do not apply",
 			   invocation->command->name);

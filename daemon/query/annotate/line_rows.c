@@ -126,9 +126,7 @@ enum reason line_row_reason(const struct query *query, const struct line_row *ro
 void line_rows_warn(struct query *query, uint32_t file, uint32_t side)
 {
 	pairs_warn_of_source(query, file, side);
-	for (uint32_t other = 0; other < query->side_count; other++)
-		if (!pairs_lines_are_known(query, file, other))
-			pairs_warn_of_source(query, file, other);
+	pairs_warn_of_comparison(query, file);
 }
 
 struct family line_rows_family(const struct ledger *ledger, const line_row_vec *rows)

@@ -62,9 +62,10 @@ def test_paths_are_resolved_where_the_user_stands(daemon, tmp_path):
     ("export -s srcline --value period", {"format": "folded", "frames": "srcline",
                                           "value": "period"}),
 ])
-def test_options_become_parameters(daemon, line, expected):
+def test_options_become_parameters(daemon, line, expected, tmp_path):
     params = daemon.params(*line.split(), "--json")
     del params["sides"]
+    assert params.pop("cwd") == str(tmp_path)
     assert params == expected
 
 
