@@ -15,6 +15,7 @@ import editor_rows
 import matching_rows
 import peers
 import recordings
+import revision_rows
 import scaling_rows
 import table
 import verdict_rows
@@ -46,6 +47,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "memory-jit": partial(cold_rows.resident_memory, "jit"),
     "memory-graph": cold_rows.whole_call_graph,
     **{f"scale-{what}": partial(scaling_rows.ten_times, what) for what in scaling_rows.GROWTH},
+    "revision": revision_rows.oldest_commit,
     "threads": scaling_rows.any_threads,
     "moved-share": matching_rows.moved_share,
     **{f"verdict-{name.lower()}": partial(verdict_rows.verdict, name)
