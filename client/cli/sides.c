@@ -46,6 +46,12 @@ static bool has_side_filter(const struct invocation *invocation)
 	return false;
 }
 
+void params_add_cwd(cJSON *params)
+{
+	if (!json_has(params, "cwd") && working_folder())
+		json_set_text(params, "cwd", path_absolute("."));
+}
+
 void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 {
 	bool sides_differ = invocation->side_params[0]->child || invocation->side_params[1]->child;
@@ -53,9 +59,7 @@ void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 		shape == SIDES_COMPARED || sides_differ || handed_over_by(invocation, "diff");
 	size_t count = invocation->operand_count;
 
-	/* Sources that were built elsewhere are sought in the user's repository. */
-	if (!json_has(invocation->params, "cwd") && working_folder())
-		json_set_text(invocation->params, "cwd", path_absolute("."));
+	params_add_cwd(invocation->params);
 	if (shape == SIDES_ONE && (sides_differ || invocation->last_group))
 		usage_fail(invocation, "%s has one side, so --vs, --old-X and --new-X do not apply",
 			   invocation->command->name);

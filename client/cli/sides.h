@@ -38,3 +38,5 @@ const char *side_key(size_t index, size_t count, const char *figure);
 const char *recording_shown(const char *path);
 /* A side of a request: its files, and what is selected on that side alone. */
 const char *side_shown(const cJSON *side);
+/* Sources that were built elsewhere are sought in the user's folder and its repository. */
+void params_add_cwd(cJSON *params);

@@ -43,6 +43,7 @@ static int run_load(struct invocation *invocation)
 {
 	operands_refuse_pipes(invocation);
 	files_from_operands(invocation, DEFAULT_FILE);
+	params_add_cwd(invocation->params);
 	const cJSON *result = rpc_result(rpc_exchange_pages("load", invocation->params, NULL));
 
 	if (!printed_as_json(invocation, result))

@@ -97,6 +97,7 @@ static int run_info(struct invocation *invocation)
 {
 	operands_at_most(invocation, 1);
 	files_from_operands(invocation, DEFAULT_FILE);
+	params_add_cwd(invocation->params);
 	query_run(invocation, &(struct query){.method = "info", .print = print_info});
 	return 0;
 }

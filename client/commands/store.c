@@ -75,7 +75,7 @@ static int run_store(struct invocation *invocation)
 	if (json_flag(invocation->settings, "add")) {
 		operands_refuse_pipes(invocation);
 		files_from_operands(invocation, DEFAULT_FILE);
-		json_set_text(invocation->params, "cwd", path_absolute("."));
+		params_add_cwd(invocation->params);
 	} else if (invocation->operand_count) {
 		usage_fail(invocation, "store takes files only with --add");
 	}

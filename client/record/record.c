@@ -108,6 +108,7 @@ static void hand_to_daemon(const char *path)
 	cJSON *params = cJSON_CreateObject();
 
 	json_append(params, "files", cJSON_CreateString(path_absolute(path)));
+	params_add_cwd(params);
 	const char *problem = fail_catch(load_and_check, params);
 
 	if (problem)

@@ -140,7 +140,10 @@ void kept_add(struct binary *binary, const struct source_file *file, const char 
 	struct kept *kept = kept_of(binary);
 	struct pool *pool = kept->by_key.pool;
 	uint64_t key = key_of(file, path);
+	const struct store_item *stored = stored_item(&kept->stored, file->path);
 
+	if (stored && !file->has_md5 && !is_text_of(stored, found->text))
+		return;
 	guard_lock(&kept->lock);
 	if (idmap_get(&kept->by_key, key) == NO_ID) {
 		text_hold(pool, found->text);

@@ -10,7 +10,8 @@
 /* The text of `file`, which is sought at `path`, held by `pool`; NULL if none was kept. */
 const struct source_text *kept_find(struct pool *pool, struct binary *binary,
 				    const struct source_file *file, const char *path);
-/* Only for a text that is surely the one that was compiled. */
+/* Only for a text that is surely the one that was compiled. One that the store contradicts is
+ * refused. */
 void kept_add(struct binary *binary, const struct source_file *file, const char *path,
 	      const struct disk_text *found);
 /*

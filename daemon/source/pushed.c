@@ -1,7 +1,6 @@
 #include "source/pushed.h"
 
 #include <git2.h>
-#include <unistd.h>
 
 #include "base/path.h"
 #include "base/vec.h"
@@ -9,7 +8,6 @@
 
 struct pushed_repository {
 	const char *root;
-	git_repository *handle;
 	git_object *tree; /* of the last commit before HEAD that is pushed; NULL if there is none */
 	git_oid commit;
 };
@@ -24,43 +22,29 @@ struct pushed_files *pushed_files_create(struct pool *pool)
 	return pool_copy(pool, &(struct pushed_files){.pool = pool}, sizeof(struct pushed_files));
 }
 
-/* The file need not exist any more. NULL if it is in no work tree. */
-static const char *root_above(struct pool *pool, const char *path)
+static struct work_tree_place place_of(struct pool *pool, const char *path)
 {
-	char *root = pool_strdup(pool, path);
-
-	for (char *slash; (slash = strrchr(root, '/'));) {
-		*slash = '\0';
-		if (access(pool_printf(pool, "%s/.git", root), F_OK) == 0)
-			return *root ? root : "/";
-	}
-	return NULL;
+	return git_work_tree_of(pool, pool_strndup(pool, path, (size_t)(base_name(path) - path)));
 }
 
-static void close_repository(void *argument)
+/* NULL if it cannot be read, and then it holds nothing safely. */
+static git_repository *open_repository(struct pool *pool, const char *root)
 {
-	struct pushed_repository *repository = argument;
+	git_repository *handle = NULL;
 
-	git_object_free(repository->tree);
-	git_repository_free(repository->handle);
+	if (root)
+		error_free(git_open(pool, root, &handle));
+	return handle;
 }
 
-static struct pushed_repository *open_repository(struct pool *pool, const char *root)
+static void free_tree(void *tree)
 {
-	struct pushed_repository *repository = pool_new(pool, struct pushed_repository);
-
-	repository->root = pool_strdup(pool, root);
-	pool_defer(pool, close_repository, repository);
-	git_start();
-	if (git_repository_open_ext(&repository->handle, root, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL))
-		repository->handle = NULL;
-	return repository;
+	git_object_free(tree);
 }
 
 /* A shallow clone is CI's, and the next job's clone will lack its commit. */
-static void find_pushed_commit(struct pushed_repository *repository)
+static void find_pushed_commit(git_repository *handle, struct pushed_repository *repository)
 {
-	git_repository *handle = repository->handle;
 	git_object *remote = NULL, *commit = NULL;
 	git_reference *upstream = NULL;
 	git_oid head;
@@ -84,9 +68,11 @@ static const struct pushed_repository *repository_at(struct pushed_files *files,
 	vec_each (known, &files->repositories)
 		if (same_text((*known)->root, root))
 			return *known;
-	struct pushed_repository *repository = open_repository(files->pool, root);
+	struct pushed_repository *repository = pool_new(files->pool, struct pushed_repository);
 
-	find_pushed_commit(repository);
+	repository->root = pool_strdup(files->pool, root);
+	find_pushed_commit(open_repository(files->pool, root), repository);
+	pool_defer(files->pool, free_tree, repository->tree);
 	vec_push(files->pool, &files->repositories, repository);
 	return repository;
 }
@@ -95,8 +81,9 @@ const char *pushed_reference(struct pushed_files *files, const char *path,
 			     const struct source_text *text)
 {
 	SCRATCH_POOL(scratch, files->pool);
-	const char *root = root_above(scratch, path);
-	const struct pushed_repository *repository = root ? repository_at(files, root) : NULL;
+	struct work_tree_place place = place_of(scratch, path);
+	const struct pushed_repository *repository =
+		place.root ? repository_at(files, place.root) : NULL;
 	char blob[GIT_OID_HEXSZ + 1], commit[GIT_OID_HEXSZ + 1];
 	git_tree_entry *entry;
 	git_oid id;
@@ -104,7 +91,7 @@ const char *pushed_reference(struct pushed_files *files, const char *path,
 	if (!repository || !repository->tree ||
 	    git_odb_hash(&id, text->bytes, text->size, GIT_OBJECT_BLOB) != 0 ||
 	    git_tree_entry_bypath(&entry, (const git_tree *)repository->tree,
-				  path_below(path, root)) != 0)
+				  path_join(scratch, place.path, base_name(path))) != 0)
 		return NULL;
 	bool is_same = git_oid_equal(&id, git_tree_entry_id(entry));
 
@@ -114,25 +101,14 @@ const char *pushed_reference(struct pushed_files *files, const char *path,
 		       : NULL;
 }
 
-static void free_blob(void *blob)
-{
-	git_blob_free(blob);
-}
-
 const struct source_text *pushed_text(struct pool *pool, const char *reference, const char *path)
 {
 	SCRATCH_POOL(scratch, pool);
-	const char *root = root_above(scratch, path);
-	git_repository *handle = root ? open_repository(scratch, root)->handle : NULL;
+	git_repository *handle = open_repository(scratch, place_of(scratch, path).root);
 	const struct source_text *text = NULL;
-	git_blob *blob;
 	git_oid id;
 
-	if (!handle || git_oid_fromstrn(&id, reference, strcspn(reference, " ")) != 0 ||
-	    git_blob_lookup(&blob, handle, &id) != 0)
-		return NULL;
-	pool_defer(scratch, free_blob, blob);
-	error_free(source_text_from_buffer(pool, path, git_blob_rawcontent(blob),
-					   (size_t)git_blob_rawsize(blob), &text));
+	if (handle && git_oid_fromstrn(&id, reference, strcspn(reference, " ")) == 0)
+		error_free(git_read_blob(pool, handle, &id, path, NULL, &text));
 	return text;
 }

@@ -146,6 +146,17 @@ class TestInGit:
         git(project.folder, "commit", "-qam", "second")
         assert hot_line(perfq, data) == (LINE_A, set())
 
+    def test_a_clone_that_lacks_the_commit_is_told_which_to_fetch(self, perfq, project):
+        git(project.folder, "push", "-qu", "origin", "main")
+        commit = git(project.folder, "rev-parse", "HEAD").strip()
+        data = project.record("perf.data")
+        perfq.run("load", data)
+        perfq.stop()
+        project.rebuild(("sink += 10", "sink += 99"))
+        os.utime(project.folder / "app.c", (1, 1))
+        shutil.rmtree(project.folder / ".git")
+        assert f"git fetch origin {commit}" in perfq.run("annotate", data, "--symbol=work").stderr
+
     def test_add_copies_pushed_texts_too(self, perfq, project):
         git(project.folder, "push", "-qu", "origin", "main")
         data = project.record("perf.data")
@@ -204,3 +215,11 @@ def test_the_place_and_the_limit_are_options(cold_perfq, tmp_path):
     assert "--max-store must be a size" in run_daemon(cold_perfq, "--max-store", "much").stderr
     store = cold_perfq.json("store", env={"XDG_CACHE_HOME": str(tmp_path), "PERFQ_MAX_STORE": "3G"})
     assert (store["folder"], store["limit"]) == (str(tmp_path / "perfq/store"), 3 << 30)
+
+
+@pytest.mark.parametrize("command", ["load", "info", "report"])
+def test_relative_sources_are_sought_in_the_working_folder(perfq, tmp_path, command):
+    project = EditedProject(tmp_path / "app", flags=["-g", f"-ffile-prefix-map={tmp_path}/app=."])
+    project.binary = project.binary.rename(perfq.home / "app")
+    perfq.run(command, project.record("perf.data"), cwd=project.folder)
+    assert stored_paths(perfq) == ["app", "app.c", "bump.h"]
