@@ -41,7 +41,7 @@ static const cJSON *cell_that_differs(const cJSON *row, const char *key)
 	return cJSON_Compare(json_get(old, key), json_get(row, key), true) ? NULL : old;
 }
 
-static const char *inlining_note(const cJSON *row)
+static const char *function_note(const cJSON *row)
 {
 	size_t count = json_count(row, "sides"), inlined = 0, present = 0;
 	struct builder names = {0};
@@ -55,6 +55,8 @@ static const char *inlining_note(const cJSON *row)
 			inlined++;
 		}
 	}
+	if (same_text(json_text(row, "match", NULL), "pooled"))
+		return " [pooled]";
 	if (!inlined)
 		return "";
 	return inlined == present ? " [inlined]"
@@ -66,7 +68,7 @@ const char *row_function(const cJSON *row)
 	const cJSON *old = cell_that_differs(row, "symbol");
 
 	return text_format("%s%s%s%s", old ? keys_function(old) : "", old ? " -> " : "",
-			   keys_function(row), inlining_note(row));
+			   keys_function(row), function_note(row));
 }
 
 static const char *key_text(const cJSON *keys, const char *key)

@@ -5,7 +5,8 @@
 
 enum {
 	PROTECTION_EXECUTE = 4,
-	KSYMBOL_UNREGISTER = 1
+	KSYMBOL_UNREGISTER = 1,
+	MISC_NAME_OF_EXEC = 1 << 13,
 };
 
 static const struct event *event_of_trailer(const struct header *header, const struct cursor *body)
@@ -114,6 +115,7 @@ enum change_outcome change_decode(struct pool *pool, const struct header *header
 		break;
 	case RECORD_COMM:
 		out->kind = CHANGE_NAME;
+		out->is_exec = record.misc & MISC_NAME_OF_EXEC;
 		out->pid = cursor_u32(&record.body);
 		out->tid = cursor_u32(&record.body);
 		break;

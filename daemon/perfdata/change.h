@@ -18,6 +18,7 @@ struct change {
 	uint32_t pid, tid;
 	uint64_t time; /* 0: before everything else */
 	const char *name;
+	bool is_exec; /* of a name: it is that of a new program */
 	/* Of a fork. */
 	uint32_t parent_pid, parent_tid;
 	bool copies_maps;
@@ -27,6 +28,11 @@ struct change {
 	uint32_t device_major, device_minor;
 	uint64_t inode, inode_generation;
 	struct build_id build_id;
+
+	/* Of a map. The recording does not have these: see profile/change_list.h. */
+	const char *jitdump; /* the file that names this generated code, or NULL */
+	uint64_t jit_tag;    /* added to its addresses to say which piece of the dump it is */
+	bool is_inferred;    /* the recording has anonymous memory here */
 };
 
 /* The `sample_id` fields with which the kernel ends every record other than a sample. */

@@ -1,6 +1,7 @@
 #include "perfdata/event.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 enum {
 	TYPE_HARDWARE,
@@ -109,6 +110,11 @@ struct error *event_parse(struct pool *pool, struct cursor attr, struct event *o
 	cursor_take(&attr, 3, 8);
 	event.branch_type = cursor_u64(&attr);
 	event.user_register_mask = cursor_u64(&attr);
+	cursor_u32(&attr); /* the size of the copy of the stack */
+	event.has_monotonic_times =
+		cursor_u32(&attr) == CLOCK_MONOTONIC && format_bits(flags, 25, 1, attr.swapped);
+	cursor_take(&attr, 3, 4); /* more registers, and a trace's watermark */
+	event.max_stack = cursor_u16(&attr);
 	event.name = name_with_modifiers(pool, &event);
 	TRY(check_layout(&event));
 	*out = event;

@@ -22,6 +22,11 @@ enum wait_kind {
 	WAIT_IDLE,
 };
 
+/* kernel.perf_event_max_stack, unless it was changed. */
+enum {
+	USUAL_MAX_STACK = 127
+};
+
 struct event {
 	const char *name;
 	uint32_t type;
@@ -31,6 +36,8 @@ struct event {
 	bool inherit, exclude_user, exclude_kernel, sample_id_all, records_switches;
 	enum wait_kind wait;
 	unsigned precision;
+	uint16_t max_stack;	  /* 0 if only the kernel's limit applies */
+	bool has_monotonic_times; /* recorded with `-k mono` */
 };
 
 /* Reads a perf_event_attr of any size. It names the event, until the file gives a better name. */

@@ -2,11 +2,6 @@
 
 #include <elf.h>
 
-/* kernel.perf_event_max_stack, unless it was raised. */
-enum {
-	KERNEL_DEPTH_LIMIT = 127
-};
-
 static void push(struct chain *chain, uint64_t address, enum address_mode mode)
 {
 	chain->addresses[chain->depth] = address;
@@ -65,7 +60,8 @@ static void push_open_calls(struct chain *chain, const struct sample *sample, bo
 void chain_from_sample(struct chain *chain, const struct header *header,
 		       const struct sample *sample, uint16_t misc)
 {
-	enum stack_method method = event_stack_method(&header->events.items[sample->event]);
+	const struct event *event = &header->events.items[sample->event];
+	enum stack_method method = event_stack_method(event);
 	bool open_calls = method == STACKS_LBR && sample->branches.count;
 	unsigned mode = misc & MISC_MODE_MASK;
 
@@ -79,7 +75,7 @@ void chain_from_sample(struct chain *chain, const struct header *header,
 
 	if (open_calls)
 		push_open_calls(chain, sample, header->swapped);
-	else if (seen == KERNEL_DEPTH_LIMIT)
+	else if (seen == (event->max_stack ? event->max_stack : USUAL_MAX_STACK))
 		chain->cut = STACK_AT_DEPTH_LIMIT;
 }
 

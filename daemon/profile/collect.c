@@ -1,6 +1,7 @@
 #include "profile/collect.h"
 
 #include "base/parallel.h"
+#include "profile/change_list.h"
 
 struct lanes {
 	struct pool *pool;
@@ -59,12 +60,6 @@ struct error *collect_records(struct pool *pool, const struct recording *recordi
 	return NULL;
 }
 
-struct ordered_change {
-	struct instant when;
-	size_t position;
-	const struct change *change;
-};
-
 static int compare_changes(const void *left, const void *right)
 {
 	const struct ordered_change *a = left, *b = right;
@@ -73,13 +68,13 @@ static int compare_changes(const void *left, const void *right)
 	return order ? order : COMPARE(a->position, b->position);
 }
 
-void collect_history(struct pool *scratch, const struct collection *collection,
+void collect_history(struct pool *scratch, const struct collection *collection, const char *symfs,
 		     struct history *history)
 {
-	VEC(struct ordered_change) changes = {0};
+	change_list changes = {0};
 
 	vec_each (batch, &collection->batches) {
-		const struct raw_change *raw = collection->shards[batch->shard]->changes.items;
+		struct raw_change *raw = collection->shards[batch->shard]->changes.items;
 
 		for (size_t i = batch->mark->changes; i < batch->mark[1].changes; i++) {
 			struct instant when =
@@ -90,7 +85,9 @@ void collect_history(struct pool *scratch, const struct collection *collection,
 				 (struct ordered_change){when, changes.count, &raw[i].change});
 		}
 	}
+	changes_add_jit_code(scratch, collection->header, symfs, &changes);
 	vec_sort(&changes, compare_changes);
+	changes_infer_moved_text(scratch, &changes);
 	vec_each (ordered, &changes)
 		history_apply(history, ordered->change, ordered->when);
 	history_seal(history, collection->header);

@@ -22,5 +22,5 @@ struct error *collect_records(struct pool *pool, const struct recording *recordi
 			      const struct header *header, struct pass_kind pass,
 			      struct collection *out);
 /* Applies the mappings, forks and names that the first pass found to `history`, in time order. */
-void collect_history(struct pool *scratch, const struct collection *collection,
+void collect_history(struct pool *scratch, const struct collection *collection, const char *symfs,
 		     struct history *history);

@@ -77,19 +77,60 @@ static bool is_anonymous(const char *path)
 	return false;
 }
 
+bool dso_is_generated_code(const struct change *map)
+{
+	return map->executable && (is_anonymous(map->name) || starts_with(map->name, "/memfd:"));
+}
+
+bool dso_is_injected(const char *path, uint64_t *pid, uint64_t *number)
+{
+	const char *name = base_name(path);
+	char *end;
+
+	if (!starts_with(name, "jitted-"))
+		return false;
+	uint64_t first = strtoull(name + strlen("jitted-"), &end, 10);
+
+	if (*end != '-')
+		return false;
+	uint64_t second = strtoull(end + 1, &end, 10);
+
+	if (pid && number) {
+		*pid = first;
+		*number = second;
+	}
+	return same_text(end, ".so");
+}
+
+static const char *jit_name(struct dso_table *table, uint32_t pid)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "[JIT] tid %d", (int)pid);
+	return keep(table, text);
+}
+
 static uint64_t describe_user_map(struct dso_table *table, const struct change *map,
 				  struct dso *dso)
 {
 	bool anonymous = is_anonymous(map->name);
 	char text[64];
 
-	if (map->executable && (anonymous || starts_with(map->name, "/memfd:"))) {
-		snprintf(text, sizeof(text), "[JIT] tid %d", (int)map->pid);
-		if (anonymous)
-			dso->name = keep(table, text);
-		snprintf(text, sizeof(text), "/tmp/perf-%d.map", (int)map->pid);
-		dso->code = (struct code_description){.kind = CODE_JIT, .path = keep(table, text)};
-		return map->start;
+	if (dso_is_generated_code(map)) {
+		if (anonymous || map->jitdump)
+			dso->name = jit_name(table, map->pid);
+		snprintf(text, sizeof(text), JIT_MAP_PATH, (int)map->pid);
+		dso->code = (struct code_description){
+			.kind = CODE_JIT,
+			.path = keep(table, map->jitdump ? map->jitdump : text),
+			.pid = map->pid};
+		return map->start + map->jit_tag;
+	}
+	/* Their common name makes them one binary. perf makes up their inodes' generation. */
+	if (dso_is_injected(map->name, NULL, NULL)) {
+		dso->name = jit_name(table, map->pid);
+		dso->code.is_injected = true;
+		dso->code.inode_generation = 0;
 	}
 	if (same_text(map->name, "[vdso]")) {
 		dso->code.kind = CODE_VDSO;
@@ -136,6 +177,16 @@ static uint32_t intern(struct dso_table *table, const struct dso *dso)
 	return (uint32_t)table->list.count - 1;
 }
 
+/* A copy in huge pages can begin before the file does. */
+static void note_moved(struct dso *dso, const struct change *map)
+{
+	uint64_t until = map->file_offset + map->length;
+	uint64_t from = map->file_offset < until ? map->file_offset : 0;
+
+	dso->moved_from = dso->moved_until ? LESSER(dso->moved_from, from) : from;
+	dso->moved_until = GREATER(dso->moved_until, until);
+}
+
 uint32_t dso_table_add(struct dso_table *table, const struct change *map, uint64_t *first_offset)
 {
 	struct dso dso = {
@@ -155,6 +206,8 @@ uint32_t dso_table_add(struct dso_table *table, const struct change *map, uint64
 
 	if (dso.code.kind == CODE_JIT)
 		idmap_put(&table->jit_of_pid, map->pid, id);
+	if (map->is_inferred)
+		note_moved(&table->list.items[id], map);
 	return id;
 }
 

@@ -5,6 +5,9 @@
 #include "perfdata/change.h"
 #include "symbols/find/claim.h"
 
+#define ANONYMOUS_PATH "//anon"
+#define JIT_MAP_PATH "/tmp/perf-%d.map"
+
 /* For addresses that nothing maps. */
 enum {
 	DSO_UNKNOWN,
@@ -17,7 +20,25 @@ struct dso {
 	bool in_kernel;
 	/* The whole mapping is one function, called `name`. A BPF program is an example. */
 	bool is_one_function;
+	/* The file offsets whose code was moved to anonymous memory; both 0 if there are none. */
+	uint64_t moved_from, moved_until;
 };
+
+static inline bool dso_was_moved_at(const struct dso *dso, uint64_t offset)
+{
+	return offset >= dso->moved_from && offset < dso->moved_until;
+}
+
+/* Whether its code is a runtime's, be it in memory or in a file that `perf inject --jit` made. */
+static inline bool dso_is_jit(const struct dso *dso)
+{
+	return dso->code.kind == CODE_JIT || dso->code.is_injected;
+}
+
+/* Whether a user mapping is of executable memory that no file is behind. */
+bool dso_is_generated_code(const struct change *map);
+/* Whether the path is that of a jitted-PID-NUMBER.so. `pid` and `number` can be NULL. */
+bool dso_is_injected(const char *path, uint64_t *pid, uint64_t *number);
 
 struct dso_table {
 	struct pool *pool;

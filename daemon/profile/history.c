@@ -137,6 +137,14 @@ void history_seal(struct history *history, const struct header *header)
 	}
 }
 
+bool history_has_maps(const struct history *history, uint32_t pid)
+{
+	const struct state *process = latest(&history->processes, pid);
+	const struct space *space = process ? &history->spaces.items[process->space] : NULL;
+
+	return space && (space->maps.count || space->parent != NO_ID);
+}
+
 uint32_t history_moment(const struct history *history, struct instant when)
 {
 	size_t low = 0, high = history->changes.count;

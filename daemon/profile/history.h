@@ -70,6 +70,9 @@ void history_init(struct history *history, struct pool *pool);
 void history_apply(struct history *history, const struct change *change, struct instant when);
 void history_seal(struct history *history, const struct header *header);
 
+/* Whether the recording has any mapping of the process, or of one that it was forked from. */
+bool history_has_maps(const struct history *history, uint32_t pid);
+
 uint32_t history_moment(const struct history *history, struct instant when);
 /*
  * The range of orders whose instants all have a moment within `span`, whatever their place. If

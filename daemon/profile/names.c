@@ -2,6 +2,8 @@
 
 #include "base/guard.h"
 #include "base/job.h"
+#include "symbols/jit/jit_names.h"
+#include "symbols/jit/jitdump.h"
 
 struct kept_names {
 	struct kept_names *next;
@@ -19,6 +21,7 @@ struct maker {
 	struct pool *pool;
 	struct binary *binary;
 	bool by_function;
+	bool by_jit_function;
 	struct names *names;
 	struct idmap entry_of_symbol, entry_of_function, entry_of_name, position_ids, file_ids;
 	struct interner texts;
@@ -68,12 +71,15 @@ static uint32_t entry_of_symbol(struct maker *maker, uint32_t symbol)
 	if (id != NO_ID)
 		return id;
 	job_poll();
-	if (maker->by_function)
+	if (maker->by_function) {
 		id = entry_of_function(maker, functions_of_symbol(maker->binary, symbol), symbol);
-	else
-		id = intern_entry(maker,
-				  (struct name_entry){binary_symbol_name(maker->binary, symbol),
-						      NULL, symbol});
+	} else {
+		const char *name = binary_symbol_name(maker->binary, symbol);
+
+		if (maker->by_jit_function)
+			name = jit_function_name(maker->pool, name);
+		id = intern_entry(maker, (struct name_entry){name, NULL, symbol});
+	}
 	idmap_put(&maker->entry_of_symbol, symbol, id);
 	return id;
 }
@@ -130,6 +136,29 @@ static bool *find_symbols(struct maker *maker, struct pool *scratch, const struc
 	return inside;
 }
 
+/* A jitdump has lines, but does not say what was inlined. */
+static struct inline_chain *locate_in_jitdump(const struct maker *maker, struct pool *scratch)
+{
+	const struct jitdump *dump = maker->binary ? binary_jitdump(maker->binary) : NULL;
+	const struct names *names = maker->names;
+
+	if (!dump)
+		return NULL;
+	struct inline_chain *chains =
+		pool_new_array(scratch, struct inline_chain, names->frame_count);
+	struct location *levels = pool_new_array(scratch, struct location, names->frame_count);
+
+	for (uint32_t rank = 0; rank < names->frame_count; rank++) {
+		if (names->symbols[rank] == NO_ID)
+			continue;
+		levels[rank] =
+			jitdump_locate(dump, binary_symbol(maker->binary, names->symbols[rank]),
+				       names->addresses[rank]);
+		chains[rank] = (struct inline_chain){&levels[rank], 1};
+	}
+	return chains;
+}
+
 static void make(struct kept_names *kept, struct pool *pool, const struct index *index,
 		 uint32_t dso_id, const struct dso *dso)
 {
@@ -140,7 +169,8 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 	bool has_elf = kept->binding->binary && dso->code.kind != CODE_JIT;
 	struct maker maker = {pool,
 			      kept->binding->binary,
-			      has_elf && kept->detail & NAMES_BY_FUNCTION,
+			      !dso_is_jit(dso) && kept->detail & NAMES_BY_FUNCTION,
+			      dso_is_jit(dso) && kept->detail & NAMES_BY_FUNCTION,
 			      names,
 			      empty,
 			      empty,
@@ -164,6 +194,8 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 		functions_locate(maker.binary, names->addresses, names->frame_count, chains);
 		names->missing_debug_file =
 			functions_missing_file(maker.binary, names->addresses, names->frame_count);
+	} else if (kept->detail & NAMES_WITH_INLINING) {
+		chains = locate_in_jitdump(&maker, scratch);
 	}
 	vec_reserve(pool, &names->levels, names->frame_count);
 	for (uint32_t rank = 0; rank < names->frame_count; rank++) {

@@ -17,7 +17,7 @@ struct load {
 	struct profile *profile;
 };
 
-static struct error *build_index(struct profile *profile)
+static struct error *build_index(struct profile *profile, const char *symfs)
 {
 	SCRATCH_POOL(scratch, profile->pool);
 	const struct recording *recording = profile->recording;
@@ -32,7 +32,7 @@ static struct error *build_index(struct profile *profile)
 	profile->tally = collection.tally;
 	profile->outcome = collection.outcome;
 	history_init(&profile->history, profile->pool);
-	collect_history(scratch, &collection, &profile->history);
+	collect_history(scratch, &collection, symfs, &profile->history);
 	profile->index = merge_shards(profile->pool, &collection, &profile->history);
 	names_prepare(profile->index, profile_dso_count(profile));
 	return NULL;
@@ -50,7 +50,7 @@ static struct error *load_guarded(void *argument)
 					  .recording = load->recording,
 					  .claims_lock = PTHREAD_MUTEX_INITIALIZER,
 					  .deep_lock = PTHREAD_MUTEX_INITIALIZER};
-	TRY(build_index(load->profile));
+	TRY(build_index(load->profile, load->options->symfs));
 	claims_hold(claims_for(load->profile, load->options));
 	return NULL;
 }

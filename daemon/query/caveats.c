@@ -1,40 +1,18 @@
 /* The warnings of a query: what its recordings, binaries and stacks leave in doubt. */
-#include <inttypes.h>
-
+#include "query/caveats.h"
 #include "base/hash.h"
 #include "base/job.h"
 #include "query/match/match.h"
 #include "query/stages.h"
-#include "symbols/unwind/unwind.h"
 
 enum {
 	LISTED_BINARIES = 5
 };
 
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
-#define NOTABLE_WITHOUT_SYMBOLS 10.0
-#define NOTABLE_CONTESTED 0.5
+#define NOTABLE_WITHOUT_LINES 10.0
 #define NOTABLE_OTHER_BUILD 1.0
 #define NOTABLE_WITHOUT_INLINING 1.0
-#define NOTABLE_AT_DEPTH_LIMIT 0.5 /* a walk through junk gets there too */
-#define NOTABLE_WITHOUT_CALLER 1.0
-
-struct dso_cost {
-	uint32_t dso;
-	uint64_t period, unnamed, contested;
-};
-
-struct review {
-	const struct query *query;
-	const struct run *run;
-	struct pool *scratch;
-	uint64_t selected; /* the period that the warnings' shares are of */
-};
-
-static double share(const struct review *review, uint64_t period)
-{
-	return review->selected ? 100.0 * (double)period / (double)review->selected : 0;
-}
 
 static int heaviest_first(const void *left, const void *right)
 {
@@ -67,6 +45,9 @@ static struct dso_cost *cost_by_dso(struct review *review)
 		else if (profile_dso(run->profile, cost->dso)->code.kind == CODE_JIT &&
 			 binary_symbol(point.binary, point.symbol)->is_contested)
 			cost->contested += by_frame[frame];
+		if (dso_was_moved_at(profile_dso(run->profile, cost->dso),
+				     run->index->frames.items[frame].offset))
+			cost->inferred += by_frame[frame];
 		review->selected += by_frame[frame];
 	}
 
@@ -92,17 +73,19 @@ static void warn_of_verdict(const struct review *review, const struct dso_cost *
 			unlisted_period += cost->period;
 		else if (cost->period)
 			warnings_add_share(review->query->warnings, code, run->path,
-					   share(review, cost->period), "%s (%.1f%% of %s)",
-					   binding->reason, share(review, cost->period), run->path);
+					   review_share(review, cost->period), "%s (%.1f%% of %s)",
+					   binding->reason, review_share(review, cost->period),
+					   run->path);
 		else
 			warnings_add_share(review->query->warnings, code, run->path, 0,
 					   "%s (only callers in %s)", binding->reason, run->path);
 	}
 	if (count > LISTED_BINARIES)
 		warnings_add_share(
-			review->query->warnings, code, run->path, share(review, unlisted_period),
+			review->query->warnings, code, run->path,
+			review_share(review, unlisted_period),
 			"likewise for %zu more binaries (%.1f%% of %s); `perfq info` lists them",
-			count - LISTED_BINARIES, share(review, unlisted_period), run->path);
+			count - LISTED_BINARIES, review_share(review, unlisted_period), run->path);
 }
 
 static bool lacks_lines(const struct review *review, uint32_t dso)
@@ -123,7 +106,8 @@ static bool is_another_build(const struct review *review, uint32_t id)
 	const struct run_dso *dso = &run->dsos[id];
 	bool seen = false;
 
-	if (!dso->binding->binary || profile_dso(run->profile, id)->code.kind != CODE_FILE)
+	if (!dso->binding->binary || profile_dso(run->profile, id)->code.kind != CODE_FILE ||
+	    dso_is_jit(profile_dso(run->profile, id)))
 		return false;
 	for (const struct run_dso *other = first->dsos;
 	     other < first->dsos + profile_dso_count(first->profile); other++) {
@@ -136,52 +120,37 @@ static bool is_another_build(const struct review *review, uint32_t id)
 	return seen;
 }
 
-static void warn_of_names(const struct review *review, const struct dso_cost *cost)
+static void warn_of_binary(const struct review *review, const struct dso_cost *cost)
 {
 	const struct run *run = review->run;
 	const char *path = profile_dso(run->profile, cost->dso)->code.path;
 
-	if (share(review, cost->unnamed) >= NOTABLE_WITHOUT_SYMBOLS &&
-	    run->dsos[cost->dso].binding->binary)
-		warnings_add_share(
-			review->query->warnings, "missing-symbols", run->path,
-			share(review, cost->unnamed),
-			"%.1f%% of %s is in code of %s that has no symbol; install its debug "
-			"file, or build it unstripped",
-			share(review, cost->unnamed), run->path, path);
-	if (share(review, cost->period) >= NOTABLE_WITHOUT_SYMBOLS &&
+	if (review_share(review, cost->period) >= NOTABLE_WITHOUT_LINES &&
 	    lacks_lines(review, cost->dso))
 		warnings_add_share(
-			review->query->warnings, "no-lines", run->path, share(review, cost->period),
+			review->query->warnings, "no-lines", run->path,
+			review_share(review, cost->period),
 			"%.1f%% of %s is in %s, which has no line information; build it with "
 			"-g, or install its debug file",
-			share(review, cost->period), run->path, path);
-	if (share(review, cost->period) >= NOTABLE_WITHOUT_INLINING &&
+			review_share(review, cost->period), run->path, path);
+	if (review_share(review, cost->period) >= NOTABLE_WITHOUT_INLINING &&
 	    run->dsos[cost->dso].names->missing_debug_file)
 		warnings_add_share(
 			review->query->warnings, "missing-debug-file", run->path,
-			share(review, cost->period),
+			review_share(review, cost->period),
 			"%s, a part of the debug information of %s (%.1f%% of %s), is missing "
 			"or of another build, so inlined functions can count as their "
 			"callers; put it back, and run `perfq unload`",
 			run->dsos[cost->dso].names->missing_debug_file, path,
-			share(review, cost->period), run->path);
-	if (share(review, cost->period) >= NOTABLE_OTHER_BUILD &&
+			review_share(review, cost->period), run->path);
+	if (review_share(review, cost->period) >= NOTABLE_OTHER_BUILD &&
 	    is_another_build(review, cost->dso))
 		warnings_add_share(
 			review->query->warnings, "mixed-builds", run->path,
-			share(review, cost->period),
+			review_share(review, cost->period),
 			"%s ran another build of %s than %s, although they count as runs of "
 			"one thing; give each build a side of its own",
 			run->path, path, review->query->sides[run->side].runs->path);
-	if (share(review, cost->contested) >= NOTABLE_CONTESTED)
-		warnings_add_share(
-			review->query->warnings, "reused-code", run->path,
-			share(review, cost->contested),
-			"%.1f%% of %s is at addresses that %s gives to several functions, and "
-			"is named after the last. For exact names, record a jitdump and run "
-			"`perf inject --jit`",
-			share(review, cost->contested), run->path, path);
 }
 
 static void warn_of_binaries(struct review *review)
@@ -191,133 +160,9 @@ static void warn_of_binaries(struct review *review)
 	warn_of_verdict(review, costs, BINARY_STALE, "stale-binary");
 	warn_of_verdict(review, costs, BINARY_MISSING, "missing-binary");
 	warn_of_verdict(review, costs, BINARY_UNVERIFIED, "unverified-binary");
+	review_names(review, costs);
 	for (uint32_t i = 0; i < profile_dso_count(review->run->profile); i++)
-		warn_of_names(review, &costs[i]);
-}
-
-static void warn_of_cut_stacks(const struct review *review)
-{
-	static const char *const causes[STACK_CUT_COUNT] = {
-		[STACK_COPY_TOO_SMALL] = "the copy of the stack was too small; record with "
-					 "`--call-graph dwarf,65528`",
-		[STACK_WITHOUT_RULE] = "they reach code that cannot be unwound, because its binary "
-				       "or its call-frame information is missing",
-		[STACK_USER_PART_MISSING] = "the kernel never delivered their user part",
-		[STACK_AT_DEPTH_LIMIT] = "they reach the kernel's limit of 127 frames; raise "
-					 "kernel.perf_event_max_stack",
-	};
-	const struct run *run = review->run;
-	struct weight cut[STACK_CUT_COUNT] = {0};
-
-	for (size_t group = 0; group < run->samples->groups.count; group++)
-		weight_add(&cut[run->samples->groups.items[group].cut], run->weights[group]);
-	for (size_t cause = STACK_WHOLE + 1; cause < STACK_CUT_COUNT; cause++)
-		if (cut[cause].samples &&
-		    (cause != STACK_AT_DEPTH_LIMIT ||
-		     share(review, cut[cause].period) >= NOTABLE_AT_DEPTH_LIMIT))
-			warnings_add_share(
-				review->query->warnings, "cut-stacks", run->path,
-				share(review, cut[cause].period),
-				"%" PRIu64 " %s (%.1f%% of %s) stopped short: %s",
-				cut[cause].samples, cut[cause].samples == 1 ? "stack" : "stacks",
-				share(review, cut[cause].period), run->path, causes[cause]);
-}
-
-/* The frame at which the walk through user code began; NO_ID if the stack has none. */
-static uint32_t first_user_frame(const struct run *run, const struct group *group)
-{
-	const struct trie_node *nodes = run->index->stacks.nodes.items;
-	uint32_t node = group->stack, frame = group->leaf;
-
-	while (profile_dso(run->profile, run->index->frames.items[frame].dso)->in_kernel) {
-		node = nodes[node].parent;
-		if (node == TRIE_ROOT)
-			return NO_ID;
-		frame = nodes[node].label;
-	}
-	return frame;
-}
-
-/*
- * To read a frame's rule takes a microsecond or two. So of very many frames, only those are kept
- * that evenly spaced marks along the total weight fall on, each with the weight of its marks.
- */
-static void thin_out(uint64_t *weights, size_t count)
-{
-	enum {
-		MOST_FRAMES = 4096
-	};
-	uint64_t total = 0, frames = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		total += weights[i];
-		frames += weights[i] > 0;
-	}
-	uint64_t spacing = total / MOST_FRAMES, carried = spacing / 2;
-
-	for (size_t i = 0; frames > MOST_FRAMES && spacing && i < count; i++) {
-		carried += weights[i];
-		weights[i] = carried < spacing ? 0 : carried - carried % spacing;
-		carried -= weights[i];
-	}
-}
-
-/* Before stack filters: a sample may fail one just because its caller is missing. */
-static uint64_t *weigh_first_user_frames(const struct review *review, uint64_t *total)
-{
-	const struct run *run = review->run;
-	bool unfiltered = selection_filters_stacks(review->query->sides[run->side].selection);
-	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
-
-	for (size_t i = 0; i < run->samples->groups.count; i++) {
-		const struct group *group = &run->samples->groups.items[i];
-		uint64_t period = unfiltered ? group->period : run->weights[i].period;
-		uint32_t frame = period ? first_user_frame(run, group) : NO_ID;
-
-		job_poll_at(i);
-		*total += period;
-		if (frame != NO_ID)
-			by_frame[frame] += period;
-	}
-	thin_out(by_frame, run->index->frames.count);
-	return by_frame;
-}
-
-static void warn_of_missing_callers(const struct review *review)
-{
-	const struct run *run = review->run;
-	const struct pairs *pairs = &review->query->pairs;
-	uint64_t total = 0, affected = 0;
-	const uint64_t *by_frame = weigh_first_user_frames(review, &total);
-	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count);
-	uint32_t worst = 0;
-
-	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
-		if (!by_frame[frame])
-			continue;
-		struct code_point point = run_code_point(run, frame);
-		uint32_t function = run_steps(run, frame).first->function;
-
-		if (!point.binary || !unwind_skips_caller(point.binary, point.address))
-			continue;
-		affected += by_frame[frame];
-		by_function[function] += by_frame[frame];
-		if (by_function[function] > by_function[worst])
-			worst = function;
-	}
-	double percent = 100.0 * (double)affected / (double)GREATER(total, 1);
-
-	if (percent < NOTABLE_WITHOUT_CALLER)
-		return;
-	const struct name_entry *entry = pairs->functions.items[worst].sides[run->side].entry;
-
-	warnings_add_share(
-		review->query->warnings, "missing-caller", run->path, percent,
-		"in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
-		"its caller (most of all in %s). "
-		"Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
-		"-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
-		percent, run->path, entry && entry->name ? entry->name : "unnamed code");
+		warn_of_binary(review, &costs[i]);
 }
 
 static void warn_of_waits(const struct review *review)
@@ -427,9 +272,7 @@ void stage_add_caveats(struct query *query)
 				     "so callers can seem to come or go; record both with the same "
 				     "--call-graph",
 				     query->runs->path, run->path);
-		warn_of_cut_stacks(&review);
-		if (event_stack_method(run->event) == STACKS_FRAME_POINTER)
-			warn_of_missing_callers(&review);
+		review_stacks(&review);
 	}
 	for (uint32_t side = 0; side < query->side_count; side++)
 		weigh_source_warnings(query, side);

@@ -55,7 +55,10 @@ struct run {
 	const bool *dropped; /* by sample, where a filter looked at branches; else NULL */
 	struct weight total; /* what shares are of */
 
-	/* Of frames. They are the index's, unless max_stack cut them. See run_stack(). */
+	/*
+	 * The run's stacks, labelled with frames. They are the index's own, unless `max_stack` has
+	 * cut them; `cut_stacks` then has each group's new node. See run_stack().
+	 */
 	const struct trie *stacks;
 	uint32_t *cut_stacks;
 	uint32_t *context_states; /* by node: see context.h. NULL without a context. */
@@ -97,13 +100,16 @@ struct query {
 struct error *query_open(struct pool *pool, const struct query_request *request,
 			 struct warnings *warnings, struct query **out);
 
-/* Call it when the answer is made: a binary that was overwritten meanwhile may have spoilt it. */
+/* Fails if a binary was overwritten while the query read it. Call it when the answer is made. */
 struct error *query_check_binaries(const struct query *query);
 
-/* Whether the request names functions, which it may then mean where they are inlined. */
+/*
+ * Whether the request selects functions by name. Such a function may exist only as inlined copies,
+ * so inline chains must be read.
+ */
 bool query_seeks_inlined_functions(const struct query *query);
 
-/* A side's figure from the sum over its runs: the mean of a run, or of a unit of work. */
+/* The period of an average run of the side, from the sum over its runs. */
 double query_mean_period(const struct query *query, uint32_t side, struct weight sum);
 /* A side's sum, from one weight for each run of the query. */
 struct weight query_sum(const struct query *query, uint32_t side, const struct weight *by_run);

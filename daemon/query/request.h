@@ -40,9 +40,14 @@ struct query_request {
 	unsigned needs;
 	/* A recording without stacks is then no error: each of its stacks is the sampled frame. */
 	bool stacks_are_optional;
-	/* The method shows few files, and so warns of those alone. */
+	/*
+	 * The method warns of missing and stale sources itself, for just the files that it shows.
+	 */
 	bool warns_of_its_sources;
-	/* The function that the method is about: it has its own steps, even if always inlined. */
+	/*
+	 * The name of the function that the method is about, or NULL. It is never folded into its
+	 * callers, even if it is always inlined.
+	 */
 	const char *subject;
 
 	text_vec dsos, symbols;

@@ -50,6 +50,8 @@ struct error *subject_find(struct query *query, const char *name, uint32_t *func
 {
 	id_vec called = pairs_functions_called(query, name), candidates = {0};
 
+	if (!called.count)
+		called = pairs_functions_short_for(query, name);
 	vec_each (id, &called)
 		if (pairs_function_has_steps(query, *id) &&
 		    (!candidates.count || *vec_last(&candidates) != *id))

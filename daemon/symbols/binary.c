@@ -8,9 +8,11 @@
 #include "symbols/binary_source.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/elf_handle.h"
+#include "symbols/elf/go_table.h"
 #include "symbols/elf/plt.h"
 #include "symbols/elf/unpack.h"
 #include "symbols/jit/jit_map.h"
+#include "symbols/jit/jitdump.h"
 #include "symbols/kallsyms.h"
 
 struct binary {
@@ -21,7 +23,8 @@ struct binary {
 
 struct code_table {
 	struct symbol_table table;
-	_Atomic(const char *) *names; /* NULL where names are not mangled */
+	_Atomic(const char *) *names;  /* NULL where names are not mangled */
+	const struct jitdump *jitdump; /* NULL unless the table is that of one */
 	struct pool *pool;
 	pthread_mutex_t lock; /* for the pool */
 };
@@ -181,6 +184,11 @@ static struct symbol_table read_elf_table(const struct binary_source *source, bo
 	if (size_of(elf_section_of_type(source->symbols, SHT_SYMTAB)) <=
 	    size_of(elf_section_of_type(source->code, SHT_DYNSYM)))
 		elf_symbols_list(source->code, SHT_DYNSYM, code, scratch, &list);
+	const struct elf_section *text = elf_section_named(source->code, ".text");
+
+	if (code && !full && text)
+		go_table_list(elf_section_bytes(source->code, go_table_section(source->code)),
+			      text->address, scratch, &list);
 	if (code)
 		plt_list(source->code, pool, scratch, &list);
 	return symbol_table_of_aliases(pool, &list);
@@ -195,6 +203,9 @@ static void *read_code_table(void *context, struct pool *pool)
 	if (source->code) {
 		code->table = read_elf_table(source, true, pool);
 		code->names = pool_array(pool, code->table.count, sizeof(*code->names));
+	} else if (source->kind == CODE_JIT && jitdump_has_header(symbol_list_text(source->list))) {
+		code->jitdump = jitdump_parse(pool, symbol_list_text(source->list));
+		code->table = code->jitdump->table;
 	} else if (source->kind == CODE_JIT) {
 		code->table = jit_map_parse(pool, symbol_list_text(source->list));
 	} else {
@@ -206,6 +217,16 @@ static void *read_code_table(void *context, struct pool *pool)
 static struct code_table *code_table(struct binary *binary)
 {
 	return lazy_get(&binary->code, binary->entry.pool, read_code_table, &binary->source);
+}
+
+const struct jitdump *binary_jitdump(struct binary *binary)
+{
+	return binary->source.kind == CODE_JIT ? code_table(binary)->jitdump : NULL;
+}
+
+bool binary_is_go(const struct binary *binary)
+{
+	return go_table_section(binary->source.code) != NULL;
 }
 
 uint32_t binary_symbol_count(struct binary *binary)

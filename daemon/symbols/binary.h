@@ -11,6 +11,7 @@
 #include "base/pool.h"
 
 struct binary;
+struct jitdump;
 
 struct symbol {
 	uint64_t start, size;
@@ -30,6 +31,10 @@ const struct build_id *binary_build_id(const struct binary *binary);
 int64_t binary_mtime_ns(const struct binary *binary);
 /* EM_X86_64, EM_AARCH64, ...; EM_NONE where there is no code to read. */
 unsigned binary_machine(const struct binary *binary);
+/* Whether Go's linker made it. */
+bool binary_is_go(const struct binary *binary);
+/* NULL unless it was read from one. */
+const struct jitdump *binary_jitdump(struct binary *binary);
 
 /* The table is read on first use. Its symbols are sorted and do not overlap. */
 uint32_t binary_symbol_count(struct binary *binary);

@@ -70,3 +70,8 @@ const char *demangle_signature(struct pool *pool, const char *linkage_name)
 {
 	return demangle(pool, linkage_name, DMGL_PARAMS | DMGL_ANSI);
 }
+
+const char *demangle_with_crates(struct pool *pool, const char *linkage_name)
+{
+	return demangle(pool, linkage_name, DMGL_VERBOSE);
+}

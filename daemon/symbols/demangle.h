@@ -7,3 +7,5 @@
 const char *demangle_name(struct pool *pool, const char *linkage_name);
 /* With the parameters, where the name encodes them. */
 const char *demangle_signature(struct pool *pool, const char *linkage_name);
+/* For Rust's v0 scheme: with the hashes that tell crates of one name apart. */
+const char *demangle_with_crates(struct pool *pool, const char *linkage_name);

@@ -4,15 +4,15 @@
 #include "base/job.h"
 #include "symbols/linkage_name.h"
 
-struct namesakes *namesakes_create(struct pool *pool, struct binary *binary,
-				   uint64_t (*key_of)(const char *linkage_name))
+struct namesakes *namesakes_create(struct pool *pool, struct binary *binary, namesake_key *key_of)
 {
+	SCRATCH_POOL(scratch, pool);
 	struct namesakes *namesakes = pool_new(pool, struct namesakes);
 	uint32_t count = binary_symbol_count(binary);
 
-	*namesakes = (struct namesakes){key_of, {.pool = pool}, pool_ids(pool, count)};
+	*namesakes = (struct namesakes){{.pool = pool}, pool_ids(pool, count)};
 	for (uint32_t symbol = count; symbol-- > 0;) {
-		uint64_t key = key_of(binary_symbol(binary, symbol)->linkage_name);
+		uint64_t key = key_of(scratch, binary_symbol(binary, symbol)->linkage_name);
 
 		job_poll_at(symbol);
 		namesakes->next[symbol] = idmap_get(&namesakes->first, key);
@@ -21,7 +21,7 @@ struct namesakes *namesakes_create(struct pool *pool, struct binary *binary,
 	return namesakes;
 }
 
-static uint64_t hash_stem(const char *linkage_name)
+static uint64_t hash_stem(UNUSED struct pool *scratch, const char *linkage_name)
 {
 	return hash_bytes(linkage_name, name_stable_length(linkage_name), 0);
 }
@@ -38,5 +38,5 @@ const struct namesakes *namesakes_by_stem(struct binary *binary)
 
 uint32_t namesakes_first(const struct namesakes *namesakes, const char *linkage_name)
 {
-	return idmap_get(&namesakes->first, namesakes->key_of(linkage_name));
+	return idmap_get(&namesakes->first, hash_stem(NULL, linkage_name));
 }

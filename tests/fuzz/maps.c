@@ -1,6 +1,10 @@
-/* The input is read as a JIT map, and as kallsyms. */
+/* The input is read as a JIT map, a jitdump, kallsyms and a Go program's table of functions. */
+#include "symbols/elf/go_table.h"
 #include "symbols/jit/jit_map.h"
+#include "symbols/jit/jit_names.h"
+#include "symbols/jit/jitdump.h"
 #include "symbols/kallsyms.h"
+#include "symbols/serials.h"
 #include "tests/fuzz/target.h"
 
 /* Sorted, apart, named, and each found at both of its ends. */
@@ -17,13 +21,49 @@ static void check(struct symbol_table table)
 	}
 }
 
+static void check_names(struct pool *pool, struct symbol_table table)
+{
+	for (uint32_t i = 0; i < table.count; i++) {
+		const char *name = jit_function_name(pool, table.symbols[i].linkage_name);
+		struct jit_name parts = jit_name_split(name);
+
+		REQUIRE(!parts.place ||
+			(parts.function <= parts.space && parts.path <= parts.place));
+		REQUIRE(!name_without_serials(pool, name, go_serial) ==
+			!hash_without_serials(name, go_serial));
+		REQUIRE(!name_without_serials(pool, name, jvm_serial) ==
+			!hash_without_serials(name, jvm_serial));
+	}
+}
+
+static void check_jitdump(struct pool *pool, struct text text)
+{
+	const struct jitdump *dump = jitdump_parse(pool, text);
+
+	check(dump->table);
+	check_names(pool, dump->table);
+	for (uint32_t i = 0; i < dump->table.count; i++) {
+		const struct symbol *symbol = &dump->table.symbols[i];
+		struct location location =
+			jitdump_locate(dump, symbol, symbol->start + symbol->size - 1);
+
+		REQUIRE(!location.file == !location.line);
+	}
+}
+
 void fuzz_one(const uint8_t *bytes, size_t size)
 {
 	SCRATCH_POOL(pool, NULL);
 	struct text text = {(const char *)bytes, (const char *)bytes + size};
 	struct symbol_table jit = jit_map_parse(pool, text);
+	listed_symbol_vec go = {0};
 
 	check(jit);
+	check_names(pool, jit);
+	if (jitdump_has_header(text))
+		check_jitdump(pool, text);
+	go_table_list(cursor_over(bytes, size, false), 0x401000, pool, &go);
+	check(symbol_table_of_aliases(pool, &go));
 	REQUIRE(jit_map_has_symbols(text) || !jit.count);
 	check(kallsyms_parse(pool, text, ""));
 	check(kallsyms_parse(pool, text, "[ext4]"));

@@ -1,4 +1,4 @@
-/* Source lines as rows: where each stands, and what it says. */
+/* The rows in which `annotate` and `lines` show source lines: their order, numbers and text. */
 #pragma once
 
 #include "query/annotate/ledger.h"
@@ -20,7 +20,8 @@ struct line_row {
 	bool edited;
 	const struct source_text *text; /* NULL if there is none */
 	uint32_t number_in_text;
-	double heat[2]; /* for ranking: what decides, and what breaks ties */
+	/* The row's rank: the first number decides, and the second breaks ties. */
+	double heat[2];
 };
 
 typedef VEC(struct line_row) line_row_vec;

@@ -33,9 +33,8 @@ static const struct dso *dso_of(const struct named *named)
 static const char *pairing_name(const struct query *query, const struct dso *dso)
 {
 	/* The name of a JIT map has its pid, which means nothing in another run. */
-	return dso->code.kind == CODE_JIT && !query->request->by_name && query->run_count > 1
-		       ? ALL_JIT_MAPS
-		       : dso->name;
+	return dso_is_jit(dso) && !query->request->by_name && query->run_count > 1 ? ALL_JIT_MAPS
+										   : dso->name;
 }
 
 static const struct build_id *build_id_of(const struct run *run, uint32_t dso)
@@ -175,7 +174,10 @@ static void pair_renamed(struct binary_matcher *matcher, const named_vec *fresh)
 		match_unique_keys(matcher->scratch, &old, &new, join, matcher);
 	}
 	gather_items(matcher, fresh, &old, &new);
-	match_best_scores(matcher->scratch, &old, &new, likeness, join, matcher);
+	warn_of_pairing_limit(
+		matcher->query,
+		match_best_scores(matcher->scratch, &old, &new, likeness, join, matcher),
+		"binaries");
 }
 
 static void start_pair(struct binary_matcher *matcher, struct named *named)
@@ -239,8 +241,7 @@ static void add_dso(struct binary_matcher *matcher, struct run *run, uint32_t id
 	if (run->side == first_member->run->side)
 		return;
 	pair->renamed |= !same_text(dso->name, dso_of(first_member)->name);
-	pair->rebuilt |=
-		dso->code.kind != CODE_JIT && binary && first && !match_is_one_build(binary, first);
+	pair->rebuilt |= !dso_is_jit(dso) && binary && first && !match_is_one_build(binary, first);
 }
 
 void match_binaries(struct query *query)

@@ -5,6 +5,8 @@
 
 #include "base/hash.h"
 #include "query/match/match.h"
+#include "symbols/jit/jit_names.h"
+#include "symbols/serials.h"
 
 struct candidate {
 	struct function_member member;
@@ -12,6 +14,10 @@ struct candidate {
 	uint32_t binary_pair;
 	uint32_t pair; /* NO_ID until it has one */
 	bool numbered; /* its name has a compiler's counter, and so proves little */
+	/* In a pair's first member: it has paired by more than an equal serial. */
+	bool is_proven;
+	/* In a pair's first member: it is a closure, and trusted sources show what became of it. */
+	bool is_placed_by_source;
 	/* In a pair's first member: the last build from which a function joined the pair. */
 	uint32_t joined_side;
 	const struct binary *joined_binary;
@@ -47,6 +53,7 @@ struct matcher {
 	 * closures were renumbered. Later rounds use that.
 	 */
 	bool is_learning;
+	bool pairs_by_number; /* the present round has no evidence but an equal counter */
 	/* From the hash of a renamed word to a value that its old and new forms share. */
 	struct idmap renames;
 	/* From a closure, and whether it is of the old side, to its partner on the other side. */
@@ -132,7 +139,8 @@ round_check candidates_both_remain;
 void pair_by_declaration(struct matcher *matcher);
 void pair_by_body(struct matcher *matcher);
 
-/* jit.c */
+/* jit.c. The hash is of the function's name and its file's, without folder and line. */
+uint64_t hash_jit_name(struct jit_name name);
 void pair_jit_functions(struct matcher *matcher);
 
 /* lambdas.c */
@@ -179,6 +187,12 @@ uint64_t hash_renamed(const char *text, const char *end, const struct idmap *ren
 		      uint64_t hash);
 /* The hash of the function's own name, without scopes, generic arguments and parameters. */
 uint32_t name_last_word(const char *name);
+/* Equal for the instances and overloads of one function. */
+uint64_t name_hash_scopes(const char *name);
+/* Whether `some` is the name with at most scopes, generic arguments and parameters left out. */
+bool name_has_scopes(const char *name, const char *some);
+/* What follows the last scope. */
+const char *name_own_part(const char *name);
 /* Whether one's last word holds the other's, as in `parse` and `parse_fast`. */
 bool names_are_related(const char *a, const char *b);
 
@@ -189,6 +203,24 @@ enum likeness {
 
 /* twins.c: whether a binary has the function, sampled or not. If so, no other is its partner. */
 bool has_twin(const struct candidate *candidate, struct binary *binary, enum likeness likeness);
+
+/* Whether the binary has a symbol that differs from this one at most in its suffixes. */
+bool has_symbol_with_stem(struct binary *binary, const char *linkage_name);
+/* A hash of the set of the binary's names that differ from `name` at most in their serials. */
+uint64_t serials_in_use(struct pool *pool, struct binary *binary, const char *name);
+/* The symbols of JIT code or of a Go program, by name without tier, place or serials. */
+const struct namesakes *generated_namesakes(struct binary *binary);
+/* The key in that index of a function's name. */
+uint64_t generated_name_key(const char *name);
+
+/* pooling.c. Returns, for each pair id, the pair that it has become a part of, or NO_ID. */
+uint32_t *pool_unpaired_namesakes(struct query *query, struct pool *scratch,
+				  const candidate_vec *first_members);
+
+/* short_names.c */
+bool short_name_fits(struct pool *pool, const char *said, const struct name_entry *entry);
+/* Equal for the instances and overloads of one function. */
+uint64_t short_name_scopes(struct pool *pool, const char *name);
 
 /* bodies.c */
 struct source_body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,

@@ -17,13 +17,20 @@ static bool is_counter_at(const char *name, const char *digit)
 	return false;
 }
 
-static const char *next_counter(const char *name, const char *from)
+static const char *next_compiler_counter(const char *name, const char *from)
 {
 	const char *digit = strpbrk(from, "0123456789");
 
 	while (digit && !is_counter_at(name, digit))
 		digit = strpbrk(digit + 1, "0123456789");
 	return digit;
+}
+
+static const char *next_counter(const char *name, const char *from)
+{
+	const char *counter = next_compiler_counter(name, from);
+
+	return counter ? counter : go_serial(name, from).at;
 }
 
 bool name_has_counter(const char *name)

@@ -135,9 +135,15 @@ static void run_file_rounds(struct file_matcher *matcher)
 	gather(matcher, key_of_ending, &old, &new);
 	match_unique_keys(matcher->scratch, &old, &new, join, NULL);
 	gather(matcher, NULL, &old, &new);
-	match_best_scores(matcher->scratch, &old, &new, score_same_name, join, matcher);
+	warn_of_pairing_limit(
+		matcher->query,
+		match_best_scores(matcher->scratch, &old, &new, score_same_name, join, matcher),
+		"source files");
 	gather(matcher, NULL, &old, &new);
-	match_best_scores(matcher->scratch, &old, &new, score_renamed, join, matcher);
+	warn_of_pairing_limit(
+		matcher->query,
+		match_best_scores(matcher->scratch, &old, &new, score_renamed, join, matcher),
+		"source files");
 }
 
 static void gather_fresh(struct file_matcher *matcher, const file_use_vec *uses, uint32_t side)

@@ -25,7 +25,8 @@ static enum reason refine(const struct query *query, const struct candidate *old
 		return REASON_ADDRESS;
 	if (old->member.inlined != new->member.inlined)
 		return REASON_INLINED;
-	if (!same_text(printed_symbol(&old->member), printed_symbol(&new->member)))
+	if (old->member.entry->function &&
+	    !same_text(printed_symbol(&old->member), printed_symbol(&new->member)))
 		return REASON_CLONE;
 	return query->pairs.binaries.items[new->binary_pair].renamed ? REASON_BINARY : REASON_NAME;
 }
@@ -59,6 +60,7 @@ static void join(void *context, void *first_member, void *new_member)
 		renames_learn(&round->matcher->renames, candidate_signature(old),
 			      candidate_signature(new));
 	new->pair = old->pair;
+	old->is_proven |= round->reason != REASON_NAME && !round->matcher->pairs_by_number;
 	old->joined_side = new->side;
 	old->joined_binary = new->member.binary;
 	if (old->side != new->side)
@@ -117,7 +119,10 @@ static void run_round(struct round *round, round_key *key)
 		       new = items_of(matcher, scratch, key, false);
 
 	if (round->score)
-		match_best_of_each_key(scratch, &old, &new, score_of, join, round);
+		warn_of_pairing_limit(
+			matcher->query,
+			match_best_of_each_key(scratch, &old, &new, score_of, join, round),
+			"functions");
 	else
 		match_unique_keys(scratch, &old, &new, join, round);
 	drop_the_paired(matcher);
@@ -158,12 +163,26 @@ static bool is_asked(struct pool *pool, const char *request, const struct candid
 			   is_old);
 }
 
+static bool is_asked_briefly(struct pool *pool, const char *request,
+			     const struct candidate *candidate, bool is_old)
+{
+	const char *said = is_old ? pool_strndup(pool, request, strcspn(request, "="))
+				  : strrchr(request, '=') + 1;
+
+	return short_name_fits(pool, said, candidate->member.entry);
+}
+
 static struct error *find_asked(struct matcher *matcher, const char *request,
 				const candidate_vec *list, bool is_old, struct candidate **out)
 {
+	bool has_full_name = false;
+
 	*out = NULL;
+	vec_each (candidate, list)
+		has_full_name |= is_asked(matcher->scratch, request, *candidate, is_old);
 	vec_each (candidate, list) {
-		if (!is_asked(matcher->scratch, request, *candidate, is_old))
+		if (!(has_full_name ? is_asked : is_asked_briefly)(matcher->scratch, request,
+								   *candidate, is_old))
 			continue;
 		if (*out)
 			return error_new(
@@ -292,8 +311,8 @@ static void add_dso(struct matching *matching, struct side_lists *side_lists, co
 				NO_ID,
 				entry->function && (entry->function->lambda_file ||
 						    name_has_counter(entry->function->signature)),
-				run->side,
-				binary};
+				.joined_side = run->side,
+				.joined_binary = binary};
 
 			vec_push(scratch, &matching->fresh,
 				 pool_copy(scratch, &candidate, sizeof(candidate)));
@@ -331,6 +350,30 @@ static struct error *pair_side(struct matching *matching, uint32_t side_id,
 	return NULL;
 }
 
+/* Takes the pairs that have become a part of another off the list, and renumbers the rest. */
+static void drop_pooled_pairs(struct query *query, struct pool *scratch, const uint32_t *pooled_in)
+{
+	size_t count = query->pairs.functions.count;
+	uint32_t *new_ids = pool_ids(scratch, count), kept = 0;
+
+	for (size_t id = 0; id < count; id++) {
+		if (pooled_in[id] != NO_ID)
+			continue;
+		query->pairs.functions.items[kept] = query->pairs.functions.items[id];
+		new_ids[id] = kept++;
+	}
+	query->pairs.functions.count = kept;
+	for (size_t id = 0; id < count; id++)
+		if (pooled_in[id] != NO_ID)
+			new_ids[id] = new_ids[pooled_in[id]];
+	for (const struct run *run = query->runs;
+	     kept < count && run < query->runs + query->run_count; run++)
+		for (struct run_dso *dso = run->dsos;
+		     dso < run->dsos + profile_dso_count(run->profile); dso++)
+			for (size_t i = 0; dso->names && i < dso->names->entries.count; i++)
+				dso->functions[i] = new_ids[dso->functions[i]];
+}
+
 struct error *match_functions_and_lines(struct query *query)
 {
 	SCRATCH_POOL(scratch, query->pool);
@@ -344,6 +387,9 @@ struct error *match_functions_and_lines(struct query *query)
 		match_sampled_files(query);
 	for (uint32_t side = 0; side < query->side_count; side++)
 		TRY(pair_side(&matching, side, first_members_by_binary));
+	if (query->side_count > 1 && !query->request->by_name)
+		drop_pooled_pairs(query, scratch,
+				  pool_unpaired_namesakes(query, scratch, &matching.first_members));
 	if (needs_lines)
 		match_sampled_lines(query);
 	return match_check_sources(query);

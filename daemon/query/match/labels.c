@@ -1,9 +1,8 @@
 /* What paired functions are called, and which functions a name stands for. */
 #include <inttypes.h>
 
-#include "base/hash.h"
 #include "base/job.h"
-#include "query/query.h"
+#include "query/match/candidate.h"
 
 struct label_spelling {
 	const char *text;
@@ -29,6 +28,7 @@ const char *reason_name(enum reason reason)
 		[REASON_EDITED_LINE] = "edited-line",
 		[REASON_DECLARATION] = "declaration",
 		[REASON_CODE] = "code",
+		[REASON_POOLED] = "pooled",
 		[REASON_MANUAL] = "manual",
 	};
 
@@ -219,19 +219,51 @@ static id_vec find_folded(struct query *query, const char *name)
 	return called;
 }
 
+static id_vec find_called_in_full(struct query *query, const char *name)
+{
+	id_vec called = find_called(query, name, true);
+
+	return called.count ? called : find_called(query, name, false);
+}
+
+static id_vec find_called_for_short(struct query *query, const char *name)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	const char *untiered = jit_function_name(scratch, name);
+	id_vec called = find_called(query, untiered, false);
+
+	if (!called.count && strchr(name, '<') && strstr(name, "..."))
+		called = find_folded(query, name);
+	if (called.count)
+		return called;
+	called = pairs_functions_short_for(query, name);
+	vec_each (id, &called) {
+		const char *first =
+			plain_name(scratch, pairs_last_function(query, called.items[0]));
+		const char *other = plain_name(scratch, pairs_last_function(query, *id));
+
+		if (short_name_scopes(scratch, first) == short_name_scopes(scratch, other))
+			continue;
+		warnings_add(query->warnings, "unknown-symbol",
+			     "`%s` could be `%s` or `%s`; give more of the name", name, first,
+			     other);
+		return (id_vec){0};
+	}
+	return called;
+}
+
 id_vec pairs_functions_ever_called(struct query *query, const char *name)
 {
 	id_vec called = find_called(query, name, false);
-	bool is_folded = strchr(name, '<') && strstr(name, "...");
 
-	return called.count || !is_folded ? called : find_folded(query, name);
+	return called.count ? called : find_called_for_short(query, name);
 }
 
 id_vec pairs_functions_called(struct query *query, const char *name)
 {
-	id_vec called = find_called(query, name, true);
+	id_vec called = find_called_in_full(query, name);
 
-	return called.count ? called : pairs_functions_ever_called(query, name);
+	return called.count ? called : find_called_for_short(query, name);
 }
 
 bool pairs_function_has_steps(const struct query *query, uint32_t function)
@@ -248,7 +280,7 @@ static bool names_another(struct query *query, const char *name, uint32_t functi
 			  bool within_binary)
 {
 	const struct function_pair *pairs = query->pairs.functions.items;
-	id_vec called = pairs_functions_called(query, name);
+	id_vec called = find_called_in_full(query, name);
 	bool found = false;
 
 	vec_each (other, &called)

@@ -236,7 +236,18 @@ static bool is_undisputed(struct matcher *matcher, const struct candidate *old,
 	return lines[was].file == lines[is].file && candidates_are_alike(matcher, old, new);
 }
 
+static void note_places(struct matcher *matcher, const candidate_vec *unpaired)
+{
+	vec_each (candidate, unpaired)
+		(*candidate)->is_placed_by_source |=
+			(*candidate)->numbered && candidate_line(matcher, *candidate) != NO_ID;
+}
+
 void pair_lambdas_by_number(struct matcher *matcher)
 {
+	matcher->pairs_by_number = true;
 	matcher_round(matcher, REASON_DECLARATION, by_numbered_name, is_undisputed);
+	matcher->pairs_by_number = false;
+	note_places(matcher, &matcher->old);
+	note_places(matcher, &matcher->new);
 }

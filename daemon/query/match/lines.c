@@ -64,6 +64,11 @@ const struct line_map *pairs_line_map(struct query *query, uint32_t file, uint32
 	member->map_is_known = true;
 	if (old->state == SOURCE_TRUSTED && new->state == SOURCE_TRUSTED)
 		member->map = line_map_between(query->pool, old->text, new->text);
+	if (member->map && line_map_is_partial(member->map))
+		warnings_add(query->warnings, "pairing-limit",
+			     "%s has too many changed lines to follow each, so edited lines and "
+			     "renamed functions can show as gone and new; compare closer revisions",
+			     member->path);
 	if (!query->request->warns_of_its_sources && !path_is_of_system(member->path) &&
 	    !path_is_of_system(binary_path(member->binary)))
 		match_warn_of_sources(query, file, first, side);

@@ -22,14 +22,19 @@ typedef VEC(struct match_item) match_item_vec;
 /* Calls `join` for each key that exactly one of `old` and exactly one of `new` have. */
 void match_unique_keys(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
 		       void (*join)(void *context, void *old, void *new), void *context);
-/* Calls `join` for each two that score above 0 together, and better than with any other. */
-void match_best_scores(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
-		       double (*score)(void *context, void *old, void *new),
-		       void (*join)(void *context, void *old, void *new), void *context);
-/* Likewise, among those that have one key. It sorts the lists. */
-void match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_vec *new,
-			    double (*score)(void *context, void *old, void *new),
-			    void (*join)(void *context, void *old, void *new), void *context);
+/*
+ * Calls `join` for each two that score above 0 together, and better than with any other. If there
+ * are too many to score each against each, it pairs none, and returns how many there are; else 0.
+ */
+size_t match_best_scores(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
+			 double (*score)(void *context, void *old, void *new),
+			 void (*join)(void *context, void *old, void *new), void *context);
+/* As match_best_scores(), among those that have one key. It sorts the lists. */
+size_t match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_vec *new,
+			      double (*score)(void *context, void *old, void *new),
+			      void (*join)(void *context, void *old, void *new), void *context);
+/* Warns unless `skipped`, as those two return it, is 0. `what` is a plural noun. */
+void warn_of_pairing_limit(const struct query *query, size_t skipped, const char *what);
 
 /* Whether two binaries are the same build. False if either is NULL. */
 bool match_is_one_build(const struct binary *a, const struct binary *b);

@@ -21,6 +21,7 @@ enum reason {
 	REASON_EDITED_LINE,
 	REASON_DECLARATION,
 	REASON_CODE,
+	REASON_POOLED, /* several functions, which could not be paired one to one */
 	REASON_MANUAL,
 };
 
@@ -73,6 +74,7 @@ struct line_pair {
 };
 
 struct labels;
+struct short_names;
 
 struct pairs {
 	VEC(struct binary_pair) binaries;
@@ -86,6 +88,7 @@ struct pairs {
 	struct interner file_keys, line_keys;
 	id_vec file_of_key;
 	struct labels *labels;
+	struct short_names *short_names;
 };
 
 const char *reason_name(enum reason reason);
@@ -110,7 +113,8 @@ bool pairs_name_is_shared(struct query *query, uint32_t function);
 bool pairs_function_has_steps(const struct query *query, uint32_t function);
 /*
  * The functions that have this name, signature, symbol or label on any side, in id order. Among
- * template arguments, "..." fits anything.
+ * template arguments, "..." fits anything. If none has it, `name` can lack scopes, generic
+ * arguments and parameters, provided that it then fits only instances or overloads of one function.
  */
 id_vec pairs_functions_ever_called(struct query *query, const char *name);
 /*
@@ -118,6 +122,8 @@ id_vec pairs_functions_ever_called(struct query *query, const char *name);
  * it on its last side.
  */
 id_vec pairs_functions_called(struct query *query, const char *name);
+/* The functions that a short name fits, even if they are not all instances of one. */
+id_vec pairs_functions_short_for(struct query *query, const char *name);
 
 /* The last side that has the file, or the line. */
 uint32_t pairs_last_side_of_file(const struct query *query, uint32_t file);

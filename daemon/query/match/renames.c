@@ -146,6 +146,31 @@ bool names_have_one_scope(const char *a, const char *b)
 	       memcmp(one.items, other.items, one.count * sizeof(*one.items)) == 0;
 }
 
+uint64_t name_hash_scopes(const char *name)
+{
+	struct name_words words = words_of(name);
+
+	return hash_bytes(words.items, words.count * sizeof(*words.items),
+			  hash_kind_of_member(name));
+}
+
+bool name_has_scopes(const char *name, const char *some)
+{
+	struct name_words all = words_of(name), wanted = words_of(some);
+	size_t found = 0;
+
+	for (size_t i = 0; i < all.count && found < wanted.count; i++)
+		found += all.items[i] == wanted.items[found];
+	return found && found == wanted.count && name_last_word(name) == name_last_word(some);
+}
+
+const char *name_own_part(const char *name)
+{
+	const char *last = words_of(name).last;
+
+	return *last && last > name && last[-1] == '~' ? last - 1 : last;
+}
+
 static bool has_word(const struct source_text *text, const char *word, size_t length)
 {
 	const char *end = text->bytes + text->size;

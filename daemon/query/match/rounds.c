@@ -45,12 +45,12 @@ static void consider(struct favourite *favourite, double score, uint32_t partner
 			(struct favourite){score, score > favourite->score ? partner : SEVERAL};
 }
 
-void match_best_scores(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
-		       double (*score)(void *context, void *old, void *new),
-		       void (*join)(void *context, void *old, void *new), void *context)
+size_t match_best_scores(struct pool *pool, const match_item_vec *old, const match_item_vec *new,
+			 double (*score)(void *context, void *old, void *new),
+			 void (*join)(void *context, void *old, void *new), void *context)
 {
 	if (old->count * new->count > MAX_SCORED_PAIRS)
-		return;
+		return old->count + new->count;
 	SCRATCH_POOL(scratch, pool);
 	struct favourite *of_old = pool_new_array(scratch, struct favourite, old->count);
 	struct favourite *of_new = pool_new_array(scratch, struct favourite, new->count);
@@ -68,6 +68,7 @@ void match_best_scores(struct pool *pool, const match_item_vec *old, const match
 		if (of_old[o].score > 0 && of_old[o].partner != SEVERAL &&
 		    of_new[of_old[o].partner].partner == o)
 			join(context, old->items[o].thing, new->items[of_old[o].partner].thing);
+	return 0;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -85,10 +86,12 @@ static match_item_vec take_key(match_item_vec *rest, uint64_t key)
 	return taken;
 }
 
-void match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_vec *new,
-			    double (*score)(void *context, void *old, void *new),
-			    void (*join)(void *context, void *old, void *new), void *context)
+size_t match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_vec *new,
+			      double (*score)(void *context, void *old, void *new),
+			      void (*join)(void *context, void *old, void *new), void *context)
 {
+	size_t skipped = 0;
+
 	vec_sort(old, compare_keys);
 	vec_sort(new, compare_keys);
 	for (match_item_vec olds = *old, news = *new; olds.count &&news.count;) {
@@ -96,6 +99,17 @@ void match_best_of_each_key(struct pool *pool, match_item_vec *old, match_item_v
 		match_item_vec these = take_key(&olds, key), those = take_key(&news, key);
 
 		if (key && these.count && those.count)
-			match_best_scores(pool, &these, &those, score, join, context);
+			skipped += match_best_scores(pool, &these, &those, score, join, context);
 	}
+	return skipped;
+}
+
+void warn_of_pairing_limit(const struct query *query, size_t skipped, const char *what)
+{
+	if (skipped)
+		warnings_add(query->warnings, "pairing-limit",
+			     "too many %s look alike to compare each with each, so renamed ones "
+			     "can show as gone and new; compare closer builds, or name pairs of "
+			     "functions with --pair",
+			     what);
 }

@@ -3,6 +3,7 @@
 
 #include "query/match/candidate.h"
 #include "symbols/code/fingerprint.h"
+#include "symbols/dwarf/symbol_names.h"
 
 /* Shorter code is equal by chance. */
 enum {
@@ -94,6 +95,28 @@ static bool neither_has_twin(const struct candidate *old, const struct candidate
 {
 	return !has_twin(old, new->member.binary, likeness) &&
 	       !has_twin(new, old->member.binary, likeness);
+}
+
+static const char *bare_rust_symbol(const struct candidate *candidate)
+{
+	const struct name_entry *entry = candidate->member.entry;
+
+	if (!entry->function || entry->function->file || entry->symbol == NO_ID)
+		return NULL;
+	const char *name = binary_symbol(candidate->member.binary, entry->symbol)->linkage_name;
+
+	return name_mangling(name) == MANGLING_RUST_LEGACY ? name : NULL;
+}
+
+/* Each side may have sampled another instance of one generic function, though it has both. */
+static bool is_one_instance(UNUSED struct matcher *matcher, const struct candidate *old,
+			    const struct candidate *new)
+{
+	const char *was = bare_rust_symbol(old), *is = bare_rust_symbol(new);
+
+	return !was || !is || names_have_one_stem(was, is) ||
+	       (!has_symbol_with_stem(new->member.binary, was) &&
+		!has_symbol_with_stem(old->member.binary, is));
 }
 
 static bool no_twin_in_its_path(UNUSED struct matcher *matcher, const struct candidate *old,
@@ -196,10 +219,20 @@ static uint64_t by_shape(UNUSED struct matcher *matcher, const struct candidate 
 	return telling_code(candidate).shape;
 }
 
+/* A function that the other build still has by name was not renamed, whatever has its code. */
+static bool may_pair_by_code(struct matcher *matcher, const struct candidate *old,
+			     const struct candidate *new)
+{
+	return closures_agree(matcher, old, new) &&
+	       (old->numbered || new->numbered ||
+		same_text(old->member.entry->name, new->member.entry->name) ||
+		neither_has_twin(old, new, LIKE_IN_SIGNATURE_AND_UNIT));
+}
+
 static double renamed_with_its_callees(struct matcher *matcher, const struct candidate *old,
 				       const struct candidate *new)
 {
-	return closures_agree(matcher, old, new) &&
+	return may_pair_by_code(matcher, old, new) &&
 	       fingerprints_equal_but_for_names(matcher->scratch, old->member.binary,
 						old->member.entry->symbol, new->member.binary,
 						new->member.entry->symbol);
@@ -353,7 +386,7 @@ static void pair_renamed_functions(struct matcher *matcher)
 		pair_by_declaration(matcher);
 		pair_lambdas_by_code(matcher);
 		matcher_round(matcher, REASON_NAME, by_code_and_name, closures_agree);
-		matcher_round(matcher, REASON_CODE, key_of_code, closures_agree);
+		matcher_round(matcher, REASON_CODE, key_of_code, may_pair_by_code);
 		pair_by_body(matcher);
 		matcher_scored_round(matcher, REASON_CODE, by_shape, renamed_with_its_callees);
 	}
@@ -370,7 +403,7 @@ void matcher_run(struct matcher *matcher)
 	matcher->renames = matcher->closures = matcher->body_ids =
 		(struct idmap){.pool = matcher->scratch};
 	matcher_round(matcher, REASON_NAME, by_address, NULL);
-	matcher_round(matcher, REASON_NAME, by_path, NULL);
+	matcher_round(matcher, REASON_NAME, by_path, is_one_instance);
 	matcher_round(matcher, REASON_NAME, by_linkage_name, NULL);
 	matcher_round(matcher, REASON_NAME, by_unit, no_twin_in_its_path);
 	matcher_round(matcher, REASON_NAME, by_signature, is_one_name);

@@ -29,6 +29,7 @@ typedef VEC(struct half_line_span) span_vec;
 struct side_map {
 	VEC(struct fate_run) runs;
 	span_vec changes[REACH_COUNT];
+	bool is_partial;
 };
 
 struct line_map {
@@ -174,6 +175,7 @@ static void map_side(struct pool *pool, const struct line_pairing *pairing, int 
 	uint32_t mark_count = 2 * own->count + 1;
 	uint8_t *marks = pool_new_array(pairing->pool, uint8_t, mark_count);
 
+	map->is_partial = pairing->met_a_limit;
 	vec_push(pool, &map->runs, (struct fate_run){0});
 	for (uint32_t i = 0; i < own->count; i++) {
 		struct line_fate fate = fate_of(own, other, i);
@@ -236,6 +238,11 @@ const struct line_map *line_map_between(struct pool *pool, const struct source_t
 	struct line_map map = {{&sides[swapped], &sides[!swapped]}};
 
 	return pool_copy(pool, &map, sizeof(map));
+}
+
+bool line_map_is_partial(const struct line_map *map)
+{
+	return map->sides[0]->is_partial;
 }
 
 bool line_map_is_identity(const struct line_map *map)

@@ -30,6 +30,8 @@ struct line_map;
 /* Cached by the texts' hashes. Lasts as long as `pool`, and needs the texts no longer. */
 const struct line_map *line_map_between(struct pool *pool, const struct source_text *old_text,
 					const struct source_text *new_text);
+/* Whether there were too many changed lines to look for what each of them became. */
+bool line_map_is_partial(const struct line_map *map);
 /* Whether every line is unchanged, and has the same number. */
 bool line_map_is_identity(const struct line_map *map);
 

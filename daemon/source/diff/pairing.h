@@ -28,7 +28,8 @@ typedef VEC(struct hunk) hunk_vec;
 struct line_pairing {
 	struct pool *pool;
 	struct stretch sides[2];
-	hunk_vec hunks; /* what the diff left unpaired */
+	hunk_vec hunks;	  /* what the diff left unpaired */
+	bool met_a_limit; /* some free lines were too many to compare */
 };
 
 static inline struct source_line stretch_line(const struct stretch *stretch, uint32_t line)

@@ -17,6 +17,8 @@ enum {
 	WINDOW = 32,
 	SEARCH_CELLS = 250000,
 	TOTAL_CELLS = 2000000,
+	/* Windows have a bound of their own, which grows with the texts. */
+	WINDOW_CELLS_PER_LINE = 2 * WINDOW,
 };
 
 struct editor {
@@ -24,7 +26,7 @@ struct editor {
 	struct pool *pool;
 	struct idmap shape_ids;
 	VEC(struct line_shape) shapes;
-	size_t cells_left;
+	size_t cells_left, window_cells_left;
 };
 
 static struct line_shape shape_of(struct editor *editor, int side, uint32_t line)
@@ -46,12 +48,12 @@ static uint32_t likeness(struct editor *editor, uint32_t a, uint32_t b, uint32_t
 	return line_likeness(&x, &y, least);
 }
 
-static bool afford(struct editor *editor, size_t cells)
+static bool afford(size_t *left, size_t cells)
 {
 	job_poll();
-	if (cells > editor->cells_left)
+	if (cells > *left)
 		return false;
-	editor->cells_left -= cells;
+	*left -= cells;
 	return true;
 }
 
@@ -104,7 +106,7 @@ static void align(struct editor *editor, struct hunk gap, uint8_t flags)
 	while (hunk_size(&gap, 0) && hunk_size(&gap, 1)) {
 		size_t cells = (size_t)hunk_size(&gap, 0) * hunk_size(&gap, 1);
 
-		if (cells <= TABLE_CELLS && afford(editor, cells)) {
+		if (cells <= TABLE_CELLS && afford(&editor->cells_left, cells)) {
 			align_table(editor, gap, flags);
 			return;
 		}
@@ -112,8 +114,13 @@ static void align(struct editor *editor, struct hunk gap, uint8_t flags)
 			pairing_join(editor->pairing, gap.from[0]++, gap.from[1]++, flags);
 			continue;
 		}
-		if (!afford(editor, (size_t)WINDOW * WINDOW))
+		cells = (size_t)LESSER(hunk_size(&gap, 0), WINDOW) *
+			LESSER(hunk_size(&gap, 1), WINDOW);
+		if (!afford(&editor->window_cells_left, cells) &&
+		    !afford(&editor->cells_left, cells)) {
+			editor->pairing->met_a_limit = true;
 			return;
+		}
 		struct hunk window = gap;
 
 		for (int side = 0; side < 2; side++)
@@ -248,8 +255,12 @@ static void pair_favourites(struct editor *editor, const struct hunk *range, uin
 				      list_unpaired_lines(editor, scratch, range, 1)};
 	size_t cells = sides[0].count * sides[1].count;
 
-	if (!cells || cells > SEARCH_CELLS || !afford(editor, cells))
+	if (!cells)
 		return;
+	if (cells > SEARCH_CELLS || !afford(&editor->cells_left, cells)) {
+		editor->pairing->met_a_limit = true;
+		return;
+	}
 	for (int side = 0; side < 2; side++)
 		vec_each (unpaired, &sides[side])
 			unpaired->shape = shape_of(editor, side, unpaired->line);
@@ -289,7 +300,9 @@ static void pair_by_place(struct editor *editor, struct hunk gap, uint8_t flags)
 void pairing_find_edits(struct line_pairing *pairing)
 {
 	SCRATCH_POOL(scratch, pairing->pool);
-	struct editor editor = {pairing, scratch, {.pool = scratch}, {0}, TOTAL_CELLS};
+	size_t lines = (size_t)pairing->sides[0].count + pairing->sides[1].count;
+	struct editor editor = {pairing, scratch,     {.pool = scratch},
+				{0},	 TOTAL_CELLS, lines * WINDOW_CELLS_PER_LINE};
 	struct hunk all = {.to = {pairing->sides[0].count, pairing->sides[1].count}};
 
 	each_enclosed_gap(&editor, align);

@@ -134,13 +134,14 @@ static void spell_plain(struct identities *identities, struct debug_entry *entry
 
 	if (!symbol && !own)
 		return;
-	struct spelling spelling = name_spell(draft->scratch, symbol ? symbol->linkage_name : own);
+	struct spelling spelling = name_spell_in(draft->scratch, identities->binary,
+						 symbol ? symbol->linkage_name : own);
 
 	spell_mangled(identities, entry, spelling, draft);
 	if (entry->language == LANGUAGE_C && spelling.mangling == MANGLING_CXX)
 		draft->key_text = draft->function.signature = spelling.name;
 	if (own && spelling.mangling == MANGLING_NONE)
-		draft->key_text = name_spell(draft->scratch, own).stem;
+		draft->key_text = name_spell_in(draft->scratch, identities->binary, own).stem;
 	if (entry->language != LANGUAGE_C)
 		draft->distinction.line = draft->function.line;
 	if (symbol && !draft->function.file)

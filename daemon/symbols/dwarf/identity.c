@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "symbols/demangle.h"
 #include "symbols/dwarf/draft.h"
 
 struct identities identities_in(struct pool *pool, struct binary *binary, struct units *units)
@@ -54,13 +55,19 @@ static uint32_t identify_symbol(struct identities *identities, uint32_t index)
 	SCRATCH_POOL(scratch, identities->pool);
 	const struct symbol *symbol = binary_symbol(identities->binary, index);
 	struct name_parts parts = name_split(symbol->linkage_name);
-	struct spelling spelling = name_spell(scratch, symbol->linkage_name);
+	struct spelling spelling = name_spell_in(scratch, identities->binary, symbol->linkage_name);
 	struct function_draft draft = {scratch,
 				       {.name = spelling.name, .signature = spelling.signature},
 				       .key_text = spelling.signature};
 
 	if (spelling.mangling >= MANGLING_RUST_LEGACY) {
-		draft.distinction.other = hash_text(spelling.stem, 0);
+		/* Each crate that uses a generic instance can have a copy, under its own v0 symbol.
+		 */
+		draft.distinction.other =
+			hash_text(spelling.mangling == MANGLING_RUST_V0
+					  ? demangle_with_crates(scratch, spelling.stem)
+					  : spelling.stem,
+				  0);
 	} else {
 		draft.function.unit = symbol_unit(symbol);
 		if (draft.function.unit)

@@ -56,6 +56,25 @@ struct spelling name_spell(struct pool *pool, const char *linkage_name)
 	return spelling;
 }
 
+static bool is_of_go(const struct binary *binary, const char *linkage_name)
+{
+	return strchr(linkage_name, '.') && name_mangling(linkage_name) == MANGLING_NONE &&
+	       binary_is_go(binary);
+}
+
+struct spelling name_spell_in(struct pool *pool, const struct binary *binary,
+			      const char *linkage_name)
+{
+	return is_of_go(binary, linkage_name)
+		       ? (struct spelling){linkage_name, linkage_name, linkage_name, MANGLING_NONE}
+		       : name_spell(pool, linkage_name);
+}
+
+bool symbol_is_clone(const struct binary *binary, const struct symbol *symbol)
+{
+	return name_split(symbol->linkage_name).is_clone && !is_of_go(binary, symbol->linkage_name);
+}
+
 const char *symbol_unit(const struct symbol *symbol)
 {
 	const char *unit = symbol->unit ? base_name(symbol->unit) : "";
@@ -88,8 +107,8 @@ static int closeness(const struct symbol *symbol, const struct symbol *other)
 		return 3;
 	if (same_text(symbol_unit(symbol), symbol_unit(other)))
 		return 2;
-	/* The clones of a global function are local. */
-	return symbol_unit(other) ? 0 : 1;
+	/* The clones of a global function are local, and BOLT puts all parts in a made-up unit. */
+	return symbol_unit(other) && symbol_unit(symbol) ? 0 : 1;
 }
 
 struct relative {
@@ -117,7 +136,7 @@ static struct relative nearest_relative(struct binary *binary, uint32_t index)
 
 uint32_t symbol_original(struct binary *binary, uint32_t symbol)
 {
-	if (!name_split(binary_symbol(binary, symbol)->linkage_name).is_clone)
+	if (!symbol_is_clone(binary, binary_symbol(binary, symbol)))
 		return symbol;
 	struct relative nearest = nearest_relative(binary, symbol);
 

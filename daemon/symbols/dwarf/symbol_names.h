@@ -11,6 +11,11 @@ struct spelling {
 };
 
 struct spelling name_spell(struct pool *pool, const char *linkage_name);
+/* As name_spell(), but Go's `main.cold` is a function of its own, and no part of `main`. */
+struct spelling name_spell_in(struct pool *pool, const struct binary *binary,
+			      const char *linkage_name);
+/* Whether the symbol is a clone or a part of a function. */
+bool symbol_is_clone(const struct binary *binary, const struct symbol *symbol);
 char *text_replace(struct pool *pool, const char *text, const char *old, const char *replacement);
 
 /* Whether two linkage names differ at most in suffixes, or in the default version. */

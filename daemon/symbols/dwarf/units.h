@@ -19,8 +19,9 @@ enum language {
 
 struct inlined_call {
 	Dwarf_Die die;
-	uint32_t caller;		 /* NO_ID for a call by the body itself */
-	const struct function *function; /* NULL until it is named, and the place with it */
+	uint32_t caller; /* NO_ID for a call by the body itself */
+	/* NULL until the call is first looked up, which also sets its file and line. */
+	const struct function *function;
 	const struct source_file *file;
 	uint32_t line;
 };
@@ -117,7 +118,7 @@ struct out_of_line_copy *unit_body_at(struct units *units, struct unit *unit, ui
 /* The index of the innermost call that is inlined at the address, or NO_ID. */
 uint32_t body_call_at(struct units *units, struct unit *unit, struct out_of_line_copy *body,
 		      uint64_t address);
-/* The namespace, class or function around one of these; false at the top. */
+/* Finds the namespace, class or function that encloses an entry. False at the top of the unit. */
 bool units_parent(struct units *units, Dwarf_Die die, Dwarf_Die *parent);
 /* The index in `copies` of the first out-of-line copy of a function that `user` refers to. */
 uint32_t units_first_copy(struct units *units, struct unit *user, Dwarf_Die *origin);

@@ -35,7 +35,8 @@ struct recording_site {
 
 struct code_description {
 	enum code_kind kind;
-	/* As recorded; /tmp/perf-PID.map for a JIT; a path or [name] for a module. */
+	/* As recorded; for a JIT its jitdump or /tmp/perf-PID.map; a path or [name] for a module.
+	 */
 	const char *path;
 	struct build_id build_id;
 	/* From MMAP2. The inode is 0 if unknown. */
@@ -47,6 +48,7 @@ struct code_description {
 	const char *anchor_symbol;
 	uint64_t anchor_address; /* 0 if hidden */
 	bool process_exited;	 /* for a JIT map: the recording saw its process end */
+	bool is_injected;	 /* a file that `perf inject --jit` made, after the last sample */
 };
 
 /* Absolute paths, or NULL. */

@@ -1,8 +1,9 @@
-/* Finds a JIT map. It has no build-id, and only its name ties it to a process. */
+/* Finds a JIT map or a jitdump. Neither has a build-id, and only its name ties it to a process. */
 #include "symbols/find/process.h"
 #include "symbols/find/stored.h"
 #include "symbols/find/verify.h"
 #include "symbols/jit/jit_map.h"
+#include "symbols/jit/jitdump.h"
 
 enum {
 	EXIT_TIME_NS = 2000 * 1000 * 1000,
@@ -10,11 +11,17 @@ enum {
 	START_ERROR_NS = 30 * 1000 * 1000
 };
 
+static bool seeks_jitdump(const struct search *search)
+{
+	return ends_with(search->code->path, ".dump");
+}
+
 static uint32_t pid_of_map(const struct search *search)
 {
 	const char *name = base_name(search->code->path);
 
-	return starts_with(name, "perf-") ? (uint32_t)strtoul(name + 5, NULL, 10) : 0;
+	return starts_with(name, "perf-") ? (uint32_t)strtoul(name + 5, NULL, 10)
+					  : search->code->pid;
 }
 
 /* When the process that now has the map's pid began, by the wall clock; 0 if there is none. */
@@ -26,7 +33,8 @@ static int64_t start_of_process(struct search *search)
 /* If the recorded process is running in a container, where it has its map; else NULL. */
 static const char *map_in_container(struct search *search)
 {
-	int64_t started = search_is_local(search) ? start_of_process(search) : 0;
+	int64_t started =
+		search_is_local(search) && !seeks_jitdump(search) ? start_of_process(search) : 0;
 
 	return started && verify_timing(search->site, started) != TIMING_AFTER
 		       ? process_private_jit_map(search->pool, pid_of_map(search))
@@ -125,10 +133,12 @@ static struct symbol_list *open_map(struct search *search, const char *own_path,
 
 		if (!list)
 			continue;
-		if (jit_map_has_symbols(symbol_list_text(list)))
+		if ((seeks_jitdump(search) ? jitdump_has_header
+					   : jit_map_has_symbols)(symbol_list_text(list)))
 			return list;
-		*problem = pool_printf(search->pool, "%s has no line of the form START SIZE NAME",
-				       places[i]);
+		*problem = pool_printf(search->pool, "%s has no %s", places[i],
+				       seeks_jitdump(search) ? "jitdump's header"
+							     : "line of the form START SIZE NAME");
 	}
 	return NULL;
 }
@@ -187,6 +197,11 @@ void find_jit_map(struct search *search)
 	}
 	if (judgement.verification == BINARY_VERIFIED)
 		search_accept(search);
+	else if (!list && seeks_jitdump(search))
+		search_conclude(
+			search, BINARY_MISSING,
+			"%s; put the runtime's jitdump back, or give its folder with --symfs",
+			problem);
 	else if (!list)
 		search_conclude(search, BINARY_MISSING,
 				"%s; have the runtime write this map of its generated code (node "

@@ -126,6 +126,8 @@ static struct judgement judge_times(const struct search *search, const struct st
 	/* Only the inode shows that the samples were taken by this machine's clock. */
 	if (!same_inode)
 		site.last_sample_time = 0;
+	if (search->code->is_injected)
+		site = (struct recording_site){.modified_ns = site.modified_ns};
 
 	enum timing written = verify_timing(&site, stamp->identity.mtime_ns);
 	enum timing changed = same_inode && stamp_belongs_to_system(stamp, search->code->path)

@@ -102,19 +102,27 @@ static bool is_entry_at(const struct jit_piece *piece, struct cursor at)
 	       offset <= piece->size + V8_LINE_BIAS;
 }
 
-/* The terminator of the name at the cursor; NULL if there is none. */
+/*
+ * The terminator of the name at the cursor; NULL if there is none. After V8's last name there is no
+ * entry to go by, only padding, so there the end that leads to a known script is preferred.
+ */
 static const uint8_t *end_of_name(const struct jit_line_reader *reader,
 				  const struct jit_piece *piece, struct cursor at, bool is_last)
 {
-	for (const uint8_t *zero; (zero = memchr(at.at, '\0', cursor_left(&at)));) {
-		const uint8_t *from = at.at;
+	const uint8_t *name = at.at, *before_padding = NULL;
 
+	for (const uint8_t *zero; (zero = memchr(at.at, '\0', cursor_left(&at)));) {
 		at.at = zero + 1;
-		if (!reader->is_v8 || (is_last ? cursor_left(&at) < RECORD_ALIGNMENT && zero > from
-					       : is_entry_at(piece, at)))
+		if (!reader->is_v8 || (!is_last && is_entry_at(piece, at)))
 			return zero;
+		if (!is_last || cursor_left(&at) >= RECORD_ALIGNMENT)
+			continue;
+		if (idmap_get(&reader->script_of_remains,
+			      hash_remains(name, (size_t)(zero - name))) != NO_ID)
+			return zero;
+		before_padding = before_padding ? before_padding : zero;
 	}
-	return NULL;
+	return before_padding;
 }
 
 static int compare_offsets(const void *left, const void *right)

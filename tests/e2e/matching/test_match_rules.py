@@ -208,7 +208,7 @@ def test_two_jit_runs_pair_whatever_their_pids(perfq, tmp_path):
     files = record(4_000_001, 0x10000, 12, 100), record(4_000_002, 0x50000, 19, 300)
     result = perfq.json("diff", *files, "--symfs", tmp_path)
     assert {names(row): ratio(row) for row in result["rows"]} == {
-        ("JS:*parse /app/index.js:12:9", "JS:*parse /app/index.js:19:9"): 3,
+        ("JS:parse /app/index.js:12:9", "JS:parse /app/index.js:19:9"): 3,
         ("Builtin:Sort", "Builtin:Sort"): 1}
     by_name = perfq.json("diff", *files, "--symfs", tmp_path, "--match", "name")
     assert [side["unpaired"] for side in by_name["sides"]] == [100, 100]

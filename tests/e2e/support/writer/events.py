@@ -26,7 +26,8 @@ KNOWN_EVENTS = {
 ATTR_FLAGS = {
     "inherit": 1, "exclude_user": 4, "exclude_kernel": 5, "exclude_hv": 6, "mmap": 8, "comm": 9,
     "freq": 10, "task": 13, "sample_id_all": 18, "exclude_guest": 20, "exclude_callchain_user": 22,
-    "mmap2": 23, "comm_exec": 24, "context_switch": 26, "build_id": 34, "defer_callchain": 38,
+    "mmap2": 23, "comm_exec": 24, "use_clockid": 25,
+    "context_switch": 26, "build_id": 34, "defer_callchain": 38,
     "defer_output": 39,
 }
 
@@ -49,6 +50,8 @@ class Event:
     user_registers: int = 0
     interrupt_registers: int = 0
     ids: tuple = ()
+    clock: int = 0
+    max_stack: int = 0
 
     def attr(self, pack, size):
         name, _, modifiers = self.name.partition(":")
@@ -59,7 +62,8 @@ class Event:
             + pack.bit_fields(*((ATTR_FLAGS[flag], 1, 1) for flag in flags))
             + bytes(24)  # wake-ups, breakpoints and more configuration
             + pack("QQIiQ", self.branch_type if self.fields & Field.BRANCH_STACK else 0,
-                   self.user_registers, 8192 if self.fields & Field.STACK_USER else 0, 0,
-                   self.interrupt_registers))
+                   self.user_registers, 8192 if self.fields & Field.STACK_USER else 0,
+                   self.clock, self.interrupt_registers)
+            + pack("IH", 0, self.max_stack))
         assert not any(attr[size:]), f"{self.name} does not fit an attr of {size} bytes"
         return attr[:size].ljust(size, b"\0")

@@ -1,0 +1,164 @@
+/* Does with a jitdump what `perf inject --jit` does, but in memory. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/job.h"
+#include "base/path.h"
+#include "profile/change_list.h"
+#include "symbols/jit/jitdump.h"
+
+enum {
+	MAX_DUMP_SIZE = 1 << 30
+};
+
+/* A process that has mapped a jitdump, which is how a runtime announces one. */
+struct dumping_process {
+	struct ordered_change announcement;
+	struct space anonymous; /* its executable memory, whenever that was mapped */
+};
+
+struct jit_finder {
+	struct pool *pool;
+	const char *symfs;
+	struct idmap process_of_pid;
+	VEC(struct dumping_process) processes;
+	struct interner dump_paths;
+	VEC(bool) dump_exists; /* by the id of the path */
+};
+
+/* Where the file can be read, in the order in which its claim will look; NULL if nowhere. */
+static const char *find_readable(const struct jit_finder *finder, const char *path)
+{
+	const char *places[] = {
+		finder->symfs ? path_join(finder->pool, finder->symfs, path + 1) : NULL,
+		finder->symfs ? path_join(finder->pool, finder->symfs, base_name(path)) : NULL,
+		path};
+
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		if (places[i] && access(places[i], R_OK) == 0)
+			return places[i];
+	return NULL;
+}
+
+/* A runtime can write both a jitdump and a map, and the map may be all that is left. */
+static void note_announcement(struct jit_finder *finder, const struct ordered_change *ordered)
+{
+	const struct change *map = ordered->change;
+
+	if (!starts_with(base_name(map->name), "jit-") || !ends_with(map->name, ".dump") ||
+	    idmap_get(&finder->process_of_pid, map->pid) != NO_ID ||
+	    (!find_readable(finder, map->name) &&
+	     find_readable(finder, pool_printf(finder->pool, JIT_MAP_PATH, (int)map->pid))))
+		return;
+	idmap_put(&finder->process_of_pid, map->pid, (uint32_t)finder->processes.count);
+	vec_push(finder->pool, &finder->processes,
+		 (struct dumping_process){.announcement = *ordered});
+}
+
+/* The dump lies beside the files that were made of it. It has the lines that they garble. */
+static void redirect_injected(struct jit_finder *finder, struct change *map)
+{
+	uint64_t pid, number;
+
+	if (!dso_is_injected(map->name, &pid, &number))
+		return;
+	SCRATCH_POOL(scratch, finder->pool);
+	uint32_t id = interner_add_text(&finder->dump_paths,
+					pool_printf(scratch, "%.*sjit-%" PRIu64 ".dump",
+						    (int)(base_name(map->name) - map->name),
+						    map->name, pid));
+	const char *dump = interner_get(&finder->dump_paths, id);
+
+	if (id == finder->dump_exists.count)
+		vec_push(finder->pool, &finder->dump_exists, find_readable(finder, dump) != NULL);
+	if (id >= finder->dump_exists.count || !finder->dump_exists.items[id])
+		return;
+	map->name = ANONYMOUS_PATH;
+	map->jitdump = dump;
+	map->jit_tag = jit_tagged(map->start, number) - map->start;
+}
+
+/*
+ * The kernel reports a region again whenever its protection changes. That must not cover the pieces
+ * in it, so every region counts as mapped no later than the dump.
+ */
+static void note_anonymous(struct jit_finder *finder, struct ordered_change *ordered)
+{
+	struct change *map = ordered->change;
+	uint32_t id = idmap_get(&finder->process_of_pid, map->pid);
+
+	if (id >= finder->processes.count || map->jitdump || !dso_is_generated_code(map))
+		return;
+	struct dumping_process *process = &finder->processes.items[id];
+
+	map->jitdump = process->announcement.change->name;
+	if (instant_compare(ordered->when, process->announcement.when) > 0)
+		ordered->when = process->announcement.when;
+	if (map->start + map->length > map->start)
+		vec_push(finder->pool, &process->anonymous.maps,
+			 (struct map){.start = map->start, .end = map->start + map->length});
+}
+
+/* Code in a mapped file keeps that file's names, though V8 also logs its built-in functions. */
+static void add_pieces(struct jit_finder *finder, struct dumping_process *process,
+		       change_list *changes)
+{
+	SCRATCH_POOL(scratch, finder->pool);
+	const struct change *announced = process->announcement.change;
+	const char *path = find_readable(finder, announced->name);
+	struct text bytes = path ? text_of_file(scratch, path, MAX_DUMP_SIZE) : (struct text){0};
+	const struct jitdump *dump =
+		path && jitdump_has_header(bytes) ? jitdump_parse(scratch, bytes) : NULL;
+
+	if (!dump || !dump->is_timed)
+		return;
+	space_seal(&process->anonymous, scratch);
+	vec_each (piece, &dump->pieces) {
+		struct span span = SPAN_ALWAYS;
+		struct change map = {CHANGE_MAP,
+				     announced->pid,
+				     announced->tid,
+				     piece->time,
+				     ANONYMOUS_PATH,
+				     .executable = true,
+				     .start = piece->start,
+				     .length = piece->size,
+				     .jitdump = announced->name,
+				     .jit_tag = jit_tagged(piece->start, piece->number) -
+						piece->start};
+
+		job_poll_at(changes->count);
+		if (piece->time > announced->time &&
+		    space_find(&process->anonymous, piece->start, 0, &span))
+			vec_push(finder->pool, changes,
+				 (struct ordered_change){
+					 {piece->time, 0},
+					 changes->count,
+					 pool_copy(finder->pool, &map, sizeof(map))});
+	}
+}
+
+static bool is_user_code(const struct change *change)
+{
+	return change->kind == CHANGE_MAP && change->executable && change->name[0] == '/';
+}
+
+void changes_add_jit_code(struct pool *pool, const struct header *header, const char *symfs,
+			  change_list *changes)
+{
+	struct jit_finder finder = {pool, symfs, {.pool = pool}, .dump_paths = interner_in(pool)};
+
+	vec_each (ordered, changes) {
+		if (!is_user_code(ordered->change))
+			continue;
+		note_announcement(&finder, ordered);
+		redirect_injected(&finder, ordered->change);
+	}
+	vec_each (ordered, changes)
+		if (is_user_code(ordered->change))
+			note_anonymous(&finder, ordered);
+	if (!header->timed || !header->events.items[0].has_monotonic_times)
+		return;
+	vec_each (process, &finder.processes)
+		add_pieces(&finder, process, changes);
+}

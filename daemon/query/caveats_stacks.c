@@ -1,0 +1,254 @@
+/* Says which stacks lack frames, and why. */
+#include <inttypes.h>
+
+#include "base/job.h"
+#include "query/caveats.h"
+#include "symbols/unwind/unwind.h"
+
+/* Below these shares, in percent, a warning would be on every recording and be read on none. */
+#define NOTABLE_AT_DEPTH_LIMIT 0.5
+#define NOTABLE_WITHOUT_CALLER 1.0
+
+/* Whole stacks of fewer frames are often the deepest of a recording. */
+enum {
+	LOWEST_INFERRED_LIMIT = 16
+};
+
+static void warn_of_cut(const struct review *review, struct weight cut, const char *cause)
+{
+	warnings_add_share(review->query->warnings, "cut-stacks", review->run->path,
+			   review_share(review, cut.period),
+			   "%" PRIu64 " %s (%.1f%% of %s) stopped short: %s", cut.samples,
+			   cut.samples == 1 ? "stack" : "stacks", review_share(review, cut.period),
+			   review->run->path, cause);
+}
+
+static void warn_of_failed_walks(const struct review *review)
+{
+	static const char *const causes[STACK_CUT_COUNT] = {
+		[STACK_COPY_TOO_SMALL] = "the copy of the stack was too small; record with "
+					 "`--call-graph dwarf,65528`",
+		[STACK_WITHOUT_RULE] = "they reach code that cannot be unwound, because its binary "
+				       "or its call-frame information is missing",
+		[STACK_USER_PART_MISSING] = "the kernel never delivered their user part",
+	};
+	const struct run *run = review->run;
+	struct weight cut[STACK_CUT_COUNT] = {0};
+
+	for (size_t group = 0; group < run->samples->groups.count; group++)
+		weight_add(&cut[run->samples->groups.items[group].cut], run->weights[group]);
+	for (size_t cause = 0; cause < STACK_CUT_COUNT; cause++)
+		if (cut[cause].samples && causes[cause])
+			warn_of_cut(review, cut[cause], causes[cause]);
+}
+
+struct stack_depth {
+	uint32_t depth, outermost_frame;
+};
+
+struct stack_depths {
+	struct stack_depth *by_node;
+	bool *has_caller; /* by frame: some stack shows mapped code above it */
+	uint32_t deepest;
+};
+
+static struct stack_depths measure_stacks(const struct review *review)
+{
+	const struct index *index = review->run->index;
+	const struct trie_node *nodes = index->stacks.nodes.items;
+	struct stack_depths depths = {
+		pool_new_array(review->scratch, struct stack_depth, index->stacks.nodes.count),
+		pool_new_array(review->scratch, bool, index->frames.count), 0};
+
+	for (size_t node = TRIE_ROOT + 1; node < index->stacks.nodes.count; node++) {
+		struct stack_depth above = depths.by_node[nodes[node].parent];
+
+		depths.by_node[node] = (struct stack_depth){
+			above.depth + 1, above.depth ? above.outermost_frame : nodes[node].label};
+		if (above.depth &&
+		    index->frames.items[nodes[nodes[node].parent].label].dso != DSO_UNKNOWN)
+			depths.has_caller[nodes[node].label] = true;
+	}
+	vec_each (group, &review->run->samples->groups)
+		depths.deepest = GREATER(depths.deepest, depths.by_node[group->stack].depth);
+	return depths;
+}
+
+/* People choose round limits, such as 64, 100 or 255. */
+static bool could_be_a_limit(uint32_t depth)
+{
+	return depth >= LOWEST_INFERRED_LIMIT &&
+	       (depth % 8 == 0 || depth % 8 == 7 || depth % 10 == 0);
+}
+
+/*
+ * Unless the event has a limit of its own, the recording does not say what the kernel's was. If
+ * that is not the usual one, it shows in deepest stacks that begin with a frame known to have
+ * callers.
+ */
+static bool is_at_limit(const struct run *run, const struct stack_depths *depths,
+			const struct group *group)
+{
+	struct stack_depth own = depths->by_node[group->stack];
+
+	if (run->event->max_stack ||
+	    (group->cut == STACK_AT_DEPTH_LIMIT && depths->deepest <= USUAL_MAX_STACK))
+		return group->cut == STACK_AT_DEPTH_LIMIT;
+	return own.depth == depths->deepest && could_be_a_limit(own.depth) &&
+	       depths->has_caller[own.outermost_frame];
+}
+
+/* Code that uses the frame pointer for other data sends the walk through junk, or in a circle. */
+static bool is_astray(const struct run *run, uint32_t outermost_frame)
+{
+	struct code_point point = run_code_point(run, outermost_frame);
+
+	return run->index->frames.items[outermost_frame].dso == DSO_UNKNOWN ||
+	       (point.binary && unwind_skips_caller(point.binary, point.address));
+}
+
+static void warn_of_depth_limit(const struct review *review)
+{
+	const struct run *run = review->run;
+	struct stack_depths depths = measure_stacks(review);
+	struct weight *by_outermost =
+		pool_new_array(review->scratch, struct weight, run->index->frames.count);
+	struct weight deep = {0}, astray = {0};
+	uint32_t limit = run->event->max_stack;
+
+	for (size_t i = 0; i < run->samples->groups.count; i++) {
+		const struct group *group = &run->samples->groups.items[i];
+
+		if (is_at_limit(run, &depths, group))
+			weight_add(&by_outermost[depths.by_node[group->stack].outermost_frame],
+				   run->weights[i]);
+	}
+	for (uint32_t frame = 0; frame < run->index->frames.count; frame++)
+		if (by_outermost[frame].samples)
+			weight_add(is_astray(run, frame) ? &astray : &deep, by_outermost[frame]);
+	if (review_share(review, astray.period) >= NOTABLE_AT_DEPTH_LIMIT)
+		warn_of_cut(review, astray,
+			    "the walk went astray in code without frame pointers; build with "
+			    "-fno-omit-frame-pointer, or record with `--call-graph dwarf`");
+	if (review_share(review, deep.period) < NOTABLE_AT_DEPTH_LIMIT)
+		return;
+	if (limit && limit != USUAL_MAX_STACK)
+		warn_of_cut(review, deep,
+			    pool_printf(review->scratch,
+					"they reach the recording's limit of %" PRIu32
+					" frames; raise N in `--call-graph fp,N`, and above 127 "
+					"also kernel.perf_event_max_stack",
+					limit));
+	else
+		warn_of_cut(review, deep,
+			    pool_printf(review->scratch,
+					"they reach the kernel's limit of %" PRIu32
+					" frames; raise kernel.perf_event_max_stack",
+					limit ? limit : depths.deepest));
+}
+
+/* The frame at which the walk through user code began; NO_ID if the stack has none. */
+static uint32_t first_user_frame(const struct run *run, const struct group *group)
+{
+	const struct trie_node *nodes = run->index->stacks.nodes.items;
+	uint32_t node = group->stack, frame = group->leaf;
+
+	while (profile_dso(run->profile, run->index->frames.items[frame].dso)->in_kernel) {
+		node = nodes[node].parent;
+		if (node == TRIE_ROOT)
+			return NO_ID;
+		frame = nodes[node].label;
+	}
+	return frame;
+}
+
+/*
+ * To read a frame's rule takes a microsecond or two. So of very many frames, only those are kept
+ * that evenly spaced marks along the total weight fall on, each with the weight of its marks.
+ */
+static void thin_out(uint64_t *weights, size_t count)
+{
+	enum {
+		MOST_FRAMES = 4096
+	};
+	uint64_t total = 0, frames = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		total += weights[i];
+		frames += weights[i] > 0;
+	}
+	uint64_t spacing = total / MOST_FRAMES, carried = spacing / 2;
+
+	for (size_t i = 0; frames > MOST_FRAMES && spacing && i < count; i++) {
+		carried += weights[i];
+		weights[i] = carried < spacing ? 0 : carried - carried % spacing;
+		carried -= weights[i];
+	}
+}
+
+/* Before stack filters: a sample may fail one just because its caller is missing. */
+static uint64_t *weigh_first_user_frames(const struct review *review, uint64_t *total)
+{
+	const struct run *run = review->run;
+	bool unfiltered = selection_filters_stacks(review->query->sides[run->side].selection);
+	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
+
+	for (size_t i = 0; i < run->samples->groups.count; i++) {
+		const struct group *group = &run->samples->groups.items[i];
+		uint64_t period = unfiltered ? group->period : run->weights[i].period;
+		uint32_t frame = period ? first_user_frame(run, group) : NO_ID;
+
+		job_poll_at(i);
+		*total += period;
+		if (frame != NO_ID)
+			by_frame[frame] += period;
+	}
+	thin_out(by_frame, run->index->frames.count);
+	return by_frame;
+}
+
+static void warn_of_missing_callers(const struct review *review)
+{
+	const struct run *run = review->run;
+	const struct pairs *pairs = &review->query->pairs;
+	uint64_t total = 0, affected = 0;
+	const uint64_t *by_frame = weigh_first_user_frames(review, &total);
+	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count);
+	uint32_t worst = 0;
+
+	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
+		if (!by_frame[frame])
+			continue;
+		struct code_point point = run_code_point(run, frame);
+		uint32_t function = run_steps(run, frame).first->function;
+
+		if (!point.binary || !unwind_skips_caller(point.binary, point.address))
+			continue;
+		affected += by_frame[frame];
+		by_function[function] += by_frame[frame];
+		if (by_function[function] > by_function[worst])
+			worst = function;
+	}
+	double percent = 100.0 * (double)affected / (double)GREATER(total, 1);
+
+	if (percent < NOTABLE_WITHOUT_CALLER)
+		return;
+	const struct name_entry *entry = pairs->functions.items[worst].sides[run->side].entry;
+
+	warnings_add_share(
+		review->query->warnings, "missing-caller", run->path, percent,
+		"in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
+		"its caller (most of all in %s). "
+		"Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
+		"-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
+		percent, run->path, entry && entry->name ? entry->name : "unnamed code");
+}
+
+void review_stacks(const struct review *review)
+{
+	warn_of_failed_walks(review);
+	if (event_stack_method(review->run->event) != STACKS_FRAME_POINTER)
+		return;
+	warn_of_depth_limit(review);
+	warn_of_missing_callers(review);
+}
