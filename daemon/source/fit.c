@@ -205,6 +205,7 @@ struct checker {
 	struct text_fit fit;
 	const struct landmark *on_empty_line; /* one whose line has no code */
 	const struct landmark *missed;	      /* the previous name, if it was missing */
+	const struct landmark *last_missed;
 	size_t shifts_sought;
 };
 
@@ -226,7 +227,7 @@ static void check_name(struct checker *checker, const struct landmark *mark,
 
 	if (!is_missing(checker->text, mark))
 		return;
-	checker->missed = mark;
+	checker->missed = checker->last_missed = mark;
 	if (previous && previous->line != mark->line &&
 	    checker->shifts_sought++ < MOST_SHIFTS_SOUGHT &&
 	    are_shifted(checker->text, previous, mark))
@@ -269,6 +270,33 @@ static void check_each(struct checker *checker, const landmark_vec *marks)
 	}
 }
 
+static bool all_fit_from(const struct source_text *text, const landmark_vec *marks, uint32_t first,
+			 int64_t shift)
+{
+	vec_each (mark, marks) {
+		if (mark->line < first)
+			continue;
+		struct source_line line =
+			source_text_trimmed_line(text, (uint32_t)(mark->line + shift));
+
+		if (!has_code(line) || !is_at_a_token(line, mark->column))
+			return false;
+	}
+	return true;
+}
+
+/* A dense file can have no empty line to give a shift away, and only one name after it. */
+static bool is_end_shifted(const struct source_text *text, const struct landmarks *landmarks,
+			   const struct landmark *name)
+{
+	for (int64_t shift = -FARTHEST_SHIFT; shift <= FARTHEST_SHIFT; shift++)
+		if (is_at(text, name, shift) &&
+		    all_fit_from(text, &landmarks->names, name->line, shift) &&
+		    all_fit_from(text, &landmarks->code, name->line, shift))
+			return true;
+	return false;
+}
+
 struct text_fit fit_check(struct binary *binary, const struct source_file *file,
 			  const struct source_text *text)
 {
@@ -287,6 +315,9 @@ struct text_fit fit_check(struct binary *binary, const struct source_file *file,
 	find_empty_lines(&checker, &landmarks->code);
 	check_each(&checker, &landmarks->names);
 	check_each(&checker, &landmarks->code);
+	if (checker.fit.level == FIT_LINES && checker.last_missed &&
+	    is_end_shifted(text, landmarks, checker.last_missed))
+		rule_out(&checker, checker.last_missed);
 	/* One empty line alone may be a compiler's slip. */
 	if (checker.on_empty_line && checker.fit.level == FIT_LINES)
 		rule_out(&checker, checker.on_empty_line);

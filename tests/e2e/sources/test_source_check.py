@@ -64,6 +64,15 @@ def test_a_copy_of_the_binary_does_not_vouch_for_a_text(perfq, project, tmp_path
     assert "does not declare" in stale(perfq.json("annotate", recording, "-s", "work"))
 
 
+def test_a_shift_of_a_text_with_no_empty_line_is_told(perfq, project, tmp_path):
+    dense = "int x;\nint main(int n, char **v) { x += n; /* hot */\n return !v; }\n"
+    project.edit(dense)
+    recording = project.build("old")
+    project.edit(dense.replace("int x;", "int x;\nint y;"))
+    project.touch(tmp_path / "old/app")
+    assert "does not declare `main`" in stale(perfq.json("annotate", recording, "-s", "main"))
+
+
 def test_an_edit_that_moves_nothing_is_admitted(perfq, project):
     old = project.build("old")
     project.edit(MAIN.replace("* 3", "* 7"))
