@@ -35,6 +35,8 @@ static const struct option_spec options[] = {
 	 choose_order},
 	{"callers", NULL, OPTION_CUSTOM, NULL, "go up to what calls: -g callee", choose_order},
 	{"follow", "follow", OPTION_FLAG, .help = "only the path on which most of the growth lies"},
+	{"recorded-frames", "recorded_frames", OPTION_FLAG,
+	 .help = "do not pair paths that differ by a frame in two builds"},
 	{"depth", "depth", OPTION_COUNT, "N", .help = "only N levels; (+) marks where more follow"},
 	{"expand", "expand", OPTION_TEXT, "ID",
 	 .help = "the tree of the node with this id in --json"},
@@ -72,24 +74,41 @@ static void print_subject(const struct answer *answer)
 		view_gap(answer->view);
 }
 
-static void print_end_of_path(const struct node_view *view)
+static const char *end_of_path(const struct node_view *view)
 {
 	const cJSON *nodes = json_get(view->answer->result, "nodes"), *node, *end = NULL;
 
 	cJSON_ArrayForEach (node, nodes)
 		if (!json_has(node, "hidden"))
 			end = node;
-	if (!end) {
-		view_note(view->answer->view, STYLE_PLAIN, "No path above the threshold grew.");
-		return;
-	}
-	const cJSON *cell = json_item(end, "sides", view->sides - 1);
+	if (!end)
+		return NULL;
 	const char *place = keys_place(end);
 
-	view_note(view->answer->view, STYLE_BOLD, "The growth leads to %s%s: %s%s.",
-		  node_name(view, end), place ? text_format(" (%s)", place) : "",
-		  figure_change(view->scale, json_number(cell, "change")),
-		  json_flag(cell, "significant") ? "" : ", which is within noise");
+	return place ? text_format("%s (%s)", node_name(view, end), place) : node_name(view, end);
+}
+
+static void print_end_of_path(const struct node_view *view)
+{
+	const struct view *out = view->answer->view;
+	const cJSON *followed = json_get(view->answer->result, "followed");
+	const char *outcome = json_text(followed, "outcome", "none"), *end = end_of_path(view);
+	double change = json_number(followed, "change"), whole = json_number(followed, "whole");
+	const char *amount = figure_change(view->scale, change);
+	bool is_noise = !json_flag(followed, "significant") && !units_differ(view->answer->result);
+
+	if (change_was_corrected(whole, change))
+		amount = text_format("%s of %s", amount, figure_change(view->scale, whole));
+	if (same_text(outcome, "none") || (is_noise && !end))
+		view_note(out, STYLE_PLAIN, "No path above the threshold grew.");
+	else if (is_noise)
+		view_note(out, STYLE_PLAIN,
+			  "The largest rise ends at %s: %s, which is within noise.", end, amount);
+	else if (same_text(outcome, "leads"))
+		view_note(out, STYLE_BOLD, "The growth leads to %s: %s.", end, amount);
+	else
+		view_note(out, STYLE_BOLD, "The growth is spread over many paths%s%s: %s.",
+			  end ? " below " : "", end ? end : "", amount);
 }
 
 static void print_what_is_hidden(const struct answer *answer)
@@ -128,6 +147,9 @@ static void print_callchains(const struct answer *answer)
 		print_what_is_hidden(answer);
 	else if (is_whole && !json_has(answer->params, "depth"))
 		print_end_of_path(&view);
+	if (json_flag(answer->result, "levelled"))
+		view_note(answer->view, STYLE_DIM,
+			  "Paths that differ by a frame are paired; --recorded-frames parts them.");
 	view_note_cut(answer->view, answer->result, "nodes");
 	totals_print_noise(answer);
 }

@@ -1,4 +1,5 @@
 /* Draws a tree. As in perf, only a fork indents: an only child stands right under its parent. */
+#include "client/cli/sides.h"
 #include "client/commands/calltree/nodes.h"
 #include "client/render/names.h"
 #include "client/render/text.h"
@@ -10,6 +11,8 @@
 #define LATER_SIDE_WIDTH 22
 #define NARROWEST_NAME 24
 #define FEWEST_REPEATS_JOINED 4
+/* Levelling of less than this part of a node's cost gets no note. */
+#define NOTABLE_PART 0.1
 
 struct strokes {
 	const char *fork, *last_fork, *guide, *blank;
@@ -120,10 +123,35 @@ static const char *remark_on(const cJSON *node, size_t repeats)
 	return json_flag(node, "more") ? " (+)" : "";
 }
 
+/* Says where a side's stacks were not recorded as the tree has them. */
+static const char *levelling_note(const struct node_view *view, const cJSON *node)
+{
+	struct builder frameless = {0}, note = {0};
+
+	for (size_t side = 0; side < view->sides; side++) {
+		const cJSON *cell = json_item(node, "sides", side);
+		const char *name = side_name(side, view->sides);
+		double period = json_number(cell, "period"), least = NOTABLE_PART * period;
+		double inferred = json_number(cell, "inferred_period");
+
+		if (inferred > least)
+			builder_join(&frameless, ", ",
+				     inferred + least < period ? text_format("part of %s", name)
+							       : name);
+		if (json_number(cell, "through_period") > least)
+			builder_put(&note, text_format(" [via %s in %s]",
+						       json_text(cell, "through", ""), name));
+	}
+	if (frameless.length)
+		builder_put(&note, text_format(" [no frame in %s]", builder_text(&frameless)));
+	return builder_text(&note);
+}
+
 static const char *drawing_of(const struct node_view *view, struct strokes strokes,
 			      const struct line *line, size_t repeats)
 {
-	const char *name = text_safe(node_name(view, line->node));
+	const char *name = text_safe(
+		text_format("%s%s", node_name(view, line->node), levelling_note(view, line->node)));
 	const char *remark = remark_on(line->node, repeats);
 	const char *guides =
 		view->answer->view->format == FORMAT_QUICKFIX ? "" : guides_of(line, strokes);

@@ -4,7 +4,7 @@
 
 struct tree_node *forks_add_node(struct tree_walk *walk, uint32_t label, uint32_t origin)
 {
-	size_t count = 2 * (size_t)walk->paths->query->run_count;
+	size_t count = (walk->paths->levelling ? 3 : 2) * (size_t)walk->paths->query->run_count;
 
 	vec_push(walk->pool, &walk->nodes,
 		 (struct tree_node){label, .origin = origin, .weights = walk->weights.count});
@@ -25,6 +25,28 @@ static inline void credit(struct tree_walk *walk, const struct tree_node *node, 
 		weights_add(tree_self(walk, node), weights, runs);
 }
 
+/* Levelling counts by node of the paths, so each stack through one is taken to have its part. */
+static void credit_inferred(struct tree_walk *walk, const struct tree_node *node, uint32_t at,
+			    const struct weight *weights)
+{
+	const struct paths *paths = walk->paths;
+
+	for (uint32_t run = 0; run < paths->query->run_count; run++) {
+		uint32_t side = paths->query->runs[run].side;
+		uint64_t inferred = paths_levelled_cell(paths, at, side)->inferred;
+
+		if (!inferred || !weights[run].period)
+			continue;
+		uint64_t whole =
+			query_sum(paths->query, side, paths_total_weights(paths, at)).period;
+
+		tree_inferred(walk, node)[run].period +=
+			inferred >= whole ? weights[run].period
+					  : (uint64_t)((double)weights[run].period *
+						       (double)inferred / (double)whole);
+	}
+}
+
 static void add_callees(struct tree_walk *walk, uint32_t parent)
 {
 	const struct paths *paths = walk->paths;
@@ -32,13 +54,17 @@ static void add_callees(struct tree_walk *walk, uint32_t parent)
 
 	for (uint32_t child = paths->links.first_child[parent]; child != NO_ID;
 	     child = paths->links.next_sibling[child]) {
-		const struct tree_node *node =
+		struct tree_node *node =
 			forks_add_node(walk, paths->trie.nodes.items[child].label, child);
 		uint32_t end = paths->end_of_node.items[child];
 
 		weights_add(tree_total(walk, node), paths_total_weights(paths, child), runs);
 		if (end != NO_ID)
 			weights_add(tree_self(walk, node), paths_end_weights(paths, end), runs);
+		if (!paths->levelling)
+			continue;
+		node->relinked = paths->levelling->relinked[child];
+		credit_inferred(walk, node, child, paths_total_weights(paths, child));
 	}
 }
 
@@ -69,6 +95,9 @@ static uint32_t weigh_strands(struct tree_walk *walk, const struct strand *stran
 		}
 		credit(walk, &walk->nodes.items[*sibling], strands[i].end,
 		       link.parent == TRIE_ROOT);
+		if (paths->levelling)
+			credit_inferred(walk, &walk->nodes.items[*sibling], strands[i].at,
+					paths_end_weights(paths, strands[i].end));
 		if (link.parent == TRIE_ROOT)
 			continue;
 		walk->nodes.items[*sibling].strand_count++;

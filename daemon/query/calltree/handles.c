@@ -99,18 +99,44 @@ static bool says_all_that_was_selected(const struct handles *handles, const stru
 	return *handles->selected != '^' && context_holds(context, state);
 }
 
+static bool is_relinked(const struct tree_walk *walk, size_t depth)
+{
+	const struct tree_node *node = tree_node_at(walk, depth);
+
+	for (uint32_t run = 0; walk->paths->options.upwards && run < walk->paths->query->run_count;
+	     run++)
+		if (tree_inferred(walk, node)[run].period)
+			return true;
+	return node->relinked;
+}
+
+/*
+ * A context selects by the stacks as they were recorded, so it may name only those of the subject's
+ * nearest callers that levelling left alone. Returns their number, or SIZE_MAX for all of the path.
+ */
+static size_t callers_as_recorded(const struct tree_walk *walk)
+{
+	size_t depth = tree_depth(walk);
+	bool upwards = walk->paths->options.upwards;
+
+	for (size_t i = 0; walk->paths->levelling && i + upwards <= depth; i++)
+		if (is_relinked(walk, upwards ? i + 1 : depth - i))
+			return i;
+	return SIZE_MAX;
+}
+
 const char *handles_context(struct handles *handles, const struct tree_walk *walk)
 {
 	const struct path_options *options = &handles->paths->options;
-	size_t depth = tree_depth(walk);
+	size_t depth = tree_depth(walk), callers = callers_as_recorded(walk);
 
 	handles->text.count = 0;
 	if (options->upwards && !says_all_that_was_selected(handles, walk))
 		return handles->selected;
-	if (!options->upwards)
+	if (!options->upwards && callers == SIZE_MAX)
 		buffer_add_text(&handles->text,
 				options->subject == NO_ID ? "^" : handles->selected);
-	for (size_t i = 0; i < depth; i++)
+	for (size_t i = depth - LESSER(callers, depth); i < depth; i++)
 		add_function(handles, function_at(walk, options->upwards ? depth - i : i));
 	return buffer_text(&handles->text);
 }

@@ -57,15 +57,10 @@ static struct weight *weights_of_end(struct paths *paths, uint32_t node)
 	return paths->self.items + (size_t)*end * query->run_count;
 }
 
-static void add_run(struct paths *paths, const struct stack_merge *merge, const struct run *run)
+static void add_run(struct paths *paths, const struct run *run, const uint32_t *ends)
 {
 	const struct query *query = paths->query;
-	SCRATCH_POOL(scratch, query->pool);
-	const uint32_t *ends = stack_merge_run(scratch, merge, run);
 
-	vec_set_capacity(query->pool, &paths->end_of_node, paths->trie.nodes.count);
-	while (paths->end_of_node.count < paths->trie.nodes.count)
-		vec_push(query->pool, &paths->end_of_node, NO_ID);
 	for (size_t group = 0; group < run->samples->groups.count; group++) {
 		uint32_t node = ends[group];
 
@@ -101,13 +96,22 @@ struct paths *paths_build(struct query *query, struct path_options options)
 	struct site_labels labels = {paths, interner_in(scratch)};
 	struct stack_merge merge = {query,   &paths->trie,    label_of,
 				    &labels, options.subject, options.upwards};
+	uint32_t **ends = pool_new_array(scratch, uint32_t *, query->run_count);
 
 	paths->query = query;
 	paths->options = options;
 	trie_init(&paths->trie, query->pool);
 	for (uint32_t run = 0; run < query->run_count; run++)
-		add_run(paths, &merge, &query->runs[run]);
+		ends[run] = stack_merge_run(scratch, &merge, &query->runs[run]);
 	trie_freeze(&paths->trie);
+	if (options.levels_frames)
+		paths->levelling = levelling_apply(
+			query, options.upwards ? LEVEL_BY_ADDING : LEVEL_FULLY, &paths->trie, ends);
+	vec_set_capacity(query->pool, &paths->end_of_node, paths->trie.nodes.count);
+	while (paths->end_of_node.count < paths->trie.nodes.count)
+		vec_push(query->pool, &paths->end_of_node, NO_ID);
+	for (uint32_t run = 0; run < query->run_count; run++)
+		add_run(paths, &query->runs[run], ends[run]);
 	sum_totals(paths);
 	if (!options.upwards)
 		paths->links = trie_link(&paths->trie, query->pool);

@@ -1,7 +1,7 @@
 /* The call paths of all runs of a query, merged into one tree of paired names. */
 #pragma once
 
-#include "query/query.h"
+#include "query/calltree/levelling.h"
 
 enum path_key {
 	PATH_BY_FUNCTION,
@@ -25,6 +25,7 @@ struct path_options {
 	 * function on, or if `upwards` as far as the innermost.
 	 */
 	uint32_t subject;
+	bool levels_frames; /* see levelling.h */
 };
 
 struct paths {
@@ -32,7 +33,8 @@ struct paths {
 	struct path_options options;
 	struct trie trie; /* of labels, outermost first in either order */
 	struct trie_links links;
-	VEC(struct call_site) places; /* by label */
+	VEC(struct call_site) places;	   /* by label */
+	const struct levelling *levelling; /* NULL if all paths are as recorded */
 
 	id_vec ends;		 /* the nodes at which stacks end */
 	id_vec end_of_node;	 /* the place in `ends`, or NO_ID */
@@ -52,4 +54,11 @@ static inline const struct weight *paths_end_weights(const struct paths *paths, 
 static inline const struct weight *paths_total_weights(const struct paths *paths, uint32_t node)
 {
 	return paths->totals + (size_t)node * paths->query->run_count;
+}
+
+/* The paths must have been levelled. */
+static inline const struct levelled_cell *paths_levelled_cell(const struct paths *paths,
+							      uint32_t node, uint32_t side)
+{
+	return &paths->levelling->cells[(size_t)node * paths->query->side_count + side];
 }

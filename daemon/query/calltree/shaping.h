@@ -5,5 +5,3 @@
 
 /* Raises the threshold by round steps, up to 50, until the tree has at most this many tips. */
 void shape_fit(const struct paths *paths, uint32_t tips, struct tree_shape *shape);
-/* Routes the tree down the path on which the last side has grown most since the first. */
-void shape_follow(const struct paths *paths, struct tree_shape *shape);

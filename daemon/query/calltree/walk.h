@@ -33,8 +33,10 @@ struct tree_node {
 	uint32_t hidden; /* how many */
 	uint32_t origin; /* a node of the paths whose labels begin with this node's own */
 	uint32_t first_strand, strand_count;
+	bool relinked;	 /* levelling changed the call between this node and its parent */
 	uint32_t number; /* its place among the nodes shown */
-	size_t weights;	 /* in the walk's `weights`: the totals by run, then its own by run */
+	size_t weights;	 /* in the walk's `weights`: the totals by run, then its own, then the
+			    inferred */
 	double rank, share;
 };
 
@@ -93,6 +95,14 @@ static inline struct weight *tree_total(const struct tree_walk *walk, const stru
 static inline struct weight *tree_self(const struct tree_walk *walk, const struct tree_node *node)
 {
 	return tree_total(walk, node) + walk->paths->query->run_count;
+}
+
+/* Likewise, of the stacks that were recorded without the node's frame. Only if paths are levelled.
+ */
+static inline struct weight *tree_inferred(const struct tree_walk *walk,
+					   const struct tree_node *node)
+{
+	return tree_self(walk, node) + walk->paths->query->run_count;
 }
 
 bool tree_has_children(const struct tree_walk *walk, const struct tree_node *node);

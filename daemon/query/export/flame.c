@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/job.h"
+#include "query/calltree/levelling.h"
 #include "query/compare.h"
 #include "query/table.h"
 
@@ -156,11 +157,11 @@ static void add_rows(struct flame *flame, bool by_line)
 
 struct flame *flame_build(struct query *query, bool by_line, enum stack_value value)
 {
-	const struct stack_tree *tree =
-		stack_tree_build(query, (struct frame_style){.by_line = by_line});
+	struct stack_tree *tree = stack_tree_build(query, (struct frame_style){.by_line = by_line});
 	struct flame *flame = pool_new(query->pool, struct flame);
 
 	*flame = (struct flame){.query = query, .names = tree->names};
+	flame->is_levelled = levelling_apply(query, LEVEL_FULLY, &tree->trie, tree->ends) != NULL;
 	add_frames(flame, tree, value);
 	add_rows(flame, by_line);
 	return flame;

@@ -23,6 +23,7 @@ struct flame {
 	/* For each frame, one for each run. `total` includes what was left out below the frame. */
 	struct weight *self, *total;
 	struct family frame_family;
+	bool is_levelled; /* see levelling.h */
 	size_t frames_left_out;
 	double widest_left_out; /* as a percentage of its side's graph */
 

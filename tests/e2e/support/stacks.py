@@ -11,8 +11,8 @@ RECURSIVE = {"main;a;b;a;leaf": 7, "main;a;a;a": 2, "main;b;a": 1, "main;c": 10}
 class Stacks:
     """`stacks({"main;a": 3})` is a recording of calls.c with three samples in a, under main."""
 
-    def __init__(self, workshop, folder):
-        self.program = workshop.compile("calls.c")
+    def __init__(self, workshop, folder, flags=()):
+        self.program = workshop.compile("calls.c", flags=flags)
         self._folder = folder
         self._written = 0
 

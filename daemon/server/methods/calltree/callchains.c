@@ -1,4 +1,5 @@
 /* The method `callchains`. */
+#include "query/calltree/follow.h"
 #include "query/calltree/shaping.h"
 #include "query/subject.h"
 #include "server/methods/calltree/node_reply.h"
@@ -61,7 +62,9 @@ static struct error *check_combination(const cJSON *params)
 static struct error *open_paths(struct call *call, struct paths **out)
 {
 	struct path_options options = {key_of(call->params),
-				       same_text(order_name(call->params), "callee"), NO_ID};
+				       same_text(order_name(call->params), "callee"), NO_ID,
+				       type_of(call->params) != TREE_CHAINS &&
+					       !params_flag(call->params, "recorded_frames")};
 	struct query_request wanted = {.needs = NEED_STACKS |
 						(options.key == PATH_BY_FUNCTION ? 0U : NEED_LINES),
 				       .subject = params_string(call->params, "symbol", NULL)};
@@ -84,11 +87,22 @@ static struct error *choose_shape(const cJSON *params, const struct handles *han
 		TRY(handles_expand(handles, params_string(params, "expand", ""), shape));
 	shape->levels = (uint32_t)LESSER(shape->route.count + params_count(params, "depth", NO_ID),
 					 (size_t)UINT32_MAX);
-	if (params_flag(params, "follow"))
-		shape_follow(handles->paths, shape);
-	else if (params_get(params, "fit"))
+	if (params_get(params, "fit") && !params_flag(params, "follow"))
 		shape_fit(handles->paths, params_count(params, "fit", 0), shape);
 	return NULL;
+}
+
+static void reply_followed(struct json_writer *json, struct followed followed)
+{
+	static const char *const outcomes[] = {
+		[FOLLOW_NO_GROWTH] = "none", [FOLLOW_LEADS] = "leads", [FOLLOW_SPREAD] = "spread"};
+
+	json_object(json, "followed");
+	json_string(json, "outcome", outcomes[followed.outcome]);
+	json_real(json, "change", followed.change);
+	json_real(json, "whole", followed.whole);
+	json_bool(json, "significant", followed.significant);
+	json_end_object(json);
 }
 
 static void reply_nodes(struct call *call, struct tree_walk *walk, const struct node_style *style)
@@ -126,6 +140,9 @@ static struct error *handle_callchains(struct call *call)
 	json_string(json, "order", order_name(params));
 	json_string(json, "key", key_name(params));
 	json_real(json, "threshold", shape.threshold);
+	json_bool(json, "levelled", paths->levelling != NULL);
+	if (params_flag(params, "follow"))
+		reply_followed(json, follow_growth(paths, &family, &shape));
 	reply_nodes(call, tree_walk_create(call->pool, paths, &shape),
 		    &(struct node_style){&family, params_flag(params, "bare") ? NULL : &handles});
 	return NULL;

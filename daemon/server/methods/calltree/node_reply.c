@@ -33,6 +33,26 @@ static enum reason reason_of(const struct paths *paths, const struct call_site *
 	return GREATER(reason, of_line);
 }
 
+static void reply_levelling(struct json_writer *json, const struct tree_walk *walk, uint32_t side)
+{
+	const struct paths *paths = walk->paths;
+	const struct tree_node *node = tree_node_at(walk, tree_depth(walk));
+	struct weight inferred = query_sum(paths->query, side, tree_inferred(walk, node));
+
+	if (inferred.period)
+		reply_period(json, "inferred_period", paths->query, side, inferred);
+	if (!node->relinked)
+		return;
+	const struct levelled_cell *cell = paths_levelled_cell(paths, node->origin, side);
+
+	if (!cell->lifted)
+		return;
+	reply_period(json, "through_period", paths->query, side,
+		     (struct weight){.period = cell->lifted});
+	json_string(json, "through",
+		    pairs_label(paths->query, paths->places.items[cell->through].function));
+}
+
 static void reply_cell(struct json_writer *json, const struct tree_walk *walk, uint32_t side,
 		       const struct family *family)
 {
@@ -51,6 +71,8 @@ static void reply_cell(struct json_writer *json, const struct tree_walk *walk, u
 	json_uint(json, "self_samples", self.samples);
 	reply_period(json, "self_period", query, side, self);
 	json_real(json, "self_share", query_share(query, side, self));
+	if (walk->paths->levelling)
+		reply_levelling(json, walk, side);
 	reply_comparison(json, query, side, total, family);
 	json_end_object(json);
 }

@@ -87,6 +87,7 @@ static void write_frames(struct flame_page *page)
 	json_end_array(json);
 	if (flame->query->side_count > 1)
 		write_significance(page);
+	json_bool(json, "levelled", flame->is_levelled);
 	json_uint(json, "left_out", flame->frames_left_out);
 	json_real(json, "widest_left_out", flame->widest_left_out);
 	json_end_object(json);

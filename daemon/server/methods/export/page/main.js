@@ -3,6 +3,10 @@
    showHeading, showTable */
 "use strict";
 
+function levellingNote({data: {frames}}) {
+  return frames.levelled ? "Stacks that differ by a frame in the two builds are drawn as one." : "";
+}
+
 function leftOutNote({count, data: {frames}}) {
   if (frames.left_out)
     return `Left out to keep this page quick: ${plural(frames.left_out, "frame")}, each at most ` +
@@ -86,7 +90,7 @@ function backOut(event) {
 const profile = new Profile(JSON.parse(byId("profile").textContent));
 showHeading(profile);
 showLegend();
-byId("left-out").textContent = leftOutNote(profile);
+byId("left-out").textContent = [leftOutNote(profile), levellingNote(profile)].join(" ").trim();
 byId("width-choice").hidden = !profile.compares;
 showTable(profile, (name) => search.showName(name));
 
