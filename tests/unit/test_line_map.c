@@ -24,9 +24,10 @@ static const struct line_map *map_of(const char *old_bytes, const char *new_byte
 		for (uint32_t line = 1; line <= texts[side]->line_count; line++) {
 			struct line_fate fate = line_map_follow(map, side, line);
 			struct line_fate back = line_map_follow(map, !side, fate.counterpart);
-			struct source_line own = source_text_trimmed_line(texts[side], line);
-			struct source_line other =
-				source_text_trimmed_line(texts[!side], fate.counterpart);
+			struct source_line own =
+				source_line_unindented(source_text_trimmed_line(texts[side], line));
+			struct source_line other = source_line_unindented(
+				source_text_trimmed_line(texts[!side], fate.counterpart));
 			bool equal =
 				own.size == other.size && !memcmp(own.bytes, other.bytes, own.size);
 
@@ -77,12 +78,13 @@ static void expect_fates(const char *old_bytes, const char *new_bytes, const cha
 	}
 }
 
-static void line_ends_and_trailing_space_make_no_difference(UNUSED void **state)
+static void line_ends_and_outer_space_make_no_difference(UNUSED void **state)
 {
 	assert_true(line_map_is_identity(map_of("a\nb\n", "a\nb\n")));
 	assert_true(line_map_is_identity(map_of("a\nb\n", "\xef\xbb\xbf"
 							  "a \r\nb\t")));
-	assert_false(line_map_is_identity(map_of("a\nb\n", "a\n b\n")));
+	assert_true(line_map_is_identity(map_of("a\nb\n", "a\n b\n")));
+	assert_false(line_map_is_identity(map_of("a\nb c\n", "a\nbc\n")));
 	assert_false(line_map_is_identity(map_of("", "a\n")));
 }
 
@@ -92,14 +94,14 @@ static void an_edit_pairs_among_inserted_lines(UNUSED void **state)
 		     "1 3~ 5");
 	expect_fates("{\nfirst();\n}", "{\nx = y;\n}", "1 2! 3");
 	expect_fates("{\nfirst();\n}", "{\nx = y;\nz++;\n}", "1 - 4");
-	expect_fates("{\n\twork();\n}", "{\n\tif (x)\n\t\twork();\n}", "1 3~ 4");
+	expect_fates("{\n\twork();\n}", "{\n\tif (x)\n\t\twork();\n}", "1 3 4");
 }
 
 static void indented_lines_keep_their_places(UNUSED void **state)
 {
 	expect_fates("{\n\tone();\n\n\ttwo();\n\n\tsix();\n}",
 		     "{\n\n\n\tif (x) {\n\t\tone();\n\n\t\ttwo();\n\n\t\tsix();\n\t}\n}",
-		     "1 5~ . 7~ . 9~ 11");
+		     "1 5 . 7 . 9 11");
 	expect_fates("{\n\treturn 0;\n}", "{\n\tif (x)\n\t\treturn 0;\n\treturn 0;\n}", "1 4 5");
 }
 
@@ -246,7 +248,7 @@ static void a_huge_hunk_is_still_paired(UNUSED void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST_AT_HOME(line_ends_and_trailing_space_make_no_difference),
+		TEST_AT_HOME(line_ends_and_outer_space_make_no_difference),
 		TEST_AT_HOME(an_edit_pairs_among_inserted_lines),
 		TEST_AT_HOME(an_edit_pairs_when_it_moved),
 		TEST_AT_HOME(indented_lines_keep_their_places),

@@ -71,6 +71,13 @@ static void clear_false_moves(struct line_pairing *pairing)
 	}
 }
 
+static bool is_reindented(struct source_line old, struct source_line new)
+{
+	old = source_line_unindented(old);
+	new = source_line_unindented(new);
+	return old.size == new.size &&memcmp(old.bytes, new.bytes, old.size) == 0;
+}
+
 /* A line with no counterpart is stored as removed, whichever side it is on. */
 static struct line_fate fate_of(const struct stretch *own, const struct stretch *other,
 				uint32_t line)
@@ -79,7 +86,8 @@ static struct line_fate fate_of(const struct stretch *own, const struct stretch 
 
 	if (partner == NO_ID)
 		return (struct line_fate){.status = LINE_REMOVED};
-	bool edited = own->hashes[line] != other->hashes[partner];
+	bool edited = own->hashes[line] != other->hashes[partner] &&
+		      !is_reindented(stretch_line(own, line), stretch_line(other, partner));
 
 	return (struct line_fate){.status = edited ? LINE_EDITED : LINE_UNCHANGED,
 				  .counterpart = other->skipped + partner + 1,

@@ -1,6 +1,6 @@
 /*
- * What became of each line between two texts. Line ends and trailing white space make no
- * difference, and swapping the texts gives the inverse map. Any thread may read a map.
+ * What became of each line between two texts. Line ends, indentation and trailing white space make
+ * no difference, and swapping the texts gives the inverse map. Any thread may read a map.
  */
 #pragma once
 
