@@ -3,21 +3,15 @@
 #include "client/base/memory.h"
 #include "client/cli/files.h"
 #include "client/cli/sides.h"
+#include "client/render/names.h"
 
 #define NOTABLE_CORRECTION 0.15
 #define UNKNOWN "[unknown]"
 
 const char *keys_function(const cJSON *keys)
 {
-	const char *symbol = json_text(keys, "symbol", UNKNOWN);
-	const char *signature = json_text(keys, "signature", "");
-
-	if (!*signature)
-		return symbol;
-	if (strstr(signature, symbol) &&
-	    (starts_with(signature, text_format("%s@", symbol)) || strpbrk(signature, "(<")))
-		return signature;
-	return text_format(strchr("(<", *signature) ? "%s%s" : "%s [%s]", symbol, signature);
+	return name_with_signature(json_text(keys, "symbol", UNKNOWN),
+				   json_text(keys, "signature", ""));
 }
 
 const char *keys_place(const cJSON *keys)

@@ -114,11 +114,24 @@ void request_deinit(struct request *request)
 
 static void write_warnings(struct json_writer *json, const struct warnings *warnings)
 {
+	const char *code = NULL;
+	double code_share = 0;
+
 	json_array(json, "warnings");
 	vec_each (warning, &warnings->list) {
+		if (warning->recording && !same_text(warning->code, code)) {
+			code = warning->code;
+			code_share = warnings_code_share(warnings, code);
+		}
 		json_object(json, NULL);
 		json_string(json, "code", warning->code);
 		json_string(json, "message", warning->message);
+		if (warning->recording) {
+			json_real(json, "share", warning->share);
+			json_real(json, "code_share", code_share);
+		}
+		if (warning->is_minor)
+			json_bool(json, "minor", true);
 		json_end_object(json);
 	}
 	json_end_array(json);
