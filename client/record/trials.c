@@ -1,0 +1,111 @@
+#include "client/record/trials.h"
+
+#include <sys/resource.h>
+
+#include "client/render/output.h"
+#include "client/render/progress.h"
+#include "client/rpc/rpc.h"
+
+/* Even, so that each side has gone first equally often. */
+#define FIRST_LOOK 4
+
+/* Looks come at doubling numbers of runs. One that would come just before the last is left out. */
+static unsigned next_look(unsigned runs, unsigned most)
+{
+	unsigned next = GREATER(2 * runs, FIRST_LOOK);
+
+	return next + next / 2 > most ? most : next;
+}
+
+static unsigned count_looks(unsigned most)
+{
+	unsigned looks = 0;
+
+	for (unsigned runs = 0; runs < most; runs = next_look(runs, most))
+		looks++;
+	return looks;
+}
+
+static void run_or_fail(const struct contender *side, const char *const *words)
+{
+	struct finished finished = process_run(words, side->folder, OUTPUT_WITH_ERRORS);
+
+	if (finished.status != 0)
+		process_fail(&finished,
+			     text_format("the %s command, `%s`,", side->name, side->shown));
+}
+
+static double switches_so_far(void)
+{
+	struct rusage usage = {0};
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (double)(usage.ru_nvcsw + usage.ru_nivcsw);
+}
+
+static void warm_up(struct trials *trials, const struct contender *side)
+{
+	double start = seconds_now(), switches = switches_so_far();
+
+	progress_show(0, text_format("warming up %s", side->name));
+	run_or_fail(side, side->command.words);
+	perf_plan_fit(&trials->plan, seconds_now() - start, switches_so_far() - switches);
+}
+
+static const char *record_run(const struct trials *trials, const struct contender *side,
+			      unsigned run)
+{
+	const char *path = text_format("%s/%s-%u.data", trials->folder, side->name, run);
+	const char *program = program_find(*side->command.words, side->folder);
+
+	run_or_fail(side,
+		    perf_plan_command(&trials->plan, path, program, side->command.words).words);
+	return path;
+}
+
+/* Under a gate, it is the gate's answer that must be sure. */
+static bool is_settled(const cJSON *params)
+{
+	const cJSON *reply = rpc_exchange("diff", params);
+	const cJSON *result =
+		json_has(reply, "result") ? json_get(reply, "result") : rpc_result(reply);
+	const cJSON *gate = json_get(result, "gate");
+
+	if (gate)
+		return json_flag(gate, "tripped") || !json_flag(gate, "inconclusive");
+	return !same_text(json_text(json_get(result, "verdict"), "outcome", ""), "inconclusive");
+}
+
+unsigned trials_run(struct trials *trials, struct invocation *invocation)
+{
+	unsigned most = trials->most_runs, look = next_look(0, most), runs = 0;
+	cJSON *sides[COUNT_OF(trials->sides)];
+
+	for (size_t i = 0; i < COUNT_OF(sides); i++) {
+		sides[i] = cJSON_Duplicate(invocation->side_params[i], true);
+		json_append(invocation->params, "sides", sides[i]);
+		warm_up(trials, &trials->sides[i]);
+	}
+	json_set_number(invocation->params, "looks", count_looks(most));
+	while (++runs <= most) {
+		/* The order old, new, new, old cancels a steady drift of the machine's speed. */
+		for (unsigned turn = 0; turn < 2; turn++) {
+			unsigned i = runs % 2 ? turn : 1 - turn;
+
+			progress_show((2.0 * (runs - 1) + turn) / (2.0 * look),
+				      text_format("%s, run %u of %u%s", trials->sides[i].name, runs,
+						  look, look < most ? " or more" : ""));
+			json_append(
+				sides[i], "files",
+				cJSON_CreateString(record_run(trials, &trials->sides[i], runs)));
+		}
+		if (runs < look)
+			continue;
+		progress_show(1, "judging");
+		if (runs == most || is_settled(invocation->params))
+			break;
+		look = next_look(runs, most);
+	}
+	progress_clear();
+	return runs;
+}

@@ -1,0 +1,100 @@
+"""`perfq compare`: what it runs, in which order and where, and what it leaves behind."""
+import signal
+from pathlib import Path
+
+import pytest
+
+from support import TIMEOUT, wait_until
+from support.project import BUILD, Project
+
+WORK = "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); done"
+
+
+def compare(perfq, *options, build=BUILD, command=("./app",), status=0):
+    return perfq.run("compare", "--max-runs", "1", "--build", build, *options, "--", *command,
+                     status=status)
+
+
+def test_sides_are_warmed_up_and_then_take_turns_in_going_first(perfq, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "new-9.data").write_text("earlier")
+    done = perfq.run("compare", "-o", "out", "--max-runs", "3",
+                     f"echo noise; printf a >>log; {WORK}", f"printf b >>log; {WORK}")
+    assert (tmp_path / "log").read_text() == "ab" + "abbaab"
+    assert "noise\n" not in done.stdout.splitlines(True) and "out/old-*.data" in done.stderr
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+        "new-9.data.old", *(f"{side}-{run}.data" for side in ("old", "new") for run in (1, 2, 3))}
+
+
+def test_the_new_side_is_the_working_tree_as_it_is_and_that_is_left_alone(perfq, project):
+    for name in "gone", "changed", "staged":
+        (project.folder / name).write_text("old\n")
+    (project.folder / ".gitignore").write_text("ignored\ninput\n")
+    project.commit("Add files")
+    hook = project.folder / ".git" / "hooks" / "post-checkout"
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    project.build()
+    (project.folder / "gone").unlink()
+    for name in "changed", "staged", "untracked", "ignored", "input":
+        (project.folder / name).write_text("new\n")
+    project.git("add", "staged")
+    before, seen = project.state(), project.temp / "seen"
+    compare(perfq, "--before", "HEAD", build=f"grep -c new * >>{seen}; echo >>{seen}; {BUILD}",
+            command=["sh", "-c", 'cat "$0" && ./app', "input"])
+    assert [side.split() for side in seen.read_text().split("\n\n")[:2]] == [
+        ["app.c:0", "changed:0", "gone:0", "staged:0"],
+        ["app.c:0", "changed:1", "staged:1", "untracked:1"]]
+    assert project.state() == before
+    assert not list(project.temp.glob("perfq-build*"))
+
+
+def test_submodules_come_at_each_sides_commit(perfq, project, tmp_path):
+    library = Project(tmp_path, "library")
+    project.git("submodule", "add", library.folder, "lib")
+    project.commit("Use the library")
+    (project.folder / "lib" / "app.c").write_text("edited")
+    before, seen = project.state(), project.temp / "seen"
+    compare(perfq, "--before", "HEAD", build=f"head -c 6 lib/app.c >>{seen}; {BUILD}")
+    assert seen.read_text() == "#incluedited" and project.state() == before
+
+
+@pytest.mark.parametrize("options, messages", [
+    ({"build": "echo the linker is sad; exit 3"}, ["the linker is sad", "build of the old side"]),
+    ({"build": "true"}, ["made no program ./app"]),
+    ({"command": ["sh", "-c", r"printf 'no\033 input' >&2; exit 4"]},
+     [r"no\x1b input", "the old command", "status 4"])])
+def test_a_failure_stops_it_with_that_output(perfq, project, options, messages):
+    project.build()
+    before = project.state()
+    said = compare(perfq, "--before", "HEAD", status=2, **options).stderr
+    assert all(message in said for message in messages), said
+    assert project.state() == before and not list(project.temp.iterdir())
+
+
+def test_a_command_that_fails_only_later_stops_it_too(perfq):
+    assert "the new command" in perfq.fails("compare", "-o", "out", WORK, "mkdir once")
+
+
+@pytest.mark.parametrize("words, message", [
+    (["true"], "give two commands"), (["--build", "make", "true"], "needs --before"),
+    (["--before", "absent", "--build", "make", "true"], "no revision `absent`"),
+    (["--max-runs", "0", "true", "true"], "from 1")])
+def test_a_mistake_is_named_before_anything_runs(perfq, project, words, message):
+    assert message in perfq.fails("compare", *words)
+    assert not list(project.temp.iterdir())
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stage", ["build", "recording"])
+def test_an_interruption_leaves_no_worktree_and_no_process(perfq, project, stage, number):
+    note, before = project.temp / "pid", project.state()
+    hang = f"setsid sh -c 'trap \"\" TERM; echo $$ >{note}; exec sleep 600' & wait"
+    build, command = (hang, ":") if stage == "build" else (":", f"mkdir once || {{ {hang}; }}")
+    with perfq.popen("compare", "--before", "HEAD", "--build", build, "--", "sh", "-c",
+                     command) as client:
+        wait_until(lambda: note.exists() and note.read_text().endswith("\n"), "the command")
+        client.send_signal(number)
+        assert client.wait(TIMEOUT) == -number
+    assert not Path("/proc", note.read_text().strip()).exists()
+    assert project.state() == before and not list(project.temp.glob("perfq-build*"))
