@@ -1,4 +1,4 @@
-"""Writes the seeds of three fuzzers in tests/data/fuzz again. Needs clang and lld."""
+"""Writes the seeds of the fuzzers in tests/data/fuzz again. Needs clang and lld."""
 import importlib
 import json
 import struct
@@ -13,6 +13,7 @@ DATA = ROOT / "tests/data/fuzz"
 sys.path.insert(0, str(ROOT / "tests/e2e"))
 writer: Any = importlib.import_module("support.writer")
 Elf: Any = importlib.import_module("support.elf").Elf
+Runtime: Any = importlib.import_module("support.jitdump").Runtime
 STACK = 0x7f_ffff_f000
 KERNEL = 0xffff_ffff_8100_0000
 
@@ -123,6 +124,22 @@ def write_snapshots(folder: Path, scratch: Path) -> None:
         (folder / f"dwarf-{version}").write_bytes(with_snapshot(scratch / "app", False, 24))
 
 
+def write_symbol_lists(folder: Path, scratch: Path) -> None:
+    script = "file:///srv/my%20shop/lib/index.js"
+    for name, v8, order in (("jitdump", False, ">"), ("jitdump-v8", True, "<")):
+        runtime = Runtime(scratch, v8=v8, order=order)
+        first = runtime.load(f"JS:^hot {script}:2:1", lines=[(0, 2, script), (9, 3, script)])
+        runtime.load(f"JS:*hot {script}:2:1", lines=[(0, 3, script), (70, 8, "/other.js")])
+        runtime.load("void A$$Lambda$1/0x00007f87e4000a08.run()", first)
+        runtime.load("main.run.func1.2")
+        runtime.move(0, first, first + 0x1000)
+        (folder / name).write_bytes(runtime.bytes)
+    # The header, one name, and the directory with that function's record.
+    (folder / "go-table").write_bytes(
+        struct.pack("<I4B8Q", 0xfffffff1, 0, 0, 1, 8, 1, 0, 0x401000, 72, 0, 0, 0, 80)
+        + b"main.f\0\0" + struct.pack("<5I", 0, 12, 32, 0, 0))
+
+
 def write_requests(folder: Path) -> None:
     def pair(prefix: str, **more: Any) -> dict[str, Any]:
         return {"sides": [{"files": [f"/{prefix}-{side}.data"]} for side in ("old", "new")], **more}
@@ -153,3 +170,4 @@ if __name__ == "__main__":
     write_requests(DATA / "request")
     with tempfile.TemporaryDirectory() as temporary:
         write_snapshots(DATA / "unwinder", Path(temporary))
+        write_symbol_lists(DATA / "maps", Path(temporary))

@@ -7,7 +7,7 @@
 #include "symbols/dwarf/symbol_names.h"
 
 /* The pairs of one binary whose functions have one name, serials aside. */
-struct family {
+struct name_family {
 	id_vec pairs;
 	serial_finder *serials; /* NULL if the name has none */
 	bool has_incomplete;
@@ -96,7 +96,7 @@ static void pool_pairs(struct pooler *pooler, const id_vec *ids, serial_finder *
 }
 
 /* Whether every build of the family's binary has the same serials in it, sampled or not. */
-static bool serials_are_stable(const struct pooler *pooler, const struct family *family)
+static bool serials_are_stable(const struct pooler *pooler, const struct name_family *family)
 {
 	const struct query *query = pooler->query;
 	uint32_t first = family->pairs.items[0];
@@ -115,7 +115,7 @@ static bool serials_are_stable(const struct pooler *pooler, const struct family 
 }
 
 /* Once serials have shifted, an equal serial proves nothing, so such pairs join the pool too. */
-static void pool_numbered(struct pooler *pooler, const struct family *family)
+static void pool_numbered(struct pooler *pooler, const struct name_family *family)
 {
 	id_vec unproven = {0};
 
@@ -127,7 +127,8 @@ static void pool_numbered(struct pooler *pooler, const struct family *family)
 }
 
 /* Whether every other build has this very instance under its hash, and merely has no samples. */
-static bool is_only_unsampled(const struct pooler *pooler, uint32_t id, const struct family *family)
+static bool is_only_unsampled(const struct pooler *pooler, uint32_t id,
+			      const struct name_family *family)
 {
 	const struct function_member *member = first_member(pooler, id);
 
@@ -172,7 +173,8 @@ static bool has_one_name(const struct pooler *pooler, uint32_t id)
 }
 
 /* Pairs that rest on no declaration can give a pool the sides that its leftovers lack. */
-static void complete_pool(const struct pooler *pooler, const struct family *family, id_vec *pool)
+static void complete_pool(const struct pooler *pooler, const struct name_family *family,
+			  id_vec *pool)
 {
 	uint64_t identity = identity_of(first_member(pooler, pool->items[0])->entry->function);
 
@@ -187,7 +189,7 @@ static void complete_pool(const struct pooler *pooler, const struct family *fami
 	}
 }
 
-static void pool_namesakes(struct pooler *pooler, const struct family *family)
+static void pool_namesakes(struct pooler *pooler, const struct name_family *family)
 {
 	struct idmap pool_ids = {.pool = pooler->scratch};
 	VEC(id_vec) pools = {0};
@@ -242,7 +244,7 @@ uint32_t *pool_unpaired_namesakes(struct query *query, struct pool *scratch,
 	uint32_t count = (uint32_t)query->pairs.functions.count;
 	struct pooler pooler = {query, scratch, first_members, pool_ids(scratch, count)};
 	struct idmap family_ids = {.pool = scratch};
-	VEC(struct family) families = {0};
+	VEC(struct name_family) families = {0};
 
 	for (uint32_t id = 0; id < count; id++) {
 		serial_finder *serials = NULL;
@@ -256,7 +258,7 @@ uint32_t *pool_unpaired_namesakes(struct query *query, struct pool *scratch,
 					 (uint32_t)families.count);
 
 		if (family == families.count)
-			vec_push(scratch, &families, (struct family){.serials = serials});
+			vec_push(scratch, &families, (struct name_family){.serials = serials});
 		vec_push(scratch, &families.items[family].pairs, id);
 		families.items[family].has_incomplete |= is_incomplete(&pooler, id);
 	}

@@ -204,7 +204,8 @@ struct error *decode_symbol(struct pool *pool, struct binary *binary, uint32_t s
 	if (code.machine != EM_NONE && code.size)
 		code.bytes = binary_bytes(binary, code.address, code.size);
 	if (!code.bytes)
-		return error_new(ERROR_NOT_FOUND, "%s names %s but does not hold its machine code",
+		return error_new(ERROR_NOT_FOUND,
+				 "%s names %s, but its machine code cannot be read from there",
 				 binary_path(binary), binary_symbol_name(binary, symbol));
 	*out = decode_code(pool, &code, purpose);
 	references_find(binary, out);

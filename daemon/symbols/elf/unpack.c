@@ -13,15 +13,15 @@ enum {
 	GZIP_FIRST_BYTE = 0x1f
 };
 
-enum outcome {
+enum unpack_outcome {
 	UNPACKED,
 	NEEDS_ROOM,
 	DAMAGED
 };
 
 /* In each of these, `size` is the room at first, and then what was written. */
-static enum outcome unpack_zlib(const uint8_t *packed, size_t packed_size, uint8_t *out,
-				size_t *size)
+static enum unpack_outcome unpack_zlib(const uint8_t *packed, size_t packed_size, uint8_t *out,
+				       size_t *size)
 {
 	/* Not zlib itself: every query that names libc's functions waits for this. */
 	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
@@ -39,8 +39,8 @@ static enum outcome unpack_zlib(const uint8_t *packed, size_t packed_size, uint8
 							 : DAMAGED;
 }
 
-static enum outcome unpack_zstd(const uint8_t *packed, size_t packed_size, uint8_t *out,
-				size_t *size)
+static enum unpack_outcome unpack_zstd(const uint8_t *packed, size_t packed_size, uint8_t *out,
+				       size_t *size)
 {
 	*size = ZSTD_decompress(out, *size, packed, packed_size);
 	if (!ZSTD_isError(*size))
@@ -48,7 +48,8 @@ static enum outcome unpack_zstd(const uint8_t *packed, size_t packed_size, uint8
 	return ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM : DAMAGED;
 }
 
-static enum outcome unpack_xz(const uint8_t *packed, size_t packed_size, uint8_t *out, size_t *size)
+static enum unpack_outcome unpack_xz(const uint8_t *packed, size_t packed_size, uint8_t *out,
+				     size_t *size)
 {
 	uint64_t memory = MAX_XZ_MEMORY;
 	size_t consumed = 0, room = *size;
@@ -62,7 +63,7 @@ static enum outcome unpack_xz(const uint8_t *packed, size_t packed_size, uint8_t
 
 static const struct format {
 	const char *magic;
-	enum outcome (*unpack)(const uint8_t *, size_t, uint8_t *, size_t *);
+	enum unpack_outcome (*unpack)(const uint8_t *, size_t, uint8_t *, size_t *);
 } formats[] = {
 	[PACKING_ZLIB] = {"\x1f\x8b", unpack_zlib},
 	[PACKING_ZSTD] = {"\x28\xb5\x2f\xfd", unpack_zstd},
@@ -90,7 +91,7 @@ static const struct format *format_of(const uint8_t *packed, size_t size)
 bool unpack_file(const uint8_t *packed, size_t packed_size, struct buffer *out)
 {
 	const struct format *format = format_of(packed, packed_size);
-	enum outcome outcome = format ? NEEDS_ROOM : DAMAGED;
+	enum unpack_outcome outcome = format ? NEEDS_ROOM : DAMAGED;
 
 	for (size_t room = packed_size * 8; outcome == NEEDS_ROOM; room *= 4) {
 		size_t size = LESSER(room, MAX_FILE_SIZE);

@@ -29,6 +29,13 @@ static const char *past_v8_tier(const char *name)
 	return NULL;
 }
 
+bool jit_name_is_optimised(const char *name)
+{
+	const char *function = past_v8_tier(name);
+
+	return function && strchr("+*'", function[-1]);
+}
+
 static const char *v8_function_name(struct pool *pool, const char *function)
 {
 	static const char *const webassembly_tiers[] = {"-liftoff", "-turbofan"};

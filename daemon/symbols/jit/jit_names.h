@@ -11,6 +11,8 @@
  * there is nothing to take out.
  */
 const char *jit_function_name(struct pool *pool, const char *name);
+/* Whether V8 marks the code as that of an optimising compiler, which inlines functions. */
+bool jit_name_is_optimised(const char *name);
 
 /* The parts of a name such as `JS:parse /app/index.js:120:17`. All are NULL if it has no place. */
 struct jit_name {

@@ -1,6 +1,8 @@
 /*
- * node 20 frees each entry's file name before it writes it, so the name's first bytes are the
+ * node 20 writes each entry's file name after it has freed it, so the name's first bytes are the
  * allocator's, zeros among them. Its length and its end are right, and they lead to the script.
+ * It also gives code that was inlined from another script the name of the outer function's script.
+ * The same line and column in unoptimised code, which has nothing inlined, show the real one.
  */
 #include "symbols/jit/jitdump_lines.h"
 
@@ -18,6 +20,8 @@ enum {
 	RECORD_ALIGNMENT = 8,
 };
 
+#define SEVERAL_SCRIPTS (NO_ID - 1)
+
 struct jit_line_reader jit_line_reader_in(struct pool *pool, struct pool *scratch,
 					  struct jitdump *dump, bool is_v8)
 {
@@ -27,7 +31,9 @@ struct jit_line_reader jit_line_reader_in(struct pool *pool, struct pool *scratc
 					dump,
 					is_v8,
 					interner_in(scratch),
-					.script_of_remains.pool = scratch};
+					.script_of_remains.pool = scratch,
+					.known_positions.pool = scratch,
+					.script_of_position.pool = scratch};
 }
 
 /* node names a module by its URL. */
@@ -68,21 +74,22 @@ static uint64_t hash_remains(const uint8_t *name, size_t length)
 	return hash_bytes(name + lost, length - lost, length);
 }
 
-/* A function's name has the path of its script. Of two with equal remains, the later wins. */
-static void learn_script(struct jit_line_reader *reader, const struct jit_piece *piece)
+/* Returns the script that a function's name has. Of two with equal remains, the later wins. */
+static uint32_t learn_script(struct jit_line_reader *reader, const struct jit_piece *piece)
 {
 	struct jit_name name = jit_name_split(piece->name);
 
 	if (!name.place)
-		return;
+		return NO_ID;
 	size_t length = (size_t)(name.place - name.path);
+	uint32_t script = intern_file(reader, name.path, length);
 
 	idmap_put(&reader->script_of_remains, hash_remains((const uint8_t *)name.path, length),
-		  intern_file(reader, name.path, length));
+		  script);
+	return script;
 }
 
-static const struct source_file *file_called(struct jit_line_reader *reader, const uint8_t *name,
-					     size_t length)
+static uint32_t file_called(struct jit_line_reader *reader, const uint8_t *name, size_t length)
 {
 	uint32_t id = idmap_get(&reader->script_of_remains, hash_remains(name, length));
 	bool is_whole = length && (!reader->is_v8 || *name == '/');
@@ -91,7 +98,7 @@ static const struct source_file *file_called(struct jit_line_reader *reader, con
 		is_whole = !iscntrl(name[i]);
 	if (id == NO_ID && is_whole)
 		id = intern_file(reader, name, length);
-	return id < reader->files.count ? reader->files.items[id] : NULL;
+	return id;
 }
 
 static bool is_entry_at(const struct jit_piece *piece, struct cursor at)
@@ -125,6 +132,32 @@ static const uint8_t *end_of_name(const struct jit_line_reader *reader,
 	return before_padding;
 }
 
+static bool is_known_position(const struct jit_line_reader *reader, uint32_t file,
+			      uint64_t position)
+{
+	return idmap_get(&reader->known_positions, hash_words(position, file)) != NO_ID;
+}
+
+static void learn_position(struct jit_line_reader *reader, uint32_t file, uint64_t position)
+{
+	idmap_put(&reader->known_positions, hash_words(position, file), 0);
+	if (idmap_get_or_put(&reader->script_of_position, position, file) != file)
+		idmap_put(&reader->script_of_position, position, SEVERAL_SCRIPTS);
+}
+
+/* `previous` is the script of the entry before. The result is no file's id if it is unclear. */
+static uint32_t script_in_optimised_code(const struct jit_line_reader *reader, uint32_t named,
+					 uint32_t previous, uint64_t position)
+{
+	uint32_t other = idmap_get(&reader->script_of_position, position);
+
+	if (is_known_position(reader, previous, position))
+		return previous;
+	if (is_known_position(reader, named, position))
+		return named;
+	return other == NO_ID && previous == named ? named : other;
+}
+
 static int compare_offsets(const void *left, const void *right)
 {
 	return COMPARE(((const struct jit_line *)left)->offset,
@@ -135,27 +168,36 @@ void jit_lines_read(struct jit_line_reader *reader, const struct jit_piece *piec
 		    struct cursor record)
 {
 	struct jitdump *dump = reader->dump;
+	uint32_t own = reader->is_v8 ? learn_script(reader, piece) : NO_ID, previous = own;
 
-	if (reader->is_v8)
-		learn_script(reader, piece);
 	if (!record.at || cursor_u64(&record) != piece->start)
 		return;
+	bool is_optimised = own != NO_ID && jit_name_is_optimised(piece->name);
+
 	for (uint64_t left = cursor_u64(&record); left && cursor_left(&record) > ENTRY_SIZE;
 	     left--) {
 		bool is_inside = is_entry_at(piece, record);
-		uint32_t offset = (uint32_t)(cursor_u64(&record) - piece->start),
-			 line = cursor_u32(&record);
-
-		cursor_u32(&record); /* column */
-		job_poll_at(dump->lines.count);
-
+		uint32_t offset = (uint32_t)(cursor_u64(&record) - piece->start);
+		uint32_t line = cursor_u32(&record);
+		uint64_t position = pack_ids(line, cursor_u32(&record));
 		const uint8_t *end = end_of_name(reader, piece, record, left == 1);
-		const struct source_file *file =
-			end && line ? file_called(reader, record.at, (size_t)(end - record.at))
-				    : NULL;
+		uint32_t file = end && line
+					? file_called(reader, record.at, (size_t)(end - record.at))
+					: NO_ID;
 
+		job_poll_at(dump->lines.count);
+		if (is_optimised && file == own) {
+			file = script_in_optimised_code(reader, own, previous, position);
+			previous = file < reader->files.count ? file : previous;
+		} else if (reader->is_v8 && !is_optimised && file != NO_ID) {
+			learn_position(reader, file, position);
+		}
 		if (is_inside)
-			vec_push(reader->pool, &dump->lines, (struct jit_line){offset, line, file});
+			vec_push(reader->pool, &dump->lines,
+				 (struct jit_line){offset, line,
+						   file < reader->files.count
+							   ? reader->files.items[file]
+							   : NULL});
 		/* A version of V8 that adds nothing shows it by a line near the start. */
 		if (is_inside && offset < V8_LINE_BIAS)
 			dump->line_bias = 0;

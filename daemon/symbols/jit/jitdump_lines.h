@@ -12,6 +12,9 @@ struct jit_line_reader {
 	struct interner paths;
 	VEC(const struct source_file *) files; /* by the id of the path */
 	struct idmap script_of_remains;	       /* V8's scripts, by what is left of a damaged name */
+	/* The lines and columns of unoptimised code: a set of them with their script, and a map to
+	 * it. */
+	struct idmap known_positions, script_of_position;
 };
 
 struct jit_line_reader jit_line_reader_in(struct pool *pool, struct pool *scratch,

@@ -152,9 +152,9 @@ GO = """package main
 var hooks []func(int) int
 
 func main() {
-	// MORE
-	hooks = append(hooks, func(x int) int { return (x*7919+x>>3)%10007 - FACTOR })
-	println(hooks[0](1))
+    // MORE
+    hooks = append(hooks, func(x int) int { return (x*7919+x>>3)%10007 - FACTOR })
+    println(hooks[0](1))
 }
 """
 INSERTED = "hooks = append(hooks, func(x int) int { println(x); return len(hooks) })"

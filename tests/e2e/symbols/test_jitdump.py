@@ -67,6 +67,18 @@ def test_lines(perfq, tmp_path, v8, own):
         (own, 2): 2, (other, 9): 3, (own, 3): 4}
 
 
+def test_v8_gives_inlined_lines_the_outer_script_and_they_get_their_own(perfq, tmp_path):
+    runtime = Runtime(tmp_path, v8=True)
+    runtime.load("JS:^helper /other.js:1:1", lines=[(0, 40, "/other.js")])
+    runtime.load("JS:^hot /a.js:2:1", lines=[(0, 2, "/a.js")])
+    code = runtime.load("JS:*hot /a.js:2:1", lines=[
+        (offset, line, "/a.js") for offset, line in ((0, 2), (8, 40), (16, 41), (24, 2))])
+    for offset in (0, 8, 16, 24):
+        runtime.process.sample(code + offset)
+    assert samples(perfq.json("report", runtime.write(), "-s", "srcline"), "file", "line") == {
+        ("/a.js", 2): 2, ("/other.js", 40): 1, (None, None): 1}
+
+
 def test_unknown_records_are_skipped_and_a_cut_one_ends_the_dump(perfq, tmp_path):
     runtime = Runtime(tmp_path)
     runtime.add(99, b"abc")
