@@ -213,11 +213,12 @@ static void enqueue_references(struct git_history *history)
 	if (git_reference_iterator_new(&iterator, history->repository) != 0)
 		return;
 	pool_defer(scratch, free_iterator, iterator);
-	while (history->waiting.count < GIT_HISTORY_MAX_COMMITS &&
-	       git_reference_next(&reference, iterator) == 0) {
+	while (history->waiting.count < GIT_HISTORY_MAX_COMMITS) {
 		SCRATCH_POOL(one, scratch);
 		git_object *commit;
 
+		if (git_reference_next(&reference, iterator) != 0)
+			break;
 		pool_defer(one, free_reference, reference);
 		if (git_reference_peel(&commit, reference, GIT_OBJECT_COMMIT) != 0)
 			continue;

@@ -259,19 +259,34 @@ static struct error *map_revision_to_folder(void *query)
 	return NULL;
 }
 
-static void any_allocation_may_fail(UNUSED void **state)
+static struct source_file built_file;
+
+static struct error *find_old_text(void *query)
+{
+	struct source_side side = {.title = "the sources", .option = "--before"};
+	struct warnings warnings = {.pool = query};
+	struct source_origin *origin;
+	struct source source;
+
+	vec_push(query, &side.files, (struct binary_file){binary, &built_file});
+	TRY(source_origin_create(query, &(struct source_options){0}, &origin));
+	source_find_revision(origin, &side, &warnings);
+	TRY(source_find(query, origin, binary, &built_file, &source));
+	assert_int_equal(source.state, SOURCE_TRUSTED);
+	assert_int_equal(source.text->line_count, 2);
+	assert_int_equal(warnings.list.count, 1);
+	return NULL;
+}
+
+static void fail_each_allocation(struct error *(*body)(void *))
 {
 	unsigned long nth = 0;
 
-	build();
-	write_tree();
-	commit_tree("tree");
-	write_file("tree/deep/er/main.c", "\ndeep/er/main.cc");
 	for (bool failed = true; failed;) {
 		struct pool *query = pool_create(NULL);
 
 		budget_fail_at(++nth, 0);
-		struct error *error = job_run(&(struct job){0}, map_revision_to_folder, query);
+		struct error *error = job_run(&(struct job){0}, body, query);
 
 		budget_fail_at(0, 0);
 		failed = error != NULL;
@@ -283,6 +298,30 @@ static void any_allocation_may_fail(UNUSED void **state)
 		assert_int_equal(source_cache_bytes(), 0);
 	}
 	assert_true(nth > 20);
+}
+
+static void any_allocation_may_fail(UNUSED void **state)
+{
+	build();
+	write_tree();
+	commit_tree("tree");
+	write_file("tree/deep/er/main.c", "\ndeep/er/main.cc");
+	fail_each_allocation(map_revision_to_folder);
+}
+
+static void any_allocation_of_a_search_may_fail(UNUSED void **state)
+{
+	write_file("tree/a.c",
+		   "struct pair { int a, b; } pair;\nint main(void) { return pair.a; }\n");
+	commit_tree("tree");
+	assert_true(RUN("cc", "-g", at_home("tree/a.c"), "-o", "app"));
+	set_mtime("app", BUILT_AT);
+	binary = open_binary("app");
+	write_file("tree/a.c", "\n\nint main(void) { return 0; }\n");
+	commit_tree("tree");
+	functions_source_files(pool, binary, &(size_t){0});
+	built_file = file_at("tree/a.c");
+	fail_each_allocation(find_old_text);
 }
 
 int main(void)
@@ -297,6 +336,7 @@ int main(void)
 		TEST_AT_HOME(a_submodule_is_read_at_its_recorded_commit),
 		TEST_AT_HOME(a_bad_revision_is_an_error),
 		TEST_AT_HOME(any_allocation_may_fail),
+		TEST_AT_HOME(any_allocation_of_a_search_may_fail),
 	};
 
 	setenv("GIT_CONFIG_GLOBAL", "/dev/null", 1);

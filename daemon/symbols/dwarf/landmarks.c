@@ -146,14 +146,16 @@ static size_t choose_units(const struct file_users *users, const struct source_f
 	return count;
 }
 
+/* `seen` is NULL if this is the only part, which has no repeats of its own. */
 static void merge_part(struct pool *pool, const struct file_part *part, struct idmap *seen,
 		       struct landmarks *out)
 {
 	vec_each (mark, &part->marks) {
-		uint64_t key = hash_text(mark->name, pack_ids(mark->line, mark->column));
-		uint32_t fresh = (uint32_t)seen->count;
+		uint64_t key =
+			hash_words(pack_ids(mark->line, mark->column), hash_text(mark->name, 0));
+		uint32_t fresh = seen ? (uint32_t)seen->count : 0;
 
-		if (idmap_get_or_put(seen, key, fresh) != fresh)
+		if (seen && idmap_get_or_put(seen, key, fresh) != fresh)
 			continue;
 		vec_push(pool, mark->name ? &out->names : &out->code, *mark);
 		out->hash += key;
@@ -191,7 +193,8 @@ struct landmarks *landmarks_of_file(struct units *units, const struct source_fil
 		uint32_t part = idmap_get(&all->part_of_file, (uintptr_t)file);
 
 		if (part != NO_ID)
-			merge_part(units->pool, &all->parts.items[part], &seen, found);
+			merge_part(units->pool, &all->parts.items[part], count > 1 ? &seen : NULL,
+				   found);
 	}
 	vec_sort(&found->names, by_line);
 	units->users.items[id].landmarks = found;
