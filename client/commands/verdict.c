@@ -1,5 +1,7 @@
 #include "client/commands/verdict.h"
 
+#include <ctype.h>
+
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
 #include "client/render/rows.h"
@@ -18,7 +20,10 @@ const struct option_group gate_options = {"Comparison", .options = options};
 
 static double old_total(const cJSON *result)
 {
-	return json_number(json_item(result, "sides", 0), "period");
+	const cJSON *verdict = json_get(result, "verdict");
+
+	return json_has(verdict, "base") ? json_number(verdict, "base")
+					 : json_number(json_item(result, "sides", 0), "period");
 }
 
 static const cJSON *judged_side(const cJSON *result)
@@ -108,10 +113,67 @@ static const char *doubt_text(const cJSON *result, const cJSON *verdict)
 			   runs_text(result), runs_needed_text(verdict));
 }
 
+/* +400 ms elapsed (+40.0%): 250 computing, 120 blocked, 30 preempted */
+static const char *elapsed_text(const cJSON *result)
+{
+	static const char *const parts[] = {"computing", "blocked", "preempted"};
+	const cJSON *elapsed = json_get(json_get(result, "verdict"), "elapsed");
+	double change = json_number(elapsed, "change"), largest = GREATER(change, -change);
+	struct builder list = {0};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		double part = json_number(elapsed, parts[i]);
+
+		largest = GREATER(largest, GREATER(part, -part));
+	}
+	struct scale scale = scale_for("ns", largest), bare = {scale.divisor, scale.decimals, ""};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		builder_join(&list, ", ",
+			     text_format("%s %s",
+					 figure_scaled(bare, json_number(elapsed, parts[i])),
+					 parts[i]));
+	return text_format(
+		"%s elapsed (%s): %s", figure_change(scale, change),
+		figure_growth(1 + change / json_number(json_item(result, "sides", 0), "elapsed")),
+		builder_text(&list));
+}
+
+static bool judges_elapsed(const cJSON *verdict)
+{
+	return json_flag(json_get(verdict, "elapsed"), "judged");
+}
+
+static bool elapsed_decides(const cJSON *verdict)
+{
+	return json_flag(json_get(verdict, "elapsed"), "decides");
+}
+
+/* On a full machine, time that is now blocked was preempted before. */
+static bool preemption_hides(const cJSON *verdict)
+{
+	const cJSON *elapsed = json_get(verdict, "elapsed");
+	double change = json_number(elapsed, "change");
+
+	return change / (change - json_number(elapsed, "preempted")) < 0.5;
+}
+
+static bool adds_elapsed(const cJSON *verdict)
+{
+	return json_has(verdict, "elapsed") && !elapsed_decides(verdict) &&
+	       !same_text(json_text(verdict, "outcome", ""), "same") &&
+	       (judges_elapsed(verdict) || json_flag(verdict, "waited"));
+}
+
 static const char *outcome_text(const cJSON *result, const cJSON *verdict)
 {
 	const char *outcome = json_text(verdict, "outcome", "");
 
+	if (elapsed_decides(verdict))
+		return text_format("%c%s%s: %s, from %s.%s", toupper(*outcome), outcome + 1,
+				   preemption_hides(verdict) ? ", apart from preempted time" : "",
+				   elapsed_text(result), runs_text(result),
+				   runs_needed_text(verdict));
 	if (same_text(outcome, "slower") || same_text(outcome, "faster"))
 		return change_text(result, verdict, same_text(outcome, "slower"));
 	if (!same_text(outcome, "same"))
@@ -132,6 +194,12 @@ const char *verdict_text(const cJSON *result)
 	if (!verdict)
 		return NULL;
 	builder_put(&text, outcome_text(result, verdict));
+	if (adds_elapsed(verdict))
+		builder_join(&text, " ", text_format("In all, %s.", elapsed_text(result)));
+	if (json_flag(json_get(verdict, "elapsed"), "unsampled"))
+		builder_join(&text, " ",
+			     "Computing grew more than its samples did: fewer threads share the "
+			     "work, or the kernel does it and was not sampled.");
 	if (sides > 2)
 		builder_join(&text, " ",
 			     text_format("This is of %s, which fares worst.",
@@ -211,6 +279,8 @@ static void print_tripping(const struct view *view, const cJSON *result, const c
 		say_of_gate(view, STYLE_PLAIN,
 			    text_format("  the total: %s",
 					growth_of_total(result, json_number(gate, "change"))));
+	if (json_flag(gate, "elapsed"))
+		say_of_gate(view, STYLE_PLAIN, text_format("  %s", elapsed_text(result)));
 	for (size_t i = 0; i < LESSER(count, GATE_ROWS_NAMED); i++) {
 		const cJSON *row = json_item(gate, "rows", i);
 
@@ -228,7 +298,8 @@ static const char *blind_spot_text(const cJSON *result, const cJSON *gate)
 {
 	const char *possible = percentage(json_number(gate, "possible_growth"));
 
-	if (json_flag(json_get(result, "verdict"), "waited"))
+	if (json_flag(json_get(result, "verdict"), "waited") &&
+	    !judges_elapsed(json_get(result, "verdict")))
 		return "It cannot see the waiting that made elapsed time grow.";
 	if (json_flag(gate, "inconclusive"))
 		return text_format("It could have missed growth of up to %s.%s", possible,
@@ -246,8 +317,9 @@ int gate_finish(const struct invocation *invocation, const cJSON *result)
 	const cJSON *gate = json_get(result, "gate");
 	bool is_strict = json_flag(invocation->settings, "fail-inconclusive");
 	const char *growth =
-		text_format("growth in %s above %s%% of the old total",
+		text_format("growth in %s%s above %s%% of the old total",
 			    json_text(json_item(result, "sides", 0), "event", ""),
+			    judges_elapsed(json_get(result, "verdict")) ? " or waiting" : "",
 			    figure_bare(json_number(invocation->params, "fail_above")));
 
 	if (!json_has(gate, is_strict ? "inconclusive" : "tripped"))

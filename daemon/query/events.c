@@ -1,6 +1,7 @@
 /* Which event of each file a query is about. */
 #include "base/buffer.h"
 #include "base/job.h"
+#include "proto/protocol.h"
 #include "query/stages.h"
 #include "query/twin_events.h"
 
@@ -200,6 +201,25 @@ static struct error *no_common_event(const struct query *query, const struct run
 			 list_events(query->pool, query->runs));
 }
 
+static bool any_has_samples(const struct chooser *chooser, const struct event_choice *model)
+{
+	for (uint32_t i = 0; i < chooser->query->run_count; i++) {
+		const struct event_choice *own =
+			counterpart(chooser, &chooser->query->runs[i], model);
+
+		if (own && own->has_samples)
+			return true;
+	}
+	return false;
+}
+
+/* Of the events that come of recording waits, only `wait-time` is shown without being asked for. */
+static bool is_shown_unasked(const struct event *event)
+{
+	return event_is_derived(event) ? event->wait == WAIT_BLOCKED && event_is_listed(event)
+				       : !same_text(event->name, SWITCH_STACKS_EVENT);
+}
+
 static struct error *choose_first_common(const struct chooser *chooser,
 					 const struct event_choice **out)
 {
@@ -211,7 +231,12 @@ static struct error *choose_first_common(const struct chooser *chooser,
 	for (uint32_t side = 1; side < query->side_count; side++)
 		all_follow &= !query->sides[side].selection->event;
 	vec_each (choice, chooser->choices) {
-		if (!choice->has_samples ||
+		/* Waits that only a later side has are the ones to show. */
+		bool is_wanted = *out && event_is_derived(choice->event)
+					 ? any_has_samples(chooser, choice)
+					 : choice->has_samples;
+
+		if (!is_wanted || (*out && !is_shown_unasked(choice->event)) ||
 		    (choice->joined != NO_ID &&
 		     !run_without(chooser, &chooser->choices->items[choice->joined])))
 			continue;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/buffer.h"
-#include "query/judge/judge.h"
+#include "query/judge/elapsed.h"
 #include "query/match/match.h"
 
 /* Elapsed time must grow by this factor more than the event does, and by this many nanoseconds. */
@@ -65,12 +65,13 @@ static bool has_all_builds(const struct query *query, const struct run *run,
 
 bool conditions_same_build(const struct query *query, uint32_t side)
 {
-	return has_all_builds(query, first_run(query, 0), first_run(query, side)) &&
+	/* Waits lie in the C library, whichever program made them. */
+	return !event_is_wait(query->runs->event) &&
+	       has_all_builds(query, first_run(query, 0), first_run(query, side)) &&
 	       has_all_builds(query, first_run(query, side), first_run(query, 0));
 }
 
-/* Sides cut from one file share their clock, and a unit of work or of time leaves it out. */
-static bool lengths_compare(const struct query *query, uint32_t side)
+bool conditions_lengths_compare(const struct query *query, uint32_t side)
 {
 	return first_run(query, 0)->profile != first_run(query, side)->profile &&
 	       !query->request->per_second && !query->sides[0].selection->work &&
@@ -82,7 +83,7 @@ bool conditions_waited(const struct query *query, uint32_t side)
 	const struct trial *trial = &judge_noise(query, side)->trial;
 	double *waiting[2], old = query_elapsed(query, 0), new = query_elapsed(query, side);
 
-	if (!lengths_compare(query, side) || !trial->follows_speed ||
+	if (!conditions_lengths_compare(query, side) || !trial->follows_speed ||
 	    event_is_wait(query->runs->event) || new < old * NOTABLE_WAITING ||
 	    new < old + LEAST_WAITING || old <= 0)
 		return false;
@@ -108,7 +109,7 @@ static bool are_equally_long(const struct query *query, uint32_t side)
 		if ((run->side == 0 || run->side == side) &&
 		    fabs(run_elapsed(run) - length) > EQUAL_LENGTH * length)
 			return false;
-	return length >= SHORTEST_FIXED_LENGTH && lengths_compare(query, side);
+	return length >= SHORTEST_FIXED_LENGTH && conditions_lengths_compare(query, side);
 }
 
 static double kernel_share(const struct query *query, const struct run *run)
@@ -214,7 +215,7 @@ void conditions_warn(const struct query *query, uint32_t side)
 {
 	double old = query_elapsed(query, 0) / 1e9, new = query_elapsed(query, side) / 1e9;
 
-	if (conditions_waited(query, side))
+	if (conditions_waited(query, side) && !elapsed_judge(query, side).is_known)
 		warnings_add(
 			query->warnings, "elapsed-grew",
 			"elapsed time grew from %.2f s to %.2f s, and %s does not account for it: "

@@ -5,6 +5,8 @@
 
 /* Whether each binary that has a notable share is one and the same build on both sides. */
 bool conditions_same_build(const struct query *query, uint32_t side);
+/* Sides cut from one file share their clock, and a unit of work or of time leaves it out. */
+bool conditions_lengths_compare(const struct query *query, uint32_t side);
 /* Whether elapsed time grew by more than the event, which does not see waiting, accounts for. */
 bool conditions_waited(const struct query *query, uint32_t side);
 /* Adds `elapsed-grew`, `equal-length` and `environment-differs`. */

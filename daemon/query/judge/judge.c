@@ -63,6 +63,16 @@ static struct trial trial_of(const struct query *query, uint32_t side)
 	return trial;
 }
 
+double judge_base(const struct query *query)
+{
+	double total = query_mean_period(query, 0, query_total(query, 0));
+	const struct side *old = query->sides;
+
+	return event_is_wait(query->runs->event)
+		       ? fmax(total, query_elapsed(query, 0) * old->run_count / old->work)
+		       : total;
+}
+
 void stage_fit_noise(struct query *query)
 {
 	if (query->side_count < 2)
@@ -71,8 +81,12 @@ void stage_fit_noise(struct query *query)
 	const struct weight *functions = query_function_weights(scratch, query);
 
 	for (uint32_t side = 1; side < query->side_count; side++) {
-		struct noise noise = noise_fit(query->pool, trial_of(query, side), functions,
-					       query->pairs.functions.count, query->run_count);
+		struct trial trial = trial_of(query, side);
+		struct noise noise =
+			event_is_wait(query->runs->event)
+				? noise_of_measurements(query->pool, trial, judge_base(query))
+				: noise_fit(query->pool, trial, functions,
+					    query->pairs.functions.count, query->run_count);
 
 		query->sides[side].noise = pool_copy(query->pool, &noise, sizeof(noise));
 	}
@@ -89,9 +103,13 @@ struct family family_of(const struct query *query, const struct weight *rows, si
 	if (query->side_count < 2)
 		return family;
 	for (size_t row = 0; row < count; row++, rows += query->run_count) {
-		comparisons += noise_can_tell(rows, query->run_count);
+		uint64_t before = samples;
+
 		for (uint32_t run = 0; run < query->run_count; run++)
 			samples += rows[run].samples;
+		comparisons += event_is_wait(query->runs->event)
+				       ? samples > before
+				       : noise_can_tell(rows, query->run_count);
 	}
 	comparisons = GREATER(comparisons, 1) * (query->side_count - 1);
 	for (uint32_t side = 1; side < query->side_count; side++)

@@ -32,6 +32,9 @@ struct interval {
 struct interval judge_interval(const struct family *family, uint32_t side,
 			       const struct weight *weights, struct estimate estimate);
 
+/* What growth is a percentage of: the old total. Waits may have been none, so elapsed time then. */
+double judge_base(const struct query *query);
+
 /* Whether every comparison rests on the spread between runs. */
 bool judge_has_runs(const struct query *query);
 

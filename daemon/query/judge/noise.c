@@ -45,8 +45,10 @@ uint32_t noise_degrees(const struct noise *noise)
  */
 static double critical_value(struct row_set *set, double samples)
 {
-	double part = PART_BY_SIZE * samples / fmax(set->samples, 1) +
-		      (1 - PART_BY_SIZE) / (double)GREATER(set->comparisons, 1);
+	/* The number of waits says nothing of their size. */
+	double by_size = noise_is_of_measurements(set->noise) ? 0 : PART_BY_SIZE;
+	double part = by_size * samples / fmax(set->samples, 1) +
+		      (1 - by_size) / (double)GREATER(set->comparisons, 1);
 	size_t step = (size_t)fmin(fmax(ceil(-2 * log2(part)), 0), THRESHOLD_STEPS - 1);
 
 	if (set->critical[step] > 0)
@@ -103,7 +105,8 @@ struct estimate noise_test_row(struct row_set *set, const struct weight *weights
 		test_row(&row, critical_value(set, (double)(row.samples[OLD] + row.samples[NEW])));
 
 	estimate.ceiling = estimate.change + noise->ceiling_errors * estimate.error;
-	estimate.significant &= row.samples[OLD] + row.samples[NEW] >= FEWEST_TELLING_SAMPLES;
+	estimate.significant &= noise_is_of_measurements(noise) ||
+				row.samples[OLD] + row.samples[NEW] >= FEWEST_TELLING_SAMPLES;
 	return estimate;
 }
 
@@ -138,6 +141,9 @@ static double critical_value_of_total(const struct noise *noise, struct log_rati
 
 struct estimate noise_test_measured(const struct noise *noise, const struct weight *weights)
 {
+	/* Waits can come from nothing, so they have no ratio to test. */
+	if (noise_is_of_measurements(noise))
+		return noise_test_row(&(struct row_set){noise, .comparisons = 1}, weights);
 	struct row_costs row = row_costs_of(noise, weights);
 	double old = row.means[OLD], new = row.means[NEW] * noise->scale;
 
@@ -155,6 +161,8 @@ struct estimate noise_test_measured(const struct noise *noise, const struct weig
 
 double noise_detectable_in_total(const struct noise *noise, const struct weight *weights)
 {
+	if (noise_is_of_measurements(noise))
+		return noise_detectable(&(struct row_set){noise, .comparisons = 1}, weights);
 	struct row_costs row = row_costs_of(noise, weights);
 
 	if (row.means[OLD] <= 0 || row.means[NEW] <= 0)

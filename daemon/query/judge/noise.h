@@ -31,12 +31,26 @@ struct noise {
 	double spread;		/* of a row beyond sampling, as a fraction of its cost */
 	double residual_factor; /* a run's speed absorbs part of each row's noise */
 	double ceiling_errors;	/* how many standard errors above a row's change its ceiling is */
+	/* Above 0 if costs were measured, not sampled: a standard error that no change gets below.
+	 */
+	double least_error;
 	uint32_t model_degrees; /* how many runs the model of a row's variance is worth */
 };
 
 /* `rows` has `stride` weights for each of the `count` functions. */
 struct noise noise_fit(struct pool *pool, struct trial trial, const struct weight *rows,
 		       size_t count, size_t stride);
+
+/*
+ * For waits, which have no sampling error and do not follow the machine's speed. `elapsed` is the
+ * length of an old run, in the unit of the costs.
+ */
+struct noise noise_of_measurements(struct pool *pool, struct trial trial, double elapsed);
+
+static inline bool noise_is_of_measurements(const struct noise *noise)
+{
+	return noise->least_error > 0;
+}
 
 struct estimate {
 	double change;	/* of the mean cost of a run, less what the machine's speed accounts for */

@@ -17,6 +17,14 @@
  */
 #define BURST_SHARE 0.006
 #define BURST_PERIOD 1e7
+/* Runs show how much a wait varies. Before them, it is taken to vary by this fraction of itself. */
+#define SPREAD_OF_WAIT 0.1
+#define SPREAD_OF_LONE_WAIT 0.2
+/* Any run may meet a stray wait, of this fraction of its length and at least this many nanoseconds.
+ */
+#define STRAY_WAIT 0.003
+#define STRAY_WAIT_OF_LONE_RUN 0.02
+#define LEAST_STRAY_WAIT 5e5
 /* The median of the square of a standard normal value. */
 #define MEDIAN_SQUARE 0.455
 /* A row whose variance is this many times the model's says no more about the other rows. */
@@ -216,11 +224,37 @@ static void find_cause_of_scale(struct fit *fit)
 		noise->machine_log_scale = ratio.value;
 }
 
+static struct noise even_noise(struct pool *pool, struct trial trial)
+{
+	struct noise noise = {pool, trial, .scale = 1, .residual_factor = 1};
+
+	for (int side = OLD; side <= NEW; side++) {
+		noise.speeds[side] = pool_new_array(pool, double, trial.sides[side].count);
+		noise.log_speeds[side] = pool_new_array(pool, double, trial.sides[side].count);
+		for (uint32_t run = 0; run < trial.sides[side].count; run++)
+			noise.speeds[side][run] = 1;
+	}
+	return noise;
+}
+
+struct noise noise_of_measurements(struct pool *pool, struct trial trial, double elapsed)
+{
+	struct noise noise = even_noise(pool, trial);
+	bool has_runs = trial_degrees(&trial) > 0;
+
+	noise.spread = has_runs ? SPREAD_OF_WAIT : SPREAD_OF_LONE_WAIT;
+	noise.least_error = fmax(elapsed * (has_runs ? STRAY_WAIT : STRAY_WAIT_OF_LONE_RUN),
+				 LEAST_STRAY_WAIT / trial.sides[OLD].runs->work);
+	noise.model_degrees = 1;
+	noise.ceiling_errors = student_critical_value(CEILING_CHANCE, noise_degrees(&noise));
+	return noise;
+}
+
 struct noise noise_fit(struct pool *pool, struct trial trial, const struct weight *rows,
 		       size_t count, size_t stride)
 {
 	SCRATCH_POOL(scratch, pool);
-	struct noise noise = {pool, trial, .scale = 1, .residual_factor = 1};
+	struct noise noise = even_noise(pool, trial);
 	struct fit fit = {.noise = &noise, .scratch = scratch};
 	double total = 0;
 
@@ -237,14 +271,9 @@ struct noise noise_fit(struct pool *pool, struct trial trial, const struct weigh
 	/* A lone row cannot be told from the machine, whose noise then stays in it. */
 	bool can_cancel = fit.voters >= 1.5;
 
-	for (int side = OLD; side <= NEW; side++) {
-		noise.speeds[side] = pool_new_array(pool, double, trial.sides[side].count);
-		noise.log_speeds[side] = pool_new_array(pool, double, trial.sides[side].count);
-		for (uint32_t run = 0; run < trial.sides[side].count; run++)
-			noise.speeds[side][run] = 1;
+	for (int side = OLD; side <= NEW; side++)
 		if (can_cancel && trial.sides[side].count > 1)
 			fit_speeds(&fit, side);
-	}
 	if (can_cancel) {
 		vote_on_scale(&fit);
 		noise.scale = elect_scale(&fit);

@@ -36,6 +36,8 @@ struct row_costs row_costs_of(const struct noise *noise, const struct weight *we
  */
 double row_sampling_variance(const struct row_costs *row)
 {
+	if (noise_is_of_measurements(row->noise))
+		return pow(row->noise->least_error, 2);
 	return row->means[OLD] * row->steps[NEW] + row->means[NEW] * row->steps[OLD];
 }
 

@@ -37,7 +37,11 @@ struct judged_table judge_table(const struct table *table)
 
 struct error *judge_moves(struct judged_table *judged, bool needs_callers)
 {
-	return moved_find(judged->table, &judged->family, needs_callers, &judged->moved);
+	const bool *moved;
+
+	TRY(moved_find(judged->table, &judged->family, needs_callers, &moved));
+	judged->moved = moved;
+	return NULL;
 }
 
 const char *outcome_name(enum outcome outcome)
@@ -45,11 +49,6 @@ const char *outcome_name(enum outcome outcome)
 	static const char *const names[] = {"faster", "same", "inconclusive", "slower"};
 
 	return names[outcome];
-}
-
-static double old_total(const struct query *query)
-{
-	return query_mean_period(query, 0, query_total(query, 0));
 }
 
 /* Errors shrink with the root of the number of runs. This is the factor that they must shrink by.
@@ -86,7 +85,7 @@ struct row_summary {
 static struct row_summary sum_up_rows(const struct judged_table *judged, struct verdict *verdict)
 {
 	const struct table *table = judged->table;
-	double total = old_total(table->query);
+	double total = judge_base(table->query);
 	struct row_summary summary = {0};
 
 	for (size_t row = 0; row < table->rows.count; row++) {
@@ -134,17 +133,42 @@ static enum outcome outcome_of(const struct verdict *verdict, struct row_summary
 	return OUTCOME_SAME;
 }
 
+/* Adds what the samples cannot show. */
+static void weigh_elapsed(const struct query *query, struct verdict *verdict)
+{
+	const struct elapsed_verdict *elapsed = &verdict->elapsed;
+	double unsettled = shortfall(elapsed->waiting, RESOLUTION * query_elapsed(query, 0));
+
+	verdict->waited = is_growth(elapsed->waiting) || is_growth(elapsed->unsampled);
+	if (verdict->outcome == OUTCOME_SLOWER) {
+		verdict->by_elapsed = verdict->waited && elapsed->blocked > elapsed->computing;
+		return;
+	}
+	if (verdict->waited || elapsed->waiting.significant || elapsed->unsampled.significant) {
+		verdict->by_elapsed = verdict->waited || verdict->outcome != OUTCOME_FASTER;
+		verdict->outcome = verdict->waited ? OUTCOME_SLOWER : OUTCOME_FASTER;
+		verdict->runs_needed = 0;
+	} else if (unsettled > 0 && (verdict->outcome != OUTCOME_FASTER || elapsed->change > 0)) {
+		verdict->by_elapsed = verdict->outcome != OUTCOME_INCONCLUSIVE;
+		verdict->outcome = OUTCOME_INCONCLUSIVE;
+		verdict->runs_needed =
+			GREATER(verdict->runs_needed, runs_for(query, verdict->side, unsettled));
+	}
+}
+
 static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
 {
 	const struct query *query = judged->table->query;
 	const struct noise *noise = judge_noise(query, side);
-	double total = old_total(query);
+	double total = judge_base(query);
 	struct verdict verdict = {OUTCOME_INCONCLUSIVE,
 				  side,
 				  NAN,
 				  NAN,
 				  NAN,
 				  NAN,
+				  .base = total,
+				  .elapsed = elapsed_judge(query, side),
 				  .same_build = conditions_same_build(query, side),
 				  .in_turn = noise->trial.order == ORDER_IN_TURN};
 
@@ -169,6 +193,10 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 			     fabs(measured.change) > RESOLUTION * total
 				     ? measured.margin / fabs(measured.change)
 				     : 0));
+	if (verdict.elapsed.is_judged) {
+		weigh_elapsed(query, &verdict);
+		return verdict;
+	}
 	verdict.waited = conditions_waited(query, side);
 	if (verdict.waited && verdict.outcome != OUTCOME_SLOWER) {
 		verdict.outcome = OUTCOME_INCONCLUSIVE;
@@ -213,6 +241,17 @@ static bool trips(struct gate_check *check, uint32_t side, struct estimate estim
 	return estimate.significant && estimate.change > check->allowed;
 }
 
+/* The limit is then a percentage of elapsed time, so the estimate is scaled to the gate's base. */
+static bool trips_in_elapsed(struct gate_check *check, uint32_t side, struct estimate estimate)
+{
+	double factor = judge_base(check->query) / query_elapsed(check->query, 0);
+
+	estimate.change *= factor;
+	estimate.margin *= factor;
+	estimate.ceiling *= factor;
+	return trips(check, side, estimate);
+}
+
 static double largest_change(const struct query *query, const struct weight *weights)
 {
 	double largest = -INFINITY;
@@ -238,13 +277,21 @@ struct gate gate_of(const struct judged_table *judged, double limit)
 	const struct query *query = table->query;
 	struct gate_check check = {query,
 				   {.change = largest_change(query, judged->sum)},
-				   .allowed = limit / 100 * old_total(query)};
+				   .allowed = limit / 100 * judge_base(query)};
 	bool waited = false;
 
 	for (uint32_t side = 1; side < query->side_count; side++) {
+		struct elapsed_verdict elapsed = elapsed_judge(query, side);
+
 		check.gate.total |=
 			trips(&check, side, judge_total(&judged->family, side, judged->sum));
-		waited |= conditions_waited(query, side);
+		if (!elapsed.is_judged) {
+			waited |= conditions_waited(query, side);
+			continue;
+		}
+		check.gate.elapsed |= trips_in_elapsed(&check, side, elapsed.waiting);
+		if (elapsed.unsampled.significant)
+			check.gate.elapsed |= trips_in_elapsed(&check, side, elapsed.unsampled);
 	}
 	for (uint32_t row = 0; row < table->rows.count; row++) {
 		bool tripping = false;
@@ -258,7 +305,7 @@ struct gate gate_of(const struct judged_table *judged, double limit)
 			vec_push(query->pool, &check.gate.rows, row);
 	}
 	vec_sort_with(&check.gate.rows, compare_growth, (void *)table);
-	check.gate.possible_growth = 100 * check.ceiling / old_total(query);
+	check.gate.possible_growth = 100 * check.ceiling / judge_base(query);
 	check.gate.is_inconclusive =
 		!gate_is_tripped(&check.gate) && (check.ceiling > check.allowed || waited);
 	return check.gate;

@@ -1,7 +1,7 @@
 /* The answer to "is it slower?", and the gate that a CI job asks it through. */
 #pragma once
 
-#include "query/judge/judge.h"
+#include "query/judge/elapsed.h"
 #include "query/table.h"
 
 /* A table whose rows are judged as one family. */
@@ -40,7 +40,10 @@ struct verdict {
 	size_t grew, shrank, moved; /* functions, significantly; those that moved did not grow */
 	double growth;		    /* of those that grew */
 	bool scaled_together, same_build, in_turn;
-	bool waited; /* elapsed time grew, and CPU time did not */
+	double base; /* see judge_base() */
+	struct elapsed_verdict elapsed;
+	bool by_elapsed; /* the outcome rests on `elapsed` more than on the samples */
+	bool waited;	 /* elapsed time grew, and CPU time did not */
 };
 
 /*
@@ -53,6 +56,7 @@ const char *outcome_name(enum outcome outcome);
 struct gate {
 	id_vec rows;   /* those that trip it, the greatest growth first */
 	bool total;    /* whether the total trips it */
+	bool elapsed;  /* whether time that the samples cannot show trips it */
 	double change; /* of the total, as measured, on the side where it grew most */
 	/* The greatest growth that is not ruled out, as a percentage of the old total. */
 	double possible_growth;
@@ -65,5 +69,5 @@ struct gate gate_of(const struct judged_table *judged, double limit);
 
 static inline bool gate_is_tripped(const struct gate *gate)
 {
-	return gate->total || gate->rows.count;
+	return gate->total || gate->elapsed || gate->rows.count;
 }

@@ -10,6 +10,23 @@ static void reply_runs_needed(struct json_writer *json, uint32_t runs)
 		json_null(json, "runs_needed");
 }
 
+static void reply_elapsed(struct json_writer *json, const struct verdict *verdict)
+{
+	if (!verdict->elapsed.is_known) {
+		json_null(json, "elapsed");
+		return;
+	}
+	json_object(json, "elapsed");
+	json_real(json, "change", verdict->elapsed.change);
+	json_real(json, "computing", verdict->elapsed.computing);
+	json_real(json, "blocked", verdict->elapsed.blocked);
+	json_real(json, "preempted", verdict->elapsed.preempted);
+	json_bool(json, "judged", verdict->elapsed.is_judged);
+	json_bool(json, "decides", verdict->by_elapsed);
+	json_bool(json, "unsampled", is_growth(verdict->elapsed.unsampled));
+	json_end_object(json);
+}
+
 void reply_verdict(struct json_writer *json, const struct verdict *verdict)
 {
 	json_object(json, "verdict");
@@ -28,6 +45,8 @@ void reply_verdict(struct json_writer *json, const struct verdict *verdict)
 	json_bool(json, "same_build", verdict->same_build);
 	json_bool(json, "in_turn", verdict->in_turn);
 	json_bool(json, "waited", verdict->waited);
+	json_real(json, "base", verdict->base);
+	reply_elapsed(json, verdict);
 	json_end_object(json);
 }
 
@@ -43,6 +62,7 @@ void reply_gate(const struct call *call, const struct table_style *style)
 	json_object(json, "gate");
 	json_bool(json, "tripped", gate_is_tripped(&gate));
 	json_bool(json, "total", gate.total);
+	json_bool(json, "elapsed", gate.elapsed);
 	json_real(json, "change", gate.change);
 	json_array(json, "rows");
 	vec_each (row, &gate.rows)

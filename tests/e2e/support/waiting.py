@@ -5,7 +5,7 @@
     run.wait(run.main, 100, 150, "light")
     path = run.write(tmp_path / "perf.data", end=200)
 """
-from .writer import KERNEL_CONTEXT, USER_CONTEXT, Event, Recording
+from .writer import KERNEL_CONTEXT, USER_CONTEXT, Event, Field, Recording
 
 MS = 10**6
 SCHEDULER = 0xffff_ffff_8100_0000
@@ -14,8 +14,8 @@ SCHEDULER = 0xffff_ffff_8100_0000
 class Run:
     def __init__(self, binary, start=1000, stacks=True, cpu_wide=False):
         self.start, self.stacks, self.cpu_wide = start, stacks, cpu_wide
-        self.recording = Recording(Event("cpu-clock", period=MS),
-                                   *([Event("context-switches", period=1)] if stacks else []))
+        switches = Event("context-switches", Event.fields | Field.CALLCHAIN, period=1)
+        self.recording = Recording(Event("cpu-clock", period=MS), *[switches] * stacks)
         self.main = self.recording.process(100, "app", time=self.at(0))
         self.code = self.main.map(binary, time=self.at(0))
         self.main.switch(time=self.at(0), cpu_wide=cpu_wide)
