@@ -12,6 +12,7 @@ from functools import partial
 import browse_rows
 import cold_rows
 import editor_rows
+import compare_rows
 import matching_rows
 import peers
 import recordings
@@ -52,6 +53,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "moved-share": matching_rows.moved_share,
     **{f"verdict-{name.lower()}": partial(verdict_rows.verdict, name)
        for name in verdict_runs.PROGRAMS},
+    "compare-unchanged": compare_rows.unchanged,
+    "compare-slowed": compare_rows.slowed,
 }
 
 
