@@ -75,7 +75,7 @@ static void print_other_events(const struct answer *answer, const struct query *
 			print_other_event(*answer, query, event->valuestring);
 }
 
-const cJSON *query_run(struct invocation *invocation, const struct query *query)
+const cJSON *query_run_once(struct invocation *invocation, const struct query *query)
 {
 	struct view view = view_of(invocation);
 	cJSON *params = invocation->params;
@@ -85,14 +85,21 @@ const cJSON *query_run(struct invocation *invocation, const struct query *query)
 		json_set_number(params, "limit", query->readable);
 	const cJSON *result =
 		result_to_show(rpc_exchange_pages(query->method, params, query->list), &view);
-	struct answer answer = {invocation, &view, params, result};
 
-	if (view.format == FORMAT_JSON) {
+	if (view.format == FORMAT_JSON)
 		json_print(result);
-		return result;
-	}
-	query->print(&answer);
-	if (!has_chosen_event(invocation))
-		print_other_events(&answer, query);
+	else
+		query->print(&(struct answer){invocation, &view, params, result});
+	return result;
+}
+
+const cJSON *query_run(struct invocation *invocation, const struct query *query)
+{
+	struct view view = view_of(invocation);
+	const cJSON *result = query_run_once(invocation, query);
+
+	if (view.format != FORMAT_JSON && !has_chosen_event(invocation))
+		print_other_events(&(struct answer){invocation, &view, invocation->params, result},
+				   query);
 	return result;
 }

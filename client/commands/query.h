@@ -28,5 +28,7 @@ struct query {
  * chose one; the other formats show the first. Returns the result for the first.
  */
 const cJSON *query_run(struct invocation *invocation, const struct query *query);
+/* Likewise, for the first event alone. */
+const cJSON *query_run_once(struct invocation *invocation, const struct query *query);
 /* For output that holds one event: says which, if the user left the choice to us. */
 void query_name_other_events(const struct invocation *invocation, const cJSON *result);

@@ -1,29 +1,7 @@
 /* Functions whose change the source does not show: those named, and those whose code differs. */
 #include "base/job.h"
+#include "query/explain/code_change.h"
 #include "query/streams/flow.h"
-#include "symbols/code/fingerprint.h"
-#include "symbols/namesakes.h"
-
-/* Of all its parts and clones, whichever were sampled. */
-static struct fingerprint fingerprint_function(const struct function_member *member)
-{
-	const struct namesakes *namesakes = namesakes_by_stem(member->binary);
-	const struct name_entry *entry = member->entry;
-	const char *name = binary_symbol(member->binary, entry->symbol)->linkage_name;
-	struct fingerprint sum = {0};
-
-	for (uint32_t symbol = namesakes_first(namesakes, name); symbol != NO_ID;
-	     symbol = namesakes->next[symbol]) {
-		if (entry->function ? functions_of_symbol(member->binary, symbol) != entry->function
-				    : symbol != entry->symbol)
-			continue;
-		struct fingerprint part = fingerprint_symbol(member->binary, symbol);
-
-		sum.hash += part.hash;
-		sum.instructions += part.instructions;
-	}
-	return sum;
-}
 
 static void warn_of_missing_code(const struct query *query, const struct function_member *member)
 {
@@ -33,26 +11,13 @@ static void warn_of_missing_code(const struct query *query, const struct functio
 		     member->dso);
 }
 
-/* A function that only one side ran, or that a side inlined, has no two bodies to compare. */
-static bool code_differs(const struct query *query, const struct function_pair *pair)
+static bool code_differs(const struct query *query, uint32_t function)
 {
-	struct fingerprint prints[FLOW_SIDES];
+	enum machine_code code = machine_code_compare(query, 1, function);
 
-	if (!pair->sides[0].entry || !pair->sides[1].entry)
-		return false;
-	for (uint32_t side = 0; side < FLOW_SIDES; side++) {
-		const struct function_member *member = &pair->sides[side];
-
-		if (member->binary && member->entry->symbol == NO_ID)
-			return false;
-		prints[side] =
-			member->binary ? fingerprint_function(member) : (struct fingerprint){0};
-		if (!prints[side].instructions) {
-			warn_of_missing_code(query, member);
-			return false;
-		}
-	}
-	return prints[0].hash != prints[1].hash;
+	if (code == MACHINE_CODE_MISSING)
+		warn_of_missing_code(query, pairs_last_function(query, function));
+	return code == MACHINE_CODE_DIFFERS;
 }
 
 static void detect(struct flow *flow)
@@ -64,7 +29,7 @@ static void detect(struct flow *flow)
 
 		job_poll();
 		if (!flow->function_changes[id] && flow->builds_differ[pair->binary] &&
-		    code_differs(query, pair))
+		    code_differs(query, (uint32_t)id))
 			flow->function_changes[id] = FUNCTION_DETECTED;
 	}
 }

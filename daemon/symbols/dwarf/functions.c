@@ -281,6 +281,21 @@ const struct source_file *const *functions_source_files(struct pool *pool, struc
 	return files;
 }
 
+struct unit_facts functions_unit_at(struct binary *binary, uint64_t address)
+{
+	struct functions *functions = functions_of(binary);
+	struct unit_facts facts = {0};
+
+	lock_and_open(functions);
+
+	struct unit *unit = units_at(functions->units, address);
+
+	if (unit)
+		facts = (struct unit_facts){unit->name, die_text(&unit->content, DW_AT_producer)};
+	guard_unlock(&functions->lock);
+	return facts;
+}
+
 bool functions_have_lines(struct binary *binary)
 {
 	return binary_has_elf(binary, ELF_ROLE_DEBUG);

@@ -63,5 +63,14 @@ const char *functions_missing_file(struct binary *binary, const uint64_t *addres
 /* Every file that the debug information names, sampled or not. The array is `pool`'s. */
 const struct source_file *const *functions_source_files(struct pool *pool, struct binary *binary,
 							size_t *count);
+
+/* Either can be NULL. */
+struct unit_facts {
+	const char *name;
+	const char *producer; /* the compiler, and with gcc its flags */
+};
+
+/* Of the compilation unit that has code at the address. */
+struct unit_facts functions_unit_at(struct binary *binary, uint64_t address);
 /* Whether the binary has debug information at all. Reads nothing. */
 bool functions_have_lines(struct binary *binary);

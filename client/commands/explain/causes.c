@@ -1,0 +1,247 @@
+/* The causes of a change, as text, Markdown and quickfix. */
+#include "client/base/memory.h"
+#include "client/cli/files.h"
+#include "client/commands/explain/explain.h"
+#include "client/render/names.h"
+#include "client/render/rows.h"
+#include "client/render/text.h"
+
+enum {
+	INDENT = 3,
+	SHORT_HASH = 7,
+	MOST_ALSO = 3,
+};
+
+static const char *lines_text(const cJSON *place)
+{
+	const char *file = keys_place(place);
+
+	return file && json_number(place, "end_line") > json_number(place, "line")
+		       ? text_format("%s-%.0f", file, json_number(place, "end_line"))
+		       : file;
+}
+
+const char *cause_place_text(const cJSON *cause)
+{
+	const char *kind = json_text(cause, "kind", "edit"), *lines = lines_text(cause);
+	const char *symbol = json_text(cause, "symbol", NULL);
+
+	if (same_text(kind, "binary"))
+		return text_format("another build of %s", json_text(cause, "dso", "a binary"));
+	if (same_text(kind, "build"))
+		return text_format("the build of %s",
+				   json_has(cause, "file")
+					   ? path_shown(json_text(cause, "file", ""))
+					   : json_text(cause, "dso", "a binary"));
+	return symbol ? text_format(same_text(kind, "edit") ? "%s in %s"
+							    : "%s, the definition of %s",
+				    lines, symbol)
+		      : lines;
+}
+
+const char *cause_commit_text(const cJSON *cause)
+{
+	return json_has(cause, "commit")
+		       ? text_format("%s%.*s \"%s\"", json_flag(cause, "undone") ? "lacks " : "",
+				     SHORT_HASH, json_text(cause, "commit", ""),
+				     json_text(cause, "subject", ""))
+		       : NULL;
+}
+
+static const char *victims_text(const cJSON *result, const cJSON *victims)
+{
+	struct builder list = {0};
+	const cJSON *victim;
+
+	cJSON_ArrayForEach (victim, victims)
+		builder_join(&list, victim->next ? ", " : " and ",
+			     text_format("%s (%s)",
+					 json_has(victim, "symbol")
+						 ? keys_function(victim)
+						 : json_text(victim, "dso", "unknown code"),
+					 verdict_amount(result, json_number(victim, "change"))));
+	return list.length ? builder_text(&list) : NULL;
+}
+
+const char *cause_landing_text(const cJSON *result, const cJSON *cause)
+{
+	const char *victims = victims_text(result, json_get(cause, "landed"));
+
+	return victims ? text_format("It lands in %s.", victims) : NULL;
+}
+
+static const char *also_text(const cJSON *cause)
+{
+	size_t count = json_count(cause, "also");
+	struct builder list = {0};
+
+	for (size_t i = 0; i < LESSER(count, MOST_ALSO); i++)
+		builder_join(&list, ", ", lines_text(json_item(cause, "also", i)));
+	if (count > MOST_ALSO)
+		builder_put(&list, text_format(" and %zu more", count - MOST_ALSO));
+	return count ? text_format("It also goes through the %s at %s.",
+				   count > 1 ? "edits" : "edit", builder_text(&list))
+		     : NULL;
+}
+
+static const char *readable(const struct view *view, const char *text)
+{
+	return view_folds_names(view) ? name_fold(text) : text;
+}
+
+static const char *story_of(const struct answer *answer, const cJSON *cause)
+{
+	const char *parts[] = {json_text(cause, "evidence", ""),
+			       cause_landing_text(answer->result, cause), also_text(cause)};
+	struct builder story = {0};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (parts[i])
+			builder_join(&story, " ", parts[i]);
+	return readable(answer->view, builder_text(&story));
+}
+
+static const char *amount_of(const cJSON *result, const cJSON *cause)
+{
+	return text_format("%s%s", verdict_amount(result, json_number(cause, "change")),
+			   json_flag(cause, "significant") ? "" : " (within noise)");
+}
+
+static size_t common_indentation(const cJSON *cause)
+{
+	size_t least = SIZE_MAX;
+
+	for (size_t side = 0; side < 2; side++) {
+		const cJSON *lines = json_get(cause, side ? "added" : "removed"), *line;
+
+		cJSON_ArrayForEach (line, lines)
+			if (cJSON_IsString(line))
+				least = LESSER(least,
+					       strspn(text_expand_tabs(line->valuestring), " "));
+	}
+	return least;
+}
+
+/* In Markdown the indentation and the sign keep a line from closing the fence. */
+static void print_excerpts(const struct view *view, const cJSON *cause)
+{
+	size_t margin = common_indentation(cause),
+	       indent = view->format == FORMAT_TEXT ? INDENT + 2 : INDENT;
+
+	if (margin == SIZE_MAX)
+		return;
+	if (view->format == FORMAT_MARKDOWN)
+		output_raw("\n   ```diff\n");
+	for (size_t side = 0; side < 2; side++) {
+		const cJSON *lines = json_get(cause, side ? "added" : "removed"), *line;
+
+		cJSON_ArrayForEach (line, lines) {
+			const char *text = text_safe(
+				text_expand_tabs(cJSON_IsString(line) ? line->valuestring : ""));
+			const char *shown = text_format("%c %s", side ? '+' : '-',
+							text + LESSER(margin, strlen(text)));
+
+			output_spaces(indent);
+			output_line(side ? STYLE_PLAIN : STYLE_DIM, "%s",
+				    view->format == FORMAT_TEXT
+					    ? text_cut_end(shown,
+							   GREATER(view_width(view), 2 * indent) -
+								   indent)
+					    : shown);
+		}
+	}
+	if (view->format == FORMAT_MARKDOWN)
+		output_raw("   ```\n\n");
+}
+
+static void print_as_text(const struct answer *answer, const cJSON *cause, size_t number)
+{
+	const char *commit = cause_commit_text(cause), *amount = amount_of(answer->result, cause);
+	const char *label = text_format("%zu. ", number);
+
+	output_raw(label);
+	output_text(change_style(cause) | STYLE_BOLD, amount);
+	output_raw("  ");
+	output_line(STYLE_BOLD, "%s", readable(answer->view, cause_place_text(cause)));
+	if (commit) {
+		output_spaces(INDENT);
+		output_paragraph(STYLE_ACCENT, commit, INDENT, output_width());
+	}
+	print_excerpts(answer->view, cause);
+	output_spaces(INDENT);
+	output_paragraph(STYLE_PLAIN, story_of(answer, cause), INDENT, output_width());
+	output_raw("\n");
+}
+
+static void print_as_markdown(const struct answer *answer, const cJSON *cause, size_t number)
+{
+	const char *commit = cause_commit_text(cause);
+
+	output_line(STYLE_PLAIN, "%zu. **%s** %s%s%s  ", number,
+		    text_markdown(amount_of(answer->result, cause)),
+		    text_markdown(readable(answer->view, cause_place_text(cause))),
+		    commit ? ", " : "", commit ? text_markdown(commit) : "");
+	print_excerpts(answer->view, cause);
+	output_line(STYLE_PLAIN, "   %s", text_markdown(story_of(answer, cause)));
+	output_raw("\n");
+}
+
+static void add_quickfix_row(struct table *table, const cJSON *cause, const void *context)
+{
+	const struct answer *answer = context;
+	const char *commit = cause_commit_text(cause);
+
+	table_row(table, STYLE_PLAIN);
+	table_text(table, COLUMN("", NULL, 0),
+		   text_format("%s: %s%s%s", amount_of(answer->result, cause),
+			       story_of(answer, cause), commit ? " Commit: " : "",
+			       commit ? commit : ""));
+	table_locate(table, json_text(cause, "file", NULL), json_number(cause, "line"));
+}
+
+static void print_rest(const struct answer *answer)
+{
+	const cJSON *result = answer->result, *remarks = json_get(result, "remarks"), *remark;
+	const char *victims = victims_text(result, json_get(result, "unexplained_landed"));
+	double quiet = json_number(result, "quiet_edits");
+	bool has_causes = json_number(result, "count") > 0;
+	struct builder rest = {0};
+
+	if (has_causes || json_flag(result, "unexplained_significant"))
+		builder_put(&rest,
+			    text_format("Not explained: %s%s%s.",
+					verdict_amount(result, json_number(result, "unexplained")),
+					victims ? ", with "
+					: json_flag(result, "unexplained_significant")
+						? ""
+						: ", within noise",
+					victims ? victims : ""));
+	if (quiet > 0)
+		builder_join(&rest, " ",
+			     text_format("%s made no difference that could be seen.",
+					 figure_plural(quiet, has_causes ? "other edit" : "edit")));
+	if (rest.length)
+		view_note(answer->view, STYLE_PLAIN, "%s",
+			  readable(answer->view, builder_text(&rest)));
+	cJSON_ArrayForEach (remark, remarks)
+		if (cJSON_IsString(remark))
+			view_note(answer->view, STYLE_PLAIN, "%s",
+				  readable(answer->view, remark->valuestring));
+}
+
+void explain_print(const struct answer *answer)
+{
+	const cJSON *causes = json_get(answer->result, "causes"), *cause;
+	size_t number = 0;
+
+	if (answer->view->format == FORMAT_QUICKFIX) {
+		table_print(table_of_list(answer->view, causes, add_quickfix_row, answer));
+		return;
+	}
+	verdict_print(answer);
+	cJSON_ArrayForEach (cause, causes)
+		(answer->view->format == FORMAT_MARKDOWN ? print_as_markdown
+							 : print_as_text)(answer, cause, ++number);
+	view_note_cut(answer->view, answer->result, "causes");
+	print_rest(answer);
+}

@@ -1,0 +1,48 @@
+/* Names the edits, definitions, builds and binaries behind the change between two sides. */
+#pragma once
+
+#include "query/explain/suspects.h"
+#include "query/judge/verdict.h"
+#include "source/commit_search.h"
+
+/* A function in which part of a change was sampled. */
+struct victim {
+	uint32_t function;
+	double change;
+};
+
+typedef VEC(struct victim) victim_vec;
+
+/* Lines of the new side. `path` is NULL if it has no place, and `first` 0 if only a file. */
+struct cause_place {
+	const char *path;
+	uint32_t first, last;
+	const char *symbol; /* NULL if none */
+};
+
+struct cause {
+	enum cause_kind kind;
+	struct cause_place place;
+	const char *dso; /* of a build or a binary */
+	struct found_commit commit;
+	double change;
+	bool significant, is_weak;
+	const char *evidence;	      /* a sentence or two */
+	text_vec excerpts[2];	      /* a few of the lines that were removed, and added */
+	victim_vec victims;	      /* the greatest first */
+	struct cause_place via;	      /* the user's line through which most of the change goes */
+	VEC(struct cause_place) also; /* other edits on the same stacks */
+};
+
+struct explanation {
+	VEC(struct cause) causes; /* growth, the likeliest first, and then gains */
+	double unexplained;	  /* with the causes, it adds up to the verdict's change */
+	bool unexplained_is_significant;
+	victim_vec unexplained_victims; /* functions that grew significantly, and are in no cause */
+	size_t quiet_edits;		/* hunks that are no cause */
+	text_vec remarks; /* sentences: why no more can be said, and what would help */
+};
+
+/* `functions` is the table that the verdict is of. Its query has two sides, and lines. */
+struct explanation explain(const struct judged_table *functions, const struct verdict *verdict);
+const char *cause_kind_name(enum cause_kind kind);

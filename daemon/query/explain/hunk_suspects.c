@@ -1,0 +1,242 @@
+/* Makes a difference of every hunk, and suspects those in functions of what their function costs.
+ */
+#include <math.h>
+
+#include "base/job.h"
+#include "query/explain/own_code.h"
+#include "query/explain/suspects.h"
+
+#define POTENCY_OF_RENAME 0.25
+#define POTENCY_OF_PLAIN_EDIT 0.7
+/* An array of this many elements, or more, makes an edit of a type as potent as can be. */
+#define LARGE_ARRAY 256.0
+
+enum {
+	TAB_WIDTH = 8,
+	/* A function with more hunks was rewritten, and each of them speaks only for its own lines.
+	 */
+	MOST_HUNKS_FOR_WHOLE_FUNCTION = 12,
+};
+
+/* The lines of the new text that a hunk may make run more often, or with other values. */
+struct hunk_reach {
+	uint32_t first, last;
+	struct idmap names; /* on its lines, but for those of functions */
+};
+
+static bool has_word(const struct source_hunks *hunks, const struct source_hunk *hunk,
+		     const char *words)
+{
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		vec_each (line, &hunk->lines[side])
+			lexeme_each (lexeme,
+				     lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line))
+				if (lexeme_is_among(hunks->items[side]->text, lexeme, words))
+					return true;
+	return false;
+}
+
+static double largest_array(const struct source_hunks *hunks, const struct source_hunk *hunk)
+{
+	double largest = 1;
+
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		vec_each (line, &hunk->lines[side])
+			lexeme_each (lexeme,
+				     lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line)) {
+				char digits[24] = {0};
+
+				if (lexeme->kind != LEXEME_NUMBER)
+					continue;
+				memcpy(digits, hunks->items[side]->text->bytes + lexeme->offset,
+				       LESSER((size_t)lexeme->size, sizeof(digits) - 1));
+				largest = fmax(largest, (double)strtoull(digits, NULL, 0));
+			}
+	return largest;
+}
+
+static double potency_of(const struct source_hunks *hunks, const struct source_hunk *hunk)
+{
+	const struct source_item *item = source_hunk_item(hunks, hunk);
+	double size = (double)(hunk->lines[LINE_OLD].count + hunk->lines[LINE_NEW].count);
+
+	if (item && item->kind == ITEM_TYPE)
+		return 0.5 +
+		       0.5 * fmin(log(largest_array(hunks, hunk) * size) / log(LARGE_ARRAY), 1);
+	if (item && item->kind != ITEM_FUNCTION)
+		return 1;
+	if (hunk->only_renames)
+		return POTENCY_OF_RENAME;
+
+	bool steers =
+		has_word(hunks, hunk,
+			 "if else for while do loop match switch case return break continue goto ");
+
+	/* Of two hunks that fit alike, the larger is the better guess. */
+	return (steers ? 1 : POTENCY_OF_PLAIN_EDIT) * (1 - 0.1 / size);
+}
+
+static void add_differences(struct suspects *suspects)
+{
+	struct query *query = suspects->edits->query;
+
+	for (uint32_t file = 0; file < query->pairs.files.count; file++) {
+		vec_push(suspects->pool, &suspects->first_difference,
+			 (uint32_t)suspects->differences.count);
+		if (!file_is_own(query, file))
+			continue;
+		const struct source_hunks *hunks = suspects_hunks(suspects, file);
+
+		for (uint32_t id = 0; id < hunks->list.count; id++) {
+			const struct source_item *item =
+				source_hunk_item(hunks, &hunks->list.items[id]);
+
+			suspects_add_difference(
+				suspects,
+				(struct difference){
+					item && item->kind != ITEM_FUNCTION ? CAUSE_DEFINITION
+									    : CAUSE_EDIT,
+					file, id,
+					.potency = potency_of(hunks, &hunks->list.items[id])});
+		}
+	}
+	suspects->hunk_count = suspects->differences.count;
+}
+
+static uint32_t indentation(const struct source_text *text, uint32_t number)
+{
+	struct source_line line = source_text_line(text, number);
+	uint32_t width = 0;
+
+	for (size_t i = 0; i < line.size && source_is_space(line.bytes[i]); i++)
+		width = line.bytes[i] == '\t' ? (width / TAB_WIDTH + 1) * TAB_WIDTH : width + 1;
+	return width;
+}
+
+/* Labels and directives stand at the left, whatever block they are in. */
+static bool is_statement(const struct source_items *items, uint32_t line)
+{
+	struct lexeme_range range = lexemes_of_lines(&items->lexemes, line, line);
+
+	return range.first != range.end && !range.first->in_directive &&
+	       !(lexeme_range_count(range) == 2 && lexeme_is_sign(range.first + 1, ':'));
+}
+
+static uint32_t least_indentation(const struct source_hunks *hunks, const struct source_hunk *hunk)
+{
+	uint32_t least = UINT32_MAX;
+
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		vec_each (line, &hunk->lines[side])
+			if (is_statement(hunks->items[side], *line))
+				least = LESSER(least, indentation(hunks->items[side]->text, *line));
+	return least;
+}
+
+/* The rest of the hunk's block; if it jumps, of the block around that, which it now enters or not.
+ */
+static struct hunk_reach reach_of(struct pool *pool, const struct source_hunks *hunks,
+				  const struct source_hunk *hunk)
+{
+	const struct source_items *new = hunks->items[LINE_NEW];
+	uint32_t end = new->list.items[hunk->items[LINE_NEW]].last,
+		 depth = least_indentation(hunks, hunk);
+	struct hunk_reach reach = {hunk->first, hunk->last, {.pool = pool}};
+	bool jumps = has_word(hunks, hunk, "return break continue goto ");
+
+	for (; reach.last < end; reach.last++) {
+		if (!is_statement(new, reach.last + 1) ||
+		    indentation(new->text, reach.last + 1) >= depth)
+			continue;
+		if (!jumps || has_word(hunks, hunk, "if case "))
+			break;
+		depth = indentation(new->text, reach.last + 1);
+		jumps = false;
+	}
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		vec_each (line, &hunk->lines[side]) {
+			struct lexeme_range range =
+				lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line);
+
+			/* What a line assigns to is what other lines can feel. */
+			lexeme_each (lexeme, range)
+				if (range.end - lexeme > 2 &&
+				    lexeme_is_name(hunks->items[side]->text, lexeme) &&
+				    (lexeme_is_sign(lexeme + 1, '=') !=
+				     lexeme_is_sign(lexeme + 2, '=')))
+					idmap_put(&reach.names, lexeme->hash, 0);
+		}
+	return reach;
+}
+
+static bool is_in_reach(const struct hunk_reach *reach, const struct source_items *new,
+			uint32_t line)
+{
+	if (line >= reach->first && line <= reach->last)
+		return true;
+	lexeme_each (lexeme, lexemes_of_lines(&new->lexemes, line, line))
+		if (idmap_get(&reach->names, lexeme->hash) != NO_ID)
+			return true;
+	return false;
+}
+
+struct hunk_marker {
+	struct suspects *suspects;
+	struct idmap first_of_item; /* differences, by file and item; an item's are in a row */
+	struct hunk_reach *reaches; /* by difference, on first use */
+};
+
+static void mark_site(struct hunk_marker *marker, uint32_t id)
+{
+	struct suspects *suspects = marker->suspects;
+	const struct stack_site *site = &suspects->sites->list.items[id];
+	const struct source_hunks *hunks = suspects_hunks(suspects, site->file);
+	uint32_t base = suspects->first_difference.items[site->file];
+	uint32_t first = idmap_get(&marker->first_of_item, pack_ids(site->file, site->item)),
+		 end = first;
+
+	if (site->hunk != NO_ID)
+		suspects_mark(suspects, id, EVIDENCE_ON_STACK, base + site->hunk, 0);
+	if (first == NO_ID)
+		return;
+	while (end < hunks->list.count && hunks->list.items[end].items[LINE_NEW] == site->item)
+		end++;
+	for (uint32_t hunk = first; hunk < end; hunk++) {
+		struct hunk_reach *reach = &marker->reaches[base + hunk];
+		uint32_t line = site->new_line != NO_ID ? site->new_line
+				: site->hunk != NO_ID	? hunks->list.items[site->hunk].first
+							: 0;
+
+		if (!reach->first)
+			*reach = reach_of(suspects->pool, hunks, &hunks->list.items[hunk]);
+		if (hunk == site->hunk || is_in_reach(reach, hunks->items[LINE_NEW], line))
+			suspects_mark(suspects, id, EVIDENCE_IN_REACH, base + hunk, 0);
+		if (end - first <= MOST_HUNKS_FOR_WHOLE_FUNCTION)
+			suspects_mark(suspects, id, EVIDENCE_IN_FUNCTION, base + hunk, 0);
+	}
+}
+
+void suspect_hunks(struct suspects *suspects)
+{
+	add_differences(suspects);
+
+	struct hunk_marker marker = {
+		suspects,
+		{.pool = suspects->pool},
+		pool_new_array(suspects->pool, struct hunk_reach, suspects->hunk_count)};
+
+	vec_each (difference, &suspects->differences) {
+		uint32_t item = suspects_hunks(suspects, difference->file)
+					->list.items[difference->hunk]
+					.items[LINE_NEW];
+
+		if (difference->kind == CAUSE_EDIT && item != NO_ID)
+			idmap_get_or_put(&marker.first_of_item, pack_ids(difference->file, item),
+					 difference->hunk);
+	}
+	for (uint32_t id = 0; id < suspects->sites->list.count; id++) {
+		job_poll();
+		if (suspects->sites->list.items[id].file != NO_ID)
+			mark_site(&marker, id);
+	}
+}

@@ -1,0 +1,137 @@
+#include "query/explain/stack_sites.h"
+
+#include "base/job.h"
+#include "query/compare.h"
+#include "query/explain/own_code.h"
+#include "query/stack_merge.h"
+
+struct site_namer {
+	struct edits *edits;
+	struct stack_sites *sites;
+	struct interner keys;
+	struct idmap end_of_node;
+};
+
+static void place_in_source(struct edits *edits, struct stack_site *site)
+{
+	const struct file_edits *file = edits_of_file(edits, site->file);
+
+	if (file->state == FILE_UNKNOWN)
+		return;
+	site->new_line = site->line;
+	if (file->state == FILE_EDITED)
+		site->hunk = source_hunk_at(&file->hunks, site->side, site->line);
+	if (file->state == FILE_SAME || site->side == LINE_NEW) {
+		site->item = source_item_at(edits_items(edits, site->file), site->line);
+		return;
+	}
+
+	const struct line_map *map = pairs_line_map(edits->query, site->file, edits->side);
+	uint32_t old_item = source_item_at(file->hunks.items[LINE_OLD], site->line);
+	uint32_t counterpart = map ? line_map_follow(map, LINE_OLD, site->line).counterpart : 0;
+
+	site->new_line = counterpart ? counterpart : NO_ID;
+	if (counterpart && site->hunk == NO_ID)
+		site->item = source_item_at(file->hunks.items[LINE_NEW], counterpart);
+	else if (old_item != NO_ID)
+		site->item = file->hunks.new_items[old_item];
+}
+
+static uint32_t source_function_of(const struct run *run, uint32_t frame_id,
+				   const struct step *step)
+{
+	const struct frame *frame = &run->index->frames.items[frame_id];
+	const struct run_dso *dso = &run->dsos[frame->dso];
+	size_t level = dso->names->first_level[frame->rank] +
+		       (size_t)(run_steps(run, frame_id).last - step);
+
+	return dso->functions[dso->names->levels.items[level].entry];
+}
+
+static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
+			 const struct step *step)
+{
+	struct site_namer *namer = owner;
+	struct query *query = namer->edits->query;
+	struct stack_site site = {run->side ? LINE_NEW : LINE_OLD,
+				  step->function,
+				  source_function_of(run, frame, step),
+				  run_steps(run, frame).first->function,
+				  run_code_point(run, frame),
+				  0,
+				  NO_ID,
+				  NO_ID,
+				  NO_ID,
+				  NO_ID,
+				  NO_ID};
+	uint32_t key[] = {run->side, site.function, site.source_function, site.host, step->line};
+	uint32_t label = interner_add(&namer->keys, key, sizeof(key));
+
+	if (label < namer->sites->list.count)
+		return label;
+
+	const struct line_pair *line =
+		step->line == NO_ID ? NULL : &query->pairs.lines.items[step->line];
+
+	if (line && file_is_own(query, line->file)) {
+		site.file = line->file;
+		site.line = line->sides[run->side];
+		place_in_source(namer->edits, &site);
+	}
+	vec_push(query->pool, &namer->sites->list, site);
+	return label;
+}
+
+static void add_run(struct site_namer *namer, const struct run *run)
+{
+	const struct query *query = namer->edits->query;
+	struct stack_sites *sites = namer->sites;
+	SCRATCH_POOL(scratch, query->pool);
+	const uint32_t *nodes = stack_merge_run(
+		scratch,
+		&(struct stack_merge){query, &sites->trie, label_of, namer, .subject = NO_ID}, run);
+
+	for (size_t group = 0; group < run->samples->groups.count; group++) {
+		job_poll_at(group);
+		if (nodes[group] == NO_ID || nodes[group] == TRIE_ROOT)
+			continue;
+		uint32_t end = idmap_get_or_put(&namer->end_of_node, nodes[group],
+						(uint32_t)sites->ends.count);
+
+		if (end == sites->ends.count)
+			vec_push(query->pool, &sites->ends,
+				 (struct stack_end){nodes[group],
+						    pool_new_array(query->pool, struct weight,
+								   query->run_count)});
+		weight_add(&sites->ends.items[end].weights[run - query->runs], run->weights[group]);
+	}
+}
+
+static void sum_costs(const struct query *query, struct stack_sites *sites)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	double *costs = pool_new_array(scratch, double, sites->trie.nodes.count);
+
+	vec_each (end, &sites->ends)
+		costs[end->node] =
+			compare_cost(query, 0, end->weights) + compare_cost(query, 1, end->weights);
+	for (size_t node = sites->trie.nodes.count - 1; node > TRIE_ROOT; node--) {
+		costs[sites->trie.nodes.items[node].parent] += costs[node];
+		sites->list.items[sites->trie.nodes.items[node].label].cost += costs[node];
+	}
+}
+
+struct stack_sites stack_sites_build(struct edits *edits)
+{
+	struct query *query = edits->query;
+	SCRATCH_POOL(scratch, query->pool);
+	struct stack_sites sites = {0};
+	struct site_namer namer = {edits, &sites, interner_in(scratch), {.pool = scratch}};
+
+	trie_init(&sites.trie, query->pool);
+	for (uint32_t run = 0; run < query->run_count; run++)
+		add_run(&namer, &query->runs[run]);
+	trie_freeze(&sites.trie);
+	sum_costs(query, &sites);
+	return sites;
+}

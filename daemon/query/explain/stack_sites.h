@@ -1,0 +1,36 @@
+/* The stacks of two sides as one tree of sites, with all that is known of each site's source. */
+#pragma once
+
+#include "query/explain/edits.h"
+
+/* One level of an inline chain, on one side. */
+struct stack_site {
+	enum line_side side;
+	/* Pair ids: as `diff` credits it, as the source has it, and the one whose machine code it
+	 * is in. */
+	uint32_t function, source_function, host;
+	struct code_point point; /* of one of its frames */
+	double cost;		 /* of the stacks through it */
+
+	/* These are NO_ID outside the user's own files. */
+	uint32_t file, line; /* the line is that of its own side */
+	/* These are NO_ID too if the file's texts are not known. */
+	uint32_t hunk;	   /* of its file, if the line is in one */
+	uint32_t item;	   /* in the new text */
+	uint32_t new_line; /* NO_ID if it is gone */
+};
+
+/* The samples of one stack. */
+struct stack_end {
+	uint32_t node;
+	struct weight *weights; /* one for each run */
+};
+
+struct stack_sites {
+	struct trie trie; /* of sites, outermost first */
+	VEC(struct stack_site) list;
+	VEC(struct stack_end) ends;
+};
+
+/* The query must have two sides, and lines. */
+struct stack_sites stack_sites_build(struct edits *edits);

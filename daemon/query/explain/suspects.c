@@ -1,0 +1,117 @@
+#include "query/explain/suspects.h"
+
+#include "query/explain/code_change.h"
+
+/* Of the two sides' totals together. */
+#define LEAST_SITE_SHARE 0.0001
+
+const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
+	[EVIDENCE_ON_STACK] = {1, 0.1, .with_callees = true, .can_scale_all = true},
+	[EVIDENCE_IN_REACH] = {0.7, 0.1, .with_callees = true, .can_scale_all = true},
+	[EVIDENCE_IN_FUNCTION] = {0.45, 0.1, .with_callees = true},
+	[EVIDENCE_NAMED_ON_LINE] = {0.85, 0.2, .with_callees = true, .can_scale_all = true},
+	[EVIDENCE_USED_IN_CODE] = {0.5, 0.2, .with_callees = false},
+	[EVIDENCE_USED_IN_CALLS] = {0.35, 0.2, .with_callees = true, .is_weak = true},
+	[EVIDENCE_USED_WIDELY] = {0.7, 0.1, .can_scale_all = true},
+	[EVIDENCE_CALLED_BESIDE] = {0.22, 1, .with_callees = true, .is_weak = true},
+	[EVIDENCE_SHARES_DATA] = {0.12, 1, .with_callees = true, .is_weak = true},
+	[EVIDENCE_CALLS_VICTIM] = {0.2, 1, .is_weak = true},
+	[EVIDENCE_FLAGS] = {0.9, 0, .can_scale_all = true},
+	[EVIDENCE_UNIT_RECOMPILED] = {0.12, 0, .is_weak = true, .can_scale_all = true},
+	[EVIDENCE_RECOMPILED] = {0.1, 0, .is_weak = true},
+	[EVIDENCE_BINARY] = {0.5, 0.5, .can_scale_all = true},
+};
+
+uint32_t suspects_add_difference(struct suspects *suspects, struct difference difference)
+{
+	vec_push(suspects->pool, &suspects->differences, difference);
+	return (uint32_t)suspects->differences.count - 1;
+}
+
+static void note_site(const struct stack_site *sites, uint32_t dearest[SUSPECT_SITES],
+		      uint32_t site)
+{
+	for (size_t i = 0; i < SUSPECT_SITES && site != NO_ID; i++) {
+		uint32_t other = dearest[i];
+		bool has_its_host = other != NO_ID && sites[other].host == sites[site].host;
+
+		if (other == NO_ID || sites[other].cost < sites[site].cost) {
+			dearest[i] = site;
+			site = other;
+		}
+		if (has_its_host)
+			return;
+	}
+}
+
+struct suspect *suspects_mark(struct suspects *suspects, uint32_t site, enum evidence evidence,
+			      uint32_t difference, uint64_t scope)
+{
+	uint64_t key[] = {pack_ids(evidence, difference), scope};
+	uint32_t id = interner_add(&suspects->keys, key, sizeof(key));
+	id_vec *marks = &suspects->of_site[site];
+
+	if (id == suspects->list.count)
+		vec_push(suspects->pool, &suspects->list,
+			 (struct suspect){evidence, difference,
+					  evidence_rules[evidence].prior *
+						  suspects->differences.items[difference].potency,
+					  .sites = {NO_ID, NO_ID, NO_ID}});
+	note_site(suspects->sites->list.items, suspects->list.items[id].sites, site);
+	vec_each (mark, marks)
+		if (*mark == id)
+			return &suspects->list.items[id];
+	vec_push(suspects->pool, marks, id);
+	return &suspects->list.items[id];
+}
+
+bool suspects_site_matters(const struct suspects *suspects, const struct stack_site *site)
+{
+	const struct query *query = suspects->edits->query;
+
+	return site->cost >= LEAST_SITE_SHARE * query_mean_period(query, 0, query_total(query, 0));
+}
+
+struct suspects *suspects_gather(struct edits *edits, const struct stack_sites *sites)
+{
+	struct pool *pool = edits->query->pool;
+	struct suspects *suspects = pool_new(pool, struct suspects);
+
+	*suspects = (struct suspects){edits,
+				      pool,
+				      sites,
+				      .of_site = pool_new_array(pool, id_vec, sites->list.count),
+				      .owns_cost = pool_new_array(pool, bool, sites->list.count),
+				      .keys = interner_in(pool)};
+	suspects->has_stacks = true;
+	for (uint32_t run = 0; run < edits->query->run_count; run++)
+		suspects->has_stacks &=
+			event_stack_method(edits->query->runs[run].event) != STACKS_NONE;
+	suspect_hunks(suspects);
+	suspect_names(suspects);
+	suspect_builds(suspects);
+	return suspects;
+}
+
+double suspect_plausibility(const struct suspects *suspects, const struct suspect *suspect)
+{
+	const struct evidence_rule *rule = &evidence_rules[suspect->evidence];
+	/* Where other code is all the evidence, it must be seen to differ, in every host looked at.
+	 */
+	bool needs_proof = rule->is_weak && rule->if_code_is_same == 0;
+	size_t hosts = 0, same = 0, differing = 0;
+
+	for (; hosts < SUSPECT_SITES && suspect->sites[hosts] != NO_ID; hosts++) {
+		uint32_t host = suspects->sites->list.items[suspect->sites[hosts]].host;
+		enum machine_code code = machine_code_compare(suspects->edits->query, 1, host);
+
+		same += code == MACHINE_CODE_SAME;
+		differing += code == MACHINE_CODE_DIFFERS;
+	}
+	if (needs_proof)
+		return differing && !same &&
+				       (hosts > 1 || suspect->evidence != EVIDENCE_UNIT_RECOMPILED)
+			       ? suspect->prior
+			       : 0;
+	return suspect->prior * (same == hosts ? rule->if_code_is_same : 1);
+}

@@ -1,0 +1,105 @@
+/*
+ * A difference between the sides is a candidate for a cause. A suspect is one way in which it could
+ * have changed costs: the stacks that it would have changed, and how plausible that is beforehand.
+ */
+#pragma once
+
+#include "query/explain/stack_sites.h"
+
+enum cause_kind {
+	CAUSE_EDIT,
+	CAUSE_DEFINITION,
+	CAUSE_BUILD,
+	CAUSE_BINARY,
+};
+
+struct difference {
+	enum cause_kind kind;
+	uint32_t file, hunk; /* NO_ID if it has none */
+	double potency;	     /* from 0 to 1: how likely such an edit is to change costs at all */
+	const char *producers[2]; /* of a build whose compiler or flags are known to differ */
+	uint32_t site;		  /* of a build or a binary: its dearest */
+};
+
+/* Each comment says which stacks such a suspect has. */
+enum evidence {
+	EVIDENCE_ON_STACK,	  /* the hunk's own lines */
+	EVIDENCE_IN_REACH,	  /* and the lines of its function that it governs or feeds */
+	EVIDENCE_IN_FUNCTION,	  /* its whole function */
+	EVIDENCE_NAMED_ON_LINE,	  /* the lines that name a definition */
+	EVIDENCE_USED_IN_CODE,	  /* the own code of one function that names it */
+	EVIDENCE_USED_IN_CALLS,	  /* that function with its callees */
+	EVIDENCE_USED_WIDELY,	  /* the own code of all functions that name it */
+	EVIDENCE_CALLED_BESIDE,	  /* a function that calls an edited one */
+	EVIDENCE_SHARES_DATA,	  /* lines that use a member or a variable that the hunk does */
+	EVIDENCE_CALLS_VICTIM,	  /* stacks without callers, in a function that the hunk names */
+	EVIDENCE_FLAGS,		  /* the own code of units with another producer */
+	EVIDENCE_UNIT_RECOMPILED, /* the own code of a unit */
+	EVIDENCE_RECOMPILED,	  /* the own code of an unedited function */
+	EVIDENCE_BINARY,	  /* the code of a rebuilt binary without sources */
+	EVIDENCE_COUNT
+};
+
+struct evidence_rule {
+	double prior;
+	double if_code_is_same; /* a factor, if the machine code that it would have changed did not
+				 */
+	/* Own code is a function's instructions, and the libraries and the kernel below them. */
+	bool with_callees;
+	bool is_weak;
+	bool can_scale_all; /* it is believed even if all the program grew alike */
+};
+
+extern const struct evidence_rule evidence_rules[EVIDENCE_COUNT];
+
+enum {
+	SUSPECT_SITES = 3
+};
+
+struct suspect {
+	enum evidence evidence;
+	uint32_t difference;
+	double prior;
+	uint32_t sites[SUSPECT_SITES]; /* the dearest, each in another host; NO_ID where there are
+					  fewer */
+	const char *link;	       /* the name through which it reaches them, or NULL */
+};
+
+struct suspects {
+	struct edits *edits;
+	struct pool *pool;
+	const struct stack_sites *sites;
+	VEC(struct difference) differences;
+	VEC(struct suspect) list;
+	id_vec *of_site;
+	bool *owns_cost; /* by site: whether libraries and the kernel below it count as its own code
+			  */
+	size_t hunk_count;
+	bool has_sources, has_stacks;
+
+	struct interner keys;
+	id_vec first_difference; /* by file: that of its first hunk, and the others follow */
+};
+
+struct suspects *suspects_gather(struct edits *edits, const struct stack_sites *sites);
+/* The prior, corrected by a look at the machine code. */
+double suspect_plausibility(const struct suspects *suspects, const struct suspect *suspect);
+
+/* The rest is for those that gather them. */
+
+uint32_t suspects_add_difference(struct suspects *suspects, struct difference difference);
+/* Adds a site to a suspect. `scope` tells apart those of one evidence and one difference. */
+struct suspect *suspects_mark(struct suspects *suspects, uint32_t site, enum evidence evidence,
+			      uint32_t difference, uint64_t scope);
+/* Whether a site costs enough to be worth more than a look at its own line. */
+bool suspects_site_matters(const struct suspects *suspects, const struct stack_site *site);
+
+static inline const struct source_hunks *suspects_hunks(const struct suspects *suspects,
+							uint32_t file)
+{
+	return &edits_of_file(suspects->edits, file)->hunks;
+}
+
+void suspect_hunks(struct suspects *suspects);
+void suspect_names(struct suspects *suspects);
+void suspect_builds(struct suspects *suspects);

@@ -1,0 +1,333 @@
+#include "query/explain/wording.h"
+
+#include "query/explain/code_change.h"
+#include "query/explain/producers.h"
+
+enum {
+	EXCERPT_LINES = 4,
+	LONGEST_EXCERPT_LINE = 300,
+	MOST_LINES_TRIED = 40, /* as the mark by which a commit is sought */
+};
+
+static const char *path_of(struct query *query, uint32_t file)
+{
+	uint32_t side = pairs_last_side_of_file(query, file);
+
+	return pairs_shown_path(query, &query->pairs.files.items[file].sides[side], side);
+}
+
+struct cause_place place_of_site(const struct suspects *suspects, const struct stack_site *site)
+{
+	struct query *query = suspects->edits->query;
+	uint32_t line = site->new_line == NO_ID ? 0 : site->new_line;
+
+	return (struct cause_place){site->file == NO_ID ? NULL : path_of(query, site->file), line,
+				    line,
+				    pairs_last_function(query, site->source_function)->entry->name};
+}
+
+/* The debug information has a function's whole name, with its class, where the text has only the
+ * end. */
+static const char *name_of_hunk(const struct suspects *suspects,
+				const struct difference *difference)
+{
+	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
+	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
+	const struct source_item *item = source_hunk_item(hunks, hunk);
+	const char *own = item ? lexeme_text(suspects->pool, hunks->items[source_hunk_side(hunk)],
+					     item->name ? item->name : item->alias)
+			       : NULL;
+
+	vec_each (site, &suspects->sites->list) {
+		if (difference->kind != CAUSE_EDIT || site->file != difference->file ||
+		    site->item == NO_ID || site->item != hunk->items[LINE_NEW])
+			continue;
+		const char *sampled = place_of_site(suspects, site).symbol;
+
+		if (sampled && (!own || strstr(sampled, own)))
+			return sampled;
+	}
+	return own;
+}
+
+static struct cause_place place_of_function(struct query *query, uint32_t function)
+{
+	const struct function_member *member = pairs_last_function(query, function);
+	const struct function *source = member->entry->function;
+	struct cause_place place = {.symbol = member->entry->name};
+
+	if (source && source->file) {
+		place.path = pairs_shown_path(
+			query,
+			&(struct file_member){.file = source->file, .binary = member->binary},
+			(uint32_t)(member - query->pairs.functions.items[function].sides));
+		place.first = place.last = source->line;
+	}
+	return place;
+}
+
+struct cause_place place_of_difference(const struct suspects *suspects,
+				       const struct difference *difference)
+{
+	struct query *query = suspects->edits->query;
+
+	if (difference->hunk == NO_ID)
+		return place_of_function(query, suspects->sites->list.items[difference->site].host);
+
+	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
+	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
+	uint32_t end =
+		hunks->items[LINE_NEW] ? GREATER(hunks->items[LINE_NEW]->text->line_count, 1) : 1;
+
+	return (struct cause_place){path_of(query, difference->file), LESSER(hunk->first, end),
+				    LESSER(hunk->last, end), name_of_hunk(suspects, difference)};
+}
+
+/* Of a long hunk, the lines around the one that the change goes through. */
+static text_vec excerpt_of(struct pool *pool, const struct source_text *text, const id_vec *lines,
+			   uint32_t centre)
+{
+	text_vec excerpt = {0};
+	size_t first = 0;
+
+	while (first + EXCERPT_LINES < lines->count && lines->items[first + 1] < centre)
+		first++;
+	for (size_t i = first; i < LESSER(first + EXCERPT_LINES, lines->count); i++) {
+		struct source_line line = source_text_trimmed_line(text, lines->items[i]);
+
+		vec_push(pool, &excerpt,
+			 pool_strndup(pool, line.bytes,
+				      LESSER(line.size, (size_t)LONGEST_EXCERPT_LINE)));
+	}
+	return excerpt;
+}
+
+static const struct source_text *text_on(const struct source_hunks *hunks, enum line_side side)
+{
+	return hunks->items[side] ? hunks->items[side]->text : NULL;
+}
+
+/* The longest line that one side has more often than the other; the line of the growth if it can
+ * be. */
+static struct commit_question mark_of(const struct source_hunks *hunks,
+				      const struct source_hunk *hunk, uint32_t centre)
+{
+	struct commit_question best = {0};
+	size_t best_size = 0;
+
+	for (enum line_side side = LINE_OLD; side <= LINE_NEW; side++)
+		for (size_t i = 0; i < hunk->lines[side].count; i++) {
+			uint32_t number = hunk->lines[side].items[i];
+			struct source_line line = source_line_unindented(
+				source_text_trimmed_line(text_on(hunks, side), number));
+			size_t size = side == LINE_NEW && number == centre ? SIZE_MAX : line.size;
+
+			if (size > best_size && (i < MOST_LINES_TRIED || size == SIZE_MAX) &&
+			    source_count_line(text_on(hunks, side), line) >
+				    source_count_line(
+					    text_on(hunks, side == LINE_OLD ? LINE_NEW : LINE_OLD),
+					    line)) {
+				best = (struct commit_question){.line = line,
+								.was_added = side == LINE_NEW};
+				best_size = size;
+			}
+		}
+	return best;
+}
+
+static void describe_hunk(const struct suspects *suspects, const struct difference *difference,
+			  struct cause *cause)
+{
+	struct query *query = suspects->edits->query;
+	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
+	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
+	uint32_t centre = same_text(cause->via.path, cause->place.path) ? cause->via.first : 0;
+
+	for (enum line_side side = LINE_OLD; side <= LINE_NEW; side++)
+		cause->excerpts[side] =
+			excerpt_of(query->pool, text_on(hunks, side), &hunk->lines[side],
+				   side == LINE_NEW && centre <= hunk->last ? centre : 0);
+	if (!pairs_revision(query, 0) && !pairs_revision(query, 1))
+		return;
+
+	struct commit_question question = mark_of(hunks, hunk, centre);
+
+	question.path = pairs_source(query, difference->file,
+				     pairs_last_side_of_file(query, difference->file))
+				->path;
+	question.before = pairs_revision(query, 0) ? pairs_revision(query, 0) : "HEAD";
+	question.after = pairs_revision(query, 1) ? pairs_revision(query, 1) : "HEAD";
+	if (question.line.size)
+		cause->commit = commit_search(query->pool, &question);
+}
+
+static const char *via_text(struct pool *pool, const struct cause *cause)
+{
+	const struct cause_place *via = &cause->via;
+
+	if (!via->first)
+		return cause->place.symbol ? cause->place.symbol : "its function";
+	if (same_text(via->path, cause->place.path) && same_text(via->symbol, cause->place.symbol))
+		return pool_printf(pool, "line %u", via->first);
+	return pool_printf(pool, "%s (%s:%u)", via->symbol ? via->symbol : "code",
+			   base_name(via->path), via->first);
+}
+
+static const char *flags_text(struct pool *pool, const struct difference *difference)
+{
+	const char *old = difference->producers[LINE_OLD], *new = difference->producers[LINE_NEW];
+	const char *gone = producer_words_beyond(pool, old, new),
+		   *come = producer_words_beyond(pool, new, old);
+
+	if (*gone && *come)
+		return pool_printf(pool, "with `%s` in place of `%s`", come, gone);
+	return *come ? pool_printf(pool, "with `%s`", come)
+		     : pool_printf(pool, "without `%s`", gone);
+}
+
+static const char *use_text(struct pool *pool, const struct suspect *suspect,
+			    const struct cause *cause)
+{
+	const char *name = cause->place.symbol ? cause->place.symbol : suspect->link;
+
+	return same_text(suspect->link, name)
+		       ? name
+		       : pool_printf(pool, "%s, through %s", name, suspect->link);
+}
+
+static const char *evidence_text(const struct suspects *suspects, const struct suspect *suspect,
+				 const struct cause *cause)
+{
+	struct pool *pool = suspects->pool;
+	const struct difference *difference = &suspects->differences.items[suspect->difference];
+	const char *change = cause->change > 0 ? "growth" : "gain", *via = via_text(pool, cause);
+	const char *symbol = cause->place.symbol ? cause->place.symbol : "this function";
+
+	switch (suspect->evidence) {
+	case EVIDENCE_ON_STACK:
+		if (!cause->via.first)
+			return pool_printf(pool, "The %s is on the stacks of the changed lines.",
+					   change);
+		return pool_printf(pool, "The %s goes through %s, which this edit changed.", change,
+				   via);
+	case EVIDENCE_IN_REACH:
+		return pool_printf(pool, "The %s goes through %s, which this edit leads to.",
+				   change, via);
+	case EVIDENCE_IN_FUNCTION:
+		return pool_printf(
+			pool, "The %s goes through %s, in the function that this edit changed.",
+			change, via);
+	case EVIDENCE_NAMED_ON_LINE:
+		return pool_printf(pool, "The %s goes through %s, which names %s.", change, via,
+				   use_text(pool, suspect, cause));
+	case EVIDENCE_USED_IN_CODE:
+	case EVIDENCE_USED_IN_CALLS:
+		return pool_printf(pool, "The %s goes through %s, in a function that uses %s.",
+				   change, via, use_text(pool, suspect, cause));
+	case EVIDENCE_USED_WIDELY:
+		return pool_printf(pool, "The %s is in functions that use %s, most of all %s.",
+				   change, symbol, via);
+	case EVIDENCE_CALLED_BESIDE:
+		return pool_printf(pool,
+				   "The %s goes through %s, in a function that calls %s and may "
+				   "get other data from it.",
+				   change, via, symbol);
+	case EVIDENCE_SHARES_DATA:
+		return pool_printf(pool,
+				   "The %s goes through %s, which uses `%s`, as this edit does.",
+				   change, via, suspect->link);
+	case EVIDENCE_CALLS_VICTIM:
+		return pool_printf(
+			pool, "This edit calls %s, but no stack shows that the %s comes from here.",
+			suspect->link, change);
+	case EVIDENCE_FLAGS:
+		return pool_printf(pool, "The %s is in code that is now built %s.", change,
+				   flags_text(pool, difference));
+	case EVIDENCE_UNIT_RECOMPILED:
+	case EVIDENCE_RECOMPILED:
+		return pool_printf(
+			pool,
+			"The machine code of %s%s differs, and no edit was found that accounts for "
+			"it. The "
+			"compiler chose otherwise, or got an option that it does not record.",
+			symbol,
+			suspect->evidence == EVIDENCE_RECOMPILED
+				? ""
+				: " and of the functions beside it");
+	default:
+		return pool_printf(pool,
+				   "The %s is in %s, which is another build. Without its sources "
+				   "on both sides, no edit can be named.",
+				   change, cause->dso);
+	}
+}
+
+void describe_cause(const struct suspects *suspects, const struct suspect *suspect,
+		    struct cause *cause)
+{
+	const struct difference *difference = &suspects->differences.items[suspect->difference];
+	struct query *query = suspects->edits->query;
+
+	if (difference->hunk == NO_ID)
+		cause->dso = pairs_last_function(query,
+						 suspects->sites->list.items[difference->site].host)
+				     ->dso;
+	if (difference->hunk != NO_ID)
+		describe_hunk(suspects, difference, cause);
+	else if (cause->kind == CAUSE_BINARY && cause->victims.count)
+		cause->place = place_of_function(query, cause->victims.items->function);
+	cause->evidence =
+		pool_printf(suspects->pool, "%s%s", cause->is_weak ? "Weak evidence. " : "",
+			    evidence_text(suspects, suspect, cause));
+}
+
+static const char *unexplained_text(const struct suspects *suspects, const struct victim *victim)
+{
+	struct query *query = suspects->edits->query;
+	const char *name = pairs_label(query, victim->function);
+
+	if (code_change_of(&(struct code_changes){*suspects->edits}, victim->function) == CODE_SAME)
+		return pool_printf(query->pool,
+				   "%s grew, but its code is the same, and no edit leads to it: "
+				   "its input or the environment may differ.",
+				   name);
+	return pool_printf(query->pool, "%s grew, but nothing that changed could be linked to it.",
+			   name);
+}
+
+static const char *rest_text(const struct suspects *suspects, const struct verdict *verdict,
+			     const struct explanation *explanation)
+{
+	bool has_growth = explanation->causes.count && explanation->causes.items->change > 0;
+
+	if (verdict->same_build && verdict->outcome != OUTCOME_SAME)
+		return "The code is the same on both sides, so only the input or the environment "
+		       "can differ.";
+	if (explanation->unexplained_victims.count)
+		return unexplained_text(suspects, explanation->unexplained_victims.items);
+	if (has_growth || verdict->waited)
+		return NULL;
+	if (verdict->outcome == OUTCOME_SLOWER)
+		return "The growth is spread thin, and no edit stands out.";
+	return "Nothing grew that can be told from noise.";
+}
+
+void describe_rest(const struct suspects *suspects, const struct verdict *verdict,
+		   struct explanation *explanation)
+{
+	const struct query *query = suspects->edits->query;
+	const char *rest = rest_text(suspects, verdict, explanation);
+
+	if (rest)
+		vec_push(query->pool, &explanation->remarks, rest);
+	if (verdict->same_build)
+		return;
+	if (!suspects->has_stacks)
+		vec_push(query->pool, &explanation->remarks,
+			 "There are no call stacks, so cost cannot be traced to a caller. Record "
+			 "with 'perfq record', or with 'perf record --call-graph dwarf'.");
+	if (!suspects->has_sources)
+		vec_push(query->pool, &explanation->remarks,
+			 "The sources of the two builds are not both at hand. Build with -g, and "
+			 "name them with --before and --after.");
+}

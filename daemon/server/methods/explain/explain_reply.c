@@ -1,0 +1,88 @@
+#include "server/methods/explain/explain_reply.h"
+
+#include "server/methods/query_reply.h"
+
+static void reply_line_number(struct json_writer *json, const char *key, uint32_t line)
+{
+	if (line)
+		json_uint(json, key, line);
+	else
+		json_null(json, key);
+}
+
+static void reply_place(struct json_writer *json, const struct cause_place *place)
+{
+	json_string(json, "file", place->path);
+	reply_line_number(json, "line", place->first);
+	reply_line_number(json, "end_line", place->last);
+	json_string(json, "symbol", place->symbol);
+}
+
+static void reply_texts(struct json_writer *json, const char *key, const text_vec *texts)
+{
+	json_array(json, key);
+	vec_each (text, texts)
+		json_string(json, NULL, *text);
+	json_end_array(json);
+}
+
+static void reply_victims(struct json_writer *json, const char *key, struct query *query,
+			  const victim_vec *victims)
+{
+	json_array(json, key);
+	vec_each (victim, victims) {
+		json_object(json, NULL);
+		reply_function(json, query, victim->function, LAST_SIDE,
+			       WITH_DSO | WITH_DEFINITION);
+		json_real(json, "change", victim->change);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void reply_cause(struct json_writer *json, struct query *query, const struct cause *cause)
+{
+	json_object(json, NULL);
+	json_string(json, "kind", cause_kind_name(cause->kind));
+	reply_place(json, &cause->place);
+	if (cause->dso)
+		json_string(json, "dso", cause->dso);
+	json_string(json, "commit", cause->commit.hash);
+	json_string(json, "subject", cause->commit.subject);
+	json_bool(json, "undone", cause->commit.is_undone);
+	json_real(json, "change", cause->change);
+	json_bool(json, "significant", cause->significant);
+	json_string(json, "strength", cause->is_weak ? "weak" : "strong");
+	json_string(json, "evidence", cause->evidence);
+	reply_texts(json, "removed", &cause->excerpts[LINE_OLD]);
+	reply_texts(json, "added", &cause->excerpts[LINE_NEW]);
+	reply_victims(json, "landed", query, &cause->victims);
+	if (cause->via.first) {
+		json_object(json, "via");
+		reply_place(json, &cause->via);
+		json_end_object(json);
+	}
+	json_array(json, "also");
+	vec_each (place, &cause->also) {
+		json_object(json, NULL);
+		reply_place(json, place);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+void reply_explanation(struct json_writer *json, struct query *query,
+		       const struct explanation *explanation, size_t limit)
+{
+	json_uint(json, "count", explanation->causes.count);
+	json_array(json, "causes");
+	for (size_t i = 0; i < LESSER(explanation->causes.count, limit); i++)
+		reply_cause(json, query, &explanation->causes.items[i]);
+	json_end_array(json);
+	json_real(json, "unexplained", explanation->unexplained);
+	json_bool(json, "unexplained_significant", explanation->unexplained_is_significant);
+	reply_victims(json, "unexplained_landed", query, &explanation->unexplained_victims);
+	json_uint(json, "quiet_edits", explanation->quiet_edits);
+	reply_texts(json, "remarks", &explanation->remarks);
+}

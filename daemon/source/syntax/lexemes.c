@@ -1,0 +1,214 @@
+#include "source/syntax/lexemes.h"
+
+#include <ctype.h>
+
+#include "base/hash.h"
+#include "base/job.h"
+
+enum {
+	LONGEST_CHARACTER = 4, /* in bytes of UTF-8 */
+	LONGEST_RAW_MARK = 16,
+};
+
+struct lexer {
+	const char *start, *end;
+	enum dialect dialect;
+};
+
+enum dialect dialect_of_path(const char *path)
+{
+	return ends_with(path, ".rs")	? DIALECT_RUST
+	       : ends_with(path, ".go") ? DIALECT_GO
+					: DIALECT_C;
+}
+
+uint32_t lexeme_hash(const char *word, size_t size)
+{
+	/* The lowest values are those of signs. */
+	return (uint32_t)(hash_bytes(word, size, 0) >> 33) | 1U << 8;
+}
+
+static bool is_in_word(char byte)
+{
+	return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '_' ||
+	       byte & 0x80;
+}
+
+static bool ends_line(char byte)
+{
+	return byte == '\n' || byte == '\r';
+}
+
+static const char *past(const struct lexer *lexer, const char *from, const char *mark, size_t size)
+{
+	const char *found = memmem(from, (size_t)(lexer->end - from), mark, size);
+
+	return found ? found + size : lexer->end;
+}
+
+/* A quote that is left open ends with its line, so that it cannot swallow the file. */
+static const char *past_string(const struct lexer *lexer, const char *at)
+{
+	char quote = *at++;
+
+	for (; at < lexer->end && *at != quote; at++) {
+		if (ends_line(*at) && lexer->dialect != DIALECT_RUST)
+			return at;
+		if (*at == '\\' && lexer->end - at > 2)
+			at += at[1] == '\r' && at[2] == '\n' ? 2 : 1;
+	}
+	return at + (at < lexer->end);
+}
+
+/* Rust's lifetimes and C++'s digit separators have an apostrophe too. */
+static bool begins_character(const struct lexer *lexer, const char *at)
+{
+	size_t left = (size_t)(lexer->end - at);
+
+	if (left < 3)
+		return false;
+	if (at[1] & 0x80)
+		return memchr(at + 2, '\'', LESSER(left - 2, (size_t)LONGEST_CHARACTER)) != NULL;
+	return at[1] == '\\' || at[2] == '\'';
+}
+
+/* `at` follows a word. Returns the end of R"mark(...)mark" or r#"..."#, or NULL. */
+static const char *past_raw_string(const struct lexer *lexer, const char *word, const char *at)
+{
+	char mark[LONGEST_RAW_MARK + 2];
+	size_t size = 1;
+
+	if (lexer->dialect == DIALECT_RUST && at[-1] == 'r' && at - word <= 2) {
+		for (mark[0] = '"'; at < lexer->end && *at == '#' && size < LONGEST_RAW_MARK; at++)
+			mark[size++] = '#';
+		return at < lexer->end && *at == '"' ? past(lexer, at + 1, mark, size) : NULL;
+	}
+	if (lexer->dialect != DIALECT_C || at[-1] != 'R' || at - word > 3 || at == lexer->end ||
+	    *at != '"')
+		return NULL;
+	for (mark[0] = ')', at++; at < lexer->end && *at != '(' && size <= LONGEST_RAW_MARK; at++)
+		mark[size++] = *at;
+	mark[size++] = '"';
+	return at < lexer->end && *at == '(' ? past(lexer, at, mark, size) : NULL;
+}
+
+static const char *past_lexeme(const struct lexer *lexer, const char *at, enum lexeme_kind *kind)
+{
+	const char *end = at + 1;
+
+	*kind = LEXEME_STRING;
+	if (*at == '"' || (*at == '\'' && begins_character(lexer, at)))
+		return past_string(lexer, at);
+	if (*at == '`' && lexer->dialect == DIALECT_GO)
+		return past(lexer, end, "`", 1);
+	if (!is_in_word(*at)) {
+		*kind = LEXEME_SIGN;
+		return end;
+	}
+	while (end < lexer->end && is_in_word(*end))
+		end++;
+
+	const char *raw_end = past_raw_string(lexer, at, end);
+
+	if (!raw_end)
+		*kind = isdigit((unsigned char)*at) ? LEXEME_NUMBER : LEXEME_WORD;
+	return raw_end ? raw_end : end;
+}
+
+/* Steps over white space and comments. `breaks` is set if a line ended outside of them. */
+static const char *past_blanks(const struct lexer *lexer, const char *at, bool *breaks)
+{
+	while (at < lexer->end) {
+		char next = (char)(at + 1 < lexer->end ? at[1] : 0);
+
+		if (*at == '\\' && ends_line(next)) {
+			at += next == '\r' && at + 2 < lexer->end && at[2] == '\n' ? 3 : 2;
+		} else if (*at == '/' && next == '*') {
+			at = past(lexer, at + 2, "*/", 2);
+		} else if (*at == '/' && next == '/') {
+			while (at < lexer->end && !ends_line(*at))
+				at++;
+		} else if ((unsigned char)*at <= ' ') {
+			*breaks |= ends_line(*at++);
+		} else {
+			break;
+		}
+	}
+	return at;
+}
+
+struct lexemes lexemes_read(struct pool *pool, const struct source_text *text, enum dialect dialect)
+{
+	struct lexer lexer = {text->bytes, text->bytes + text->size, dialect};
+	struct lexemes lexemes = {.line_count = text->line_count,
+				  .line_starts =
+					  pool_new_array(pool, uint32_t, text->line_count + 2)};
+	const char *at = text->line_count ? source_text_line(text, 1).bytes : lexer.end;
+	bool breaks = true, in_directive = false;
+	uint32_t line = 1;
+
+	while ((at = past_blanks(&lexer, at, &breaks)) < lexer.end) {
+		enum lexeme_kind kind;
+		const char *end = past_lexeme(&lexer, at, &kind);
+		uint32_t offset = (uint32_t)(at - lexer.start), size = (uint32_t)(end - at);
+		bool begins_directive = breaks && *at == '#' && dialect == DIALECT_C;
+
+		job_poll_at(lexemes.list.count);
+		while (offset >= text->starts[line])
+			lexemes.line_starts[++line] = (uint32_t)lexemes.list.count;
+		in_directive = begins_directive || (in_directive && !breaks);
+		vec_push(pool, &lexemes.list,
+			 (struct lexeme){offset, line, size & ((1U << 28) - 1), (unsigned)kind & 3,
+					 in_directive, begins_directive,
+					 kind == LEXEME_SIGN ? (uint32_t)*at
+							     : lexeme_hash(at, size)});
+		breaks = false;
+		at = end;
+	}
+	while (line <= text->line_count)
+		lexemes.line_starts[++line] = (uint32_t)lexemes.list.count;
+	vec_trim(pool, &lexemes.list);
+	return lexemes;
+}
+
+struct lexeme_range lexemes_of_lines(const struct lexemes *lexemes, uint32_t first, uint32_t last)
+{
+	last = LESSER(last, lexemes->line_count);
+	if (!first || first > last || !lexemes->list.count)
+		return (struct lexeme_range){0};
+	return (struct lexeme_range){lexemes->list.items + lexemes->line_starts[first],
+				     lexemes->list.items + lexemes->line_starts[last + 1]};
+}
+
+uint64_t lexeme_range_hash(struct lexeme_range range, uint64_t seed)
+{
+	lexeme_each (lexeme, range)
+		seed = hash_words(lexeme->hash, seed);
+	return seed;
+}
+
+bool lexeme_is_among(const struct source_text *text, const struct lexeme *lexeme, const char *words)
+{
+	const char *own = text->bytes + lexeme->offset;
+	size_t size = lexeme->size;
+
+	for (const char *word = words; lexeme->kind == LEXEME_WORD && *word;
+	     word = strchr(word, ' ') + 1)
+		if (*word == *own && strncmp(word, own, size) == 0 && word[size] == ' ')
+			return true;
+	return false;
+}
+
+bool lexeme_is_name(const struct source_text *text, const struct lexeme *lexeme)
+{
+	return lexeme->kind == LEXEME_WORD &&
+	       !lexeme_is_among(
+		       text, lexeme,
+		       "if else for while do switch case default break continue return goto "
+		       "sizeof struct union enum class typedef static extern inline const "
+		       "constexpr volatile unsigned signed void char short int long float "
+		       "double bool auto size_t true false NULL nullptr this new delete "
+		       "template typename namespace using public private protected define "
+		       "fn let mut pub impl self Self match loop in as ref use mod crate "
+		       "unsafe type where usize u8 u32 u64 i32 i64 Some None Ok Err func var ");
+}

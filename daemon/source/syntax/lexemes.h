@@ -1,0 +1,70 @@
+/*
+ * The words and signs of a source text, without white space and comments. It knows what C, C++,
+ * Rust and Go have in common, and takes any bytes.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "source/text.h"
+
+enum dialect {
+	DIALECT_C, /* and C++ */
+	DIALECT_RUST,
+	DIALECT_GO,
+};
+
+enum lexeme_kind {
+	LEXEME_WORD,
+	LEXEME_NUMBER,
+	LEXEME_STRING, /* or a character */
+	LEXEME_SIGN,   /* one byte */
+};
+
+struct lexeme {
+	uint32_t offset, line;
+	uint32_t size : 28;
+	uint32_t kind : 2;
+	uint32_t in_directive : 1, begins_directive : 1;
+	uint32_t hash; /* of its bytes; for a sign, the byte itself */
+};
+
+struct lexemes {
+	VEC(struct lexeme) list;
+	uint32_t line_count;
+	uint32_t *line_starts; /* by line from 1, and one more: the first lexeme that begins there
+				  or later */
+};
+
+struct lexeme_range {
+	const struct lexeme *first, *end;
+};
+
+#define lexeme_each(lexeme_, range)                                                                \
+	for (const struct lexeme *lexeme_ = (range).first, *end_ = (range).end; (lexeme_) != end_; \
+	     (lexeme_)++)
+
+enum dialect dialect_of_path(const char *path);
+struct lexemes lexemes_read(struct pool *pool, const struct source_text *text,
+			    enum dialect dialect);
+/* Those that begin on these lines, both included. Lines that the text lacks have none. */
+struct lexeme_range lexemes_of_lines(const struct lexemes *lexemes, uint32_t first, uint32_t last);
+/* Equal for ranges that differ only in layout and comments. */
+uint64_t lexeme_range_hash(struct lexeme_range range, uint64_t seed);
+
+/* The hash of a word, as its lexeme has it. */
+uint32_t lexeme_hash(const char *word, size_t size);
+/* Whether it is one of these words, each of which is followed by a space. */
+bool lexeme_is_among(const struct source_text *text, const struct lexeme *lexeme,
+		     const char *words);
+/* Whether it is a word that the programmer chose, and no keyword or basic type. */
+bool lexeme_is_name(const struct source_text *text, const struct lexeme *lexeme);
+
+static inline bool lexeme_is_sign(const struct lexeme *lexeme, char sign)
+{
+	return lexeme->hash == (uint32_t)sign;
+}
+
+static inline size_t lexeme_range_count(struct lexeme_range range)
+{
+	return (size_t)(range.end - range.first);
+}
