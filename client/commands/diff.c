@@ -2,6 +2,7 @@
 
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
+#include "client/render/row_source.h"
 #include "client/render/rows.h"
 
 static const struct option_spec options[] = {
@@ -60,6 +61,7 @@ void diff_prepare(struct invocation *invocation)
 	if (compute)
 		json_set_text(invocation->params, "compute", compute);
 	rows_ask_for_lines(invocation);
+	rows_ask_for_text(invocation);
 	sides_from_operands(invocation, SIDES_COMPARED);
 }
 

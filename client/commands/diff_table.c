@@ -4,6 +4,7 @@
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
 #include "client/commands/diff.h"
+#include "client/render/row_source.h"
 #include "client/render/rows.h"
 
 struct diff {
@@ -162,7 +163,7 @@ static void put_comparison(struct table *table, const struct diff *diff, const c
 			   size_t side)
 {
 	struct pair pair = {json_item(row, "sides", 0), json_item(row, "sides", side), side,
-			    row_fate(row, side)};
+			    row_fate_shown(row, side, json_lists(diff->result, "sort", "srcline"))};
 	const cJSON *significant = json_get(pair.new, "significant");
 	const char *mark = table->view->format == FORMAT_QUICKFIX ? "within noise" : NOISE_MARK;
 
@@ -175,9 +176,14 @@ static void put_comparison(struct table *table, const struct diff *diff, const c
 		   json_flag(pair.new, "moved")			     ? "moved"
 		   : diff->marks_noise && cJSON_IsFalse(significant) ? mark
 								     : NULL);
+	put_later(table, diff, &pair, COLUMN("Callees", NULL, COLUMN_IF_USED),
+		  json_has(pair.new, "callees_gain")
+			  ? figure_change(diff->scale, json_number(pair.new, "callees_gain"))
+			  : NULL);
+	table_style(table, STYLE_WORSE);
 	table_figure(table, later_column(diff, side, COLUMN(NULL, "significant", 0)),
 		     cJSON_IsBool(significant) ? "" : NULL, cJSON_IsTrue(significant));
-	table_text(table, later_column(diff, side, COLUMN(NULL, "status", 0)), pair.fate);
+	table_text(table, later_column(diff, side, COLUMN(NULL, "status", 0)), row_fate(row, side));
 	if (json_flag(diff->settings, "formula"))
 		table_text(table, later_column(diff, side, COLUMN("Formula", "formula", 0)),
 			   formula(diff, &pair));
@@ -193,6 +199,7 @@ static void add_row(struct table *table, const cJSON *row, const void *context)
 		put_comparison(table, diff, row, side);
 	table_text(table, COLUMN(NULL, "match", 0), json_text(row, "match", NULL));
 	row_put_keys(table, row, diff->result);
+	row_put_source(table, row, diff->result);
 }
 
 static bool has_corrected_row(const cJSON *result)

@@ -4,6 +4,7 @@
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/render/row_source.h"
 #include "client/render/rows.h"
 
 struct report {
@@ -42,6 +43,7 @@ static void add_report_row(struct table *table, const cJSON *row, const void *co
 	table_figure(table, COLUMN("Samples", "samples", COLUMN_OPTIONAL), figure_count(samples),
 		     samples);
 	row_put_keys(table, row, report->result);
+	row_put_source(table, row, report->result);
 }
 
 void report_print_table(const struct answer *answer)
@@ -69,6 +71,7 @@ static void print_report(const struct answer *answer)
 static int run_report(struct invocation *invocation)
 {
 	rows_ask_for_lines(invocation);
+	rows_ask_for_text(invocation);
 	sides_from_operands(invocation, SIDES_ONE);
 	query_run(invocation, &(struct query){"report", "rows", rows_on_screen(), print_report});
 	return 0;

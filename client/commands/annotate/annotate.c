@@ -4,11 +4,14 @@
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/commands/annotate/highlights.h"
 #include "client/commands/annotate/instructions.h"
 #include "client/commands/annotate/source.h"
 
 /* Lines and instructions that people see on either side of a sampled one. */
 #define READABLE_AROUND 2
+/* A comparison with more lines and instructions would push its highlights off the screen. */
+#define MOST_ROWS_UNASKED 60
 
 static const char *title_of(const cJSON *function)
 {
@@ -16,6 +19,22 @@ static const char *title_of(const cJSON *function)
 
 	return text_format("%s in %s%s%s", row_function(function), json_text(function, "dso", ""),
 			   place ? ", " : "", place ? place : "");
+}
+
+static void print_lines_that_matter(const struct answer *answer)
+{
+	cJSON *shortened = cJSON_CreateObject();
+	struct answer short_answer = *answer;
+
+	cJSON_AddItemReferenceToObject(shortened, "sides", json_get(answer->result, "sides"));
+	json_set(shortened, "lines", highlights_nearby_lines(answer->result));
+	short_answer.result = shortened;
+	source_print(&short_answer, "lines", NULL);
+	view_gap(answer->view);
+	view_note(answer->view, STYLE_DIM,
+		  "These are the lines around changes beyond noise. --around 2 shows all that "
+		  "were sampled, and their instructions.");
+	totals_print_noise(answer);
 }
 
 void annotate_print(const struct answer *answer)
@@ -31,6 +50,14 @@ void annotate_print(const struct answer *answer)
 	    !json_flag(json_item(result, "total", 1), "present"))
 		notice("none of its samples passes the filters; 'perfq callchains --symbol NAME' "
 		       "shows who calls it");
+	bool has_highlights = with_source && view_has_prose(view) && highlights_print(answer);
+	size_t rows = json_count(result, "lines") +
+		      (without_code ? 0 : json_count(result, "instructions"));
+
+	if (has_highlights && json_flag(settings, "shorten") && rows > MOST_ROWS_UNASKED) {
+		print_lines_that_matter(answer);
+		return;
+	}
 	if (with_source)
 		source_print(answer, "lines", NULL);
 	/* Programs and editors read one table. */
@@ -58,8 +85,10 @@ static int run_annotate(struct invocation *invocation)
 	if (!json_has(params, "around") && view.format == FORMAT_QUICKFIX)
 		json_set_number(params, "around", 0);
 	if (!json_has(params, "around") && !view_is_data(&view) &&
-	    !json_flag(invocation->settings, "all"))
+	    !json_flag(invocation->settings, "all")) {
 		json_set_number(params, "around", READABLE_AROUND);
+		json_set(invocation->settings, "shorten", cJSON_CreateTrue());
+	}
 	sides_from_operands(invocation, SIDES_EITHER);
 	query_run(invocation, &(struct query){"annotate", "instructions", 0, annotate_print});
 	return 0;

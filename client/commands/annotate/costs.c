@@ -9,14 +9,27 @@ enum {
 	HOT_PART = 4,
 };
 
+/* A fall of a line's own cost that its callees undo is no win, so there the bar counts them too. */
+static double shown_change(const cJSON *cell)
+{
+	return json_number(cell, json_has(cell, "callees_gain") ? "children_change" : "change");
+}
+
 /* The length of a row's bar, before scaling: its self cost, or the size of its change. */
 static double bar_value(const struct costs *costs, const cJSON *row)
 {
-	double value =
-		json_number(json_item(row, "sides", costs->first_side + costs->side_count - 1),
-			    costs->side_count > 1 ? "change" : "period");
+	const cJSON *cell = json_item(row, "sides", costs->first_side + costs->side_count - 1);
+	double value = costs->side_count > 1 ? shown_change(cell) : json_number(cell, "period");
 
 	return value < 0 ? -value : value;
+}
+
+static bool bar_is_noise(const cJSON *row)
+{
+	const cJSON *cell = json_item(row, "sides", 1);
+
+	return json_has(cell, "callees_gain") ? !json_flag(cell, "children_significant")
+					      : row_is_noise(row);
 }
 
 bool costs_row_is_sampled(const cJSON *row)
@@ -51,7 +64,7 @@ unsigned costs_style(const struct costs *costs, const cJSON *row)
 {
 	if (!costs_row_is_sampled(row))
 		return STYLE_DIM;
-	if (costs->side_count > 1 && row_is_noise(row))
+	if (costs->side_count > 1 && bar_is_noise(row))
 		return STYLE_PLAIN;
 	return costs->hottest > 0 && bar_value(costs, row) * HOT_PART >= costs->hottest
 		       ? STYLE_BOLD
@@ -72,9 +85,7 @@ static void put_bar(struct table *table, const struct costs *costs, const cJSON 
 {
 	bool compares = costs->side_count > 1;
 	const cJSON *cell = json_item(row, "sides", costs->first_side + costs->side_count - 1);
-	const char *marks = !compares			      ? "######"
-			    : json_number(cell, "change") > 0 ? "++++++"
-							      : "------";
+	const char *marks = !compares ? "######" : shown_change(cell) > 0 ? "++++++" : "------";
 	int length = costs->hottest > 0
 			     ? (int)(bar_value(costs, row) / costs->hottest * BAR_LENGTH + 0.5)
 			     : 0;
@@ -82,8 +93,8 @@ static void put_bar(struct table *table, const struct costs *costs, const cJSON 
 	if (table->view->format != FORMAT_TEXT)
 		return;
 	table_text(table, COLUMN("", NULL, COLUMN_IF_USED | COLUMN_OPTIONAL),
-		   compares && row_is_noise(row) ? NULL : text_format("%.*s", length, marks));
-	table_style(table, compares ? change_style(cell) : STYLE_WORSE);
+		   compares && bar_is_noise(row) ? NULL : text_format("%.*s", length, marks));
+	table_style(table, compares && shown_change(cell) < 0 ? STYLE_BETTER : STYLE_WORSE);
 }
 
 static void put_one_side(struct table *table, const struct costs *costs, const cJSON *row)
@@ -121,7 +132,10 @@ static void put_change(struct table *table, const struct costs *costs, const cJS
 		shown = text_format("%s " NOISE_MARK, shown);
 	put_member(table, COLUMN(title, member, 0), cell, member,
 		   json_has(cell, member) ? shown : NULL);
-	table_style(table, !significant ? STYLE_DIM : change > 0 ? STYLE_WORSE : STYLE_BETTER);
+	if (!significant)
+		table_style(table, STYLE_DIM);
+	else if (*prefix || !json_has(cell, "callees_gain"))
+		table_style(table, change > 0 ? STYLE_WORSE : STYLE_BETTER);
 	table_figure(table, COLUMN(NULL, key, 0), "", significant);
 }
 

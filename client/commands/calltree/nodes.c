@@ -2,6 +2,7 @@
 
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
+#include "client/render/row_source.h"
 
 struct node_view node_view_of(const struct answer *answer)
 {
@@ -104,7 +105,8 @@ static void put_change(struct table *table, const struct node_view *view, const 
 	const cJSON *old = json_item(node, "sides", 0), *cell = json_item(node, "sides", side);
 	const char *growth =
 		json_has(cell, "ratio") ? figure_growth(json_number(cell, "ratio")) : NULL;
-	const char *fate = json_has(node, "hidden") ? NULL : row_fate(node, side);
+	bool by_line = !same_text(json_text(view->answer->result, "key", ""), "function");
+	const char *fate = json_has(node, "hidden") ? NULL : row_fate_shown(node, side, by_line);
 	const char *mark = table->view->format == FORMAT_QUICKFIX ? "within noise" : NOISE_MARK;
 	double own = json_number(cell, "self_period") - json_number(old, "self_period");
 

@@ -31,6 +31,7 @@ static struct line_row *row_of_line(struct annotation *annotation, uint32_t line
 			row.section = SECTION_OF_FIRST_FILE + file;
 		}
 		vec_push(query->pool, &annotation->lines, row);
+		hunk_costs_of_line(&annotation->hunks, line);
 	}
 	return &annotation->lines.items[id];
 }
@@ -71,6 +72,11 @@ static void visit(void *owner, struct ledger_site *site)
 		if (row->account == NO_ID)
 			row->account = ledger_account(ledger);
 		ledger_post(ledger, row->account, is_self);
+
+		uint32_t hunk = hunk_costs_of_line(&annotation->hunks, row->line);
+
+		if (hunk != NO_ID)
+			ledger_post(ledger, annotation->hunks.list.items[hunk].account, is_self);
 	}
 	if (!counts)
 		return;
@@ -200,6 +206,7 @@ struct error *annotation_build(struct query *query, const char *name, uint32_t a
 	TRY(subject_find(query, name, &annotation->function));
 	ledger_init(&annotation->ledger, query);
 	annotation->around = around;
+	annotation->hunks = hunk_costs_for(&annotation->ledger);
 	annotation->total = ledger_account(&annotation->ledger);
 	annotation->piece_keys = interner_in(query->pool);
 	annotation->row_of_line.pool = query->pool;

@@ -1,6 +1,7 @@
 /* The cost of each source line and each instruction of one function. */
 #pragma once
 
+#include "query/annotate/hunks.h"
 #include "query/annotate/line_rows.h"
 #include "query/annotate/listing.h"
 
@@ -41,6 +42,7 @@ struct annotation {
 	uint32_t around; /* rows further than this from a sample are left out; NO_ID for none */
 	uint32_t total;	 /* the account of the whole function */
 	line_row_vec lines;
+	struct hunk_costs hunks; /* of the changed lines among `lines` */
 	VEC(struct instruction_row) instructions;
 
 	VEC(struct piece) pieces;

@@ -5,6 +5,12 @@
 
 #include "base/hash.h"
 #include "query/compare.h"
+#include "query/table_lines.h"
+
+/* A generated file can have all its text in one line. */
+enum {
+	LONGEST_TEXT = 4096
+};
 
 void reply_period(struct json_writer *json, const char *key, const struct query *query,
 		  uint32_t side, struct weight sum)
@@ -212,4 +218,21 @@ void reply_line(struct json_writer *json, const struct query *query, uint32_t li
 		return;
 	reply_file(json, query, pair->file, side);
 	json_uint(json, "line", pair->sides[side]);
+}
+
+void reply_line_status(struct json_writer *json, const struct query *query, uint32_t line)
+{
+	if (line_status_is_known(query, line))
+		json_string(json, "status",
+			    line_status_name(query->pairs.lines.items[line].status));
+}
+
+void reply_source_line(struct json_writer *json, const char *key, const struct source_text *text,
+		       uint32_t number)
+{
+	if (!text || !number || number > text->line_count)
+		return;
+	struct source_line line = source_text_trimmed_line(text, number);
+
+	json_bytes(json, key, line.bytes, LESSER(line.size, (size_t)LONGEST_TEXT));
 }

@@ -49,3 +49,8 @@ void reply_function(struct json_writer *json, struct query *query, uint32_t func
 void reply_file(struct json_writer *json, const struct query *query, uint32_t file, uint32_t side);
 /* `file` and `line`. */
 void reply_line(struct json_writer *json, const struct query *query, uint32_t line, uint32_t side);
+/* `status`, if it is known what became of the line between the sides. */
+void reply_line_status(struct json_writer *json, const struct query *query, uint32_t line);
+/* One line of a text. Nothing if `text` is NULL or has no such line. */
+void reply_source_line(struct json_writer *json, const char *key, const struct source_text *text,
+		       uint32_t number);

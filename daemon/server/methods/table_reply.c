@@ -88,7 +88,34 @@ static void reply_cell(struct json_writer *json, const struct table *table, size
 		json_bool(json, "moved", judged_row_moved(style->judged, row, side));
 	if (side > 0 && style->computation && style->computation->compute == COMPUTE_WDIFF)
 		json_real(json, "wdiff", compare_wdiff(query, side, ranked, style->computation));
+
+	double gain =
+		side > 0 && style->lines ? table_line_callees_gain(style->lines, row, side) : 0;
+
+	if (gain > 0)
+		json_real(json, "callees_gain", gain);
 	json_end_object(json);
+}
+
+static void reply_source(struct json_writer *json, size_t row, const struct table_style *style)
+{
+	struct query *query = style->judged->table->query;
+	uint32_t line = style->judged->table->rows.items[row].code->line;
+
+	if (line == NO_ID)
+		return;
+	json_string(
+		json, "function",
+		pairs_last_function(query, table_line_function(style->lines, row))->entry->name);
+	reply_line_status(json, query, line);
+	if (!style->with_text)
+		return;
+	uint32_t side = pairs_last_side_of_line(query, line);
+	const struct line_pair *pair = &query->pairs.lines.items[line];
+	const struct source *source = pairs_source(query, pair->file, side);
+
+	if (source->state == SOURCE_TRUSTED)
+		reply_source_line(json, "text", source->text, pair->sides[side]);
 }
 
 static uint32_t last_side_with(const struct table *table, size_t row)
@@ -107,6 +134,8 @@ void reply_row(struct json_writer *json, size_t row, const struct table_style *s
 	json_object(json, NULL);
 	reply_task_keys(json, table, table->rows.items[row].task, last_side_with(table, row));
 	reply_code_keys(json, table, table->rows.items[row].code, LAST_SIDE);
+	if (style->lines)
+		reply_source(json, row, style);
 	reply_match(json, table->query, table_row_reason(table, row),
 		    table_ranked_weights(table, row));
 	json_array(json, "sides");

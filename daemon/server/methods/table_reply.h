@@ -2,12 +2,14 @@
 #pragma once
 
 #include "query/compare.h"
-#include "query/judge/verdict.h"
+#include "query/table_lines.h"
 #include "server/methods/query_reply.h"
 
 struct table_style {
 	const struct judged_table *judged;
 	const struct computation *computation; /* NULL unless it is a diff */
+	const struct table_lines *lines;       /* NULL unless rows are by line */
+	bool with_text;
 };
 
 void reply_row(struct json_writer *json, size_t row, const struct table_style *style);

@@ -51,12 +51,14 @@ static struct error *build(struct call *call, unsigned default_keys, struct side
 	return NULL;
 }
 
-static void reply_table(const struct call *call, const struct table_style *style,
-			struct ranking ranking)
+static struct error *reply_table(const struct call *call, struct table_style *style,
+				 struct ranking ranking)
 {
 	struct json_writer *json = call->result;
 	const struct table *table = style->judged->table;
 
+	TRY(table_lines_create(style->judged, &style->lines));
+	style->with_text = params_flag(call->params, "with_text");
 	ranking.least_share = params_real(call->params, "percent_limit", 0);
 	ranking.name_part = params_string(call->params, "symbol_filter", NULL);
 
@@ -78,6 +80,7 @@ static void reply_table(const struct call *call, const struct table_style *style
 		reply_row(json, rows.items[i], style);
 	}
 	json_end_array(json);
+	return NULL;
 }
 
 static struct error *handle_report(struct call *call)
@@ -85,9 +88,8 @@ static struct error *handle_report(struct call *call)
 	struct judged_table judged;
 
 	TRY(build(call, KEY_COMM | KEY_DSO | KEY_SYMBOL, (struct side_count){1, 1}, &judged));
-	reply_table(call, &(struct table_style){.judged = &judged},
-		    (struct ranking){.by = RANK_BY_FIRST_SIDE});
-	return NULL;
+	return reply_table(call, &(struct table_style){.judged = &judged},
+			   (struct ranking){.by = RANK_BY_FIRST_SIDE});
 }
 
 static struct error *handle_match(struct call *call)
@@ -95,9 +97,8 @@ static struct error *handle_match(struct call *call)
 	struct judged_table judged;
 
 	TRY(build(call, KEY_DSO | KEY_SYMBOL, (struct side_count){2, UINT32_MAX}, &judged));
-	reply_table(call, &(struct table_style){.judged = &judged},
-		    (struct ranking){.by = RANK_PAIRS_FIRST});
-	return NULL;
+	return reply_table(call, &(struct table_style){.judged = &judged},
+			   (struct ranking){.by = RANK_PAIRS_FIRST});
 }
 
 static struct error *read_ranking(const cJSON *params, struct ranking *out)
@@ -121,7 +122,7 @@ static struct error *handle_diff(struct call *call)
 	struct judged_table judged;
 	struct ranking ranking;
 	struct verdict verdict;
-	struct table_style style = {&judged, &ranking.computation};
+	struct table_style style = {&judged, .computation = &ranking.computation};
 
 	TRY(read_ranking(call->params, &ranking));
 	TRY(build(call, KEY_DSO | KEY_SYMBOL, (struct side_count){2, UINT32_MAX}, &judged));
@@ -129,7 +130,7 @@ static struct error *handle_diff(struct call *call)
 	TRY(judge_moves(&judged, params_get(call->params, "fail_above")));
 	TRY(verdict_of(&judged, &verdict));
 	reply_verdict(call->result, &verdict);
-	reply_table(call, &style, ranking);
+	TRY(reply_table(call, &style, ranking));
 	reply_gate(call, &style);
 	return NULL;
 }

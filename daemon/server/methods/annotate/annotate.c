@@ -95,7 +95,31 @@ static void reply_subject(struct json_writer *json, struct query *query, uint32_
 	json_end_object(json);
 }
 
-static void reply_annotation(struct call *call, const struct annotation *annotation)
+/* Returns each hunk's place in the reply. */
+static const uint32_t *reply_hunks(const struct cost_reply *reply, const struct hunk_costs *hunks)
+{
+	struct json_writer *json = reply->json;
+	const struct query *query = reply->ledger->query;
+	id_vec ranked = hunk_costs_rank(hunks, &reply->family);
+	uint32_t *places = pool_ids(query->pool, ranked.count);
+
+	json_array(json, "hunks");
+	for (uint32_t place = 0; place < ranked.count; place++) {
+		const struct hunk_cost *hunk = &hunks->list.items[ranked.items[place]];
+
+		places[ranked.items[place]] = place;
+		json_object(json, NULL);
+		reply_file(json, query, hunk->file, LAST_SIDE);
+		json_uint(json, "line", hunk->first_line);
+		json_uint(json, "end_line", hunk->last_line);
+		cost_reply_cells(reply, "sides", hunk->account, NO_ID);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	return places;
+}
+
+static void reply_annotation(struct call *call, struct annotation *annotation)
 {
 	struct json_writer *json = call->result;
 	struct code_reply reply = {cost_reply_for(json, &annotation->ledger, &annotation->lines),
@@ -104,11 +128,18 @@ static void reply_annotation(struct call *call, const struct annotation *annotat
 
 	cost_reply_summary(&reply.costs, annotation->total);
 	reply_subject(json, annotation->ledger.query, annotation->function);
+
+	const uint32_t *hunk_places = reply_hunks(&reply.costs, &annotation->hunks);
+
 	json_array(json, "lines");
 	vec_each (row, &annotation->lines) {
+		uint32_t hunk = hunk_costs_of_line(&annotation->hunks, row->line);
+
 		job_poll();
 		json_object(json, NULL);
 		cost_reply_line(&reply.costs, row, true);
+		if (hunk != NO_ID)
+			json_uint(json, "hunk", hunk_places[hunk]);
 		if (annotation_is_inlined_line(annotation, row))
 			json_bool(json, "inlined", true);
 		json_end_object(json);

@@ -1,11 +1,7 @@
 #include "server/methods/annotate/cost_reply.h"
 
 #include "query/compare.h"
-
-/* A generated file can have all its text in one line. */
-enum {
-	LONGEST_TEXT = 4096
-};
+#include "query/table_lines.h"
 
 bool query_has_stacks(const struct query *query)
 {
@@ -49,6 +45,12 @@ static void reply_cost(const struct cost_reply *reply, uint32_t side, struct cos
 	reply_change(json, "children_change", query, side, cost.inclusive);
 	json_bool(json, "children_significant",
 		  judge_row(&reply->family, side, cost.inclusive).significant);
+
+	double own = compare_change(query, side, cost.self);
+	double callees = compare_change(query, side, cost.inclusive) - own;
+
+	if (compare_has_one_unit(query, side) && callees_undo_fall(own, callees))
+		json_real(json, "callees_gain", callees);
 }
 
 /* Most rows of a long function are like this, and are not worth the arithmetic. */
@@ -90,16 +92,6 @@ void cost_reply_cells(const struct cost_reply *reply, const char *key, uint32_t 
 	json_end_array(reply->json);
 }
 
-static void reply_text(struct json_writer *json, const char *key, const struct source_text *text,
-		       uint32_t number)
-{
-	if (!text || !number || number > text->line_count)
-		return;
-	struct source_line line = source_text_trimmed_line(text, number);
-
-	json_bytes(json, key, line.bytes, LESSER(line.size, (size_t)LONGEST_TEXT));
-}
-
 void cost_reply_line(const struct cost_reply *reply, const struct line_row *row, bool with_text)
 {
 	struct json_writer *json = reply->json;
@@ -119,10 +111,10 @@ void cost_reply_line(const struct cost_reply *reply, const struct line_row *row,
 		json_uint(json, "near", row->place);
 	json_string(json, "status", line_status_name(pair ? pair->status : LINE_UNCHANGED));
 	if (with_text)
-		reply_text(json, "text", row->text, row->number_in_text);
+		reply_source_line(json, "text", row->text, row->number_in_text);
 	if (with_text && pair && pair->status == LINE_EDITED)
-		reply_text(json, "old_text", pairs_source(query, pair->file, 0)->text,
-			   pair->sides[0]);
+		reply_source_line(json, "old_text", pairs_source(query, pair->file, 0)->text,
+				  pair->sides[0]);
 	reply_match(json, query, line_row_reason(query, row),
 		    ledger_cost(reply->ledger, row->account).inclusive);
 	cost_reply_cells(reply, "sides", row->account, row->line);

@@ -114,6 +114,9 @@ void reply_node(struct json_writer *json, const struct tree_walk *walk,
 		json_null(json, "match");
 	} else {
 		reply_place(json, paths, node->label, LAST_SIDE);
+		if (paths->places.items[node->label].line != NO_ID)
+			reply_line_status(json, paths->query,
+					  paths->places.items[node->label].line);
 		reply_match(json, paths->query, reason_of(paths, &paths->places.items[node->label]),
 			    tree_total(walk, node));
 		if (style->handles)
