@@ -111,6 +111,8 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 	json_uint(json, "samples", total.samples);
 	reply_period(json, "period", query, id, total);
 	json_uint(json, "lost", lost);
+	if (source_origin_revision(query->pairs.origins[id]))
+		json_string(json, "revision", source_origin_revision(query->pairs.origins[id]));
 	json_real(json, "elapsed", query_elapsed(query, id));
 	if (side->selection->work > 0 || query->request->per_second) {
 		json_string(json, "per", query->request->per_second ? "second" : "work");
