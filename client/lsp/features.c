@@ -100,6 +100,8 @@ static const char *lens_figures(const cJSON *row, const char *prefix)
 	if (!session_compares() || units_differ(session.functions.result))
 		return text_format("%.1f%% (%s)", json_number(cell, text_format("%sshare", prefix)),
 				   amount);
+	if (!json_flag(cell, "significant"))
+		return text_format("%s, within noise", amount);
 	return text_format("%s -> %s, %s",
 			   wording_amount(json_number(json_item(row, "sides", 0), period)), amount,
 			   wording_change(cell));

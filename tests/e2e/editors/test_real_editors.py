@@ -30,6 +30,8 @@ def test_vs_code(perfq, build):
         wait_until(lambda: code.texts(".squiggly-warning"), "the diagnostic")
         wait_until(lambda: code.texts(".glyph-margin-widgets > [class*=TextEditorDecorationType]"),
                    "heat in the gutter")
+        code.click(*code.middle_of(".view-line", "/* leaf */"))
+        code.key("Home", 36)
         code.type("sink = 0; ")
         code.see(".view-line", "before your edit")
         code.command("perfq: Choose Recordings")

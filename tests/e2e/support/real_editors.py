@@ -70,6 +70,7 @@ class VsCode(Browser):
         data, log = perfq.folder / "vscode", perfq.folder / "code-server.log"
         command = [conda_editor("node"), entry, "--user-data-dir", data,
                    "--extensions-dir", data / "extensions"]
+        self._last_screen = folder.parent / "vscode.png"
         env = {**perfq.env, "EXTENSIONS_GALLERY": "{}"}
         need("chromium")
         run(*command, "--install-extension", build_extension(), env=env)
@@ -107,12 +108,17 @@ class VsCode(Browser):
 
     def __exit__(self, *failure):
         try:
-            super().__exit__(*failure)
+            try:
+                if failure[0]:
+                    self.screenshot(self._last_screen)
+                    print(f"the last screen is in {self._last_screen}")
+            finally:
+                super().__exit__(*failure)
         finally:
             self._stop_server()
 
     def texts(self, selector):
-        return [text.replace("\xa0", " ") for text in self.evaluate(
+        return [re.sub(r"\s", " ", text) for text in self.evaluate(
             f"[...document.querySelectorAll({selector!r})].map(e => e.innerText)")]
 
     def see(self, selector, part):
@@ -123,7 +129,7 @@ class VsCode(Browser):
     def middle_of(self, selector, part):
         self.see(selector, part)
         box = self.evaluate(f"""[...document.querySelectorAll({selector!r})].findLast(
-            e => e.innerText.replaceAll('\\xa0', ' ').includes({part!r})
+            e => e.innerText.replace(/\\s/g, ' ').includes({part!r})
         ).getBoundingClientRect().toJSON()""")
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
