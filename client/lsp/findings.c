@@ -74,6 +74,8 @@ static void add_function(struct findings *findings, const cJSON *row, const cJSO
 		cJSON_ArrayForEach (place, landed)
 			is_explained |= is_same_function(place, row);
 	}
+	if (is_explained && !json_has(row, "file"))
+		return;
 	struct finding *finding = APPEND(findings->items, findings->count);
 	const char *text = text_format("%s is slower: %s", name_of(row),
 				       wording_change(json_item(row, "sides", 1)));
@@ -83,7 +85,7 @@ static void add_function(struct findings *findings, const cJSON *row, const cJSO
 	cJSON_ArrayForEach (line, lines) {
 		double change = change_judged(json_item(line, "sides", 1));
 
-		if (change > 0 && same_text(keys_function(line), keys_function(row)))
+		if (change > 0 && json_has(line, "file") && same_text(keys_function(line), keys_function(row)))
 			add_landed(finding, line, change);
 	}
 }
@@ -104,8 +106,7 @@ struct findings findings_collect(void)
 		}
 	}
 	cJSON_ArrayForEach (row, rows)
-		if (findings.count < cause_count + MOST_FUNCTIONS && has_grown(row) &&
-		    json_has(row, "file"))
+		if (findings.count < cause_count + MOST_FUNCTIONS && has_grown(row))
 			add_function(&findings, row, listed, cause_count);
 	return findings;
 }

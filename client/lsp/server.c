@@ -184,10 +184,8 @@ static void take_notification(const char *method, const cJSON *params)
 	if (same_text(method, "$/cancelRequest") && json_has(params, "id")) {
 		refuse_waiting(json_get(params, "id"), NULL, LSP_CANCELLED);
 	} else if (same_text(method, "workspace/didChangeConfiguration")) {
-		if (settings_apply(json_get(params, "settings"))) {
-			user_forget_warnings();
+		if (settings_apply(json_get(params, "settings")))
 			session_narrow(NULL);
-		}
 	} else if (!document) {
 		return;
 	} else if (opens) {

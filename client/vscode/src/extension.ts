@@ -61,7 +61,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     server.onNotification(statusNotification, (status) => verdict.show(status)),
     registerCommand("perfq.choose", chooseRecordings),
     registerCommand("perfq.compare", compareRecordings),
-    registerCommand("perfq.followNewest", () => setSides()),
+    registerCommand("perfq.followNewest", () => setSides([], [])),
     registerCommand("perfq.flameGraph", () => openFlameGraph(server)),
     // A button in a view passes an argument, which perfq.narrow would take for a caller.
     registerCommand("perfq.allCallers", () => executeCommand("perfq.narrow")),

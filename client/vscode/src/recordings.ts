@@ -27,7 +27,8 @@ async function pickRuns(title: string): Promise<string[]> {
   return paths;
 }
 
-export async function setSides(old?: string[], later?: string[]): Promise<void> {
+// An empty list, unlike no value, also overrides the user's own settings.
+export async function setSides(old: string[], later: string[]): Promise<void> {
   const settings = vscode.workspace.getConfiguration("perfq");
   const hasWorkspace = vscode.workspace.workspaceFolders !== undefined;
   await settings.update("new", later, !hasWorkspace);
@@ -37,7 +38,7 @@ export async function setSides(old?: string[], later?: string[]): Promise<void> 
 export async function chooseRecordings(): Promise<void> {
   const runs = await pickRuns("perfq: the recording to show");
   if (runs.length > 0) {
-    await setSides(undefined, runs);
+    await setSides([], runs);
   }
 }
 

@@ -136,10 +136,10 @@ class VsCode(Browser):
     def type(self, text):
         self.call("Input.insertText", text=text)
 
-    def key(self, name, code, control=False, **more):
-        for kind in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=name, windowsVirtualKeyCode=code,
-                      modifiers=2 * control, **more)
+    def key(self, name, number, **more):
+        for kind in ("keyDown" if more else "rawKeyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=kind, key=name, code=name,
+                      windowsVirtualKeyCode=number, **more)
 
     def pick(self, part):
         self.click(*self.middle_of(".quick-input-list .label-name", part))
