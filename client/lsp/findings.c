@@ -34,13 +34,15 @@ static void add_cause(struct findings *findings, const cJSON *cause)
 {
 	const cJSON *landed = json_get(cause, "landed"), *place;
 	struct finding *finding = APPEND(findings->items, findings->count);
+	bool is_weak = same_text(json_text(cause, "strength", NULL), "weak");
 	const char *text =
-		text_format("%s: %s", wording_signed_amount(json_number(cause, "change")),
-			    text_safe(json_text(cause, "evidence", "")));
+		text_format("%s%s: %s", json_flag(cause, "significant") ? "" : NOISE_MARK " ",
+			    wording_signed_amount(json_number(cause, "change")),
+			    name_fold(text_safe(json_text(cause, "evidence", ""))));
 
 	*finding = (struct finding){place_of(cause, text), json_number(cause, "end_line"),
 				    json_text(cause, "kind", ""),
-				    .is_warning = json_flag(cause, "significant")};
+				    .is_warning = json_flag(cause, "significant") && !is_weak};
 	cJSON_ArrayForEach (place, landed)
 		add_landed(finding, place, json_number(place, "change"));
 }
@@ -85,7 +87,8 @@ static void add_function(struct findings *findings, const cJSON *row, const cJSO
 	cJSON_ArrayForEach (line, lines) {
 		double change = change_judged(json_item(line, "sides", 1));
 
-		if (change > 0 && json_has(line, "file") && same_text(keys_function(line), keys_function(row)))
+		if (change > 0 && json_has(line, "file") &&
+		    same_text(keys_function(line), keys_function(row)))
 			add_landed(finding, line, change);
 	}
 }

@@ -138,6 +138,19 @@ static cJSON *make_entry(const struct finding_place *place)
 	return entry;
 }
 
+/* The remarks of `explain` say why no cause is listed, and what would help. */
+static const char *verdict_with_remarks(void)
+{
+	const cJSON *remarks = json_get(session.causes.result, "remarks"), *remark;
+	struct builder text = {0};
+
+	builder_put(&text, wording_verdict());
+	cJSON_ArrayForEach (remark, remarks)
+		if (cJSON_IsString(remark))
+			builder_join(&text, " ", text_safe(remark->valuestring));
+	return builder_text(&text);
+}
+
 static void publish_status(const struct findings *findings)
 {
 	static const char *const states[] = {"waiting", "loading", "ready", "failed"};
@@ -150,7 +163,7 @@ static void publish_status(const struct findings *findings)
 	json_set_text(status, "detail",
 		      is_ready ? wording_sides() : text_safe(session.reason ? session.reason : ""));
 	if (is_ready)
-		json_set_text(status, "verdict", wording_verdict());
+		json_set_text(status, "verdict", verdict_with_remarks());
 	if (verdict)
 		json_set_text(status, "outcome", json_text(verdict, "outcome", ""));
 	json_set(status, "narrowed", cJSON_CreateBool(session.context != NULL));

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "query/compare.h"
+#include "source/kept.h"
 
 static uint32_t account_of_caller(struct file_lines *lines, uint32_t line, uint32_t function)
 {
@@ -184,13 +185,28 @@ void file_lines_drop_below(struct file_lines *lines, double percent)
 	lines->rows.count = kept;
 }
 
+/* A file without samples, such as a header of macros, is as a binary keeps it, or as it is now. */
+static const struct source_text *unsampled_text(const struct query *query, const char *path)
+{
+	const struct run *run = query->sides[query->side_count - 1].runs;
+	const struct source_text *text = NULL;
+
+	for (uint32_t i = 0; !text && i < profile_dso_count(run->profile); i++)
+		if (run->dsos[i].binding && run->dsos[i].binding->binary)
+			text = kept_find(query->pool, run->dsos[i].binding->binary,
+					 &(struct source_file){.path = path}, path);
+	if (!text)
+		error_free(source_text_from_file(query->pool, path, &text));
+	return text;
+}
+
 bool file_lines_renumber(struct file_lines *lines, const struct file_lines_request *request)
 {
 	struct pool *pool = lines->ledger.query->pool;
 	const struct source_text *built = lines->built;
 
 	if (!built && *request->source == '/')
-		error_free(source_text_from_file(pool, request->source, &built));
+		built = unsampled_text(lines->ledger.query, request->source);
 	if (!built || !request->buffer)
 		return false;
 	const struct line_map *map = line_map_between(pool, built, request->buffer);

@@ -51,8 +51,8 @@ struct error *file_lines_build(struct query *query, const struct file_lines_requ
 /* Drops the rows whose inclusive share is below this on every side. */
 void file_lines_drop_below(struct file_lines *lines, double percent);
 /*
- * Fills `renumbering`, from the lines of the build to those of the request's buffer. For a file
- * without samples, the text on disk stands for the build. False if there is no text to start from.
+ * Fills `renumbering`, from the lines of the build to those of the request's buffer. False if
+ * there is no text to start from.
  */
 bool file_lines_renumber(struct file_lines *lines, const struct file_lines_request *request);
 /*

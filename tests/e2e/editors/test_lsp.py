@@ -6,12 +6,13 @@ import signal
 import pytest
 
 from support import wait_until
-from support.annotated import TEXT, Build, line_named, two_callers
+from support.annotated import TEXT, Build, line_named, record_extra_call, two_callers
 from support.language_client import LanguageClient, frame
 
 LEAF, OWN, CALLS = (line_named(name) for name in ("leaf", "middle-own", "middle-calls"))
 LEAF_HEAD = LEAF - 2
 CONTENT_MODIFIED, CANCELLED = -32801, -32800
+WARNING, INFORMATION = 2, 3
 
 
 @pytest.fixture
@@ -75,8 +76,39 @@ def test_a_comparison_marks_the_regression(editor, slower, cold_perfq):
         "100.0 us 10.00% 700.0 us 43.75% +600.0 us (+600.0%) under middle".split())
     editor.until(lambda: editor.status["findings"])
     assert editor.status["summary"] == "slower, +600.0 us (+60.0%)"
-    assert editor.status["verdict"] in cold_perfq.run("diff", cwd=slower.folder).stdout
+    verdict = cold_perfq.run("diff", cwd=slower.folder).stdout.splitlines()[0]
+    assert editor.status["verdict"].startswith(f"{verdict} The code is the same")
     assert "<html" in editor.call("perfq/flameGraph")["html"]
+
+
+def test_a_cause_links_to_where_its_time_went(editor, workshop, tmp_path):
+    build = record_extra_call(workshop, tmp_path)
+    start(editor, build)
+    cause, victim = editor.until(lambda: editor.diagnostics.get(editor.uri))
+    assert (line_of(cause), cause["code"], cause["severity"]) == (CALLS + 1, "edit", WARNING)
+    assert cause["message"].startswith("+600.0 us: ")
+    (landed,) = cause["relatedInformation"]
+    assert (landed["message"], landed["location"]["uri"]) == ("+600.0 us in leaf", editor.uri)
+    assert (line_of(victim), victim["severity"]) == (LEAF_HEAD, INFORMATION)
+    editor.edit(build.text.replace("leaf(x + 1);", "leaf(x + 2);"))
+    editor.until(lambda: editor.diagnostics[editor.uri][0]["message"].endswith("(edited since)"))
+
+
+def test_a_cause_in_a_file_without_samples_follows_saved_edits(editor, workshop, tmp_path):
+    text = '#include "step.h"\n' + TEXT.replace("x + 1;", "x + step();")
+    for side, step, samples in ("old", 1, 100), ("new", 2, 700):
+        header = tmp_path / side / "step.h"
+        header.parent.mkdir()
+        header.write_text(f"typedef int amount;\n\n#define step() ((amount){step})\n")
+        build = Build(workshop, header.parent, text.replace("void leaf(int", "void leaf(amount"))
+        build.record(two_callers(samples))
+    editor.initialize(build.folder, old="../old/perf.data")
+    (cause,) = editor.until(lambda: editor.diagnostics.get(header.as_uri()))
+    assert (line_of(cause), cause["code"]) == (3, "definition")
+    header.write_text("// saved since\n" + header.read_text())
+    editor.open(header)
+    editor.edit("// not saved\n" + header.read_text())
+    editor.until(lambda: [line_of(each) for each in editor.diagnostics[editor.uri]] == [5])
 
 
 def test_everything_follows_unsaved_edits(editor, slower):

@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from support import paths, row_of
+from support.annotated import line_named, record_extra_call
 from support.editor import PLUGIN, Editor, Project, neovim
 
 READER_CALLS = 16  # the line of two_callers.c where reader calls work
@@ -51,6 +52,21 @@ def test_it_starts_the_daemon_and_shows_its_figures(editor, project, cold_perfq)
     editor.run("Perfq off")
     assert not editor.heat()
     editor.until(lambda: cold_perfq.json("status")["clients"] == 1, "the plugin to disconnect")
+
+
+def test_explain_lists_the_cause_where_it_is_now(editor, workshop, tmp_path):
+    build = record_extra_call(workshop, tmp_path)
+    editor.open(build.source)
+    editor.run("call append(0, ['// one', '// two'])",
+               "Perfq explain new/perf.data.old new/perf.data")
+    cause, landed = editor.until(editor.quickfix, "the causes")
+    assert cause[:2] == (build.source, line_named("extra-call", build.text) + 2)
+    assert cause[2].startswith("+600 us: ") and landed[2] == "-> +600 us in leaf"
+    assert editor.lua("return require('perfq').status()").startswith("slower: ")
+    editor.run("Perfq quickfix")
+    editor.until(lambda: editor.quickfix()[0][1] == line_named("leaf") + 2, "the lines")
+    editor.run("Perfq explain")
+    editor.until(lambda: editor.quickfix() == [cause, landed], "the causes again")
 
 
 def test_heat_stays_with_its_lines_through_edits(editor, project):

@@ -74,3 +74,12 @@ class Build:
             task.sample(mapping.at(self.instruction(leaf)[0]), PERIOD, count,
                         callers=returns if with_stacks else None)
         return recording.write(self.folder / name)
+
+
+def record_extra_call(workshop, folder):
+    """A build in which `middle` calls `leaf` once more, with perf.data.old and perf.data."""
+    text = TEXT.replace("\tsink = 2;", "\tleaf(x + 1); /* extra-call */\n\tsink = 2;")
+    old, new = Build(workshop, folder / "old"), Build(workshop, folder / "new", text)
+    old.record(two_callers()).rename(new.folder / "perf.data.old")
+    new.record([*two_callers(), (["leaf", "extra-call", "main-middle"], 600)])
+    return new

@@ -97,6 +97,9 @@ end
 
 local function cause_entries(result)
   local entries, unit = {}, result.sides[1].unit
+  messages.warn(vim.tbl_map(function(remark)
+    return { message = remark }
+  end, result.remarks))
   for _, cause in ipairs(vim.list_slice(result.causes, 1, config.quickfix_size)) do
     local amount = (cause.significant and "" or "~ ") .. figures.signed_amount(cause.change, unit)
     entries[#entries + 1] = entry_of(cause, amount .. ": " .. cause.evidence)
