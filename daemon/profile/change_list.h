@@ -16,7 +16,7 @@ typedef VEC(struct ordered_change) change_list;
  * code in that. The list need not be sorted. `symfs` can be NULL.
  */
 void changes_add_jit_code(struct pool *pool, const struct header *header, const char *symfs,
-			  change_list *changes);
+			  uint64_t times_hash, change_list *changes);
 /*
  * moved_text.c: turns anonymous memory that has taken the place of a file's code back into a
  * mapping of that file. The list must be sorted.

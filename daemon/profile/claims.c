@@ -53,6 +53,7 @@ static struct recording_site site_of(struct pool *pool, const struct profile *pr
 		.modified_ns = profile->recording->identity.mtime_ns,
 		.last_sample_time = profile->index->last_time,
 		.identity = identity_of(pool, profile),
+		.times_hash = profile->history.times_hash,
 		.kallsyms = recording->is_folder
 				    ? pool_printf(pool, "%s/kcore_dir/kallsyms", recording->path)
 				    : NULL,

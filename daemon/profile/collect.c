@@ -1,5 +1,6 @@
 #include "profile/collect.h"
 
+#include "base/hash.h"
 #include "base/parallel.h"
 #include "profile/change_list.h"
 
@@ -81,11 +82,12 @@ void collect_history(struct pool *scratch, const struct collection *collection, 
 				shard_instant(collection->header, raw[i].change.time,
 					      batch->mark->number, raw[i].samples_before);
 
+			history->times_hash = hash_words(raw[i].change.time, history->times_hash);
 			vec_push(scratch, &changes,
 				 (struct ordered_change){when, changes.count, &raw[i].change});
 		}
 	}
-	changes_add_jit_code(scratch, collection->header, symfs, &changes);
+	changes_add_jit_code(scratch, collection->header, symfs, history->times_hash, &changes);
 	vec_sort(&changes, compare_changes);
 	changes_infer_moved_text(scratch, &changes);
 	vec_each (ordered, &changes)

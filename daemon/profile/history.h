@@ -48,6 +48,8 @@ struct history {
 	VEC(struct space) spaces;
 	struct timelines processes, threads;
 	bool forks_too_deep;
+	uint64_t times_hash; /* of the recorded changes: it tells recordings apart before any index
+			      */
 };
 
 enum address_mode {

@@ -5,6 +5,7 @@
 #include "base/job.h"
 #include "base/path.h"
 #include "profile/change_list.h"
+#include "symbols/find/stored.h"
 #include "symbols/jit/jitdump.h"
 
 enum {
@@ -20,19 +21,23 @@ struct dumping_process {
 struct jit_finder {
 	struct pool *pool;
 	const char *symfs;
+	uint64_t times_hash;
 	struct idmap process_of_pid;
 	VEC(struct dumping_process) processes;
 	struct interner dump_paths;
 	VEC(bool) dump_exists; /* by the id of the path */
 };
 
-/* Where the file can be read, in the order in which its claim will look; NULL if nowhere. */
+/* Where the file can be read, in the order of its claim's preference; NULL if nowhere. */
 static const char *find_readable(const struct jit_finder *finder, const char *path)
 {
+	const char *doubt;
+	const char *stored = stored_jitdump_path(finder->pool, path, finder->times_hash, &doubt);
 	const char *places[] = {
+		doubt ? NULL : stored,
 		finder->symfs ? path_join(finder->pool, finder->symfs, path + 1) : NULL,
 		finder->symfs ? path_join(finder->pool, finder->symfs, base_name(path)) : NULL,
-		path};
+		path, stored};
 
 	for (size_t i = 0; i < COUNT_OF(places); i++)
 		if (places[i] && access(places[i], R_OK) == 0)
@@ -144,9 +149,10 @@ static bool is_user_code(const struct change *change)
 }
 
 void changes_add_jit_code(struct pool *pool, const struct header *header, const char *symfs,
-			  change_list *changes)
+			  uint64_t times_hash, change_list *changes)
 {
-	struct jit_finder finder = {pool, symfs, {.pool = pool}, .dump_paths = interner_in(pool)};
+	struct jit_finder finder = {
+		pool, symfs, times_hash, {.pool = pool}, .dump_paths = interner_in(pool)};
 
 	vec_each (ordered, changes) {
 		if (!is_user_code(ordered->change))

@@ -29,7 +29,9 @@ struct recording_site {
 	/* As recorded (time since boot), or 0. It dates a recording that has been copied. */
 	uint64_t last_sample_time;
 	const char
-		*identity; /* tells the recording from others, and is the same for a copy of it */
+		*identity;   /* tells the recording from others, and is the same for a copy of it */
+	uint64_t times_hash; /* does the same for a jitdump, which is needed before there is an
+				index */
 	const char *kallsyms; /* where `perf record --kcore` would have saved it */
 };
 

@@ -4,6 +4,11 @@
 
 #include "store/store.h"
 
+static const char *key_of_jitdump(struct pool *pool, const char *path, uint64_t times_hash)
+{
+	return store_key(pool, "jitdump", "%" PRIx64 " %s", times_hash, path);
+}
+
 static const char *key_of_code(struct pool *pool, const struct code_description *code,
 			       const struct recording_site *site, bool by_recording)
 {
@@ -11,6 +16,8 @@ static const char *key_of_code(struct pool *pool, const struct code_description 
 
 	/* An old perf pads every id, so the size is no part of the key. */
 	padded.size = BUILD_ID_MAX;
+	if (code->kind == CODE_JIT && ends_with(code->path, ".dump"))
+		return key_of_jitdump(pool, code->path, site->times_hash);
 	if (!by_recording && code->build_id.size)
 		return store_key(pool, "binary", "%s", build_id_format(&padded).text);
 	return store_key(pool, code->kind == CODE_JIT ? "jit-map" : "binary",
@@ -61,6 +68,18 @@ struct symbol_list *stored_jit_map(struct search *search, const char **doubt)
 
 	*doubt = item ? item->note : NULL;
 	return place ? symbol_list_of_file(search->pool, &file, place, NULL) : NULL;
+}
+
+const char *stored_jitdump_path(struct pool *pool, const char *path, uint64_t times_hash,
+				const char **doubt)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct store_entry entry = store_read(pool, key_of_jitdump(scratch, path, times_hash));
+	const struct store_item *item = store_item_named(&entry, "map");
+	struct file file;
+
+	*doubt = item ? item->note : NULL;
+	return item ? pool_strdup(pool, store_open(scratch, item, &file)) : NULL;
 }
 
 struct elf_file *stored_debug_file(struct search *search, const char *role)

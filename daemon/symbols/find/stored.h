@@ -11,6 +11,9 @@ struct elf_file *stored_build(struct search *search);
  */
 struct elf_file *stored_file(struct search *search, const char **doubt);
 struct symbol_list *stored_jit_map(struct search *search, const char **doubt);
+/* Likewise the path of a jitdump's copy, for a recording that is being indexed. */
+const char *stored_jitdump_path(struct pool *pool, const char *path, uint64_t times_hash,
+				const char **doubt);
 /* Another file of the search's build, or NULL. `role` is "code", "symbols", "debug" or "alt". */
 struct elf_file *stored_debug_file(struct search *search, const char *role);
 

@@ -28,6 +28,15 @@ def test_an_address_is_named_after_what_was_there_at_the_time(perfq, tmp_path, o
     assert not result["warnings"]
 
 
+def test_a_stored_jitdump_still_tells_the_times(perfq, tmp_path):
+    data = reuse_an_address(Runtime(tmp_path))
+    perfq.run("load", data)
+    perfq.stop()
+    next(tmp_path.glob("jit-*.dump")).unlink()
+    result = perfq.json("report", data)
+    assert (samples(result), result["warnings"]) == ({"early": 2, "late": 3, "alone": 5}, [])
+
+
 @pytest.mark.parametrize("clock", [{"monotonic": False}, {"flags": 1}])
 def test_without_a_common_clock_a_reused_address_is_a_stated_guess(perfq, tmp_path, clock):
     result = perfq.json("report", reuse_an_address(Runtime(tmp_path, **clock)))
