@@ -45,7 +45,9 @@ static void infer_file(const struct mapped_code *code, struct change *anonymous)
 	for (size_t i = code->files.count; i-- > 0;) {
 		struct change file = *code->files.items[i];
 
-		if (!takes_the_place_of(anonymous, &file, i == 0 && !code->is_forked))
+		if (!takes_the_place_of(anonymous, &file,
+					!code->is_forked &&
+						same_text(file.name, code->files.items[0]->name)))
 			continue;
 		file.file_offset += anonymous->start - file.start;
 		file.start = anonymous->start;

@@ -245,6 +245,35 @@ static void a_huge_hunk_is_still_paired(UNUSED void **state)
 				 line + (line > 100));
 }
 
+static void a_text_whose_every_line_is_edited_is_paired_to_its_end(UNUSED void **state)
+{
+	enum {
+		LINES = 70000
+	};
+	struct buffer old_text = {.pool = pool}, new_text = {.pool = pool};
+
+	for (int i = 0; i < LINES; i++) {
+		buffer_printf(&old_text, "f%d(%d);\n", i, i * 7919);
+		buffer_printf(&new_text, "g%d(%d);\n", i, i * 7919);
+	}
+	const struct line_map *map = line_map_between(pool, text_of(buffer_text(&old_text)),
+						      text_of(buffer_text(&new_text)));
+
+	assert_int_equal(line_map_follow(map, LINE_OLD, LINES).counterpart, LINES);
+	assert_false(line_map_is_partial(map));
+}
+
+static void a_map_says_when_too_many_lines_changed_to_search(UNUSED void **state)
+{
+	struct buffer old_text = {.pool = pool}, new_text = {.pool = pool};
+
+	for (int i = 0; i < 600; i++) {
+		buffer_printf(&old_text, "total += weights[%d];\n", i);
+		buffer_printf(&new_text, "puts(\"a line of output\"); // %d\n", i);
+	}
+	assert_true(line_map_is_partial(map_of(buffer_text(&old_text), buffer_text(&new_text))));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -258,6 +287,8 @@ int main(void)
 		TEST_AT_HOME(random_edits_are_recovered),
 		TEST_AT_HOME(repetitive_texts_give_consistent_maps),
 		TEST_AT_HOME(a_huge_hunk_is_still_paired),
+		TEST_AT_HOME(a_text_whose_every_line_is_edited_is_paired_to_its_end),
+		TEST_AT_HOME(a_map_says_when_too_many_lines_changed_to_search),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

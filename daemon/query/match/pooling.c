@@ -207,7 +207,7 @@ static void pool_namesakes(struct pooler *pooler, const struct name_family *fami
 			any_is_bare ? 0 : identity_of(first_member(pooler, *id)->entry->function);
 		uint32_t pool = idmap_get_or_put(&pool_ids, key, (uint32_t)pools.count);
 
-		if (pool == pools.count)
+		if (pool >= pools.count)
 			vec_push(pooler->scratch, &pools, (id_vec){0});
 		vec_push(pooler->scratch, &pools.items[pool], *id);
 	}
@@ -257,7 +257,7 @@ uint32_t *pool_unpaired_namesakes(struct query *query, struct pool *scratch,
 			idmap_get_or_put(&family_ids, hash_words(pair_of(&pooler, id)->binary, key),
 					 (uint32_t)families.count);
 
-		if (family == families.count)
+		if (family >= families.count)
 			vec_push(scratch, &families, (struct name_family){.serials = serials});
 		vec_push(scratch, &families.items[family].pairs, id);
 		families.items[family].has_incomplete |= is_incomplete(&pooler, id);

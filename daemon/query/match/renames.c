@@ -142,7 +142,9 @@ bool names_have_one_scope(const char *a, const char *b)
 {
 	struct name_words one = words_of(a), other = words_of(b);
 
-	return one.count == other.count &&
+	/* Among very many names, some words have equal hashes. */
+	return one.count == other.count && one.last_length == other.last_length &&
+	       memcmp(one.last, other.last, one.last_length) == 0 &&
 	       memcmp(one.items, other.items, one.count * sizeof(*one.items)) == 0;
 }
 

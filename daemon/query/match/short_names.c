@@ -24,7 +24,7 @@ static const char *without_trimmings(struct pool *pool, const char *name)
 
 	/* Java's arrays are `int[]`, and C++ has `operator[]`. */
 	if (open && close > open + 1 && open[1] != ']' && !memchr(text, '<', (size_t)(open - text)))
-		memmove(open, close + 1, strlen(close));
+		return pool_printf(pool, "%.*s%s", (int)(open - text), text, close + 1);
 	return text;
 }
 

@@ -57,6 +57,7 @@ def test_text_that_was_moved_before_perf_attached(perfq, app, tmp_path):
     process = recording.task(4_000_000)
     code = Recording().process(1, "app").map(app)
     offset = code.start - code.bias
+    process.map_range(app, 0x1000, build_id=code.elf.build_id, time=0)
     process.map_range(app, HUGE_PAGE - offset, offset, 0, build_id=code.elf.build_id, time=0)
     process.map_range("//anon", HUGE_PAGE, HUGE_PAGE, time=0)
     process.sample(HUGE_PAGE + code["main"] - code.start)
