@@ -13,6 +13,7 @@ import browse_rows
 import cold_rows
 import editor_rows
 import compare_rows
+import language_rows
 import matching_rows
 import peers
 import recordings
@@ -50,6 +51,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     **{f"scale-{what}": partial(scaling_rows.ten_times, what) for what in scaling_rows.GROWTH},
     "revision": revision_rows.oldest_commit,
     "threads": scaling_rows.any_threads,
+    **{f"unpaired-{language}": partial(language_rows.unpaired, language)
+       for language in language_rows.PROGRAMS},
     "moved-share": matching_rows.moved_share,
     **{f"verdict-{name.lower()}": partial(verdict_rows.verdict, name)
        for name in verdict_runs.PROGRAMS},

@@ -124,6 +124,25 @@ static void a_compilers_counters_are_told_from_a_programmers_digits(UNUSED void 
 	assert_false(name_has_counter("sha256_block"));
 }
 
+static void gos_numbers_are_told_from_a_programmers(UNUSED void **state)
+{
+	SCRATCH_POOL(pool, NULL);
+	static const char *const names[][2] = {
+		{"net/http.(*Server).Serve.func12.3", "net/http.(*Server).Serve.func*.*"},
+		{"main.run.gowrap1", "main.run.gowrap*"},
+		{"main.run.func2.deferwrap1", "main.run.func*.deferwrap*"},
+		{"main.walk[go.shape.int]-range1", "main.walk[go.shape.int]-range*"},
+		{"main.func1", NULL},
+		{"example.org/x.func1", NULL},
+		{"main.T.func1st", NULL},
+		{"parse.isra.0", NULL},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (!same_text(name_without_serials(pool, names[i][0], go_serial), names[i][1]))
+			fail_msg("%s", names[i][0]);
+}
+
 static uint64_t renamed(const char *name, const struct idmap *renames)
 {
 	return hash_renamed(name, name + strlen(name), renames, 1);
@@ -185,6 +204,7 @@ int main(void)
 		cmocka_unit_test(a_key_pairs_only_its_two_sole_holders),
 		cmocka_unit_test(scores_pair_only_mutual_favourites_and_never_a_tie),
 		cmocka_unit_test(a_compilers_counters_are_told_from_a_programmers_digits),
+		cmocka_unit_test(gos_numbers_are_told_from_a_programmers),
 		cmocka_unit_test(a_renamed_class_explains_the_names_that_mention_it),
 		cmocka_unit_test(instances_and_special_members_stay_apart),
 		cmocka_unit_test(bodies_compare_by_their_tokens),

@@ -53,10 +53,13 @@ static bool has_all_builds(const struct query *query, const struct run *run,
 	bool any = false;
 
 	for (uint32_t dso = 0; dso < profile_dso_count(model->profile); dso++) {
+		const struct dso *own = profile_dso(model->profile, dso);
+
 		if (shares[dso] < NOTABLE_BINARY || !model->dsos[dso].binding ||
-		    profile_dso(model->profile, dso)->code.kind != CODE_FILE)
+		    (own->code.kind != CODE_FILE && !dso_is_jit(own)))
 			continue;
-		if (!has_build(run, &model->dsos[dso]))
+		/* One runtime can run two versions of a script, and nothing identifies those. */
+		if (dso_is_jit(own) || !has_build(run, &model->dsos[dso]))
 			return false;
 		any = true;
 	}

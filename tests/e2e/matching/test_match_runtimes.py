@@ -4,7 +4,7 @@ import random
 
 import pytest
 from support import need, warning_codes
-from support.jitdump import sampled
+from support.jitdump import Runtime, sampled
 from support.named_stacks import program_with
 from support.workshop import run
 from support.writer import Recording
@@ -71,6 +71,14 @@ def test_what_must_not_pair(jit_diff, old, new):
     assert jit_diff({old: 3}, {new: 4}) == {(old, False): (3, 0), (new, False): (0, 4)}
 
 
+def test_one_runtime_does_not_make_two_programs_one_build(perfq, workshop, tmp_path):
+    runtime = Runtime(tmp_path)
+    code = runtime.process.map(workshop.compile("two_callers.c"))
+    runtime.process.sample(code["main"], count=9).sample(runtime.load("hot"), count=9)
+    data = runtime.write()
+    assert not perfq.json("diff", data, data)["verdict"]["same_build"]
+
+
 def test_the_tiers_of_a_function_are_one_row_but_for_perfs_rule(perfq, tmp_path):
     tiers = {f"JS:{mark}hot /a.js:1:13": count for mark, count in zip("~^+*", (1, 2, 3, 4))}
     data = sampled(tmp_path, {**tiers, "JS:** /a.js:5:1": 7})
@@ -128,6 +136,20 @@ def test_the_v0_copies_of_an_instance_are_one_function(symbol_diff):
                           copy("m", 2): 9},
                          {**padded(9), copy("h", 4): 6, copy("m", 4): 8})
     assert table(result) == {("app::sum::<u8>", False): (7, 6), ("app::sum::<u32>", False): (9, 8)}
+
+
+def test_bolts_warm_part_belongs_to_its_static_function(perfq, workshop, tmp_path):
+    units = {"app.c": "work", "bolt-pseudo.o": "work.warm", "main.c": "main"}
+    for unit, name in units.items():
+        (tmp_path / f"{name}.s").write_text(
+            f'.file "{unit}"\n.globl main\n.type {name},@function\n{name}: ret\n.size {name},1\n')
+    recording = Recording()
+    process = recording.process(100, "app")
+    code = process.map(workshop.compile(*(tmp_path / f"{name}.s" for name in units.values()),
+                                        cc="gcc", flags=["-g0"], output=tmp_path / "app"))
+    process.sample(code["work"]).sample(code["work.warm"])
+    (row,) = perfq.json("report", recording.write(tmp_path / "perf.data"))["rows"]
+    assert row["symbol"] == "work"
 
 
 @pytest.mark.parametrize("seed", range(8))
