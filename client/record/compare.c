@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include "client/cli/files.h"
-#include "client/commands/diff.h"
-#include "client/commands/verdict.h"
+#include "client/commands/explain/explain.h"
 #include "client/record/supervisor.h"
 #include "client/record/trials.h"
 #include "client/record/worktree.h"
@@ -16,6 +15,8 @@
 
 #define USUAL_MOST_RUNS 20
 #define LIMIT_OF_RUNS 500
+/* Of each side's generated files and folders, as a request has room for 256 source mappings. */
+#define MOST_GENERATED 120
 
 static const struct option_spec options[] = {
 	{"build", NULL, OPTION_TEXT, "'COMMAND'",
@@ -133,6 +134,42 @@ static void read_two_revisions(struct comparison *comparison)
 	json_set_text(invocation->params, "cwd", comparison->worktrees.root);
 }
 
+static bool may_be_source(const char *path)
+{
+	static const char *const others[] = {".d",	".lo",	   ".la",	"/Makefile",
+					     "/.deps/", "/.libs/", "/.dirstamp"};
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (ends_with(path, others[i]))
+			return false;
+	return true;
+}
+
+static void add_mapping(cJSON *params, const char *from, const char *to)
+{
+	json_append(params, "source_map", cJSON_CreateString(text_format("%s=%s", from, to)));
+}
+
+/*
+ * The answer should name the user's files, and not those that are about to go. But what the build
+ * generated is only in the worktree.
+ */
+static void map_sources(const struct comparison *comparison, const char *tree, const cJSON *unbuilt)
+{
+	cJSON *params = comparison->invocation->params;
+	const cJSON *untracked = worktrees_list_untracked(tree), *entry;
+	size_t count = 0;
+
+	add_mapping(params, tree, comparison->worktrees.root);
+	cJSON_ArrayForEach (entry, untracked) {
+		const char *path = text_format("%s/%s", tree, entry->string);
+
+		if (!json_has(unbuilt, entry->string) && may_be_source(path) &&
+		    !strchr(path, '=') && count++ < MOST_GENERATED)
+			add_mapping(params, path, path);
+	}
+}
+
 static void build_side(struct comparison *comparison, size_t i)
 {
 	struct contender *side = &comparison->trials.sides[i];
@@ -147,6 +184,7 @@ static void build_side(struct comparison *comparison, size_t i)
 	if (access(side->folder, X_OK) != 0)
 		fail("%s has no folder %s; run this from the top of the repository", what,
 		     comparison->worktrees.prefix);
+	const cJSON *unbuilt = worktrees_list_untracked(tree);
 	struct finished built = process_run(COMMAND_LINE("/bin/sh", "-c", comparison->build),
 					    side->folder, OUTPUT_WITH_ERRORS);
 
@@ -155,9 +193,7 @@ static void build_side(struct comparison *comparison, size_t i)
 	worktrees_copy_inputs(side->command.words, side->folder);
 	if (!program_find(*side->command.words, side->folder))
 		fail("the build of %s made no program %s", what, *side->command.words);
-	/* The answer should name the user's files, and not those that are about to go. */
-	json_append(comparison->invocation->params, "source_map",
-		    cJSON_CreateString(text_format("%s=%s", tree, comparison->worktrees.root)));
+	map_sources(comparison, tree, unbuilt);
 }
 
 static int compare_sides(void *context)
@@ -170,7 +206,7 @@ static int compare_sides(void *context)
 
 	notice("the recordings are %s/old-*.data and new-*.data, %u of each",
 	       path_shown(comparison->trials.folder), runs);
-	return diff_show(comparison->invocation);
+	return explain_show(comparison->invocation);
 }
 
 static void clean_up(void *context)
@@ -221,7 +257,5 @@ COMMAND(compare,
 	.details = "Warms up, records the sides in turn until the verdict is settled, and ends as "
 		   "'perfq explain' does. With --build, each side is built and run in a temporary "
 		   "worktree, and your own tree is left alone.",
-	.groups = OPTION_GROUPS(&compare_options, &gate_options, &selection_options,
-				&format_options),
-	.letters = OPTION_LETTERS({'o', "output"}, {'e', "event"}, {'q', "quiet"}),
-	.run = run_compare);
+	.groups = OPTION_GROUPS(&compare_options, EXPLAIN_OPTIONS, &selection_options),
+	.letters = OPTION_LETTERS({'o', "output"}, {'e', "event"}), .run = run_compare);

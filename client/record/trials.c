@@ -63,10 +63,21 @@ static const char *record_run(const struct trials *trials, const struct contende
 	return path;
 }
 
+/* Asked with no source map, the daemon keeps the sources that it finds where they were built. */
+static void keep_builds(cJSON *const sides[2])
+{
+	cJSON *params = cJSON_CreateObject();
+
+	for (size_t i = 0; i < 2; i++)
+		json_append(params, "files",
+			    cJSON_Duplicate(json_item(sides[i], "files", 0), false));
+	rpc_call("load", params);
+}
+
 /* Under a gate, it is the gate's answer that must be sure. */
 static bool is_settled(const cJSON *params)
 {
-	const cJSON *reply = rpc_exchange("diff", params);
+	const cJSON *reply = rpc_exchange("explain", params);
 	const cJSON *result =
 		json_has(reply, "result") ? json_get(reply, "result") : rpc_result(reply);
 	const cJSON *gate = json_get(result, "gate");
@@ -102,6 +113,8 @@ unsigned trials_run(struct trials *trials, struct invocation *invocation)
 		if (runs < look)
 			continue;
 		progress_show(1, "judging");
+		if (look == next_look(0, most))
+			keep_builds(sides);
 		if (runs == most || is_settled(invocation->params))
 			break;
 		look = next_look(runs, most);

@@ -194,6 +194,17 @@ void worktrees_add(const struct worktrees *worktrees, const char *commit, const 
 	check_out(worktrees, worktrees->root, commit, path);
 }
 
+cJSON *worktrees_list_untracked(const char *path)
+{
+	struct finished listed = must_run(path, GIT("ls-files", "-z", "--others", "--directory"));
+	cJSON *names = cJSON_CreateObject();
+
+	EACH_ENTRY(name, listed)
+	if (!is_compiled(text_format("%s/%s", path, name)))
+		cJSON_AddTrueToObject(names, name);
+	return names;
+}
+
 /* A program is never copied: both sides would then run the user's own build. */
 void worktrees_copy_inputs(const char *const *command, const char *folder)
 {

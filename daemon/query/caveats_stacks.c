@@ -8,6 +8,7 @@
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
 #define NOTABLE_AT_DEPTH_LIMIT 0.5
 #define NOTABLE_WITHOUT_CALLER 1.0
+#define NOTABLE_PART_OF_ELAPSED 0.02
 
 /* Whole stacks of fewer frames are often the deepest of a recording. */
 enum {
@@ -16,6 +17,10 @@ enum {
 
 static void warn_of_cut(const struct review *review, struct weight cut, const char *cause)
 {
+	/* One short wait can be all the waiting that a run has, and still not matter. */
+	if (event_is_wait(review->run->event) &&
+	    (double)cut.period < NOTABLE_PART_OF_ELAPSED * run_elapsed(review->run))
+		return;
 	warnings_add_share(review->query->warnings, "cut-stacks", review->run->path,
 			   review_share(review, cut.period),
 			   "%" PRIu64 " %s (%.1f%% of %s) stopped short: %s", cut.samples,

@@ -48,7 +48,15 @@ const char *cause_commit_text(const cJSON *cause)
 		       : NULL;
 }
 
-static const char *victims_text(const cJSON *result, const cJSON *victims)
+/* Waiting is time, also where the samples are of cycles. `cause` can be NULL. */
+static const char *change_in(const cJSON *result, const cJSON *cause, double change)
+{
+	return json_number(cause, "waiting") != 0
+		       ? figure_change(scale_for("ns", GREATER(change, -change)), change)
+		       : verdict_amount(result, change);
+}
+
+static const char *victims_text(const cJSON *result, const cJSON *cause, const cJSON *victims)
 {
 	struct builder list = {0};
 	const cJSON *victim;
@@ -59,13 +67,13 @@ static const char *victims_text(const cJSON *result, const cJSON *victims)
 					 json_has(victim, "symbol")
 						 ? keys_function(victim)
 						 : json_text(victim, "dso", "unknown code"),
-					 verdict_amount(result, json_number(victim, "change"))));
+					 change_in(result, cause, json_number(victim, "change"))));
 	return list.length ? builder_text(&list) : NULL;
 }
 
 const char *cause_landing_text(const cJSON *result, const cJSON *cause)
 {
-	const char *victims = victims_text(result, json_get(cause, "landed"));
+	const char *victims = victims_text(result, cause, json_get(cause, "landed"));
 
 	return victims ? text_format("It lands in %s.", victims) : NULL;
 }
@@ -103,7 +111,13 @@ static const char *story_of(const struct answer *answer, const cJSON *cause)
 
 static const char *amount_of(const cJSON *result, const cJSON *cause)
 {
-	return text_format("%s%s", verdict_amount(result, json_number(cause, "change")),
+	double change = json_number(cause, "change"), waiting = json_number(cause, "waiting");
+	const char *blocked = waiting == 0	  ? ""
+			      : waiting == change ? " blocked"
+						  : text_format(" (%s blocked)",
+								change_in(result, cause, waiting));
+
+	return text_format("%s%s%s", change_in(result, cause, change), blocked,
 			   json_flag(cause, "significant") ? "" : " (within noise)");
 }
 
@@ -202,7 +216,7 @@ static void add_quickfix_row(struct table *table, const cJSON *cause, const void
 static void print_rest(const struct answer *answer)
 {
 	const cJSON *result = answer->result, *remarks = json_get(result, "remarks"), *remark;
-	const char *victims = victims_text(result, json_get(result, "unexplained_landed"));
+	const char *victims = victims_text(result, NULL, json_get(result, "unexplained_landed"));
 	double quiet = json_number(result, "quiet_edits");
 	bool has_causes = json_number(result, "count") > 0;
 	struct builder rest = {0};

@@ -309,7 +309,7 @@ struct attribution attribute(const struct suspects *suspects, const struct judge
 		functions,
 		verdict,
 		&result,
-		.least = LEAST_CHANGE * query_mean_period(query, 0, query_total(query, 0)),
+		.least = LEAST_CHANGE * judge_base(query),
 		.room = {pool_new_array(pool, double, count), pool_new_array(pool, double, count)},
 		.changes = pool_new_array(pool, double, count),
 		.plausibility = pool_new_array(pool, double, suspects->list.count),

@@ -154,6 +154,7 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 			      .change = shown_change(explainer, charge),
 			      .significant =
 				      estimate.significant && estimate.change * charge->change > 0,
+			      .query = explainer->query,
 			      .is_weak = charge->is_weak,
 			      .via = busiest_line(explainer, id)};
 
@@ -180,10 +181,15 @@ static int compare_causes(const void *left, const void *right)
 	return COMPARE(rank_of(b), rank_of(a));
 }
 
+void explanation_rank(struct explanation *explanation)
+{
+	vec_sort(&explanation->causes, compare_causes);
+}
+
 static void add_causes(struct explainer *explainer, struct explanation *explanation)
 {
 	const struct query *query = explainer->query;
-	double least = LEAST_CAUSE * query_mean_period(query, 0, query_total(query, 0));
+	double least = LEAST_CAUSE * judge_base(query);
 
 	explanation->quiet_edits = explainer->suspects->hunk_count;
 	for (uint32_t id = 0; id < explainer->attribution.charges.count; id++) {
@@ -202,7 +208,7 @@ static void add_causes(struct explainer *explainer, struct explanation *explanat
 			LESSER(explanation->quiet_edits,
 			       cause.also.count + (cause.kind <= CAUSE_DEFINITION));
 	}
-	vec_sort(&explanation->causes, compare_causes);
+	explanation_rank(explanation);
 }
 
 static void judge_rest(const struct explainer *explainer, struct explanation *explanation)
@@ -215,8 +221,7 @@ static void judge_rest(const struct explainer *explainer, struct explanation *ex
 			weights_add(rest, class->weights, query->run_count);
 	explanation->unexplained_victims = victims_of(
 		explainer, NO_ID,
-		fmax(explanation->unexplained, query_mean_period(query, 0, query_total(query, 0)) *
-						       LEAST_CAUSE / LEAST_VICTIM));
+		fmax(explanation->unexplained, judge_base(query) * LEAST_CAUSE / LEAST_VICTIM));
 	explanation->unexplained_is_significant =
 		judge_total(&explainer->functions->family, 1, rest).significant ||
 		(explanation->unexplained_victims.count && explanation->unexplained > 0);

@@ -26,6 +26,8 @@ struct cause {
 	const char *dso; /* of a build or a binary */
 	struct found_commit commit;
 	double change;
+	double waiting;	     /* the part of it that is blocked time, in nanoseconds */
+	struct query *query; /* that its victims' ids are of */
 	bool significant, is_weak;
 	const char *evidence;	      /* a sentence or two */
 	text_vec excerpts[2];	      /* a few of the lines that were removed, and added */
@@ -45,4 +47,6 @@ struct explanation {
 
 /* `functions` is the table that the verdict is of. Its query has two sides, and lines. */
 struct explanation explain(const struct judged_table *functions, const struct verdict *verdict);
+/* Puts the causes in their order. */
+void explanation_rank(struct explanation *explanation);
 const char *cause_kind_name(enum cause_kind kind);

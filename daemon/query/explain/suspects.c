@@ -1,6 +1,7 @@
 #include "query/explain/suspects.h"
 
 #include "query/explain/code_change.h"
+#include "query/judge/judge.h"
 
 /* Of the two sides' totals together. */
 #define LEAST_SITE_SHARE 0.0001
@@ -69,7 +70,7 @@ bool suspects_site_matters(const struct suspects *suspects, const struct stack_s
 {
 	const struct query *query = suspects->edits->query;
 
-	return site->cost >= LEAST_SITE_SHARE * query_mean_period(query, 0, query_total(query, 0));
+	return site->cost >= LEAST_SITE_SHARE * judge_base(query);
 }
 
 struct suspects *suspects_gather(struct edits *edits, const struct stack_sites *sites)

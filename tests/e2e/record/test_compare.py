@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support import TIMEOUT, wait_until
-from support.project import BUILD, Project
+from support import TIMEOUT, schema, wait_until
+from support.project import BUILD, EDITED_LINE, MORE_WORK, SLEEP, Project
 
 WORK = "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); done"
 
@@ -13,6 +13,42 @@ WORK = "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); done"
 def compare(perfq, *options, build=BUILD, command=("./app",), status=0):
     return perfq.run("compare", "--max-runs", "1", "--build", build, *options, "--", *command,
                      status=status)
+
+
+def answer(done):
+    return schema.validate("explain", schema.parse(done.stdout))
+
+
+def place(result):
+    return Path(result["causes"][0]["file"]), result["causes"][0]["line"]
+
+
+def test_an_uncommitted_edit_is_named_in_the_users_file_also_later(perfq, project):
+    (project.folder / "made.in").write_text("static inline int made(void) { return 0; }\n")
+    project.commit("Generate a header")
+    project.edit(MORE_WORK + " result += made();")
+    result = answer(perfq.run(
+        "compare", "--json", "--fail-above", "20", "-o", project.temp, "--before", "HEAD",
+        "--build", f"cp made.in made.h && {BUILD} -include made.h", "--", "./app", status=1))
+    assert place(result) == (project.folder / "app.c", EDITED_LINE)
+    assert result["verdict"]["in_turn"]
+    assert not [warning for warning in result["warnings"] if "source" in warning["code"]]
+    perfq.stop()
+    project.edit("")
+    later = perfq.json("explain", *project.temp.glob("old-*"), "--vs", *project.temp.glob("new-*"))
+    assert "12000000" in later["causes"][0]["added"][0]
+
+
+def test_an_edit_that_waits_is_named_where_waits_have_stacks(perfq, project):
+    project.edit(SLEEP)
+    guilty = project.commit("Sleep")
+    result = answer(perfq.run("compare", "--json", "-o", project.temp, "--before", "HEAD~1",
+                              "--after", "HEAD", "--build", BUILD, "--", "./app"))
+    assert result["verdict"]["outcome"] == "slower" and result["verdict"]["waited"]
+    if "wait-time" not in result["other_events"]:
+        pytest.skip("needs the right to sample the kernel, for the stacks of waits")
+    assert place(result) == (project.folder / "app.c", EDITED_LINE)
+    assert result["causes"][0]["commit"] == guilty and result["causes"][0]["waiting"] >= 290e6
 
 
 def test_sides_are_warmed_up_and_then_take_turns_in_going_first(perfq, tmp_path):

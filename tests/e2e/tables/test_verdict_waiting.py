@@ -85,3 +85,9 @@ def test_waits_that_vary_are_not_called_the_same(perfq, sides):
 def test_computing_that_has_no_samples_is_slower_too(perfq, sides):
     verdict = perfq.json("diff", *sides((400, 0), (400, 0, 0, 200)))["verdict"]
     assert verdict["outcome"] == "slower" and verdict["elapsed"]["unsampled"]
+
+
+def test_explain_says_what_to_do_about_waits_without_stacks(perfq, sides):
+    result = perfq.json("explain", *sides((400, 0), (400, 200), stacks=False))
+    assert not result["causes"] and result["unexplained"] == pytest.approx(200 * MS, rel=0.01)
+    assert any("perf_event_paranoid=1" in remark for remark in result["remarks"])

@@ -1,4 +1,5 @@
 /* The method `explain`. */
+#include "query/explain/waiting.h"
 #include "server/methods/explain/explain_reply.h"
 #include "server/methods/query_params.h"
 #include "server/methods/verdict_reply.h"
@@ -23,6 +24,7 @@ static struct error *handle_explain(struct call *call)
 
 	struct explanation explanation = explain(&functions, &verdict);
 
+	TRY(explain_waiting(query, &verdict, &explanation));
 	reply_verdict(call->result, &verdict);
 	reply_query(call->result, query, &(struct totals_extra){.family = &functions.family});
 	reply_noise_basis(call->result, query);

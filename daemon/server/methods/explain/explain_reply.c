@@ -40,7 +40,7 @@ static void reply_victims(struct json_writer *json, const char *key, struct quer
 	json_end_array(json);
 }
 
-static void reply_cause(struct json_writer *json, struct query *query, const struct cause *cause)
+static void reply_cause(struct json_writer *json, const struct cause *cause)
 {
 	json_object(json, NULL);
 	json_string(json, "kind", cause_kind_name(cause->kind));
@@ -51,12 +51,13 @@ static void reply_cause(struct json_writer *json, struct query *query, const str
 	json_string(json, "subject", cause->commit.subject);
 	json_bool(json, "undone", cause->commit.is_undone);
 	json_real(json, "change", cause->change);
+	json_real(json, "waiting", cause->waiting);
 	json_bool(json, "significant", cause->significant);
 	json_string(json, "strength", cause->is_weak ? "weak" : "strong");
 	json_string(json, "evidence", cause->evidence);
 	reply_texts(json, "removed", &cause->excerpts[LINE_OLD]);
 	reply_texts(json, "added", &cause->excerpts[LINE_NEW]);
-	reply_victims(json, "landed", query, &cause->victims);
+	reply_victims(json, "landed", cause->query, &cause->victims);
 	if (cause->via.first) {
 		json_object(json, "via");
 		reply_place(json, &cause->via);
@@ -78,7 +79,7 @@ void reply_explanation(struct json_writer *json, struct query *query,
 	json_uint(json, "count", explanation->causes.count);
 	json_array(json, "causes");
 	for (size_t i = 0; i < LESSER(explanation->causes.count, limit); i++)
-		reply_cause(json, query, &explanation->causes.items[i]);
+		reply_cause(json, &explanation->causes.items[i]);
 	json_end_array(json);
 	json_real(json, "unexplained", explanation->unexplained);
 	json_bool(json, "unexplained_significant", explanation->unexplained_is_significant);
