@@ -74,7 +74,7 @@ static void put_bottom_bar(const struct browser *browser, const struct screen *s
 			   const struct frame *frame)
 {
 	const char *activity = replies_activity(), *message = screen_message();
-	int warnings = frame->result ? cJSON_GetArraySize(warnings_of_browser(frame->result)) : 0;
+	int warnings = frame->result ? cJSON_GetArraySize(warnings_of_frame(frame)) : 0;
 	struct builder left = {0}, right = {0};
 
 	if (browser->is_searching || *screen->search)
@@ -224,7 +224,7 @@ static void press(struct browser *browser, const struct frame *frame, int key)
 	} else if (key == '?' || key == 'h') {
 		open_help();
 	} else if (key == 'w') {
-		open_warnings(frame->result);
+		open_warnings(frame);
 	} else if (key == PRESSED_TAB) {
 		switch_event(browser, frame->result);
 	} else if (key == 'R') {

@@ -1,13 +1,15 @@
 #include "client/browse/documents.h"
 
-#include "client/browse/screen.h"
 #include "client/commands/annotate/annotate.h"
+#include "client/commands/explain/explain.h"
 #include "client/render/names.h"
 #include "client/rpc/connection.h"
 #include "client/rpc/warnings.h"
 
 /* Lines or instructions on either side of a sampled one. */
 #define AROUND 4
+/* On a narrow screen the figures leave the code little room, so they can be moved out of view. */
+#define SHIFT_COLUMNS 48
 
 static const char help[] =
 	"Moving\n"
@@ -24,6 +26,7 @@ static const char help[] =
 	"  x      explains the change                  1 to 9  annotate a cause\n"
 	"Annotation\n"
 	"  s      shows source lines, or instructions  n  goes to the next hot line\n"
+	"  Right  gives the code more room, and Left takes that back\n"
 	"Everywhere\n"
 	"  o      opens $EDITOR at the line            Tab  switches the event\n"
 	"  w      lists the warnings                   R  asks everything again\n"
@@ -36,7 +39,7 @@ struct document {
 	const char *method, *fixed;
 	void (*print)(const struct answer *answer);
 	struct annotation_request annotation;
-	bool shows_instructions, has_cursor;
+	bool shows_instructions, is_shifted, has_cursor;
 
 	/* A long function takes longer to lay out than a key may, so its lines are kept. */
 	struct arena *arena;
@@ -67,11 +70,25 @@ static void print_fixed(const char *text, size_t width)
 		output_paragraph(STYLE_PLAIN, text_copy(text, (size_t)(end - text)), 0, width);
 }
 
-static void lay_out(struct document *document, const cJSON *params, struct reply reply,
-		    size_t width)
+static size_t rows_above(const struct printout *text, size_t line)
 {
+	size_t count = 0;
+
+	for (size_t i = 0; i < LESSER(line, text->count); i++)
+		count += text->lines[i].row != NULL;
+	return count;
+}
+
+static void lay_out(struct screen *screen, const cJSON *params, struct reply reply, size_t width)
+{
+	struct document *document = screen->state;
+
 	if (document->arena && document->reply_id == reply.id && document->width == width)
 		return;
+	size_t rows = rows_above(&document->text, screen->cursor);
+	bool is_on_row =
+		screen->cursor < document->text.count && document->text.lines[screen->cursor].row;
+
 	arena_destroy(document->arena);
 	document->arena = arena_create();
 	document->reply_id = reply.id;
@@ -86,6 +103,10 @@ static void lay_out(struct document *document, const cJSON *params, struct reply
 	else
 		print_fixed(document->fixed, width);
 	document->text = printout_end();
+	/* The heading wraps differently at another width, but the cursor stays on its row. */
+	for (size_t line = 0; is_on_row && line < document->text.count; line++)
+		if (document->text.lines[line].row && rows-- == 0)
+			screen->cursor = line;
 }
 
 /* The line of the result whose cost with callees is greatest, or has changed most. */
@@ -160,20 +181,24 @@ static void compose(struct screen *screen, struct frame *frame)
 	frame->result = reply.result;
 	if (document->method && !screen_has_result(frame, reply))
 		return;
-	lay_out(document, params, reply, frame->width);
+	size_t shift = document->is_shifted ? SHIFT_COLUMNS : 0;
+
+	lay_out(screen, params, reply, frame->width + shift);
 	if (document->annotation.symbol && !document->has_cursor)
 		place_cursor(screen, reply.result, frame->height);
 	size_t room = screen_scroll(screen, frame, document->text.count);
-	const char *titles = titles_above(&document->text, screen->top);
+	const char *titles =
+		document->annotation.symbol ? titles_above(&document->text, screen->top) : NULL;
 
-	frame->body = (struct printout){document->text.lines + screen->top, room};
-	/* They cover the first line, unless the cursor is on it. */
-	if (titles && screen->cursor > screen->top) {
-		frame->body = (struct printout){0};
-		printout_add(&frame->body, titles);
-		printout_extend(
-			&frame->body,
-			(struct printout){document->text.lines + screen->top + 1, room - 1});
+	for (size_t i = 0; i < room; i++) {
+		const struct printed_line *line = &document->text.lines[screen->top + i];
+		/* The titles cover the first line, unless the cursor is on it. */
+		const char *text =
+			titles && !i && screen->cursor > screen->top ? titles : line->text;
+		bool is_in_table =
+			line->row || (screen->top + i + 1 < document->text.count && line[1].row);
+
+		printout_add(&frame->body, printout_shifted(text, is_in_table ? shift : 0));
 	}
 }
 
@@ -219,6 +244,9 @@ static bool press(struct screen *screen, const struct frame *frame, int key)
 	} else if (key == 's' && document->annotation.symbol) {
 		document->shows_instructions = !document->shows_instructions;
 		document->has_cursor = false;
+	} else if (key == (document->is_shifted ? PRESSED_LEFT : PRESSED_RIGHT) &&
+		   document->annotation.symbol) {
+		document->is_shifted = !document->is_shifted;
 	} else {
 		return false;
 	}
@@ -232,6 +260,8 @@ static void close_document(struct screen *screen)
 
 static const struct screen_kind text_kind = {"Esc back  / search", compose, press, search,
 					     close_document};
+static const struct screen_kind causes_kind = {"Esc back  n next cause  o edit", compose, press,
+					       search, close_document};
 static const struct screen_kind annotation_kind = {"Esc back  n next hot  s source/code  o edit",
 						   compose, press, search, close_document};
 
@@ -262,20 +292,37 @@ void open_annotation(struct annotation_request request)
 					.annotation = request});
 }
 
-cJSON *warnings_of_browser(const cJSON *result)
+void open_explanation(void)
 {
-	cJSON *lines = warnings_lines(result);
+	open_document(&causes_kind, (struct document){"Causes", "explain", .print = explain_print});
+}
+
+cJSON *warnings_of_frame(const struct frame *frame)
+{
+	const cJSON *results[] = {frame->result, frame->explanation};
+	cJSON *both = cJSON_CreateObject(), *seen = cJSON_CreateObject();
+
+	for (size_t i = 0; i < COUNT_OF(results); i++) {
+		for (cJSON *one = json_item(results[i], "warnings", 0); one; one = one->next) {
+			if (json_has(seen, json_text(one, "message", "")))
+				continue;
+			if (!json_flag(one, "minor"))
+				cJSON_AddTrueToObject(seen, json_text(one, "message", ""));
+			json_append(both, "warnings", cJSON_Duplicate(one, true));
+		}
+	}
+	cJSON *lines = warnings_lines(both);
 
 	if (replies_are_of_old_daemon())
 		cJSON_AddItemToArray(lines, cJSON_CreateString(OUTDATED_DAEMON));
 	return lines;
 }
 
-void open_warnings(const cJSON *result)
+void open_warnings(const struct frame *frame)
 {
 	struct builder text = {0};
 
-	for (const cJSON *line = warnings_of_browser(result)->child; line; line = line->next)
+	for (const cJSON *line = warnings_of_frame(frame)->child; line; line = line->next)
 		builder_put(&text, text_format("%s\n\n", line->valuestring));
 	open_document(&text_kind,
 		      (struct document){"Warnings", .fixed = text.length ? text.bytes : "None.\n"});

@@ -1,7 +1,7 @@
 /* The screens that are one text to scroll through. Each function opens one. */
 #pragma once
 
-#include "client/base/json.h"
+#include "client/browse/screen.h"
 
 struct annotation_request {
 	const char *symbol;
@@ -12,8 +12,8 @@ struct annotation_request {
 
 void open_annotation(struct annotation_request request);
 void open_explanation(void);
-void open_warnings(const cJSON *result);
+void open_warnings(const struct frame *frame);
 void open_help(void);
 
 /* The lines that open_warnings shows. */
-cJSON *warnings_of_browser(const cJSON *result);
+cJSON *warnings_of_frame(const struct frame *frame);

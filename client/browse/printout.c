@@ -1,5 +1,7 @@
 #include "client/browse/printout.h"
 
+#include "client/render/text.h"
+
 static struct output_buffer buffer;
 
 void printout_begin(size_t width)
@@ -51,6 +53,24 @@ void printout_extend(struct printout *printout, struct printout more)
 {
 	for (size_t i = 0; i < more.count; i++)
 		*APPEND(printout->lines, printout->count) = more.lines[i];
+}
+
+const char *printout_shifted(const char *text, size_t columns)
+{
+	struct builder kept = {0};
+
+	while (*text && columns) {
+		size_t escape = *text == '\033' ? strcspn(text, "m") + 1 : 0;
+
+		builder_add(&kept, text, escape);
+		text += escape;
+		if (!escape) {
+			text_next(&text);
+			columns--;
+		}
+	}
+	builder_put(&kept, text);
+	return builder_text(&kept);
 }
 
 const char *printout_plain(const char *text)

@@ -24,5 +24,7 @@ struct printout printout_of_text(unsigned style, const char *text, size_t width)
 
 void printout_add(struct printout *printout, const char *text);
 void printout_extend(struct printout *printout, struct printout more);
+/* A line's text without its first columns, which must hold no wide character. */
+const char *printout_shifted(const char *text, size_t columns);
 /* A line's text without the escapes of its styles. */
 const char *printout_plain(const char *text);

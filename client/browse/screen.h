@@ -19,10 +19,11 @@ struct frame {
 	struct printout body; /* the lines that are in view */
 	size_t line_count;    /* of the whole body */
 	const char *title;
-	const cJSON *result; /* whose warnings and events count; NULL if it has not come */
-	bool is_waiting;     /* the line under the cursor has not come */
-	bool is_stale;	     /* composing changed the screen, so it must be composed again */
-	void *detail;	     /* for the screen's own `press` */
+	const cJSON *result;	  /* whose warnings and events count; NULL if it has not come */
+	const cJSON *explanation; /* if causes are shown, their result, whose warnings count too */
+	bool is_waiting;	  /* the line under the cursor has not come */
+	bool is_stale;		  /* composing changed the screen, so it must be composed again */
+	void *detail;		  /* for the screen's own `press` */
 };
 
 struct screen;

@@ -36,14 +36,19 @@ static size_t readable_width(unsigned flags)
 	return flags & COLUMN_PATH ? 14 : SIZE_MAX;
 }
 
-/* With the columns that shrink at this part of their readable width. 0: as they are. */
-static size_t total_width(const struct layout *layout, size_t divisor)
+/* The width below which even spare columns go. A function's name needs most of its room. */
+static size_t bearable_width(unsigned flags)
+{
+	return flags & COLUMN_FUNCTION ? 24 : readable_width(flags) / 2;
+}
+
+/* With the columns that shrink at most as wide as `limit` says. NULL: as they are. */
+static size_t total_width(const struct layout *layout, size_t (*limit)(unsigned flags))
 {
 	size_t total = 0;
 
 	for (size_t i = 0; i < layout->table->column_count; i++) {
-		size_t most = divisor ? readable_width(layout->table->columns[i].flags) / divisor
-				      : SIZE_MAX;
+		size_t most = limit ? limit(layout->table->columns[i].flags) : SIZE_MAX;
 
 		if (layout->widths[i])
 			total += LESSER(layout->widths[i], most) + (total ? GAP : 0);
@@ -51,9 +56,10 @@ static size_t total_width(const struct layout *layout, size_t divisor)
 	return total;
 }
 
-static void leave_out(struct layout *layout, unsigned flag, size_t divisor, size_t width)
+static void leave_out(struct layout *layout, unsigned flag, size_t (*limit)(unsigned flags),
+		      size_t width)
 {
-	for (size_t i = 0; i < layout->table->column_count && total_width(layout, divisor) > width;
+	for (size_t i = 0; i < layout->table->column_count && total_width(layout, limit) > width;
 	     i++)
 		if (layout->table->columns[i].flags & flag)
 			layout->widths[i] = 0;
@@ -92,9 +98,9 @@ static struct layout lay_out(const struct table *table, size_t width)
 
 		layout.widths[i] = LESSER(natural, layout.cuts ? width : widest);
 	}
-	leave_out(&layout, COLUMN_OPTIONAL, 1, width);
-	leave_out(&layout, COLUMN_SPARE, 2, width);
-	while (total_width(&layout, 0) > width)
+	leave_out(&layout, COLUMN_OPTIONAL, readable_width, width);
+	leave_out(&layout, COLUMN_SPARE, bearable_width, width);
+	while (total_width(&layout, NULL) > width)
 		if (!shrink(&layout))
 			break;
 	return layout;

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from support import wait_until
+from support import TIMEOUT, wait_until
 from support.annotated import USUAL, Build, line_named
 from support.named_stacks import write_stacks
 from support.scripted import Scripted, row, table
+from support.slowed import slowed_pair
 from support.tmux import Tmux
 from support.writer import Recording
 
@@ -61,6 +62,19 @@ def test_rows_are_those_of_diff_and_of_report(perfq, tmux, pair):
             assert shown == figures(line_with(wanted, rf"\d.*  {name}$"))[:len(shown)]
         tmux.press("q")
         tmux.wait_for("^status 0")
+
+
+def test_it_opens_on_the_verdict_and_the_causes_of_explain(perfq, tmux, workshop, tmp_path):
+    files, line = slowed_pair(workshop, tmp_path), line_named("leaf")
+    wanted = printed(perfq, "explain", *files)
+    tmux.run("perfq", "browse", *files)
+    screen = tmux.wait_for(rf"1\. .*annotated.c:{line} in leaf")
+    assert wanted[0].startswith("Slower") and wanted[0].startswith(screen[1].strip())
+    assert line_with(screen, r" 1\. ").strip() == line_with(wanted, r"^1\. ")
+    tmux.press("x")
+    tmux.wait_for(r"\+ sink = x \* x;")
+    tmux.press("Left", "1", "Right")
+    tmux.wait_for(rf"^>.* {line} +edited +sink = x \* x; /\* leaf \*/")
 
 
 def test_callers_and_callees_unfold_as_callchains_has_them(perfq, tmux, pair):
@@ -167,7 +181,7 @@ def test_it_takes_keys_while_it_waits_and_asks_for_one_page(cold_perfq, tmp_path
 
     def script(params):
         if "sides" in params:
-            loaded.wait(60)
+            loaded.wait(TIMEOUT)
         return table([row(f"f{number}") for number in range(params.get("limit", 0))], count=100_000)
 
     for name in ("old", "new"):
