@@ -7,10 +7,13 @@
 #include "client/cli/files.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/commands/explain/explain.h"
 #include "client/commands/query.h"
-#include "client/commands/verdict.h"
+#include "client/render/names.h"
 #include "client/render/output.h"
 #include "client/rpc/rpc.h"
+
+#define CAUSES_ON_PAGE 20
 
 static const struct option_spec options[] = {
 	{"format", "format", OPTION_CHOICE, "folded|pprof|html",
@@ -132,20 +135,32 @@ static cJSON *export_whole(cJSON *params, const char *path, bool as_json)
 	return result;
 }
 
-/* The verdict is worded here, so that the page says just what `diff` does. */
-static void add_findings(cJSON *params)
+/*
+ * The verdict and the causes are worded here, so that the page says just what `explain` does. If
+ * they cannot be had, the page says why, and is still made.
+ */
+static void add_findings(const struct invocation *invocation)
 {
-	cJSON *asked = cJSON_Duplicate(params, true);
+	static const struct view view = {.format = FORMAT_TEXT};
+	cJSON *asked = cJSON_Duplicate(invocation->params, true);
+	struct output_buffer findings = {0};
 
 	json_remove(asked, "format");
 	json_remove(asked, "frames");
 	json_remove(asked, "value");
-	json_set_number(asked, "limit", 0);
-	const char *verdict =
-		verdict_text(json_get(rpc_exchange_pages("diff", asked, NULL), "result"));
+	json_set_number(asked, "limit", CAUSES_ON_PAGE);
+	const cJSON *reply = rpc_exchange_pages("explain", asked, NULL);
+	cJSON *result = json_get(reply, "result");
 
-	if (verdict)
-		json_set_text(params, "findings", verdict);
+	output_redirect(&findings);
+	if (result) {
+		names_fold_all(result);
+		explain_print(&(struct answer){invocation, &view, asked, result});
+	} else {
+		output_line(STYLE_PLAIN, "No verdict: %s", rpc_error_message(reply));
+	}
+	output_redirect(NULL);
+	json_set_text(invocation->params, "findings", builder_text(&findings.text));
 }
 
 static int run_export(struct invocation *invocation)
@@ -164,7 +179,7 @@ static int run_export(struct invocation *invocation)
 		json_set_text(params, "frames", "srcline");
 	sides_from_operands(invocation, SIDES_EITHER);
 	if (same_text(format, "html") && json_count(params, "sides") == 2)
-		add_findings(params);
+		add_findings(invocation);
 	const cJSON *result = as_json || !same_text(path, "-") ? export_whole(params, path, as_json)
 							       : take_pages(params, NULL);
 

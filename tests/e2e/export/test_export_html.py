@@ -7,6 +7,7 @@ import pytest
 from support.annotated import TEXT, Build
 from support.browser import Browser
 from support.named_stacks import write_stacks
+from support.slowed import slowed_pair
 from support.writer import Recording
 
 ROW_HEIGHT = 19
@@ -241,10 +242,13 @@ def test_figures_are_rounded_as_on_the_command_line(perfq, show, browser, worksh
     assert table(browser)[1][2] == "0.12%"
 
 
-def test_the_page_leads_with_the_verdict_of_diff(perfq, diff, tmp_path):
-    text = perfq.run("diff", tmp_path / "old.data", tmp_path / "new.data", "--match", "name").stdout
-    assert diff.text("#verdict") == text.splitlines()[0]
-    assert diff.box("#verdict")["y"] < diff.box("#summary")["y"]
+def test_the_page_leads_with_what_explain_says(perfq, show, browser, workshop, tmp_path):
+    files = slowed_pair(workshop, tmp_path)
+    show(*files)
+    verdict, causes = perfq.run("explain", *files).stdout.strip().split("\n\n", 1)
+    assert (browser.text("#verdict"), browser.text("#causes")) == (verdict, causes)
+    assert verdict.startswith("Slower") and "+ sink = x * x;" in causes
+    assert browser.box("#causes")["y"] < browser.box("#summary")["y"]
 
 
 def test_a_function_that_one_side_inlines_keeps_its_mark(show, browser, workshop, tmp_path):

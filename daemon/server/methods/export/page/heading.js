@@ -31,7 +31,8 @@ function showTotals(profile) {
     directionOf(sides[1]));
   byId("filters").hidden = !filters.length;
   byId("filters").append("Made with ", element("code", "", filters.join(" ")));
-  byId("summary").append(`${events}: `, ...!isPart ? whole : totalsOf(profile.totals(ROOT),
+  byId("summary").append(profile.compares ? `${events}, as measured: ` : `${events}: `);
+  byId("summary").append(...!isPart ? whole : totalsOf(profile.totals(ROOT),
     column(profile.sides, "unit"), samples, profile.direction(ROOT)));
   if (isPart)
     byId("whole").append("Shares are of the whole recording: ", ...whole);
