@@ -269,3 +269,28 @@ def test_a_repository_that_libgit2_cannot_read(perfq, tmp_path, kind):
         assert kind in said and "git worktree add --detach" in said
     result = by_line(perfq, project, *sides, "--before", tmp_path / "before")
     assert (pairing(result), result["warnings"]) == (([HOT_LINE, HOT_LINE + 3], "line"), [])
+
+
+@pytest.mark.parametrize("git, asks", [(True, True), (False, True), (True, False)],
+                         ids=["git", "store", "git alone"])
+def test_record_ask_stop_edit_rebuild_record_explain(cold_perfq, tmp_path, git, asks):
+    project = Project(tmp_path / "tree", git=git)
+    if git:
+        project.commit()
+    old = project.build("old", samples=1000)
+    if asks:
+        cold_perfq.run("report", old)
+        cold_perfq.run("stop")
+        shutil.rmtree(tmp_path / "old")
+    project.edit(shifted(2, MAIN.replace("* 3", "* 7 / count")))
+    result = cold_perfq.json("explain", old, project.build("new", samples=5000))
+    cause = result["causes"][0]
+    assert (cause["kind"], cause["file"], cause["line"]) == ("edit", str(project.source),
+                                                             HOT_LINE + 2)
+    assert warning_codes(result) == (set() if asks else {"found-revision"})
+
+
+def test_explain_warns_of_a_wrong_revision(perfq, project):
+    _, *sides = two_builds(project)
+    result = perfq.json("explain", *sides, "--before", "HEAD~1", cwd=project.root)
+    assert "HEAD~1:src/app.c" in message(result, "stale-source")

@@ -71,8 +71,8 @@ class Project:
         self.git("commit", "--allow-empty", "-m", subject)
         return self.git("rev-parse", "HEAD")
 
-    def build(self, name, cc="gcc", flags=()):
-        """Builds beside the work tree, and gives a recording with 10 samples on the hot line."""
+    def build(self, name, cc="gcc", flags=(), samples=10):
+        """Builds beside the work tree, and gives a recording with samples on the hot line."""
         binary = self.root.parent / name / "app"
         binary.parent.mkdir(exist_ok=True)
         run(need(cc), "-g", "-O1", *flags, "src/app.c", "-o", binary, cwd=self.root)
@@ -83,7 +83,7 @@ class Project:
         address = next(int(row[2], 16) for row in rows if row[1:2] == [str(hot)])
         recording = Recording()
         task = recording.process(10, "app")
-        task.sample(task.map(binary).at(address), period=1000, count=10)
+        task.sample(task.map(binary).at(address), period=1000, count=samples)
         return recording.write(self.root.parent / f"{name}.data")
 
     def clone(self, name, *options):
