@@ -209,9 +209,21 @@ static void check_place(struct query *query, uint32_t side)
 	}
 }
 
+static bool compares_lines_of_builds(const struct query *query)
+{
+	bool rebuilt = false;
+
+	vec_each (binary, &query->pairs.binaries)
+		rebuilt |= binary->rebuilt;
+	return rebuilt && query->request->needs & NEED_LINES && !query->request->by_name;
+}
+
 struct error *match_check_sources(struct query *query)
 {
 	for (uint32_t side = 0; side < query->side_count; side++) {
+		/* Equal checksums spare the sampled files a look, but a method may read others. */
+		if (compares_lines_of_builds(query))
+			find_revision(query, side);
 		if (place_of(query, side) && !query->request->warns_of_its_sources)
 			check_place(query, side);
 		TRY(source_origin_check(query->pairs.origins[side]));

@@ -113,10 +113,11 @@ def test_the_reflog_tells_of_an_edit_that_moves_nothing(perfq, project):
     assert warning_codes(result) == {"found-revision"}
 
 
-def test_an_edit_of_a_header_alone_is_found(perfq, project):
-    commit, old = project.commit(), project.build("old")
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_an_edit_of_a_header_alone_is_found(perfq, project, cc):
+    commit, old = project.commit(), project.build("old", cc)
     project.edit(HEADER.replace("5", "6"), "src/limit.h")
-    assert revisions(by_line(perfq, project, old, project.build("new"))) == [commit, None]
+    assert revisions(by_line(perfq, project, old, project.build("new", cc))) == [commit, None]
 
 
 @pytest.mark.parametrize("copied", [False, True])
