@@ -56,7 +56,8 @@ static const char *caller_name(const cJSON *caller)
 	return name_cut(text_safe(keys_function(caller)), CALLER_NAME_WIDTH);
 }
 
-static void put_costs(struct table *table, const cJSON *cells, bool is_inclusive, const char *what)
+static void put_costs(struct table *table, struct scale scale, const cJSON *cells,
+		      bool is_inclusive, const char *what)
 {
 	const char *period = is_inclusive ? "children_period" : "period";
 	const char *share = is_inclusive ? "children_share" : "share";
@@ -68,7 +69,7 @@ static void put_costs(struct table *table, const cJSON *cells, bool is_inclusive
 		const char *title = session_compares() ? side_title(side, 2) : "Cost";
 
 		table_figure(table, COLUMN(title, NULL, 0),
-			     wording_amount(json_number(cell, period)), 0);
+			     figure_scaled(scale, json_number(cell, period)), 0);
 		table_figure(table, COLUMN("", NULL, 0), figure_share(json_number(cell, share)), 0);
 		if (side++)
 			table_figure(table, COLUMN("Change", NULL, 0),
@@ -77,19 +78,20 @@ static void put_costs(struct table *table, const cJSON *cells, bool is_inclusive
 	table_text(table, COLUMN("", NULL, 0), what);
 }
 
-static const char *render_row(const cJSON *row)
+static const char *render_row(const cJSON *result, const cJSON *row)
 {
 	const cJSON *cells = json_get(row, "sides"), *callers = json_get(row, "callers"), *caller;
 	double unlisted = json_number(row, "caller_count") - (double)json_count(row, "callers");
 	bool has_calls = wording_includes_calls(cells);
+	struct scale scale = rows_scale(result, "rows", "children_period");
 	struct table *table = table_create(&plain_view);
 	struct output_buffer buffer = {0};
 
-	put_costs(table, cells, true, has_calls ? "this line, with calls" : "this line");
+	put_costs(table, scale, cells, true, has_calls ? "this line, with calls" : "this line");
 	if (has_calls)
-		put_costs(table, cells, false, "this line alone");
+		put_costs(table, scale, cells, false, "this line alone");
 	cJSON_ArrayForEach (caller, callers)
-		put_costs(table, json_get(caller, "sides"), true,
+		put_costs(table, scale, json_get(caller, "sides"), true,
 			  text_format("under %s", caller_name(caller)));
 	output_redirect(&buffer);
 	table_print(table);
@@ -114,7 +116,8 @@ cJSON *feature_hover(struct editor_request *request)
 
 	/* No line begins with a name, so no name can close the fence. */
 	json_set_text(contents, "kind", "markdown");
-	json_set_text(contents, "value", text_format("```text\n%s```", render_row(row)));
+	json_set_text(contents, "value",
+		      text_format("```text\n%s```", render_row(request->query.result, row)));
 	return hover;
 }
 
