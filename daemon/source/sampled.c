@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "base/path.h"
 #include "profile/contents.h"
+#include "source/census.h"
 #include "source/kept.h"
 
 /* Files without samples are kept only within these limits for each binary. */
@@ -35,16 +36,32 @@ static void keep(struct keeping *keeping, const struct source_file *file)
 	source_keep(keeping->origin, keeping->binary, file);
 }
 
+struct unsampled_keeping {
+	struct source_origin *origin;
+	size_t files;
+};
+
+static const struct source_text *keep_if_room(void *context, struct binary_file use)
+{
+	struct unsampled_keeping *keeping = context;
+
+	if (keeping->files >= MAX_KEPT_FILES ||
+	    kept_bytes(use.binary) >= LESSER(MAX_KEPT_BYTES, budget_limit() / PART_OF_BUDGET))
+		return NULL;
+	const struct source_text *text = source_keep(keeping->origin, use.binary, use.file);
+
+	keeping->files += text != NULL;
+	return text;
+}
+
 void unsampled_sources_keep(struct pool *pool, struct binary *binary, struct source_origin *origin)
 {
 	SCRATCH_POOL(scratch, pool);
-	struct keeping keeping = {origin, binary, {.pool = scratch}};
-	size_t count, room = LESSER(MAX_KEPT_BYTES, budget_limit() / PART_OF_BUDGET);
-	const struct source_file *const *files = functions_source_files(scratch, binary, &count);
+	struct unsampled_keeping keeping = {origin, 0};
+	struct file_census census = census_start(scratch, keep_if_room, &keeping);
 
-	for (size_t i = 0;
-	     i < count && keeping.seen.count < MAX_KEPT_FILES && kept_bytes(binary) < room; i++)
-		keep(&keeping, files[i]);
+	census_add_binary(&census, binary);
+	census_add_included(&census);
 }
 
 void sampled_sources_keep(struct pool *pool, const struct profile *profile, uint32_t dso,

@@ -358,17 +358,20 @@ struct error *source_find(struct pool *pool, struct source_origin *origin, struc
 	return NULL;
 }
 
-void source_keep(struct source_origin *origin, struct binary *binary,
-		 const struct source_file *file)
+const struct source_text *source_keep(struct source_origin *origin, struct binary *binary,
+				      const struct source_file *file)
 {
 	SCRATCH_POOL(scratch, origin->pool);
 	const char *path = origin_guess_path(origin, binary, file);
+	const struct source_text *kept =
+		*path == '/' ? kept_find(scratch, binary, file, path) : NULL;
 	struct disk_text found = {0};
 
-	if (*path != '/' || kept_find(scratch, binary, file, path))
-		return;
+	if (kept || *path != '/')
+		return kept;
 	error_free(text_from_disk(scratch, path, &found));
 	if (found.text &&
 	    (file->has_md5 ? source_text_has_md5(found.text, file->md5) : predates(&found, binary)))
 		kept_add(binary, file, path, &found);
+	return kept_find(scratch, binary, file, path);
 }

@@ -38,6 +38,28 @@ def test_record_ask_stop_edit_rebuild_record_ask(cold_perfq, tmp_path, build_id,
     assert not losses(result)
 
 
+@pytest.mark.parametrize("in_git", [False, True])
+def test_explain_finds_an_edited_macro_after_a_restart(cold_perfq, tmp_path, in_git):
+    """The debug information does not name the header, which has only a macro."""
+    header = tmp_path / "step.h"
+    header.write_text("/* Tuning. */\n#define STEP 10\n")
+    project = EditedProject(tmp_path / "app", ("+= 10", "+= STEP"),
+                            ('"bump.h"', '"bump.h"\n#include "../step.h"'))
+    if in_git:
+        git(tmp_path, "init", "-q")
+        git(tmp_path, "add", "step.h", "app/app.c", "app/bump.h")
+        git(tmp_path, "commit", "-qm", "first")
+    old = project.record("old.data", 1000)
+    cold_perfq.run("report", old)
+    cold_perfq.run("stop")
+    header.write_text("/* Tuning. */\n\n#define STEP 99\n")
+    project.rebuild(SHIFT)
+    result = cold_perfq.json("explain", old, project.record("new.data", 5000))
+    cause = result["causes"][0]
+    assert (cause["kind"], cause["file"], cause["line"]) == ("definition", str(header), 3)
+    assert not losses(result)
+
+
 def test_a_large_binary_is_stored_before_the_daemon_stops(cold_perfq, tmp_path):
     project = EditedProject(tmp_path / "app")
     os.truncate(project.binary, 8 << 20)

@@ -23,12 +23,12 @@ class EditedProject(Build):
         super().__init__(folder, *edits, flags=flags)
         self.flags = flags
 
-    def record(self, name):
+    def record(self, name, samples=5):
         """Beside the folder, as if on this machine. All samples are on the line `a`."""
         recording = Recording(hostname=os.uname().nodename)
         recording.time = (1 << 62) + time.monotonic_ns()
         task = recording.process(100, "app")
-        task.sample(task.map(self.binary).at(self.address("a")), count=5)
+        task.sample(task.map(self.binary).at(self.address("a")), count=samples)
         return recording.write(self.folder.parent / name)
 
     def rebuild(self, *edits):

@@ -1,0 +1,120 @@
+#include "source/census.h"
+
+#include "base/job.h"
+#include "base/path.h"
+#include "source/syntax/lexemes.h"
+
+enum {
+	MOST_INCLUDE_FOLDERS = 32,
+};
+
+struct file_census census_start(struct pool *pool, text_finder *find_text, void *context)
+{
+	return (struct file_census){pool,
+				    find_text,
+				    context,
+				    .paths = interner_in(pool),
+				    .folders = interner_in(pool),
+				    .names_sought = interner_in(pool)};
+}
+
+static void add_file(struct file_census *census, struct binary *binary,
+		     const struct source_file *file)
+{
+	size_t known = census->paths.keys.count;
+
+	if (path_is_of_system(file->path) || *base_name(file->path) == '<' ||
+	    interner_add_text(&census->paths, file->path) < known)
+		return;
+	vec_push(census->pool, &census->files, (struct binary_file){binary, file});
+	interner_add(&census->folders, file->path, (size_t)(base_name(file->path) - file->path));
+}
+
+void census_add_binary(struct file_census *census, struct binary *binary)
+{
+	if (!functions_have_lines(binary))
+		return;
+	size_t count;
+	const struct source_file *const *files =
+		functions_source_files(census->pool, binary, &count);
+
+	for (size_t i = 0; i < count; i++)
+		add_file(census, binary, files[i]);
+}
+
+static const char *path_in(struct pool *pool, const char *folder, size_t length, const char *name)
+{
+	return path_tidy(pool_printf(pool, "%.*s%s", (int)length, folder, name));
+}
+
+/* It is sought beside the file that includes it, and then in the project's other folders. */
+static void add_header(struct file_census *census, struct binary_file includer, const char *name)
+{
+	struct pool *pool = census->pool;
+	size_t folders = LESSER(census->folders.keys.count, (size_t)MOST_INCLUDE_FOLDERS);
+	const char **paths = pool_new_array(pool, const char *, folders + 1);
+
+	paths[0] = path_in(pool, includer.file->path,
+			   (size_t)(base_name(includer.file->path) - includer.file->path), name);
+	for (uint32_t i = 0; i < folders; i++)
+		paths[i + 1] = path_in(pool, interner_get(&census->folders, i),
+				       census->folders.keys.items[i].size, name);
+	for (size_t i = 0; i <= folders; i++)
+		if (interner_find(&census->paths, paths[i], strlen(paths[i])) != NO_ID)
+			return;
+	for (size_t i = 0; i <= folders; i++) {
+		struct source_file *file = pool_new(pool, struct source_file);
+
+		*file = (struct source_file){paths[i], .compilation_folder =
+							       includer.file->compilation_folder};
+		if (census->find_text(census->context,
+				      (struct binary_file){includer.binary, file})) {
+			add_file(census, includer.binary, file);
+			return;
+		}
+	}
+}
+
+static bool take_prefix(struct source_line *line, const char *prefix)
+{
+	struct source_line rest = source_line_unindented(*line);
+	size_t size = strlen(prefix);
+
+	if (rest.size < size || memcmp(rest.bytes, prefix, size) != 0)
+		return false;
+	*line = (struct source_line){rest.bytes + size, rest.size - size};
+	return true;
+}
+
+/* The name in `#include "NAME"`, or NULL. This runs at each load, where a lexer would be slow. */
+static const char *included_name(struct pool *pool, struct source_line line)
+{
+	if (!take_prefix(&line, "#") || !take_prefix(&line, "include") || !take_prefix(&line, "\""))
+		return NULL;
+	const char *end = memchr(line.bytes, '"', line.size);
+
+	return end && end > line.bytes ? pool_strndup(pool, line.bytes, (size_t)(end - line.bytes))
+				       : NULL;
+}
+
+/* Debug information does not name a header that has only macros. */
+void census_add_included(struct file_census *census)
+{
+	struct pool *pool = census->pool;
+
+	for (size_t i = 0; i < census->files.count; i++) {
+		struct binary_file use = census->files.items[i];
+		const struct source_text *text = census->find_text(census->context, use);
+
+		job_poll();
+		if (!text || dialect_of_path(use.file->path) != DIALECT_C)
+			continue;
+		for (uint32_t line = 1; line <= text->line_count; line++) {
+			size_t known = census->names_sought.keys.count;
+			const char *name = included_name(pool, source_text_line(text, line));
+
+			if (name && interner_add_text(&census->names_sought, name) == known)
+				add_header(census, use, name);
+		}
+	}
+}
