@@ -173,6 +173,9 @@ static void print_as_text(const struct answer *answer, const cJSON *cause, size_
 	const char *commit = cause_commit_text(cause), *amount = amount_of(answer->result, cause);
 	const char *label = text_format("%zu. ", number);
 
+	output_begin_row((struct output_row){.style = STYLE_BOLD,
+					     .file = json_text(cause, "file", NULL),
+					     .line = json_number(cause, "line")});
 	output_raw(label);
 	output_text(change_style(cause) | STYLE_BOLD, amount);
 	output_raw("  ");

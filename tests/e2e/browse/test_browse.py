@@ -71,8 +71,8 @@ def test_it_opens_on_the_verdict_and_the_causes_of_explain(perfq, tmux, workshop
     screen = tmux.wait_for(rf"1\. .*annotated.c:{line} in leaf")
     assert wanted[0].startswith("Slower") and wanted[0].startswith(screen[1].strip())
     assert line_with(screen, r" 1\. ").strip() == line_with(wanted, r"^1\. ")
-    tmux.press("x")
-    tmux.wait_for(r"\+ sink = x \* x;")
+    tmux.press("x", "n")
+    tmux.wait_for(r"^> 1\. (.|\n)*\+ sink = x \* x;")
     tmux.press("Left", "1", "Right")
     tmux.wait_for(rf"^>.* {line} +edited +sink = x \* x; /\* leaf \*/")
 
