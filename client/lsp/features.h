@@ -25,3 +25,5 @@ typedef cJSON *lsp_feature(struct editor_request *request);
 lsp_feature feature_inlay_hints, feature_code_lenses, feature_command, feature_flame_graph;
 /* These two are in hover.c, as both need the callers of a line. */
 lsp_feature feature_hover, feature_code_actions;
+/* Takes the editor's capabilities, which say whether a hover may be Markdown. */
+void hover_init(const cJSON *capabilities);

@@ -11,31 +11,47 @@
 #define MOST_CALLERS 5
 #define CALLER_NAME_WIDTH 60
 
+static bool takes_markdown;
+
+void hover_init(const cJSON *capabilities)
+{
+	takes_markdown = json_lists(json_get(json_get(capabilities, "textDocument"), "hover"),
+				    "contentFormat", "markdown");
+}
+
+static bool is_marked_between(const struct text_document *document, const cJSON *row,
+			      const cJSON *start, const cJSON *end)
+{
+	double line = json_number(row, "line") - 1;
+
+	return line >= json_number(start, "line") && line <= json_number(end, "line") &&
+	       wording_line(document, row).label;
+}
+
 /*
- * Sets *row to the marked row at a Position, with its callers, or to NULL if the line is cold.
- * Returns false while the daemon is being asked.
+ * Sets *row to the hottest marked row from one Position to another, with its callers, or to NULL if
+ * those lines are cold. Returns false while the daemon is being asked.
  */
-static bool find_row(struct editor_request *request, const cJSON *position, const cJSON **row)
+static bool find_row(struct editor_request *request, const cJSON *start, const cJSON *end,
+		     const cJSON **row)
 {
 	const struct text_document *document = request->document;
 	const cJSON *rows = json_get(document->lines.result, "rows"), *each;
-	double line = json_number(position, "line") + 1, index = 0;
+	double index = 0;
 
 	*row = NULL;
-	/* The editor holds back other servers' answers until ours has come, so loads are not
-	 * awaited. */
-	if (session.state != SESSION_READY || !position)
+	/* An editor holds back other servers' answers for ours, so a load is not awaited. */
+	if (session.state != SESSION_READY || !start || !end)
 		return true;
 	if (!document_is_settled(document) || daemon_query_is_in_flight(&request->query))
 		return false;
 	if (request->query.reply) {
-		*row = json_item(request->query.result, "rows", 0);
-		if (json_number(*row, "line") != line)
-			*row = NULL;
+		each = json_item(request->query.result, "rows", 0);
+		*row = is_marked_between(document, each, start, end) ? each : NULL;
 		return true;
 	}
 	cJSON_ArrayForEach (each, rows) {
-		if (json_number(each, "line") == line && wording_line(document, each).label) {
+		if (is_marked_between(document, each, start, end)) {
 			cJSON *params = document_lines_params(document);
 
 			json_set_number(params, "offset", index);
@@ -78,12 +94,12 @@ static void put_costs(struct table *table, struct scale scale, const cJSON *cell
 	table_text(table, COLUMN("", NULL, 0), what);
 }
 
-static const char *render_row(const cJSON *result, const cJSON *row)
+static const char *render_row(const struct editor_request *request, const cJSON *row)
 {
 	const cJSON *cells = json_get(row, "sides"), *callers = json_get(row, "callers"), *caller;
 	double unlisted = json_number(row, "caller_count") - (double)json_count(row, "callers");
 	bool has_calls = wording_includes_calls(cells);
-	struct scale scale = rows_scale(result, "rows", "children_period");
+	struct scale scale = rows_scale(request->query.result, "rows", "children_period");
 	struct table *table = table_create(&plain_view);
 	struct output_buffer buffer = {0};
 
@@ -94,30 +110,31 @@ static const char *render_row(const cJSON *result, const cJSON *row)
 		put_costs(table, scale, json_get(caller, "sides"), true,
 			  text_format("under %s", caller_name(caller)));
 	output_redirect(&buffer);
+	/* Emacs shows only the first line unless it is asked for more. */
+	output_line(STYLE_PLAIN, "perfq: %s%s", wording_line(request->document, row).label,
+		    session.context ? text_format(", under %s", session.context) : "");
 	table_print(table);
 	if (unlisted > 0)
 		output_line(STYLE_PLAIN, "and %s", figure_plural(unlisted, "more caller"));
-	if (json_flag(row, "edited"))
-		output_line(STYLE_PLAIN, "The line has been edited since it was measured.");
-	output_line(STYLE_PLAIN, "perfq: %s", wording_summary());
 	output_redirect(NULL);
 	return builder_text(&buffer.text);
 }
 
 cJSON *feature_hover(struct editor_request *request)
 {
-	const cJSON *row;
+	const cJSON *position = json_get(request->params, "position"), *row;
 
-	if (!find_row(request, json_get(request->params, "position"), &row))
+	if (!find_row(request, position, position, &row))
 		return NULL;
 	if (!row)
 		return cJSON_CreateNull();
 	cJSON *hover = cJSON_CreateObject(), *contents = cJSON_AddObjectToObject(hover, "contents");
+	const char *text = render_row(request, row);
 
+	json_set_text(contents, "kind", takes_markdown ? "markdown" : "plaintext");
 	/* No line begins with a name, so no name can close the fence. */
-	json_set_text(contents, "kind", "markdown");
 	json_set_text(contents, "value",
-		      text_format("```text\n%s```", render_row(request->query.result, row)));
+		      takes_markdown ? text_format("```text\n%s```", text) : text);
 	return hover;
 }
 
@@ -135,7 +152,7 @@ static void add_narrowing(cJSON *actions, const char *title, const char *context
 
 cJSON *feature_code_actions(struct editor_request *request)
 {
-	const cJSON *row, *caller;
+	const cJSON *range = json_get(request->params, "range"), *row, *caller;
 	cJSON *actions = cJSON_CreateArray();
 
 	/* A request for certain kinds, such as the fixes to run on saving, is never for these. */
@@ -145,7 +162,7 @@ cJSON *feature_code_actions(struct editor_request *request)
 		add_narrowing(actions, "perfq: count all callers again", NULL);
 		return actions;
 	}
-	if (!find_row(request, json_get(json_get(request->params, "range"), "start"), &row))
+	if (!find_row(request, json_get(range, "start"), json_get(range, "end"), &row))
 		return NULL;
 	const cJSON *callers = json_get(row, "callers");
 

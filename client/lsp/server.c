@@ -90,6 +90,7 @@ static cJSON *initialize(const cJSON *params)
 
 	json_set_text(json_get(result, "capabilities"), "positionEncoding",
 		      document_choose_encoding(json_get(general, "positionEncodings")));
+	hover_init(json_get(params, "capabilities"));
 	publish_init(params);
 	settings_set_workspace(params);
 	settings_apply(json_get(params, "initializationOptions"));

@@ -54,6 +54,7 @@ def test_one_recording_gives_hints_lenses_and_hover(editor, build):
     assert lenses[LEAF_HEAD] == "self 20.0% (200.0 us)"
     assert lenses[CALLS - 2] == "self 40.0% (400.0 us); with calls 50.0% (500.0 us)"
     hover = editor.answer("hover", LEAF)["contents"]["value"]
+    assert hover.startswith("```text\nperfq: 20.0%\n")
     assert "100.0 us  10.00%  under middle" in hover and "under other" in hover
     assert editor.answer("hover", 1) is None
     heat = editor.said("perfq/heat")[-1]["lines"]
@@ -72,7 +73,7 @@ def test_a_comparison_marks_the_regression(editor, slower, cold_perfq):
     assert (hints[LEAF], hints[OWN]) == ("+600.0 us (+300.0%)", "25.0%")
     assert editor.lenses()[LEAF_HEAD] == "self 200.0 us -> 800.0 us, +600.0 us (+300.0%)"
     hover = editor.answer("hover", LEAF)["contents"]["value"].splitlines()
-    assert hover[3].split() == (
+    assert hover[4].split() == (
         "100.0 us 10.00% 700.0 us 43.75% +600.0 us (+600.0%) under middle".split())
     editor.until(lambda: editor.status["findings"])
     assert editor.status["summary"] == "slower, +600.0 us (+60.0%)"
@@ -133,8 +134,9 @@ def test_everything_follows_unsaved_edits(editor, slower):
 def test_a_code_action_narrows_to_one_caller(editor, build):
     start(editor, build)
     before = editor.hints()
-    assert editor.answer("codeAction", 1) == []
-    actions = {action.pop("title"): action for action in editor.answer("codeAction", LEAF)}
+    assert editor.answer("codeAction", 1, 2) == []
+    assert len(editor.answer("codeAction", LEAF - 1, LEAF + 1)) == 2
+    actions = {each.pop("title"): each for each in editor.answer("codeAction", LEAF, LEAF)}
     editor.call("workspace/executeCommand", **actions["perfq: count only calls from other"])
     assert editor.hints() == {LEAF: "10.0%"}
     editor.until(lambda: editor.status["summary"].endswith("under other"))

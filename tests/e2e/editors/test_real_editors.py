@@ -71,5 +71,7 @@ def test_emacs(perfq, build):
         emacs.see(r"/\* leaf \*/")
         emacs.press("M-x", "perfq", "Enter")
         emacs.see(r"/\* leaf \*/ \+600\.0 us \(\+300\.0%\)")
+        emacs.press("C-f", "C-f")
+        emacs.see(r"\nperfq: \+600\.0 us")
         emacs.press("M-x", "flymake-show-buffer-diagnostics", "Enter")
         emacs.see(r"leaf is slower: \+600\.0 us")

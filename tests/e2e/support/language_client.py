@@ -6,8 +6,9 @@ import subprocess
 
 from . import TIMEOUT
 
-REFRESHES = {"workspace": {"inlayHint": {"refreshSupport": True},
-                           "codeLens": {"refreshSupport": True}}}
+ABILITIES = {"workspace": {"inlayHint": {"refreshSupport": True},
+                           "codeLens": {"refreshSupport": True}},
+             "textDocument": {"hover": {"contentFormat": ["markdown"]}}}
 
 
 def frame(body):
@@ -106,7 +107,7 @@ class LanguageClient:
     def shown(self):
         return [params["message"] for params in self.said("window/showMessage")]
 
-    def initialize(self, folder, capabilities=REFRESHES, **options):
+    def initialize(self, folder, capabilities=ABILITIES, **options):
         result = self.call("initialize", rootUri=folder.as_uri(), capabilities=capabilities,
                            initializationOptions={"notifications": True, **options})
         self.notify("initialized")
