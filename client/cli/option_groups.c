@@ -162,6 +162,8 @@ static const struct option_spec filters[] = {
 	{"per-second", "per_second", OPTION_FLAG,
 	 .help = "show the cost of one second of elapsed time"},
 	{"inline", "inline", OPTION_FLAG, .help = "give every inlined function its own entry"},
+	{"own-code", "own_code", OPTION_FLAG,
+	 .help = "charge library and kernel time to your own line that called it"},
 	{"max-stack", "max_stack", OPTION_COUNT, "N",
 	 .help = "use only the innermost N frames of each stack"},
 	{0},

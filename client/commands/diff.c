@@ -24,6 +24,15 @@ static const struct option_spec options[] = {
 };
 const struct option_group diff_options = {"Comparison", .options = options};
 
+/* Recordings of one build have no edit between them. */
+static bool points_to_causes(const cJSON *result)
+{
+	const cJSON *verdict = json_get(result, "verdict");
+
+	return json_count(result, "sides") == 2 && !json_flag(verdict, "same_build") &&
+	       !units_differ(result) && !same_text(json_text(verdict, "outcome", "same"), "same");
+}
+
 static void print_diff(const struct answer *answer)
 {
 	verdict_print(answer);
@@ -37,6 +46,10 @@ static void print_diff(const struct answer *answer)
 			figure_plural(json_number(answer->result, "outer_frames"), "outer frame"));
 	totals_print_unpaired(answer);
 	totals_print_noise(answer);
+	if (points_to_causes(answer->result))
+		view_note(answer->view, STYLE_PLAIN,
+			  "'perfq explain' on the same recordings names the edits behind the "
+			  "change.");
 }
 
 static bool asks_for_certain_rows(const struct invocation *invocation)

@@ -14,7 +14,8 @@ struct diff {
 	const char *period, *share; /* the members that are compared */
 	struct scale scale;
 	bool shows_judged; /* the machine's speed makes much of some significant change */
-	bool marks_noise;  /* it is judged on the change of cost, which needs one unit */
+	bool shows_code;
+	bool marks_noise; /* it is judged on the change of cost, which needs one unit */
 };
 
 /* A later side's cell, and what it is compared with. */
@@ -198,6 +199,10 @@ static void add_row(struct table *table, const cJSON *row, const void *context)
 	for (size_t side = 1; side < diff->sides; side++)
 		put_comparison(table, diff, row, side);
 	table_text(table, COLUMN(NULL, "match", 0), json_text(row, "match", NULL));
+	table_text(table, COLUMN("Code", NULL, COLUMN_IF_USED | COLUMN_SPARE),
+		   diff->shows_code ? row_code_shown(row) : NULL);
+	if (same_text(json_text(row, "code", NULL), "edited"))
+		table_style(table, STYLE_ACCENT);
 	row_put_keys(table, row, diff->result);
 	row_put_source(table, row, diff->result);
 }
@@ -229,6 +234,8 @@ void diff_print_table(const struct answer *answer)
 	};
 
 	diff.shows_judged = has_corrected_row(diff.result);
+	diff.shows_code = has_own_columns(&diff) && answer->view->format <= FORMAT_MARKDOWN &&
+			  !json_flag(json_get(diff.result, "verdict"), "same_build");
 	diff.scale = rows_scale(diff.result, "rows", diff.period);
 	table_print(table_of_list(answer->view, json_get(diff.result, "rows"), add_row, &diff));
 	view_gap(answer->view);

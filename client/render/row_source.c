@@ -37,3 +37,10 @@ const char *row_fate_shown(const cJSON *row, size_t side, bool by_line)
 		return same_text(status, "added") ? fate : "from 0";
 	return same_text(status, "removed") ? fate : "to 0";
 }
+
+const char *row_code_shown(const cJSON *row)
+{
+	const char *status = json_text(row, "status", "unchanged");
+
+	return same_text(status, "unchanged") ? json_text(row, "code", NULL) : status;
+}

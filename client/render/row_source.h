@@ -9,3 +9,6 @@ void rows_ask_for_text(struct invocation *invocation);
 void row_put_source(struct table *table, const cJSON *row, const cJSON *result);
 /* As row_fate(), but a line is new or gone only if its code is, whatever was sampled. */
 const char *row_fate_shown(const cJSON *row, size_t side, bool by_line);
+/* What became of the code: a function is edited, recompiled or the same; a line also added or
+ * removed. */
+const char *row_code_shown(const cJSON *row);

@@ -40,7 +40,7 @@ static unsigned detail_for(const struct query *query, const struct run_dso *dso)
 
 	if (!request->by_name)
 		detail |= NAMES_BY_FUNCTION;
-	if (request->needs & NEED_LINES || request->unfold_inlining ||
+	if (request->needs & NEED_LINES || request->unfold_inlining || request->own_code ||
 	    (!request->by_name && (query->pairs.binaries.items[dso->binary].rebuilt ||
 				   query_seeks_inlined_functions(query))))
 		detail |= NAMES_WITH_INLINING;

@@ -41,7 +41,8 @@ static bool needs_stacks(const struct query *query, const struct run *run)
 	/* Branch history says where the code ran, which is enough for focus and ignore. */
 	if (query->uses_branches)
 		return selection->context != NULL;
-	return query->request->needs & NEED_STACKS || selection_filters_stacks(selection);
+	return query->request->needs & NEED_STACKS || query->request->own_code ||
+	       selection_filters_stacks(selection);
 }
 
 static struct error *check_stacks(struct query *query)
@@ -57,7 +58,7 @@ static struct error *check_stacks(struct query *query)
 			continue;
 		query->names_all_frames = true;
 		if (event_stack_method(run->event) == STACKS_NONE &&
-		    (!query->request->stacks_are_optional ||
+		    (!query->request->stacks_are_optional || query->request->own_code ||
 		     selection_filters_stacks(query->sides[run->side].selection)))
 			return error_new(ERROR_NO_STACKS,
 					 "%s has no call stacks for %s; record it with `perf "
@@ -150,8 +151,13 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	stage_make_steps(query);
 	stage_fit_noise(query);
 	TRY(stage_filter_stacks(query));
+	stage_filter_names(query);
 	stage_settle_totals(query);
 	stage_add_caveats(query);
+	if (request->own_code) {
+		stage_charge_own_code(query);
+		stage_settle_totals(query);
+	}
 	*out = query;
 	return NULL;
 }

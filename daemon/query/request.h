@@ -51,7 +51,7 @@ struct query_request {
 	const char *subject;
 
 	text_vec dsos, symbols;
-	bool relative, by_name, unfold_inlining;
+	bool relative, by_name, unfold_inlining, own_code;
 	text_vec pairs;
 	uint32_t max_stack; /* 0: no limit */
 	const char *before, *after, *cwd;

@@ -234,8 +234,10 @@ static const bool *wanted_binaries(const struct query *query)
 	return wanted;
 }
 
-static void filter_names(struct query *query)
+void stage_filter_names(struct query *query)
 {
+	if (!query->request->dsos.count && !query->request->symbols.count)
+		return;
 	struct pairs *pairs = &query->pairs;
 	const bool *wanted = wanted_binaries(query);
 	const char *unknown = NULL;
@@ -280,8 +282,6 @@ void stage_settle_totals(struct query *query)
 	const struct query_request *request = query->request;
 	bool filters_define_sides = false;
 
-	if (request->dsos.count || request->symbols.count)
-		filter_names(query);
 	for (uint32_t side = 1; side < query->side_count; side++)
 		filters_define_sides |= !same_hiding_filters(query->sides[0].selection,
 							     query->sides[side].selection);

@@ -96,7 +96,8 @@ static uint8_t *mark_stacks(const struct query *query, struct run *run, const ui
 {
 	size_t count = run->stacks->nodes.count;
 	uint8_t *marks = pool_new_array(query->pool, uint8_t, count);
-	bool anywhere = query->request->needs & (NEED_STACKS | NEED_BRANCHES);
+	bool anywhere =
+		query->request->needs & (NEED_STACKS | NEED_BRANCHES) || query->request->own_code;
 	uint8_t inherited = IN_FOCUS | IGNORED | (anywhere ? IN_CONTEXT : 0);
 
 	if (query->sides[run->side].context)

@@ -23,6 +23,10 @@ void stage_fit_noise(struct query *query);
 /* stack_filter.c: max_stack, focus, ignore and context. */
 struct error *stage_filter_stacks(struct query *query);
 /* select.c: name filters, and totals that follow the filters. */
+void stage_filter_names(struct query *query);
 void stage_settle_totals(struct query *query);
 /* caveats.c: warnings about recordings, binaries and stacks. */
 void stage_add_caveats(struct query *query);
+/* own_lines.c: `own_code`. It comes last, since filters and warnings need the stacks as recorded.
+ */
+void stage_charge_own_code(struct query *query);

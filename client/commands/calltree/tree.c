@@ -2,6 +2,7 @@
 #include "client/cli/sides.h"
 #include "client/commands/calltree/nodes.h"
 #include "client/render/names.h"
+#include "client/render/row_source.h"
 #include "client/render/text.h"
 
 /* Past this many forks, the outer guides give way to their number. */
@@ -147,12 +148,20 @@ static const char *levelling_note(const struct node_view *view, const cJSON *nod
 	return builder_text(&note);
 }
 
+static const char *edit_mark(const cJSON *node)
+{
+	return same_text(json_text(node, "code", NULL), "edited")
+		       ? text_format(" [%s]", row_code_shown(node))
+		       : "";
+}
+
 static const char *drawing_of(const struct node_view *view, struct strokes strokes,
 			      const struct line *line, size_t repeats)
 {
 	const char *name = text_safe(
 		text_format("%s%s", node_name(view, line->node), levelling_note(view, line->node)));
-	const char *remark = remark_on(line->node, repeats);
+	const char *remark =
+		text_format("%s%s", edit_mark(line->node), remark_on(line->node, repeats));
 	const char *guides =
 		view->answer->view->format == FORMAT_QUICKFIX ? "" : guides_of(line, strokes);
 	size_t used = strlen(guides) + strlen(remark), width = drawing_width(view);

@@ -92,7 +92,7 @@ static struct error *share_out_time(struct pool *pool, const char *time,
 static struct error *get_profiles(struct call *call, struct query_request *request)
 {
 	VEC(struct load_request) requests = {0};
-	bool is_flat = !(request->needs & NEED_STACKS);
+	bool is_flat = !(request->needs & NEED_STACKS) && !request->own_code;
 
 	vec_each (side, &request->sides)
 		is_flat &= !selection_filters_stacks(&side->selection);
@@ -144,6 +144,7 @@ struct error *query_params_open(struct call *call, struct query_request wanted,
 	request->relative = same_text(params_string(params, "percentage", NULL), "relative");
 	request->by_name = same_text(params_string(params, "match", NULL), "name");
 	request->unfold_inlining |= params_flag(params, "inline");
+	request->own_code = params_flag(params, "own_code");
 	request->max_stack = params_count(params, "max_stack", 0);
 	request->before = params_string(params, "before", NULL);
 	request->after = params_string(params, "after", NULL);

@@ -118,6 +118,16 @@ static void reply_source(struct json_writer *json, size_t row, const struct tabl
 		reply_source_line(json, "text", source->text, pair->sides[side]);
 }
 
+static enum code_change change_of_row(const struct table_style *style, size_t row)
+{
+	const struct table *table = style->judged->table;
+	const struct code_key *code = table->rows.items[row].code;
+	uint32_t function = code->line != NO_ID ? table_row_function(table, row) : code->function;
+
+	return row_code_change(style->code, table_merges_names(table) ? NO_ID : function,
+			       code->line, table_ranked_weights(table, row));
+}
+
 static uint32_t last_side_with(const struct table *table, size_t row)
 {
 	uint32_t side = table->query->side_count - 1;
@@ -136,6 +146,8 @@ void reply_row(struct json_writer *json, size_t row, const struct table_style *s
 	reply_code_keys(json, table, table->rows.items[row].code, LAST_SIDE);
 	if (style->lines)
 		reply_source(json, row, style);
+	if (style->code)
+		json_string(json, "code", code_change_name(change_of_row(style, row)));
 	reply_match(json, table->query, table_row_reason(table, row),
 		    table_ranked_weights(table, row));
 	json_array(json, "sides");

@@ -130,6 +130,7 @@ static struct error *handle_diff(struct call *call)
 	TRY(judge_moves(&judged, params_get(call->params, "fail_above")));
 	TRY(verdict_of(&judged, &verdict));
 	reply_verdict(call->result, &verdict);
+	style.code = row_code_create(judged.table->query, &judged.family);
 	TRY(reply_table(call, &style, ranking));
 	reply_gate(call, &style);
 	return NULL;

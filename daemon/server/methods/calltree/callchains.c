@@ -133,6 +133,8 @@ static struct error *handle_callchains(struct call *call)
 	TRY(choose_shape(params, &handles, &shape));
 	struct family family =
 		family_of(paths->query, paths->totals, paths->trie.nodes.count, false);
+	struct row_code *code =
+		paths->query->side_count > 1 ? row_code_create(paths->query, &family) : NULL;
 
 	reply_query(json, paths->query, &(struct totals_extra){&family, NULL});
 	reply_noise_basis(json, paths->query);
@@ -143,8 +145,9 @@ static struct error *handle_callchains(struct call *call)
 	json_bool(json, "levelled", paths->levelling != NULL);
 	if (params_flag(params, "follow"))
 		reply_followed(json, follow_growth(paths, &family, &shape));
-	reply_nodes(call, tree_walk_create(call->pool, paths, &shape),
-		    &(struct node_style){&family, params_flag(params, "bare") ? NULL : &handles});
+	reply_nodes(
+		call, tree_walk_create(call->pool, paths, &shape),
+		&(struct node_style){&family, params_flag(params, "bare") ? NULL : &handles, code});
 	return NULL;
 }
 

@@ -113,12 +113,17 @@ void reply_node(struct json_writer *json, const struct tree_walk *walk,
 		json_uint(json, "hidden", node->hidden);
 		json_null(json, "match");
 	} else {
+		const struct call_site *place = &paths->places.items[node->label];
+
 		reply_place(json, paths, node->label, LAST_SIDE);
-		if (paths->places.items[node->label].line != NO_ID)
-			reply_line_status(json, paths->query,
-					  paths->places.items[node->label].line);
-		reply_match(json, paths->query, reason_of(paths, &paths->places.items[node->label]),
-			    tree_total(walk, node));
+		if (place->line != NO_ID)
+			reply_line_status(json, paths->query, place->line);
+		if (style->code)
+			json_string(json, "code",
+				    code_change_name(row_code_change(style->code, place->function,
+								     place->line,
+								     tree_total(walk, node))));
+		reply_match(json, paths->query, reason_of(paths, place), tree_total(walk, node));
 		if (style->handles)
 			reply_handles(json, walk, style->handles);
 	}
