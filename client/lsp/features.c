@@ -130,9 +130,12 @@ cJSON *feature_code_lenses(struct editor_request *request)
 	cJSON *result = cJSON_CreateArray();
 
 	if (!document_is_settled(document) ||
+	    daemon_query_is_in_flight(&session.narrowed_functions) ||
 	    daemon_query_is_in_flight(&session.inclusive_functions))
 		return NULL;
-	collect_functions(&lenses, document, session.functions.result, false);
+	collect_functions(&lenses, document,
+			  (session.context ? session.narrowed_functions : session.functions).result,
+			  false);
 	collect_functions(&lenses, document, session.inclusive_functions.result, true);
 	for (size_t i = 0; i < lenses.count; i++) {
 		const struct function_lens *lens = &lenses.items[i];

@@ -80,9 +80,10 @@ bool session_compares(void)
 	return json_count(params, "sides") > 1;
 }
 
-static void ask_table(struct daemon_query *query, const char *second_key, bool inclusive)
+static void ask_table(struct daemon_query *query, const cJSON *base, const char *second_key,
+		      bool inclusive)
 {
-	cJSON *table = session_params();
+	cJSON *table = cJSON_Duplicate(base, true);
 	bool by_line = same_text(second_key, "srcline");
 
 	json_append(table, "sort", cJSON_CreateString(by_line ? "symbol" : "dso"));
@@ -120,6 +121,7 @@ void session_refresh(void)
 		unsubscribe();
 	arena_destroy(earlier);
 	daemon_query_clear(&session.functions);
+	daemon_query_clear(&session.narrowed_functions);
 	daemon_query_clear(&session.inclusive_functions);
 	daemon_query_clear(&session.changed_lines);
 	daemon_query_clear(&session.causes);
@@ -132,7 +134,7 @@ void session_refresh(void)
 	} else {
 		enter_state(SESSION_LOADING, NULL);
 		subscribe();
-		ask_table(&session.functions, "symbol", false);
+		ask_table(&session.functions, params, "symbol", false);
 	}
 }
 
@@ -201,10 +203,12 @@ static void take_functions(void)
 		return;
 	}
 	enter_state(SESSION_READY, NULL);
-	ask_table(&session.inclusive_functions, "symbol", true);
+	if (session.context)
+		ask_table(&session.narrowed_functions, session_params(), "symbol", false);
+	ask_table(&session.inclusive_functions, session_params(), "symbol", true);
 	if (session_compares()) {
-		ask_table(&session.changed_lines, "srcline", false);
-		daemon_query_ask(&session.causes, "explain", session_params());
+		ask_table(&session.changed_lines, params, "srcline", false);
+		daemon_query_ask(&session.causes, "explain", params);
 	}
 }
 

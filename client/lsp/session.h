@@ -14,11 +14,15 @@ struct lsp_session {
 	enum session_state state;
 	const char *reason;  /* why it is waiting, or has failed */
 	unsigned generation; /* rises whenever the figures so far no longer hold */
-	char *context;	     /* the caller that all figures are narrowed to, or NULL */
-	/* The table of functions by self cost, with the totals. It has a result when ready. */
-	struct daemon_query functions;
-	/* These are asked once the session is ready; the last two only in a comparison. */
-	struct daemon_query inclusive_functions, changed_lines, causes;
+	char *context;	     /* the caller that the figures are narrowed to, or NULL */
+	/*
+	 * These are never narrowed. A table under a context leaves out what its functions call, so
+	 * its verdict could be "same" under the very caller that has become slower.
+	 */
+	struct daemon_query functions; /* by self cost; it has a result when the session is ready */
+	struct daemon_query changed_lines, causes; /* only in a comparison */
+	/* These are for code lenses; the first is asked only with a context. */
+	struct daemon_query narrowed_functions, inclusive_functions;
 };
 
 extern struct lsp_session session;
@@ -36,6 +40,6 @@ void session_update(struct daemon_news news);
 /* How long the loop may sleep before session_update has work to do; -1 for no limit. */
 int session_poll_milliseconds(void);
 
-/* A copy of the parameters that every query of the session has. Not for a failed session. */
+/* A copy of the parameters of a query, with the context. Not for a failed session. */
 cJSON *session_params(void);
 bool session_compares(void);

@@ -99,8 +99,9 @@ struct line_mark wording_line(const struct text_document *document, const cJSON 
 
 static const char *with_context(const char *text)
 {
-	return text_safe(session.context ? text_format("%s, under %s", text, session.context)
-					 : text);
+	return text_safe(session.context
+				 ? text_format("%s; figures under %s", text, session.context)
+				 : text);
 }
 
 const char *wording_summary(void)
@@ -126,7 +127,8 @@ const char *wording_verdict(void)
 
 	if (!verdict)
 		return wording_summary();
-	return text_safe(session.context ? text_format("Under %s: %s", session.context, verdict)
+	return text_safe(session.context ? text_format("The figures are under %s. In all: %s",
+						       session.context, verdict)
 					 : verdict);
 }
 

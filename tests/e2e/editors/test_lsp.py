@@ -145,6 +145,14 @@ def test_a_code_action_narrows_to_one_caller(editor, build):
     assert editor.hints() == before
 
 
+def test_narrowing_hides_no_regression(editor, slower):
+    start(editor, slower)
+    editor.call("workspace/executeCommand", command="perfq.narrow", arguments=["other"])
+    assert editor.lenses() == {LEAF_HEAD: "self 100.0 us, within noise"}
+    editor.until(lambda: editor.status["narrowed"] and editor.status["findings"])
+    assert editor.status["outcome"] == "slower" and editor.diagnostics[editor.uri]
+
+
 def test_new_recordings_are_shown_only_once_finished(editor, build):
     data, old = build.folder / "perf.data", build.folder / "perf.data.old"
     whole = build.record(two_callers(700), name="later").read_bytes()
