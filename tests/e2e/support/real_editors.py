@@ -57,7 +57,9 @@ class TerminalEditor:
 
 def build_extension():
     env = {**os.environ, "PATH": f"{conda_editor('node').parent}:{os.environ['PATH']}"}
-    run(paths.SOURCE / "scripts/vscode", "package", env={**env, "PERFQ_BUILD": str(paths.BUILD)})
+    # The first time, npm fetches several hundred packages.
+    run(paths.SOURCE / "scripts/vscode", "package", env={**env, "PERFQ_BUILD": str(paths.BUILD)},
+        timeout=10 * TIMEOUT)
     return paths.BUILD / "perfq.vsix"
 
 
