@@ -11,13 +11,14 @@ import programs
 from places import WORKLOADS
 from table import Row, duration
 
-UNCHANGED_A_REPEAT = 14
+UNCHANGED_A_REPEAT = 10
+FEWEST_UNCHANGED = 40
 SLOWED_A_REPEAT = 4
 ROUNDS = 5
 # Lua code that the new side runs as well.
 SLOWDOWNS = {
-    "a little more work": "for n = 1, 1000000 do math.sin(n) end",
-    "much more work": "for n = 1, 4000000 do math.sin(n) end",
+    "a little more work": "for n = 1, 250000 do math.sin(n) end",
+    "much more work": "for n = 1, 1000000 do math.sin(n) end",
     "a wait of 50 ms": "os.execute('sleep 0.05')",
 }
 
@@ -48,7 +49,7 @@ def _runs(comparisons: list[Comparison]) -> str:
 
 def unchanged(repeats: int) -> Iterator[Row]:
     """Every comparison has recordings of its own, so they are independent."""
-    done = [_compare("") for _ in range(repeats * UNCHANGED_A_REPEAT)]
+    done = [_compare("") for _ in range(max(repeats * UNCHANGED_A_REPEAT, FEWEST_UNCHANGED))]
     outcomes = [comparison.outcome for comparison in done]
     alarms = outcomes.count("slower") + outcomes.count("faster")
     length = duration(mean(comparison.old_seconds for comparison in done))
