@@ -217,7 +217,7 @@ def test_other_formats(perfq, stacks):
 
 @pytest.mark.parametrize("options, message", [
     ("-g tree", "unknown word 'tree'"), ("-g 1,2,3", "third number"), ("-g 0,1.5", "limit"),
-    ("-g 101", "threshold"), ("-g none", "perfq report"), ("--follow", "an old and a new side"),
+    ("-g 101", "threshold"), ("-g none", "perfq report"), ("--follow", "perf.data.old"),
     ("-g flat --depth 2", "graph or fractal"), ("--symbol lea", "`leaf`"),
     ("--symbol zzz", "`zzz`"),
 ])
