@@ -33,7 +33,9 @@ static const cJSON *judged_side(const cJSON *result)
 
 const char *verdict_amount(const cJSON *result, double change)
 {
-	return figure_change(scale_for(common_unit(result), GREATER(change, -change)), change);
+	return figure_change(scale_for(common_unit(result),
+				       GREATER(GREATER(change, -change), old_total(result))),
+			     change);
 }
 
 static const char *amount_and_growth(const cJSON *result, double change)

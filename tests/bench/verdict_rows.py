@@ -52,7 +52,8 @@ def _injector(daemon: ours.Daemon, runs: list[Path],
                     row["sides"][0]["samples"]
                     for row in daemon.ask("report", run, "-s", "dso,symbol")["rows"]}
               for run in runs}
-    sums = {name: sum(own.get(name, 0) for own in counts.values()) for name in numbers.values()}
+    sums: dict[str, int] = {name: sum(own.get(name, 0) for own in counts.values())
+                            for name in numbers.values()}
 
     @cache
     def copy(run: Path, name: str, gain: int) -> Path:

@@ -10,6 +10,7 @@ import ours
 import peers
 import programs
 import recordings
+import verdict_runs
 from cold_rows import warm_pair
 from places import Command, Failure
 from table import Row, duration, figure, speed_row
@@ -99,7 +100,7 @@ def _ask_during_load(daemon: ours.Daemon, question: Command, large: recordings.P
 
 
 def during_load(repeats: int) -> Iterator[Row]:
-    question: Command = ["diff", *recordings.unchanged_runs()[:2]]
+    question: Command = ["diff", *verdict_runs.runs("SQLite", loaded=False).unchanged[:2]]
     large = warm_pair("jit")
     busy: list[float] = []
     with ours.new_daemon() as daemon:

@@ -13,7 +13,7 @@ FOLDER = paths.SOURCE / "tests" / "data" / "contract"
 ENTRIES = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
 # Of these only the type is promised: they differ from run to run, or are meant for people.
 FREE = {"snapshot", "message", "version", "uptime", "bytes", "socket", "clients", "memory",
-        "allocator", "background", "subscription", "reason"}
+        "allocator", "background", "subscription", "reason", "evidence"}
 FREE_IN_CONTROL = FREE | {"pid"}
 UNORDERED = {"warnings", "methods"}
 # No single request on fixed inputs brings these about.

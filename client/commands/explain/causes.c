@@ -9,7 +9,7 @@
 enum {
 	INDENT = 3,
 	SHORT_HASH = 7,
-	MOST_ALSO = 3,
+	MOST_PLACES = 3,
 };
 
 static const char *lines_text(const cJSON *place)
@@ -78,18 +78,18 @@ const char *cause_landing_text(const cJSON *result, const cJSON *cause)
 	return victims ? text_format("It lands in %s.", victims) : NULL;
 }
 
-static const char *also_text(const cJSON *cause)
+/* NULL if there are no such places. */
+static const char *places_text(const cJSON *cause, const char *key, const char *introduction)
 {
-	size_t count = json_count(cause, "also");
+	size_t count = json_count(cause, key);
 	struct builder list = {0};
 
-	for (size_t i = 0; i < LESSER(count, MOST_ALSO); i++)
-		builder_join(&list, ", ", lines_text(json_item(cause, "also", i)));
-	if (count > MOST_ALSO)
-		builder_put(&list, text_format(" and %zu more", count - MOST_ALSO));
-	return count ? text_format("It also goes through the %s at %s.",
-				   count > 1 ? "edits" : "edit", builder_text(&list))
-		     : NULL;
+	for (size_t i = 0; i < LESSER(count, MOST_PLACES); i++)
+		if (json_has(json_item(cause, key, i), "file"))
+			builder_join(&list, ", ", lines_text(json_item(cause, key, i)));
+	if (count > MOST_PLACES)
+		builder_put(&list, text_format(" and %zu more", count - MOST_PLACES));
+	return list.length ? text_format("%s %s.", introduction, builder_text(&list)) : NULL;
 }
 
 static const char *readable(const struct view *view, const char *text)
@@ -100,7 +100,9 @@ static const char *readable(const struct view *view, const char *text)
 static const char *story_of(const struct answer *answer, const cJSON *cause)
 {
 	const char *parts[] = {json_text(cause, "evidence", ""),
-			       cause_landing_text(answer->result, cause), also_text(cause)};
+			       cause_landing_text(answer->result, cause),
+			       places_text(cause, "also", "Also edited on these stacks:"),
+			       places_text(cause, "rivals", "It could also be")};
 	struct builder story = {0};
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)

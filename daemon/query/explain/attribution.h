@@ -13,7 +13,8 @@ struct charge {
 	struct weight *weights; /* one for each run */
 	double change;		/* at the old side's speed, and without what only moved there */
 	bool is_weak;
-	id_vec also; /* other hunks whose lines are on most of its stacks */
+	id_vec rivals; /* other differences that would account for it nearly as well */
+	id_vec also;   /* other hunks whose lines are on most of its stacks */
 };
 
 struct attribution {

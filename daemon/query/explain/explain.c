@@ -8,9 +8,10 @@
 
 /* A cause with weak evidence ranks as if its change were this part of what it is. */
 #define WEIGHT_OF_WEAK 0.4
-/* Fractions of the old total, and of a cause's change. */
+/* Fractions of the old total, of a cause's change, and of the whole change. */
 #define LEAST_CAUSE 0.008
 #define LEAST_VICTIM 0.08
+#define LEAST_UNEXPLAINED_VICTIM 0.15
 
 enum {
 	MOST_VICTIMS = 3
@@ -60,8 +61,9 @@ static const struct weight *weights_by_victim(struct pool *pool, const struct ex
 	return weights;
 }
 
-/* What no cause explains must be significant on its own to be named. */
-static victim_vec victims_of(const struct explainer *explainer, uint32_t charge, double whole)
+/* `least` has the sign of the changes wanted. What no cause explains must be significant on its own
+ * to be named. */
+static victim_vec victims_of(const struct explainer *explainer, uint32_t charge, double least)
 {
 	const struct query *query = explainer->query;
 	SCRATCH_POOL(scratch, query->pool);
@@ -72,7 +74,7 @@ static victim_vec victims_of(const struct explainer *explainer, uint32_t charge,
 	     function++, weights += query->run_count) {
 		double change = change_of(explainer, weights);
 
-		if (change / whole >= LEAST_VICTIM &&
+		if (change / least >= 1 &&
 		    (charge != NO_ID ||
 		     is_growth(judge_row(&explainer->functions->family, 1, weights))))
 			vec_push(query->pool, &victims, (struct victim){function, change});
@@ -142,6 +144,16 @@ static double shown_change(const struct explainer *explainer, const struct charg
 	return change * charge->change > 0 && whole * charge->change > 0 ? change : charge->change;
 }
 
+static place_vec places_of(const struct suspects *suspects, const id_vec *differences)
+{
+	place_vec places = {0};
+
+	vec_each (id, differences)
+		vec_push(suspects->pool, &places,
+			 place_of_difference(suspects, &suspects->differences.items[*id]));
+	return places;
+}
+
 static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 {
 	const struct suspects *suspects = explainer->suspects;
@@ -158,10 +170,9 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 			      .is_weak = charge->is_weak,
 			      .via = busiest_line(explainer, id)};
 
-	cause.victims = victims_of(explainer, id, cause.change);
-	vec_each (other, &charge->also)
-		vec_push(explainer->query->pool, &cause.also,
-			 place_of_difference(suspects, &suspects->differences.items[*other]));
+	cause.victims = victims_of(explainer, id, LEAST_VICTIM * cause.change);
+	cause.also = places_of(suspects, &charge->also);
+	cause.rivals = places_of(suspects, &charge->rivals);
 	describe_cause(suspects, suspect, &cause);
 	return cause;
 }
@@ -211,7 +222,8 @@ static void add_causes(struct explainer *explainer, struct explanation *explanat
 	explanation_rank(explanation);
 }
 
-static void judge_rest(const struct explainer *explainer, struct explanation *explanation)
+static void judge_rest(const struct explainer *explainer, double whole,
+		       struct explanation *explanation)
 {
 	const struct query *query = explainer->query;
 	struct weight *rest = pool_new_array(query->pool, struct weight, query->run_count);
@@ -219,9 +231,10 @@ static void judge_rest(const struct explainer *explainer, struct explanation *ex
 	vec_each (class, &explainer->attribution.classes.list)
 		if (class->charge == NO_ID)
 			weights_add(rest, class->weights, query->run_count);
-	explanation->unexplained_victims = victims_of(
-		explainer, NO_ID,
-		fmax(explanation->unexplained, judge_base(query) * LEAST_CAUSE / LEAST_VICTIM));
+	explanation->unexplained_victims =
+		victims_of(explainer, NO_ID,
+			   fmax(LEAST_UNEXPLAINED_VICTIM * whole,
+				LEAST_CAUSE * query_mean_period(query, 0, query_total(query, 0))));
 	explanation->unexplained_is_significant =
 		judge_total(&explainer->functions->family, 1, rest).significant ||
 		(explanation->unexplained_victims.count && explanation->unexplained > 0);
@@ -246,7 +259,7 @@ struct explanation explain(const struct judged_table *functions, const struct ve
 		new > 0 && old + verdict->change > 0 ? new / (old + verdict->change) : 1};
 
 	add_causes(&explainer, &explanation);
-	judge_rest(&explainer, &explanation);
+	judge_rest(&explainer, verdict->change, &explanation);
 	describe_rest(suspects, verdict, &explanation);
 	return explanation;
 }

@@ -20,6 +20,8 @@ struct cause_place {
 	const char *symbol; /* NULL if none */
 };
 
+typedef VEC(struct cause_place) place_vec;
+
 struct cause {
 	enum cause_kind kind;
 	struct cause_place place;
@@ -29,11 +31,12 @@ struct cause {
 	double waiting;	     /* the part of it that is blocked time, in nanoseconds */
 	struct query *query; /* that its victims' ids are of */
 	bool significant, is_weak;
-	const char *evidence;	      /* a sentence or two */
-	text_vec excerpts[2];	      /* a few of the lines that were removed, and added */
-	victim_vec victims;	      /* the greatest first */
-	struct cause_place via;	      /* the user's line through which most of the change goes */
-	VEC(struct cause_place) also; /* other edits on the same stacks */
+	const char *evidence;	/* a sentence or two */
+	text_vec excerpts[2];	/* a few of the lines that were removed, and added */
+	victim_vec victims;	/* the greatest first */
+	struct cause_place via; /* the user's line through which most of the change goes */
+	place_vec also;		/* other edits on the same stacks */
+	place_vec rivals;	/* other differences that would account for it nearly as well */
 };
 
 struct explanation {

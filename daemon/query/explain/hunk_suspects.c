@@ -8,11 +8,17 @@
 
 #define POTENCY_OF_RENAME 0.25
 #define POTENCY_OF_PLAIN_EDIT 0.7
+/* A function with less than this part of its cost on one side hardly ran there. */
+#define IDLE_PART 0.02
+/* Factors of a suspect's prior. */
+#define EDIT_OF_IDLE_FUNCTION 0.4
+#define EDIT_FAR_AWAY 0.3
 /* An array of this many elements, or more, makes an edit of a type as potent as can be. */
 #define LARGE_ARRAY 256.0
 
 enum {
 	TAB_WIDTH = 8,
+	NEAR_LINES = 30,
 	/* A function with more hunks was rewritten, and each of them speaks only for its own lines.
 	 */
 	MOST_HUNKS_FOR_WHOLE_FUNCTION = 12,
@@ -21,7 +27,7 @@ enum {
 /* The lines of the new text that a hunk may make run more often, or with other values. */
 struct hunk_reach {
 	uint32_t first, last;
-	struct idmap names; /* on its lines, but for those of functions */
+	struct idmap names; /* that it assigns to */
 };
 
 static bool has_word(const struct source_hunks *hunks, const struct source_hunk *hunk,
@@ -160,10 +166,8 @@ static struct hunk_reach reach_of(struct pool *pool, const struct source_hunks *
 
 			/* What a line assigns to is what other lines can feel. */
 			lexeme_each (lexeme, range)
-				if (range.end - lexeme > 2 &&
-				    lexeme_is_name(hunks->items[side]->text, lexeme) &&
-				    (lexeme_is_sign(lexeme + 1, '=') !=
-				     lexeme_is_sign(lexeme + 2, '=')))
+				if (lexeme_is_name(hunks->items[side]->text, lexeme) &&
+				    lexeme_is_assigned(lexeme, range))
 					idmap_put(&reach.names, lexeme->hash, 0);
 		}
 	return reach;
@@ -184,7 +188,41 @@ struct hunk_marker {
 	struct suspects *suspects;
 	struct idmap first_of_item; /* differences, by file and item; an item's are in a row */
 	struct hunk_reach *reaches; /* by difference, on first use */
+	double (*costs)[2]; /* by the first difference of a function: its cost on each side */
 };
+
+/* A diff can take in a line that only changed its place or its indentation. */
+static bool is_on_both_sides(const struct source_hunks *hunks, const struct stack_site *site)
+{
+	enum line_side other = site->side == LINE_OLD ? LINE_NEW : LINE_OLD;
+	uint64_t own = lexeme_range_hash(
+		lexemes_of_lines(&hunks->items[site->side]->lexemes, site->line, site->line), 0);
+
+	uint32_t item = hunks->list.items[site->hunk].items[other];
+
+	if (item == NO_ID)
+		return false;
+	for (uint32_t line = hunks->items[other]->list.items[item].first;
+	     line <= hunks->items[other]->list.items[item].last; line++)
+		if (source_hunk_at(hunks, other, line) != NO_ID &&
+		    lexeme_range_hash(lexemes_of_lines(&hunks->items[other]->lexemes, line, line),
+				      0) == own)
+			return true;
+	return false;
+}
+
+/* In a long function, such as an interpreter's loop, most lines have nothing to do with an edit. */
+static void mark_at_distance(struct suspects *suspects, uint32_t site, enum evidence evidence,
+			     uint32_t difference, bool is_near)
+{
+	size_t known = suspects->list.count;
+	struct suspect *wide = suspects_mark(suspects, site, evidence, difference, true);
+
+	if (suspects->list.count > known)
+		wide->prior *= EDIT_FAR_AWAY;
+	if (is_near)
+		suspects_mark(suspects, site, evidence, difference, false);
+}
 
 static void mark_site(struct hunk_marker *marker, uint32_t id)
 {
@@ -195,10 +233,11 @@ static void mark_site(struct hunk_marker *marker, uint32_t id)
 	uint32_t first = idmap_get(&marker->first_of_item, pack_ids(site->file, site->item)),
 		 end = first;
 
-	if (site->hunk != NO_ID)
+	if (site->hunk != NO_ID && !is_on_both_sides(hunks, site))
 		suspects_mark(suspects, id, EVIDENCE_ON_STACK, base + site->hunk, 0);
 	if (first == NO_ID)
 		return;
+	marker->costs[base + first][site->side] += site->cost;
 	while (end < hunks->list.count && hunks->list.items[end].items[LINE_NEW] == site->item)
 		end++;
 	for (uint32_t hunk = first; hunk < end; hunk++) {
@@ -209,10 +248,43 @@ static void mark_site(struct hunk_marker *marker, uint32_t id)
 
 		if (!reach->first)
 			*reach = reach_of(suspects->pool, hunks, &hunks->list.items[hunk]);
-		if (hunk == site->hunk || is_in_reach(reach, hunks->items[LINE_NEW], line))
-			suspects_mark(suspects, id, EVIDENCE_IN_REACH, base + hunk, 0);
+		bool is_near = hunk == site->hunk || !line ||
+			       (line + NEAR_LINES >= hunks->list.items[hunk].first &&
+				line <= hunks->list.items[hunk].last + NEAR_LINES);
+
+		if (hunk == site->hunk || site->line == NO_ID ||
+		    is_in_reach(reach, hunks->items[LINE_NEW], line))
+			mark_at_distance(suspects, id, EVIDENCE_IN_REACH, base + hunk, is_near);
 		if (end - first <= MOST_HUNKS_FOR_WHOLE_FUNCTION)
-			suspects_mark(suspects, id, EVIDENCE_IN_FUNCTION, base + hunk, 0);
+			mark_at_distance(suspects, id, EVIDENCE_IN_FUNCTION, base + hunk, is_near);
+	}
+}
+
+/*
+ * If a function did not run on one side, then its caller made it run, and not an edit that leaves
+ * its dear lines as they were. An early return is the exception.
+ */
+static void doubt_idle_functions(const struct hunk_marker *marker)
+{
+	struct suspects *suspects = marker->suspects;
+
+	vec_each (suspect, &suspects->list) {
+		const struct difference *difference =
+			&suspects->differences.items[suspect->difference];
+		const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
+		const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
+
+		if (suspect->evidence == EVIDENCE_ON_STACK || hunk->items[LINE_OLD] == NO_ID)
+			continue;
+		const double *costs =
+			marker->costs[suspects->first_difference.items[difference->file] +
+				      idmap_get(&marker->first_of_item,
+						pack_ids(difference->file, hunk->items[LINE_NEW]))];
+
+		if (fmin(costs[LINE_OLD], costs[LINE_NEW]) <
+			    IDLE_PART * fmax(costs[LINE_OLD], costs[LINE_NEW]) &&
+		    !has_word(hunks, hunk, "return "))
+			suspect->prior *= EDIT_OF_IDLE_FUNCTION;
 	}
 }
 
@@ -223,7 +295,8 @@ void suspect_hunks(struct suspects *suspects)
 	struct hunk_marker marker = {
 		suspects,
 		{.pool = suspects->pool},
-		pool_new_array(suspects->pool, struct hunk_reach, suspects->hunk_count)};
+		pool_new_array(suspects->pool, struct hunk_reach, suspects->hunk_count),
+		pool_array(suspects->pool, suspects->hunk_count, sizeof(*marker.costs))};
 
 	vec_each (difference, &suspects->differences) {
 		uint32_t item = suspects_hunks(suspects, difference->file)
@@ -239,4 +312,5 @@ void suspect_hunks(struct suspects *suspects)
 		if (suspects->sites->list.items[id].file != NO_ID)
 			mark_site(&marker, id);
 	}
+	doubt_idle_functions(&marker);
 }

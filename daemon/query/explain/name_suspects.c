@@ -13,13 +13,15 @@ enum {
 	/* A name that more differences have says nothing about any of them. */
 	MOST_OWNERS = 8,
 	SHORTEST_CALLED_NAME = 3,
+	/* A function of fewer lines is taken to pass on what an edited one returns. */
+	LONGEST_WRAPPER = 40,
 };
 
 enum name_role {
 	NAME_DEFINED, /* by a changed macro, type or variable, or by one that is built from it */
-	NAME_OF_EDITED_FUNCTION,
-	NAME_OF_DATA, /* a member or a variable that an edit of a function has */
-	NAME_CALLED,  /* by an added line */
+	NAME_OF_EDITED_FUNCTION, /* or of a short one that calls it */
+	NAME_OF_DATA,		 /* a member or a variable that an edit of a function writes */
+	NAME_CALLED,		 /* by an added line */
 };
 
 struct name_owner {
@@ -92,12 +94,13 @@ static void add_names_on_lines(struct name_index *index, uint32_t difference,
 			struct lexeme_range range = lexemes_of_lines(&items->lexemes, *line, *line);
 
 			lexeme_each (lexeme, range) {
-				if (kind == ITEM_TYPE && is_followed_by(lexeme, range, "=;["))
+				if (kind == ITEM_TYPE && lexeme_is_assigned(lexeme, range))
 					add_name(index, NAME_DEFINED, items, lexeme, owner);
-				if (kind == ITEM_FUNCTION && is_data(index, lexeme, range))
+				if (kind == ITEM_FUNCTION && is_data(index, lexeme, range) &&
+				    lexeme_is_assigned(lexeme, range))
 					add_name(index, NAME_OF_DATA, items, lexeme, owner);
-				if (kind == ITEM_FUNCTION && side == LINE_NEW &&
-				    is_followed_by(lexeme, range, "("))
+				if ((kind == ITEM_FUNCTION || kind == ITEM_MACRO) &&
+				    side == LINE_NEW && is_followed_by(lexeme, range, "("))
 					add_name(index, NAME_CALLED, items, lexeme, owner);
 			}
 		}
@@ -146,23 +149,37 @@ static void inherit(struct name_index *index, const struct source_items *items, 
 		    uint32_t steps)
 {
 	const struct source_item *item = &items->list.items[id];
+	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_EDITED_FUNCTION : NAME_DEFINED;
 	struct lexeme_range range = source_item_lexemes(items, id);
 
 	lexeme_each (lexeme, range) {
 		if (lexeme->kind != LEXEME_WORD || source_item_at(items, lexeme->line) != id ||
-		    is_member(lexeme, range) ||
+		    (item->kind == ITEM_FUNCTION ? !is_followed_by(lexeme, range, "(")
+						 : is_member(lexeme, range)) ||
 		    (item->kind == ITEM_TYPE && item->first != item->last &&
 		     is_followed_by(lexeme, range, "*&;")))
 			continue;
-		owner_each (owner, index, NAME_DEFINED, lexeme->hash) {
+		owner_each (owner, index, role, lexeme->hash) {
 			struct name_owner heir = {index->owners.items[owner].difference,
 						  .steps = steps + 1};
 
 			if (index->owners.items[owner].steps != steps)
 				continue;
-			add_name(index, NAME_DEFINED, items, item->name, heir);
-			add_name(index, NAME_DEFINED, items, item->alias, heir);
+			add_name(index, role, items, item->name, heir);
+			add_name(index, role, items, item->alias, heir);
 		}
+	}
+}
+
+static void add_variables(struct name_index *index, const struct source_items *items, uint32_t id)
+{
+	struct lexeme_range range = source_item_lexemes(items, id);
+
+	lexeme_each (lexeme, range) {
+		if (lexeme_is_sign(lexeme, '{'))
+			return;
+		if (lexeme->kind == LEXEME_WORD && is_followed_by(lexeme, range, ",;=[:"))
+			idmap_put(&index->variables, lexeme->hash, 0);
 	}
 }
 
@@ -178,9 +195,11 @@ static void visit_definitions(struct name_index *index, uint32_t step)
 		for (uint32_t id = 0; items && id < items->list.count; id++) {
 			const struct source_item *item = &items->list.items[id];
 
-			if (!step && item->kind == ITEM_VARIABLE && item->name)
-				idmap_put(&index->variables, item->name->hash, 0);
-			if (step && item->kind != ITEM_FUNCTION && item->kind != ITEM_DECLARATION)
+			if (!step && item->kind == ITEM_VARIABLE)
+				add_variables(index, items, id);
+			if (step && item->kind != ITEM_DECLARATION &&
+			    (item->kind != ITEM_FUNCTION ||
+			     item->last - item->first < LONGEST_WRAPPER))
 				inherit(index, items, id, step - 1);
 		}
 	}
@@ -211,12 +230,14 @@ static const id_vec *uses_of(struct name_index *index, const struct source_items
 
 	SCRATCH_POOL(scratch, pool);
 	struct idmap seen = {.pool = scratch};
+	struct lexeme_range range = source_item_lexemes(items, site->item);
 	id_vec uses = {0};
 
-	lexeme_each (lexeme, source_item_lexemes(items, site->item))
+	lexeme_each (lexeme, range)
 		for (uint32_t role = NAME_DEFINED; role <= NAME_OF_EDITED_FUNCTION; role++)
 			owner_each (owner, index, role, lexeme->hash)
 				if (lexeme != items->list.items[site->item].name &&
+				    (role == NAME_DEFINED || is_followed_by(lexeme, range, "(<")) &&
 				    idmap_get_or_put(&seen, index->owners.items[owner].difference,
 						     (uint32_t)uses.count) == uses.count)
 					vec_push(pool, &uses, owner);
@@ -302,7 +323,8 @@ void suspect_names(struct suspects *suspects)
 		job_poll();
 		if (!suspects_site_matters(suspects, site))
 			continue;
-		if (site->file == NO_ID || !suspects->has_stacks)
+		if (!suspects->has_stacks ||
+		    (suspects->sites->can_skip_callers && !site->in_own_binary))
 			mark_as_victim(&index, id);
 		if (site->item == NO_ID)
 			continue;

@@ -98,11 +98,17 @@ static void classify_stacks(struct classifier *classifier)
 	uint32_t *owners = pool_ids(classifier->scratch, sites->trie.nodes.count);
 
 	for (size_t node = TRIE_ROOT + 1; node < sites->trie.nodes.count; node++) {
-		uint32_t site = nodes[node].label, parent = nodes[node].parent;
+		uint32_t path[] = {stack_sites_hidden_above(sites, node), nodes[node].label};
 
 		job_poll_at(node);
-		chains[node] = extend(classifier, chains[parent], classifier->outer_sets[site]);
-		owners[node] = classifier->suspects->owns_cost[site] ? site : owners[parent];
+		chains[node] = chains[nodes[node].parent];
+		owners[node] = owners[nodes[node].parent];
+		for (size_t i = path[0] == NO_ID; i < COUNT_OF(path); i++) {
+			chains[node] =
+				extend(classifier, chains[node], classifier->outer_sets[path[i]]);
+			owners[node] =
+				classifier->suspects->owns_cost[path[i]] ? path[i] : owners[node];
+		}
 	}
 	for (size_t end = 0; end < sites->ends.count; end++) {
 		uint32_t node = sites->ends.items[end].node, sampled = nodes[node].label;

@@ -53,17 +53,21 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 {
 	struct site_namer *namer = owner;
 	struct query *query = namer->edits->query;
+	struct code_point point = run_code_point(run, frame);
 	struct stack_site site = {run->side ? LINE_NEW : LINE_OLD,
 				  step->function,
 				  source_function_of(run, frame, step),
 				  run_steps(run, frame).first->function,
-				  run_code_point(run, frame),
-				  0,
-				  NO_ID,
-				  NO_ID,
-				  NO_ID,
-				  NO_ID,
-				  NO_ID};
+				  point,
+				  .in_own_binary = point.binary &&
+						   functions_have_lines(point.binary) &&
+						   !path_is_of_system(binary_path(point.binary)),
+				  .file = NO_ID,
+				  .line = NO_ID,
+				  .hunk = NO_ID,
+				  .item = NO_ID,
+				  .new_line = NO_ID,
+				  .hidden_callee = NO_ID};
 	uint32_t key[] = {run->side, site.function, site.source_function, site.host, step->line};
 	uint32_t label = interner_add(&namer->keys, key, sizeof(key));
 
@@ -121,6 +125,35 @@ static void sum_costs(const struct query *query, struct stack_sites *sites)
 	}
 }
 
+/* A site that calls one of the user's functions in some stacks called it in the others too. */
+static void add_hidden_callees(struct pool *pool, struct stack_sites *sites)
+{
+	const struct trie_node *nodes = sites->trie.nodes.items;
+	uint32_t *callees = pool_ids(pool, sites->list.count);
+	size_t count = sites->list.count;
+
+	for (size_t node = TRIE_ROOT + 1; node < sites->trie.nodes.count; node++) {
+		if (nodes[node].parent == TRIE_ROOT)
+			continue;
+		uint32_t caller = nodes[nodes[node].parent].label;
+		const struct stack_site *callee = &sites->list.items[nodes[node].label];
+
+		if (callee->item != NO_ID && callee->host != sites->list.items[caller].host &&
+		    (callees[caller] == NO_ID ||
+		     callee->cost > sites->list.items[callees[caller]].cost))
+			callees[caller] = nodes[node].label;
+	}
+	for (size_t caller = 0; caller < count; caller++) {
+		if (callees[caller] == NO_ID)
+			continue;
+		struct stack_site hidden = sites->list.items[callees[caller]];
+
+		hidden.line = hidden.hunk = hidden.new_line = hidden.hidden_callee = NO_ID;
+		sites->list.items[caller].hidden_callee = (uint32_t)sites->list.count;
+		vec_push(pool, &sites->list, hidden);
+	}
+}
+
 struct stack_sites stack_sites_build(struct edits *edits)
 {
 	struct query *query = edits->query;
@@ -133,5 +166,8 @@ struct stack_sites stack_sites_build(struct edits *edits)
 		add_run(&namer, &query->runs[run]);
 	trie_freeze(&sites.trie);
 	sum_costs(query, &sites);
+	sites.can_skip_callers = event_stack_method(query->runs->event) <= STACKS_FRAME_POINTER;
+	if (sites.can_skip_callers)
+		add_hidden_callees(query->pool, &sites);
 	return sites;
 }

@@ -10,7 +10,8 @@ struct stack_site {
 	 * is in. */
 	uint32_t function, source_function, host;
 	struct code_point point; /* of one of its frames */
-	double cost;		 /* of the stacks through it */
+	bool in_own_binary;
+	double cost; /* of the stacks through it */
 
 	/* These are NO_ID outside the user's own files. */
 	uint32_t file, line; /* the line is that of its own side */
@@ -18,6 +19,13 @@ struct stack_site {
 	uint32_t hunk;	   /* of its file, if the line is in one */
 	uint32_t item;	   /* in the new text */
 	uint32_t new_line; /* NO_ID if it is gone */
+
+	/*
+	 * A library function without a frame pointer hides its caller, and so seems to be called
+	 * from here. This site, which has no line and is in no stack, stands for the hidden
+	 * function.
+	 */
+	uint32_t hidden_callee;
 };
 
 /* The samples of one stack. */
@@ -30,7 +38,19 @@ struct stack_sites {
 	struct trie trie; /* of sites, outermost first */
 	VEC(struct stack_site) list;
 	VEC(struct stack_end) ends;
+	bool can_skip_callers; /* the stacks follow frame pointers, or there are none */
 };
+
+/* The site that was hidden between a node and its parent, or NO_ID. */
+static inline uint32_t stack_sites_hidden_above(const struct stack_sites *sites, size_t node)
+{
+	const struct trie_node *own = &sites->trie.nodes.items[node];
+
+	return own->parent == TRIE_ROOT || sites->list.items[own->label].in_own_binary
+		       ? NO_ID
+		       : sites->list.items[sites->trie.nodes.items[own->parent].label]
+				 .hidden_callee;
+}
 
 /* The query must have two sides, and lines. */
 struct stack_sites stack_sites_build(struct edits *edits);

@@ -16,7 +16,7 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 	[EVIDENCE_USED_WIDELY] = {0.7, 0.1, .can_scale_all = true},
 	[EVIDENCE_CALLED_BESIDE] = {0.22, 1, .with_callees = true, .is_weak = true},
 	[EVIDENCE_SHARES_DATA] = {0.12, 1, .with_callees = true, .is_weak = true},
-	[EVIDENCE_CALLS_VICTIM] = {0.2, 1, .is_weak = true},
+	[EVIDENCE_CALLS_VICTIM] = {0.45, 1, .with_callees = true, .is_weak = true},
 	[EVIDENCE_FLAGS] = {0.9, 0, .can_scale_all = true},
 	[EVIDENCE_UNIT_RECOMPILED] = {0.12, 0, .is_weak = true, .can_scale_all = true},
 	[EVIDENCE_RECOMPILED] = {0.1, 0, .is_weak = true},

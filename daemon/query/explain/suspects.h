@@ -23,17 +23,17 @@ struct difference {
 
 /* Each comment says which stacks such a suspect has. */
 enum evidence {
-	EVIDENCE_ON_STACK,	  /* the hunk's own lines */
-	EVIDENCE_IN_REACH,	  /* and the lines of its function that it governs or feeds */
-	EVIDENCE_IN_FUNCTION,	  /* its whole function */
-	EVIDENCE_NAMED_ON_LINE,	  /* the lines that name a definition */
-	EVIDENCE_USED_IN_CODE,	  /* the own code of one function that names it */
-	EVIDENCE_USED_IN_CALLS,	  /* that function with its callees */
-	EVIDENCE_USED_WIDELY,	  /* the own code of all functions that name it */
-	EVIDENCE_CALLED_BESIDE,	  /* a function that calls an edited one */
-	EVIDENCE_SHARES_DATA,	  /* lines that use a member or a variable that the hunk does */
-	EVIDENCE_CALLS_VICTIM,	  /* stacks without callers, in a function that the hunk names */
-	EVIDENCE_FLAGS,		  /* the own code of units with another producer */
+	EVIDENCE_ON_STACK,	/* the hunk's own lines */
+	EVIDENCE_IN_REACH,	/* and the lines of its function that it governs or feeds */
+	EVIDENCE_IN_FUNCTION,	/* its whole function */
+	EVIDENCE_NAMED_ON_LINE, /* the lines that name a definition */
+	EVIDENCE_USED_IN_CODE,	/* the own code of one function that names it */
+	EVIDENCE_USED_IN_CALLS, /* that function with its callees */
+	EVIDENCE_USED_WIDELY,	/* the own code of all functions that name it */
+	EVIDENCE_CALLED_BESIDE, /* a function that calls an edited one */
+	EVIDENCE_SHARES_DATA,	/* lines that use a member or a variable that the hunk writes */
+	EVIDENCE_CALLS_VICTIM,	/* a function that the hunk names, where stacks can lack callers */
+	EVIDENCE_FLAGS,		/* the own code of units with another producer */
 	EVIDENCE_UNIT_RECOMPILED, /* the own code of a unit */
 	EVIDENCE_RECOMPILED,	  /* the own code of an unedited function */
 	EVIDENCE_BINARY,	  /* the code of a rebuilt binary without sources */

@@ -26,6 +26,27 @@ struct cause_place place_of_site(const struct suspects *suspects, const struct s
 				    pairs_last_function(query, site->source_function)->entry->name};
 }
 
+/* A constant within a type is better known by its own name. */
+static const struct lexeme *defined_name(const struct source_hunks *hunks,
+					 const struct source_hunk *hunk)
+{
+	const struct source_item *item = source_hunk_item(hunks, hunk);
+	enum line_side side = source_hunk_side(hunk);
+
+	if (!item)
+		return NULL;
+	vec_each (line, &hunk->lines[side]) {
+		struct lexeme_range range =
+			lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line);
+
+		lexeme_each (lexeme, range)
+			if (item->kind == ITEM_TYPE && lexeme->kind == LEXEME_WORD &&
+			    lexeme_is_assigned(lexeme, range))
+				return lexeme;
+	}
+	return item->name ? item->name : item->alias;
+}
+
 /* The debug information has a function's whole name, with its class, where the text has only the
  * end. */
 static const char *name_of_hunk(const struct suspects *suspects,
@@ -33,10 +54,8 @@ static const char *name_of_hunk(const struct suspects *suspects,
 {
 	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
 	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
-	const struct source_item *item = source_hunk_item(hunks, hunk);
-	const char *own = item ? lexeme_text(suspects->pool, hunks->items[source_hunk_side(hunk)],
-					     item->name ? item->name : item->alias)
-			       : NULL;
+	const char *own = lexeme_text(suspects->pool, hunks->items[source_hunk_side(hunk)],
+				      defined_name(hunks, hunk));
 
 	vec_each (site, &suspects->sites->list) {
 		if (difference->kind != CAUSE_EDIT || site->file != difference->file ||
@@ -190,7 +209,7 @@ static const char *use_text(struct pool *pool, const struct suspect *suspect,
 {
 	const char *name = cause->place.symbol ? cause->place.symbol : suspect->link;
 
-	return same_text(suspect->link, name)
+	return strstr(name, suspect->link)
 		       ? name
 		       : pool_printf(pool, "%s, through %s", name, suspect->link);
 }
@@ -228,13 +247,13 @@ static const char *evidence_text(const struct suspects *suspects, const struct s
 		return pool_printf(pool, "The %s is in functions that use %s, most of all %s.",
 				   change, symbol, via);
 	case EVIDENCE_CALLED_BESIDE:
-		return pool_printf(pool,
-				   "The %s goes through %s, in a function that calls %s and may "
-				   "get other data from it.",
-				   change, via, symbol);
+		return pool_printf(
+			pool,
+			"The %s goes through %s, in a function that may get other data from %s.",
+			change, via, use_text(pool, suspect, cause));
 	case EVIDENCE_SHARES_DATA:
 		return pool_printf(pool,
-				   "The %s goes through %s, which uses `%s`, as this edit does.",
+				   "The %s goes through %s, which uses `%s`; this edit writes it.",
 				   change, via, suspect->link);
 	case EVIDENCE_CALLS_VICTIM:
 		return pool_printf(

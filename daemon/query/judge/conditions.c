@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/buffer.h"
+#include "base/path.h"
 #include "query/judge/elapsed.h"
 #include "query/match/match.h"
 
@@ -57,6 +58,10 @@ static bool has_all_builds(const struct query *query, const struct run *run,
 
 		if (shares[dso] < NOTABLE_BINARY || !model->dsos[dso].binding ||
 		    (own->code.kind != CODE_FILE && !dso_is_jit(own)))
+			continue;
+		/* A library of the system that is not at hand is unlikely to be what was rebuilt.
+		 */
+		if (!model->dsos[dso].binding->binary && path_is_of_system(own->code.path))
 			continue;
 		/* One runtime can run two versions of a script, and nothing identifies those. */
 		if (dso_is_jit(own) || !has_build(run, &model->dsos[dso]))

@@ -38,10 +38,19 @@ static enum run_order order_of(const struct timed_run *runs, size_t count)
 	return in_turn ? ORDER_IN_TURN : changes_of_side == 1 ? ORDER_IN_BLOCKS : ORDER_MIXED;
 }
 
+static bool has_kernel_samples(const struct run *run)
+{
+	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
+		if (profile_dso(run->profile, dso)->code.kind == CODE_KERNEL &&
+		    run->index->dsos[dso].sampled)
+			return true;
+	return false;
+}
+
 static struct trial trial_of(const struct query *query, uint32_t side)
 {
 	struct trial trial = {.follows_speed = event_follows_speed(query->runs->event),
-			      .counts_kernel = !query->runs->event->exclude_kernel,
+
 			      .looks = GREATER(query->request->looks, 1)};
 	VEC(struct timed_run) runs = {0};
 
@@ -55,6 +64,8 @@ static struct trial trial_of(const struct query *query, uint32_t side)
 	vec_each (timed, &runs) {
 		const struct run *run = timed->run;
 		struct trial_side *own = &trial.sides[run->side ? NEW : OLD];
+
+		trial.has_kernel_samples |= has_kernel_samples(run);
 
 		own->runs[own->count++] = (struct trial_run){
 			(uint32_t)(run - query->runs), run->work,

@@ -78,7 +78,8 @@ static struct estimate test_row(const struct row_costs *row, double critical)
 	if (noise->scale_cause == SCALE_OF_MACHINE)
 		return relative;
 	if (noise->scale_cause == SCALE_IN_DOUBT) {
-		double lesser = fabs(measured) < fabs(beyond_scale) ? measured : beyond_scale;
+		double unscaled = measured / sqrt(noise->scale);
+		double lesser = fabs(unscaled) < fabs(beyond_scale) ? unscaled : beyond_scale;
 
 		return estimate_of(measured * beyond_scale > 0 ? lesser : 0, error,
 				   relative.margin);

@@ -256,13 +256,14 @@ struct noise noise_fit(struct pool *pool, struct trial trial, const struct weigh
 	SCRATCH_POOL(scratch, pool);
 	struct noise noise = even_noise(pool, trial);
 	struct fit fit = {.noise = &noise, .scratch = scratch};
-	double total = 0;
+	double totals[2] = {0};
 
 	for (size_t i = 0; i < count; i++) {
 		struct row_costs row = row_costs_of(&noise, rows + i * stride);
 
 		job_poll_at(i);
-		total += row.means[OLD];
+		totals[OLD] += row.means[OLD];
+		totals[NEW] += row.means[NEW];
 		if (fmax(mean_samples(&row, OLD), mean_samples(&row, NEW)) >= FEWEST_VOTING_SAMPLES)
 			vec_push(scratch, &fit.rows, row.weights);
 	}
@@ -286,8 +287,11 @@ struct noise noise_fit(struct pool *pool, struct trial trial, const struct weigh
 	if (can_cancel)
 		fit_scale_variance(&fit);
 	find_cause_of_scale(&fit);
-	if (!trial_degrees(&trial) && trial.follows_speed && trial.counts_kernel)
-		noise.burst = fmin(BURST_SHARE * total, BURST_PERIOD / trial.sides[OLD].runs->work);
+	if (!trial_degrees(&trial) && trial.follows_speed && trial.has_kernel_samples)
+		noise.burst = fmin(BURST_SHARE * sqrt(totals[OLD] * totals[NEW]),
+				   BURST_PERIOD / sqrt(trial.sides[OLD].runs->work *
+						       trial.sides[NEW].runs->work)) /
+			      sqrt(noise.scale);
 	noise.ceiling_errors = student_critical_value(CEILING_CHANCE, noise_degrees(&noise));
 	return noise;
 }

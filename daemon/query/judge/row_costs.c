@@ -92,9 +92,9 @@ struct row_costs row_costs_fitted(const struct noise *noise, const struct weight
 
 double row_change(const struct row_costs *row)
 {
-	double expected = exp(row->sensitivity * row->noise->machine_log_scale);
+	double expected = exp(row->sensitivity * row->noise->machine_log_scale / 2);
 
-	return row->means[NEW] / expected - row->means[OLD];
+	return row->means[NEW] / expected - row->means[OLD] * expected;
 }
 
 double row_own_variance(const struct row_costs *row)

@@ -29,7 +29,7 @@ struct trial {
 	struct trial_side sides[2];
 	enum run_order order;
 	bool follows_speed; /* a slower machine gives more of the event, as with time and cycles */
-	bool counts_kernel;
+	bool has_kernel_samples;
 	uint32_t looks; /* how often the user will ask, as runs are added; at least 1 */
 };
 

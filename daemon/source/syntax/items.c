@@ -24,8 +24,9 @@ struct item_reader {
 struct heading {
 	const struct lexeme *first;
 	const struct lexeme *type_name, *function_name, *last_name;
-	bool is_scope, is_type, is_alias, is_macro, is_function, has_value, has_initialisers;
-	bool wants_function_name, name_is_final;
+	bool is_scope, is_import, is_type, is_alias, is_macro, is_function, has_value,
+		has_initialisers;
+	bool has_parentheses, wants_function_name, name_is_final;
 };
 
 static bool is_word(const struct item_reader *reader, const struct lexeme *lexeme,
@@ -83,6 +84,7 @@ static void take_parentheses(struct item_reader *reader, struct heading *heading
 			heading->function_name = before;
 		heading->is_function = true;
 	}
+	heading->has_parentheses |= !heading->has_value;
 	skip_group(reader, '(', ')');
 }
 
@@ -103,6 +105,9 @@ static void take_word(struct item_reader *reader, struct heading *heading,
 	} else if (is_word(reader, word,
 			   reader->dialect == DIALECT_C ? "typedef using " : "type ")) {
 		heading->is_alias = true;
+	} else if (reader->dialect != DIALECT_C &&
+		   is_word(reader, word, "use extern import package ")) {
+		heading->is_import = true;
 	} else if (is_word(reader, word, "macro_rules ")) {
 		heading->is_macro = true;
 	} else if (lexeme_is_name(reader->items->text, word) && !is_word(reader, word, "final ")) {
@@ -143,8 +148,9 @@ static bool ends_go_statement(const struct item_reader *reader, const struct hea
 /* In `f() : a{1}, b{2} {`, only the last brace begins the body. */
 static bool begins_body(const struct item_reader *reader, const struct heading *heading)
 {
-	return !heading->has_value && !(heading->has_initialisers &&
-					reader->code.items[reader->at - 1]->kind == LEXEME_WORD);
+	return !heading->has_value && (!heading->is_import || heading->is_function) &&
+	       !(heading->has_initialisers &&
+		 reader->code.items[reader->at - 1]->kind == LEXEME_WORD);
 }
 
 static bool is_access_label(const struct item_reader *reader)
@@ -200,9 +206,19 @@ static void end_item(struct item_reader *reader, uint32_t item)
 		reader->code.items[LESSER(reader->at, reader->code.count) - 1]->line;
 }
 
+static bool declares_only(const struct item_reader *reader, const struct heading *heading)
+{
+	if (reader->dialect != DIALECT_C)
+		return heading->is_function || heading->is_scope || heading->is_import;
+	if (heading->is_alias)
+		return heading->is_scope ||
+		       (!heading->has_value && is_word(reader, heading->first, "using "));
+	return heading->has_parentheses || is_word(reader, heading->first, "extern ");
+}
+
 static void add_statement(struct item_reader *reader, const struct heading *heading, bool in_type)
 {
-	bool is_declaration = heading->is_function && !heading->is_alias;
+	bool is_declaration = declares_only(reader, heading);
 
 	/* A type's members are part of the type. */
 	if (in_type && !is_declaration)
@@ -285,8 +301,6 @@ static void read_directives(struct item_reader *reader)
 			continue;
 		if (is_word(reader, lexeme + 1, "define "))
 			macro = add_item(reader, ITEM_MACRO, lexeme, lexeme + 2);
-		else if (is_word(reader, lexeme + 1, "include ") && lexeme[2].kind == LEXEME_STRING)
-			vec_push(reader->pool, &items->includes, lexeme + 2);
 	}
 }
 

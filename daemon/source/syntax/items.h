@@ -8,7 +8,7 @@ enum item_kind {
 	ITEM_MACRO,
 	ITEM_TYPE,
 	ITEM_VARIABLE,	  /* or a constant */
-	ITEM_DECLARATION, /* of a function that is defined elsewhere */
+	ITEM_DECLARATION, /* or an import, of something that is defined elsewhere */
 };
 
 struct source_item {
@@ -23,8 +23,7 @@ struct source_items {
 	const struct source_text *text;
 	struct lexemes lexemes;
 	VEC(struct source_item) list;
-	uint32_t *of_line;		     /* the innermost item of each line, or NO_ID */
-	VEC(const struct lexeme *) includes; /* the strings of #include "..." */
+	uint32_t *of_line; /* the innermost item of each line, or NO_ID */
 };
 
 /* Cached by the text's hash. It lasts as long as `pool`. */

@@ -212,3 +212,19 @@ bool lexeme_is_name(const struct source_text *text, const struct lexeme *lexeme)
 		       "fn let mut pub impl self Self match loop in as ref use mod crate "
 		       "unsafe type where usize u8 u32 u64 i32 i64 Some None Ok Err func var ");
 }
+
+bool lexeme_is_assigned(const struct lexeme *lexeme, struct lexeme_range range)
+{
+	const struct lexeme *next = lexeme + 1;
+
+	if (next < range.end && lexeme_is_sign(next, '['))
+		while (next < range.end && !lexeme_is_sign(next++, ']'))
+			continue;
+	if (range.end - next < 2 || next->kind != LEXEME_SIGN)
+		return false;
+	if (lexeme_is_sign(next, '='))
+		return !lexeme_is_sign(next + 1, '=');
+	return strchr("+-*/|&^%", (int)next->hash) &&
+	       (lexeme_is_sign(next + 1, '=') ||
+		(strchr("+-", (int)next->hash) && next[1].hash == next->hash));
+}

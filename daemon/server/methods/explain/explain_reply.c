@@ -18,6 +18,17 @@ static void reply_place(struct json_writer *json, const struct cause_place *plac
 	json_string(json, "symbol", place->symbol);
 }
 
+static void reply_places(struct json_writer *json, const char *key, const place_vec *places)
+{
+	json_array(json, key);
+	vec_each (place, places) {
+		json_object(json, NULL);
+		reply_place(json, place);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void reply_texts(struct json_writer *json, const char *key, const text_vec *texts)
 {
 	json_array(json, key);
@@ -63,13 +74,8 @@ static void reply_cause(struct json_writer *json, const struct cause *cause)
 		reply_place(json, &cause->via);
 		json_end_object(json);
 	}
-	json_array(json, "also");
-	vec_each (place, &cause->also) {
-		json_object(json, NULL);
-		reply_place(json, place);
-		json_end_object(json);
-	}
-	json_end_array(json);
+	reply_places(json, "also", &cause->also);
+	reply_places(json, "rivals", &cause->rivals);
 	json_end_object(json);
 }
 

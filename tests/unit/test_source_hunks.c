@@ -1,0 +1,193 @@
+/* The items of source texts, and the hunks between two texts. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/buffer.h"
+#include "source/syntax/hunks.h"
+#include "tests/unit/seeded.h"
+
+static struct pool *pool;
+
+static int set_up(UNUSED void **state)
+{
+	pool = pool_create(NULL);
+	return 0;
+}
+
+static int tear_down(UNUSED void **state)
+{
+	pool_destroy(pool);
+	return 0;
+}
+
+static const struct source_items *items_of(const char *bytes, enum dialect dialect)
+{
+	const struct source_text *text;
+
+	assert_null(source_text_from_buffer(pool, "text", bytes, strlen(bytes), &text));
+	return source_items_of(pool, text, dialect);
+}
+
+/* Each item as its kind's letter, its name and its lines. */
+static const char *outline(const char *bytes, enum dialect dialect)
+{
+	const struct source_items *items = items_of(bytes, dialect);
+	struct buffer out = {.pool = pool};
+
+	vec_each (item, &items->list) {
+		const char *name = lexeme_text(pool, items, item->name ? item->name : item->alias);
+
+		if (item->kind != ITEM_DECLARATION)
+			buffer_printf(&out, "%c:%s:%u-%u ", "fmtv"[item->kind], name ? name : "",
+				      item->first, item->last);
+	}
+	return buffer_text(&out);
+}
+
+static struct source_hunks hunks_between(const char *old_bytes, const char *new_bytes)
+{
+	const struct source_items *old = items_of(old_bytes, DIALECT_C),
+				  *new = items_of(new_bytes, DIALECT_C);
+
+	return source_hunks_between(pool, old, new, line_map_between(pool, old->text, new->text));
+}
+
+/* Each hunk as its lines on the new side, and how many it removed and added. */
+static const char *edits(const char *old, const char *new)
+{
+	struct source_hunks hunks = hunks_between(old, new);
+	struct buffer out = {.pool = pool};
+
+	vec_each (hunk, &hunks.list)
+		buffer_printf(&out, "%u-%u:-%zu+%zu%s ", hunk->first, hunk->last,
+			      hunk->lines[LINE_OLD].count, hunk->lines[LINE_NEW].count,
+			      hunk->only_renames ? "r" : "");
+	return buffer_text(&out);
+}
+
+static void c_has_functions_macros_types_and_variables(UNUSED void **state)
+{
+	assert_string_equal(
+		outline("#define MAX(a) \\\n (a)\n"
+			"typedef struct {\n int x;\n} point;\n"
+			"static const int primes[] = {\n2, 3};\n"
+			"int (prototype)(void);\n"
+			"API(struct point *) make(void)\n{\n return \"}\" /* } */ + '}';\n}\n",
+			DIALECT_C),
+		"t:point:3-5 v:primes:6-7 f:make:9-12 m:MAX:1-2 ");
+}
+
+static void branches_that_open_one_brace_count_once(UNUSED void **state)
+{
+	assert_string_equal(outline("void f(void) {\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n "
+				    "}\n}\nvoid g(void) {}\n",
+				    DIALECT_C),
+			    "f:f:1-8 f:g:9-9 ");
+}
+
+static void cxx_has_scopes_templates_and_initialisers(UNUSED void **state)
+{
+	assert_string_equal(outline("namespace n {\nusing std::move;\n"
+				    "template <class T, int N = 3> class box : public base<T> {\n"
+				    "public:\n box() : a{1}, b(2) {\n }\n int a;\n"
+				    " bool operator==(box o) { return R\"x(})x\"; }\n};\n"
+				    "using id = int;\n}\nextern \"C\" {\nint f(int a = 1) { }\n}\n",
+				    DIALECT_C),
+			    "t:box:3-9 f:box:5-6 f::8-8 t:id:10-10 f:f:13-13 ");
+}
+
+static void rust_and_go_have_their_own_words(UNUSED void **state)
+{
+	assert_string_equal(outline("use a::{b, c};\nconst LIMIT: usize = 8;\n"
+				    "impl<'a> Parser<'a> {\n #[inline]\n pub(crate) fn next(&'a "
+				    "self) -> impl Tr {\n"
+				    " r#\"}\"#\n }\n}\nmacro_rules! twice { () => {} }\nstruct "
+				    "Node { key: u8 }\n",
+				    DIALECT_RUST),
+			    "v:LIMIT:2-2 f:next:4-7 m:twice:9-9 t:Node:10-10 ");
+	assert_string_equal(
+		outline("package main\nconst limit = 8\ntype node struct {\n key int\n}\n"
+			"func (n *node) walk() int {\n return len(`}`)\n}\n",
+			DIALECT_GO),
+		"v:limit:2-2 t:node:3-5 f:walk:6-8 ");
+}
+
+#define BODY(middle) \
+	"int f(int n)\n{\n\tint total = start(n);\n" middle "\treturn finish(total);\n}\n"
+
+static void layout_comments_and_line_ends_are_no_edits(UNUSED void **state)
+{
+	assert_string_equal(
+		edits(BODY("\ttotal += step(n, 1);\n"),
+		      BODY("  /* Once\n     more. */\n  total += step(n,\n    1); // so\n")),
+		"");
+	assert_string_equal(edits("int a;\nint f(void) { }\n", "\xef\xbb\xbf"
+							       "int a;\r\nint f(void) { }"),
+			    "");
+}
+
+static void a_removal_is_where_it_was_and_a_rename_is_marked(UNUSED void **state)
+{
+	assert_string_equal(edits(BODY("\tif (cached) return 0;\n"), BODY("")), "4-4:-1+0 ");
+	assert_string_equal(edits(BODY("\ttotal += left;\n"), BODY("\ttotal += rest;\n")),
+			    "4-4:-1+1r ");
+	assert_string_equal(edits(BODY("\ttotal += fast(n);\n"), BODY("\ttotal += slow(n);\n")),
+			    "4-4:-1+1 ");
+}
+
+static void a_hunk_stays_within_one_item(UNUSED void **state)
+{
+	assert_string_equal(edits("#define A 1\n#define B 2\n", "#define A 3\n#define B 4\n"),
+			    "1-1:-1+1 2-2:-1+1 ");
+}
+
+static void any_text_gives_hunks_within_its_lines(UNUSED void **state)
+{
+	static const char *const pieces[] = {
+		"{",	"}",	 "(",	   ")",	       "<",	  ">",	 ";",	       "\n",
+		"\n",	"\r",	 "\\",	   "\"",       "'",	  "/*",	 "*/",	       "//",
+		"#if ", "#else", "#endif", "#define ", "struct ", "fn ", "namespace ", "a",
+		"R",	"r",	 "=",	   ":",	       "[",	  "\xff"};
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		struct buffer texts[2] = {{.pool = pool}, {.pool = pool}};
+
+		for (int piece = 0; piece < 40; piece++) {
+			const char *text = pieces[random_below(&seed, COUNT_OF(pieces))];
+
+			buffer_add_text(&texts[0], text);
+			buffer_add_text(&texts[1], random_below(&seed, 8) ? text : "b");
+		}
+		struct source_hunks hunks =
+			hunks_between(buffer_text(&texts[0]), buffer_text(&texts[1]));
+
+		vec_each (hunk, &hunks.list)
+			assert_in_range(hunk->last, hunk->first,
+					hunks.items[LINE_NEW]->text->line_count + 1);
+		for (enum dialect dialect = DIALECT_C; dialect <= DIALECT_GO; dialect++)
+			vec_each (item, &items_of(buffer_text(&texts[0]), dialect)->list)
+				assert_in_range(item->last, item->first,
+						hunks.items[LINE_OLD]->text->line_count);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(c_has_functions_macros_types_and_variables),
+		cmocka_unit_test(branches_that_open_one_brace_count_once),
+		cmocka_unit_test(cxx_has_scopes_templates_and_initialisers),
+		cmocka_unit_test(rust_and_go_have_their_own_words),
+		cmocka_unit_test(layout_comments_and_line_ends_are_no_edits),
+		cmocka_unit_test(a_removal_is_where_it_was_and_a_rename_is_marked),
+		cmocka_unit_test(a_hunk_stays_within_one_item),
+		cmocka_unit_test(any_text_gives_hunks_within_its_lines),
+	};
+
+	return cmocka_run_group_tests(tests, set_up, tear_down);
+}
