@@ -30,7 +30,6 @@ include daemon/symbols/module.am
 include daemon/profile/module.am
 include daemon/source/module.am
 include daemon/query/module.am
-include daemon/query/explain/module.am
 include daemon/server/module.am
 include client/module.am
 include share/module.am
