@@ -162,6 +162,14 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	return NULL;
 }
 
+bool query_has_stacks(const struct query *query)
+{
+	for (uint32_t run = 0; run < query->run_count; run++)
+		if (event_stack_method(query->runs[run].event) == STACKS_NONE)
+			return false;
+	return true;
+}
+
 double query_mean_period(const struct query *query, uint32_t side, struct weight sum)
 {
 	return (double)sum.period / query->sides[side].work;

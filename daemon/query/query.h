@@ -108,6 +108,8 @@ struct error *query_check_binaries(const struct query *query);
  * so inline chains must be read.
  */
 bool query_seeks_inlined_functions(const struct query *query);
+/* Whether every run was recorded with call stacks. */
+bool query_has_stacks(const struct query *query);
 
 /* The period of an average run of the side, from the sum over its runs. */
 double query_mean_period(const struct query *query, uint32_t side, struct weight sum);

@@ -3,8 +3,6 @@
 #include "client/cli/sides.h"
 #include "client/commands/streams/flow.h"
 
-#define ROOT_STEPS 64
-
 static const struct option_spec options[] = {
 	{"cycles-hist", "cycles_hist", OPTION_FLAG,
 	 .help = "show how a pair's first 8 passes differ, and the standard error of that"},
@@ -37,23 +35,13 @@ static void put_member(struct table *table, struct column column, const cJSON *o
 	table_figure(table, column, json_has(owner, member) ? show(value) : NULL, value);
 }
 
-/* The client links no mathematics library. */
-static double square_root(double number)
-{
-	double root = number > 1 ? number : 1;
-
-	for (int step = 0; step < ROOT_STEPS; step++)
-		root = (root + number / root) / 2;
-	return root;
-}
-
 /* As in perf: the size of the difference, pass by pass, and its standard error over its mean. */
 static const char *histogram_of(const cJSON *row)
 {
 	static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 	const cJSON *old = json_item(json_item(row, "sides", 0), "observations", 0);
 	const cJSON *new = json_item(json_item(row, "sides", 1), "observations", 0);
-	double sizes[8], sum = 0, squares = 0, largest = 0;
+	double sizes[8], largest = 0;
 	size_t count = 0, highest = COUNT_OF(bars) - 1;
 	struct builder line = {0};
 
@@ -62,18 +50,13 @@ static const char *histogram_of(const cJSON *row)
 
 		sizes[count] = GREATER(change, -change);
 		largest = GREATER(largest, sizes[count]);
-		sum += sizes[count++];
+		count++;
 	}
-	if (count < 2 || sum <= 0)
+	if (!json_has(row, "relative_error") || largest <= 0)
 		return NULL;
-	double mean = sum / (double)count;
-
-	for (size_t i = 0; i < count; i++) {
-		squares += (sizes[i] - mean) * (sizes[i] - mean);
+	for (size_t i = 0; i < count; i++)
 		builder_put(&line, bars[(size_t)(sizes[i] / largest * (double)highest)]);
-	}
-	return text_format("%s ±%.1f%%", builder_text(&line),
-			   100 * square_root(squares / (double)(count * (count - 1))) / mean);
+	return text_format("%s ±%.1f%%", builder_text(&line), json_number(row, "relative_error"));
 }
 
 static void put_lone_block(struct table *table, const cJSON *block)

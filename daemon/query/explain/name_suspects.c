@@ -323,7 +323,7 @@ void suspect_names(struct suspects *suspects)
 		job_poll();
 		if (!suspects_site_matters(suspects, site))
 			continue;
-		if (!suspects->has_stacks ||
+		if (!query_has_stacks(suspects->edits->query) ||
 		    (suspects->sites->can_skip_callers && !site->in_own_binary))
 			mark_as_victim(&index, id);
 		if (site->item == NO_ID)

@@ -84,10 +84,6 @@ struct suspects *suspects_gather(struct edits *edits, const struct stack_sites *
 				      .of_site = pool_new_array(pool, id_vec, sites->list.count),
 				      .owns_cost = pool_new_array(pool, bool, sites->list.count),
 				      .keys = interner_in(pool)};
-	suspects->has_stacks = true;
-	for (uint32_t run = 0; run < edits->query->run_count; run++)
-		suspects->has_stacks &=
-			event_stack_method(edits->query->runs[run].event) != STACKS_NONE;
 	suspect_hunks(suspects);
 	suspect_names(suspects);
 	suspect_builds(suspects);

@@ -75,7 +75,7 @@ struct suspects {
 	bool *owns_cost; /* by site: whether libraries and the kernel below it count as its own code
 			  */
 	size_t hunk_count;
-	bool has_sources, has_stacks;
+	bool has_sources;
 
 	struct interner keys;
 	id_vec first_difference; /* by file: that of its first hunk, and the others follow */

@@ -341,7 +341,7 @@ void describe_rest(const struct suspects *suspects, const struct verdict *verdic
 		vec_push(query->pool, &explanation->remarks, rest);
 	if (verdict->same_build)
 		return;
-	if (!suspects->has_stacks)
+	if (!query_has_stacks(query))
 		vec_push(query->pool, &explanation->remarks,
 			 "There are no call stacks, so cost cannot be traced to a caller. Record "
 			 "with 'perfq record', or with 'perf record --call-graph dwarf'.");

@@ -252,11 +252,10 @@ static bool can_read_callers(const struct query *query, bool needs_callers)
 {
 	size_t samples = 0;
 
-	for (uint32_t run = 0; run < query->run_count; run++) {
-		if (event_stack_method(query->runs[run].event) == STACKS_NONE)
-			return false;
+	if (!query_has_stacks(query))
+		return false;
+	for (uint32_t run = 0; run < query->run_count; run++)
 		samples += query->runs[run].samples->count;
-	}
 	return needs_callers || query->request->needs & NEED_STACKS ||
 	       samples <= MOST_SAMPLES_FOR_CALLERS;
 }

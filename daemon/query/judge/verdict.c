@@ -6,7 +6,7 @@
 #include "query/judge/conditions.h"
 #include "query/judge/moved.h"
 
-/* These are fractions of the old total. A smaller change, even a sure one, decides no verdict. */
+/* Fractions of the old cost that passes the filters. A smaller change decides no verdict. */
 #define LEAST_CHANGE 0.01
 /* "Same" needs such growth ruled out for each function, and the total measured within it. */
 #define RESOLUTION 0.05
@@ -82,10 +82,20 @@ struct row_summary {
 	double shortfall; /* of the least settled row */
 };
 
+/* What changes are weighed against. A filter that leaves little must not make all of it look small.
+ */
+static double filtered_base(const struct judged_table *judged)
+{
+	const struct query *query = judged->table->query;
+	double share = query_share(query, 0, query_sum(query, 0, judged->sum));
+
+	return judge_base(query) * (share > 0 ? share / 100 : 1);
+}
+
 static struct row_summary sum_up_rows(const struct judged_table *judged, struct verdict *verdict)
 {
 	const struct table *table = judged->table;
-	double total = judge_base(table->query);
+	double total = judge_base(table->query), resolution = RESOLUTION * filtered_base(judged);
 	struct row_summary summary = {0};
 
 	for (size_t row = 0; row < table->rows.count; row++) {
@@ -102,8 +112,7 @@ static struct row_summary sum_up_rows(const struct judged_table *judged, struct 
 			summary.gain -= estimate.change;
 			continue;
 		}
-		summary.shortfall =
-			fmax(summary.shortfall, shortfall(estimate, RESOLUTION * total));
+		summary.shortfall = fmax(summary.shortfall, shortfall(estimate, resolution));
 		if (estimate.significant) {
 			++*(estimate.change > 0 ? &verdict->grew : &verdict->shrank);
 			*(estimate.change > 0 ? &verdict->growth : &summary.gain) +=
@@ -160,13 +169,13 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 {
 	const struct query *query = judged->table->query;
 	const struct noise *noise = judge_noise(query, side);
-	double total = judge_base(query);
-	struct verdict verdict = {OUTCOME_INCONCLUSIVE,
-				  side,
-				  NAN,
-				  NAN,
-				  NAN,
-				  NAN,
+	double total = judge_base(query), base = filtered_base(judged);
+	struct verdict verdict = {.outcome = OUTCOME_INCONCLUSIVE,
+				  .side = side,
+				  .change = NAN,
+				  .scale = NAN,
+				  .detectable = NAN,
+				  .detectable_in_total = NAN,
 				  .base = total,
 				  .elapsed = elapsed_judge(query, side),
 				  .same_build = conditions_same_build(query, side),
@@ -178,7 +187,7 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	struct estimate measured = noise_test_measured(noise, judged->sum);
 	double by_scale = (noise->scale - 1) * compare_cost(query, 0, judged->sum);
 
-	verdict.outcome = outcome_of(&verdict, rows, measured, total);
+	verdict.outcome = outcome_of(&verdict, rows, measured, base);
 	verdict.scale = noise->scale;
 	verdict.change = measured.significant || noise->scale_cause == SCALE_OF_PROGRAM
 				 ? measured.change
@@ -189,8 +198,8 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	if (verdict.outcome == OUTCOME_INCONCLUSIVE)
 		verdict.runs_needed = runs_for(
 			query, side,
-			fmax(fmax(rows.shortfall, shortfall(measured, RESOLUTION_OF_TOTAL * total)),
-			     fabs(measured.change) > RESOLUTION * total
+			fmax(fmax(rows.shortfall, shortfall(measured, RESOLUTION_OF_TOTAL * base)),
+			     fabs(measured.change) > RESOLUTION * base
 				     ? measured.margin / fabs(measured.change)
 				     : 0));
 	if (verdict.elapsed.is_judged) {

@@ -1,6 +1,8 @@
 /* Sums cycles by block, by the rules of `perf report --total-cycles`. */
 #include "query/streams/blocks.h"
 
+#include <math.h>
+
 #include "base/job.h"
 #include "base/parallel.h"
 
@@ -143,4 +145,22 @@ double block_share(const struct blocks *blocks, uint32_t side, const struct bloc
 	uint64_t total = blocks->sides[side].total;
 
 	return block && total ? 100.0 * (double)amount_of(blocks, block) / (double)total : 0;
+}
+
+double block_row_relative_error(const struct block_row *row)
+{
+	const struct block *old = row->sides[0], *new = row->sides[1];
+	uint64_t passes = LESSER(LESSER(old->count, new->count), (uint64_t)BLOCK_OBSERVATIONS);
+	double count = (double)passes, sum = 0, squares = 0;
+
+	for (size_t i = 0; i < passes; i++) {
+		double size = fabs((double)new->observations[i] - old->observations[i]);
+
+		sum += size;
+		squares += size * size;
+	}
+	if (passes < 2 || sum <= 0)
+		return NAN;
+	return 100 * sqrt(fmax(squares - sum * sum / count, 0) / (count * (count - 1))) /
+	       (sum / count);
 }

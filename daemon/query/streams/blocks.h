@@ -60,6 +60,11 @@ void blocks_pair(struct blocks *blocks);
 /* The rows that pass the filter, highest first. */
 block_row_vec blocks_rank(const struct blocks *blocks, enum block_order order,
 			  struct flow_filter filter);
+/*
+ * As in perf: over the first passes of a pair, the standard error of the sizes of their
+ * differences, as a percentage of their mean. NAN with fewer than two passes, or no difference.
+ */
+double block_row_relative_error(const struct block_row *row);
 double block_share(const struct blocks *blocks, uint32_t side, const struct block *block);
 
 static inline double block_average(const struct block *block)

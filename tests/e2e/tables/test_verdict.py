@@ -57,6 +57,11 @@ def test_inconclusive_says_how_many_runs_would_settle_it(perfq, side):
     assert settled["verdict"]["outcome"] == "slower"
 
 
+def test_a_small_selection_that_doubled_is_slower(perfq, side):
+    result, _ = diff(perfq, side(STEADY, {"tiny": 40}), side(STEADY, {"tiny": 80}), "-d", "tiny")
+    assert result["verdict"]["outcome"] == "slower"
+
+
 def test_one_run_a_side_never_says_same(perfq, side):
     assert diff(perfq, side(), side())[0]["verdict"]["outcome"] == "inconclusive"
 

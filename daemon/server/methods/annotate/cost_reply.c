@@ -3,14 +3,6 @@
 #include "query/compare.h"
 #include "query/table_lines.h"
 
-bool query_has_stacks(const struct query *query)
-{
-	for (uint32_t run = 0; run < query->run_count; run++)
-		if (event_stack_method(query->runs[run].event) == STACKS_NONE)
-			return false;
-	return true;
-}
-
 struct cost_reply cost_reply_for(struct json_writer *json, const struct ledger *ledger,
 				 const line_row_vec *rows)
 {

@@ -22,6 +22,5 @@ void cost_reply_cells(const struct cost_reply *reply, const char *key, uint32_t 
 /* The members of a line's row. */
 void cost_reply_line(const struct cost_reply *reply, const struct line_row *row, bool with_text);
 
-bool query_has_stacks(const struct query *query);
 /* Reads the parameter `order`. */
 enum line_order line_order_named(const char *name);

@@ -93,6 +93,8 @@ static void reply_row(const struct blocks_reply *answer, const struct block_row 
 		json_string(json, "match", old->paired_by_offset ? "offset" : "line");
 		reply_if_known(json, "average_change", answer->blocks->has_cycles,
 			       block_row_average_change(row));
+		if (answer->blocks->has_cycles && params_flag(answer->call->params, "cycles_hist"))
+			json_real(json, "relative_error", block_row_relative_error(row));
 	}
 	if (answer->query->side_count == FLOW_SIDES)
 		json_real(json, "delta", block_row_delta(answer->blocks, row));
