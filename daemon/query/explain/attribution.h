@@ -7,6 +7,9 @@
 #include "query/explain/stack_classes.h"
 #include "query/judge/verdict.h"
 
+/* A smaller change, as a fraction of the old total, is charged to nobody. */
+#define LEAST_CHARGE 0.008
+
 /* All that is charged to one difference. */
 struct charge {
 	uint32_t suspect;	/* the one that took the most */

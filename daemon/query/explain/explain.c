@@ -4,12 +4,14 @@
 
 #include "base/job.h"
 #include "query/compare.h"
+#include "query/explain/cause_places.h"
 #include "query/explain/wording.h"
 
 /* A cause with weak evidence ranks as if its change were this part of what it is. */
 #define WEIGHT_OF_WEAK 0.4
-/* Fractions of the old total, of a cause's change, and of the whole change. */
-#define LEAST_CAUSE 0.008
+/* With less than this part of the greatest cause, it is left unexplained. */
+#define LEAST_WEAK_CAUSE 0.15
+/* Fractions of a cause's change, and of the whole change. */
 #define LEAST_VICTIM 0.08
 #define LEAST_UNEXPLAINED_VICTIM 0.15
 
@@ -200,12 +202,16 @@ void explanation_rank(struct explanation *explanation)
 static void add_causes(struct explainer *explainer, struct explanation *explanation)
 {
 	const struct query *query = explainer->query;
-	double least = LEAST_CAUSE * judge_base(query);
+	double least = LEAST_CHARGE * judge_base(query), greatest = 0;
 
+	vec_each (charge, &explainer->attribution.charges)
+		greatest = fmax(greatest, fabs(charge->change));
 	explanation->quiet_edits = explainer->suspects->hunk_count;
 	for (uint32_t id = 0; id < explainer->attribution.charges.count; id++) {
 		const struct charge *charge = &explainer->attribution.charges.items[id];
 
+		if (charge->is_weak && fabs(charge->change) < LEAST_WEAK_CAUSE * greatest)
+			continue;
 		/* With its companions, an edit can turn out to have only moved code. */
 		if (fabs(charge->change) <
 		    fmax(least,
@@ -234,7 +240,7 @@ static void judge_rest(const struct explainer *explainer, double whole,
 	explanation->unexplained_victims =
 		victims_of(explainer, NO_ID,
 			   fmax(LEAST_UNEXPLAINED_VICTIM * whole,
-				LEAST_CAUSE * query_mean_period(query, 0, query_total(query, 0))));
+				LEAST_CHARGE * query_mean_period(query, 0, query_total(query, 0))));
 	explanation->unexplained_is_significant =
 		judge_total(&explainer->functions->family, 1, rest).significant ||
 		(explanation->unexplained_victims.count && explanation->unexplained > 0);

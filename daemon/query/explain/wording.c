@@ -1,184 +1,11 @@
 #include "query/explain/wording.h"
 
+#include "query/explain/cause_places.h"
 #include "query/explain/code_change.h"
 #include "query/explain/producers.h"
 
-enum {
-	EXCERPT_LINES = 4,
-	LONGEST_EXCERPT_LINE = 300,
-	MOST_LINES_TRIED = 40, /* as the mark by which a commit is sought */
-};
-
-static const char *path_of(struct query *query, uint32_t file)
-{
-	uint32_t side = pairs_last_side_of_file(query, file);
-
-	return pairs_shown_path(query, &query->pairs.files.items[file].sides[side], side);
-}
-
-struct cause_place place_of_site(const struct suspects *suspects, const struct stack_site *site)
-{
-	struct query *query = suspects->edits->query;
-	uint32_t line = site->new_line == NO_ID ? 0 : site->new_line;
-
-	return (struct cause_place){site->file == NO_ID ? NULL : path_of(query, site->file), line,
-				    line,
-				    pairs_last_function(query, site->source_function)->entry->name};
-}
-
-/* A constant within a type is better known by its own name. */
-static const struct lexeme *defined_name(const struct source_hunks *hunks,
-					 const struct source_hunk *hunk)
-{
-	const struct source_item *item = source_hunk_item(hunks, hunk);
-	enum line_side side = source_hunk_side(hunk);
-
-	if (!item)
-		return NULL;
-	vec_each (line, &hunk->lines[side]) {
-		struct lexeme_range range =
-			lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line);
-
-		lexeme_each (lexeme, range)
-			if (item->kind == ITEM_TYPE && lexeme->kind == LEXEME_WORD &&
-			    lexeme_is_assigned(lexeme, range))
-				return lexeme;
-	}
-	return item->name ? item->name : item->alias;
-}
-
-/* The debug information has a function's whole name, with its class, where the text has only the
- * end. */
-static const char *name_of_hunk(const struct suspects *suspects,
-				const struct difference *difference)
-{
-	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
-	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
-	const char *own = lexeme_text(suspects->pool, hunks->items[source_hunk_side(hunk)],
-				      defined_name(hunks, hunk));
-
-	vec_each (site, &suspects->sites->list) {
-		if (difference->kind != CAUSE_EDIT || site->file != difference->file ||
-		    site->item == NO_ID || site->item != hunk->items[LINE_NEW])
-			continue;
-		const char *sampled = place_of_site(suspects, site).symbol;
-
-		if (sampled && (!own || strstr(sampled, own)))
-			return sampled;
-	}
-	return own;
-}
-
-static struct cause_place place_of_function(struct query *query, uint32_t function)
-{
-	const struct function_member *member = pairs_last_function(query, function);
-	const struct function *source = member->entry->function;
-	struct cause_place place = {.symbol = member->entry->name};
-
-	if (source && source->file) {
-		place.path = pairs_shown_path(
-			query,
-			&(struct file_member){.file = source->file, .binary = member->binary},
-			(uint32_t)(member - query->pairs.functions.items[function].sides));
-		place.first = place.last = source->line;
-	}
-	return place;
-}
-
-struct cause_place place_of_difference(const struct suspects *suspects,
-				       const struct difference *difference)
-{
-	struct query *query = suspects->edits->query;
-
-	if (difference->hunk == NO_ID)
-		return place_of_function(query, suspects->sites->list.items[difference->site].host);
-
-	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
-	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
-	uint32_t end =
-		hunks->items[LINE_NEW] ? GREATER(hunks->items[LINE_NEW]->text->line_count, 1) : 1;
-
-	return (struct cause_place){path_of(query, difference->file), LESSER(hunk->first, end),
-				    LESSER(hunk->last, end), name_of_hunk(suspects, difference)};
-}
-
-/* Of a long hunk, the lines around the one that the change goes through. */
-static text_vec excerpt_of(struct pool *pool, const struct source_text *text, const id_vec *lines,
-			   uint32_t centre)
-{
-	text_vec excerpt = {0};
-	size_t first = 0;
-
-	while (first + EXCERPT_LINES < lines->count && lines->items[first + 1] < centre)
-		first++;
-	for (size_t i = first; i < LESSER(first + EXCERPT_LINES, lines->count); i++) {
-		struct source_line line = source_text_trimmed_line(text, lines->items[i]);
-
-		vec_push(pool, &excerpt,
-			 pool_strndup(pool, line.bytes,
-				      LESSER(line.size, (size_t)LONGEST_EXCERPT_LINE)));
-	}
-	return excerpt;
-}
-
-static const struct source_text *text_on(const struct source_hunks *hunks, enum line_side side)
-{
-	return hunks->items[side] ? hunks->items[side]->text : NULL;
-}
-
-/* The longest line that one side has more often than the other; the line of the growth if it can
- * be. */
-static struct commit_question mark_of(const struct source_hunks *hunks,
-				      const struct source_hunk *hunk, uint32_t centre)
-{
-	struct commit_question best = {0};
-	size_t best_size = 0;
-
-	for (enum line_side side = LINE_OLD; side <= LINE_NEW; side++)
-		for (size_t i = 0; i < hunk->lines[side].count; i++) {
-			uint32_t number = hunk->lines[side].items[i];
-			struct source_line line = source_line_unindented(
-				source_text_trimmed_line(text_on(hunks, side), number));
-			size_t size = side == LINE_NEW && number == centre ? SIZE_MAX : line.size;
-
-			if (size > best_size && (i < MOST_LINES_TRIED || size == SIZE_MAX) &&
-			    source_count_line(text_on(hunks, side), line) >
-				    source_count_line(
-					    text_on(hunks, side == LINE_OLD ? LINE_NEW : LINE_OLD),
-					    line)) {
-				best = (struct commit_question){.line = line,
-								.was_added = side == LINE_NEW};
-				best_size = size;
-			}
-		}
-	return best;
-}
-
-static void describe_hunk(const struct suspects *suspects, const struct difference *difference,
-			  struct cause *cause)
-{
-	struct query *query = suspects->edits->query;
-	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
-	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
-	uint32_t centre = same_text(cause->via.path, cause->place.path) ? cause->via.first : 0;
-
-	for (enum line_side side = LINE_OLD; side <= LINE_NEW; side++)
-		cause->excerpts[side] =
-			excerpt_of(query->pool, text_on(hunks, side), &hunk->lines[side],
-				   side == LINE_NEW && centre <= hunk->last ? centre : 0);
-	if (!pairs_revision(query, 0) && !pairs_revision(query, 1))
-		return;
-
-	struct commit_question question = mark_of(hunks, hunk, centre);
-
-	question.path = pairs_source(query, difference->file,
-				     pairs_last_side_of_file(query, difference->file))
-				->path;
-	question.before = pairs_revision(query, 0) ? pairs_revision(query, 0) : "HEAD";
-	question.after = pairs_revision(query, 1) ? pairs_revision(query, 1) : "HEAD";
-	if (question.line.size)
-		cause->commit = commit_search(query->pool, &question);
-}
+/* Of the whole change. */
+#define NOTABLE_REST 0.2
 
 static const char *via_text(struct pool *pool, const struct cause *cause)
 {
@@ -222,16 +49,18 @@ static const char *evidence_text(const struct suspects *suspects, const struct s
 	const char *change = cause->change > 0 ? "growth" : "gain", *via = via_text(pool, cause);
 	const char *symbol = cause->place.symbol ? cause->place.symbol : "this function";
 
+	bool is_via_hunk =
+		same_text(cause->via.path, cause->place.path) && cause->excerpts[LINE_NEW].count &&
+		cause->via.first >= cause->place.first && cause->via.first <= cause->place.last;
+
 	switch (suspect->evidence) {
 	case EVIDENCE_ON_STACK:
-		if (!cause->via.first)
+	case EVIDENCE_IN_REACH:
+		if (!cause->via.first && suspect->evidence == EVIDENCE_ON_STACK)
 			return pool_printf(pool, "The %s is on the stacks of the changed lines.",
 					   change);
-		return pool_printf(pool, "The %s goes through %s, which this edit changed.", change,
-				   via);
-	case EVIDENCE_IN_REACH:
-		return pool_printf(pool, "The %s goes through %s, which this edit leads to.",
-				   change, via);
+		return pool_printf(pool, "The %s goes through %s, which this edit %s.", change, via,
+				   is_via_hunk ? "changed" : "leads to");
 	case EVIDENCE_IN_FUNCTION:
 		return pool_printf(
 			pool, "The %s goes through %s, in the function that this edit changed.",
@@ -264,15 +93,14 @@ static const char *evidence_text(const struct suspects *suspects, const struct s
 				   flags_text(pool, difference));
 	case EVIDENCE_UNIT_RECOMPILED:
 	case EVIDENCE_RECOMPILED:
-		return pool_printf(
-			pool,
-			"The machine code of %s%s differs, and no edit was found that accounts for "
-			"it. The "
-			"compiler chose otherwise, or got an option that it does not record.",
-			symbol,
-			suspect->evidence == EVIDENCE_RECOMPILED
-				? ""
-				: " and of the functions beside it");
+		return pool_printf(pool,
+				   "The machine code of %s%s differs, and no edit was found that "
+				   "accounts for it. The compiler chose otherwise, or got an "
+				   "option that it does not record.",
+				   symbol,
+				   suspect->evidence == EVIDENCE_RECOMPILED
+					   ? ""
+					   : " and of the functions beside it");
 	default:
 		return pool_printf(pool,
 				   "The %s is in %s, which is another build. Without its sources "
@@ -292,7 +120,7 @@ void describe_cause(const struct suspects *suspects, const struct suspect *suspe
 						 suspects->sites->list.items[difference->site].host)
 				     ->dso;
 	if (difference->hunk != NO_ID)
-		describe_hunk(suspects, difference, cause);
+		quote_hunk(suspects, difference, cause);
 	else if (cause->kind == CAUSE_BINARY && cause->victims.count)
 		cause->place = place_of_function(query, cause->victims.items->function);
 	cause->evidence =
@@ -324,6 +152,12 @@ static const char *rest_text(const struct suspects *suspects, const struct verdi
 		       "can differ.";
 	if (explanation->unexplained_victims.count)
 		return unexplained_text(suspects, explanation->unexplained_victims.items);
+	if (has_growth && explanation->unexplained > NOTABLE_REST * verdict->change &&
+	    verdict->scale > 1)
+		return pool_printf(suspects->pool,
+				   "What is not explained is spread over everything, which grew by "
+				   "%.2fx, as it does when the machine is slower.",
+				   verdict->scale);
 	if (has_growth || verdict->waited)
 		return NULL;
 	if (verdict->outcome == OUTCOME_SLOWER)

@@ -51,9 +51,7 @@ const char *outcome_name(enum outcome outcome)
 	return names[outcome];
 }
 
-/* Errors shrink with the root of the number of runs. This is the factor that they must shrink by.
- */
-static double shortfall(struct estimate estimate, double limit)
+double estimate_shortfall(struct estimate estimate, double limit)
 {
 	if (estimate.ceiling <= limit)
 		return 0;
@@ -64,7 +62,7 @@ static double shortfall(struct estimate estimate, double limit)
 	return fmin(to_prove, to_rule_out);
 }
 
-static uint32_t runs_for(const struct query *query, uint32_t side, double factor)
+uint32_t runs_to_shrink_errors(const struct query *query, uint32_t side, double factor)
 {
 	double runs = LESSER(query->sides[0].run_count, query->sides[side].run_count);
 
@@ -112,7 +110,8 @@ static struct row_summary sum_up_rows(const struct judged_table *judged, struct 
 			summary.gain -= estimate.change;
 			continue;
 		}
-		summary.shortfall = fmax(summary.shortfall, shortfall(estimate, resolution));
+		summary.shortfall =
+			fmax(summary.shortfall, estimate_shortfall(estimate, resolution));
 		if (estimate.significant) {
 			++*(estimate.change > 0 ? &verdict->grew : &verdict->shrank);
 			*(estimate.change > 0 ? &verdict->growth : &summary.gain) +=
@@ -146,7 +145,8 @@ static enum outcome outcome_of(const struct verdict *verdict, struct row_summary
 static void weigh_elapsed(const struct query *query, struct verdict *verdict)
 {
 	const struct elapsed_verdict *elapsed = &verdict->elapsed;
-	double unsettled = shortfall(elapsed->waiting, RESOLUTION * query_elapsed(query, 0));
+	double unsettled =
+		estimate_shortfall(elapsed->waiting, RESOLUTION * query_elapsed(query, 0));
 
 	verdict->waited = is_growth(elapsed->waiting) || is_growth(elapsed->unsampled);
 	if (verdict->outcome == OUTCOME_SLOWER) {
@@ -161,7 +161,8 @@ static void weigh_elapsed(const struct query *query, struct verdict *verdict)
 		verdict->by_elapsed = verdict->outcome != OUTCOME_INCONCLUSIVE;
 		verdict->outcome = OUTCOME_INCONCLUSIVE;
 		verdict->runs_needed =
-			GREATER(verdict->runs_needed, runs_for(query, verdict->side, unsettled));
+			GREATER(verdict->runs_needed,
+				runs_to_shrink_errors(query, verdict->side, unsettled));
 	}
 }
 
@@ -196,9 +197,10 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	verdict.scaled_together = fabs(noise->scale - 1) > NOTABLE_SCALE &&
 				  fabs(measured.change - by_scale) < fabs(by_scale) / 3;
 	if (verdict.outcome == OUTCOME_INCONCLUSIVE)
-		verdict.runs_needed = runs_for(
+		verdict.runs_needed = runs_to_shrink_errors(
 			query, side,
-			fmax(fmax(rows.shortfall, shortfall(measured, RESOLUTION_OF_TOTAL * base)),
+			fmax(fmax(rows.shortfall,
+				  estimate_shortfall(measured, RESOLUTION_OF_TOTAL * base)),
 			     fabs(measured.change) > RESOLUTION * base
 				     ? measured.margin / fabs(measured.change)
 				     : 0));
@@ -232,90 +234,4 @@ struct error *verdict_of(const struct judged_table *judged, struct verdict *out)
 		conditions_warn(query, side);
 	}
 	return NULL;
-}
-
-struct gate_check {
-	const struct query *query;
-	struct gate gate;
-	double allowed, ceiling;
-};
-
-static bool trips(struct gate_check *check, uint32_t side, struct estimate estimate)
-{
-	check->ceiling = fmax(check->ceiling, estimate.ceiling);
-	if (estimate.ceiling > check->allowed)
-		check->gate.runs_needed =
-			GREATER(check->gate.runs_needed,
-				runs_for(check->query, side, shortfall(estimate, check->allowed)));
-	return estimate.significant && estimate.change > check->allowed;
-}
-
-/* The limit is then a percentage of elapsed time, so the estimate is scaled to the gate's base. */
-static bool trips_in_elapsed(struct gate_check *check, uint32_t side, struct estimate estimate)
-{
-	double factor = judge_base(check->query) / query_elapsed(check->query, 0);
-
-	estimate.change *= factor;
-	estimate.margin *= factor;
-	estimate.ceiling *= factor;
-	return trips(check, side, estimate);
-}
-
-static double largest_change(const struct query *query, const struct weight *weights)
-{
-	double largest = -INFINITY;
-
-	for (uint32_t side = 1; side < query->side_count; side++)
-		largest = fmax(largest, compare_change(query, side, weights));
-	return largest;
-}
-
-static int compare_growth(const void *left, const void *right, void *context)
-{
-	const struct table *table = context;
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	double of_a = largest_change(table->query, table_ranked_weights(table, a));
-	double of_b = largest_change(table->query, table_ranked_weights(table, b));
-
-	return of_a != of_b ? COMPARE(of_b, of_a) : COMPARE(a, b);
-}
-
-struct gate gate_of(const struct judged_table *judged, double limit)
-{
-	const struct table *table = judged->table;
-	const struct query *query = table->query;
-	struct gate_check check = {query,
-				   {.change = largest_change(query, judged->sum)},
-				   .allowed = limit / 100 * judge_base(query)};
-	bool waited = false;
-
-	for (uint32_t side = 1; side < query->side_count; side++) {
-		struct elapsed_verdict elapsed = elapsed_judge(query, side);
-
-		check.gate.total |=
-			trips(&check, side, judge_total(&judged->family, side, judged->sum));
-		if (!elapsed.is_judged) {
-			waited |= conditions_waited(query, side);
-			continue;
-		}
-		check.gate.elapsed |= trips_in_elapsed(&check, side, elapsed.waiting);
-		if (elapsed.unsampled.significant)
-			check.gate.elapsed |= trips_in_elapsed(&check, side, elapsed.unsampled);
-	}
-	for (uint32_t row = 0; row < table->rows.count; row++) {
-		bool tripping = false;
-
-		for (uint32_t side = 1; side < query->side_count; side++)
-			if (!judged_row_moved(judged, row, side))
-				tripping |= trips(&check, side,
-						  judge_row(&judged->family, side,
-							    table_ranked_weights(table, row)));
-		if (tripping)
-			vec_push(query->pool, &check.gate.rows, row);
-	}
-	vec_sort_with(&check.gate.rows, compare_growth, (void *)table);
-	check.gate.possible_growth = 100 * check.ceiling / judge_base(query);
-	check.gate.is_inconclusive =
-		!gate_is_tripped(&check.gate) && (check.ceiling > check.allowed || waited);
-	return check.gate;
 }

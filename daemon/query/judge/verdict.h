@@ -1,4 +1,4 @@
-/* The answer to "is it slower?", and the gate that a CI job asks it through. */
+/* The answer to "is it slower?". */
 #pragma once
 
 #include "query/judge/elapsed.h"
@@ -53,21 +53,8 @@ struct verdict {
 struct error *verdict_of(const struct judged_table *judged, struct verdict *out);
 const char *outcome_name(enum outcome outcome);
 
-struct gate {
-	id_vec rows;   /* those that trip it, the greatest growth first */
-	bool total;    /* whether the total trips it */
-	bool elapsed;  /* whether time that the samples cannot show trips it */
-	double change; /* of the total, as measured, on the side where it grew most */
-	/* The greatest growth that is not ruled out, as a percentage of the old total. */
-	double possible_growth;
-	bool is_inconclusive; /* it passed, but `possible_growth` is above the limit */
-	uint32_t runs_needed;
-};
-
-/* `limit` is a percentage of the old total. */
-struct gate gate_of(const struct judged_table *judged, double limit);
-
-static inline bool gate_is_tripped(const struct gate *gate)
-{
-	return gate->total || gate->elapsed || gate->rows.count;
-}
+/* The factor by which its error must shrink to prove or rule out growth above `limit`; 0 if it need
+ * not. */
+double estimate_shortfall(struct estimate estimate, double limit);
+/* About how many runs a side make the errors of a side smaller by that factor. */
+uint32_t runs_to_shrink_errors(const struct query *query, uint32_t side, double factor);

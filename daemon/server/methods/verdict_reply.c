@@ -1,5 +1,6 @@
 #include "server/methods/verdict_reply.h"
 
+#include "query/judge/gate.h"
 #include "server/rpc/params.h"
 
 static void reply_runs_needed(struct json_writer *json, uint32_t runs)

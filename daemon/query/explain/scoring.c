@@ -1,0 +1,248 @@
+#include "query/explain/scoring.h"
+
+#include <math.h>
+
+#include "base/job.h"
+#include "query/compare.h"
+
+/* The first change to be charged need not be significant, if it has this part of the margin. */
+#define NEARLY_SIGNIFICANT 0.8
+/* This part of the margin is enough to add to a cause that is known. */
+#define MORE_OF_A_CAUSE 0.6
+/*
+ * A suspect at the root loses this part of its score to one at the tip: the first if its stacks are
+ * all new, and the second if they cost nearly as much before, as those of any caller do.
+ */
+#define WORTH_OF_DEPTH_IF_NEW 0.25
+#define WORTH_OF_DEPTH_IF_OLD 0.85
+/* A suspect with this part of the winner's score is a rival. */
+#define CLOSE_SCORE 0.75
+/* Parts of a suspect's cost, and of the total. */
+#define MOSTLY 0.6
+#define NEARLY_ALL 0.85
+/* Evidence with a lower plausibility is worded as weak. */
+#define LEAST_STRONG 0.25
+/* Side effects are easily linked to something, so weak evidence needs this part of the greatest
+ * charge. */
+#define LEAST_WEAK_PART 0.5
+
+enum {
+	MOST_CANDIDATES = 32 /* for being a rival */
+};
+
+struct scored_suspect {
+	uint32_t suspect;
+	double score;
+};
+
+typedef VEC(struct scored_suspect) scored_vec;
+
+enum scaling {
+	STANDS_OUT,
+	SCALED_LIKE_THE_REST,
+	SCALED_WITH_NOTHING_BESIDE,
+};
+
+/*
+ * The log-likelihood ratio of two counts against their being equal. For one amount of growth it is
+ * greatest where little was before, and so prefers an edit that fits the growth closely to one near
+ * the root, which holds the growth and all else.
+ */
+static double clarity(double lesser, double change)
+{
+	double greater = lesser + change, mean = lesser + change / 2;
+
+	return change > 0 ? greater * log(greater / mean) +
+				    (lesser > 0 ? lesser * log(lesser / mean) : 0)
+			  : 0;
+}
+
+static double score_of(struct region region, double change, double plausibility)
+{
+	double old = region.costs[LINE_OLD], new = region.costs[LINE_NEW];
+	double lesser = fmax(old, new) - change;
+	double worth = WORTH_OF_DEPTH_IF_NEW +
+		       (WORTH_OF_DEPTH_IF_OLD - WORTH_OF_DEPTH_IF_NEW) * lesser / fmax(old, new);
+
+	return plausibility * clarity(lesser, change) *
+	       (1 - worth * (1 - region.depth / (old + new)));
+}
+
+static struct estimate judge_classes(struct pool *pool, const struct attributor *attributor,
+				     const id_vec *classes)
+{
+	struct weight *sum = pool_new_array(pool, struct weight, attributor->query->run_count);
+
+	vec_each (id, classes)
+		weights_add(sum, attributor->result->classes.list.items[*id].weights,
+			    attributor->query->run_count);
+	return judge_row(&attributor->functions->family, 1, sum);
+}
+
+static bool follows_scale(const struct attributor *attributor, double old, double new)
+{
+	const struct noise *noise = judge_noise(attributor->query, 1);
+
+	return noise->scale_cause == SCALE_OF_PROGRAM &&
+	       fabs(log(new / old / noise->scale)) < fabs(log(noise->scale)) / 2;
+}
+
+/* Where everything changed alike, as with a larger input, only a suspect that has it all can be
+ * why. */
+static enum scaling scaling_of(const struct attributor *attributor, struct region region)
+{
+	double old = compare_cost(attributor->query, 0, attributor->functions->sum);
+	double new = compare_cost(attributor->query, 1, attributor->functions->sum);
+
+	if (!follows_scale(attributor, region.costs[LINE_OLD], region.costs[LINE_NEW]))
+		return STANDS_OUT;
+	if (region.costs[LINE_NEW] > NEARLY_ALL * new)
+		return SCALED_WITH_NOTHING_BESIDE;
+	return follows_scale(attributor, old - region.costs[LINE_OLD], new - region.costs[LINE_NEW])
+		       ? SCALED_LIKE_THE_REST
+		       : STANDS_OUT;
+}
+
+static bool is_weak(const struct attributor *attributor, uint32_t suspect)
+{
+	return evidence_rules[attributor->suspects->list.items[suspect].evidence].is_weak ||
+	       attributor->plausibility[suspect] < LEAST_STRONG;
+}
+
+/* The score after a closer look, which can only lower it. */
+static double examine(struct attributor *attributor, uint32_t id)
+{
+	SCRATCH_POOL(scratch, attributor->query->pool);
+	const struct suspect *suspect = &attributor->suspects->list.items[id];
+	struct region region = attributor_region(attributor, id, NO_ID);
+	enum scaling scaling = scaling_of(attributor, region);
+	id_vec classes = {0};
+
+	job_poll();
+	attributor_add_free_classes(scratch, attributor, id, &classes);
+
+	struct settlement settled = attributor_settle(attributor, &classes, false);
+	double change = fmin(attributor->direction * settled.change,
+			     fabs(region.costs[LINE_NEW] - region.costs[LINE_OLD]));
+	struct estimate estimate = judge_classes(scratch, attributor, &classes);
+	bool is_known = attributor_charge_of(attributor, id) != NO_ID;
+	bool is_first =
+		!attributor->result->charges.count && attributor->verdict->outcome != OUTCOME_SAME;
+	double needed = (estimate.margin + settled.error) * (is_known	? MORE_OF_A_CAUSE
+							     : is_first ? NEARLY_SIGNIFICANT
+									: 1);
+
+	if (change < attributor->least ||
+	    fmin(change, attributor->direction * estimate.change) < needed ||
+	    scaling == SCALED_LIKE_THE_REST ||
+	    (scaling != STANDS_OUT && !evidence_rules[suspect->evidence].can_scale_all))
+		return 0;
+	if (isnan(attributor->plausibility[id]))
+		attributor->plausibility[id] = suspect_plausibility(attributor->suspects, suspect);
+	if (!is_known && is_weak(attributor, id) && change < LEAST_WEAK_PART * attributor->greatest)
+		return 0;
+	return score_of(region, change, attributor->plausibility[id]);
+}
+
+static int compare_scores(const void *left, const void *right)
+{
+	const struct scored_suspect *a = left, *b = right;
+
+	return a->score != b->score ? COMPARE(b->score, a->score) : COMPARE(a->suspect, b->suspect);
+}
+
+/*
+ * One edit is often made in many places. None of them has as much of the change as a wider suspect
+ * has, but together they can fit it better. Returns the best of them if so, and else the winner.
+ */
+static uint32_t challenge(struct attributor *attributor, const scored_vec *bounds,
+			  struct scored_suspect winner)
+{
+	SCRATCH_POOL(scratch, attributor->query->pool);
+	bool *is_contested = pool_new_array(scratch, bool, attributor->result->classes.list.count);
+	enum line_side side = attributor->direction > 0 ? LINE_NEW : LINE_OLD;
+	struct scored_suspect best = {winner.suspect, 0};
+	double joint = 0;
+
+	vec_each (member, attributor_members(attributor, winner.suspect))
+		is_contested[member->class] = attributor_class(attributor, member)->charge == NO_ID;
+	vec_each (bound, bounds) {
+		double inside = 0;
+
+		if (attributor->suspects->list.items[bound->suspect].evidence != EVIDENCE_ON_STACK)
+			continue;
+		vec_each (member, attributor_members(attributor, bound->suspect))
+			inside += is_contested[member->class]
+					  ? attributor_class(attributor, member)->costs[side]
+					  : 0;
+
+		double score =
+			inside > MOSTLY * attributor_region(attributor, bound->suspect, NO_ID)
+							.costs[side]
+				? examine(attributor, bound->suspect)
+				: 0;
+
+		if (score <= 0)
+			continue;
+		vec_each (member, attributor_members(attributor, bound->suspect))
+			is_contested[member->class] = false;
+		joint += score;
+		best = score > best.score ? (struct scored_suspect){bound->suspect, score} : best;
+	}
+	return joint > winner.score ? best.suspect : winner.suspect;
+}
+
+static void find_rivals(struct attributor *attributor, const scored_vec *bounds, uint32_t winner,
+			id_vec *rivals)
+{
+	double least = CLOSE_SCORE * examine(attributor, winner);
+
+	vec_each (bound, bounds)
+		if (bound->score >= least && bound->suspect != winner &&
+		    rivals->count < MOST_CANDIDATES && examine(attributor, bound->suspect) >= least)
+			vec_push(attributor->query->pool, rivals, bound->suspect);
+}
+
+uint32_t scoring_likeliest(struct attributor *attributor, id_vec *rivals)
+{
+	SCRATCH_POOL(scratch, attributor->query->pool);
+	scored_vec bounds = {0};
+	struct scored_suspect best = {NO_ID, 0};
+
+	for (uint32_t id = 0; id < attributor->suspects->list.count; id++) {
+		struct region region = attributor_region(attributor, id, NO_ID);
+		double change =
+			attributor->direction * (region.costs[LINE_NEW] - region.costs[LINE_OLD]);
+
+		job_poll();
+		if (change >= attributor->least)
+			vec_push(scratch, &bounds,
+				 (struct scored_suspect){
+					 id, score_of(region, change,
+						      attributor->suspects->list.items[id].prior)});
+	}
+	vec_sort(&bounds, compare_scores);
+	vec_each (bound, &bounds) {
+		double score = bound->score > best.score ? examine(attributor, bound->suspect) : 0;
+
+		if (score > best.score)
+			best = (struct scored_suspect){bound->suspect, score};
+	}
+	if (best.suspect == NO_ID)
+		return NO_ID;
+	if (attributor->suspects->list.items[best.suspect].evidence != EVIDENCE_ON_STACK)
+		best.suspect = challenge(attributor, &bounds, best);
+	find_rivals(attributor, &bounds, best.suspect, rivals);
+	return best.suspect;
+}
+
+bool scoring_is_weak(const struct attributor *attributor, uint32_t suspect)
+{
+	enum evidence evidence = attributor->suspects->list.items[suspect].evidence;
+
+	/* Only a build or a binary is known to touch everything. */
+	return is_weak(attributor, suspect) ||
+	       (evidence != EVIDENCE_FLAGS && evidence != EVIDENCE_BINARY &&
+		scaling_of(attributor, attributor_region(attributor, suspect, NO_ID)) !=
+			STANDS_OUT);
+}
