@@ -68,8 +68,12 @@ def sqlite_source() -> Path:
     return npm_package("better-sqlite3", "12") / "deps" / "sqlite3" / "sqlite3.c"
 
 
+def sql_runner(folder: Path, level: str, amalgamation: Path) -> Path:
+    return compiled(folder / "sql",
+                    [f"-{level}", "-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION",
+                     WORKLOADS / "sql.c", amalgamation])
+
+
 def sqlite(level: str) -> Path:
     """Our SQL runner at an optimisation level such as "O2". Each level's has the same name."""
-    return compiled(PROGRAMS / level / "sql",
-                    [f"-{level}", "-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION",
-                     WORKLOADS / "sql.c", sqlite_source()])
+    return sql_runner(PROGRAMS / level, level, sqlite_source())

@@ -104,14 +104,14 @@ def restore_jit_maps(folder: Path) -> None:
             raise Failure(f"{wanted} is another process's: remove it, or {folder}")
 
 
-def pair(name: str) -> Pair:
+def pair(name: str, recorder: Callable[[Path, str], None] | None = None) -> Pair:
     folder = CACHE / name
     folder.mkdir(parents=True, exist_ok=True)
     files = Pair(folder / "old.data", folder / "new.data")
     for side, path in zip((OLD, NEW), files):
         if not path.exists():
             say(f"recording {path}")
-            RECORDERS[name](path, side)
+            (recorder or RECORDERS[name])(path, side)
     restore_jit_maps(folder)
     used[name] = files
     return files
