@@ -253,15 +253,18 @@ char *pool_strndup(struct pool *pool, const char *text, size_t max_length)
 
 char *pool_printf(struct pool *pool, const char *format, ...)
 {
+	char first_try[1024];
 	va_list args;
 
 	va_start(args, format);
-	int length = vsnprintf(NULL, 0, format, args);
+	int length = vsnprintf(first_try, sizeof(first_try), format, args);
 	va_end(args);
 
 	size_t size = (size_t)GREATER(length, 0) + 1;
 	char *text = allocate(pool, size, true);
 
+	if (length >= 0 && size <= sizeof(first_try))
+		return memcpy(text, first_try, size);
 	va_start(args, format);
 	vsnprintf(text, size, format, args);
 	va_end(args);

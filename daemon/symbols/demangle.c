@@ -58,6 +58,8 @@ static const char *demangle(struct pool *pool, const char *name, int options)
 	bare[length] = '\0';
 	if (!expand(bare, options, &output) || !output.length)
 		return name;
+	if (!name[length])
+		return pool_strndup(pool, output.text, output.length);
 	return pool_printf(pool, "%.*s%s", (int)output.length, output.text, name + length);
 }
 

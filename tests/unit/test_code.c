@@ -7,6 +7,8 @@
 #include "symbols/code/decode.h"
 #include "symbols/code/disassemble.h"
 #include "symbols/code/fingerprint.h"
+#include "symbols/code/sketch.h"
+#include "symbols/code/x86_length.h"
 
 /* SHIFT moves everything, NAME renames, and EDIT changes each function in one small way. */
 static const char program[] =
@@ -88,6 +90,9 @@ static void expect_code(struct binary *a, const char *in_a, struct binary *b, co
 	if ((x.hash == y.hash) != equal)
 		fail_msg("%s should be %s:\n%s\n%s", in_a, equal ? "equal" : "different",
 			 listing_of(a, in_a), listing_of(b, in_b));
+	if (equal)
+		assert_int_equal(sketch_symbol(a, symbol_named(a, in_a)),
+				 sketch_symbol(b, symbol_named(b, in_b)));
 }
 
 static void check_compiler(const char *const compiler[6])
@@ -246,6 +251,38 @@ static void a_fingerprint_is_the_same_with_and_without_objdump(UNUSED void **sta
 	expect_code(first, "main", edited, "main", false);
 }
 
+static void check_steps(struct binary *binary, uint32_t symbol)
+{
+	SCRATCH_POOL(scratch, pool);
+	decoded_vec instructions = {0};
+
+	error_free(decode_symbol(scratch, binary, symbol, DECODE_TO_COMPARE, &instructions));
+	vec_each (one, &instructions) {
+		struct x86_step step =
+			x86_step_over(binary_bytes(binary, one->address, one->size), one->size);
+
+		/* capstone cannot be trusted from an instruction that it does not know. */
+		if (starts_with(one->text, ".byte"))
+			return;
+		if (step.length != one->size ||
+		    (starts_with(one->text, "nop") && step.kind != X86_MAY_BE_PADDING))
+			fail_msg("`%s` has %u bytes, not %zu", one->text, one->size, step.length);
+	}
+}
+
+/* A static C library brings x87, SSE and AVX code, much of it written by hand. */
+static void sketches_step_over_instructions_as_capstone_does(UNUSED void **state)
+{
+	struct binary *binary = compile((const char *[6]){"gcc", "-static"}, "walk", 0, 0);
+
+	if (binary_machine(binary) != EM_X86_64)
+		skip_for_lack_of("x86-64");
+	for (uint32_t symbol = 0; symbol < binary_symbol_count(binary); symbol++)
+		check_steps(binary, symbol);
+	assert_int_not_equal(sketch_symbol(binary, symbol_named(binary, "callee")),
+			     sketch_symbol(binary, symbol_named(binary, "cases")));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -257,6 +294,7 @@ int main(void)
 		TEST_AT_HOME(calls_are_named_in_arm_and_thumb_code),
 		TEST_AT_HOME(a_shared_library_reaches_things_through_its_tables),
 		TEST_AT_HOME(padding_does_not_count_but_registers_do),
+		TEST_AT_HOME(sketches_step_over_instructions_as_capstone_does),
 		TEST_AT_HOME(objdump_decodes_avx512),
 		TEST_AT_HOME(without_objdump_unknown_instructions_are_stepped_over),
 		TEST_AT_HOME(a_fingerprint_is_the_same_with_and_without_objdump),

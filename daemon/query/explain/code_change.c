@@ -2,24 +2,35 @@
 
 #include "query/match/match.h"
 #include "symbols/code/fingerprint.h"
+#include "symbols/code/sketch.h"
 #include "symbols/namesakes.h"
 
-static struct fingerprint fingerprint_function(const struct function_member *member)
+typedef uint64_t code_hash(struct binary *binary, uint32_t symbol);
+
+static uint64_t hash_by_sketch(struct binary *binary, uint32_t symbol)
+{
+	return sketch_symbol(binary, symbol);
+}
+
+static uint64_t hash_by_fingerprint(struct binary *binary, uint32_t symbol)
+{
+	return fingerprint_symbol(binary, symbol).hash;
+}
+
+/* The sum over the function's clones and parts; 0 if none has code at hand. */
+static uint64_t hash_function(const struct function_member *member, code_hash *hash_of)
 {
 	const struct namesakes *namesakes = namesakes_by_stem(member->binary);
 	const struct name_entry *entry = member->entry;
 	const char *name = binary_symbol(member->binary, entry->symbol)->linkage_name;
-	struct fingerprint sum = {0};
+	uint64_t sum = 0;
 
 	for (uint32_t symbol = namesakes_first(namesakes, name); symbol != NO_ID;
 	     symbol = namesakes->next[symbol]) {
 		if (entry->function ? functions_of_symbol(member->binary, symbol) != entry->function
 				    : symbol != entry->symbol)
 			continue;
-		struct fingerprint part = fingerprint_symbol(member->binary, symbol);
-
-		sum.hash += part.hash;
-		sum.instructions += part.instructions;
+		sum += hash_of(member->binary, symbol);
 	}
 	return sum;
 }
@@ -39,11 +50,15 @@ enum machine_code machine_code_compare(const struct query *query, uint32_t side,
 	if (old->entry->symbol == NO_ID || new->entry->symbol == NO_ID)
 		return MACHINE_CODE_INLINED;
 
-	struct fingerprint was = fingerprint_function(old), is = fingerprint_function(new);
+	uint64_t was = hash_function(old, hash_by_sketch), is = hash_function(new, hash_by_sketch);
 
-	if (!was.instructions || !is.instructions)
+	if (was && was == is) {
+		was = hash_function(old, hash_by_fingerprint);
+		is = hash_function(new, hash_by_fingerprint);
+	}
+	if (!was || !is)
 		return MACHINE_CODE_MISSING;
-	return was.hash == is.hash ? MACHINE_CODE_SAME : MACHINE_CODE_DIFFERS;
+	return was == is ? MACHINE_CODE_SAME : MACHINE_CODE_DIFFERS;
 }
 
 struct code_changes *code_changes_create(struct query *query, uint32_t side)

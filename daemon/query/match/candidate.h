@@ -14,6 +14,8 @@ struct candidate {
 	uint32_t binary_pair;
 	uint32_t pair; /* NO_ID until it has one */
 	bool numbered; /* its name has a compiler's counter, and so proves little */
+	/* A candidate of the other build has its sketch, so its fingerprint is worth making. */
+	bool may_share_code;
 	/* In a pair's first member: it has paired by more than an equal serial. */
 	bool is_proven;
 	/* In a pair's first member: it is a closure, and trusted sources show what became of it. */

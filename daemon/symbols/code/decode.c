@@ -16,10 +16,6 @@
 #define CS_ARCH_ARM64 CS_ARCH_AARCH64
 #endif
 
-enum {
-	MAX_SYMBOL_BYTES = 8 << 20
-};
-
 struct engine {
 	csh handle;
 	cs_insn *instruction; /* NULL if capstone lacks the machine */
@@ -89,6 +85,16 @@ static uint32_t x86_access_size(const cs_x86 *detail)
 	return 0;
 }
 
+static const char *text_of(struct pool *pool, const cs_insn *instruction)
+{
+	char text[sizeof(instruction->mnemonic) + sizeof(instruction->op_str)];
+	char *end = stpcpy(text, instruction->mnemonic);
+
+	if (*instruction->op_str)
+		stpcpy(stpcpy(end, " "), instruction->op_str);
+	return pool_strdup(pool, text);
+}
+
 static bool decode_one(struct pool *pool, const struct engine *engine, struct code rest,
 		       struct decoded *out)
 {
@@ -102,8 +108,7 @@ static bool decode_one(struct pool *pool, const struct engine *engine, struct co
 		.address = found->address,
 		.size = found->size,
 		.access_size = is_x86(&rest) ? x86_access_size(&found->detail->x86) : 0,
-		.text = pool_printf(pool, "%s%s%s", found->mnemonic, *found->op_str ? " " : "",
-				    found->op_str),
+		.text = text_of(pool, found),
 	};
 	return true;
 }

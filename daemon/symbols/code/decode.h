@@ -5,6 +5,10 @@
 #include "base/vec.h"
 #include "symbols/binary.h"
 
+enum {
+	MAX_SYMBOL_BYTES = 8 << 20
+};
+
 enum reference_kind {
 	REFERENCE_BRANCH,
 	REFERENCE_ACCESS,  /* memory is read or written just there */

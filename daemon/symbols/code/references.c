@@ -29,7 +29,7 @@ static bool is_one_of(const char *text, const char *words)
 	size_t size = strcspn(text, " ");
 
 	for (; *words; words = strchr(words, ' ') + 1)
-		if (strncmp(words, text, size) == 0 && words[size] == ' ')
+		if (*words == *text && strncmp(words, text, size) == 0 && words[size] == ' ')
 			return true;
 	return false;
 }
@@ -44,7 +44,9 @@ const char *instruction_mnemonic(const struct decoded *instruction)
 {
 	const char *text = instruction->text;
 
-	while (is_one_of(text, "bnd notrack lock addr32 data16 cs ds rex.W ") && *after_word(text))
+	/* This runs several times for each instruction, and most fail on their first letter. */
+	while (strchr("abcdlnr", *text) &&
+	       is_one_of(text, "bnd notrack lock addr32 data16 cs ds rex.W ") && *after_word(text))
 		text = after_word(text);
 	return text;
 }

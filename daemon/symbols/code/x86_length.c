@@ -100,3 +100,123 @@ struct x86_layout x86_layout_of(const uint8_t *bytes, size_t size)
 				   .displacement_at = (code[at + 1] & 0xc7) == 5 ? at + 2 : 0,
 				   .access_size = access_size_of(map, code[at], vector)};
 }
+
+/*
+ * What follows each opcode of one byte. `m` is a ModRM. The immediates are `b` for one byte, `w`
+ * for two, `e` for three, `d` for four, `z` for the operand's size up to four, `v` for the
+ * operand's size, and `a` for an address. `B` and `Z` follow a ModRM; `t` and `T` do so only for
+ * `test`.
+ * `*` begins a longer opcode, and `x` no instruction.
+ */
+static const char operands_of_opcode[] = "mmmmbzxxmmmmbzx*"
+					 "mmmmbzxxmmmmbzxx"
+					 "mmmmbzxxmmmmbzxx"
+					 "mmmmbzxxmmmmbzxx"
+					 "xxxxxxxxxxxxxxxx"
+					 "................"
+					 "xx*mxxxxzZbB...."
+					 "bbbbbbbbbbbbbbbb"
+					 "BZxBmmmmmmmmmmmm"
+					 "..........x....."
+					 "aaaa....bz......"
+					 "bbbbbbbbvvvvvvvv"
+					 "BBw.**BZe.w..bx."
+					 "mmmmxxx.mmmmmmmm"
+					 "bbbbbbbbddxb...."
+					 "x.xx..tT......mm";
+
+static enum x86_kind kind_of_operand(uint8_t modrm)
+{
+	return modrm >> 6 == 3 ? X86_OTHER : X86_WITH_MEMORY;
+}
+
+static bool is_bare_after_escape(uint8_t opcode)
+{
+	static const uint8_t others[] = {0x0b, 0x0e, 0x77, 0xa0, 0xa1, 0xa2, 0xa8, 0xa9, 0xaa};
+
+	return (opcode >= 0x05 && opcode <= 0x09) || (opcode & 0xf8) == 0x30 ||
+	       (opcode & 0xf8) == 0xc8 || memchr(others, opcode, sizeof(others));
+}
+
+static struct x86_step step_over_long_opcode(const uint8_t *code)
+{
+	bool is_escape = *code == ESCAPE;
+	bool has_three_bytes = is_escape && (code[1] == 0x38 || code[1] == 0x3a);
+	size_t at = *code == EVEX ? 4 : *code == VEX_3 ? 3 : is_escape && !has_three_bytes ? 1 : 2;
+	bool is_first_map = *code == VEX_3 ? (code[1] & 31) == MAP_0F : *code != EVEX;
+	uint8_t opcode = code[at];
+
+	if (at == 1 && (opcode & 0xf0) == 0x80)
+		return (struct x86_step){6, X86_CONDITIONAL_JUMP};
+	if (at == 1 ? is_bare_after_escape(opcode)
+		    : opcode == 0x77 && is_first_map && !has_three_bytes)
+		return (struct x86_step){at + 1, X86_OTHER};
+	if (at > 1)
+		return (struct x86_step){x86_layout_of(code, LONGEST).length,
+					 kind_of_operand(code[at + 1])};
+	bool has_byte = has_immediate(MAP_0F, opcode) || opcode == 0x0f || opcode == 0xa4 ||
+			opcode == 0xac || opcode == 0xba;
+
+	return (struct x86_step){2 + operand_length(code + 2) + has_byte,
+				 (opcode & 0xf8) == 0x18 ? X86_MAY_BE_PADDING
+							 : kind_of_operand(code[2])};
+}
+
+static enum x86_kind kind_of_opcode(uint8_t opcode)
+{
+	if (opcode == 0x90 || opcode == 0xcc)
+		return X86_MAY_BE_PADDING;
+	if (opcode == 0xe9 || opcode == 0xeb)
+		return X86_JUMP;
+	return opcode == 0xe8 ? X86_CALL : opcode >> 4 == 7 ? X86_CONDITIONAL_JUMP : X86_OTHER;
+}
+
+struct x86_step x86_step_over(const uint8_t *bytes, size_t size)
+{
+	uint8_t padded[2 * LONGEST + 1];
+
+	if (size < sizeof(padded)) {
+		memset(padded, 0, sizeof(padded));
+		bytes = memcpy(padded, bytes, size);
+	}
+	size_t at = operands_of_opcode[*bytes] == 'x' ? count_prefixes(bytes, LONGEST) : 0;
+	bool has_rex = (bytes[at] & 0xf0) == 0x40, is_wide = has_rex && bytes[at] & 8;
+	size_t sized = at && !is_wide && memchr(bytes, 0x66, at) ? 2 : 4, immediate = 0;
+	const uint8_t *code = bytes + at + has_rex;
+	struct x86_step step = {at + has_rex + 1, kind_of_opcode(*code)};
+	char operands = operands_of_opcode[*code];
+
+	switch (operands) {
+	case 'x':
+		return (struct x86_step){0};
+	case '*':
+		step = step_over_long_opcode(code);
+		step.length += at + has_rex;
+		return step;
+	case 'a':
+		step.length += memchr(bytes, 0x67, at) ? 4 : 8;
+		return (struct x86_step){step.length, X86_WITH_MEMORY};
+	case 't':
+	case 'T':
+		immediate = (code[1] >> 3 & 7) > 1 ? 0 : operands == 't' ? 1 : sized;
+		break;
+	case 'v':
+		immediate = is_wide ? 8 : sized;
+		break;
+	case 'z':
+	case 'Z':
+		immediate = sized;
+		break;
+	default:
+		immediate = operands == 'b' || operands == 'B' ? 1
+			    : operands == 'w'		       ? 2
+			    : operands == 'e'		       ? 3
+			    : operands == 'd'		       ? 4
+							       : 0;
+	}
+	if (operands == 'm' || operands == 't' || (operands >= 'A' && operands <= 'Z'))
+		step = (struct x86_step){step.length + operand_length(code + 1),
+					 kind_of_operand(code[1])};
+	step.length += immediate;
+	return step;
+}

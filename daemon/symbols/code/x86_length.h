@@ -1,4 +1,4 @@
-/* The length and the memory operand of an x86 instruction that is too new for the disassembler. */
+/* Measures x86 instructions where the disassembler is too old for them, or too slow. */
 #pragma once
 
 #include "base/common.h"
@@ -14,3 +14,21 @@ struct x86_layout {
 };
 
 struct x86_layout x86_layout_of(const uint8_t *bytes, size_t size);
+
+/* All the encodings of one instruction are of one kind. */
+enum x86_kind {
+	X86_MAY_BE_PADDING,
+	X86_OTHER,
+	X86_WITH_MEMORY,
+	X86_CALL,
+	X86_JUMP,
+	X86_CONDITIONAL_JUMP,
+};
+
+struct x86_step {
+	size_t length; /* 0 if the bytes begin no instruction; can be more than their size */
+	enum x86_kind kind;
+};
+
+/* For any instruction of 64-bit code. */
+struct x86_step x86_step_over(const uint8_t *bytes, size_t size);

@@ -1,0 +1,66 @@
+"""Rows on large binaries and large answers, and the rows of `explain`."""
+from collections.abc import Iterator
+from statistics import median
+
+import large_programs
+import ours
+import peers
+import recordings
+from cold_rows import warm_pair, with_peaks
+from places import Command
+from table import Row, duration, figure, megabytes, speed_row
+from timing import percentile_99, read_into_page_cache
+from warm_rows import QUERIES_A_REPEAT
+
+TITLES = {"rustc": "two versions of rustc, without DWARF",
+          "ceph": "two runs of one build of Ceph, with DWARF",
+          "native": "native", "releases": "two releases of SQLite"}
+
+
+def _pair(workload: str) -> recordings.Pair:
+    if workload not in large_programs.RECORDERS:
+        return warm_pair(workload)
+    files = large_programs.pair(workload)
+    read_into_page_cache(*files)
+    return files
+
+
+def diff(workload: str, target: float, in_no_more_memory: bool, repeats: int) -> Iterator[Row]:
+    files = _pair(workload)
+    peer = peers.perf_diff(repeats, files)
+    cost = ours.cold(repeats, ["diff", *files])
+    row = speed_row(f"Cold `diff`, {TITLES[workload]}", peer, "diff", cost.seconds, target)
+    if in_no_more_memory:
+        row.target += ", and no more memory"
+        row.met = row.met and cost.peak <= peer.peak
+    yield with_peaks(row, peer, cost)
+
+
+def _beside_ourselves(workload: str, command: Command, plainer: str, repeats: int) -> Row:
+    files = _pair(workload)
+    base = ours.cold(repeats, [plainer, *files])
+    cost = ours.cold(repeats, [*command, *files])
+    ratio = cost.seconds / base.seconds
+    return Row(f"Cold `{' '.join(map(str, command))}`, {TITLES[workload]}",
+               f"our cold `{plainer}`", f"{duration(base.seconds)}, {megabytes(base.peak)}",
+               f"{duration(cost.seconds)}, {megabytes(cost.peak)}", f"{figure(ratio)}x",
+               "at most 2x", ratio <= 2)
+
+
+def changed_streams(repeats: int) -> Iterator[Row]:
+    yield _beside_ourselves("rustc", ["streams", "--detect-changed"], "diff", repeats)
+
+
+def cold_explain(workload: str, repeats: int) -> Iterator[Row]:
+    yield _beside_ourselves(workload, ["explain"], "callchains", repeats)
+
+
+def warm_explain(repeats: int) -> Iterator[Row]:
+    files = _pair("native")
+    with ours.new_daemon() as daemon:
+        seconds = [daemon.time("explain", *files)
+                   for _ in range(repeats * QUERIES_A_REPEAT + 1)][1:]
+    row = speed_row(f"Warm `explain`, native, 99th percentile of {len(seconds)}",
+                    peers.perf_diff(repeats, files), "diff", percentile_99(seconds), 100)
+    row.ours += f" (median {duration(median(seconds))})"
+    yield row
