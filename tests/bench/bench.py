@@ -14,6 +14,7 @@ import cold_rows
 import editor_rows
 import compare_rows
 import language_rows
+import large_rows
 import matching_rows
 import peers
 import recordings
@@ -29,19 +30,25 @@ BY_NAME = ["--match", "name"]
 # Each takes the number of repeats. The numbers are targets: how many times faster than the peer.
 ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "diff-native": partial(cold_rows.diff, "native", BY_NAME, 5),
-    "diff-build": partial(cold_rows.diff, "build", BY_NAME, 5),
+    "diff-build": partial(cold_rows.diff, "build", BY_NAME, 8),
     "diff-z": partial(cold_rows.diff, "z", BY_NAME, 3),
     "diff-jit": partial(cold_rows.diff, "jit", BY_NAME, 3),
     "diff-dwarf": partial(cold_rows.diff, "dwarf", BY_NAME, 3),
-    "diff-auto": partial(cold_rows.diff, "native", [], 2),
+    "diff-auto": partial(cold_rows.diff, "native", [], 10),
+    "diff-rustc": partial(large_rows.diff, "rustc", 5, False),
+    "diff-ceph": partial(large_rows.diff, "ceph", 2, True),
+    "streams-rustc": large_rows.changed_streams,
+    "explain-native": partial(large_rows.cold_explain, "native"),
+    "explain-releases": partial(large_rows.cold_explain, "releases"),
     "callchains-native": partial(cold_rows.callchains, "native", 25, 8),
     "callchains-z": partial(cold_rows.callchains, "z", 25, None),
-    "callchains-build": partial(cold_rows.callchains, "build", 25, None),
+    "callchains-build": partial(cold_rows.callchains, "build", 30, None),
     "callchains-jit": partial(cold_rows.callchains, "jit", None, 8),
     "callchains-dwarf": partial(cold_rows.callchains, "dwarf", None, 1.2),
     "srcline": cold_rows.source_lines,
     "warm-diff": warm_rows.diff,
     **{f"warm-{name}": partial(warm_rows.tail, name) for name in warm_rows.TAILS},
+    "warm-explain": large_rows.warm_explain,
     "warm-during-load": warm_rows.during_load,
     "browse": browse_rows.keys,
     "editor": editor_rows.edit_to_hints,

@@ -66,7 +66,7 @@ def diff(repeats: int) -> Iterator[Row]:
     files = warm_pair("native")
     seconds = _ask_in_turn(_same_diff, files, repeats * QUERIES_A_REPEAT)
     yield speed_row("Warm `diff`, native", peers.perf_diff(repeats, files), "diff", median(seconds),
-                    300)
+                    500)
 
 
 TAILS: dict[str, tuple[str, Questions]] = {
