@@ -97,6 +97,17 @@ static const char *included_name(struct pool *pool, struct source_line line)
 				       : NULL;
 }
 
+/* The first line from this one on that has a `#`, or 0. */
+static uint32_t next_line_with_hash(const struct source_text *text, uint32_t line)
+{
+	size_t start = text->starts[line - 1];
+	const char *found = memchr(text->bytes + start, '#', text->size - start);
+
+	while (found && text->bytes + text->starts[line] <= found)
+		line++;
+	return found ? line : 0;
+}
+
 /* Debug information does not name a header that has only macros. */
 void census_add_included(struct file_census *census)
 {
@@ -109,7 +120,8 @@ void census_add_included(struct file_census *census)
 		job_poll();
 		if (!text || dialect_of_path(use.file->path) != DIALECT_C)
 			continue;
-		for (uint32_t line = 1; line <= text->line_count; line++) {
+		for (uint32_t line = next_line_with_hash(text, 1); line;
+		     line = next_line_with_hash(text, line + 1)) {
 			size_t known = census->names_sought.keys.count;
 			const char *name = included_name(pool, source_text_line(text, line));
 

@@ -55,13 +55,14 @@ struct name_parts name_split(const char *linkage_name)
 	size_t length = strlen(linkage_name);
 
 	/* A JIT's names are free text. */
-	if (strpbrk(linkage_name, " :"))
+	if (memchr(linkage_name, ' ', length) || memchr(linkage_name, ':', length))
 		return (struct name_parts){length, length, false, linkage_name + length};
-	size_t end = strcspn(linkage_name, "@");
+	size_t end = (size_t)(strchrnul(linkage_name, '@') - linkage_name);
 	struct name_parts parts = {end, end, false, linkage_name + end};
 
-	for (size_t at = 1; at < end; at++)
-		if (linkage_name[at] == '.' && read_suffixes(linkage_name, at, end, &parts))
+	for (const char *dot = end ? strchr(linkage_name + 1, '.') : NULL;
+	     dot && dot < parts.version; dot = strchr(dot + 1, '.'))
+		if (read_suffixes(linkage_name, (size_t)(dot - linkage_name), end, &parts))
 			break;
 	return parts;
 }

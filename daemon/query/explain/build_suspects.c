@@ -15,6 +15,9 @@ struct build_census {
 	struct idmap of_unit, of_binary;
 	bool *has_sources; /* by binary */
 	struct idmap differences;
+	/* The last two producers that were compared, and a key of their difference; 0 if none. */
+	const char *compared[2];
+	uint64_t difference_key;
 };
 
 static uint32_t binary_of(const struct build_census *census, const struct stack_site *site)
@@ -99,6 +102,21 @@ static void doubt_edits(struct suspects *suspects, uint32_t site)
 	}
 }
 
+/* Most sites are of the same unit as the one before. */
+static uint64_t key_of_flags(struct build_census *census, const char *old, const char *new)
+{
+	if (census->compared[LINE_OLD] == old && census->compared[LINE_NEW] == new)
+		return census->difference_key;
+	SCRATCH_POOL(scratch, census->suspects->pool);
+	const char *gone = producer_words_beyond(scratch, old, new);
+	const char *come = producer_words_beyond(scratch, new, old);
+
+	census->compared[LINE_OLD] = old;
+	census->compared[LINE_NEW] = new;
+	census->difference_key = *gone || *come ? hash_text(gone, hash_text(come, 0)) : 0;
+	return census->difference_key;
+}
+
 static bool suspect_flags(struct build_census *census, uint32_t id)
 {
 	struct suspects *suspects = census->suspects;
@@ -110,16 +128,12 @@ static bool suspect_flags(struct build_census *census, uint32_t id)
 
 	struct difference build = {CAUSE_BUILD, .producers = {side == LINE_OLD ? own : other,
 							      side == LINE_OLD ? other : own}};
-	const char *gone = producer_words_beyond(suspects->pool, build.producers[LINE_OLD],
-						 build.producers[LINE_NEW]);
-	const char *come = producer_words_beyond(suspects->pool, build.producers[LINE_NEW],
-						 build.producers[LINE_OLD]);
+	uint64_t key = key_of_flags(census, build.producers[LINE_OLD], build.producers[LINE_NEW]);
 
-	if (!*gone && !*come)
+	if (!key)
 		return false;
 	doubt_edits(suspects, id);
-	suspects_mark(suspects, id, EVIDENCE_FLAGS,
-		      difference_for(census, hash_text(gone, hash_text(come, 0)), id, build), 0);
+	suspects_mark(suspects, id, EVIDENCE_FLAGS, difference_for(census, key, id, build), 0);
 	return true;
 }
 

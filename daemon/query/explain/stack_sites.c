@@ -10,7 +10,26 @@ struct site_namer {
 	struct stack_sites *sites;
 	struct interner keys;
 	struct idmap end_of_node;
+	struct idmap own_binaries,
+		own_files; /* the answers so far, which cost a search of a path */
 };
+
+static bool binary_is_own(struct site_namer *namer, struct binary *binary)
+{
+	if (idmap_get(&namer->own_binaries, (uintptr_t)binary) == NO_ID)
+		idmap_put(&namer->own_binaries, (uintptr_t)binary,
+			  binary && functions_have_lines(binary) &&
+				  !path_is_of_system(binary_path(binary)));
+	return idmap_get(&namer->own_binaries, (uintptr_t)binary);
+}
+
+static bool line_is_own(struct site_namer *namer, const struct line_pair *line)
+{
+	if (idmap_get(&namer->own_files, line->file) == NO_ID)
+		idmap_put(&namer->own_files, line->file,
+			  file_is_own(namer->edits->query, line->file));
+	return idmap_get(&namer->own_files, line->file);
+}
 
 static void place_in_source(struct edits *edits, struct stack_site *site)
 {
@@ -59,9 +78,6 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 				  source_function_of(run, frame, step),
 				  run_steps(run, frame).first->function,
 				  point,
-				  .in_own_binary = point.binary &&
-						   functions_have_lines(point.binary) &&
-						   !path_is_of_system(binary_path(point.binary)),
 				  .file = NO_ID,
 				  .line = NO_ID,
 				  .hunk = NO_ID,
@@ -77,7 +93,8 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 	const struct line_pair *line =
 		step->line == NO_ID ? NULL : &query->pairs.lines.items[step->line];
 
-	if (line && file_is_own(query, line->file)) {
+	site.in_own_binary = binary_is_own(namer, point.binary);
+	if (line && line_is_own(namer, line)) {
 		site.file = line->file;
 		site.line = line->sides[run->side];
 		place_in_source(namer->edits, &site);
@@ -159,7 +176,12 @@ struct stack_sites stack_sites_build(struct edits *edits)
 	struct query *query = edits->query;
 	SCRATCH_POOL(scratch, query->pool);
 	struct stack_sites sites = {0};
-	struct site_namer namer = {edits, &sites, interner_in(scratch), {.pool = scratch}};
+	struct site_namer namer = {edits,
+				   &sites,
+				   interner_in(scratch),
+				   {.pool = scratch},
+				   {.pool = scratch},
+				   {.pool = scratch}};
 
 	trie_init(&sites.trie, query->pool);
 	for (uint32_t run = 0; run < query->run_count; run++)

@@ -1,7 +1,17 @@
 /* Functions whose change the source does not show: those named, and those whose code differs. */
 #include "base/job.h"
+#include "base/parallel.h"
 #include "query/explain/code_change.h"
 #include "query/streams/flow.h"
+
+enum {
+	FUNCTIONS_IN_A_STEP = 64
+};
+
+struct detection {
+	const struct flow *flow;
+	enum machine_code *code; /* by function */
+};
 
 static void warn_of_missing_code(const struct query *query, const struct function_member *member)
 {
@@ -11,25 +21,35 @@ static void warn_of_missing_code(const struct query *query, const struct functio
 		     member->dso);
 }
 
-static bool code_differs(const struct query *query, uint32_t function)
+static void compare_some(void *context, size_t step)
 {
-	enum machine_code code = machine_code_compare(query, 1, function);
+	const struct detection *detection = context;
+	const struct flow *flow = detection->flow;
+	const struct pairs *pairs = &flow->query->pairs;
+	size_t end = LESSER((step + 1) * FUNCTIONS_IN_A_STEP, pairs->functions.count);
 
-	if (code == MACHINE_CODE_MISSING)
-		warn_of_missing_code(query, pairs_last_function(query, function));
-	return code == MACHINE_CODE_DIFFERS;
+	for (size_t id = step * FUNCTIONS_IN_A_STEP; id < end; id++) {
+		bool is_open = !flow->function_changes[id] &&
+			       flow->builds_differ[pairs->functions.items[id].binary];
+
+		job_poll();
+		detection->code[id] = is_open ? machine_code_compare(flow->query, 1, (uint32_t)id)
+					      : MACHINE_CODE_SAME;
+	}
 }
 
 static void detect(struct flow *flow)
 {
 	const struct query *query = flow->query;
+	size_t count = query->pairs.functions.count;
+	struct detection detection = {flow, pool_new_array(query->pool, enum machine_code, count)};
 
-	for (size_t id = 0; id < query->pairs.functions.count; id++) {
-		const struct function_pair *pair = &query->pairs.functions.items[id];
-
-		job_poll();
-		if (!flow->function_changes[id] && flow->builds_differ[pair->binary] &&
-		    code_differs(query, (uint32_t)id))
+	parallel_each((count + FUNCTIONS_IN_A_STEP - 1) / FUNCTIONS_IN_A_STEP, compare_some,
+		      &detection);
+	for (uint32_t id = 0; id < count; id++) {
+		if (detection.code[id] == MACHINE_CODE_MISSING)
+			warn_of_missing_code(query, pairs_last_function(query, id));
+		if (detection.code[id] == MACHINE_CODE_DIFFERS)
 			flow->function_changes[id] = FUNCTION_DETECTED;
 	}
 }

@@ -100,6 +100,19 @@ static bool line_starts_with(struct source_line line, const char *prefix)
 	return line.size >= strlen(prefix) && memcmp(line.bytes, prefix, strlen(prefix)) == 0;
 }
 
+/* Several times as fast as memmem(), on lines in which few bytes are slashes. */
+static const char *find_comment_end(struct source_line line)
+{
+	for (size_t at = 1; at < line.size; at++) {
+		const char *slash = memchr(line.bytes + at, '/', line.size - at);
+
+		if (!slash || slash[-1] == '*')
+			return slash ? slash - 1 : NULL;
+		at = (size_t)(slash - line.bytes);
+	}
+	return NULL;
+}
+
 /* Errs towards code: only a line that is plainly a comment in the style of C is none. */
 static bool is_code(const struct stretch *stretch, uint32_t index)
 {
@@ -113,12 +126,14 @@ static bool is_code(const struct stretch *stretch, uint32_t index)
 	for (uint32_t above = stretch->skipped + index, left = MAX_COMMENT_LINES;
 	     above && left && line_starts_with(opener, "*"); above--, left--) {
 		opener = source_line_unindented(source_text_trimmed_line(stretch->text, above));
-		if (memmem(opener.bytes, opener.size, "*/", 2))
+		if (find_comment_end(opener))
 			return true;
 	}
-	const char *close = memmem(line.bytes, line.size, "*/", 2);
+	if (!line_starts_with(opener, "/*"))
+		return true;
+	const char *close = find_comment_end(line);
 
-	return !line_starts_with(opener, "/*") || (close && close + 2 != line.bytes + line.size);
+	return close && close + 2 != line.bytes + line.size;
 }
 
 /* One bit for each reach, for each half line; 0 is the gap before the stretch. */

@@ -317,6 +317,7 @@ static void gather_code(struct item_reader *reader, struct pool *scratch)
 	VEC(struct open_branch) branches = {0};
 	long braces = 0;
 
+	vec_reserve(scratch, &reader->code, reader->items->lexemes.list.count);
 	vec_each (lexeme, &reader->items->lexemes.list) {
 		if (!lexeme->in_directive) {
 			braces += lexeme_is_sign(lexeme, '{') - lexeme_is_sign(lexeme, '}');

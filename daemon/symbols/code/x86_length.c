@@ -15,11 +15,12 @@ enum {
 
 static size_t count_prefixes(const uint8_t *bytes, size_t size)
 {
-	static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
-					   0x66, 0x67, 0xf0, 0xf2, 0xf3};
+	static const bool is_prefix[256] = {
+		[0x26] = 1, [0x2e] = 1, [0x36] = 1, [0x3e] = 1, [0x64] = 1, [0x65] = 1,
+		[0x66] = 1, [0x67] = 1, [0xf0] = 1, [0xf2] = 1, [0xf3] = 1};
 	size_t count = 0;
 
-	while (count < LESSER(size, LONGEST) && memchr(prefixes, bytes[count], sizeof(prefixes)))
+	while (count < LESSER(size, LONGEST) && is_prefix[bytes[count]])
 		count++;
 	return count;
 }
@@ -171,6 +172,33 @@ static enum x86_kind kind_of_opcode(uint8_t opcode)
 	return opcode == 0xe8 ? X86_CALL : opcode >> 4 == 7 ? X86_CONDITIONAL_JUMP : X86_OTHER;
 }
 
+/* `operand` is the operand's size, and `code` points at the opcode. */
+static size_t immediate_length(const uint8_t *code, size_t operand)
+{
+	switch (operands_of_opcode[*code]) {
+	case 'b':
+	case 'B':
+		return 1;
+	case 'w':
+		return 2;
+	case 'e':
+		return 3;
+	case 'd':
+		return 4;
+	case 'z':
+	case 'Z':
+		return LESSER(operand, 4);
+	case 'v':
+		return operand;
+	case 't':
+		return (code[1] >> 3 & 7) <= 1;
+	case 'T':
+		return (code[1] >> 3 & 7) <= 1 ? LESSER(operand, 4) : 0;
+	default:
+		return 0;
+	}
+}
+
 struct x86_step x86_step_over(const uint8_t *bytes, size_t size)
 {
 	uint8_t padded[2 * LONGEST + 1];
@@ -179,44 +207,23 @@ struct x86_step x86_step_over(const uint8_t *bytes, size_t size)
 		memset(padded, 0, sizeof(padded));
 		bytes = memcpy(padded, bytes, size);
 	}
-	size_t at = operands_of_opcode[*bytes] == 'x' ? count_prefixes(bytes, LONGEST) : 0;
-	bool has_rex = (bytes[at] & 0xf0) == 0x40, is_wide = has_rex && bytes[at] & 8;
-	size_t sized = at && !is_wide && memchr(bytes, 0x66, at) ? 2 : 4, immediate = 0;
-	const uint8_t *code = bytes + at + has_rex;
-	struct x86_step step = {at + has_rex + 1, kind_of_opcode(*code)};
+	size_t prefixes = operands_of_opcode[*bytes] == 'x' ? count_prefixes(bytes, LONGEST) : 0;
+	size_t at = prefixes + ((bytes[prefixes] & 0xf0) == 0x40); /* REX */
+	size_t operand = prefixes && memchr(bytes, 0x66, prefixes) ? 2 : 4;
+	const uint8_t *code = bytes + at;
 	char operands = operands_of_opcode[*code];
+	struct x86_step step = {1, kind_of_opcode(*code)};
 
-	switch (operands) {
-	case 'x':
+	if (operands == 'x')
 		return (struct x86_step){0};
-	case '*':
+	if (at > prefixes && bytes[prefixes] & 8)
+		operand = 8;
+	if (operands == '*')
 		step = step_over_long_opcode(code);
-		step.length += at + has_rex;
-		return step;
-	case 'a':
-		step.length += memchr(bytes, 0x67, at) ? 4 : 8;
-		return (struct x86_step){step.length, X86_WITH_MEMORY};
-	case 't':
-	case 'T':
-		immediate = (code[1] >> 3 & 7) > 1 ? 0 : operands == 't' ? 1 : sized;
-		break;
-	case 'v':
-		immediate = is_wide ? 8 : sized;
-		break;
-	case 'z':
-	case 'Z':
-		immediate = sized;
-		break;
-	default:
-		immediate = operands == 'b' || operands == 'B' ? 1
-			    : operands == 'w'		       ? 2
-			    : operands == 'e'		       ? 3
-			    : operands == 'd'		       ? 4
-							       : 0;
-	}
-	if (operands == 'm' || operands == 't' || (operands >= 'A' && operands <= 'Z'))
-		step = (struct x86_step){step.length + operand_length(code + 1),
-					 kind_of_operand(code[1])};
-	step.length += immediate;
+	else if (operands == 'a')
+		step = (struct x86_step){memchr(bytes, 0x67, prefixes) ? 5 : 9, X86_WITH_MEMORY};
+	else if (operands == 'm' || operands == 't' || (operands >= 'A' && operands <= 'Z'))
+		step = (struct x86_step){1 + operand_length(code + 1), kind_of_operand(code[1])};
+	step.length += at + immediate_length(code, operand);
 	return step;
 }
