@@ -89,7 +89,22 @@ bool file_write_all(int fd, const void *bytes, size_t length)
 	return true;
 }
 
-void file_replace(const char *path, const void *bytes, size_t length)
+static bool copy_stream(FILE *from, int fd)
+{
+	char block[65536];
+
+	if (fseek(from, 0, SEEK_SET) != 0)
+		return false;
+	for (size_t length = sizeof(block); length == sizeof(block);) {
+		length = fread(block, 1, sizeof(block), from);
+		if (ferror(from) || !file_write_all(fd, block, length))
+			return false;
+	}
+	return true;
+}
+
+/* The contents are those of `stream` if there is one, and else the bytes. */
+static void replace(const char *path, FILE *stream, const void *bytes, size_t length)
 {
 	struct stat status;
 	bool exists = lstat(path, &status) == 0;
@@ -99,12 +114,22 @@ void file_replace(const char *path, const void *bytes, size_t length)
 	int fd = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC | (in_place ? O_TRUNC : O_EXCL),
 		      exists ? status.st_mode & 0777 : 0666);
 
-	if (fd >= 0 && file_write_all(fd, bytes, length) && close(fd) == 0 &&
-	    (in_place || rename(draft, path) == 0))
+	if (fd >= 0 && (stream ? copy_stream(stream, fd) : file_write_all(fd, bytes, length)) &&
+	    close(fd) == 0 && (in_place || rename(draft, path) == 0))
 		return;
 	int cause = errno;
 
 	if (fd >= 0 && !in_place)
 		unlink(draft);
 	fail("cannot write %s: %s", path, strerror(cause));
+}
+
+void file_replace(const char *path, const void *bytes, size_t length)
+{
+	replace(path, NULL, bytes, length);
+}
+
+void file_replace_from(const char *path, FILE *stream)
+{
+	replace(path, stream, NULL, 0);
 }

@@ -1,6 +1,8 @@
 /* Paths and files on the user's side. A failure ends the program. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/common.h"
 
 /*
@@ -20,3 +22,5 @@ char *file_read_text(const char *path);
 bool file_write_all(int fd, const void *bytes, size_t length);
 /* Replaces a file through a rename, so that a failure leaves the old one intact. */
 void file_replace(const char *path, const void *bytes, size_t length);
+/* Likewise, with all that has been written to a temporary file. */
+void file_replace_from(const char *path, FILE *stream);

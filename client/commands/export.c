@@ -1,4 +1,5 @@
 /* The command `export`: stacks for other tools. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -117,7 +118,23 @@ static cJSON *take_pages(cJSON *params, FILE *spool)
 	}
 }
 
-static cJSON *export_whole(cJSON *params, const char *path, bool as_json)
+/* The pages wait in a file without a name, so an export that fails leaves nothing behind. */
+static cJSON *export_to_file(cJSON *params, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	const char *folder = slash ? text_copy(path, (size_t)(slash + 1 - path)) : ".";
+	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	FILE *spool = fd >= 0 ? fdopen(fd, "w+") : tmpfile();
+	cJSON *result = spool ? take_pages(params, spool) : NULL;
+
+	if (!spool || ferror(spool) || fflush(spool) != 0)
+		fail("cannot write %s: %s", path, strerror(errno));
+	file_replace_from(path, spool);
+	fclose(spool);
+	return result;
+}
+
+static cJSON *export_as_json(cJSON *params, const char *path)
 {
 	static char *bytes; /* kept until exit, like all the client's memory */
 	size_t length;
@@ -125,11 +142,10 @@ static cJSON *export_whole(cJSON *params, const char *path, bool as_json)
 	cJSON *result = spool ? take_pages(params, spool) : NULL;
 
 	if (!spool || ferror(spool) || fclose(spool) != 0)
-		fail("out of memory; without -o and --json, an export is written as it comes");
-	if (as_json && json_has(params, "offset"))
+		fail("out of memory; without --json, an export is written as it comes");
+	if (json_has(params, "offset"))
 		json_set(result, "content", cJSON_CreateStringReference(bytes));
-	if (as_json)
-		json_print(result);
+	json_print(result);
 	if (!same_text(path, "-"))
 		file_replace(path, bytes, length);
 	return result;
@@ -180,8 +196,9 @@ static int run_export(struct invocation *invocation)
 	sides_from_operands(invocation, SIDES_EITHER);
 	if (same_text(format, "html") && json_count(params, "sides") == 2)
 		add_findings(invocation);
-	const cJSON *result = as_json || !same_text(path, "-") ? export_whole(params, path, as_json)
-							       : take_pages(params, NULL);
+	const cJSON *result = as_json		     ? export_as_json(params, path)
+			      : same_text(path, "-") ? take_pages(params, NULL)
+						     : export_to_file(params, path);
 
 	if (!as_json)
 		query_name_other_events(invocation, result);

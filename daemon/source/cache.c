@@ -127,10 +127,28 @@ const void *source_cache_find(struct pool *holder, const struct cache_key *key)
 	return entry->value;
 }
 
+static size_t room(void)
+{
+	return LESSER(MAX_BYTES, budget_limit() / 4);
+}
+
+bool source_cache_has_room(struct pool *contents)
+{
+	return pool_bytes(contents) <= room() / 2;
+}
+
+void source_cache_drop(const struct cache_key *key)
+{
+	pthread_mutex_lock(&lock);
+	struct shared *entry = entry_of(key);
+
+	remove_entry(entry);
+	pthread_mutex_unlock(&lock);
+	release(entry);
+}
+
 void source_cache_put(const struct cache_key *key, struct shared *shared)
 {
-	size_t room = LESSER(MAX_BYTES, budget_limit() / 4);
-
 	shared->key = *key;
 	shared->owners++;
 
@@ -146,6 +164,6 @@ void source_cache_put(const struct cache_key *key, struct shared *shared)
 	pthread_mutex_unlock(&lock);
 
 	release(replaced);
-	while ((total_bytes > room || total_entries > MAX_ENTRIES) && drop_oldest(true))
+	while ((total_bytes > room() || total_entries > MAX_ENTRIES) && drop_oldest(true))
 		continue;
 }

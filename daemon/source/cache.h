@@ -1,4 +1,4 @@
-/* The bounded cache of texts, line maps and lists of files. Any thread. */
+/* The bounded cache of texts, line maps, lists of files and unfinished exports. Any thread. */
 #pragma once
 
 #include "base/pool.h"
@@ -8,7 +8,7 @@ bool source_cache_reclaim(void);
 /* What all texts, maps and lists take: also those that only a query or a binary still holds. */
 size_t source_cache_bytes(void);
 
-/* The rest is for source/ alone. */
+/* The rest is for the modules that fill the cache. */
 
 enum cache_kind {
 	CACHE_FILE,
@@ -19,6 +19,7 @@ enum cache_kind {
 	CACHE_TREE,
 	CACHE_RENAMES,
 	CACHE_REVISION,
+	CACHE_FOLDED_STACKS,
 };
 
 struct cache_key {
@@ -37,3 +38,6 @@ void shared_hold(struct pool *holder, struct shared *shared);
 const void *source_cache_find(struct pool *holder, const struct cache_key *key);
 /* Replaces any entry of that key. At most once for each `shared`. */
 void source_cache_put(const struct cache_key *key, struct shared *shared);
+void source_cache_drop(const struct cache_key *key);
+/* Whether a value that was built in this pool could stay in the cache beside others. */
+bool source_cache_has_room(struct pool *contents);

@@ -56,6 +56,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "memory-jit": partial(cold_rows.resident_memory, "jit"),
     "memory-graph": cold_rows.whole_call_graph,
     **{f"scale-{what}": partial(scaling_rows.ten_times, what) for what in scaling_rows.GROWTH},
+    "scale-export": large_rows.folded_export,
     "revision": revision_rows.oldest_commit,
     "threads": scaling_rows.any_threads,
     **{f"unpaired-{language}": partial(language_rows.unpaired, language)

@@ -1,15 +1,19 @@
 """Rows on large binaries and large answers, and the rows of `explain`."""
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 
 import large_programs
 import ours
 import peers
 import recordings
+import scaling_rows
+import synthetic
 from cold_rows import warm_pair, with_peaks
 from places import Command
 from table import Row, duration, figure, megabytes, speed_row
-from timing import percentile_99, read_into_page_cache
+from timing import percentile_99, read_into_page_cache, timed
 from warm_rows import QUERIES_A_REPEAT
 
 TITLES = {"rustc": "two versions of rustc, without DWARF",
@@ -64,3 +68,26 @@ def warm_explain(repeats: int) -> Iterator[Row]:
                     peers.perf_diff(repeats, files), "diff", percentile_99(seconds), 100)
     row.ours += f" (median {duration(median(seconds))})"
     yield row
+
+
+def _export_once(recording: Path) -> ours.Cost:
+    """The peak is the client's."""
+    with ours.new_daemon() as daemon, tempfile.NamedTemporaryFile("r") as peak:
+        seconds = timed(["time", "-f", "%M", "-o", peak.name, ours.PERFQ, "export", recording],
+                        daemon.env)
+        return ours.Cost(seconds, int(peak.read()) * 1024)
+
+
+def folded_export(repeats: int) -> Iterator[Row]:
+    shapes = scaling_rows.GROWTH["stacks"]
+    files = [synthetic.recording(shape) for shape in shapes]
+    read_into_page_cache(*files)
+    small, large = (sorted(_export_once(path) for _ in range(repeats))[repeats // 2]
+                    for path in files)
+    time, memory = large.seconds / small.seconds, large.peak / small.peak
+    yield Row(f"Cold folded `export`, {shapes[1].stacks:,} stacks; the client's memory",
+              f"itself, {shapes[0].stacks:,}",
+              f"{duration(small.seconds)}, {megabytes(small.peak)}",
+              f"{duration(large.seconds)}, {megabytes(large.peak)}",
+              f"{figure(time)}x, {figure(memory)}x", "at most 12x; at most 2x",
+              time <= 12 and memory <= 2)

@@ -132,8 +132,7 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 	json_end_object(json);
 }
 
-/* Of what can change between two pages: the files, and the binaries found for them. */
-static uint64_t snapshot_of(const struct query *query)
+uint64_t reply_snapshot(const struct query *query)
 {
 	uint64_t hash = 0;
 
@@ -161,7 +160,8 @@ void reply_query(struct json_writer *json, const struct query *query,
 	vec_each (event, &query->other_events)
 		json_string(json, NULL, *event);
 	json_end_array(json);
-	json_string(json, "snapshot", pool_printf(query->pool, "%016" PRIx64, snapshot_of(query)));
+	json_string(json, "snapshot",
+		    pool_printf(query->pool, "%016" PRIx64, reply_snapshot(query)));
 }
 
 void reply_function(struct json_writer *json, struct query *query, uint32_t function, uint32_t side,

@@ -54,3 +54,5 @@ void reply_line_status(struct json_writer *json, const struct query *query, uint
 /* One line of a text. Nothing if `text` is NULL or has no such line. */
 void reply_source_line(struct json_writer *json, const char *key, const struct source_text *text,
 		       uint32_t number);
+/* A hash of what can change between two pages: the files, and the binaries found for them. */
+uint64_t reply_snapshot(const struct query *query);

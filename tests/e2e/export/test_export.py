@@ -62,6 +62,17 @@ def test_the_client_joins_the_pages_of_a_large_export(cold_perfq, workshop, tmp_
     assert "next_offset" not in result
 
 
+def test_two_unfinished_exports_keep_their_own_pages(cold_perfq, workshop, tmp_path):
+    stacks = dict.fromkeys(itertools.product([letter * 2000 for letter in "ab"], repeat=9), 1)
+    sides = [{"files": [write_stacks(workshop, tmp_path / "perf.data", stacks)]}]
+    cold_perfq.start("--max-memory", "64M")
+    offsets = {value: cold_perfq.call("export", sides=sides, value=value)["next_offset"]
+               for value in ("count", "period")}
+    for value, weight in (("count", 1), ("period", PERIOD)):
+        page = cold_perfq.call("export", sides=sides, value=value, offset=offsets[value])
+        assert page["content"].startswith(f"{';'.join(list(stacks)[offsets[value]])} {weight}\n")
+
+
 def test_names_cannot_break_the_format(perfq, workshop, tmp_path):
     data = write_stacks(workshop, tmp_path / "perf.data", {
         ("main", "sum<[u8; 4]>"): 1, ("main", "sum<[u8: 4]>"): 2, ("two\nlines", "stub 12"): 4})

@@ -1,17 +1,11 @@
 /* The method `export`: stacks in the formats of other tools. */
-#include "base/budget.h"
+#include "base/hash.h"
 #include "query/export/folded.h"
 #include "query/export/pprof.h"
 #include "server/methods/export/flame_page.h"
 #include "server/methods/query_params.h"
 #include "server/methods/query_reply.h"
 #include "server/rpc/params.h"
-
-/* Each page builds the tree of stacks anew, so pages are large. */
-enum {
-	LARGEST_PAGE = 128 << 20,
-	PAGES_IN_BUDGET = 32
-};
 
 /* At a fixed frequency, the period of a sample drifts with the CPU's clock. */
 #define UNEQUAL_WORTH 1.1
@@ -36,12 +30,31 @@ static struct buffer base64_of(const struct buffer *bytes)
 	return text;
 }
 
+/* Requests for the pages of one export differ only in their offsets. */
+static uint64_t series_of(const cJSON *params, const struct query *query)
+{
+	uint64_t hash = reply_snapshot(query);
+	const cJSON *param;
+
+	cJSON_ArrayForEach (param, params) {
+		if (same_text(param->string, "offset") || same_text(param->string, "progress"))
+			continue;
+		char *text = cJSON_PrintUnformatted(param);
+
+		if (!text)
+			return 0;
+		hash = hash_text(text, hash_text(param->string, hash));
+		cJSON_free(text);
+	}
+	return hash;
+}
+
 static void write_folded_page(struct call *call, struct query *query, struct folded_request request,
 			      struct buffer *content)
 {
 	request.offset = params_count(call->params, "offset", 0);
 	request.limit = params_count(call->params, "limit", UINT32_MAX);
-	request.full_bytes = LESSER(LARGEST_PAGE, budget_limit() / PAGES_IN_BUDGET);
+	request.series = params_get(call->params, "limit") ? 0 : series_of(call->params, query);
 	struct folded_page page = folded_write(query, request, content);
 
 	json_uint(call->result, "count", page.all_lines);
