@@ -1,7 +1,16 @@
 /* Finds each side's texts of the source files, and warns of those that are not what was built. */
 #include "base/guard.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "query/match/match.h"
+#include "source/fit.h"
+
+enum {
+	/* The check of a text of this size takes about a millisecond. */
+	WORTH_A_THREAD = 256 << 10,
+	/* A program with more files is no amalgamation, and few of its files will be checked. */
+	MOST_FILES_CHECKED_AHEAD = 16,
+};
 
 /* A query of one side takes whichever is given. */
 static const char *place_of(const struct query *query, uint32_t side)
@@ -78,6 +87,41 @@ static binary_file_vec sampled_files(struct pool *pool, const struct query *quer
 	return files;
 }
 
+struct text_check {
+	struct binary_file use;
+	const struct source_text *text;
+};
+
+static void check_text(void *context, size_t i)
+{
+	const struct text_check *check = (const struct text_check *)context + i;
+
+	fit_check(check->use.binary, check->use.file, check->text);
+}
+
+/* The binaries keep what a check finds, so the large texts of all sides are checked at once. */
+static void check_large_texts(const struct query *query)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	VEC(struct text_check) checks = {0};
+
+	for (uint32_t side = 0; side < query->side_count; side++) {
+		binary_file_vec files = sampled_files(scratch, query, side, true);
+
+		for (size_t i = 0; files.count <= MOST_FILES_CHECKED_AHEAD && i < files.count;
+		     i++) {
+			struct text_check check = {files.items[i], NULL};
+
+			if (*check.use.file->path == '/' && !check.use.file->has_md5)
+				error_free(source_text_from_file(scratch, check.use.file->path,
+								 &check.text));
+			if (check.text && check.text->size >= WORTH_A_THREAD)
+				vec_push(scratch, &checks, check);
+		}
+	}
+	parallel_each(checks.count, check_text, checks.items);
+}
+
 /* Once for each side, when its first text is needed. */
 static void find_revision(const struct query *query, uint32_t side)
 {
@@ -85,6 +129,9 @@ static void find_revision(const struct query *query, uint32_t side)
 		return;
 	SCRATCH_POOL(scratch, query->pool);
 	uint32_t last = query->side_count - 1;
+
+	if (last && !query->pairs.sought_revision[0] && !query->pairs.sought_revision[last])
+		check_large_texts(query);
 	binary_file_vec rebuilt = sampled_files(scratch, query, last, true);
 	struct source_side given = {.files = sampled_files(scratch, query, side, false),
 				    .is_later = side > 0 && side == last && rebuilt.count,

@@ -153,15 +153,44 @@ static struct decoded raw_bytes(struct pool *pool, const struct code *rest, size
 	return raw;
 }
 
+/* capstone builds and sorts global tables on first use, with no lock of its own. */
+static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* One instruction in each syntax makes all the tables of x86, which then needs no lock. */
+static void make_x86_tables(void)
+{
+	static const uint8_t add_to_al[] = {0x04, 0x01};
+	static const size_t syntaxes[] = {CS_OPT_SYNTAX_INTEL, CS_OPT_SYNTAX_ATT};
+	csh handle;
+
+	pthread_mutex_lock(&tables_lock);
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) == CS_ERR_OK) {
+		cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+		for (size_t i = 0; i < COUNT_OF(syntaxes); i++) {
+			cs_insn *found = NULL;
+
+			cs_option(handle, CS_OPT_SYNTAX, syntaxes[i]);
+			size_t count =
+				cs_disasm(handle, add_to_al, sizeof(add_to_al), 0, 1, &found);
+
+			cs_free(found, count);
+		}
+		cs_close(&handle);
+	}
+	pthread_mutex_unlock(&tables_lock);
+}
+
 /* Says whether capstone knew every instruction. */
 static bool decode_with_capstone(struct pool *pool, const struct code *code, decoded_vec *out)
 {
-	/* capstone builds and sorts global tables on first use, with no lock of its own. */
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	SCRATCH_POOL(scratch, pool);
 	bool complete = true, thumb = code->machine == EM_ARM && is_thumb(code);
 
-	guard_lock(&lock);
+	if (is_x86(code))
+		pthread_once(&once, make_x86_tables);
+	else
+		guard_lock(&tables_lock);
 	const struct engine *engine = open_engine(scratch, code);
 
 	for (struct code rest = *code; rest.size;) {
@@ -179,7 +208,8 @@ static bool decode_with_capstone(struct pool *pool, const struct code *code, dec
 		rest.bytes += one.size;
 		rest.size -= one.size;
 	}
-	guard_unlock(&lock);
+	if (!is_x86(code))
+		guard_unlock(&tables_lock);
 	return complete;
 }
 
