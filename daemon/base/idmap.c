@@ -2,6 +2,10 @@
 
 #include <sys/random.h>
 
+enum {
+	LEAST_CAPACITY = 16
+};
+
 uint64_t idmap_seed;
 
 __attribute__((constructor)) static void choose_seed(void)
@@ -10,11 +14,11 @@ __attribute__((constructor)) static void choose_seed(void)
 		idmap_seed = (uintptr_t)&idmap_seed;
 }
 
-void idmap_grow(struct idmap *map)
+static void resize(struct idmap *map, size_t capacity)
 {
 	struct idmap grown = *map;
 
-	grown.capacity = map->capacity ? map->capacity * 2 : 16;
+	grown.capacity = capacity;
 	grown.slots = pool_resize(map->pool, NULL, 0, grown.capacity, sizeof(*grown.slots));
 	memset(grown.slots, 0xff, grown.capacity * sizeof(*grown.slots));
 	for (size_t i = 0; i < map->capacity; i++)
@@ -22,6 +26,21 @@ void idmap_grow(struct idmap *map)
 			*idmap_probe(&grown, map->slots[i].key) = map->slots[i];
 	idmap_release(map);
 	*map = grown;
+}
+
+void idmap_grow(struct idmap *map)
+{
+	resize(map, map->capacity ? map->capacity * 2 : LEAST_CAPACITY);
+}
+
+void idmap_reserve(struct idmap *map, size_t count)
+{
+	size_t capacity = LEAST_CAPACITY;
+
+	while (capacity < 2 * count)
+		capacity *= 2;
+	if (capacity > map->capacity)
+		resize(map, capacity);
 }
 
 void idmap_release(struct idmap *map)

@@ -112,6 +112,24 @@ static bool is_astray(const struct run *run, uint32_t outermost_frame)
 	       (point.binary && unwind_skips_caller(point.binary, point.address));
 }
 
+/* A cheaper walk than measure_stacks(), after which most recordings need no other. */
+static bool may_reach_a_limit(const struct review *review)
+{
+	const struct run *run = review->run;
+	const struct trie *stacks = &run->index->stacks;
+	uint32_t *depths = pool_new_array(review->scratch, uint32_t, stacks->nodes.count);
+	uint32_t deepest = 0;
+
+	for (size_t node = TRIE_ROOT + 1; node < stacks->nodes.count; node++)
+		depths[node] = depths[stacks->nodes.items[node].parent] + 1;
+	vec_each (group, &run->samples->groups) {
+		if (group->cut == STACK_AT_DEPTH_LIMIT)
+			return true;
+		deepest = GREATER(deepest, depths[group->stack]);
+	}
+	return could_be_a_limit(deepest);
+}
+
 static void warn_of_depth_limit(const struct review *review)
 {
 	const struct run *run = review->run;
@@ -254,6 +272,7 @@ void review_stacks(const struct review *review)
 	warn_of_failed_walks(review);
 	if (event_stack_method(review->run->event) != STACKS_FRAME_POINTER)
 		return;
-	warn_of_depth_limit(review);
+	if (may_reach_a_limit(review))
+		warn_of_depth_limit(review);
 	warn_of_missing_callers(review);
 }

@@ -27,11 +27,13 @@ static const struct run *first_run(const struct query *query, uint32_t side)
 static const double *dso_shares(const struct query *query, const struct run *run)
 {
 	double *shares = pool_new_array(query->pool, double, profile_dso_count(run->profile));
+	uint64_t *periods = pool_new_array(query->pool, uint64_t, profile_dso_count(run->profile));
 
 	vec_each (group, &run->flat_samples->groups)
-		shares[run->index->frames.items[group->leaf].dso] +=
-			100.0 * (double)group->period /
-			(double)GREATER(run->flat_samples->period, 1);
+		periods[run->index->frames.items[group->leaf].dso] += group->period;
+	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
+		shares[dso] = 100.0 * (double)periods[dso] /
+			      (double)GREATER(run->flat_samples->period, 1);
 	return shares;
 }
 

@@ -293,6 +293,7 @@ static void add_dso(struct matching *matching, struct side_lists *side_lists, co
 		vec_push(scratch, &side_lists->builds,
 			 (struct side_build){.binary_pair = dso->binary, .binary = binary});
 	dso->functions = pool_ids(query->pool, dso->names->entries.count);
+	idmap_reserve(&side_lists->candidate_ids, dso->names->entries.count);
 	for (size_t i = 0; i < dso->names->entries.count; i++) {
 		const struct name_entry *entry = &dso->names->entries.items[i];
 		struct function_member member = {entry, binary,

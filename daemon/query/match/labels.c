@@ -96,6 +96,7 @@ static struct labels *labels_of(struct query *query)
 	struct labels *labels = pool_new(query->pool, struct labels);
 
 	labels->first_spelling.pool = query->pool;
+	idmap_reserve(&labels->first_spelling, pairs->functions.count);
 	labels->by_function = pool_new_array(query->pool, const char *, pairs->functions.count);
 	for (uint32_t id = (uint32_t)pairs->functions.count; id-- > 0;) {
 		job_poll_at(id);

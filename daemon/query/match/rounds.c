@@ -9,6 +9,7 @@ static struct idmap index_keys(struct pool *pool, const match_item_vec *items)
 {
 	struct idmap by_key = {.pool = pool};
 
+	idmap_reserve(&by_key, items->count);
 	for (uint32_t i = 0; i < items->count; i++) {
 		uint64_t key = items->items[i].key;
 

@@ -50,6 +50,7 @@ static void add_files(struct pool *pool, const struct run_dso *dso, struct idmap
 		      binary_file_vec *files)
 {
 	size_t entries = dso->names->entries.count;
+	const struct source_file *previous = NULL;
 
 	for (size_t i = 0; i < entries + dso->names->positions.count; i++) {
 		const struct function *function =
@@ -60,7 +61,10 @@ static void add_files(struct pool *pool, const struct run_dso *dso, struct idmap
 				     : NULL;
 		uint32_t fresh = (uint32_t)seen->count;
 
-		if (file && idmap_get_or_put(seen, (uintptr_t)file, fresh) == fresh &&
+		if (!file || file == previous)
+			continue;
+		previous = file;
+		if (idmap_get_or_put(seen, (uintptr_t)file, fresh) == fresh &&
 		    !path_is_of_system(file->path))
 			vec_push(pool, files, (struct binary_file){dso->binding->binary, file});
 	}

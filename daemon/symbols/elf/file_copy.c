@@ -96,6 +96,13 @@ struct file_copy *file_copy_blank(struct pool *pool, uint64_t size)
 uint8_t *file_copy_room(struct file_copy *copy, uint64_t offset, uint64_t size)
 {
 	charge(copy, size);
+#ifdef MADV_POPULATE_WRITE
+	/* One call costs less than a fault for each page. An older kernel refuses, and they fault.
+	 */
+	uint64_t lead = offset % (uint64_t)getpagesize();
+
+	madvise(copy->bytes + offset - lead, size + lead, MADV_POPULATE_WRITE);
+#endif
 	return copy->bytes + offset;
 }
 
