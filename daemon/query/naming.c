@@ -50,6 +50,7 @@ static unsigned detail_for(const struct query *query, const struct run_dso *dso)
 struct unnamed {
 	struct run *run;
 	uint32_t dso;
+	bool is_repeat; /* an earlier one has the same binary */
 };
 
 struct naming {
@@ -73,14 +74,30 @@ static size_t frame_count(const struct unnamed *work)
 	return work->run->index->dsos[work->dso].frames.count;
 }
 
-static int largest_first(const void *a, const void *b)
+static bool is_of_kernel(const struct unnamed *work)
 {
+	return profile_dso(work->run->profile, work->dso)->in_kernel;
+}
+
+/*
+ * A repeat would only wait while another thread reads its binary, so repeats come last. The
+ * kernel's list of symbols is slow to read, however few frames it has.
+ */
+static int slowest_first(const void *left, const void *right)
+{
+	const struct unnamed *a = left, *b = right;
+
+	if (a->is_repeat != b->is_repeat)
+		return COMPARE(a->is_repeat, b->is_repeat);
+	if (is_of_kernel(a) != is_of_kernel(b))
+		return COMPARE(is_of_kernel(b), is_of_kernel(a));
 	return COMPARE(frame_count(b), frame_count(a));
 }
 
 void stage_name(struct query *query)
 {
 	struct naming naming = {.query = query};
+	struct idmap binaries = {.pool = query->pool};
 
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
 		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
@@ -90,10 +107,16 @@ void stage_name(struct query *query)
 				continue;
 			dso->names =
 				names_find(run->index, id, dso->binding, detail_for(query, dso));
-			if (!dso->names)
-				vec_push(query->pool, &naming.work, (struct unnamed){run, id});
+			if (dso->names)
+				continue;
+			uint32_t place = (uint32_t)naming.work.count;
+			uint32_t first =
+				idmap_get_or_put(&binaries, (uintptr_t)dso->binding->binary, place);
+
+			vec_push(query->pool, &naming.work,
+				 (struct unnamed){run, id, first != place});
 		}
 	}
-	vec_sort(&naming.work, largest_first);
+	vec_sort(&naming.work, slowest_first);
 	parallel_each(naming.work.count, name_one, &naming);
 }
