@@ -11,6 +11,7 @@ struct namesakes *namesakes_create(struct pool *pool, struct binary *binary, nam
 	uint32_t count = binary_symbol_count(binary);
 
 	*namesakes = (struct namesakes){{.pool = pool}, pool_ids(pool, count)};
+	idmap_reserve(&namesakes->first, count);
 	for (uint32_t symbol = count; symbol-- > 0;) {
 		uint64_t key = key_of(scratch, binary_symbol(binary, symbol)->linkage_name);
 

@@ -219,6 +219,9 @@ uint64_t generated_name_key(const char *name);
 uint32_t *pool_unpaired_namesakes(struct query *query, struct pool *scratch,
 				  const candidate_vec *first_members);
 
+/* shared_code.c */
+void mark_candidates_that_may_share_code(struct matcher *matcher);
+
 /* short_names.c */
 bool short_name_fits(struct pool *pool, const char *said, const struct name_entry *entry);
 /* Equal for the instances and overloads of one function. */

@@ -3,7 +3,6 @@
 
 #include "query/match/candidate.h"
 #include "symbols/code/fingerprint.h"
-#include "symbols/code/sketch.h"
 #include "symbols/dwarf/symbol_names.h"
 
 /* Shorter code is equal by chance. */
@@ -197,28 +196,6 @@ static bool has_moved(struct matcher *matcher, const struct candidate *old,
 	return may_be_namesakes(old, new) && !candidates_are_unlike(matcher, old, new);
 }
 
-static uint32_t sketch_of(const struct candidate *candidate)
-{
-	const struct name_entry *entry = candidate->member.entry;
-
-	return entry->function && entry->symbol != NO_ID
-		       ? sketch_symbol(candidate->member.binary, entry->symbol)
-		       : 0;
-}
-
-static void mark_shared_sketches(struct pool *pool, const candidate_vec *own,
-				 const candidate_vec *others)
-{
-	SCRATCH_POOL(scratch, pool);
-	struct idmap sketches = {.pool = scratch};
-
-	vec_each (other, others)
-		idmap_put(&sketches, sketch_of(*other), 0);
-	vec_each (candidate, own)
-		(*candidate)->may_share_code = sketch_of(*candidate) &&
-					       idmap_get(&sketches, sketch_of(*candidate)) != NO_ID;
-}
-
 /* Zeros if it has no code, too little, or code that no candidate of the other build can have. */
 static struct fingerprint telling_code(const struct candidate *candidate)
 {
@@ -399,8 +376,7 @@ static size_t renames_learnt(const struct matcher *matcher)
 static void pair_renamed_functions(struct matcher *matcher)
 {
 	pair_declaring_files(matcher);
-	mark_shared_sketches(matcher->scratch, &matcher->old, &matcher->new);
-	mark_shared_sketches(matcher->scratch, &matcher->new, &matcher->old);
+	mark_candidates_that_may_share_code(matcher);
 	matcher_round(matcher, REASON_NAME, by_printed_name, changed_parameters_elsewhere);
 	matcher->is_learning = true;
 	matcher_round(matcher, REASON_NAME, by_signature, has_moved);
