@@ -50,7 +50,8 @@ struct fit {
 	struct pool *scratch;
 	VEC(const struct weight *) rows; /* those with samples enough to vote on some side */
 	vote_vec votes;
-	double voters; /* how many of equal weight would say as much about the scale */
+	double voters,
+		witnesses; /* the effective numbers of rows, for the scale and for the noise */
 };
 
 static double mean_samples(const struct row_costs *row, int side)
@@ -91,9 +92,30 @@ static void fit_speeds(struct fit *fit, int side)
 	}
 }
 
-static void vote_on_scale(struct fit *fit)
+/* How many votes of equal weight would say as much. */
+static double count_voters(const vote_vec *votes)
 {
 	double squares = 0;
+
+	vec_each (vote, votes)
+		squares += pow(vote->weight, 2);
+	return squares > 0 ? pow(votes_weight(votes), 2) / squares : 0;
+}
+
+/* A row that only one side has says nothing of the scale, but does of speeds and of noise. */
+static double count_witnesses(struct fit *fit)
+{
+	fit->votes.count = 0;
+	vec_each (weights, &fit->rows) {
+		struct row_costs row = row_costs_of(fit->noise, *weights);
+
+		add_vote(fit, 1, (mean_samples(&row, OLD) + mean_samples(&row, NEW)) / 2);
+	}
+	return count_voters(&fit->votes);
+}
+
+static void vote_on_scale(struct fit *fit)
+{
 
 	fit->votes.count = 0;
 	vec_each (weights, &fit->rows) {
@@ -104,9 +126,7 @@ static void vote_on_scale(struct fit *fit)
 			add_vote(fit, row.means[NEW] / row.means[OLD],
 				 2 / (1 / mean_samples(&row, OLD) + 1 / mean_samples(&row, NEW)));
 	}
-	vec_each (vote, &fit->votes)
-		squares += pow(vote->weight, 2);
-	fit->voters = squares > 0 ? pow(votes_weight(&fit->votes), 2) / squares : 0;
+	fit->voters = count_voters(&fit->votes);
 }
 
 static bool has_majority(const struct fit *fit)
@@ -145,7 +165,7 @@ static void fit_spread_by_runs(struct fit *fit)
 		noise->spread = sqrt(fmax(weight > 0 ? sum / weight : 0, pow(LEAST_SPREAD, 2)));
 	}
 	noise->model_degrees = (uint32_t)fmin(
-		fmax(fit->voters - 1, 0) * trial_degrees(&noise->trial), MOST_MODEL_DEGREES);
+		fmax(fit->witnesses - 1, 0) * trial_degrees(&noise->trial), MOST_MODEL_DEGREES);
 }
 
 /* Each row votes for the spread that would make its own change an ordinary one. */
@@ -183,7 +203,7 @@ static void fit_scale_variance(struct fit *fit)
 		if (row.means[OLD] > 0 && row.means[NEW] > 0)
 			precision += row.means[OLD] * row.means[NEW] / row_variance(&row);
 	}
-	noise->scale_variance = noise->residual_factor / precision;
+	noise->scale_variance = fit->voters / (fit->voters - 1) / precision;
 }
 
 /* When most of a program changes alike, the rest seems to have changed the other way. */
@@ -267,6 +287,7 @@ struct noise noise_fit(struct pool *pool, struct trial trial, const struct weigh
 		if (fmax(mean_samples(&row, OLD), mean_samples(&row, NEW)) >= FEWEST_VOTING_SAMPLES)
 			vec_push(scratch, &fit.rows, row.weights);
 	}
+	fit.witnesses = count_witnesses(&fit);
 	vote_on_scale(&fit);
 
 	/* A lone row cannot be told from the machine, whose noise then stays in it. */
@@ -278,7 +299,8 @@ struct noise noise_fit(struct pool *pool, struct trial trial, const struct weigh
 	if (can_cancel) {
 		vote_on_scale(&fit);
 		noise.scale = elect_scale(&fit);
-		noise.residual_factor = fit.voters / (fit.voters - 1);
+		noise.residual_factor =
+			fmax(fit.witnesses, fit.voters) / (fmax(fit.witnesses, fit.voters) - 1);
 	}
 	if (trial_degrees(&trial))
 		fit_spread_by_runs(&fit);

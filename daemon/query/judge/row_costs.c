@@ -45,6 +45,11 @@ double row_proportional_variance(const struct row_costs *row)
 {
 	const struct trial_side *sides = row->noise->trial.sides;
 
+	if (trial_degrees(&row->noise->trial))
+		return pow(row->means[OLD], 2) / sides[OLD].count +
+		       pow(row->means[NEW], 2) / sides[NEW].count;
+	/* One run a side does not show that the greater cost is no accident, so both are taken as
+	 * one. */
 	return pow((row->means[OLD] + row->means[NEW]) / 2, 2) *
 	       (1.0 / sides[OLD].count + 1.0 / sides[NEW].count);
 }

@@ -46,6 +46,16 @@ def test_the_speed_of_each_run_is_cancelled(perfq, record):
     assert result["verdict"]["outcome"] == "slower"
 
 
+def test_rows_that_only_one_side_has_do_not_blind_the_judge(perfq, record):
+    """Counts from a build of Lua that began to allocate, on a busy machine."""
+    old = [record(run=a, call=b) for a, b in ((619, 199), (474, 144), (479, 132), (394, 89))]
+    new = [record(**dict(zip(("run", "call", "free", "malloc", "search"), counts)))
+           for counts in ((645, 143, 138, 70, 53), (649, 192, 93, 73, 70), (438, 103, 66, 79, 61),
+                          (464, 135, 78, 55, 50))]
+    flagged = significant(perfq.json("diff", *old, "--vs", *new))
+    assert {row["dso"] for row in flagged} == {"free", "malloc", "search"}
+
+
 def test_text_puts_significant_rows_first_and_data_does_not(perfq, record):
     ask = ["diff", *(record(**many(speed)) for speed in (0.7, 1.4, 0.9)), "--vs",
            *(record(**many(speed, f11=180)) for speed in (1.7, 0.8, 1.3))]
