@@ -8,8 +8,6 @@
 
 #define POTENCY_OF_RENAME 0.25
 #define POTENCY_OF_PLAIN_EDIT 0.7
-/* A function with less than this part of its cost on one side hardly ran there. */
-#define IDLE_PART 0.02
 /* Factors of a suspect's prior. */
 #define EDIT_OF_IDLE_FUNCTION 0.4
 #define EDIT_FAR_AWAY 0.3

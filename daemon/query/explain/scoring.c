@@ -10,6 +10,13 @@
 /* This part of the margin is enough to add to a cause that is known. */
 #define MORE_OF_A_CAUSE 0.6
 /*
+ * Once any suspect has shown that there is a change, one with this part of what it needs may take
+ * it. Otherwise the noisier stacks of the right suspect would leave the change to a wrong one.
+ */
+#define CONTENDER 0.55
+/* A factor of the prior. */
+#define NAME_IN_IDLE_CODE 0.4
+/*
  * A suspect at the root loses this part of its score to one at the tip: the first if its stacks are
  * all new, and the second if they cost nearly as much before, as those of any caller do.
  */
@@ -103,14 +110,29 @@ static enum scaling scaling_of(const struct attributor *attributor, struct regio
 		       : STANDS_OUT;
 }
 
+/* A name can make a function dearer, but seldom makes it run. */
+static double idleness_factor(const struct suspect *suspect, struct region region)
+{
+	bool is_by_function = suspect->evidence >= EVIDENCE_USED_IN_CODE &&
+			      suspect->evidence <= EVIDENCE_CALLED_BESIDE;
+	double old = region.costs[LINE_OLD], new = region.costs[LINE_NEW];
+
+	return is_by_function && fmin(old, new) < IDLE_PART * fmax(old, new) ? NAME_IN_IDLE_CODE
+									     : 1;
+}
+
 static bool is_weak(const struct attributor *attributor, uint32_t suspect)
 {
 	return evidence_rules[attributor->suspects->list.items[suspect].evidence].is_weak ||
-	       attributor->plausibility[suspect] < LEAST_STRONG;
+	       attributor->plausibility[suspect] *
+			       idleness_factor(&attributor->suspects->list.items[suspect],
+					       attributor_region(attributor, suspect, NO_ID)) <
+		       LEAST_STRONG;
 }
 
-/* The score after a closer look, which can only lower it. */
-static double examine(struct attributor *attributor, uint32_t id)
+/* The score after a closer look, which can only lower it. It is 0 below `part` of the change
+ * needed. */
+static double examine(struct attributor *attributor, uint32_t id, double part)
 {
 	SCRATCH_POOL(scratch, attributor->query->pool);
 	const struct suspect *suspect = &attributor->suspects->list.items[id];
@@ -133,7 +155,7 @@ static double examine(struct attributor *attributor, uint32_t id)
 									: 1);
 
 	if (change < attributor->least ||
-	    fmin(change, attributor->direction * estimate.change) < needed ||
+	    fmin(change, attributor->direction * estimate.change) < part * needed ||
 	    scaling == SCALED_LIKE_THE_REST ||
 	    (scaling != STANDS_OUT && !evidence_rules[suspect->evidence].can_scale_all))
 		return 0;
@@ -141,7 +163,8 @@ static double examine(struct attributor *attributor, uint32_t id)
 		attributor->plausibility[id] = suspect_plausibility(attributor->suspects, suspect);
 	if (!is_known && is_weak(attributor, id) && change < LEAST_WEAK_PART * attributor->greatest)
 		return 0;
-	return score_of(region, change, attributor->plausibility[id]);
+	return score_of(region, change,
+			attributor->plausibility[id] * idleness_factor(suspect, region));
 }
 
 static int compare_scores(const void *left, const void *right)
@@ -179,7 +202,7 @@ static uint32_t challenge(struct attributor *attributor, const scored_vec *bound
 		double score =
 			inside > MOSTLY * attributor_region(attributor, bound->suspect, NO_ID)
 							.costs[side]
-				? examine(attributor, bound->suspect)
+				? examine(attributor, bound->suspect, CONTENDER)
 				: 0;
 
 		if (score <= 0)
@@ -195,19 +218,34 @@ static uint32_t challenge(struct attributor *attributor, const scored_vec *bound
 static void find_rivals(struct attributor *attributor, const scored_vec *bounds, uint32_t winner,
 			id_vec *rivals)
 {
-	double least = CLOSE_SCORE * examine(attributor, winner);
+	double least = CLOSE_SCORE * examine(attributor, winner, CONTENDER);
 
 	vec_each (bound, bounds)
 		if (bound->score >= least && bound->suspect != winner &&
-		    rivals->count < MOST_CANDIDATES && examine(attributor, bound->suspect) >= least)
+		    rivals->count < MOST_CANDIDATES &&
+		    examine(attributor, bound->suspect, CONTENDER) >= least)
 			vec_push(attributor->query->pool, rivals, bound->suspect);
+}
+
+static struct scored_suspect best_of(struct attributor *attributor, const scored_vec *bounds,
+				     double part)
+{
+	struct scored_suspect best = {NO_ID, 0};
+
+	vec_each (bound, bounds) {
+		double score =
+			bound->score > best.score ? examine(attributor, bound->suspect, part) : 0;
+
+		if (score > best.score)
+			best = (struct scored_suspect){bound->suspect, score};
+	}
+	return best;
 }
 
 uint32_t scoring_likeliest(struct attributor *attributor, id_vec *rivals)
 {
 	SCRATCH_POOL(scratch, attributor->query->pool);
 	scored_vec bounds = {0};
-	struct scored_suspect best = {NO_ID, 0};
 
 	for (uint32_t id = 0; id < attributor->suspects->list.count; id++) {
 		struct region region = attributor_region(attributor, id, NO_ID);
@@ -222,14 +260,11 @@ uint32_t scoring_likeliest(struct attributor *attributor, id_vec *rivals)
 						      attributor->suspects->list.items[id].prior)});
 	}
 	vec_sort(&bounds, compare_scores);
-	vec_each (bound, &bounds) {
-		double score = bound->score > best.score ? examine(attributor, bound->suspect) : 0;
-
-		if (score > best.score)
-			best = (struct scored_suspect){bound->suspect, score};
-	}
-	if (best.suspect == NO_ID)
+	if (best_of(attributor, &bounds, 1).suspect == NO_ID)
 		return NO_ID;
+
+	struct scored_suspect best = best_of(attributor, &bounds, CONTENDER);
+
 	if (attributor->suspects->list.items[best.suspect].evidence != EVIDENCE_ON_STACK)
 		best.suspect = challenge(attributor, &bounds, best);
 	find_rivals(attributor, &bounds, best.suspect, rivals);

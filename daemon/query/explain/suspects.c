@@ -58,12 +58,18 @@ struct suspect *suspects_mark(struct suspects *suspects, uint32_t site, enum evi
 					  evidence_rules[evidence].prior *
 						  suspects->differences.items[difference].potency,
 					  .sites = {NO_ID, NO_ID, NO_ID}});
-	note_site(suspects->sites->list.items, suspects->list.items[id].sites, site);
-	vec_each (mark, marks)
-		if (*mark == id)
-			return &suspects->list.items[id];
+	struct suspect *suspect = &suspects->list.items[id];
+
+	note_site(suspects->sites->list.items, suspect->sites, site);
+	/* Sites mostly come in order, which spares the search. */
+	if (site + 1 == suspect->end_of_sites)
+		return suspect;
+	for (size_t i = 0; site < suspect->end_of_sites && i < marks->count; i++)
+		if (marks->items[i] == id)
+			return suspect;
+	suspect->end_of_sites = GREATER(suspect->end_of_sites, site + 1);
 	vec_push(suspects->pool, marks, id);
-	return &suspects->list.items[id];
+	return suspect;
 }
 
 bool suspects_site_matters(const struct suspects *suspects, const struct stack_site *site)

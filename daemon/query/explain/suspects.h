@@ -6,6 +6,9 @@
 
 #include "query/explain/stack_sites.h"
 
+/* Code with less than this part of its cost on one side hardly ran there. */
+#define IDLE_PART 0.025
+
 enum cause_kind {
 	CAUSE_EDIT,
 	CAUSE_DEFINITION,
@@ -63,6 +66,7 @@ struct suspect {
 	uint32_t sites[SUSPECT_SITES]; /* the dearest, each in another host; NO_ID where there are
 					  fewer */
 	const char *link;	       /* the name through which it reaches them, or NULL */
+	uint32_t end_of_sites;	       /* all sites that it has are below this one */
 };
 
 struct suspects {
