@@ -32,10 +32,10 @@ void help_overview(void)
 	output_line(STYLE_BOLD, "Commands:");
 	for (const struct command **command = command_list(); *command; command++)
 		print_entry((*command)->name, (*command)->summary, 14);
-	output_raw(
-		"\nTo begin, run 'perf record -g' before and after a change, then 'perfq diff'.\n"
-		"The daemon, perfqd, starts by itself. 'perfq COMMAND --help' lists options.\n"
-		"Exit status: 0; 1 when --fail-above trips; 2 for an error.\n");
+	output_raw("\nTo begin: perfq compare --before HEAD --build make -- ./app\n"
+		   "Or run 'perfq record ./app' before and after a change, then 'perfq explain'.\n"
+		   "The daemon, perfqd, starts by itself. 'perfq COMMAND --help' lists options.\n"
+		   "Exit status: 0; 1 when --fail-above trips; 2 for an error.\n");
 }
 
 static void print_option(const struct command *command, const struct option_spec *option)

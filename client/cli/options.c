@@ -34,8 +34,15 @@ static void consider(struct search *search, struct spelling spelling)
 		return;
 	if (same_text(full, search->name)) {
 		search->exact = spelling;
-	} else if (spelling.option->help &&
-		   !strstr(builder_text(&search->candidates), text_format("'--%s'", full))) {
+		return;
+	}
+	const struct option_spec *rival = search->abbreviated.option;
+
+	if (!spelling.option->help || (rival && rival->release < spelling.option->release))
+		return;
+	if (rival && rival->release > spelling.option->release)
+		*search = (struct search){.name = search->name};
+	if (!strstr(builder_text(&search->candidates), text_format("'--%s'", full))) {
 		search->abbreviated = spelling;
 		search->candidate_count++;
 		builder_join(&search->candidates, " or ", text_format("'--%s'", full));

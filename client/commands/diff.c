@@ -12,7 +12,7 @@ static const struct option_spec options[] = {
 	{"order", "order", OPTION_COUNT, "N",
 	 .help = "rank by file N's computed value; 0 ranks by the baseline"},
 	{"baseline-only", "baseline_only", OPTION_FLAG, .help = "only rows that are on both sides"},
-	{"symbol-filter", "symbol_filter", OPTION_TEXT, "TEXT",
+	{"symbol-filter", "symbol_filter", OPTION_TEXT, "TEXT", .release = 1,
 	 .help = "list only functions with this in their name, in any case"},
 	{"period", NULL, OPTION_FLAG, .help = "show the exact periods"},
 	{"formula", NULL, OPTION_FLAG, .help = "show the arithmetic"},

@@ -12,7 +12,7 @@ static const struct option_spec options[] = {
 	{"fail-above", "fail_above", OPTION_NUMBER, "PERCENT",
 	 .help = "exit 1 if the total or a row grows significantly by more than this share of the "
 		 "old total"},
-	{"fail-inconclusive", NULL, OPTION_FLAG,
+	{"fail-inconclusive", NULL, OPTION_FLAG, .release = 1,
 	 .help = "with --fail-above, also exit 1 unless such growth is ruled out"},
 	{0},
 };

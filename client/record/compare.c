@@ -250,10 +250,8 @@ static int run_compare(struct invocation *invocation)
 	supervise(&(struct supervised){compare_sides, clean_up, &comparison});
 }
 
-COMMAND(compare,
-	.operands =
-		"'OLD COMMAND' 'NEW COMMAND' | --before REVISION --build 'COMMAND' -- COMMAND...",
-	.rank = 4, .summary = "Record two commands or revisions, and name what got slower",
+COMMAND(compare, .operands = "'OLD' 'NEW' | --before REV -- COMMAND...", .rank = 4,
+	.summary = "Record two commands or revisions, and name what got slower",
 	.details = "Warms up, records the sides in turn until the verdict is settled, and ends as "
 		   "'perfq explain' does. With --build, each side is built and run in a temporary "
 		   "worktree, and your own tree is left alone.",

@@ -123,6 +123,20 @@ def test_every_command_has_an_entry(perfq):
                              if "command" in entry}
 
 
+@pytest.mark.parametrize("line", (FOLDER / "options.txt").read_text().splitlines(),
+                         ids=lambda line: line.split()[0])
+def test_options_keep_their_abbreviations(cold_perfq, line):
+    def complaint(option):
+        """It names the option, if that takes no value. The last word keeps any from running."""
+        return cold_perfq.run(command, f"--{option}=", "--no-such", status=2).stderr
+
+    command, *options = line.split()
+    for option in options:
+        whole = complaint(re.sub(r"[][]", "", option))
+        assert "unknown option" not in whole or "--no-such" in whole, option
+        assert complaint(option.split("[")[0]) == whole, option
+
+
 def test_every_kind_of_error_has_an_entry():
     manual = (paths.SOURCE / "docs" / "protocol.md").read_text()
     cells = re.findall(r"^\|(.*)\| -32\d+ \|", manual, re.M)
