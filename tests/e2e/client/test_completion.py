@@ -21,7 +21,7 @@ SETUP = {
 COMPLETIONS = {
     "perfq di": "perfq diff",
     "perfq --vers": "perfq --version",
-    "perfq help exp": "perfq help export",
+    "perfq help expo": "perfq help export",
     "perfq --socket x rep": "perfq --socket x report",
     "perfq diff --fail-a": "perfq diff --fail-above",
     "perfq report --fail-a": "perfq report --fail-a",

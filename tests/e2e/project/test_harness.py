@@ -24,10 +24,10 @@ RESULT = {"warnings": [], "sides": [], "other_events": [], "snapshot": "", "sort
     lambda result: result["rows"][0]["sides"][0].update(surprise=1),
 ])
 def test_the_schema_check_rejects_a_bad_result(spoil):
-    result = schema.validate("diff", copy.deepcopy(RESULT))
+    result = schema.validate("report", copy.deepcopy(RESULT))
     spoil(result)
     with pytest.raises(AssertionError, match="breaks its schema"):
-        schema.validate("diff", result)
+        schema.validate("report", result)
 
 
 @pytest.mark.parametrize("form", [
