@@ -37,6 +37,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "diff-auto": partial(cold_rows.diff, "native", [], 10),
     "diff-rustc": partial(large_rows.diff, "rustc", 5, False),
     "diff-ceph": partial(large_rows.diff, "ceph", 2, True),
+    "diff-ceph-json": partial(large_rows.diff_as_json, "ceph"),
+    "diff-jvm": partial(large_rows.diff, "jvm", 1, False),
     "streams-rustc": large_rows.changed_streams,
     "explain-native": partial(large_rows.cold_explain, "native"),
     "explain-releases": partial(large_rows.cold_explain, "releases"),

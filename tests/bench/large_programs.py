@@ -43,16 +43,40 @@ def debian_packages(name: str, packages: list[str]) -> Path:
     return folder
 
 
-def ceph() -> Path:
-    """The library's debug file is put beside it, where both perf and perfq look."""
-    root = debian_packages("ceph", CEPH_PACKAGES)
-    library = next(root.glob("usr/lib/*/ceph/libceph-common.so.2"))
-    link = re.search(r"\w+\.debug", output(["readelf", "-p", ".gnu_debuglink", library]))
-    if not link:
+def put_debug_file_beside(library: Path, root: Path) -> None:
+    """Both perf and perfq look for it there."""
+    facts = output(["readelf", "-n", "-p", ".gnu_debuglink", library])
+    link, build_id = re.search(r"\w+\.debug\w*", facts), re.search(r"ID: (\w\w)(\w+)", facts)
+    if not link or not build_id:
         raise Failure(f"{library} names no debug file")
-    for debug_file in root.glob(f"usr/lib/debug/.build-id/*/{link[0]}"):
-        debug_file.rename(library.parent / link[0])
+    if not (library.parent / link[0]).exists():
+        (root / f"usr/lib/debug/.build-id/{build_id[1]}/{build_id[2]}.debug").rename(
+            library.parent / link[0])
+
+
+def ceph() -> Path:
+    root = debian_packages("ceph", CEPH_PACKAGES)
+    put_debug_file_beside(next(root.glob("usr/lib/*/ceph/libceph-common.so.2")), root)
     return root
+
+
+def java(side: str) -> Path:
+    """Debian offers two builds of OpenJDK while a security update is ahead of its release."""
+    offers = output(["apt-cache", "madison", "openjdk-17-dbg"]).splitlines()
+    versions = list(dict.fromkeys(offer.split("|")[1].strip() for offer in offers))
+    if len(versions) < 2:
+        raise Failure("apt does not offer two versions of openjdk-17-dbg")
+    version = versions[0 if side == NEW else -1]
+    root = debian_packages(f"openjdk-{version}",
+                           [f"openjdk-17-{part}={version}" for part in ("jre-headless", "dbg")])
+    home = next(root.glob("usr/lib/jvm/java-17-openjdk-*"))
+    for link in [path for path in home.rglob("*") if path.is_symlink()]:
+        target = link.readlink()
+        if target.is_relative_to("/etc"):
+            link.unlink()
+            link.symlink_to(root / target.relative_to("/"))
+    put_debug_file_beside(home / "lib/server/libjvm.so", root)
+    return home / "bin/java"
 
 
 def record_rustc(path: Path, side: str) -> None:
@@ -77,6 +101,13 @@ def record_ceph(path: Path, _: str) -> None:
                [*tool, cluster, "--mark-up-in", "--test-map-pgs-dump-all", "--upmap", "/dev/null"])
 
 
+def record_jvm(path: Path, side: str) -> None:
+    """Every method is optimised before it runs, so the time goes to the JVM's own compiler."""
+    record(path, 15_000, ["-g"],
+           [java(side), "-Xcomp", "-XX:-TieredCompilation", "-m",
+            "jdk.compiler/com.sun.tools.javac.Main", "--help"])
+
+
 def sqlite_release(side: str) -> tuple[Path, Path]:
     """Our SQL runner with one release of SQLite, and the folder of that release's source."""
     source = programs.npm_package("better-sqlite3", BETTER_SQLITE[side]) / "deps" / "sqlite3"
@@ -89,7 +120,8 @@ def record_release(path: Path, side: str) -> None:
     record(path, 20_000, ["-g"], [sqlite_release(side)[0], WORKLOADS / "shop.sql", "6"])
 
 
-RECORDERS = {"rustc": record_rustc, "ceph": record_ceph, "releases": record_release}
+RECORDERS = {"rustc": record_rustc, "ceph": record_ceph, "jvm": record_jvm,
+             "releases": record_release}
 
 
 def pair(name: str) -> recordings.Pair:

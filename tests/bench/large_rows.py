@@ -18,6 +18,7 @@ from warm_rows import QUERIES_A_REPEAT
 
 TITLES = {"rustc": "two versions of rustc, without DWARF",
           "ceph": "two runs of one build of Ceph, with DWARF",
+          "jvm": "two versions of OpenJDK, with DWARF",
           "native": "native", "releases": "two releases of SQLite"}
 
 
@@ -37,6 +38,15 @@ def diff(workload: str, target: float, in_no_more_memory: bool, repeats: int) ->
     if in_no_more_memory:
         row.target += ", and no more memory"
         row.met = row.met and cost.peak <= peer.peak
+    yield with_peaks(row, peer, cost)
+
+
+def diff_as_json(workload: str, repeats: int) -> Iterator[Row]:
+    """Unlike the text, it has the place of each function, which only DWARF gives."""
+    files = _pair(workload)
+    peer = peers.perf_diff(repeats, files)
+    cost = ours.cold(repeats, ["diff", "--json", *files])
+    row = speed_row(f"Cold `diff --json`, {TITLES[workload]}", peer, "diff", cost.seconds, 2)
     yield with_peaks(row, peer, cost)
 
 
