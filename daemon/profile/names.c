@@ -2,6 +2,7 @@
 
 #include "base/guard.h"
 #include "base/job.h"
+#include "symbols/dwarf/unplaced.h"
 #include "symbols/jit/jit_names.h"
 #include "symbols/jit/jitdump.h"
 
@@ -22,6 +23,7 @@ struct maker {
 	struct binary *binary;
 	bool by_function;
 	bool by_jit_function;
+	const struct function *(*function_of)(struct binary *binary, uint32_t symbol);
 	struct names *names;
 	struct idmap entry_of_symbol, entry_of_function, entry_of_name, position_ids, file_ids;
 	struct interner texts;
@@ -72,7 +74,7 @@ static uint32_t entry_of_symbol(struct maker *maker, uint32_t symbol)
 		return id;
 	job_poll();
 	if (maker->by_function) {
-		id = entry_of_function(maker, functions_of_symbol(maker->binary, symbol), symbol);
+		id = entry_of_function(maker, maker->function_of(maker->binary, symbol), symbol);
 	} else {
 		const char *name = binary_symbol_name(maker->binary, symbol);
 
@@ -171,6 +173,8 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 			      kept->binding->binary,
 			      !dso_is_jit(dso) && kept->detail & NAMES_BY_FUNCTION,
 			      dso_is_jit(dso) && kept->detail & NAMES_BY_FUNCTION,
+			      kept->detail & NAMES_UNPLACED ? unplaced_of_symbol
+							    : functions_of_symbol,
 			      names,
 			      empty,
 			      empty,

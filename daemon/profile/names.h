@@ -5,9 +5,10 @@
 #include "symbols/dwarf/functions.h"
 
 enum names_detail {
-	NAMES_OF_CALLERS = 1,	/* all the dso's frames, and not only the sampled ones */
-	NAMES_BY_FUNCTION = 2,	/* an entry is a source function, and not a printed name */
-	NAMES_WITH_INLINING = 4 /* a frame has its whole inline chain, with lines */
+	NAMES_OF_CALLERS = 1,	 /* all the dso's frames, and not only the sampled ones */
+	NAMES_BY_FUNCTION = 2,	 /* an entry is a source function, and not a printed name */
+	NAMES_WITH_INLINING = 4, /* a frame has its whole inline chain, with lines */
+	NAMES_UNPLACED = 8	 /* the functions are those of unplaced.h */
 };
 
 enum {

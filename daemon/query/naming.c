@@ -1,6 +1,8 @@
 /* Finds the binaries of a query, and has their frames named in no more detail than it needs. */
+#include "base/hash.h"
 #include "base/parallel.h"
 #include "query/stages.h"
+#include "symbols/dwarf/unplaced.h"
 
 void stage_bind(struct query *query)
 {
@@ -47,9 +49,85 @@ static unsigned detail_for(const struct query *query, const struct run_dso *dso)
 	return detail;
 }
 
+static const struct names *names_of(struct pool *pool, const struct run *run, uint32_t dso,
+				    unsigned detail)
+{
+	const struct binding *binding = run->dsos[dso].binding;
+	const struct names *names = names_find(run->index, dso, binding, detail);
+
+	return names ? names
+		     : names_get(pool, run->index, dso, profile_dso(run->profile, dso), binding,
+				 detail);
+}
+
+/* The sampled functions of one binary pair, as its symbols give them. */
+struct symbol_census {
+	struct binary *binary;
+	bool needs_debug_info;
+	struct idmap ids; /* by name */
+	VEC(const struct function *) functions;
+};
+
+static void count_function(struct symbol_census *census, const struct function *function)
+{
+	uint32_t id = idmap_get_or_put(&census->ids, hash_text(function->name, 0),
+				       (uint32_t)census->functions.count);
+
+	if (id == census->functions.count)
+		vec_push(census->ids.pool, &census->functions, function);
+
+	const struct function *namesake = census->functions.items[id];
+
+	census->needs_debug_info |=
+		unplaced_may_be_misnamed(function) ||
+		(namesake != function && !unplaced_are_overloads(namesake, function));
+}
+
+/*
+ * Large debug information takes longer to read than all else. For each binary pair, this says
+ * whether it can stay unread: no place is asked for, all runs have one build, and its symbols leave
+ * no doubt about which of the sampled ones are one function.
+ */
+static const struct symbol_census *take_censuses(struct pool *pool, const struct query *query)
+{
+	const struct query_request *request = query->request;
+	struct symbol_census *censuses =
+		pool_new_array(pool, struct symbol_census, query->pairs.binaries.count);
+
+	if (!request->omits_places || request->by_name || request->symbols.count ||
+	    request->pairs.count)
+		return censuses;
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
+			const struct run_dso *dso = &run->dsos[id];
+
+			if (!dso->binding || !run->index->dsos[id].sampled)
+				continue;
+			struct symbol_census *census = &censuses[dso->binary];
+			struct binary *binary = dso->binding->binary;
+
+			census->needs_debug_info |= !binary || !functions_have_lines(binary) ||
+						    (census->binary && census->binary != binary) ||
+						    detail_for(query, dso) & NAMES_WITH_INLINING;
+			census->binary = binary;
+			census->ids.pool = pool;
+			if (census->needs_debug_info)
+				continue;
+			const struct names *names =
+				names_of(pool, run, id, NAMES_BY_FUNCTION | NAMES_UNPLACED);
+
+			vec_each (entry, &names->entries)
+				if (entry->function)
+					count_function(census, entry->function);
+		}
+	}
+	return censuses;
+}
+
 struct unnamed {
 	struct run *run;
 	uint32_t dso;
+	unsigned detail;
 	bool is_repeat; /* an earlier one has the same binary */
 };
 
@@ -62,11 +140,9 @@ static void name_one(void *context, size_t i)
 {
 	const struct naming *naming = context;
 	struct unnamed work = naming->work.items[i];
-	struct run_dso *dso = &work.run->dsos[work.dso];
 
-	dso->names = names_get(naming->query->pool, work.run->index, work.dso,
-			       profile_dso(work.run->profile, work.dso), dso->binding,
-			       detail_for(naming->query, dso));
+	work.run->dsos[work.dso].names =
+		names_of(naming->query->pool, work.run, work.dso, work.detail);
 }
 
 static size_t frame_count(const struct unnamed *work)
@@ -96,6 +172,8 @@ static int slowest_first(const void *left, const void *right)
 
 void stage_name(struct query *query)
 {
+	SCRATCH_POOL(scratch, query->pool);
+	const struct symbol_census *censuses = take_censuses(scratch, query);
 	struct naming naming = {.query = query};
 	struct idmap binaries = {.pool = query->pool};
 
@@ -105,8 +183,12 @@ void stage_name(struct query *query)
 
 			if (!dso->binding)
 				continue;
-			dso->names =
-				names_find(run->index, id, dso->binding, detail_for(query, dso));
+			const struct symbol_census *census = &censuses[dso->binary];
+			unsigned detail = detail_for(query, dso);
+
+			if (census->binary && !census->needs_debug_info)
+				detail |= NAMES_UNPLACED;
+			dso->names = names_find(run->index, id, dso->binding, detail);
 			if (dso->names)
 				continue;
 			uint32_t place = (uint32_t)naming.work.count;
@@ -114,7 +196,7 @@ void stage_name(struct query *query)
 				idmap_get_or_put(&binaries, (uintptr_t)dso->binding->binary, place);
 
 			vec_push(query->pool, &naming.work,
-				 (struct unnamed){run, id, first != place});
+				 (struct unnamed){run, id, detail, first != place});
 		}
 	}
 	vec_sort(&naming.work, slowest_first);

@@ -49,6 +49,8 @@ struct query_request {
 	 * callers, even if it is always inlined.
 	 */
 	const char *subject;
+	/* The answer shows only sampled functions, and not where they are defined. */
+	bool omits_places;
 
 	text_vec dsos, symbols;
 	bool relative, by_name, unfold_inlining, own_code;

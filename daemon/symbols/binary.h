@@ -51,6 +51,7 @@ const uint8_t *binary_bytes(struct binary *binary, uint64_t address, size_t size
 /* What other modules derive from a binary and keep with it. */
 enum binary_part {
 	BINARY_PART_FUNCTIONS,
+	BINARY_PART_UNPLACED,
 	BINARY_PART_UNWIND_RULES,
 	BINARY_PART_FINGERPRINTS,
 	BINARY_PART_SOURCES,

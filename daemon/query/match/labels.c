@@ -45,6 +45,15 @@ const struct function_member *pairs_last_function(const struct query *query, uin
 	return member;
 }
 
+const struct function *pairs_source_of(const struct function_member *member)
+{
+	const struct name_entry *entry = member->entry;
+
+	return entry->function && entry->function->is_unplaced
+		       ? functions_of_symbol(member->binary, entry->symbol)
+		       : entry->function;
+}
+
 static const char *plain_name(struct pool *pool, const struct function_member *member)
 {
 	if (member->entry->name)
@@ -119,7 +128,6 @@ static const char *qualifier_of(struct pool *pool, const struct function_member 
 				enum qualifier qualifier)
 {
 	const struct name_entry *entry = member->entry;
-	const struct function *function = entry->function;
 
 	if (qualifier == BY_DSO)
 		return member->dso;
@@ -128,6 +136,8 @@ static const char *qualifier_of(struct pool *pool, const struct function_member 
 			       ? NULL
 			       : pool_printf(pool, "0x%" PRIx64,
 					     binary_symbol(member->binary, entry->symbol)->start);
+	const struct function *function = pairs_source_of(member);
+
 	if (!function)
 		return NULL;
 	if (qualifier == BY_UNIT)
@@ -325,6 +335,6 @@ bool pairs_name_is_shared(struct query *query, uint32_t function)
 {
 	const struct name_entry *entry = pairs_last_function(query, function)->entry;
 
-	return entry->function && pairs_label(query, function) != entry->name &&
-	       names_another(query, entry->name, function, true);
+	return entry->function && names_another(query, entry->name, function, true) &&
+	       pairs_label(query, function) != entry->name;
 }

@@ -21,6 +21,8 @@ bool has_twin(const struct candidate *candidate, struct binary *binary, enum lik
 
 	if (!entry->function || !binary)
 		return false;
+	if (binary == candidate->member.binary && entry->symbol != NO_ID)
+		return true;
 	const struct namesakes *namesakes = namesakes_by_stem(binary);
 	const char *name =
 		entry->symbol == NO_ID

@@ -5,11 +5,11 @@
 
 #include "base/guard.h"
 #include "base/job.h"
-#include "base/path.h"
 #include "profile/claims.h"
 #include "server/work/priority.h"
 #include "source/kept.h"
 #include "source/sampled.h"
+#include "symbols/binary_source.h"
 
 /* Up to this size it takes a few milliseconds, and then no edit can come first. */
 enum {
@@ -142,10 +142,10 @@ static bool has_file(const struct dso *dso, const struct binding *binding)
 /* A system's file counts as small, as there is mostly nothing to do for it. */
 static bool is_small(const struct binary *binary)
 {
+	const struct elf_file *code = binary_source(binary)->code;
 	struct stat status;
 
-	return (path_is_of_system(binary_path(binary)) &&
-		!starts_with(binary_path(binary), "/proc/")) ||
+	return (code && stamp_belongs_to_system(&code->stamp, code->path)) ||
 	       (stat(binary_read_from(binary), &status) == 0 && status.st_size <= SMALL_BINARY);
 }
 

@@ -43,7 +43,8 @@ static struct error *build(struct call *call, unsigned default_keys, struct side
 	bool children = params_flag(call->params, "children");
 	struct query_request wanted = {
 		.needs = (keys & (KEY_SRCFILE | KEY_SRCLINE) ? NEED_LINES : 0U) |
-			 (children ? NEED_STACKS : 0U)};
+			 (children ? NEED_STACKS : 0U),
+		.omits_places = !children && params_flag(call->params, "places_optional")};
 	struct query *query;
 
 	TRY(query_params_open(call, wanted, sides, &query));

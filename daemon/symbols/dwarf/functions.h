@@ -35,6 +35,7 @@ struct function {
 	 */
 	const struct source_file *lambda_file;
 	uint32_t lambda_line;
+	bool is_unplaced; /* see unplaced.h */
 };
 
 /* One level of an inline chain. */
