@@ -180,6 +180,8 @@ static uint32_t make_rule(struct rules *rules, uint64_t address)
 		free(frame);
 		if (draft.rule.kind == RULE_NONE)
 			known_code_fills_in(&site, &draft);
+		else
+			known_code_corrects(&site, &draft);
 	}
 	pool_charge(rules->pool, LIBDW_BYTES_PER_RULE);
 	draft.rule.saved = interner_get(

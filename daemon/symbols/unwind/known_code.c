@@ -16,11 +16,16 @@ enum {
 	PLT_PUSH_END = 11,
 	PLT_HEADER_PUSH_END = 6,
 	PLT_ENTRY_SIZE = 16,
+	/* The header of an arm64 PLT pushes x16 and the link register. */
+	ARM64_PLT_PUSH_SIZE = 16,
 };
 
 /* The two instructions that call rt_sigreturn. */
 static const uint8_t x86_64_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
 static const uint8_t arm64_sigreturn[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
+/* stp x16, x30, [sp, #-16]! in the PLT's header; stp x8, x9, [sp, #-208]! in glibc's resolver. */
+static const uint8_t arm64_plt_push[] = {0xf0, 0x7b, 0xbf, 0xa9};
+static const uint8_t arm64_resolver_push[] = {0xe8, 0x27, 0xb3, 0xa9};
 /* DWARF's numbers, in the order of the kernel's struct sigcontext. */
 static const uint8_t x86_64_signal_order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7};
 
@@ -80,7 +85,7 @@ static void draft_signal_frame(unsigned machine, struct rule_draft *draft)
 static void draft_bare_frame(unsigned machine, int pushed, struct rule_draft *draft)
 {
 	if (machine == EM_AARCH64)
-		draft->rule = (struct frame_rule){RULE_CALL, .cfa = register_plus(ARM64_SP, 0),
+		draft->rule = (struct frame_rule){RULE_CALL, .cfa = register_plus(ARM64_SP, pushed),
 						  .return_address = register_plus(ARM64_LR, 0)};
 	else
 		draft->rule =
@@ -88,11 +93,20 @@ static void draft_bare_frame(unsigned machine, int pushed, struct rule_draft *dr
 					    .return_address = saved_at(X86_64_PC, -8)};
 }
 
-/* On x86-64 the stub has pushed a word, and the header pushes another. */
-static void draft_plt_header_frame(unsigned machine, uint64_t offset, struct rule_draft *draft)
+static int pushed_in_plt_stub(unsigned machine, uint64_t offset)
 {
-	if (machine == EM_X86_64)
-		draft_bare_frame(machine, offset >= PLT_HEADER_PUSH_END ? 16 : 8, draft);
+	return machine == EM_X86_64 && offset % PLT_ENTRY_SIZE >= PLT_PUSH_END ? 8 : 0;
+}
+
+static int pushed_in_plt_header(const struct code_site *site, uint64_t offset)
+{
+	/* The stub has pushed a word, and the header pushes another. */
+	if (site->machine == EM_X86_64)
+		return offset >= PLT_HEADER_PUSH_END ? 16 : 8;
+	/* The push comes first, or second after a `bti`. */
+	return offset && !code_is(site, site->address, arm64_plt_push, sizeof(arm64_plt_push))
+		       ? ARM64_PLT_PUSH_SIZE
+		       : 0;
 }
 
 /*
@@ -158,6 +172,33 @@ bool known_code_overrides(const struct code_site *site, struct rule_draft *draft
 	return draft->rule.kind != RULE_NONE;
 }
 
+/*
+ * On arm64, glibc describes its resolver of lazy symbols without the bytes that the PLT has pushed.
+ * The sign is a return address above the CFA, and before that is saved, the resolver's own push.
+ */
+void known_code_corrects(const struct code_site *site, struct rule_draft *draft)
+{
+	struct frame_rule *rule = &draft->rule;
+	const struct recovery *link = &rule->return_address;
+
+	if (site->machine != EM_AARCH64 || rule->cfa.origin != FROM_REGISTER ||
+	    rule->cfa.source != ARM64_SP)
+		return;
+	if (!link->in_memory) {
+		if (!rule->cfa.offset && code_is(site, site->address + 4, arm64_resolver_push,
+						 sizeof(arm64_resolver_push)))
+			draft_bare_frame(EM_AARCH64, ARM64_PLT_PUSH_SIZE, draft);
+	} else if (link->origin == FROM_CFA && link->offset == 8 &&
+		   rule->cfa.offset < INT32_MAX - ARM64_PLT_PUSH_SIZE) {
+		int size = rule->cfa.offset + ARM64_PLT_PUSH_SIZE;
+
+		/* It saves only arguments, which no caller's rule needs. */
+		draft_bare_frame(EM_AARCH64, size, draft);
+		if (size)
+			rule->return_address = saved_at(ARM64_LR, -8);
+	}
+}
+
 void known_code_fills_in(const struct code_site *site, struct rule_draft *draft)
 {
 	const struct symbol *symbol = symbol_at(site);
@@ -168,10 +209,9 @@ void known_code_fills_in(const struct code_site *site, struct rule_draft *draft)
 	else if (is_sigreturn(site))
 		draft_signal_frame(site->machine, draft);
 	else if (symbol && ends_with(symbol->linkage_name, "@plt")) /* lld describes no PLT */
-		draft_bare_frame(site->machine, offset % PLT_ENTRY_SIZE >= PLT_PUSH_END ? 8 : 0,
-				 draft);
+		draft_bare_frame(site->machine, pushed_in_plt_stub(site->machine, offset), draft);
 	else if (symbol && same_text(symbol->linkage_name, PLT_HEADER_NAME))
-		draft_plt_header_frame(site->machine, offset, draft);
+		draft_bare_frame(site->machine, pushed_in_plt_header(site, offset), draft);
 	else if (symbol && site->machine == EM_X86_64 && is_clone(symbol->linkage_name) &&
 		 is_after_syscall(site))
 		draft_clone_frame(draft);

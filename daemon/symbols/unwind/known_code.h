@@ -16,5 +16,7 @@ struct code_site {
 
 /* For code whose information misleads: a program's entry point, and arm64's signal return. */
 bool known_code_overrides(const struct code_site *site, struct rule_draft *draft);
+/* For a draft from call-frame information that is known to be wrong. */
+void known_code_corrects(const struct code_site *site, struct rule_draft *draft);
 /* For code that has no call-frame information. Leaves RULE_NONE if the code is not recognised. */
 void known_code_fills_in(const struct code_site *site, struct rule_draft *draft);
