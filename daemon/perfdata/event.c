@@ -142,6 +142,7 @@ struct event event_derive_wait(enum wait_kind kind, const struct event *switches
 		.config = kind,
 		.sample_type = (switches->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU)) |
 			       (stacks ? stacks->sample_type & of_stacks : 0),
+		.user_register_mask = stacks ? stacks->user_register_mask : 0,
 		.wait = kind,
 	};
 }

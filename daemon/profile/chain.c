@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "symbols/unwind/frame_state.h"
+
 static void push(struct chain *chain, uint64_t address, enum address_mode mode)
 {
 	chain->addresses[chain->depth] = address;
@@ -85,14 +87,17 @@ void chain_from_deferred(struct chain *chain, struct words words, bool swapped)
 	push_words(chain, words, swapped, true);
 }
 
+#define LINK_REGISTER_BIT ((uint64_t)1 << ARM64_LR)
+
 /* Without the header's word for it, the registers that perf asks for tell the machine. */
 static unsigned machine_of(const struct header *header, uint64_t register_mask)
 {
 	enum {
-		ARM64_PC = 32,
 		X86_R15 = 23
 	};
 
+	if (!header->arch && register_mask == LINK_REGISTER_BIT)
+		return EM_AARCH64;
 	if (!header->arch)
 		return register_mask >> ARM64_PC & 1   ? EM_AARCH64
 		       : register_mask >> X86_R15 == 1 ? EM_X86_64
@@ -103,8 +108,47 @@ static unsigned machine_of(const struct header *header, uint64_t register_mask)
 										      : EM_NONE;
 }
 
-void chain_unwind(struct chain *chain, const struct header *header, const struct sample *sample,
-		  struct unwinder *unwinder, unwind_lookup *lookup, void *context)
+bool chain_has_link_register(const struct header *header, const struct event *event)
+{
+	return event->sample_type & SAMPLE_REGS_USER &&
+	       event->user_register_mask & LINK_REGISTER_BIT &&
+	       event_stack_method(event) == STACKS_FRAME_POINTER &&
+	       machine_of(header, event->user_register_mask) == EM_AARCH64;
+}
+
+bool chain_needs_unwinding(const struct header *header, const struct event *event)
+{
+	return event_stack_method(event) == STACKS_DWARF || chain_has_link_register(header, event);
+}
+
+/* The kernel's walk skips the caller of a function that has not saved the link register. */
+static void insert_linked_caller(struct chain *chain, const struct header *header,
+				 const struct sample *sample, struct unwinder *unwinder,
+				 unwind_lookup *lookup, void *context)
+{
+	const uint8_t *first = memchr(chain->modes, MODE_USER, chain->depth);
+	uint64_t mask = header->events.items[sample->event].user_register_mask;
+	size_t earlier = (size_t)__builtin_popcountll(mask & (LINK_REGISTER_BIT - 1));
+
+	if (!first || !sample->registers.count || !sample->registers_are_64_bit)
+		return;
+	size_t at = (size_t)(first - chain->modes) + 1, moved = chain->depth - at;
+	uint64_t caller = unwinder_linked_caller(
+		unwinder, chain->addresses[at - 1],
+		load_u64(sample->registers.bytes + 8 * earlier, header->swapped), lookup, context);
+
+	if (!caller)
+		return;
+	memmove(chain->addresses + at + 1, chain->addresses + at, 8 * moved);
+	memmove(chain->modes + at + 1, chain->modes + at, moved);
+	chain->addresses[at] = caller - 1;
+	chain->modes[at] = MODE_USER;
+	chain->depth++;
+}
+
+static void walk_stack_copy(struct chain *chain, const struct header *header,
+			    const struct sample *sample, struct unwinder *unwinder,
+			    unwind_lookup *lookup, void *context)
 {
 	uint64_t mask = header->events.items[sample->event].user_register_mask;
 	struct user_snapshot snapshot = {machine_of(header, mask), mask, sample->registers.bytes,
@@ -138,4 +182,13 @@ void chain_unwind(struct chain *chain, const struct header *header, const struct
 	chain->cut = end == UNWIND_COMPLETE	   ? STACK_WHOLE
 		     : end == UNWIND_STACK_RAN_OUT ? STACK_COPY_TOO_SMALL
 						   : STACK_WITHOUT_RULE;
+}
+
+void chain_unwind(struct chain *chain, const struct header *header, const struct sample *sample,
+		  struct unwinder *unwinder, unwind_lookup *lookup, void *context)
+{
+	if (event_stack_method(&header->events.items[sample->event]) == STACKS_DWARF)
+		walk_stack_copy(chain, header, sample, unwinder, lookup, context);
+	else
+		insert_linked_caller(chain, header, sample, unwinder, lookup, context);
 }

@@ -23,6 +23,10 @@ struct chain {
 void chain_from_sample(struct chain *chain, const struct header *header,
 		       const struct sample *sample, uint16_t misc);
 void chain_from_deferred(struct chain *chain, struct words words, bool swapped);
-/* Adds the user frames, which a `--call-graph dwarf` sample does not have. */
+/* Whether it has frame pointers and arm64's link register, as `perf record -g` asks for there. */
+bool chain_has_link_register(const struct header *header, const struct event *event);
+/* Whether its stacks are whole only after chain_unwind(), which needs the binaries. */
+bool chain_needs_unwinding(const struct header *header, const struct event *event);
+/* Adds the user frames of a `--call-graph dwarf` sample, or the caller in the link register. */
 void chain_unwind(struct chain *chain, const struct header *header, const struct sample *sample,
 		  struct unwinder *unwinder, unwind_lookup *lookup, void *context);

@@ -4,6 +4,7 @@
 
 #include "base/guard.h"
 #include "base/parallel.h"
+#include "profile/chain.h"
 
 enum {
 	MAX_HELD_IN_ADVANCE = 256
@@ -145,7 +146,7 @@ void claims_hold(struct claims *claims)
 	bool needs_second_pass = profile->left_out_stacks;
 
 	vec_each (event, &profile->header.events)
-		needs_second_pass |= event_stack_method(event) == STACKS_DWARF ||
+		needs_second_pass |= chain_needs_unwinding(&profile->header, event) ||
 				     event_has_branch_history(event);
 	for (uint32_t dso = 0; dso < profile_dso_count(profile); dso++) {
 		enum code_kind kind = profile_dso(profile, dso)->code.kind;

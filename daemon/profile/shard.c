@@ -163,9 +163,10 @@ static bool has_other_stack(const struct shard *shard, const struct sample *samp
 {
 	if (!sample->branches.count && !shard->pass.deep)
 		return false;
-	enum stack_method method = event_stack_method(&shard->header->events.items[sample->event]);
+	const struct event *event = &shard->header->events.items[sample->event];
 
-	return method == STACKS_LBR || (method == STACKS_DWARF && shard->pass.deep);
+	return event_stack_method(event) == STACKS_LBR ||
+	       (shard->pass.deep && chain_needs_unwinding(shard->header, event));
 }
 
 static uint64_t hash_other_stack(struct shard *shard, struct pending *pending)
@@ -173,7 +174,8 @@ static uint64_t hash_other_stack(struct shard *shard, struct pending *pending)
 	const struct chain *chain = &shard->work->chain;
 
 	need_chain(shard, pending);
-	if (event_stack_method(&shard->header->events.items[pending->sample.event]) == STACKS_DWARF)
+	if (chain_needs_unwinding(shard->header,
+				  &shard->header->events.items[pending->sample.event]))
 		unwind(shard, &pending->sample);
 	return XXH3_64bits(chain->addresses, 8 * chain->depth) + chain->cut;
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/job.h"
+#include "profile/chain.h"
 #include "query/caveats.h"
 #include "symbols/unwind/unwind.h"
 
@@ -79,11 +80,27 @@ static struct stack_depths measure_stacks(const struct review *review)
 	return depths;
 }
 
+static bool has_link_register(const struct run *run)
+{
+	return chain_has_link_register(&run->profile->header, run->event);
+}
+
 /* People choose round limits, such as 64, 100 or 255. */
 static bool could_be_a_limit(uint32_t depth)
 {
 	return depth >= LOWEST_INFERRED_LIMIT &&
 	       (depth % 8 == 0 || depth % 8 == 7 || depth % 10 == 0);
+}
+
+/*
+ * The limit that the depth of the deepest stacks suggests, or 0. A caller from the link register
+ * comes on top of the frames that the kernel counted.
+ */
+static uint32_t suggested_limit(const struct run *run, uint32_t deepest)
+{
+	if (deepest && has_link_register(run) && could_be_a_limit(deepest - 1))
+		return deepest - 1;
+	return could_be_a_limit(deepest) ? deepest : 0;
 }
 
 /*
@@ -95,12 +112,12 @@ static bool is_at_limit(const struct run *run, const struct stack_depths *depths
 			const struct group *group)
 {
 	struct stack_depth own = depths->by_node[group->stack];
+	uint32_t limit = suggested_limit(run, depths->deepest);
 
-	if (run->event->max_stack ||
-	    (group->cut == STACK_AT_DEPTH_LIMIT && depths->deepest <= USUAL_MAX_STACK))
+	if (run->event->max_stack || (group->cut == STACK_AT_DEPTH_LIMIT &&
+				      depths->deepest - has_link_register(run) <= USUAL_MAX_STACK))
 		return group->cut == STACK_AT_DEPTH_LIMIT;
-	return own.depth == depths->deepest && could_be_a_limit(own.depth) &&
-	       depths->has_caller[own.outermost_frame];
+	return limit && own.depth >= limit && depths->has_caller[own.outermost_frame];
 }
 
 /* Code that uses the frame pointer for other data sends the walk through junk, or in a circle. */
@@ -127,7 +144,7 @@ static bool may_reach_a_limit(const struct review *review)
 			return true;
 		deepest = GREATER(deepest, depths[group->stack]);
 	}
-	return could_be_a_limit(deepest);
+	return suggested_limit(run, deepest) != 0;
 }
 
 static void warn_of_depth_limit(const struct review *review)
@@ -155,7 +172,9 @@ static void warn_of_depth_limit(const struct review *review)
 			    "-fno-omit-frame-pointer, or record with `--call-graph dwarf`");
 	if (review_share(review, deep.period) < NOTABLE_AT_DEPTH_LIMIT)
 		return;
-	if (limit && limit != USUAL_MAX_STACK)
+	if (!limit)
+		limit = suggested_limit(run, depths.deepest);
+	if (run->event->max_stack && limit != USUAL_MAX_STACK)
 		warn_of_cut(review, deep,
 			    pool_printf(review->scratch,
 					"they reach the recording's limit of %" PRIu32
@@ -245,7 +264,9 @@ static void warn_of_missing_callers(const struct review *review)
 		struct code_point point = run_code_point(run, frame);
 		uint32_t function = run_steps(run, frame).first->function;
 
-		if (!point.binary || !unwind_skips_caller(point.binary, point.address))
+		if (!point.binary || !unwind_skips_caller(point.binary, point.address) ||
+		    (has_link_register(run) &&
+		     unwind_has_linked_caller(point.binary, point.address)))
 			continue;
 		affected += by_frame[frame];
 		by_function[function] += by_frame[frame];

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/parallel.h"
+#include "profile/chain.h"
 #include "profile/deep.h"
 #include "query/match/match.h"
 #include "query/stages.h"
@@ -75,7 +76,7 @@ static bool needs_second_pass(const struct query *query, const struct run *run)
 	bool needs_callers = query->names_all_frames || event_is_derived(run->event);
 
 	return query->uses_branches ||
-	       (needs_callers && (method == STACKS_DWARF ||
+	       (needs_callers && (chain_needs_unwinding(&run->profile->header, run->event) ||
 				  (method != STACKS_NONE && run->profile->left_out_stacks)));
 }
 

@@ -283,6 +283,28 @@ static bool has_arm64_frame_record(const struct frame_rule *rule)
 	       rule->return_address.offset - 8LL == fp->offset;
 }
 
+static bool returns_by_link_register(const struct frame_rule *rule)
+{
+	const struct recovery *link = &rule->return_address;
+
+	return rule->kind == RULE_CALL && link->origin == FROM_REGISTER && !link->in_memory &&
+	       link->source == ARM64_LR;
+}
+
+uint64_t unwinder_linked_caller(struct unwinder *unwinder, uint64_t pc, uint64_t link_register,
+				unwind_lookup *lookup, void *context)
+{
+	struct walk walk = {unwinder, lookup, context, .arm64 = true};
+	const struct frame_rule *rule = rule_for(&walk, pc);
+
+	return rule && returns_by_link_register(rule) ? without_signature(&walk, link_register) : 0;
+}
+
+bool unwind_has_linked_caller(struct binary *binary, uint64_t address)
+{
+	return returns_by_link_register(frame_rule_at(binary, address));
+}
+
 bool unwind_skips_caller(struct binary *binary, uint64_t address)
 {
 	const struct frame_rule *rule = frame_rule_at(binary, address);

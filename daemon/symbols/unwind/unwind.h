@@ -34,6 +34,11 @@ size_t unwinder_walk(struct unwinder *unwinder, const struct user_snapshot *snap
 		     unwind_lookup *lookup, void *context, uint64_t *frames, size_t capacity,
 		     enum unwind_end *end);
 
+/* The return address of arm64 code at `pc`, if only the link register has it there; else 0. */
+uint64_t unwinder_linked_caller(struct unwinder *unwinder, uint64_t pc, uint64_t link_register,
+				unwind_lookup *lookup, void *context);
+bool unwind_has_linked_caller(struct binary *binary, uint64_t address);
+
 /*
  * Whether a walk by frame pointers that starts at this address skips the caller, because the
  * function has not set up its frame here. False where the call-frame information does not say.
