@@ -29,6 +29,10 @@ static const char program[] =
 	"KEEP double real(double x) { return x > 7.25 ? x * PICK(1.234, 1.235) : show(\"\"); }\n"
 	"KEEP int table(int x) { static const int t[] = {3, 1, 4, 1, 5, 9, PICK(2, 6)}; return "
 	"t[x]; }\n"
+	"static const int primes[] = {2, 3, 5, 7, 11}, digits[] = {2, 7, 1, 8, PICK(2, 3)};\n"
+	"KEEP int neighbour(int x) { return primes[x] + digits[x]; }\n"
+	"KEEP int branches(int x) { if (x) return show(\"a\") + counter;\n"
+	"  for (int i = 0; i < other; i++) x += left(PICK(counter, other)); return x; }\n"
 	"KEEP void loop(void) { for (int *p = array; p < array + 100; p++) *p = left(PICK(1, 2)); "
 	"}\n"
 	"KEEP int cases(int x) { switch (x) { case 0: return left(1) + 1; case 1: return left(7) * "
@@ -97,8 +101,9 @@ static void expect_code(struct binary *a, const char *in_a, struct binary *b, co
 
 static void check_compiler(const char *const compiler[6])
 {
-	static const char *const names[] = {"constant", "callee", "variable", "string",
-					    "real",	"table",  "loop",     "cases"};
+	static const char *const names[] = {"constant",	 "callee",  "variable", "string",
+					    "real",	 "table",   "loop",	"cases",
+					    "neighbour", "branches"};
 	struct binary *base = compile(compiler, "walk", 0, 0),
 		      *edited = compile(compiler, "walk", 0, 1);
 	struct binary *shifted = compile(compiler, "stroll", 3001, 0);
@@ -142,6 +147,12 @@ static void code_for_i386(UNUSED void **state)
 static void code_for_arm64(UNUSED void **state)
 {
 	check_compiler(CROSS("--target=aarch64-linux-gnu", "-pie"));
+}
+
+/* gcc reaches the variables of a file from one address, which it calls a section anchor. */
+static void code_for_arm64_from_gcc(UNUSED void **state)
+{
+	check_compiler((const char *[6]){"aarch64-linux-gnu-gcc", "-fPIE", "-pie"});
 }
 
 static void calls_are_named_in_arm_and_thumb_code(UNUSED void **state)
@@ -291,6 +302,7 @@ int main(void)
 		TEST_AT_HOME(code_from_clang),
 		TEST_AT_HOME(code_for_i386),
 		TEST_AT_HOME(code_for_arm64),
+		TEST_AT_HOME(code_for_arm64_from_gcc),
 		TEST_AT_HOME(calls_are_named_in_arm_and_thumb_code),
 		TEST_AT_HOME(a_shared_library_reaches_things_through_its_tables),
 		TEST_AT_HOME(padding_does_not_count_but_registers_do),

@@ -243,6 +243,6 @@ struct error *decode_symbol(struct pool *pool, struct binary *binary, uint32_t s
 				 "%s names %s, but its machine code cannot be read from there",
 				 binary_path(binary), binary_symbol_name(binary, symbol));
 	*out = decode_code(pool, &code, purpose);
-	references_find(binary, out);
+	references_find(pool, binary, out);
 	return NULL;
 }

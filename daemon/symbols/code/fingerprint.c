@@ -17,16 +17,23 @@ static bool is_padding(const struct decoded *instruction)
 	for (size_t i = 0; i < COUNT_OF(fillers); i++)
 		if (strcmp(text, fillers[i]) == 0)
 			return true;
-	/* On arm64, what counts is the address that a later instruction makes of the page. */
-	return starts_with(text, "nop") || starts_with(text, "adrp ");
+	return starts_with(text, "nop");
 }
 
-static void drop_padding(decoded_vec *instructions)
+/* On arm64, what counts is the address that a later instruction makes of a page or an anchor. */
+static bool is_arm64_base(const struct subject *subject, const struct decoded *instruction)
 {
+	return instruction->reference_count && instruction->references->kind == REFERENCE_BASE &&
+	       binary_machine(subject->binary) == EM_AARCH64;
+}
+
+static void drop_padding(struct subject *subject)
+{
+	decoded_vec *instructions = &subject->instructions;
 	size_t kept = 0;
 
 	vec_each (instruction, instructions)
-		if (!is_padding(instruction))
+		if (!is_padding(instruction) && !is_arm64_base(subject, instruction))
 			instructions->items[kept++] = *instruction;
 	instructions->count = kept;
 }
@@ -105,7 +112,7 @@ static struct error *compute(void *argument)
 	/* Code that is not at hand has no instructions, which is the answer. */
 	error_free(error);
 	subject->symbol = binary_symbol(subject->binary, request->symbol);
-	drop_padding(&subject->instructions);
+	drop_padding(subject);
 	note_references(subject);
 	vec_each (instruction, &subject->instructions) {
 		job_poll_at(request->result.instructions++);

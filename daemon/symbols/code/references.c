@@ -3,11 +3,12 @@
 #include <ctype.h>
 #include <elf.h>
 
+#include "symbols/code/arm64_references.h"
 #include "symbols/code/image.h"
+#include "symbols/code/instruction_text.h"
 
 enum {
-	REGISTERS = 32,
-	PAGE_KNOWN = 1, /* tells the first page from none */
+	I386_REGISTERS = 7
 };
 
 struct reference_finder {
@@ -15,30 +16,12 @@ struct reference_finder {
 	const struct image *image;
 	unsigned machine;
 	/*
-	 * What each register holds of an address, or 0: a page on arm64, and on i386 the place of
-	 * the code or its GOT. They are followed in address order, which suits what compilers
-	 * write.
+	 * What each register holds of an address, or 0: on i386, the place of the code or its GOT.
+	 * They are followed in address order, which suits what compilers write.
 	 */
-	uint64_t bases[REGISTERS];
+	uint64_t bases[I386_REGISTERS];
 	uint64_t returning_to; /* on i386, just after a call that fetches the program counter */
 };
-
-/* Whether the text begins with one of the words, each of which is followed by a space. */
-static bool is_one_of(const char *text, const char *words)
-{
-	size_t size = strcspn(text, " ");
-
-	for (; *words; words = strchr(words, ' ') + 1)
-		if (*words == *text && strncmp(words, text, size) == 0 && words[size] == ' ')
-			return true;
-	return false;
-}
-
-static const char *after_word(const char *text)
-{
-	text += strcspn(text, " ");
-	return text + (*text == ' ');
-}
 
 const char *instruction_mnemonic(const struct decoded *instruction)
 {
@@ -49,32 +32,6 @@ const char *instruction_mnemonic(const struct decoded *instruction)
 	       is_one_of(text, "bnd notrack lock addr32 data16 cs ds rex.W ") && *after_word(text))
 		text = after_word(text);
 	return text;
-}
-
-static void add_reference(struct decoded *instruction, enum reference_kind kind, uint64_t target,
-			  const char *from, const char *to)
-{
-	if (instruction->reference_count < COUNT_OF(instruction->references))
-		instruction->references[instruction->reference_count++] =
-			(struct reference){kind, target, (uint32_t)(from - instruction->text),
-					   (uint32_t)(to - instruction->text)};
-}
-
-/* If the last operand is a bare number, it is the target. */
-static bool add_last_operand(struct decoded *instruction, enum reference_kind kind)
-{
-	const char *end = instruction->text + strlen(instruction->text), *from = end;
-	char *parsed;
-
-	while (from > instruction->text && !strchr(" ,", from[-1]))
-		from--;
-	const char *digits = from + (*from == '#');
-	uint64_t target = strtoull(digits, &parsed, 0);
-
-	if (!isdigit((unsigned char)*digits) || parsed != end)
-		return false;
-	add_reference(instruction, kind, target, from, end);
-	return true;
 }
 
 /* NULL unless the text begins with a general register of i386. */
@@ -178,67 +135,6 @@ static void find_in_x86(struct reference_finder *finder, struct decoded *instruc
 		follow_i386_bases(finder, instruction);
 }
 
-/* NULL unless the text begins with a general register of arm64. */
-static uint64_t *arm64_base(struct reference_finder *finder, const char *text, char **end)
-{
-	if ((*text != 'x' && *text != 'w') || !isdigit((unsigned char)text[1]))
-		return NULL;
-	unsigned long number = strtoul(text + 1, end, 10);
-
-	return number < REGISTERS ? &finder->bases[number] : NULL;
-}
-
-static uint32_t arm64_access_size(const char *operands)
-{
-	static const char widths[] = "bhsdq";
-	const char *width = *operands ? strchr(widths, *operands) : NULL;
-
-	return width ? 1U << (width - widths) : *operands == 'x' ? 8 : 4;
-}
-
-/* `at` is a register that may hold a page; then come `, #offset` or nothing, and the end or `]`. */
-static void add_page_offset(struct reference_finder *finder, struct decoded *instruction,
-			    enum reference_kind kind, const char *at)
-{
-	char *from, *to;
-	const uint64_t *page = arm64_base(finder, at, &from);
-	uint64_t offset = 0;
-
-	if (!page || !*page)
-		return;
-	to = from;
-	if (starts_with(from, ", #"))
-		offset = strtoull(from + 3, &to, 0);
-	if (!*to || *to == ']')
-		add_reference(instruction, kind, *page - PAGE_KNOWN + offset, from, to);
-}
-
-static void find_in_arm64(struct reference_finder *finder, struct decoded *instruction)
-{
-	const char *text = instruction->text, *operands = after_word(text),
-		   *memory = strchr(text, '[');
-	char *end;
-	uint64_t *first = arm64_base(finder, operands, &end), page = 0;
-
-	instruction->is_call = starts_with(text, "bl");
-	instruction->access_size = arm64_access_size(operands);
-	if (starts_with(text, "b.") || is_one_of(text, "b bl cbz cbnz tbz tbnz ")) {
-		add_last_operand(instruction, REFERENCE_BRANCH);
-		return;
-	}
-	if (is_one_of(text, "adrp ") && add_last_operand(instruction, REFERENCE_BASE))
-		page = instruction->references[0].target | PAGE_KNOWN;
-	else if (is_one_of(text, "add "))
-		add_page_offset(finder, instruction, REFERENCE_ADDRESS, after_word(operands));
-	else if (memory)
-		add_page_offset(finder, instruction, REFERENCE_ACCESS, memory + 1);
-	else if (is_one_of(text, "adr ldr ldrsw "))
-		add_last_operand(instruction, *text == 'a' ? REFERENCE_ADDRESS : REFERENCE_ACCESS);
-	/* An epilogue restores registers, but the code after it still has the earlier values. */
-	if (first && !starts_with(text, "st") && !is_one_of(text, "cmp cmn tst ccmp ldp "))
-		*first = page;
-}
-
 /* ARM, RISC-V, POWER and s390: only branches are understood. */
 static void find_in_others(const struct reference_finder *finder, struct decoded *instruction)
 {
@@ -253,16 +149,18 @@ static void find_in_others(const struct reference_finder *finder, struct decoded
 			add_last_operand(instruction, REFERENCE_BRANCH);
 }
 
-void references_find(struct binary *binary, decoded_vec *instructions)
+void references_find(struct pool *pool, struct binary *binary, decoded_vec *instructions)
 {
 	struct reference_finder finder = {
 		.binary = binary, .image = image_of(binary), .machine = binary_machine(binary)};
 
+	if (finder.machine == EM_AARCH64) {
+		arm64_references_find(pool, instructions);
+		return;
+	}
 	vec_each (instruction, instructions) {
 		if (finder.machine == EM_X86_64 || finder.machine == EM_386)
 			find_in_x86(&finder, instruction);
-		else if (finder.machine == EM_AARCH64)
-			find_in_arm64(&finder, instruction);
 		else
 			find_in_others(&finder, instruction);
 	}
