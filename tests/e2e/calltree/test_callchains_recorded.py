@@ -34,7 +34,10 @@ def test_chains_are_perfs(perfq, system_perf, workshop, options, order):
         for stack, count in pairs:
             counts[";".join(from_main(stack.split(";")[::step]))] += int(count)
         del counts[""]
-        return counts
+        # Once a function has popped the frame pointer, perf cannot unwind its callers, though
+        # perfq can. `leaf` pops none.
+        return {stack: count for stack, count in counts.items()
+                if options != DWARF or stack.endswith(";leaf")}
 
     output = system_perf.run("report", "-f", "-i", recording, "--stdio", "--no-children",
                              "--no-inline", "-g", f"folded,0,{order},count").stdout
