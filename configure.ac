@@ -57,7 +57,8 @@ AC_ARG_WITH([jemalloc], [AS_HELP_STRING([--without-jemalloc], [use the C library
   [], [with_jemalloc=yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 
-PERFQ_CFLAGS="-std=gnu11 -pthread -Wall -Wextra -Wconversion"
+dnl gcc fuses a multiplication and an addition on arm64, which rounds otherwise than x86-64 does.
+PERFQ_CFLAGS="-std=gnu11 -pthread -ffp-contract=off -Wall -Wextra -Wconversion"
 AS_IF([test "$enable_werror" = yes], [PERFQ_CFLAGS="$PERFQ_CFLAGS -Werror"])
 AS_IF([test "$enable_sanitizers" = yes], [enable_sanitizers=address,undefined])
 AS_IF([test "$enable_sanitizers" != no], [
