@@ -1,6 +1,6 @@
 """Runs an arm64 program under qemu, one instruction at a time, through GDB's remote protocol.
 
-    trace = step_through(program, "traced", tmp_path)
+    trace = step_through(program, "traced", perfq.folder)
     trace.dwarf_recording().write(tmp_path / "perf.data")    # a sample for each of trace.steps
 
 The true stack of each step comes from watching calls and returns, and owes nothing to an unwinder.
@@ -104,11 +104,11 @@ def _debugged(program, folder):
         # The seed fixes the keys that sign return addresses.
         qemu = subprocess.Popen(
             [need("qemu-aarch64"), "-cpu", "max", "-seed", "1", "-L", loader.parents[1],
-             "-g", "socket", program], cwd=folder, stdout=maps, env={})
+             "-g", "qemu-socket", program], cwd=folder, stdout=maps, env={})
         try:
             connection.settimeout(TIMEOUT)
             wait_until(lambda: qemu.poll() is not None
-                       or connection.connect_ex(str(folder / "socket")) == 0, "qemu")
+                       or connection.connect_ex(str(folder / "qemu-socket")) == 0, "qemu")
             yield Debugger(connection)
         finally:
             qemu.kill()
@@ -142,7 +142,10 @@ def _follow(debugger, entry, stack_end):
 
 
 def step_through(program, function, folder):
-    """The program must print its /proc/self/maps and raise SIGTRAP, before it calls `function`."""
+    """The program must print its /proc/self/maps and raise SIGTRAP, before it calls `function`.
+
+    The path of `folder` must be short enough for a socket's address.
+    """
     with _debugged(program, folder) as debugger:
         assert debugger.ask("c")[1:3] == STOPPED_BY_TRAP
         maps = (folder / "maps").read_text()

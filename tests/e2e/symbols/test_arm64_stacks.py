@@ -33,7 +33,7 @@ class Run:
         self.perfq, self._numbers = perfq, itertools.count()
         program = workshop.compile("stepped.c", cc=cc, flags=flags)
         self.symbols = Elf(program).symbols
-        self.trace = step_through(program, "traced", perfq.cwd)
+        self.trace = step_through(program, "traced", perfq.folder)
         self.true = Counter(tuple(map(self.trace.place, [step.pc, *step.callers]))
                             for step in self.trace.steps)
         self.in_main = self.trace.place(self.trace.steps[0].callers[-1])
