@@ -29,6 +29,7 @@ struct merge {
 	struct frame_finder finder;
 	struct group_answer **answers;
 	struct interner tasks;
+	id_vec first_stack_of_task; /* how many stacks there were when it was first seen */
 	id_vec group_of_stack;
 	struct group_tables other_groups;
 	struct task last_task; /* as history gave it: most groups have the task of the one before */
@@ -57,6 +58,8 @@ static uint32_t intern_task(struct merge *merge, const struct raw_group *raw, ui
 		if (!task.comm)
 			task.comm = pool_printf(index->pool, ":%d", task.tid);
 		vec_push(index->pool, &index->tasks, task);
+		vec_push(merge->scratch, &merge->first_stack_of_task,
+			 (uint32_t)index->stacks.nodes.count);
 	}
 	return id;
 }
@@ -80,13 +83,16 @@ static bool has_setting(const struct group *group, const struct group *other)
 	return group->task == other->task && group->cpu == other->cpu && group->cut == other->cut;
 }
 
-/* Most stacks are in one group of the first event. A new stack's place in that array is at hand. */
+/*
+ * Most stacks are in one group of the first event, and a new stack's place in that array is cached.
+ * The place of a stack that is older than the task is not, and is mostly another task's.
+ */
 static uint32_t intern_group(struct merge *merge, uint32_t event, const struct group *group)
 {
 	struct event_samples *samples = &merge->index->events[event];
 	uint32_t fresh = (uint32_t)samples->groups.count, id = NO_ID;
 
-	if (event == 0) {
+	if (event == 0 && group->stack >= merge->first_stack_of_task.items[group->task]) {
 		while (merge->group_of_stack.count <= group->stack)
 			vec_push(merge->scratch, &merge->group_of_stack, NO_ID);
 
@@ -126,7 +132,6 @@ static struct group place_group(struct merge *merge, size_t shard, const struct 
 	else
 		group.stack = join_user_part(merge, shard, raw, merge->user_parts.items[part],
 					     moment, span);
-	group.leaf = merge->index->stacks.nodes.items[group.stack].label;
 	return group;
 }
 
@@ -254,10 +259,13 @@ PREFETCHES static inline void look_ahead(const struct merge *merge,
 					 const struct collected_batch *batch, size_t sample)
 {
 	enum {
+		NEAREST = 4,
 		NEAR = 12,
 		FAR = 24
 	};
 	const struct raw_sample *samples = merge->collection->shards[batch->shard]->samples.items;
+	const struct raw_group *raws = merge->collection->shards[batch->shard]->groups.items;
+	const struct resolver *resolver = merge->resolvers[batch->shard];
 	const struct group_answer *answers = merge->answers[batch->shard];
 
 	if (sample + FAR >= batch->mark[1].samples)
@@ -268,10 +276,9 @@ PREFETCHES static inline void look_ahead(const struct merge *merge,
 	if (near->known)
 		__builtin_prefetch(&merge->index->events[near->event].groups.items[near->group]);
 	else
-		resolve_prefetch(merge->resolvers[batch->shard],
-				 merge->collection->shards[batch->shard]
-					 ->groups.items[samples[sample + NEAR].group]
-					 .stack);
+		resolve_prefetch_address(resolver, raws[samples[sample + NEAR].group].stack);
+	if (!answers[samples[sample + NEAREST].group].known)
+		resolve_prefetch_stack(resolver, raws[samples[sample + NEAREST].group].stack);
 }
 
 static void merge_batch(struct merge *merge, const struct collected_batch *batch)
@@ -343,7 +350,6 @@ static struct group place_wait(struct merge *merge, const struct phase *phase)
 		group.stack = without_kernel_frames(merge, group.stack);
 	}
 	group.cpu = phase->cpu;
-	group.leaf = merge->index->stacks.nodes.items[group.stack].label;
 	return group;
 }
 
@@ -442,6 +448,10 @@ struct index *merge_shards(struct pool *parent, const struct collection *collect
 		merge_batch(&merge, batch);
 	}
 	merge_waits(&merge);
+	/* In a loop of their own, these reads do not wait for one another. */
+	for (size_t event = 0; event < collection->header->events.count; event++)
+		vec_each (group, &index->events[event].groups)
+			group->leaf = index->stacks.nodes.items[group->stack].label;
 	index_finish(index, collection->header->events.count, history->dsos.list.count);
 	return index;
 }

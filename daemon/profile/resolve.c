@@ -21,6 +21,9 @@ struct resolver {
 	struct address_answer *addresses;
 	struct timed_answer *stacks;
 	id_vec path; /* raw nodes that wait for an answer, innermost first */
+	/* What the guesses of resolve_prefetch_stack() go by. */
+	uint64_t last_bias;
+	uint32_t last_dso;
 };
 
 struct resolver *resolver_create(struct pool *scratch, const struct shard *shard,
@@ -70,6 +73,10 @@ uint32_t resolve_address(struct resolver *resolver, uint32_t address, uint32_t p
 		bool is_as_before = known->frame.span.until && known->place.dso == place.dso &&
 				    known->place.offset == place.offset;
 
+		if (!is_as_before && place.offset) {
+			resolver->last_dso = place.dso;
+			resolver->last_bias = raw.address - place.offset;
+		}
 		*known = (struct address_answer){
 			{is_as_before ? known->frame.id : intern_frame(resolver, place), holds},
 			pid,
@@ -89,7 +96,7 @@ static uint32_t climb(struct resolver *resolver, uint32_t node)
 	struct trie_node link = resolver->shard->stacks.nodes.items[node];
 
 	vec_push(resolver->scratch, &resolver->path, node);
-	__builtin_prefetch(&resolver->addresses[link.label]);
+	resolve_prefetch_address(resolver, node);
 	return link.parent;
 }
 
@@ -151,7 +158,24 @@ uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t 
 	return stack.id;
 }
 
-void resolve_prefetch(const struct resolver *resolver, uint32_t node)
+void resolve_prefetch_address(const struct resolver *resolver, uint32_t node)
 {
-	__builtin_prefetch(&resolver->addresses[resolver->shard->stacks.nodes.items[node].label]);
+	uint32_t address = resolver->shard->stacks.nodes.items[node].label;
+
+	__builtin_prefetch(&resolver->addresses[address]);
+	__builtin_prefetch(&resolver->shard->addresses.items[address]);
+}
+
+/* It guesses that an address is where it last was, or else in the mapping of the last new frame. */
+void resolve_prefetch_stack(const struct resolver *resolver, uint32_t node)
+{
+	struct trie_node link = resolver->shard->stacks.nodes.items[node];
+	const struct timed_answer *frame = &resolver->addresses[link.label].frame;
+
+	if (!frame->span.until)
+		idmap_prefetch(&resolver->finder->by_dso[resolver->last_dso],
+			       resolver->shard->addresses.items[link.label].address -
+				       resolver->last_bias);
+	else if (is_process(resolver, link.parent))
+		__builtin_prefetch(&resolver->finder->lone_stacks.items[frame->id]);
 }

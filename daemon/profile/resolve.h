@@ -32,5 +32,6 @@ uint32_t resolve_stack_below(struct resolver *resolver, uint32_t base, uint32_t 
 			     uint32_t moment, struct span *span);
 /* The stack of one frame that stands for all unknown code. */
 uint32_t resolve_unknown_stack(struct resolver *resolver);
-/* Starts fetching the memory that resolve_stack() will read for this node. */
-void resolve_prefetch(const struct resolver *resolver, uint32_t node);
+/* These start fetching what resolve_stack() will read. The second reads what the first fetched. */
+void resolve_prefetch_address(const struct resolver *resolver, uint32_t node);
+void resolve_prefetch_stack(const struct resolver *resolver, uint32_t node);
