@@ -168,7 +168,7 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 	const struct dso_frames *frames = &index->dsos[dso_id];
 	struct names *names = &kept->names;
 	struct idmap empty = {.pool = scratch};
-	bool has_elf = kept->binding->binary && dso->code.kind != CODE_JIT;
+	bool has_lines = kept->binding->binary && functions_have_lines(kept->binding->binary);
 	struct maker maker = {pool,
 			      kept->binding->binary,
 			      !dso_is_jit(dso) && kept->detail & NAMES_BY_FUNCTION,
@@ -193,7 +193,7 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 	const bool *inside = find_symbols(&maker, scratch, index, &frames->frames, kept->binding);
 	struct inline_chain *chains = NULL;
 
-	if (has_elf && kept->detail & NAMES_WITH_INLINING) {
+	if (has_lines && kept->detail & NAMES_WITH_INLINING) {
 		chains = pool_new_array(scratch, struct inline_chain, names->frame_count);
 		functions_locate(maker.binary, names->addresses, names->frame_count, chains);
 		names->missing_debug_file =

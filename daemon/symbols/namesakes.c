@@ -4,20 +4,34 @@
 #include "base/job.h"
 #include "symbols/linkage_name.h"
 
+/* Both the names and the table are read at random. */
+enum {
+	PREFETCH_DISTANCE = 12
+};
+
 struct namesakes *namesakes_create(struct pool *pool, struct binary *binary, namesake_key *key_of)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct namesakes *namesakes = pool_new(pool, struct namesakes);
 	uint32_t count = binary_symbol_count(binary);
+	uint64_t *keys = pool_new_array(scratch, uint64_t, count);
 
 	*namesakes = (struct namesakes){{.pool = pool}, pool_ids(pool, count)};
-	idmap_reserve(&namesakes->first, count);
-	for (uint32_t symbol = count; symbol-- > 0;) {
-		uint64_t key = key_of(scratch, binary_symbol(binary, symbol)->linkage_name);
+	for (uint32_t symbol = 0; symbol < count; symbol++) {
+		const char *ahead =
+			binary_symbol(binary, LESSER(symbol + PREFETCH_DISTANCE, count - 1))
+				->linkage_name;
 
 		job_poll_at(symbol);
-		namesakes->next[symbol] = idmap_get(&namesakes->first, key);
-		idmap_put(&namesakes->first, key, symbol);
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead + 64);
+		keys[symbol] = key_of(scratch, binary_symbol(binary, symbol)->linkage_name);
+	}
+	idmap_reserve(&namesakes->first, count);
+	for (uint32_t symbol = count; symbol-- > 0;) {
+		idmap_prefetch(&namesakes->first, keys[symbol - LESSER(symbol, PREFETCH_DISTANCE)]);
+		namesakes->next[symbol] = idmap_get(&namesakes->first, keys[symbol]);
+		idmap_put(&namesakes->first, keys[symbol], symbol);
 	}
 	return namesakes;
 }

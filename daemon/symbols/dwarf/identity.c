@@ -55,7 +55,7 @@ static uint32_t identify_symbol(struct identities *identities, uint32_t index)
 	SCRATCH_POOL(scratch, identities->pool);
 	const struct symbol *symbol = binary_symbol(identities->binary, index);
 	struct name_parts parts = name_split(symbol->linkage_name);
-	struct spelling spelling = name_spell_in(scratch, identities->binary, symbol->linkage_name);
+	struct spelling spelling = symbol_spell(scratch, identities->binary, index);
 	struct function_draft draft = {scratch,
 				       {.name = spelling.name, .signature = spelling.signature},
 				       .key_text = spelling.signature};

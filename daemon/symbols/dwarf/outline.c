@@ -82,7 +82,9 @@ static void walk_scopes(struct units *units, struct unit *unit, struct outline *
 			continue;
 		vec_push(units->pool, &outline->scopes, die_key(die));
 		vec_push(units->pool, &outline->parents, enclosing_id(&nested));
-		if (is_function)
+		/* Most are declarations of methods, which this tells without reading the entry. */
+		if (is_function &&
+		    (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
 			add_body(units, unit, outline, &nested);
 	}
 	outline->body_ranges = range_map_build(units->pool, &nested.ranges, LAST_RANGE_WINS);

@@ -1,5 +1,7 @@
 #include "symbols/dwarf/symbol_names.h"
 
+#include <elf.h>
+
 #include "base/buffer.h"
 #include "symbols/demangle.h"
 
@@ -35,14 +37,17 @@ static bool is_other_version(struct name_parts parts)
 	return *parts.version && !starts_with(parts.version, "@@");
 }
 
-struct spelling name_spell(struct pool *pool, const char *linkage_name)
+/* `demangled` is the whole name as demangle_name() gives it, or NULL if that is not at hand. */
+static struct spelling spell(struct pool *pool, const char *linkage_name, const char *demangled)
 {
 	struct name_parts parts = name_split(linkage_name);
 	const char *stem = pool_strndup(pool, linkage_name, parts.stem_length);
 	struct spelling spelling = {stem, stem, stem, name_mangling(stem)};
 
 	if (spelling.mangling != MANGLING_NONE)
-		spelling.name = spelling.signature = demangle_name(pool, stem);
+		spelling.name = spelling.signature = demangled && !linkage_name[parts.stem_length]
+							     ? demangled
+							     : demangle_name(pool, stem);
 	if (spelling.mangling == MANGLING_CXX)
 		spelling.signature = cxx_signature(pool, stem, spelling.name);
 	if (spelling.mangling == MANGLING_RUST_V0)
@@ -54,6 +59,11 @@ struct spelling name_spell(struct pool *pool, const char *linkage_name)
 				pool_printf(pool, "%s%s", spelling.signature, parts.version);
 	}
 	return spelling;
+}
+
+struct spelling name_spell(struct pool *pool, const char *linkage_name)
+{
+	return spell(pool, linkage_name, NULL);
 }
 
 static bool is_of_go(const struct binary *binary, const char *linkage_name)
@@ -68,6 +78,15 @@ struct spelling name_spell_in(struct pool *pool, const struct binary *binary,
 	return is_of_go(binary, linkage_name)
 		       ? (struct spelling){linkage_name, linkage_name, linkage_name, MANGLING_NONE}
 		       : name_spell(pool, linkage_name);
+}
+
+struct spelling symbol_spell(struct pool *pool, struct binary *binary, uint32_t symbol)
+{
+	const char *linkage_name = binary_symbol(binary, symbol)->linkage_name;
+
+	return name_mangling(linkage_name) == MANGLING_NONE || binary_machine(binary) == EM_NONE
+		       ? name_spell_in(pool, binary, linkage_name)
+		       : spell(pool, linkage_name, binary_symbol_name(binary, symbol));
 }
 
 bool symbol_is_clone(const struct binary *binary, const struct symbol *symbol)

@@ -14,6 +14,8 @@ struct spelling name_spell(struct pool *pool, const char *linkage_name);
 /* As name_spell(), but Go's `main.cold` is a function of its own, and no part of `main`. */
 struct spelling name_spell_in(struct pool *pool, const struct binary *binary,
 			      const char *linkage_name);
+/* The same for a symbol, whose name the binary then has demangled for all who ask later. */
+struct spelling symbol_spell(struct pool *pool, struct binary *binary, uint32_t symbol);
 /* Whether the symbol is a clone or a part of a function. */
 bool symbol_is_clone(const struct binary *binary, const struct symbol *symbol);
 char *text_replace(struct pool *pool, const char *text, const char *old, const char *replacement);

@@ -80,5 +80,20 @@ static inline uint64_t elf_word(const struct elf_file *file, struct cursor *curs
 	return file->wide ? cursor_u64(cursor) : cursor_u32(cursor);
 }
 
+struct elf_relocation {
+	uint64_t slot, symbol, addend;
+};
+
+static inline struct elf_relocation elf_take_relocation(const struct elf_file *file,
+							const struct elf_section *section,
+							struct cursor *entries)
+{
+	struct elf_relocation relocation = {.slot = elf_word(file, entries)};
+
+	relocation.symbol = elf_word(file, entries) >> (file->wide ? 32 : 8);
+	relocation.addend = section->type == SHT_RELA ? elf_word(file, entries) : 0;
+	return relocation;
+}
+
 /* The GNU build-id among ELF notes; of size 0 if there is none. */
 struct build_id elf_build_id_in_notes(struct cursor notes, uint64_t alignment);

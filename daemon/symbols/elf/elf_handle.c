@@ -162,6 +162,28 @@ static void rewrite_header(const struct view *view, size_t index)
 	put_number(file, at, word, section.size);
 }
 
+/*
+ * libdw uses the search table only if its section comes first. BOLT and gold put it last, and libdw
+ * would then read all entries up to the one it seeks.
+ */
+static void list_search_table_first(const struct view *view)
+{
+	const struct elf_file *file = view->file;
+	const struct elf_section *frames = elf_section_named(file, ".eh_frame"),
+				 *table = elf_section_named(file, ".eh_frame_hdr");
+
+	if (!frames || !table || table < frames)
+		return;
+	size_t size = file->wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+	uint8_t *first = view->bytes + file->section_table +
+			 (size_t)(frames - file->sections) * size,
+		*second = first + (size_t)(table - frames) * size, kept[sizeof(Elf64_Shdr)];
+
+	memcpy(kept, first, size);
+	memcpy(first, second, size);
+	memcpy(second, kept, size);
+}
+
 static void close_view(void *argument)
 {
 	struct view *view = argument;
@@ -213,6 +235,7 @@ Elf *elf_handle_open(struct elf_file *file, bool with_dwarf, struct pool *pool)
 	map_view(view, pool);
 	for (size_t i = 1; i < file->section_count; i++)
 		rewrite_header(view, i);
+	list_search_table_first(view);
 	view->elf = elf_memory((char *)view->bytes, view->size);
 	return view->elf;
 }

@@ -90,9 +90,9 @@ void elf_symbols_list(struct elf_file *file, uint32_t table_type, bool code, str
 		job_poll_at(i);
 		if (symbol.type == STT_FILE)
 			unit = symbol.name[0] ? symbol.name : NULL;
-		if (!section || !names_something(file, &symbol))
-			continue;
-		if (code ? !(section->flags & SHF_EXECINSTR) : symbol.type != STT_OBJECT)
+		if (!section ||
+		    (code ? !(section->flags & SHF_EXECINSTR) : symbol.type != STT_OBJECT) ||
+		    !names_something(file, &symbol))
 			continue;
 		/* On 32-bit Arm, the lowest bit says that a function is in Thumb code. */
 		if (file->machine == EM_ARM && code && symbol.type != STT_OBJECT)

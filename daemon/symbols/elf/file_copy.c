@@ -11,8 +11,8 @@
 #include "base/job.h"
 
 enum {
-	CHUNK = 64 << 10,
-	CHUNKS_PER_COPY = 128 /* between two polls of the job */
+	CHUNK = 8 << 10,
+	CHUNKS_PER_COPY = 1024 /* between two polls of the job */
 };
 
 struct file_copy {

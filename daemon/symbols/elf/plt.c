@@ -33,20 +33,6 @@ struct plt {
 	size_t filled;		  /* targets that have had a relocation */
 };
 
-struct relocation {
-	uint64_t slot, symbol, addend;
-};
-
-static struct relocation read_relocation(const struct elf_file *file,
-					 const struct elf_section *section, struct cursor *entries)
-{
-	struct relocation relocation = {.slot = elf_word(file, entries)};
-
-	relocation.symbol = elf_word(file, entries) >> (file->wide ? 32 : 8);
-	relocation.addend = section->type == SHT_RELA ? elf_word(file, entries) : 0;
-	return relocation;
-}
-
 static void add_stub(struct plt *plt, uint64_t start, uint64_t size, uint64_t slot)
 {
 	uint32_t fresh = (uint32_t)plt->targets.count;
@@ -162,7 +148,7 @@ static void find_stubs(struct plt *plt, const struct elf_section *lazy)
 
 	for (struct cursor entries = elf_section_bytes(plt->file, lazy); cursor_left(&entries);)
 		vec_push(plt->pool, &plt->lazy_slots,
-			 read_relocation(plt->file, lazy, &entries).slot);
+			 elf_take_relocation(plt->file, lazy, &entries).slot);
 	if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64) {
 		count_off_stubs(plt, elf_section_named(plt->file, ".plt"));
 		return;
@@ -184,7 +170,8 @@ static void apply_relocations(struct plt *plt, const struct elf_section *section
 
 	for (struct cursor entries = elf_section_bytes(plt->file, section);
 	     cursor_left(&entries);) {
-		struct relocation relocation = read_relocation(plt->file, section, &entries);
+		struct elf_relocation relocation =
+			elf_take_relocation(plt->file, section, &entries);
 		uint32_t id = idmap_get(&plt->target_of_slot, relocation.slot);
 
 		if (id == NO_ID)
