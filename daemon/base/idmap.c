@@ -43,6 +43,13 @@ void idmap_reserve(struct idmap *map, size_t count)
 		resize(map, capacity);
 }
 
+void idmap_clear(struct idmap *map)
+{
+	if (map->count)
+		memset(map->slots, 0xff, map->capacity * sizeof(*map->slots));
+	map->count = 0;
+}
+
 void idmap_release(struct idmap *map)
 {
 	pool_resize(map->pool, map->slots, map->capacity, 0, sizeof(*map->slots));

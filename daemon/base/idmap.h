@@ -21,6 +21,8 @@ extern uint64_t idmap_seed;
 void idmap_grow(struct idmap *map);
 /* Makes room for this many keys in all. */
 void idmap_reserve(struct idmap *map, size_t count);
+/* Empties the map and keeps its room. */
+void idmap_clear(struct idmap *map);
 /* Empties the map and gives its memory back. */
 void idmap_release(struct idmap *map);
 

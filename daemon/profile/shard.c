@@ -4,7 +4,8 @@
 
 enum {
 	LOOKUP_CACHE_SIZE = 8192,
-	QUEUE_SIZE = 16
+	QUEUE_SIZE = 16,
+	GROUPS_IN_A_TERM = 1 << 16
 };
 
 struct cached_lookup {
@@ -27,6 +28,7 @@ struct shard_work {
 	struct pool *pool;
 	struct idmap address_ids[MODE_COUNT];
 	struct idmap group_of_hash;
+	size_t late_hits; /* in this term, on groups that are over half a term old */
 	struct chain chain;
 	/* Decoded samples wait here while their place in the table of groups is fetched. */
 	struct pending queue[QUEUE_SIZE];
@@ -195,6 +197,17 @@ static uint64_t hash_group(const struct pending *pending)
 	return XXH3_64bits(key, sizeof(key));
 }
 
+/*
+ * Where processes come and go, old groups are never met again, and a table of all would only be
+ * slow and large. Forgetting one is harmless, as the merge joins equal groups.
+ */
+static void end_term(struct shard_work *work)
+{
+	if (work->late_hits < GROUPS_IN_A_TERM / 16)
+		idmap_clear(&work->group_of_hash);
+	work->late_hits = 0;
+}
+
 static uint32_t find_group(struct shard *shard, struct pending *pending, struct raw_group group)
 {
 	const struct sample *sample = &pending->sample;
@@ -204,8 +217,11 @@ static uint32_t find_group(struct shard *shard, struct pending *pending, struct 
 	uint32_t fresh = (uint32_t)shard->groups.count;
 	uint32_t id = idmap_get_or_put(&shard->work->group_of_hash, hash, fresh);
 
+	shard->work->late_hits += fresh - id > GROUPS_IN_A_TERM / 2;
 	if (id != fresh)
 		return id;
+	if (fresh && fresh % GROUPS_IN_A_TERM == 0)
+		end_term(shard->work);
 	need_chain(shard, pending);
 	group.stack = intern_chain(shard, sample->pid);
 	group.pid = sample->pid;

@@ -79,6 +79,9 @@ static void idmap_agrees_with_an_array(UNUSED void **state)
 		}
 		assert_int_equal(map.count, count);
 	}
+	idmap_clear(&map);
+	assert_int_equal(idmap_get_or_put(&map, key_of(0), 8), 8);
+	assert_int_equal(map.count, 1);
 	idmap_release(&map);
 	assert_int_equal(idmap_get(&map, key_of(0)), NO_ID);
 	assert_int_equal(idmap_get_or_put(&map, key_of(0), 7), 7);
