@@ -198,7 +198,8 @@ static void padding_does_not_count_but_registers_do(UNUSED void **state)
 static const char *rows_of(unsigned machine, const char *bytes, size_t size)
 {
 	decoded_vec rows = decode_code(
-		pool, &(struct code){machine, 0xffffffff81000000, (const uint8_t *)bytes, size},
+		pool,
+		&(struct code){machine, 0xffffffff81000000, (const uint8_t *)bytes, .size = size},
 		DECODE_TO_SHOW);
 	struct buffer text = {.pool = pool};
 
@@ -262,15 +263,23 @@ static void a_fingerprint_is_the_same_with_and_without_objdump(UNUSED void **sta
 	expect_code(first, "main", edited, "main", false);
 }
 
+static bool has_references_of(const struct decoded *one, const struct decoded *other)
+{
+	return one->reference_count == other->reference_count &&
+	       (!one->reference_count || (one->references->kind == other->references->kind &&
+					  one->references->target == other->references->target));
+}
+
 static void check_steps(struct binary *binary, uint32_t symbol)
 {
 	SCRATCH_POOL(scratch, pool);
-	decoded_vec instructions = {0};
+	decoded_vec whole = {0}, skimmed = {0};
 
-	error_free(decode_symbol(scratch, binary, symbol, DECODE_TO_COMPARE, &instructions));
-	vec_each (one, &instructions) {
-		struct x86_step step =
-			x86_step_over(binary_bytes(binary, one->address, one->size), one->size);
+	error_free(decode_symbol(scratch, binary, symbol, DECODE_TO_SHOW, &whole));
+	error_free(decode_symbol(scratch, binary, symbol, DECODE_TO_COMPARE, &skimmed));
+	for (size_t i = 0; i < LESSER(whole.count, skimmed.count); i++) {
+		const struct decoded *one = &whole.items[i];
+		struct x86_step step = x86_step_over(one->bytes, one->size);
 
 		/* capstone cannot be trusted from an instruction that it does not know. */
 		if (starts_with(one->text, ".byte"))
@@ -278,18 +287,26 @@ static void check_steps(struct binary *binary, uint32_t symbol)
 		if (step.length != one->size ||
 		    (starts_with(one->text, "nop") && step.kind != X86_MAY_BE_PADDING))
 			fail_msg("`%s` has %u bytes, not %zu", one->text, one->size, step.length);
+		if (!has_references_of(&skimmed.items[i], one))
+			fail_msg("`%s` has other references when it is skimmed", one->text);
 	}
+	assert_int_equal(whole.count, skimmed.count);
 }
 
 /* A static C library brings x87, SSE and AVX code, much of it written by hand. */
 static void sketches_step_over_instructions_as_capstone_does(UNUSED void **state)
 {
-	struct binary *binary = compile((const char *[6]){"gcc", "-static"}, "walk", 0, 0);
+	struct binary *binary = compile((const char *[6]){"gcc", "-static-pie"}, "walk", 0, 0);
 
 	if (binary_machine(binary) != EM_X86_64)
 		skip_for_lack_of("x86-64");
+	const char *path = pool_strdup(pool, getenv("PATH") ?: "/usr/bin:/bin");
+
+	/* Without objdump, all that is shown is capstone's. */
+	setenv("PATH", home, 1);
 	for (uint32_t symbol = 0; symbol < binary_symbol_count(binary); symbol++)
 		check_steps(binary, symbol);
+	setenv("PATH", path, 1);
 	assert_int_not_equal(sketch_symbol(binary, symbol_named(binary, "callee")),
 			     sketch_symbol(binary, symbol_named(binary, "cases")));
 }

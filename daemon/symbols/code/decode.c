@@ -8,6 +8,7 @@
 #include "base/cursor.h"
 #include "base/guard.h"
 #include "base/job.h"
+#include "symbols/code/image.h"
 #include "symbols/code/objdump.h"
 #include "symbols/code/references.h"
 #include "symbols/code/x86_length.h"
@@ -153,6 +154,92 @@ static struct decoded raw_bytes(struct pool *pool, const struct code *rest, size
 	return raw;
 }
 
+static struct decoded decode_any(struct pool *pool, const struct engine *engine, struct code rest,
+				 bool thumb)
+{
+	struct decoded one;
+
+	if (!decode_one(pool, engine, rest, &one))
+		one = raw_bytes(pool, &rest, LESSER(unknown_size(&rest, thumb), rest.size));
+	one.bytes = rest.bytes;
+	return one;
+}
+
+/* A direct branch without prefixes. The text is the same for each size of its distance. */
+static bool read_x86_branch(const struct code *rest, struct x86_step step, struct decoded *out)
+{
+	static const char *const conditional[] = {"jo",	 "jno", "jb",  "jae", "je", "jne",
+						  "jbe", "ja",	"js",  "jns", "jp", "jnp",
+						  "jl",	 "jge", "jle", "jg"};
+	const uint8_t *end = rest->bytes + step.length;
+	bool is_conditional = step.kind == X86_CONDITIONAL_JUMP, is_short = step.length == 2;
+
+	if ((!is_conditional && step.kind != X86_CALL && step.kind != X86_JUMP) ||
+	    (!is_short && *rest->bytes != 0x0f && (*rest->bytes & 0xfe) != 0xe8))
+		return false;
+	int64_t distance = is_short ? (int8_t)end[-1] : (int32_t)load_u32(end - 4, false);
+
+	out->text = is_conditional	    ? conditional[rest->bytes[!is_short] & 15]
+		    : step.kind == X86_CALL ? "call"
+					    : "jmp";
+	out->references[out->reference_count++] = (struct reference){
+		REFERENCE_BRANCH, rest->address + step.length + (uint64_t)distance,
+		(uint32_t)strlen(out->text), (uint32_t)strlen(out->text)};
+	return true;
+}
+
+/* Gives a text to the rows from `first` to `end` that were only measured. */
+static void decode_rows(struct pool *pool, const struct engine *engine, struct decoded *first,
+			const struct decoded *end)
+{
+	for (struct decoded *row = first; row < end; row++) {
+		struct code code = {EM_X86_64, row->address, row->bytes, .size = row->size};
+		struct decoded whole = *row->text ? *row : decode_any(pool, engine, code, false);
+
+		if (whole.size == row->size)
+			*row = whole;
+	}
+}
+
+/*
+ * capstone takes twenty times as long as measuring does. So it gets only what can hold an address,
+ * and the neighbours that say what is at one: the length of a string, or the bound of a switch.
+ */
+static void skim_x86(struct pool *pool, const struct engine *engine, const struct code *code,
+		     decoded_vec *out)
+{
+	enum {
+		AFTER_ADDRESS = 4,
+		BEFORE_SWITCH = 24
+	};
+	size_t wanted = 0;
+
+	vec_reserve(pool, out, code->size / 3);
+	for (struct code rest = *code; rest.size;) {
+		struct x86_step step = x86_step_over(rest.bytes, rest.size);
+		struct decoded one = {rest.address, (uint32_t)step.length, .text = "", rest.bytes};
+		bool is_whole = step.length && step.length <= rest.size;
+		bool is_plain = step.kind == X86_OTHER || step.kind == X86_WITH_MEMORY;
+
+		job_poll_at(out->count);
+		if (!is_whole || !(is_plain ? code->is_relocatable && !wanted
+					    : read_x86_branch(&rest, step, &one)))
+			one = decode_any(pool, engine, rest, false);
+		if (step.kind == X86_RELATIVE && starts_with(one.text, "lea"))
+			wanted = AFTER_ADDRESS;
+		else if (wanted && step.kind != X86_MAY_BE_PADDING)
+			wanted--;
+		vec_push(pool, out, one);
+		if (step.kind == X86_INDIRECT_JUMP)
+			decode_rows(pool, engine,
+				    vec_last(out) - LESSER(out->count - 1, BEFORE_SWITCH),
+				    vec_last(out));
+		rest.address += one.size;
+		rest.bytes += one.size;
+		rest.size -= one.size;
+	}
+}
+
 /* capstone builds and sorts global tables on first use, with no lock of its own. */
 static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -181,7 +268,8 @@ static void make_x86_tables(void)
 }
 
 /* Says whether capstone knew every instruction. */
-static bool decode_with_capstone(struct pool *pool, const struct code *code, decoded_vec *out)
+static bool decode_with_capstone(struct pool *pool, const struct code *code, bool skims,
+				 decoded_vec *out)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	SCRATCH_POOL(scratch, pool);
@@ -193,16 +281,15 @@ static bool decode_with_capstone(struct pool *pool, const struct code *code, dec
 		guard_lock(&tables_lock);
 	const struct engine *engine = open_engine(scratch, code);
 
+	if (skims) {
+		skim_x86(pool, engine, code, out);
+		return true;
+	}
 	for (struct code rest = *code; rest.size;) {
-		struct decoded one;
+		struct decoded one = decode_any(pool, engine, rest, thumb);
 
 		job_poll_at(out->count);
-		if (!decode_one(pool, engine, rest, &one)) {
-			size_t size = unknown_size(&rest, thumb);
-
-			one = raw_bytes(pool, &rest, LESSER(size, rest.size));
-			complete = false;
-		}
+		complete &= !starts_with(one.text, ".byte ");
 		vec_push(pool, out, one);
 		rest.address += one.size;
 		rest.bytes += one.size;
@@ -220,7 +307,10 @@ decoded_vec decode_code(struct pool *pool, const struct code *code, enum decode_
 
 	if (purpose == DECODE_TO_COMPARE && !has_capstone)
 		return objdump_decode(pool, code, &theirs) ? theirs : ours;
-	if (decode_with_capstone(pool, code, &ours) || purpose == DECODE_TO_COMPARE)
+	if (decode_with_capstone(pool, code,
+				 purpose == DECODE_TO_COMPARE && code->machine == EM_X86_64,
+				 &ours) ||
+	    purpose == DECODE_TO_COMPARE)
 		return ours;
 	return objdump_decode(pool, code, &theirs) ? theirs : ours;
 }
@@ -229,7 +319,8 @@ struct error *decode_symbol(struct pool *pool, struct binary *binary, uint32_t s
 			    enum decode_purpose purpose, decoded_vec *out)
 {
 	const struct symbol *entry = binary_symbol(binary, symbol);
-	struct code code = {binary_machine(binary), entry->start, NULL, entry->size};
+	struct code code = {binary_machine(binary), entry->start, NULL, entry->size,
+			    !image_of(binary)->is_fixed};
 
 	if (entry->size > MAX_SYMBOL_BYTES)
 		return error_new(

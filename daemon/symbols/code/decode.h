@@ -27,6 +27,7 @@ struct decoded {
 	uint32_t size;
 	uint32_t access_size; /* of its memory operand; 0 if unknown */
 	const char *text;
+	const uint8_t *bytes; /* NULL in what objdump decoded */
 	bool is_call;
 	uint32_t reference_count;
 	struct reference references[2]; /* in the order of the text */
@@ -39,6 +40,7 @@ struct code {
 	uint64_t address;
 	const uint8_t *bytes;
 	size_t size;
+	bool is_relocatable; /* known to hold no absolute address */
 };
 
 enum decode_purpose {
@@ -46,7 +48,8 @@ enum decode_purpose {
 	DECODE_TO_SHOW,
 	/*
 	 * Each machine has one decoder, so equal code always gives equal text. For a machine that
-	 * only objdump knows, there are no rows if that fails.
+	 * only objdump knows, there are no rows if that fails. On x86-64, the text is empty where
+	 * it has no bearing on any reference, and such an instruction compares by its bytes.
 	 */
 	DECODE_TO_COMPARE,
 };

@@ -12,6 +12,9 @@ static bool is_padding(const struct decoded *instruction)
 {
 	static const char *const fillers[] = {"int3", "xchg %ax,%ax", "leal (%esi), %esi",
 					      "leal (%edi), %edi"};
+	if (!*instruction->text)
+		return false;
+
 	const char *text = instruction_mnemonic(instruction);
 
 	for (size_t i = 0; i < COUNT_OF(fillers); i++)
@@ -43,6 +46,9 @@ static void note_references(struct subject *subject)
 	vec_each (instruction, &subject->instructions) {
 		for (size_t i = 0; i < instruction->reference_count; i++) {
 			const struct reference *reference = &instruction->references[i];
+
+			if (reference->target - subject->symbol->start < subject->symbol->size)
+				continue;
 			const struct symbol *object =
 				binary_object_at(subject->binary, reference->target);
 
@@ -60,6 +66,8 @@ static uint64_t hash_instruction(const struct subject *subject, const struct dec
 	const struct reference *first = instruction->references;
 	uint32_t done = 0;
 
+	if (!instruction->reference_count && binary_machine(subject->binary) == EM_X86_64)
+		return hash_bytes(instruction->bytes, instruction->size, hash);
 	/* A linker can turn arm64's `adrp` and `add` into `adr`: only the destination counts. */
 	if (instruction->reference_count && first->kind == REFERENCE_ADDRESS &&
 	    binary_machine(subject->binary) == EM_AARCH64) {
@@ -82,7 +90,6 @@ static uint64_t hash_instruction(const struct subject *subject, const struct dec
 
 struct fingerprint_request {
 	struct subject subject;
-	uint32_t symbol;
 	struct fingerprint result;
 	callee_vec callees;
 };
@@ -98,7 +105,8 @@ static void keep(struct fingerprint_request *request)
 		request->result.callees = pool_copy(pool, request->callees.items,
 						    request->callees.count * sizeof(struct callee));
 	vec_push(pool, &image->known, request->result);
-	idmap_put(&image->known_by_symbol, request->symbol, (uint32_t)image->known.count - 1);
+	idmap_put(&image->known_by_symbol, request->subject.index,
+		  (uint32_t)image->known.count - 1);
 	guard_unlock(&image->lock);
 }
 
@@ -106,12 +114,12 @@ static struct error *compute(void *argument)
 {
 	struct fingerprint_request *request = argument;
 	struct subject *subject = &request->subject;
-	struct error *error = decode_symbol(subject->pool, subject->binary, request->symbol,
+	struct error *error = decode_symbol(subject->pool, subject->binary, subject->index,
 					    DECODE_TO_COMPARE, &subject->instructions);
 
 	/* Code that is not at hand has no instructions, which is the answer. */
 	error_free(error);
-	subject->symbol = binary_symbol(subject->binary, request->symbol);
+	subject->symbol = binary_symbol(subject->binary, subject->index);
 	drop_padding(subject);
 	note_references(subject);
 	vec_each (instruction, &subject->instructions) {
@@ -143,9 +151,9 @@ struct fingerprint fingerprint_symbol(struct binary *binary, uint32_t symbol)
 	struct fingerprint_request request = {.subject = {.pool = pool,
 							  .binary = binary,
 							  .image = image,
+							  .index = symbol,
 							  .objects.pool = pool,
-							  .callees = &request.callees},
-					      .symbol = symbol};
+							  .callees = &request.callees}};
 	struct error *error = guard_run(compute, &request);
 
 	pool_destroy(pool);

@@ -1,90 +1,47 @@
 #include "symbols/code/image.h"
 
-#include <gelf.h>
-
-#include "base/cursor.h"
 #include "base/job.h"
-#include "symbols/binary_elf.h"
+#include "symbols/binary_source.h"
+#include "symbols/elf/elf_symbols.h"
 
-enum {
-	MAX_NAME = 4096
-};
-
-struct image_reader {
-	struct pool *pool;
-	struct binary *binary;
-	Elf *elf;
-	struct image *image;
-};
-
-static const char *symbol_name(const struct image_reader *reader, size_t table_index, size_t index)
+static void add_slots(struct pool *pool, struct binary *binary, const struct elf_section *section,
+		      struct image *image)
 {
-	Elf_Scn *table = elf_getscn(reader->elf, table_index);
-	GElf_Shdr header;
-	GElf_Sym symbol;
+	struct elf_file *file = binary_source(binary)->code;
+	struct elf_symbols symbols = elf_symbols_in(file, elf_linked_section(file, section));
+	struct cursor entries = elf_section_bytes(file, section);
 
-	if (!index || !gelf_getshdr(table, &header) ||
-	    !gelf_getsym(elf_getdata(table, NULL), (int)index, &symbol))
-		return NULL;
-	return pool_strndup(reader->pool,
-			    elf_strptr(reader->elf, header.sh_link, symbol.st_name) ?: "",
-			    MAX_NAME);
-}
+	for (size_t step = 0; cursor_left(&entries); step++) {
+		struct elf_relocation entry = elf_take_relocation(file, section, &entries);
+		struct image_slot slot = {entry.slot, NULL, entry.addend};
+		const uint8_t *addend = section->type == SHT_REL
+						? binary_bytes(binary, entry.slot, sizeof(uint32_t))
+						: NULL;
+		bool is_in_order =
+			!image->slots.count || vec_last(&image->slots)->address < entry.slot;
 
-static bool read_relocation(const struct image_reader *reader, Elf_Data *data, int index,
-			    GElf_Rela *out)
-{
-	GElf_Rel plain;
-
-	if (data->d_type == ELF_T_RELA)
-		return gelf_getrela(data, index, out);
-	if (!gelf_getrel(data, index, &plain))
-		return false;
-	const uint8_t *addend = binary_bytes(reader->binary, plain.r_offset, sizeof(uint32_t));
-
-	*out = (GElf_Rela){plain.r_offset, plain.r_info, addend ? load_u32(addend, false) : 0};
-	return true;
-}
-
-static void add_slots(const struct image_reader *reader, Elf_Scn *section, const GElf_Shdr *header)
-{
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Rela entry;
-
-	for (int i = 0; data && read_relocation(reader, data, i, &entry); i++) {
-		job_poll_at((size_t)i);
-		vec_push(reader->pool, &reader->image->slots,
-			 (struct image_slot){
-				 entry.r_offset,
-				 symbol_name(reader, header->sh_link, GELF_R_SYM(entry.r_info)),
-				 (uint64_t)entry.r_addend});
+		job_poll_at(step);
+		if (entry.symbol && entry.symbol < symbols.count)
+			slot.symbol = elf_symbols_get(&symbols, entry.symbol).name;
+		if (addend)
+			slot.target = load_u32(addend, false);
+		vec_push(pool, is_in_order ? &image->slots : &image->other_slots, slot);
 	}
 }
 
-static void add_sections(const struct image_reader *reader)
+static void add_section(struct pool *pool, struct binary *binary, const struct elf_section *section,
+			struct image *image)
 {
-	size_t names = 0;
-
-	elf_getshdrstrndx(reader->elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(reader->elf, section));) {
-		GElf_Shdr header;
-
-		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
-		    (header.sh_flags & SHF_TLS) || !header.sh_size)
-			continue;
-		if (header.sh_type == SHT_RELA || header.sh_type == SHT_REL)
-			add_slots(reader, section, &header);
-		/* Code never points at notes or the loader's tables; constants can seem to. */
-		if (header.sh_type != SHT_PROGBITS && header.sh_type != SHT_NOBITS)
-			continue;
-		const char *name = elf_strptr(reader->elf, names, header.sh_name);
-
-		vec_push(reader->pool, &reader->image->sections,
-			 (struct image_section){header.sh_addr, header.sh_size,
-						pool_strndup(reader->pool, name ?: "", MAX_NAME),
-						!(header.sh_flags & (SHF_WRITE | SHF_EXECINSTR)),
-						header.sh_flags & SHF_EXECINSTR});
-	}
+	if (!(section->flags & SHF_ALLOC) || section->flags & SHF_TLS || !section->size)
+		return;
+	if (section->type == SHT_RELA || section->type == SHT_REL)
+		add_slots(pool, binary, section, image);
+	/* Code never points at notes or the loader's tables; constants can seem to. */
+	if (section->type == SHT_PROGBITS || section->type == SHT_NOBITS)
+		vec_push(pool, &image->sections,
+			 (struct image_section){section->address, section->size, section->name,
+						!(section->flags & (SHF_WRITE | SHF_EXECINSTR)),
+						section->flags & SHF_EXECINSTR});
 }
 
 static int compare_sections(const void *a, const void *b)
@@ -101,24 +58,23 @@ static int compare_slots(const void *a, const void *b)
 
 static void *create_image(struct binary *binary, struct pool *pool)
 {
-	SCRATCH_POOL(scratch, pool);
+	const struct elf_file *file = binary_source(binary)->code;
 	struct image *image = pool_new(pool, struct image);
-	struct image_reader reader = {pool, binary, binary_open_elf(binary, ELF_ROLE_CODE, scratch),
-				      image};
-	GElf_Ehdr header;
 
 	image->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	image->known_by_symbol.pool = pool;
+	image->name_hashes = pool_array(pool, binary_symbol_count(binary), sizeof(uint64_t));
 	image->pointer_size = sizeof(uint64_t);
-	if (!reader.elf || !gelf_getehdr(reader.elf, &header) || header.e_type == ET_REL)
+	if (!file || file->type == ET_REL)
 		return image;
-	image->is_fixed = header.e_type == ET_EXEC;
-	if (header.e_ident[EI_CLASS] == ELFCLASS32)
+	image->is_fixed = file->type == ET_EXEC;
+	if (!file->wide)
 		image->pointer_size = sizeof(uint32_t);
-	add_sections(&reader);
+	for (size_t i = 1; i < file->section_count; i++)
+		add_section(pool, binary, &file->sections[i], image);
 	vec_sort(&image->sections, compare_sections);
 	vec_trim(pool, &image->slots);
-	vec_sort(&image->slots, compare_slots);
+	vec_sort(&image->other_slots, compare_slots);
 	return image;
 }
 
@@ -143,11 +99,15 @@ const struct image_section *image_section_at(const struct image *image, uint64_t
 		       sizeof(struct image_section), compare_with_section);
 }
 
-const struct image_slot *image_slot_at(const struct image *image, uint64_t address)
+static const struct image_slot *find_slot(const image_slot_vec *slots, uint64_t address)
 {
 	struct image_slot key = {.address = address};
 
-	if (!image->slots.count)
-		return NULL;
-	return bsearch(&key, image->slots.items, image->slots.count, sizeof(key), compare_slots);
+	return slots->count ? bsearch(&key, slots->items, slots->count, sizeof(key), compare_slots)
+			    : NULL;
+}
+
+const struct image_slot *image_slot_at(const struct image *image, uint64_t address)
+{
+	return find_slot(&image->slots, address) ?: find_slot(&image->other_slots, address);
 }

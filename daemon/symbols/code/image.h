@@ -20,12 +20,16 @@ struct image_slot {
 	uint64_t target;
 };
 
+typedef VEC(struct image_slot) image_slot_vec;
+
 /* Empty for code with no ELF file. */
 struct image {
 	bool is_fixed; /* linked for one address: any number in the code may be an address */
 	size_t pointer_size;
 	VEC(struct image_section) sections;
-	VEC(struct image_slot) slots;
+	/* Both are sorted. The file has nearly all in order, which spares sorting those. */
+	image_slot_vec slots, other_slots;
+	_Atomic uint64_t *name_hashes; /* by symbol; 0 until it is first called */
 	/* The fingerprints so far. The lock also covers the pool of `known_by_symbol`. */
 	pthread_mutex_t lock;
 	struct idmap known_by_symbol;

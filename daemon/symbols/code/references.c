@@ -159,6 +159,8 @@ void references_find(struct pool *pool, struct binary *binary, decoded_vec *inst
 		return;
 	}
 	vec_each (instruction, instructions) {
+		if (!*instruction->text || instruction->reference_count)
+			continue;
 		if (finder.machine == EM_X86_64 || finder.machine == EM_386)
 			find_in_x86(&finder, instruction);
 		else

@@ -89,28 +89,21 @@ static bool is_inside(const struct subject *subject, uint64_t address)
 	return address - subject->symbol->start < subject->symbol->size;
 }
 
-static const struct symbol *function_at(const struct subject *subject, uint64_t address)
-{
-	uint32_t index = binary_symbol_at(subject->binary, address);
-
-	return index == NO_ID ? NULL : binary_symbol(subject->binary, index);
-}
-
 /* Offsets into its own other parts are left out: they shift with padding and size of jumps. */
-static uint64_t hash_code(const struct subject *subject, const struct symbol *function,
-			  uint64_t address)
+static uint64_t hash_code(const struct subject *subject, uint32_t symbol, uint64_t address)
 {
+	const struct symbol *function = binary_symbol(subject->binary, symbol);
+	_Atomic uint64_t *name = &subject->image->name_hashes[symbol];
+
 	if (is_inside(subject, address))
 		return hash_words(instruction_from(subject, address), TAG_INSTRUCTION);
-	uint64_t hash = hash_name(subject, function->linkage_name);
-
 	if (own_suffix(subject, function->linkage_name))
-		return hash;
+		return hash_name(subject, function->linkage_name);
+	if (!*name)
+		*name = hash_name(subject, function->linkage_name);
 	bool is_stub = ends_with(function->linkage_name, "@plt");
 
-	vec_push(subject->pool, subject->callees,
-		 (struct callee){hash,
-				 is_stub ? NO_ID : binary_symbol_at(subject->binary, address)});
+	vec_push(subject->pool, subject->callees, (struct callee){*name, is_stub ? NO_ID : symbol});
 	return hash_words(address - function->start, TAG_CALLEE);
 }
 
@@ -166,10 +159,11 @@ static bool hash_cases(const struct subject *subject, const struct decoded *user
 			break;
 		uint64_t target = origin ? origin + (uint64_t)(int32_t)load_u32(entry, false)
 					 : load_pointer(subject, entry);
-		const struct symbol *function = function_at(subject, target);
+		uint32_t function = binary_symbol_at(subject->binary, target);
 
-		if (!function ||
-		    !(is_inside(subject, target) || own_suffix(subject, function->linkage_name)))
+		if (function == NO_ID ||
+		    !(is_inside(subject, target) ||
+		      own_suffix(subject, binary_symbol(subject->binary, function)->linkage_name)))
 			break;
 		if (!count)
 			most = case_count(subject, user);
@@ -246,12 +240,15 @@ static uint64_t hash_literal(const struct subject *subject, const struct image_s
 /* For an address that data points at. It follows no pointer further, and so ends. */
 static uint64_t hash_pointee(const struct subject *subject, uint64_t address)
 {
-	const struct symbol *symbol = function_at(subject, address);
+	uint32_t function = binary_symbol_at(subject->binary, address);
+
+	if (function != NO_ID)
+		return hash_code(subject, function, address);
+
+	const struct symbol *symbol = binary_object_at(subject->binary, address);
 	const struct image_section *section = image_section_at(subject->image, address);
 
 	if (symbol)
-		return hash_code(subject, symbol, address);
-	if ((symbol = binary_object_at(subject->binary, address)))
 		return hash_words(address - symbol->start,
 				  hash_name(subject, symbol->linkage_name));
 	if (section && section->is_constant)
@@ -338,8 +335,13 @@ uint64_t target_hash(const struct subject *subject, const struct decoded *instru
 
 	if (reference->kind == REFERENCE_BASE)
 		return 0;
-	if (function_at(subject, address))
-		return hash_pointee(subject, address);
+
+	uint32_t function = is_inside(subject, address)
+				    ? subject->index
+				    : binary_symbol_at(subject->binary, address);
+
+	if (function != NO_ID)
+		return hash_code(subject, function, address);
 
 	const struct symbol *object = object_meant(subject, instruction, reference);
 	const struct image_slot *slot = image_slot_at(subject->image, address);

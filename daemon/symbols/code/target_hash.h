@@ -10,6 +10,7 @@ struct subject {
 	struct pool *pool;
 	struct binary *binary;
 	const struct image *image;
+	uint32_t index; /* of the symbol */
 	const struct symbol *symbol;
 	decoded_vec instructions; /* without padding */
 	struct idmap objects;	  /* the starts of the data objects that it mentions */

@@ -128,6 +128,8 @@ static const char operands_of_opcode[] = "mmmmbzxxmmmmbzx*"
 
 static enum x86_kind kind_of_operand(uint8_t modrm)
 {
+	if ((modrm & 0xc7) == 5)
+		return X86_RELATIVE;
 	return modrm >> 6 == 3 ? X86_OTHER : X86_WITH_MEMORY;
 }
 
@@ -169,6 +171,8 @@ static enum x86_kind kind_of_opcode(uint8_t opcode)
 		return X86_MAY_BE_PADDING;
 	if (opcode == 0xe9 || opcode == 0xeb)
 		return X86_JUMP;
+	if ((opcode & 0xfc) == 0xe0) /* loop and jrcxz */
+		return X86_RELATIVE;
 	return opcode == 0xe8 ? X86_CALL : opcode >> 4 == 7 ? X86_CONDITIONAL_JUMP : X86_OTHER;
 }
 
@@ -224,6 +228,10 @@ struct x86_step x86_step_over(const uint8_t *bytes, size_t size)
 		step = (struct x86_step){memchr(bytes, 0x67, prefixes) ? 5 : 9, X86_WITH_MEMORY};
 	else if (operands == 'm' || operands == 't' || (operands >= 'A' && operands <= 'Z'))
 		step = (struct x86_step){1 + operand_length(code + 1), kind_of_operand(code[1])};
+	if (*code == 0xff && (code[1] & 0x30) == 0x20)
+		step.kind = X86_INDIRECT_JUMP;
+	else if (*code == 0xc7 && code[1] == 0xf8) /* xbegin */
+		step.kind = X86_RELATIVE;
 	step.length += at + immediate_length(code, operand);
 	return step;
 }

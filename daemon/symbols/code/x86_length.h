@@ -23,6 +23,8 @@ enum x86_kind {
 	X86_CALL,
 	X86_JUMP,
 	X86_CONDITIONAL_JUMP,
+	X86_INDIRECT_JUMP,
+	X86_RELATIVE, /* any other with an operand that is relative to its address */
 };
 
 struct x86_step {
