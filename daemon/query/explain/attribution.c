@@ -86,18 +86,22 @@ static bool has_id(const id_vec *ids, uint32_t wanted)
 static bool casts_doubt(const struct suspects *suspects, const struct suspect *winner,
 			const struct suspect *rival)
 {
-	const struct difference *a = &suspects->differences.items[winner->difference];
-	const struct difference *b = &suspects->differences.items[rival->difference];
+	const struct source_item *item = suspects_item_of(suspects, winner->difference);
 
-	if (a->hunk != NO_ID && a->file == b->file) {
-		const struct source_hunks *hunks = suspects_hunks(suspects, a->file);
-
-		if (winner->evidence != EVIDENCE_IN_FUNCTION &&
-		    source_hunk_item(hunks, &hunks->list.items[a->hunk]) ==
-			    source_hunk_item(hunks, &hunks->list.items[b->hunk]))
-			return false;
-	}
+	if (winner->evidence != EVIDENCE_IN_FUNCTION && item &&
+	    item == suspects_item_of(suspects, rival->difference))
+		return false;
 	return rival->prior > winner->prior * LEAST_DOUBTING_PRIOR;
+}
+
+/* A definition that is made once for each platform, or that moved, has several hunks. */
+static bool define_one_name(const struct suspects *suspects, uint32_t one, uint32_t other)
+{
+	const struct source_item *a = suspects_item_of(suspects, one),
+				 *b = suspects_item_of(suspects, other);
+
+	return a && b && a->kind == ITEM_MACRO && b->kind == ITEM_MACRO && a->name && b->name &&
+	       a->name->hash == b->name->hash;
 }
 
 /* A candidate is a rival if the charge has taken its change away. */
@@ -114,6 +118,8 @@ static void note_rivals(struct attributor *attributor, const id_vec *candidates,
 		if (fabs(lost.costs[LINE_NEW] - lost.costs[LINE_OLD]) <
 			    fabs(kept.costs[LINE_NEW] - kept.costs[LINE_OLD]) ||
 		    difference == all[charge->suspect].difference ||
+		    define_one_name(attributor->suspects, difference,
+				    all[charge->suspect].difference) ||
 		    has_id(&charge->also, difference) || has_id(&charge->rivals, difference) ||
 		    charge->rivals.count == MOST_RIVALS)
 			continue;

@@ -1,21 +1,17 @@
-/* Makes a difference of every hunk, and suspects those in functions of what their function costs.
- */
+/* Suspects each hunk in a function of what its lines, its block and its function cost. */
 #include <math.h>
 
 #include "base/job.h"
-#include "query/explain/own_code.h"
-#include "query/explain/suspects.h"
+#include "query/explain/differences.h"
+#include "source/syntax/blocks.h"
 
-#define POTENCY_OF_RENAME 0.25
-#define POTENCY_OF_PLAIN_EDIT 0.7
 /* Factors of a suspect's prior. */
-#define EDIT_OF_IDLE_FUNCTION 0.4
+#define EDIT_OF_IDLE_CODE 0.35
 #define EDIT_FAR_AWAY 0.3
-/* An array of this many elements, or more, makes an edit of a type as potent as can be. */
-#define LARGE_ARRAY 256.0
+/* Unedited lines with this part of some code's cost show whether it ran. */
+#define TELLING_PART 0.05
 
 enum {
-	TAB_WIDTH = 8,
 	NEAR_LINES = 30,
 	/* A function with more hunks was rewritten, and each of them speaks only for its own lines.
 	 */
@@ -25,106 +21,10 @@ enum {
 /* The lines of the new text that a hunk may make run more often, or with other values. */
 struct hunk_reach {
 	uint32_t first, last;
-	struct idmap names; /* that it assigns to */
+	struct idmap names;	  /* that it assigns to */
+	struct line_span block;	  /* the innermost that the hunk is in */
+	double block_costs[2][2]; /* of its other lines and of the hunk's, on each side */
 };
-
-static bool has_word(const struct source_hunks *hunks, const struct source_hunk *hunk,
-		     const char *words)
-{
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side])
-			lexeme_each (lexeme,
-				     lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line))
-				if (lexeme_is_among(hunks->items[side]->text, lexeme, words))
-					return true;
-	return false;
-}
-
-static double largest_array(const struct source_hunks *hunks, const struct source_hunk *hunk)
-{
-	double largest = 1;
-
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side])
-			lexeme_each (lexeme,
-				     lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line)) {
-				char digits[24] = {0};
-
-				if (lexeme->kind != LEXEME_NUMBER)
-					continue;
-				memcpy(digits, hunks->items[side]->text->bytes + lexeme->offset,
-				       LESSER((size_t)lexeme->size, sizeof(digits) - 1));
-				largest = fmax(largest, (double)strtoull(digits, NULL, 0));
-			}
-	return largest;
-}
-
-static double potency_of(const struct source_hunks *hunks, const struct source_hunk *hunk)
-{
-	const struct source_item *item = source_hunk_item(hunks, hunk);
-	double size = (double)(hunk->lines[LINE_OLD].count + hunk->lines[LINE_NEW].count);
-
-	if (item && item->kind == ITEM_TYPE)
-		return 0.5 +
-		       0.5 * fmin(log(largest_array(hunks, hunk) * size) / log(LARGE_ARRAY), 1);
-	if (item && item->kind != ITEM_FUNCTION)
-		return 1;
-	if (hunk->only_renames)
-		return POTENCY_OF_RENAME;
-
-	bool steers =
-		has_word(hunks, hunk,
-			 "if else for while do loop match switch case return break continue goto ");
-
-	/* Of two hunks that fit alike, the larger is the better guess. */
-	return (steers ? 1 : POTENCY_OF_PLAIN_EDIT) * (1 - 0.1 / size);
-}
-
-static void add_differences(struct suspects *suspects)
-{
-	struct query *query = suspects->edits->query;
-
-	for (uint32_t file = 0; file < query->pairs.files.count; file++) {
-		vec_push(suspects->pool, &suspects->first_difference,
-			 (uint32_t)suspects->differences.count);
-		if (!file_is_own(query, file))
-			continue;
-		const struct source_hunks *hunks = suspects_hunks(suspects, file);
-
-		for (uint32_t id = 0; id < hunks->list.count; id++) {
-			const struct source_item *item =
-				source_hunk_item(hunks, &hunks->list.items[id]);
-
-			suspects_add_difference(
-				suspects,
-				(struct difference){
-					item && item->kind != ITEM_FUNCTION ? CAUSE_DEFINITION
-									    : CAUSE_EDIT,
-					file, id,
-					.potency = potency_of(hunks, &hunks->list.items[id])});
-		}
-	}
-	suspects->hunk_count = suspects->differences.count;
-}
-
-static uint32_t indentation(const struct source_text *text, uint32_t number)
-{
-	struct source_line line = source_text_line(text, number);
-	uint32_t width = 0;
-
-	for (size_t i = 0; i < line.size && source_is_space(line.bytes[i]); i++)
-		width = line.bytes[i] == '\t' ? (width / TAB_WIDTH + 1) * TAB_WIDTH : width + 1;
-	return width;
-}
-
-/* Labels and directives stand at the left, whatever block they are in. */
-static bool is_statement(const struct source_items *items, uint32_t line)
-{
-	struct lexeme_range range = lexemes_of_lines(&items->lexemes, line, line);
-
-	return range.first != range.end && !range.first->in_directive &&
-	       !(lexeme_range_count(range) == 2 && lexeme_is_sign(range.first + 1, ':'));
-}
 
 static uint32_t least_indentation(const struct source_hunks *hunks, const struct source_hunk *hunk)
 {
@@ -132,8 +32,8 @@ static uint32_t least_indentation(const struct source_hunks *hunks, const struct
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		vec_each (line, &hunk->lines[side])
-			if (is_statement(hunks->items[side], *line))
-				least = LESSER(least, indentation(hunks->items[side]->text, *line));
+			if (block_has_statement_on(hunks->items[side], *line))
+				least = LESSER(least, block_indentation(hunks->items[side], *line));
 	return least;
 }
 
@@ -145,22 +45,25 @@ static struct hunk_reach reach_of(struct pool *pool, const struct source_hunks *
 	const struct source_items *new = hunks->items[LINE_NEW];
 	uint32_t end = new->list.items[hunk->items[LINE_NEW]].last,
 		 depth = least_indentation(hunks, hunk);
-	struct hunk_reach reach = {hunk->first, hunk->last, {.pool = pool}};
-	bool jumps = has_word(hunks, hunk, "return break continue goto ");
+	struct hunk_reach reach = {
+		hunk->first,
+		hunk->last,
+		{.pool = pool},
+		.block = block_around(new, (struct line_span){hunk->first, hunk->last}, depth)};
+	bool jumps = hunk_has_word(hunks, hunk, "return break continue goto ");
 
 	for (; reach.last < end; reach.last++) {
-		if (!is_statement(new, reach.last + 1) ||
-		    indentation(new->text, reach.last + 1) >= depth)
+		if (!block_has_statement_on(new, reach.last + 1) ||
+		    block_indentation(new, reach.last + 1) >= depth)
 			continue;
-		if (!jumps || has_word(hunks, hunk, "if case "))
+		if (!jumps || hunk_has_word(hunks, hunk, "if case "))
 			break;
-		depth = indentation(new->text, reach.last + 1);
+		depth = block_indentation(new, reach.last + 1);
 		jumps = false;
 	}
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		vec_each (line, &hunk->lines[side]) {
-			struct lexeme_range range =
-				lexemes_of_lines(&hunks->items[side]->lexemes, *line, *line);
+			struct lexeme_range range = source_line_lexemes(hunks->items[side], *line);
 
 			/* What a line assigns to is what other lines can feel. */
 			lexeme_each (lexeme, range)
@@ -176,7 +79,7 @@ static bool is_in_reach(const struct hunk_reach *reach, const struct source_item
 {
 	if (line >= reach->first && line <= reach->last)
 		return true;
-	lexeme_each (lexeme, lexemes_of_lines(&new->lexemes, line, line))
+	lexeme_each (lexeme, source_line_lexemes(new, line))
 		if (idmap_get(&reach->names, lexeme->hash) != NO_ID)
 			return true;
 	return false;
@@ -186,15 +89,14 @@ struct hunk_marker {
 	struct suspects *suspects;
 	struct idmap first_of_item; /* differences, by file and item; an item's are in a row */
 	struct hunk_reach *reaches; /* by difference, on first use */
-	double (*costs)[2]; /* by the first difference of a function: its cost on each side */
 };
 
 /* A diff can take in a line that only changed its place or its indentation. */
 static bool is_on_both_sides(const struct source_hunks *hunks, const struct stack_site *site)
 {
 	enum line_side other = site->side == LINE_OLD ? LINE_NEW : LINE_OLD;
-	uint64_t own = lexeme_range_hash(
-		lexemes_of_lines(&hunks->items[site->side]->lexemes, site->line, site->line), 0);
+	uint64_t own =
+		lexeme_range_hash(source_line_lexemes(hunks->items[site->side], site->line), 0);
 
 	uint32_t item = hunks->list.items[site->hunk].items[other];
 
@@ -203,8 +105,7 @@ static bool is_on_both_sides(const struct source_hunks *hunks, const struct stac
 	for (uint32_t line = hunks->items[other]->list.items[item].first;
 	     line <= hunks->items[other]->list.items[item].last; line++)
 		if (source_hunk_at(hunks, other, line) != NO_ID &&
-		    lexeme_range_hash(lexemes_of_lines(&hunks->items[other]->lexemes, line, line),
-				      0) == own)
+		    lexeme_range_hash(source_line_lexemes(hunks->items[other], line), 0) == own)
 			return true;
 	return false;
 }
@@ -235,20 +136,22 @@ static void mark_site(struct hunk_marker *marker, uint32_t id)
 		suspects_mark(suspects, id, EVIDENCE_ON_STACK, base + site->hunk, 0);
 	if (first == NO_ID)
 		return;
-	marker->costs[base + first][site->side] += site->cost;
 	while (end < hunks->list.count && hunks->list.items[end].items[LINE_NEW] == site->item)
 		end++;
 	for (uint32_t hunk = first; hunk < end; hunk++) {
 		struct hunk_reach *reach = &marker->reaches[base + hunk];
-		uint32_t line = site->new_line != NO_ID ? site->new_line
-				: site->hunk != NO_ID	? hunks->list.items[site->hunk].first
-							: 0;
+		uint32_t line = suspects_line_of(suspects, site);
 
 		if (!reach->first)
 			*reach = reach_of(suspects->pool, hunks, &hunks->list.items[hunk]);
 		bool is_near = hunk == site->hunk || !line ||
 			       (line + NEAR_LINES >= hunks->list.items[hunk].first &&
-				line <= hunks->list.items[hunk].last + NEAR_LINES);
+				line <= hunks->list.items[hunk].last + NEAR_LINES &&
+				!block_arms_differ(hunks->items[LINE_NEW], line,
+						   hunks->list.items[hunk].first));
+
+		if (line >= reach->block.first && line <= reach->block.last)
+			reach->block_costs[hunk == site->hunk][site->side] += site->cost;
 
 		if (hunk == site->hunk || site->line == NO_ID ||
 		    is_in_reach(reach, hunks->items[LINE_NEW], line))
@@ -258,11 +161,25 @@ static void mark_site(struct hunk_marker *marker, uint32_t id)
 	}
 }
 
+static bool is_idle_on_a_side(double old, double new)
+{
+	return fmin(old, new) < IDLE_PART * fmax(old, new);
+}
+
+/* Whether code did not run on one side, as its unedited lines show: they cost only on the other. */
+static bool woke_without_hunk(const double whole[2], const double hunk[2])
+{
+	enum line_side busy = whole[LINE_NEW] > whole[LINE_OLD] ? LINE_NEW : LINE_OLD;
+
+	return is_idle_on_a_side(whole[LINE_OLD], whole[LINE_NEW]) &&
+	       whole[busy] - hunk[busy] > TELLING_PART * whole[busy];
+}
+
 /*
- * If a function did not run on one side, then its caller made it run, and not an edit that leaves
- * its dear lines as they were. An early return is the exception.
+ * If a function or a block did not run on one side, then what leads to it made it run, and not an
+ * edit within it. An edit that steers is the exception.
  */
-static void doubt_idle_functions(const struct hunk_marker *marker)
+static void doubt_idle_code(const struct hunk_marker *marker)
 {
 	struct suspects *suspects = marker->suspects;
 
@@ -272,29 +189,31 @@ static void doubt_idle_functions(const struct hunk_marker *marker)
 		const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
 		const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
 
-		if (suspect->evidence == EVIDENCE_ON_STACK || hunk->items[LINE_OLD] == NO_ID)
+		if (difference->kind != CAUSE_EDIT || hunk->items[LINE_OLD] == NO_ID ||
+		    hunk->items[LINE_NEW] == NO_ID || hunk_has_word(hunks, hunk, "return "))
 			continue;
-		const double *costs =
-			marker->costs[suspects->first_difference.items[difference->file] +
-				      idmap_get(&marker->first_of_item,
-						pack_ids(difference->file, hunk->items[LINE_NEW]))];
+		const double *function =
+			suspects_function_costs(suspects, difference->file, hunk->items[LINE_NEW]);
+		const struct hunk_reach *reach = &marker->reaches[suspect->difference];
+		const double *own = reach->block_costs[true], *rest = reach->block_costs[false];
+		double block[] = {own[LINE_OLD] + rest[LINE_OLD], own[LINE_NEW] + rest[LINE_NEW]};
 
-		if (fmin(costs[LINE_OLD], costs[LINE_NEW]) <
-			    IDLE_PART * fmax(costs[LINE_OLD], costs[LINE_NEW]) &&
-		    !has_word(hunks, hunk, "return "))
-			suspect->prior *= EDIT_OF_IDLE_FUNCTION;
+		if ((suspect->evidence != EVIDENCE_ON_STACK &&
+		     is_idle_on_a_side(function[LINE_OLD], function[LINE_NEW])) ||
+		    (!hunk_has_word(hunks, hunk, STEERING_WORDS) &&
+		     (woke_without_hunk(function, own) || woke_without_hunk(block, own))))
+			suspect->prior *= EDIT_OF_IDLE_CODE;
 	}
 }
 
 void suspect_hunks(struct suspects *suspects)
 {
-	add_differences(suspects);
+	differences_add_hunks(suspects);
 
 	struct hunk_marker marker = {
 		suspects,
 		{.pool = suspects->pool},
-		pool_new_array(suspects->pool, struct hunk_reach, suspects->hunk_count),
-		pool_array(suspects->pool, suspects->hunk_count, sizeof(*marker.costs))};
+		pool_new_array(suspects->pool, struct hunk_reach, suspects->hunk_count)};
 
 	vec_each (difference, &suspects->differences) {
 		uint32_t item = suspects_hunks(suspects, difference->file)
@@ -310,5 +229,5 @@ void suspect_hunks(struct suspects *suspects)
 		if (suspects->sites->list.items[id].file != NO_ID)
 			mark_site(&marker, id);
 	}
-	doubt_idle_functions(&marker);
+	doubt_idle_code(&marker);
 }

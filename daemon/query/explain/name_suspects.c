@@ -2,231 +2,61 @@
 #include <math.h>
 
 #include "base/job.h"
-#include "query/explain/own_code.h"
-#include "query/explain/suspects.h"
+#include "query/explain/name_index.h"
+#include "source/syntax/blocks.h"
 
 /* Each macro or type between a definition and its use makes the link this much less plausible. */
 #define LOSS_FOR_EACH_STEP 0.9
+/* A function that cost less than this part on one side did not even test its conditions there. */
+#define PART_OF_A_FAST_PATH 0.005
+/* Factors of a prior. */
+#define GUARD_THAT_NEVER_RAN 0.4
+#define EDIT_OF_A_HASH 1.6
 
 enum {
-	MOST_STEPS = 3,
-	/* A name that more differences have says nothing about any of them. */
-	MOST_OWNERS = 8,
 	SHORTEST_CALLED_NAME = 3,
-	/* A function of fewer lines is taken to pass on what an edited one returns. */
-	LONGEST_WRAPPER = 40,
+	/* A local variable that is set this many lines before a condition is part of it. */
+	LINES_BEFORE_CONDITION = 6,
 };
 
-enum name_role {
-	NAME_DEFINED, /* by a changed macro, type or variable, or by one that is built from it */
-	NAME_OF_EDITED_FUNCTION, /* or of a short one that calls it */
-	NAME_OF_DATA,		 /* a member or a variable that an edit of a function writes */
-	NAME_CALLED,		 /* by an added line */
-};
-
-struct name_owner {
-	uint32_t difference, next;
-	uint32_t steps;
-	const char *name;
-};
-
-struct name_index {
-	struct suspects *suspects;
-	struct idmap first_owner; /* by role and name */
-	VEC(struct name_owner) owners;
-	struct idmap variables; /* the names of those outside of functions */
+struct name_marker {
+	struct name_index index;
 	struct idmap uses_of_item;
 	VEC(id_vec) uses; /* owners whose names a function has */
 };
 
-#define owner_each(id, index, role, hash)                                                         \
-	for (uint32_t id = idmap_get(&(index)->first_owner, pack_ids(role, hash)); (id) != NO_ID; \
-	     (id) = (index)->owners.items[id].next)
-
-static void add_name(struct name_index *index, enum name_role role,
-		     const struct source_items *items, const struct lexeme *name,
-		     struct name_owner owner)
-{
-	size_t count = 0;
-
-	if (!name || !lexeme_is_name(items->text, name))
-		return;
-	owner_each (id, index, role, name->hash)
-		if (index->owners.items[id].difference == owner.difference ||
-		    ++count == MOST_OWNERS)
-			return;
-	owner.next = idmap_get(&index->first_owner, pack_ids(role, name->hash));
-	owner.name = lexeme_text(index->suspects->pool, items, name);
-	idmap_put(&index->first_owner, pack_ids(role, name->hash), (uint32_t)index->owners.count);
-	vec_push(index->suspects->pool, &index->owners, owner);
-}
-
-static bool is_followed_by(const struct lexeme *lexeme, struct lexeme_range range,
-			   const char *signs)
-{
-	return lexeme + 1 < range.end && lexeme[1].kind == LEXEME_SIGN &&
-	       strchr(signs, (int)lexeme[1].hash);
-}
-
-static bool is_member(const struct lexeme *lexeme, struct lexeme_range range)
-{
-	return (lexeme > range.first && lexeme_is_sign(lexeme - 1, '.')) ||
-	       (lexeme - range.first > 1 && lexeme_is_sign(lexeme - 1, '>') &&
-		lexeme_is_sign(lexeme - 2, '-'));
-}
-
-static bool is_data(const struct name_index *index, const struct lexeme *lexeme,
-		    struct lexeme_range range)
-{
-	return !is_followed_by(lexeme, range, "(") &&
-	       (is_member(lexeme, range) || idmap_get(&index->variables, lexeme->hash) != NO_ID);
-}
-
-static void add_names_on_lines(struct name_index *index, uint32_t difference,
-			       const struct source_hunks *hunks, const struct source_hunk *hunk,
-			       enum item_kind kind)
-{
-	struct name_owner owner = {.difference = difference};
-
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side]) {
-			const struct source_items *items = hunks->items[side];
-			struct lexeme_range range = lexemes_of_lines(&items->lexemes, *line, *line);
-
-			lexeme_each (lexeme, range) {
-				if (kind == ITEM_TYPE && lexeme_is_assigned(lexeme, range))
-					add_name(index, NAME_DEFINED, items, lexeme, owner);
-				if (kind == ITEM_FUNCTION && is_data(index, lexeme, range) &&
-				    lexeme_is_assigned(lexeme, range))
-					add_name(index, NAME_OF_DATA, items, lexeme, owner);
-				if ((kind == ITEM_FUNCTION || kind == ITEM_MACRO) &&
-				    side == LINE_NEW && is_followed_by(lexeme, range, "("))
-					add_name(index, NAME_CALLED, items, lexeme, owner);
-			}
-		}
-}
-
-/* Of the hunks of one item, the most potent speaks for the item's name. */
-static bool speaks_for_item(const struct suspects *suspects, uint32_t id)
-{
-	const struct difference *all = suspects->differences.items;
-	const struct source_hunks *hunks = suspects_hunks(suspects, all[id].file);
-	const struct source_item *item = source_hunk_item(hunks, &hunks->list.items[all[id].hunk]);
-
-	for (int step = -1; step <= 1; step += 2)
-		for (uint32_t other = id + (uint32_t)step;
-		     other < suspects->hunk_count && all[other].file == all[id].file &&
-		     source_hunk_item(hunks, &hunks->list.items[all[other].hunk]) == item;
-		     other += (uint32_t)step)
-			if (all[other].potency > all[id].potency ||
-			    (all[other].potency == all[id].potency && other < id))
-				return false;
-	return true;
-}
-
-static void add_names_of_hunk(struct name_index *index, uint32_t id)
-{
-	const struct difference *difference = &index->suspects->differences.items[id];
-	const struct source_hunks *hunks = suspects_hunks(index->suspects, difference->file);
-	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
-	const struct source_item *item = source_hunk_item(hunks, hunk);
-
-	if (!item || item->kind == ITEM_DECLARATION)
-		return;
-	add_names_on_lines(index, id, hunks, hunk, item->kind);
-	if (!speaks_for_item(index->suspects, id))
-		return;
-
-	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_EDITED_FUNCTION : NAME_DEFINED;
-	const struct source_items *items = hunks->items[source_hunk_side(hunk)];
-
-	add_name(index, role, items, item->name, (struct name_owner){.difference = id});
-	add_name(index, role, items, item->alias, (struct name_owner){.difference = id});
-}
-
-/* A pointer to a changed type is as it was, so it passes nothing on to a type that holds it. */
-static void inherit(struct name_index *index, const struct source_items *items, uint32_t id,
-		    uint32_t steps)
-{
-	const struct source_item *item = &items->list.items[id];
-	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_EDITED_FUNCTION : NAME_DEFINED;
-	struct lexeme_range range = source_item_lexemes(items, id);
-
-	lexeme_each (lexeme, range) {
-		if (lexeme->kind != LEXEME_WORD || source_item_at(items, lexeme->line) != id ||
-		    (item->kind == ITEM_FUNCTION ? !is_followed_by(lexeme, range, "(")
-						 : is_member(lexeme, range)) ||
-		    (item->kind == ITEM_TYPE && item->first != item->last &&
-		     is_followed_by(lexeme, range, "*&;")))
-			continue;
-		owner_each (owner, index, role, lexeme->hash) {
-			struct name_owner heir = {index->owners.items[owner].difference,
-						  .steps = steps + 1};
-
-			if (index->owners.items[owner].steps != steps)
-				continue;
-			add_name(index, role, items, item->name, heir);
-			add_name(index, role, items, item->alias, heir);
-		}
-	}
-}
-
-static void add_variables(struct name_index *index, const struct source_items *items, uint32_t id)
-{
-	struct lexeme_range range = source_item_lexemes(items, id);
-
-	lexeme_each (lexeme, range) {
-		if (lexeme_is_sign(lexeme, '{'))
-			return;
-		if (lexeme->kind == LEXEME_WORD && is_followed_by(lexeme, range, ",;=[:"))
-			idmap_put(&index->variables, lexeme->hash, 0);
-	}
-}
-
-/* Step 0 only learns the names of the variables. */
-static void visit_definitions(struct name_index *index, uint32_t step)
-{
-	struct query *query = index->suspects->edits->query;
-
-	for (uint32_t file = 0; file < query->pairs.files.count; file++) {
-		const struct source_items *items =
-			file_is_own(query, file) ? edits_items(index->suspects->edits, file) : NULL;
-
-		for (uint32_t id = 0; items && id < items->list.count; id++) {
-			const struct source_item *item = &items->list.items[id];
-
-			if (!step && item->kind == ITEM_VARIABLE)
-				add_variables(index, items, id);
-			if (step && item->kind != ITEM_DECLARATION &&
-			    (item->kind != ITEM_FUNCTION ||
-			     item->last - item->first < LONGEST_WRAPPER))
-				inherit(index, items, id, step - 1);
-		}
-	}
-}
-
-static void mark(struct name_index *index, uint32_t site, enum evidence evidence, uint32_t owner_id,
-		 uint64_t scope)
+/* Returns the suspect if it is new, and else NULL. */
+static struct suspect *mark(struct name_index *index, uint32_t site, enum evidence evidence,
+			    uint32_t owner_id, uint64_t scope)
 {
 	const struct name_owner *owner = &index->owners.items[owner_id];
 	struct suspect *suspect =
 		suspects_mark(index->suspects, site, evidence, owner->difference, scope);
 
-	if (!suspect->link) {
-		suspect->link = owner->name;
-		suspect->prior *= pow(LOSS_FOR_EACH_STEP, owner->steps);
-	}
+	if (suspect->link)
+		return NULL;
+	suspect->link = owner->name;
+	suspect->prior *= pow(LOSS_FOR_EACH_STEP, owner->steps);
+	/* A hash decides how long the look-up beside it takes. */
+	if (evidence == EVIDENCE_CALLED_BESIDE && strcasestr(owner->name, "hash"))
+		suspect->prior *= EDIT_OF_A_HASH;
+	/* For the lines that use the member itself, it does not matter how large the type is. */
+	if (name_owner_item(index, owner_id)->kind == ITEM_TYPE &&
+	    (evidence == EVIDENCE_REDECLARED || evidence == EVIDENCE_GUARDED))
+		suspect->prior /= index->suspects->differences.items[owner->difference].potency;
+	return suspect;
 }
 
-static const id_vec *uses_of(struct name_index *index, const struct source_items *items,
+static const id_vec *uses_of(struct name_marker *marker, const struct source_items *items,
 			     const struct stack_site *site)
 {
+	const struct name_index *index = &marker->index;
 	struct pool *pool = index->suspects->pool;
-	uint32_t id = idmap_get_or_put(&index->uses_of_item, pack_ids(site->file, site->item),
-				       (uint32_t)index->uses.count);
+	uint32_t id = idmap_get_or_put(&marker->uses_of_item, pack_ids(site->file, site->item),
+				       (uint32_t)marker->uses.count);
 
-	if (id < index->uses.count)
-		return &index->uses.items[id];
+	if (id < marker->uses.count)
+		return &marker->uses.items[id];
 
 	SCRATCH_POOL(scratch, pool);
 	struct idmap seen = {.pool = scratch};
@@ -237,21 +67,23 @@ static const id_vec *uses_of(struct name_index *index, const struct source_items
 		for (uint32_t role = NAME_DEFINED; role <= NAME_OF_EDITED_FUNCTION; role++)
 			owner_each (owner, index, role, lexeme->hash)
 				if (lexeme != items->list.items[site->item].name &&
-				    (role == NAME_DEFINED || is_followed_by(lexeme, range, "(<")) &&
+				    (role == NAME_DEFINED ||
+				     lexeme_is_followed_by(lexeme, range, "(<")) &&
 				    idmap_get_or_put(&seen, index->owners.items[owner].difference,
 						     (uint32_t)uses.count) == uses.count)
 					vec_push(pool, &uses, owner);
-	vec_push(pool, &index->uses, uses);
-	return vec_last(&index->uses);
+	vec_push(pool, &marker->uses, uses);
+	return vec_last(&marker->uses);
 }
 
-static void mark_by_function(struct name_index *index, uint32_t id,
+static void mark_by_function(struct name_marker *marker, uint32_t id,
 			     const struct source_items *items)
 {
+	struct name_index *index = &marker->index;
 	const struct stack_site *site = &index->suspects->sites->list.items[id];
 	uint64_t function = pack_ids(site->file, site->item);
 
-	vec_each (owner, uses_of(index, items, site)) {
+	vec_each (owner, uses_of(marker, items, site)) {
 		if (index->suspects->differences.items[index->owners.items[*owner].difference]
 			    .kind == CAUSE_EDIT) {
 			mark(index, id, EVIDENCE_CALLED_BESIDE, *owner, function);
@@ -266,17 +98,115 @@ static void mark_by_function(struct name_index *index, uint32_t id,
 static void mark_by_line(struct name_index *index, uint32_t id, const struct source_items *items)
 {
 	const struct stack_site *site = &index->suspects->sites->list.items[id];
-	struct lexeme_range range =
-		lexemes_of_lines(&items->lexemes, site->new_line, site->new_line);
+	struct lexeme_range range = source_line_lexemes(items, site->new_line);
 
 	lexeme_each (lexeme, range) {
 		owner_each (owner, index, NAME_DEFINED, lexeme->hash)
 			mark(index, id, EVIDENCE_NAMED_ON_LINE, owner,
 			     pack_ids(site->file, site->item));
+		owner_each (owner, index, NAME_REDECLARED, lexeme->hash)
+			if (lexeme != items->list.items[site->item].name)
+				mark(index, id, EVIDENCE_REDECLARED, owner, 0);
 		owner_each (owner, index, NAME_OF_DATA, lexeme->hash)
-			if (is_data(index, lexeme, range))
+			if (name_is_data(index, items, lexeme))
 				mark(index, id, EVIDENCE_SHARES_DATA, owner,
 				     pack_ids(site->file, site->item));
+	}
+}
+
+/* The evidence that a word of a condition is for an owner in this role, or EVIDENCE_COUNT. */
+static enum evidence guard_evidence(const struct name_index *index, enum name_role role,
+				    uint32_t owner, const struct source_items *items,
+				    const struct lexeme *word)
+{
+	bool is_call = lexeme_is_followed_by(word, source_line_lexemes(items, word->line), "(!");
+
+	if (role == NAME_DEFINED && name_owner_is_value(index, owner))
+		return is_call ? EVIDENCE_GUARDED_BY_CALL : EVIDENCE_GUARDED;
+	if (role == NAME_OF_EDITED_FUNCTION && is_call)
+		return EVIDENCE_GUARDED_BY_CALL;
+	if (role == NAME_OF_DATA && name_is_data(index, items, word))
+		return name_owner_item(index, owner)->kind == ITEM_FUNCTION
+			       ? EVIDENCE_GUARDED_BY_DATA
+			       : EVIDENCE_GUARDED;
+	return EVIDENCE_COUNT;
+}
+
+/* The more edits set a member, and the more types have one of its name, the less it says. */
+static double ambiguity_of(const struct name_index *index, const struct lexeme *word)
+{
+	uint32_t types = idmap_get(&index->member_counts, word->hash);
+	double owners = 0;
+
+	owner_each (owner, index, NAME_OF_DATA, word->hash)
+		owners++;
+	return sqrt(owners) * (types == NO_ID ? 1 : types);
+}
+
+static void mark_guarded_by(struct name_index *index, uint32_t id, struct lexeme_range words,
+			    uint32_t condition)
+{
+	const struct stack_site *site = &index->suspects->sites->list.items[id];
+	const struct source_items *items = edits_items(index->suspects->edits, site->file);
+	const double *costs = suspects_function_costs(index->suspects, site->file, site->item);
+	bool never_ran = fmin(costs[LINE_OLD], costs[LINE_NEW]) <
+			 PART_OF_A_FAST_PATH * fmax(costs[LINE_OLD], costs[LINE_NEW]);
+
+	lexeme_each (word, words)
+		for (uint32_t role = NAME_DEFINED; role <= NAME_OF_DATA; role++) {
+			owner_each (owner, index, role, word->hash) {
+				enum evidence evidence =
+					guard_evidence(index, role, owner, items, word);
+				struct suspect *fresh =
+					evidence == EVIDENCE_COUNT
+						? NULL
+						: mark(index, id, evidence, owner,
+						       pack_ids(site->file, condition));
+
+				if (!fresh)
+					continue;
+				fresh->condition = condition;
+				fresh->prior *= (never_ran ? GUARD_THAT_NEVER_RAN : 1) /
+						(evidence == EVIDENCE_GUARDED_BY_DATA
+							 ? ambiguity_of(index, word)
+							 : 1);
+			}
+		}
+}
+
+static bool sets_word_of(struct lexeme_range line, struct lexeme_range condition)
+{
+	lexeme_each (target, line)
+		if (target->kind == LEXEME_WORD && lexeme_is_assigned(target, line))
+			lexeme_each (word, condition)
+				if (word->hash == target->hash)
+					return true;
+	return false;
+}
+
+/* A condition that was itself edited is the suspect of what it guards. */
+static void mark_by_conditions(struct name_index *index, uint32_t id,
+			       const struct source_items *items)
+{
+	SCRATCH_POOL(scratch, index->suspects->pool);
+	const struct stack_site *site = &index->suspects->sites->list.items[id];
+	const struct source_hunks *hunks = suspects_hunks(index->suspects, site->file);
+	line_span_vec conditions =
+		block_conditions_of(scratch, items, suspects_line_of(index->suspects, site));
+
+	vec_each (span, &conditions) {
+		struct lexeme_range words =
+			lexemes_of_lines(&items->lexemes, span->first, span->last);
+
+		if (source_hunk_at(hunks, LINE_NEW, span->first) != NO_ID)
+			continue;
+		mark_guarded_by(index, id, words, span->first);
+		for (uint32_t line = span->first - 1; line > items->list.items[site->item].first &&
+						      line + LINES_BEFORE_CONDITION >= span->first;
+		     line--)
+			if (sets_word_of(source_line_lexemes(items, line), words))
+				mark_guarded_by(index, id, source_line_lexemes(items, line),
+						span->first);
 	}
 }
 
@@ -306,17 +236,11 @@ static void mark_as_victim(struct name_index *index, uint32_t id)
 
 void suspect_names(struct suspects *suspects)
 {
-	struct pool *pool = suspects->pool;
-	struct name_index index = {suspects, .first_owner.pool = pool, .variables.pool = pool,
-				   .uses_of_item.pool = pool};
-
 	if (!suspects->hunk_count)
 		return;
-	visit_definitions(&index, 0);
-	for (uint32_t id = 0; id < suspects->hunk_count; id++)
-		add_names_of_hunk(&index, id);
-	for (uint32_t step = 1; step <= MOST_STEPS; step++)
-		visit_definitions(&index, step);
+	struct name_marker marker = {name_index_build(suspects),
+				     .uses_of_item.pool = suspects->pool};
+
 	for (uint32_t id = 0; id < suspects->sites->list.count; id++) {
 		const struct stack_site *site = &suspects->sites->list.items[id];
 
@@ -325,10 +249,11 @@ void suspect_names(struct suspects *suspects)
 			continue;
 		if (!query_has_stacks(suspects->edits->query) ||
 		    (suspects->sites->can_skip_callers && !site->in_own_binary))
-			mark_as_victim(&index, id);
+			mark_as_victim(&marker.index, id);
 		if (site->item == NO_ID)
 			continue;
-		mark_by_function(&index, id, edits_items(suspects->edits, site->file));
-		mark_by_line(&index, id, edits_items(suspects->edits, site->file));
+		mark_by_function(&marker, id, edits_items(suspects->edits, site->file));
+		mark_by_line(&marker.index, id, edits_items(suspects->edits, site->file));
+		mark_by_conditions(&marker.index, id, edits_items(suspects->edits, site->file));
 	}
 }

@@ -24,6 +24,8 @@
 #define WORTH_OF_DEPTH_IF_OLD 0.85
 /* A suspect with this part of the winner's score is a rival. */
 #define CLOSE_SCORE 0.75
+/* A part of the depth of a suspect's stacks. */
+#define NEAR_ROOT 0.5
 /* Parts of a suspect's cost, and of the total. */
 #define MOSTLY 0.6
 #define NEARLY_ALL 0.85
@@ -121,17 +123,20 @@ static double idleness_factor(const struct suspect *suspect, struct region regio
 									     : 1;
 }
 
-static bool is_weak(const struct attributor *attributor, uint32_t suspect)
+static bool is_weak(const struct attributor *attributor, uint32_t id)
 {
-	return evidence_rules[attributor->suspects->list.items[suspect].evidence].is_weak ||
-	       attributor->plausibility[suspect] *
-			       idleness_factor(&attributor->suspects->list.items[suspect],
-					       attributor_region(attributor, suspect, NO_ID)) <
-		       LEAST_STRONG;
+	const struct suspect *suspect = &attributor->suspects->list.items[id];
+	struct region region = attributor_region(attributor, id, NO_ID);
+	/* Whatever the causes before it left over lies below an edit near the root. */
+	bool takes_leftovers =
+		attributor->result->charges.count && suspect->evidence != EVIDENCE_ON_STACK &&
+		region.depth < NEAR_ROOT * (region.costs[LINE_OLD] + region.costs[LINE_NEW]);
+
+	return evidence_rules[suspect->evidence].is_weak || takes_leftovers ||
+	       attributor->plausibility[id] * idleness_factor(suspect, region) < LEAST_STRONG;
 }
 
-/* The score after a closer look, which can only lower it. It is 0 below `part` of the change
- * needed. */
+/* The score after a closer look, which can only lower it: 0 below `part` of the change needed. */
 static double examine(struct attributor *attributor, uint32_t id, double part)
 {
 	SCRATCH_POOL(scratch, attributor->query->pool);
@@ -161,7 +166,9 @@ static double examine(struct attributor *attributor, uint32_t id, double part)
 		return 0;
 	if (isnan(attributor->plausibility[id]))
 		attributor->plausibility[id] = suspect_plausibility(attributor->suspects, suspect);
-	if (!is_known && is_weak(attributor, id) && change < LEAST_WEAK_PART * attributor->greatest)
+	if (!is_known && is_weak(attributor, id) &&
+	    (change < LEAST_WEAK_PART * attributor->greatest ||
+	     attributor->verdict->outcome == OUTCOME_SAME))
 		return 0;
 	return score_of(region, change,
 			attributor->plausibility[id] * idleness_factor(suspect, region));

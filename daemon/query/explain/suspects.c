@@ -5,12 +5,19 @@
 
 /* Of the two sides' totals together. */
 #define LEAST_SITE_SHARE 0.0001
+/* A factor of the prior. */
+#define SWEEPING_EDIT 0.3
 
 const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 	[EVIDENCE_ON_STACK] = {1, 0.1, .with_callees = true, .can_scale_all = true},
 	[EVIDENCE_IN_REACH] = {0.7, 0.1, .with_callees = true, .can_scale_all = true},
 	[EVIDENCE_IN_FUNCTION] = {0.45, 0.1, .with_callees = true},
 	[EVIDENCE_NAMED_ON_LINE] = {0.85, 0.2, .with_callees = true, .can_scale_all = true},
+	[EVIDENCE_REDECLARED] = {0.7, 0.2, .with_callees = true, .can_scale_all = true},
+	[EVIDENCE_GUARDED] = {0.8, 1, .with_callees = true, .can_scale_all = true},
+	[EVIDENCE_GUARDED_BY_CALL] = {0.5, 1, .with_callees = true, .is_weak = true},
+	[EVIDENCE_GUARDED_BY_DATA] = {0.6, 1, .with_callees = true, .is_weak = true,
+				      .can_scale_all = true},
 	[EVIDENCE_USED_IN_CODE] = {0.5, 0.2, .with_callees = false},
 	[EVIDENCE_USED_IN_CALLS] = {0.35, 0.2, .with_callees = true, .is_weak = true},
 	[EVIDENCE_USED_WIDELY] = {0.7, 0.1, .can_scale_all = true},
@@ -45,6 +52,13 @@ static void note_site(const struct stack_site *sites, uint32_t dearest[SUSPECT_S
 	}
 }
 
+/* An edit that is made everywhere is mostly a clean-up, and is believed only for its own lines. */
+static double prior_of(const struct difference *difference, enum evidence evidence)
+{
+	return evidence_rules[evidence].prior * difference->potency *
+	       (difference->is_sweeping && evidence != EVIDENCE_ON_STACK ? SWEEPING_EDIT : 1);
+}
+
 struct suspect *suspects_mark(struct suspects *suspects, uint32_t site, enum evidence evidence,
 			      uint32_t difference, uint64_t scope)
 {
@@ -54,10 +68,10 @@ struct suspect *suspects_mark(struct suspects *suspects, uint32_t site, enum evi
 
 	if (id == suspects->list.count)
 		vec_push(suspects->pool, &suspects->list,
-			 (struct suspect){evidence, difference,
-					  evidence_rules[evidence].prior *
-						  suspects->differences.items[difference].potency,
-					  .sites = {NO_ID, NO_ID, NO_ID}});
+			 (struct suspect){
+				 evidence, difference,
+				 prior_of(&suspects->differences.items[difference], evidence),
+				 .sites = {NO_ID, NO_ID, NO_ID}});
 	struct suspect *suspect = &suspects->list.items[id];
 
 	note_site(suspects->sites->list.items, suspect->sites, site);
@@ -79,6 +93,26 @@ bool suspects_site_matters(const struct suspects *suspects, const struct stack_s
 	return site->cost >= LEAST_SITE_SHARE * judge_base(query);
 }
 
+const double *suspects_function_costs(const struct suspects *suspects, uint32_t file, uint32_t item)
+{
+	static const double none[2];
+	uint32_t id = idmap_get(&suspects->function_ids, pack_ids(file, item));
+
+	return id == NO_ID ? none : suspects->function_costs[id];
+}
+
+static void sum_function_costs(struct suspects *suspects)
+{
+	suspects->function_ids.pool = suspects->pool;
+	suspects->function_costs = pool_array(suspects->pool, suspects->sites->list.count,
+					      sizeof(*suspects->function_costs));
+	vec_each (site, &suspects->sites->list)
+		if (site->item != NO_ID)
+			suspects->function_costs[idmap_get_or_put(
+				&suspects->function_ids, pack_ids(site->file, site->item),
+				(uint32_t)suspects->function_ids.count)][site->side] += site->cost;
+}
+
 struct suspects *suspects_gather(struct edits *edits, const struct stack_sites *sites)
 {
 	struct pool *pool = edits->query->pool;
@@ -90,6 +124,7 @@ struct suspects *suspects_gather(struct edits *edits, const struct stack_sites *
 				      .of_site = pool_new_array(pool, id_vec, sites->list.count),
 				      .owns_cost = pool_new_array(pool, bool, sites->list.count),
 				      .keys = interner_in(pool)};
+	sum_function_costs(suspects);
 	suspect_hunks(suspects);
 	suspect_names(suspects);
 	suspect_builds(suspects);

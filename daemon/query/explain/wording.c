@@ -65,6 +65,22 @@ static const char *evidence_text(const struct suspects *suspects, const struct s
 		return pool_printf(
 			pool, "The %s goes through %s, in the function that this edit changed.",
 			change, via);
+	case EVIDENCE_GUARDED:
+	case EVIDENCE_GUARDED_BY_CALL:
+		return pool_printf(pool,
+				   "The %s goes through %s. The condition on line %u decides how "
+				   "often that runs, and uses %s.",
+				   change, via, suspect->condition, use_text(pool, suspect, cause));
+	case EVIDENCE_GUARDED_BY_DATA:
+		return pool_printf(pool,
+				   "The %s goes through %s. The condition on line %u decides how "
+				   "often that runs, and reads `%s`, which this edit affects.",
+				   change, via, suspect->condition, suspect->link);
+	case EVIDENCE_REDECLARED:
+		return pool_printf(pool,
+				   "The %s goes through %s, which uses `%s`; this edit changed its "
+				   "declaration.",
+				   change, via, suspect->link);
 	case EVIDENCE_NAMED_ON_LINE:
 		return pool_printf(pool, "The %s goes through %s, which names %s.", change, via,
 				   use_text(pool, suspect, cause));
@@ -82,7 +98,7 @@ static const char *evidence_text(const struct suspects *suspects, const struct s
 			change, via, use_text(pool, suspect, cause));
 	case EVIDENCE_SHARES_DATA:
 		return pool_printf(pool,
-				   "The %s goes through %s, which uses `%s`; this edit writes it.",
+				   "The %s goes through %s, which uses `%s`; this edit affects it.",
 				   change, via, suspect->link);
 	case EVIDENCE_CALLS_VICTIM:
 		return pool_printf(

@@ -67,6 +67,25 @@ static double text_likeness(const struct file_matcher *matcher, const struct fil
 	return old->hash == new->hash ? 1 : source_text_similarity(matcher->scratch, old, new);
 }
 
+static bool share_folder(const char *path, const char *other)
+{
+	size_t length = (size_t)(base_name(path) - path);
+
+	return length == (size_t)(base_name(other) - other) && !memcmp(path, other, length);
+}
+
+/* Two checkouts side by side have other folders, and the files that already pair show which. */
+static bool have_paired_neighbours(const struct file_matcher *matcher,
+				   const struct file_candidate *a, const struct file_candidate *b)
+{
+	vec_each (pair, &matcher->query->pairs.files)
+		if (pair->sides[a->side].file && pair->sides[b->side].file &&
+		    share_folder(pair->sides[a->side].path, a->member->path) &&
+		    share_folder(pair->sides[b->side].path, b->member->path))
+			return true;
+	return false;
+}
+
 static double score_same_name(void *context, void *old, void *new)
 {
 	const struct file_candidate *a = old, *b = new;
@@ -75,7 +94,9 @@ static double score_same_name(void *context, void *old, void *new)
 				path_in_build_tree(b->member->file));
 	double likeness = shared == 1 && moved ? text_likeness(context, a, b) : 1;
 
-	return likeness >= 0 && likeness < LEAST_LIKENESS ? 0 : (double)shared;
+	return likeness >= 0 && likeness < LEAST_LIKENESS && !have_paired_neighbours(context, a, b)
+		       ? 0
+		       : (double)shared;
 }
 
 static double score_renamed(void *context, void *old, void *new)

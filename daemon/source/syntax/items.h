@@ -42,6 +42,12 @@ static inline struct lexeme_range source_item_lexemes(const struct source_items 
 				items->list.items[item].last);
 }
 
+static inline struct lexeme_range source_line_lexemes(const struct source_items *items,
+						      uint32_t line)
+{
+	return lexemes_of_lines(&items->lexemes, line, line);
+}
+
 static inline const char *lexeme_text(struct pool *pool, const struct source_items *items,
 				      const struct lexeme *lexeme)
 {

@@ -67,6 +67,14 @@ static inline bool lexeme_is_sign(const struct lexeme *lexeme, char sign)
 	return lexeme->hash == (uint32_t)sign;
 }
 
+/* Whether the next lexeme is one of these signs. */
+static inline bool lexeme_is_followed_by(const struct lexeme *lexeme, struct lexeme_range range,
+					 const char *signs)
+{
+	return lexeme + 1 < range.end && lexeme[1].kind == LEXEME_SIGN &&
+	       strchr(signs, (int)lexeme[1].hash);
+}
+
 static inline size_t lexeme_range_count(struct lexeme_range range)
 {
 	return (size_t)(range.end - range.first);

@@ -1,0 +1,108 @@
+"""Edits on none of the stacks that grew: they steer a condition, or change a declaration."""
+import pytest
+
+FILES = {
+    "pool.h": """#define SMALL 64 /*@small*/
+#define SPARE 32 /*@spare*/
+enum {
+    RETRIES = 2, /*@retries*/
+};
+struct pool {
+    int spare;
+    int dirty;
+    int weight; /*@weight*/
+};
+""",
+    "pool.c": """#include "pool.h"
+static int fits(int size)
+{
+    return size < 100; /*@fits*/
+}
+
+static int sum(const struct pool *pool) /*@heading*/
+{
+    return 1;
+}
+
+void pool_open(struct pool *pool)
+{
+    pool->spare = SPARE;
+    pool->dirty = 0; /*@clean*/
+}
+
+int pool_take(struct pool *pool, int size)
+{
+    int work = size * 3; /*@start*/
+    if (size > SMALL) {
+        work += 1; /*@large*/
+    }
+    if (size > pool->spare) {
+        work += 2; /*@grow*/
+    }
+    if (!fits(size)) {
+        work += 3; /*@spill*/
+    }
+    if (pool->dirty) {
+        work += 4; /*@flush*/
+    }
+    for (int i = 0; i < RETRIES; i++) {
+        work += 5; /*@retry*/
+    }
+    work += sum(pool); /*@sum*/
+    return work / pool->weight; /*@divide*/
+}
+""",
+    "app.c": """#include "pool.h"
+void pool_open(struct pool *pool);
+int pool_take(struct pool *pool, int size);
+int main(int argc, char **argv)
+{
+    struct pool pool;
+    pool_open(&pool); /*@open*/
+    return pool_take(&pool, argc); /*@take*/
+}
+"""}
+USUAL = {"open;clean": 20, **{f"take;{mark}": 80 for mark in (
+    "start", "large", "grow", "spill", "flush", "retry", "sum", "divide")}}
+# By the mark of the edit: the edit, the line that it makes dearer, and how strong the evidence is.
+EDITS = {
+    "small": ({"SMALL 64": "SMALL 4"}, "large", "strong"),
+    "spare": ({"SPARE 32": "SPARE 1"}, "grow", "strong"),
+    "retries": ({"RETRIES = 2": "RETRIES = 20"}, "retry", "strong"),
+    "fits": ({"size < 100": "size < 10"}, "spill", "weak"),
+    "clean": ({"dirty = 0": "dirty = 1"}, "flush", "weak"),
+    "weight": ({"int weight": "long double weight"}, "divide", "strong"),
+    "heading": ({"sum(const struct pool *pool)": "sum(const struct pool *pool, ...)"}, "sum",
+                "strong"),
+}
+
+
+@pytest.mark.parametrize("guilty", EDITS)
+def test_the_line_that_grew_picks_its_edit_from_all(pair, guilty):
+    builds = pair(FILES, {old: new for edit, _, _ in EDITS.values() for old, new in edit.items()})
+    _, victim, strength = EDITS[guilty]
+    cause, = builds.explain(USUAL, {**USUAL, f"take;{victim}": 800})["causes"]
+    assert builds.is_at(cause, guilty) and builds.is_at(cause["via"], victim)
+    assert cause["strength"] == strength
+
+
+def test_a_retyped_member_does_not_steer_a_condition(pair):
+    builds = pair(FILES, {"int dirty": "char dirty", "dirty = 0": "dirty = 1"})
+    cause, = builds.explain(USUAL, {**USUAL, "take;flush": 800})["causes"]
+    assert builds.is_at(cause, "clean")
+
+
+@pytest.mark.parametrize("places, strength", [(1, "strong"), (5, "weak")])
+def test_an_edit_that_was_made_everywhere_is_doubted(pair, places, strength):
+    marks = ("start", "grow", "spill", "flush", "retry")[:places]
+    builds = pair(FILES, {f"/*@{mark}*/": f"if (!work) work = 1; /*@{mark}*/" for mark in marks})
+    cause, = builds.explain(USUAL, {**USUAL, "take;large": 800})["causes"]
+    assert builds.is_at(cause, "start") and cause["strength"] == strength
+
+
+def test_a_short_header_pairs_though_all_of_it_changed(pair):
+    files = {**FILES, "small.h": "#define SMALL 64 /*@limit*/\n",
+             "pool.h": FILES["pool.h"].replace("#define SMALL 64", '#include "small.h"')}
+    builds = pair(files, {"SMALL 64": "SMALL 4"})
+    cause, = builds.explain(USUAL, {**USUAL, "take;large": 800})["causes"]
+    assert builds.is_at(cause, "limit") and len(cause["removed"]) == len(cause["added"]) == 1
