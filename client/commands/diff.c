@@ -71,6 +71,8 @@ void diff_prepare(struct invocation *invocation)
 	if (view.format <= FORMAT_MARKDOWN && json_flag(invocation->params, "children") &&
 	    !asks_for_certain_rows(invocation))
 		cJSON_AddTrueToObject(invocation->params, "skip_outer_frames");
+	if (view.format <= FORMAT_MARKDOWN)
+		cJSON_AddTrueToObject(invocation->params, "places_optional");
 	if (compute)
 		json_set_text(invocation->params, "compute", compute);
 	rows_ask_for_lines(invocation);

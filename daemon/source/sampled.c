@@ -29,8 +29,8 @@ static void keep(struct keeping *keeping, const struct source_file *file)
 {
 	uint32_t fresh = (uint32_t)keeping->seen.count;
 
-	if (!file || path_is_of_system(file->path) ||
-	    idmap_get_or_put(&keeping->seen, (uintptr_t)file, fresh) != fresh)
+	if (!file || idmap_get_or_put(&keeping->seen, (uintptr_t)file, fresh) != fresh ||
+	    path_is_of_system(file->path))
 		return;
 	job_poll();
 	source_keep(keeping->origin, keeping->binary, file);

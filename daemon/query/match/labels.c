@@ -45,7 +45,8 @@ const struct function_member *pairs_last_function(const struct query *query, uin
 	return member;
 }
 
-const struct function *pairs_source_of(const struct function_member *member)
+/* Its place is read now if the query omits places. */
+static const struct function *placed_function(const struct function_member *member)
 {
 	const struct name_entry *entry = member->entry;
 
@@ -136,7 +137,7 @@ static const char *qualifier_of(struct pool *pool, const struct function_member 
 			       ? NULL
 			       : pool_printf(pool, "0x%" PRIx64,
 					     binary_symbol(member->binary, entry->symbol)->start);
-	const struct function *function = pairs_source_of(member);
+	const struct function *function = placed_function(member);
 
 	if (!function)
 		return NULL;

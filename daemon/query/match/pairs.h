@@ -102,8 +102,6 @@ const char *pairs_comm_on(const struct query *query, uint32_t side, const char *
 
 /* The member of the last side that has the function: pairs are named after it. */
 const struct function_member *pairs_last_function(const struct query *query, uint32_t function);
-/* The member's function with its place, which is read now if the query omits places; or NULL. */
-const struct function *pairs_source_of(const struct function_member *member);
 /*
  * The shortest name that no other function of the query has: `work`, else `work(int)`, else
  * `helper@app.c`, and so on. For code with no name, its binary in brackets.

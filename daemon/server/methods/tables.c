@@ -36,15 +36,14 @@ static unsigned reply_keys(struct call *call, unsigned fallback)
 	return keys;
 }
 
-static struct error *build(struct call *call, unsigned default_keys, struct side_count sides,
-			   struct judged_table *out)
+static struct error *build(struct call *call, unsigned keys, struct side_count sides,
+			   bool omits_places, struct judged_table *out)
 {
-	unsigned keys = reply_keys(call, default_keys);
 	bool children = params_flag(call->params, "children");
 	struct query_request wanted = {
 		.needs = (keys & (KEY_SRCFILE | KEY_SRCLINE) ? NEED_LINES : 0U) |
 			 (children ? NEED_STACKS : 0U),
-		.omits_places = !children && params_flag(call->params, "places_optional")};
+		.omits_places = omits_places && !children};
 	struct query *query;
 
 	TRY(query_params_open(call, wanted, sides, &query));
@@ -88,7 +87,8 @@ static struct error *handle_report(struct call *call)
 {
 	struct judged_table judged;
 
-	TRY(build(call, KEY_COMM | KEY_DSO | KEY_SYMBOL, (struct side_count){1, 1}, &judged));
+	TRY(build(call, reply_keys(call, KEY_COMM | KEY_DSO | KEY_SYMBOL),
+		  (struct side_count){1, 1}, false, &judged));
 	return reply_table(call, &(struct table_style){.judged = &judged},
 			   (struct ranking){.by = RANK_BY_FIRST_SIDE});
 }
@@ -97,7 +97,8 @@ static struct error *handle_match(struct call *call)
 {
 	struct judged_table judged;
 
-	TRY(build(call, KEY_DSO | KEY_SYMBOL, (struct side_count){2, UINT32_MAX}, &judged));
+	TRY(build(call, reply_keys(call, KEY_DSO | KEY_SYMBOL), (struct side_count){2, UINT32_MAX},
+		  false, &judged));
 	return reply_table(call, &(struct table_style){.judged = &judged},
 			   (struct ranking){.by = RANK_PAIRS_FIRST});
 }
@@ -118,17 +119,47 @@ static struct error *read_ranking(const cJSON *params, struct ranking *out)
 	return NULL;
 }
 
+static struct error *build_diff(struct call *call, unsigned keys, bool omits_places,
+				struct judged_table *out)
+{
+	TRY(build(call, keys, (struct side_count){2, UINT32_MAX}, omits_places, out));
+	TRY(check_gate(call, out->table));
+	return judge_moves(out, params_get(call->params, "fail_above"));
+}
+
+static bool has_unplaced_move(const struct judged_table *judged)
+{
+	const struct table *table = judged->table;
+
+	for (size_t row = 0; row < table->rows.count; row++) {
+		uint32_t id = table->rows.items[row].code->function;
+
+		for (uint32_t side = 1; id != NO_ID && side < table->query->side_count; side++) {
+			if (!judged_row_moved(judged, row, side))
+				continue;
+			const struct function *function =
+				pairs_last_function(table->query, id)->entry->function;
+
+			if (function && function->is_unplaced)
+				return true;
+		}
+	}
+	return false;
+}
+
 static struct error *handle_diff(struct call *call)
 {
 	struct judged_table judged;
 	struct ranking ranking;
 	struct verdict verdict;
 	struct table_style style = {&judged, .computation = &ranking.computation};
+	unsigned keys = reply_keys(call, KEY_DSO | KEY_SYMBOL);
 
 	TRY(read_ranking(call->params, &ranking));
-	TRY(build(call, KEY_DSO | KEY_SYMBOL, (struct side_count){2, UINT32_MAX}, &judged));
-	TRY(check_gate(call, judged.table));
-	TRY(judge_moves(&judged, params_get(call->params, "fail_above")));
+	TRY(build_diff(call, keys, params_flag(call->params, "places_optional"), &judged));
+	/* Whether one function took another's place depends on their files. */
+	if (has_unplaced_move(&judged))
+		TRY(build_diff(call, keys, false, &judged));
 	TRY(verdict_of(&judged, &verdict));
 	reply_verdict(call->result, &verdict);
 	style.code = row_code_create(judged.table->query, &judged.family);

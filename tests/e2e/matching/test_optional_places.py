@@ -87,6 +87,15 @@ def test_two_builds_need_their_debug_information(perfq, tmp_path):
     assert any("file" in row for row in compare(perfq, *(record(app, "data") for app in apps)))
 
 
+def test_cost_does_not_move_between_files(perfq, tmp_path):
+    app = build(tmp_path / "app", {"a.c": "int a(int x) { return x; }\n" + MAIN,
+                                   "b.c": "int b(int x) { return -x; }\n"})
+    rows = compare(perfq, record(app, "old.data", {"main": 5000, "a": 3000}),
+                   record(app, "new.data", {"main": 5000, "b": 3000}))
+    grown = next(row["sides"][1] for row in rows if row["symbol"] == "b")
+    assert grown["significant"] and not grown["moved"]
+
+
 def test_programs_always_get_the_places(perfq, tmp_path):
     data = record(build(tmp_path / "app", {"a.c": MAIN}), "perf.data")
     assert any("file" in row for row in perfq.json("diff", data, data)["rows"])
