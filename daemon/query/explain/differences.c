@@ -84,7 +84,7 @@ static uint64_t pattern_of(struct pool *pool, const struct source_hunks *hunks,
 				uint32_t at = idmap_get_or_put(&places, lexeme->hash,
 							       (uint32_t)words.count);
 
-				if (at == words.count)
+				if (at >= words.count)
 					vec_push(scratch, &words,
 						 (struct word_balance){lexeme->hash, 0});
 				words.items[at].added += side == LINE_NEW ? 1 : -1;

@@ -68,7 +68,8 @@ def test_the_deepest_stack_that_a_record_can_hold(perfq, tmp_path):
 
 
 @pytest.mark.parametrize("depth, dso, codes", [(4096, "app", set()),
-                                               (4097, "[unknown]", {"deep-forks", "missing-mappings"})])
+                                               (4097, "[unknown]",
+                                                {"deep-forks", "missing-mappings"})])
 def test_maps_are_inherited_through_a_long_line_of_forks(perfq, tmp_path, depth, dso, codes):
     recording = Recording()
     task = recording.process(100, "app")

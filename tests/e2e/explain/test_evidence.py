@@ -3,7 +3,8 @@ import pytest
 from support.marked_builds import PERIOD
 
 TABLE = {
-    "config.h": "/* Only macros, so no debug information names it. */\n#define BUCKETS 4096 /*@size*/\n",
+    "config.h": "/* Only macros, so no debug information names it. */\n"
+                "#define BUCKETS 4096 /*@size*/\n",
     "table.h": """#include "config.h"
 #define SLOT(hash) ((hash) % BUCKETS)
 struct entry {
@@ -120,7 +121,8 @@ def test_a_macro_is_traced_through_another_to_its_use(pair):
 def test_a_type_is_traced_to_the_functions_that_use_it(pair):
     builds = pair(TABLE, {"    int key;": "    int key[200];"})
     cause = only_cause(builds.explain(USUAL, {**USUAL, "walk;step": 800}))
-    assert builds.is_at(cause, "key") and (cause["kind"], cause["symbol"]) == ("definition", "entry")
+    assert builds.is_at(cause, "key")
+    assert (cause["kind"], cause["symbol"]) == ("definition", "entry")
 
 
 def test_other_flags_are_shown(pair):

@@ -31,7 +31,8 @@ def ask(pair):
 def test_text_has_the_verdict_the_edit_and_the_rest(perfq, ask):
     text = perfq.run(*ask).stdout
     assert text.startswith("Slower: +")
-    assert re.search(r"^1\. \+[\d.]+ ms  new/app\.c:5 in work\n +- sum \+= i;.*\n +\+ sum", text, re.M)
+    assert re.search(r"^1\. \+[\d.]+ ms  new/app\.c:5 in work\n +- sum \+= i;.*\n +\+ sum",
+                     text, re.M)
     assert "\x1b" not in text and "Not explained: " in text
 
 
@@ -82,6 +83,7 @@ def test_a_cause_has_its_commit(perfq, workshop, tmp_path, undone):
     last = commit("// A note.\n" + texts[1], "Last", OLD if undone else NEW)
     old, new = (last, first) if undone else (first, last)
     before, after = ("HEAD", "HEAD~2") if undone else ("HEAD~2", "HEAD")
-    cause, = perfq.json("explain", *old, "--vs", *new, "--before", before, "--after", after)["causes"]
+    cause, = perfq.json("explain", *old, "--vs", *new,
+                        "--before", before, "--after", after)["causes"]
     assert (cause["commit"], cause["subject"], cause["undone"]) == (
         git("rev-parse", "HEAD~1"), "Guilty", undone)

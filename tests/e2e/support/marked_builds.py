@@ -45,5 +45,6 @@ class Build:
                     for mark in stack.split(";"))
                 app.sample(sampled, PERIOD, round(count * speed),
                            [address + 1 for address in callers[::-1]] if with_callers else None)
-            paths.append(recording.write(self.folder.with_name(f"{self.folder.name}-{number}.data")))
+            path = self.folder.with_name(f"{self.folder.name}-{number}.data")
+            paths.append(recording.write(path))
         return paths
