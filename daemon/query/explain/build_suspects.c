@@ -36,6 +36,12 @@ static uint64_t unit_key(const struct build_census *census, uint32_t site, enum 
 		   : hash_text(base_name(name), seed);
 }
 
+static bool has_source(const struct suspects *suspects, const struct stack_site *site)
+{
+	return site->file != NO_ID &&
+	       edits_of_file(suspects->edits, site->file)->state != FILE_UNKNOWN;
+}
+
 static void take_census(struct build_census *census)
 {
 	const struct stack_sites *sites = census->suspects->sites;
@@ -47,8 +53,7 @@ static void take_census(struct build_census *census)
 		job_poll_at(id);
 		if (site->file == NO_ID || !census->query->pairs.binaries.items[binary].rebuilt)
 			continue;
-		census->has_sources[binary] |=
-			edits_of_file(census->suspects->edits, site->file)->state != FILE_UNKNOWN;
+		census->has_sources[binary] |= has_source(census->suspects, site);
 		census->units[id] = functions_unit_at(site->point.binary, site->point.address);
 		if (!census->units[id].name || !census->units[id].producer)
 			continue;
@@ -151,7 +156,8 @@ static void suspect_site(struct build_census *census, uint32_t id)
 	const struct stack_site *site = &suspects->sites->list.items[id];
 	uint32_t binary = binary_of(census, site);
 	bool has_unit = census->units[id].name && census->units[id].producer;
-	struct difference build = {.kind = CAUSE_BUILD};
+	/* In a file that cannot be compared, an edit is likelier than a whim of the compiler. */
+	struct difference build = {.kind = has_source(suspects, site) ? CAUSE_BUILD : CAUSE_BINARY};
 
 	suspects->owns_cost[id] = site->file != NO_ID;
 	suspects->has_sources |= census->has_sources[binary];
@@ -166,9 +172,12 @@ static void suspect_site(struct build_census *census, uint32_t id)
 			      0);
 	} else if (has_unit && !is_edited(suspects, id)) {
 		suspects_mark(suspects, id, EVIDENCE_UNIT_RECOMPILED,
-			      difference_for(census, unit_key(census, id, LINE_NEW), id, build), 0);
+			      difference_for(census, unit_key(census, id, LINE_NEW) + build.kind,
+					     id, build),
+			      0);
 		suspects_mark(suspects, id, EVIDENCE_RECOMPILED,
-			      difference_for(census, hash_words(site->host, 0), id, build), 0);
+			      difference_for(census, hash_words(site->host, build.kind), id, build),
+			      0);
 	}
 }
 

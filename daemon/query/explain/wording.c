@@ -109,6 +109,11 @@ static const char *evidence_text(const struct suspects *suspects, const struct s
 				   flags_text(pool, difference));
 	case EVIDENCE_UNIT_RECOMPILED:
 	case EVIDENCE_RECOMPILED:
+		if (cause->kind == CAUSE_BINARY)
+			return pool_printf(pool,
+					   "The machine code of %s differs. Its source is missing "
+					   "or stale on one side, so no edit can be named.",
+					   symbol);
 		return pool_printf(pool,
 				   "The machine code of %s%s differs, and no edit was found that "
 				   "accounts for it. The compiler chose otherwise, or got an "

@@ -164,6 +164,15 @@ def test_a_binary_without_sources_is_a_cause(pair, perfq):
     assert any("--before" in remark for remark in result["remarks"])
 
 
+def test_the_build_is_not_blamed_for_a_file_that_cannot_be_compared(pair, perfq):
+    builds = pair(TABLE, {"steps++": "steps += 2"})
+    ask = builds.arguments(USUAL, {**USUAL, "walk;step": 800})
+    (builds.old.folder / "app.c").unlink()
+    cause = only_cause(perfq.json(*ask))
+    assert (cause["kind"], cause["symbol"], cause["strength"]) == ("binary", "walk", "weak")
+    assert "source is missing or stale" in cause["evidence"]
+
+
 def test_without_stacks_a_call_is_found_by_its_name(pair):
     builds = pair(TABLE, {"    unsigned slot": "    copy(key, key); /*@again*/\n    unsigned slot"})
     result = builds.explain(USUAL, {**USUAL, "find;again;copy": 600}, with_callers=False)
