@@ -65,8 +65,10 @@ def _ask_in_turn(questions: Questions, files: recordings.Pair, count: int) -> li
 def diff(repeats: int) -> Iterator[Row]:
     files = warm_pair("native")
     seconds = _ask_in_turn(_same_diff, files, repeats * QUERIES_A_REPEAT)
-    yield speed_row("Warm `diff`, native", peers.perf_diff(repeats, files), "diff", median(seconds),
-                    500)
+    rows = ours.ask("diff", *files)["rows"]
+    in_kernel = sum(row["dso"] == "[kernel.kallsyms]" for row in rows)
+    yield speed_row(f"Warm `diff`, native, {len(rows):,} rows, {in_kernel} of them the kernel's",
+                    peers.perf_diff(repeats, files), "diff", median(seconds), 500)
 
 
 TAILS: dict[str, tuple[str, Questions]] = {

@@ -71,7 +71,8 @@ static const char *victims_text(const cJSON *result, const cJSON *cause, const c
 	return list.length ? builder_text(&list) : NULL;
 }
 
-const char *cause_landing_text(const cJSON *result, const cJSON *cause)
+/* "It lands in strcmp (+310 ms).", or NULL. */
+static const char *cause_landing_text(const cJSON *result, const cJSON *cause)
 {
 	const char *victims = victims_text(result, cause, json_get(cause, "landed"));
 

@@ -18,5 +18,3 @@ void explain_print(const struct answer *answer);
 const char *cause_place_text(const cJSON *cause);
 /* "3f9c2e1 "Simplify the look-up"", or NULL. */
 const char *cause_commit_text(const cJSON *cause);
-/* "It lands in strcmp (+310 ms).", or NULL. */
-const char *cause_landing_text(const cJSON *result, const cJSON *cause);

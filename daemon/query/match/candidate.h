@@ -123,9 +123,6 @@ uint32_t candidate_line(struct matcher *matcher, const struct candidate *candida
 /* The line map of the declaring file; NULL if that file is unchanged. */
 const struct line_map *candidate_line_map(struct matcher *matcher,
 					  const struct candidate *candidate);
-/* The tokens of the function's source; NULL without a trusted source. */
-const struct source_body *candidate_body(struct matcher *matcher,
-					 const struct candidate *candidate);
 bool candidate_body_is_telling(struct matcher *matcher, const struct candidate *candidate);
 /*
  * How alike two bodies are, from 0 to 1. It is below 0 if a body is not at hand, and then both of
@@ -212,8 +209,6 @@ bool has_symbol_with_stem(struct binary *binary, const char *linkage_name);
 uint64_t serials_in_use(struct pool *pool, struct binary *binary, const char *name);
 /* The symbols of JIT code or of a Go program, by name without tier, place or serials. */
 const struct namesakes *generated_namesakes(struct binary *binary);
-/* The key in that index of a function's name. */
-uint64_t generated_name_key(const char *name);
 
 /* pooling.c. Returns, for each pair id, the pair that it has become a part of, or NO_ID. */
 uint32_t *pool_unpaired_namesakes(struct query *query, struct pool *scratch,

@@ -63,7 +63,9 @@ static const struct source_text *text_of(struct matcher *matcher, const struct c
 	return source && source->state == SOURCE_TRUSTED ? source->text : NULL;
 }
 
-const struct source_body *candidate_body(struct matcher *matcher, const struct candidate *candidate)
+/* The tokens of the function's source; NULL without a trusted source. */
+static const struct source_body *candidate_body(struct matcher *matcher,
+						const struct candidate *candidate)
 {
 	uint32_t known = idmap_get(&matcher->body_ids, (uintptr_t)candidate);
 

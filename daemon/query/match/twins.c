@@ -49,17 +49,17 @@ bool has_symbol_with_stem(struct binary *binary, const char *linkage_name)
 	return false;
 }
 
-static uint64_t key_of_generated(struct pool *scratch, const char *linkage_name)
-{
-	return generated_name_key(jit_function_name(scratch, linkage_name));
-}
-
-uint64_t generated_name_key(const char *name)
+static uint64_t generated_name_key(const char *name)
 {
 	struct jit_name parts = jit_name_split(name);
 	uint64_t key = parts.place ? hash_jit_name(parts) : hash_without_serials(name, jvm_serial);
 
 	return key ? key : hash_without_serials(name, go_serial);
+}
+
+static uint64_t key_of_generated(struct pool *scratch, const char *linkage_name)
+{
+	return generated_name_key(jit_function_name(scratch, linkage_name));
 }
 
 static void *create_generated(struct binary *binary, struct pool *pool)

@@ -84,7 +84,7 @@ static void pair_items(struct hunk_finder *finder)
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		finder->partners[side] =
 			pool_ids(finder->pool, items[side] ? items[side]->list.count : 0);
-	if (!finder->map)
+	if (!finder->map || !items[LINE_OLD] || !items[LINE_NEW])
 		return;
 
 	struct idmap inherited = {.pool = finder->scratch};
