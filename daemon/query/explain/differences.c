@@ -6,6 +6,7 @@
 #include "query/explain/own_code.h"
 
 #define POTENCY_OF_RENAME 0.25
+#define POTENCY_OF_FOLLOWED_RENAME 0.02
 #define POTENCY_OF_MEMBER 0.4
 #define POTENCY_OF_PLAIN_EDIT 0.7
 /* An array of this many elements, or more, makes an edit of a type as potent as can be. */
@@ -116,6 +117,62 @@ static void mark_sweeping_edits(struct suspects *suspects)
 			counts[kind_of[id]] >= FEWEST_PLACES_OF_SWEEP;
 }
 
+static const struct source_hunk *hunk_of(const struct suspects *suspects,
+					 const struct difference *difference)
+{
+	return &suspects_hunks(suspects, difference->file)->list.items[difference->hunk];
+}
+
+static const struct lexeme *item_name(const struct source_hunks *hunks,
+				      const struct source_hunk *hunk, enum line_side side)
+{
+	return hunk->items[side] == NO_ID ? NULL
+					  : hunks->items[side]->list.items[hunk->items[side]].name;
+}
+
+static bool only_follows_renames(const struct source_hunks *hunks, const struct source_hunk *hunk,
+				 const struct idmap *new_names)
+{
+	if (hunk->lines[LINE_OLD].count != hunk->lines[LINE_NEW].count)
+		return false;
+	for (size_t i = 0; i < hunk->lines[LINE_OLD].count; i++) {
+		struct lexeme_range old = source_line_lexemes(hunks->items[LINE_OLD],
+							      hunk->lines[LINE_OLD].items[i]),
+				    new = source_line_lexemes(hunks->items[LINE_NEW],
+							      hunk->lines[LINE_NEW].items[i]);
+
+		if (old.end - old.first != new.end - new.first)
+			return false;
+		for (; old.first != old.end; old.first++, new.first++)
+			if (old.first->hash != new.first->hash &&
+			    idmap_get(new_names, old.first->hash) != new.first->hash)
+				return false;
+	}
+	return true;
+}
+
+/* To call a function by its new name is no call of another function. */
+static void discount_renames(struct suspects *suspects)
+{
+	SCRATCH_POOL(scratch, suspects->pool);
+	struct idmap new_names = {.pool = scratch};
+
+	vec_each (difference, &suspects->differences) {
+		const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
+		const struct lexeme *old = item_name(hunks, hunk_of(suspects, difference),
+						     LINE_OLD),
+				    *new = item_name(hunks, hunk_of(suspects, difference),
+						     LINE_NEW);
+
+		if (old && new && old->hash != new->hash)
+			idmap_put(&new_names, old->hash, new->hash);
+	}
+	vec_each (difference, &suspects->differences)
+		if (only_follows_renames(suspects_hunks(suspects, difference->file),
+					 hunk_of(suspects, difference), &new_names))
+			difference->potency = POTENCY_OF_FOLLOWED_RENAME;
+}
+
 void differences_add_hunks(struct suspects *suspects)
 {
 	struct query *query = suspects->edits->query;
@@ -142,4 +199,5 @@ void differences_add_hunks(struct suspects *suspects)
 	}
 	suspects->hunk_count = suspects->differences.count;
 	mark_sweeping_edits(suspects);
+	discount_renames(suspects);
 }

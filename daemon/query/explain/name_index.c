@@ -150,7 +150,8 @@ static void add_names_on_lines(struct name_index *index, uint32_t difference,
 			       const struct source_hunks *hunks, const struct source_hunk *hunk,
 			       enum item_kind kind)
 {
-	struct name_owner owner = {difference}, value = {difference, .is_value = true};
+	struct name_owner owner = {.difference = difference},
+			  value = {.difference = difference, .is_value = true};
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		vec_each (line, &hunk->lines[side]) {
@@ -241,7 +242,9 @@ static void inherit(struct name_index *index, const struct source_items *items, 
 			continue;
 		owner_each (owner, index, role, lexeme->hash) {
 			struct name_owner heir = {index->owners.items[owner].difference,
-						  .steps = steps + 1};
+						  .steps = steps + 1,
+						  .is_value = index->owners.items[owner].is_value &&
+							      item->kind != ITEM_TYPE};
 
 			if (index->owners.items[owner].steps != steps)
 				continue;

@@ -12,6 +12,7 @@
 /* Factors of a prior. */
 #define GUARD_THAT_NEVER_RAN 0.4
 #define EDIT_OF_A_HASH 1.6
+#define USE_IN_INLINED_CALLEE 0.8
 
 enum {
 	SHORTEST_CALLED_NAME = 3,
@@ -23,6 +24,8 @@ struct name_marker {
 	struct name_index index;
 	struct idmap uses_of_item;
 	VEC(id_vec) uses; /* owners whose names a function has */
+	struct idmap inlined_of_item;
+	VEC(id_vec) inlined; /* a site of each function that is inlined into one */
 };
 
 /* Returns the suspect if it is new, and else NULL. */
@@ -93,6 +96,74 @@ static void mark_by_function(struct name_marker *marker, uint32_t id,
 		mark(index, id, EVIDENCE_USED_IN_CALLS, *owner, function);
 		mark(index, id, EVIDENCE_USED_WIDELY, *owner, 0);
 	}
+}
+
+static void find_inlined_callees(struct name_marker *marker)
+{
+	const struct suspects *suspects = marker->index.suspects;
+	const struct trie *trie = &suspects->sites->trie;
+	SCRATCH_POOL(scratch, suspects->pool);
+	struct interner seen = interner_in(scratch);
+
+	for (size_t node = TRIE_ROOT + 1; node < trie->nodes.count; node++) {
+		const struct trie_node *inner = &trie->nodes.items[node];
+
+		if (inner->parent == TRIE_ROOT)
+			continue;
+		const struct stack_site *
+			callee = &suspects->sites->list.items[inner->label],
+		       *caller =
+			       &suspects->sites->list.items[trie->nodes.items[inner->parent].label];
+		uint32_t key[] = {caller->file, caller->item, callee->file, callee->item};
+		size_t known = seen.keys.count;
+
+		if (caller->host != callee->host || callee->source_function == callee->host ||
+		    caller->item == NO_ID || callee->item == NO_ID ||
+		    !suspects_site_matters(suspects, callee) ||
+		    interner_add(&seen, key, sizeof(key)) < known)
+			continue;
+		uint32_t list = idmap_get_or_put(&marker->inlined_of_item,
+						 pack_ids(caller->file, caller->item),
+						 (uint32_t)marker->inlined.count);
+
+		if (list >= marker->inlined.count)
+			vec_push(suspects->pool, &marker->inlined, (id_vec){0});
+		vec_push(suspects->pool, &marker->inlined.items[list], inner->label);
+	}
+}
+
+/* Adds a site to the suspects that have a function together with those that it is inlined into. */
+static void mark_with_inlined(struct name_marker *marker, uint32_t id,
+			      const struct stack_site *inlined)
+{
+	struct name_index *index = &marker->index;
+
+	vec_each (owner,
+		  uses_of(marker, edits_items(index->suspects->edits, inlined->file), inlined)) {
+		/* Types are named nearly everywhere, and so say too little here. */
+		if (name_owner_item(index, *owner)->kind == ITEM_FUNCTION ||
+		    !name_owner_is_value(index, *owner))
+			continue;
+		struct suspect *fresh = mark(index, id, EVIDENCE_USED_IN_CODE, *owner,
+					     ~pack_ids(inlined->file, inlined->item));
+
+		if (fresh)
+			fresh->prior *= USE_IN_INLINED_CALLEE;
+	}
+}
+
+/* A sample falls just after the slow instruction, and so often on a line of the inlining caller. */
+static void mark_by_inlining(struct name_marker *marker, uint32_t id)
+{
+	const struct stack_site *sites = marker->index.suspects->sites->list.items;
+	uint32_t list =
+		idmap_get(&marker->inlined_of_item, pack_ids(sites[id].file, sites[id].item));
+
+	if (sites[id].source_function != sites[id].host)
+		mark_with_inlined(marker, id, &sites[id]);
+	if (list != NO_ID)
+		vec_each (callee, &marker->inlined.items[list])
+			mark_with_inlined(marker, id, &sites[*callee]);
 }
 
 static void mark_by_line(struct name_index *index, uint32_t id, const struct source_items *items)
@@ -239,8 +310,10 @@ void suspect_names(struct suspects *suspects)
 	if (!suspects->hunk_count)
 		return;
 	struct name_marker marker = {name_index_build(suspects),
-				     .uses_of_item.pool = suspects->pool};
+				     .uses_of_item.pool = suspects->pool,
+				     .inlined_of_item.pool = suspects->pool};
 
+	find_inlined_callees(&marker);
 	for (uint32_t id = 0; id < suspects->sites->list.count; id++) {
 		const struct stack_site *site = &suspects->sites->list.items[id];
 
@@ -253,6 +326,7 @@ void suspect_names(struct suspects *suspects)
 		if (site->item == NO_ID)
 			continue;
 		mark_by_function(&marker, id, edits_items(suspects->edits, site->file));
+		mark_by_inlining(&marker, id);
 		mark_by_line(&marker.index, id, edits_items(suspects->edits, site->file));
 		mark_by_conditions(&marker.index, id, edits_items(suspects->edits, site->file));
 	}

@@ -136,6 +136,25 @@ static bool is_weak(const struct attributor *attributor, uint32_t id)
 	       attributor->plausibility[id] * idleness_factor(suspect, region) < LEAST_STRONG;
 }
 
+/* An edit that was already blamed in a function accounts for that function's other machine code. */
+static bool is_accounted_for(const struct attributor *attributor, const struct suspect *suspect)
+{
+	const struct suspects *suspects = attributor->suspects;
+	const struct stack_site *sites = suspects->sites->list.items;
+
+	if (suspect->evidence != EVIDENCE_RECOMPILED &&
+	    suspect->evidence != EVIDENCE_UNIT_RECOMPILED)
+		return false;
+	vec_each (charge, &attributor->result->charges) {
+		const struct suspect *blamed = &suspects->list.items[charge->suspect];
+
+		if (blamed->difference < suspects->hunk_count &&
+		    sites[blamed->sites[0]].host == sites[suspect->sites[0]].host)
+			return true;
+	}
+	return false;
+}
+
 /* The score after a closer look, which can only lower it: 0 below `part` of the change needed. */
 static double examine(struct attributor *attributor, uint32_t id, double part)
 {
@@ -159,7 +178,7 @@ static double examine(struct attributor *attributor, uint32_t id, double part)
 							     : is_first ? NEARLY_SIGNIFICANT
 									: 1);
 
-	if (change < attributor->least ||
+	if (change < attributor->least || is_accounted_for(attributor, suspect) ||
 	    fmin(change, attributor->direction * estimate.change) < part * needed ||
 	    scaling == SCALED_LIKE_THE_REST ||
 	    (scaling != STANDS_OUT && !evidence_rules[suspect->evidence].can_scale_all))
