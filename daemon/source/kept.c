@@ -1,6 +1,7 @@
 #include "source/kept.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "base/guard.h"
 #include "base/hash.h"
@@ -27,7 +28,7 @@ struct kept {
 	atomic_bool *is_lost;	      /* by stored item: its text was sought in vain */
 	atomic_size_t bytes;
 	pthread_mutex_t lock; /* for what follows */
-	struct idmap by_key;
+	struct idmap by_key, first_by_name;
 	VEC(struct kept_file) files;
 };
 
@@ -55,7 +56,7 @@ static void *create_kept(struct binary *binary, struct pool *pool)
 	kept->stored = read_stored(pool, kept->key);
 	kept->is_lost = pool_new_array(pool, atomic_bool, kept->stored.entry.items.count);
 	kept->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	kept->by_key.pool = pool;
+	kept->by_key.pool = kept->first_by_name.pool = pool;
 	return kept;
 }
 
@@ -117,17 +118,33 @@ static const struct source_text *find_stored(struct pool *pool, struct kept *kep
 	return text_at(pool, place);
 }
 
+/* The text is NULL if there is none. */
+static struct kept_file look_up(struct kept *kept, const struct idmap *index, uint64_t key)
+{
+	guard_lock(&kept->lock);
+	uint32_t id = idmap_get(index, key);
+	struct kept_file found = id == NO_ID ? (struct kept_file){0} : kept->files.items[id];
+	guard_unlock(&kept->lock);
+
+	return found;
+}
+
+/* Once a build's folder is gone, its files are sought elsewhere, where they may be of another
+ * version. */
+static const struct source_text *find_orphan(struct kept *kept, const char *name)
+{
+	struct kept_file first = look_up(kept, &kept->first_by_name, hash_text(name, 0));
+
+	return first.text && access(first.path, F_OK) != 0 ? first.text : NULL;
+}
+
 const struct source_text *kept_find(struct pool *pool, struct binary *binary,
 				    const struct source_file *file, const char *path)
 {
 	struct kept *kept = kept_of(binary);
+	const struct source_text *text = look_up(kept, &kept->by_key, key_of(file, path)).text;
 
-	guard_lock(&kept->lock);
-	uint32_t id = idmap_get(&kept->by_key, key_of(file, path));
-	const struct source_text *text = id == NO_ID ? NULL : kept->files.items[id].text;
-	guard_unlock(&kept->lock);
-
-	if (text)
+	if (text || (text = find_orphan(kept, file->path)))
 		text_hold(pool, text);
 	else if ((text = find_stored(pool, kept, file->path, path)))
 		kept_add(binary, file, path, &(struct disk_text){.text = text});
@@ -151,6 +168,8 @@ void kept_add(struct binary *binary, const struct source_file *file, const char 
 			 (struct kept_file){pool_strdup(pool, file->path), pool_strdup(pool, path),
 					    found->text});
 		idmap_put(&kept->by_key, key, (uint32_t)kept->files.count - 1);
+		idmap_get_or_put(&kept->first_by_name, hash_text(file->path, 0),
+				 (uint32_t)kept->files.count - 1);
 		kept->bytes += found->text->size;
 	}
 	guard_unlock(&kept->lock);

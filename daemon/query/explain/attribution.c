@@ -10,11 +10,29 @@
  * charge's. */
 #define CONTAINED 0.8
 #define NOTABLE_PART 0.3
+#define MOST_OF_VERDICT 0.5
 
 enum {
 	MOST_RIVALS = 3,
 	MOST_ROUNDS = 12, /* for growth, and again for gains */
 };
+
+/*
+ * A program of one hot function and few runs gives rows little to learn their noise from, while its
+ * total is clearly slower. Stacks with most of that growth are then tested as the total is.
+ */
+struct estimate judge_stacks(const struct judged_table *functions, const struct verdict *verdict,
+			     const struct weight *weights)
+{
+	struct estimate row = judge_row(&functions->family, 1, weights);
+
+	if (row.significant || verdict->outcome != OUTCOME_SLOWER ||
+	    row.change < MOST_OF_VERDICT * verdict->change)
+		return row;
+	struct estimate total = judge_total(&functions->family, 1, weights);
+
+	return total.significant ? total : row;
+}
 
 /* One edit can both add and save, in other places, and is then charged with the net. */
 static uint32_t charge_for(struct attributor *attributor, uint32_t suspect)

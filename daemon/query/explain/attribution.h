@@ -28,3 +28,6 @@ struct attribution {
 /* `functions` is the table that the verdict is of. */
 struct attribution attribute(const struct suspects *suspects, const struct judged_table *functions,
 			     const struct verdict *verdict);
+/* Tests the change of some stacks. `weights` has one for each run. */
+struct estimate judge_stacks(const struct judged_table *functions, const struct verdict *verdict,
+			     const struct weight *weights);

@@ -22,6 +22,7 @@ enum {
 struct explainer {
 	struct query *query;
 	const struct judged_table *functions;
+	const struct verdict *verdict;
 	const struct suspects *suspects;
 	struct attribution attribution;
 	double scale; /* what the new side's costs are divided by, so that they add up as the
@@ -78,7 +79,7 @@ static victim_vec victims_of(const struct explainer *explainer, uint32_t charge,
 
 		if (change / least >= 1 &&
 		    (charge != NO_ID ||
-		     is_growth(judge_row(&explainer->functions->family, 1, weights))))
+		     is_growth(judge_stacks(explainer->functions, explainer->verdict, weights))))
 			vec_push(query->pool, &victims, (struct victim){function, change});
 	}
 	vec_sort(&victims, compare_victims);
@@ -162,7 +163,8 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 	const struct charge *charge = &explainer->attribution.charges.items[id];
 	const struct suspect *suspect = &suspects->list.items[charge->suspect];
 	const struct difference *difference = &suspects->differences.items[suspect->difference];
-	struct estimate estimate = judge_row(&explainer->functions->family, 1, charge->weights);
+	struct estimate estimate =
+		judge_stacks(explainer->functions, explainer->verdict, charge->weights);
 	struct cause cause = {difference->kind,
 			      place_of_difference(suspects, difference),
 			      .change = shown_change(explainer, charge),
@@ -215,7 +217,9 @@ static void add_causes(struct explainer *explainer, struct explanation *explanat
 		/* With its companions, an edit can turn out to have only moved code. */
 		if (fabs(charge->change) <
 		    fmax(least,
-			 judge_row(&explainer->functions->family, 1, charge->weights).margin / 2))
+			 judge_stacks(explainer->functions, explainer->verdict, charge->weights)
+					 .margin /
+				 2))
 			continue;
 		struct cause cause = cause_of(explainer, id);
 
@@ -261,7 +265,11 @@ struct explanation explain(const struct judged_table *functions, const struct ve
 	double old = compare_cost(query, 0, functions->sum),
 	       new = compare_cost(query, 1, functions->sum);
 	struct explainer explainer = {
-		query, functions, suspects, attribute(suspects, functions, verdict),
+		query,
+		functions,
+		verdict,
+		suspects,
+		attribute(suspects, functions, verdict),
 		new > 0 && old + verdict->change > 0 ? new / (old + verdict->change) : 1};
 
 	add_causes(&explainer, &explanation);

@@ -85,7 +85,7 @@ static struct estimate judge_classes(struct pool *pool, const struct attributor 
 	vec_each (id, classes)
 		weights_add(sum, attributor->result->classes.list.items[*id].weights,
 			    attributor->query->run_count);
-	return judge_row(&attributor->functions->family, 1, sum);
+	return judge_stacks(attributor->functions, attributor->verdict, sum);
 }
 
 static bool follows_scale(const struct attributor *attributor, double old, double new)

@@ -235,6 +235,17 @@ def test_growth_of_everything_is_not_blamed_on_an_edit_within(pair, perfq):
     assert "spread thin" in result["remarks"][0]
 
 
+def test_one_hot_function_and_two_runs_are_enough(pair):
+    builds = pair(TABLE, {"steps++": "steps += 2"})
+    result = builds.explain({"walk;step": 700}, {"walk;step": 1300}, speeds=(1, 1.1), steady=0)
+    assert builds.is_at(only_cause(result), "step")
+
+
+def test_a_call_that_follows_a_rename_is_no_suspect(pair):
+    builds = pair(TABLE, {"walk(": "traverse(", "limit = 100": "limit = 1"})
+    assert builds.is_at(only_cause(builds.explain(USUAL, {**USUAL, "finish;drain": 800})), "limit")
+
+
 def test_with_one_build_only_the_input_can_differ(pair, perfq):
     build = pair(TABLE, {}).old
     old = [path.rename(path.with_suffix(".before")) for path in build.record(USUAL)]

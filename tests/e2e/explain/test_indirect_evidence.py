@@ -106,3 +106,27 @@ def test_a_short_header_pairs_though_all_of_it_changed(pair):
     builds = pair(files, {"SMALL 64": "SMALL 4"})
     cause, = builds.explain(USUAL, {**USUAL, "take;large": 800})["causes"]
     assert builds.is_at(cause, "limit") and len(cause["removed"]) == len(cause["added"]) == 1
+
+
+def test_samples_just_after_an_inlined_use_go_to_its_definition(pair):
+    files = {"app.c": """#define SLOTS 4096 /*@slots*/
+int table[4096];
+static inline __attribute__((always_inline)) int load(int key)
+{
+    return table[key % SLOTS]; /*@load*/
+}
+
+int main(int argc, char **argv)
+{
+    int sum = 0;
+    for (int i = 0; i < argc; i++) {
+        int found = load(i);
+        sum += found; /*@after*/
+    }
+    return sum;
+}
+"""}
+    builds = pair(files, {"SLOTS 4096": "SLOTS 7"})
+    result = builds.explain({"load": 100, "after": 100}, {"load": 500, "after": 700})
+    cause, = result["causes"]
+    assert builds.is_at(cause, "slots") and not result["unexplained_significant"]

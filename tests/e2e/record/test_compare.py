@@ -39,6 +39,16 @@ def test_an_uncommitted_edit_is_named_in_the_users_file_also_later(perfq, projec
     assert "12000000" in later["causes"][0]["added"][0]
 
 
+def test_the_same_daemon_still_has_the_old_text_once_the_worktree_is_gone(perfq, project):
+    project.edit(MORE_WORK)
+    project.commit("Do more")
+    project.edit(MORE_WORK.replace("12000000", "72000000"))
+    compare(perfq, "-o", project.temp, "--before", "HEAD")
+    lines = perfq.json("lines", project.temp / "old-1.data", "--source", "app.c")
+    assert not [warning for warning in lines["warnings"] if "source" in warning["code"]]
+    assert any("12000000" in row["text"] for row in lines["rows"])
+
+
 def test_an_edit_that_waits_is_named_where_waits_have_stacks(perfq, project):
     project.edit(SLEEP)
     guilty = project.commit("Sleep")

@@ -32,14 +32,14 @@ class Build:
         return next((name, number) for name, text in self.files.items()
                     for number, line in enumerate(text.split("\n"), 1) if f"/*@{mark}*/" in line)
 
-    def record(self, stacks, with_callers=True, speeds=(1, 1.2, 0.9)):
+    def record(self, stacks, with_callers=True, speeds=(1, 1.2, 0.9), steady=300):
         """`stacks` is {"outer;inner": samples}. The frame LIBRARY is code without a source."""
         paths = []
         for number, speed in enumerate(speeds):
             recording = Recording()
             app = recording.process(100, "app")
             code, library = app.map(self.program), app.map_range("/usr/lib/libgone.so", 1 << 40)
-            for stack, count in {**{f"steady{n}": 300 for n in range(6)}, **stacks}.items():
+            for stack, count in {**{f"steady{n}": steady for n in range(6)}, **stacks}.items():
                 *callers, sampled = (
                     library.start if mark == LIBRARY else code.at(self.addresses[self.place(mark)])
                     for mark in stack.split(";"))
