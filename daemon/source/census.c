@@ -1,5 +1,7 @@
 #include "source/census.h"
 
+#include <unistd.h>
+
 #include "base/job.h"
 #include "base/path.h"
 #include "source/syntax/lexemes.h"
@@ -15,7 +17,7 @@ struct file_census census_start(struct pool *pool, text_finder *find_text, void 
 				    context,
 				    .paths = interner_in(pool),
 				    .folders = interner_in(pool),
-				    .names_sought = interner_in(pool)};
+				    .known_names = interner_in(pool)};
 }
 
 static void add_file(struct file_census *census, struct binary *binary,
@@ -28,6 +30,11 @@ static void add_file(struct file_census *census, struct binary *binary,
 		return;
 	vec_push(census->pool, &census->files, (struct binary_file){binary, file});
 	interner_add(&census->folders, file->path, (size_t)(base_name(file->path) - file->path));
+	/* A name with folders, as in "app/net/io.h", is mostly below a root that has no file
+	 * itself. */
+	for (const char *slash = strchr(file->path, '/');
+	     slash && slash + 1 != base_name(file->path); slash = strchr(slash + 1, '/'))
+		interner_add_text(&census->known_names, slash + 1);
 }
 
 void census_add_binary(struct file_census *census, struct binary *binary)
@@ -47,32 +54,64 @@ static const char *path_in(struct pool *pool, const char *folder, size_t length,
 	return path_tidy(pool_printf(pool, "%.*s%s", (int)length, folder, name));
 }
 
-/* It is sought beside the file that includes it, and then in the project's other folders. */
-static void add_header(struct file_census *census, struct binary_file includer, const char *name)
+/* The length of the part of a folder before the last component that `name` begins with, or 0. */
+static size_t root_for(const char *folder, size_t length, const char *name)
+{
+	size_t first = strcspn(name, "/") + 1, root = 0;
+
+	for (size_t at = 1; name[first - 1] && at + first <= length; at++)
+		if (folder[at - 1] == '/' && memcmp(folder + at, name, first) == 0)
+			root = at;
+	return root;
+}
+
+typedef VEC(const char *) path_vec;
+
+/* Beside the file that includes it, below the roots of the project's other folders, and in those.
+ */
+static path_vec places_of_header(const struct file_census *census, const char *includer,
+				 const char *name)
 {
 	struct pool *pool = census->pool;
-	size_t folders = LESSER(census->folders.keys.count, (size_t)MOST_INCLUDE_FOLDERS);
-	const char **paths = pool_new_array(pool, const char *, folders + 1);
+	path_vec paths = {0};
 
-	paths[0] = path_in(pool, includer.file->path,
-			   (size_t)(base_name(includer.file->path) - includer.file->path), name);
-	for (uint32_t i = 0; i < folders; i++)
-		paths[i + 1] = path_in(pool, interner_get(&census->folders, i),
-				       census->folders.keys.items[i].size, name);
-	for (size_t i = 0; i <= folders; i++)
-		if (interner_find(&census->paths, paths[i], strlen(paths[i])) != NO_ID)
-			return;
-	for (size_t i = 0; i <= folders; i++) {
-		struct source_file *file = pool_new(pool, struct source_file);
+	vec_push(pool, &paths,
+		 path_in(pool, includer, (size_t)(base_name(includer) - includer), name));
+	for (uint32_t i = 0; i < LESSER(census->folders.keys.count, (size_t)MOST_INCLUDE_FOLDERS);
+	     i++) {
+		const char *folder = interner_get(&census->folders, i);
+		size_t length = census->folders.keys.items[i].size,
+		       root = root_for(folder, length, name);
 
-		*file = (struct source_file){paths[i], .compilation_folder =
-							       includer.file->compilation_folder};
-		if (census->find_text(census->context,
-				      (struct binary_file){includer.binary, file})) {
-			add_file(census, includer.binary, file);
-			return;
-		}
+		if (root)
+			vec_push(pool, &paths, path_in(pool, folder, root, name));
+		vec_push(pool, &paths, path_in(pool, folder, length, name));
 	}
+	return paths;
+}
+
+static void add_header(struct file_census *census, struct binary_file includer, const char *name)
+{
+	path_vec paths = places_of_header(census, includer.file->path, name);
+
+	vec_each (path, &paths)
+		if (interner_find(&census->paths, *path, strlen(*path)) != NO_ID)
+			return;
+	/* A text is also found by its path's ending, so a wrong path could get the right text. */
+	for (int must_exist = 1; must_exist >= 0; must_exist--)
+		vec_each (path, &paths) {
+			if (must_exist && access(*path, F_OK) != 0)
+				continue;
+			struct source_file *file = pool_new(census->pool, struct source_file);
+
+			*file = (struct source_file){
+				*path, .compilation_folder = includer.file->compilation_folder};
+			if (census->find_text(census->context,
+					      (struct binary_file){includer.binary, file})) {
+				add_file(census, includer.binary, file);
+				return;
+			}
+		}
 }
 
 static bool take_prefix(struct source_line *line, const char *prefix)
@@ -122,10 +161,10 @@ void census_add_included(struct file_census *census)
 			continue;
 		for (uint32_t line = next_line_with_hash(text, 1); line;
 		     line = next_line_with_hash(text, line + 1)) {
-			size_t known = census->names_sought.keys.count;
+			size_t known = census->known_names.keys.count;
 			const char *name = included_name(pool, source_text_line(text, line));
 
-			if (name && interner_add_text(&census->names_sought, name) == known)
+			if (name && interner_add_text(&census->known_names, name) == known)
 				add_header(census, use, name);
 		}
 	}

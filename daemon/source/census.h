@@ -15,7 +15,8 @@ struct file_census {
 	text_finder *find_text;
 	void *context;
 	binary_file_vec files; /* each path once */
-	struct interner paths, folders, names_sought;
+	struct interner paths, folders;
+	struct interner known_names; /* of headers: those sought so far, and the endings of paths */
 };
 
 struct file_census census_start(struct pool *pool, text_finder *find_text, void *context);

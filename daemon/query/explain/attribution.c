@@ -109,6 +109,10 @@ static bool casts_doubt(const struct suspects *suspects, const struct suspect *w
 	if (winner->evidence != EVIDENCE_IN_FUNCTION && item &&
 	    item == suspects_item_of(suspects, rival->difference))
 		return false;
+	/* A new function and the edit that leads to it are one change. */
+	if (suspects_is_new_function(suspects, winner->difference) &&
+	    rival->evidence <= EVIDENCE_IN_REACH)
+		return false;
 	return rival->prior > winner->prior * LEAST_DOUBTING_PRIOR;
 }
 

@@ -7,6 +7,7 @@
 
 #define POTENCY_OF_RENAME 0.25
 #define POTENCY_OF_FOLLOWED_RENAME 0.02
+#define NEW_DEFINITION 0.3 /* a factor */
 #define POTENCY_OF_MEMBER 0.4
 #define POTENCY_OF_PLAIN_EDIT 0.7
 /* An array of this many elements, or more, makes an edit of a type as potent as can be. */
@@ -173,6 +174,33 @@ static void discount_renames(struct suspects *suspects)
 			difference->potency = POTENCY_OF_FOLLOWED_RENAME;
 }
 
+/* A name that is new acts only through the edits that use it, and those are suspects themselves. */
+static void discount_new_definitions(struct suspects *suspects)
+{
+	SCRATCH_POOL(scratch, suspects->pool);
+	struct idmap old_names = {.pool = scratch};
+	uint32_t file = NO_ID;
+
+	vec_each (difference, &suspects->differences) {
+		const struct source_items *old =
+			suspects_hunks(suspects, difference->file)->items[LINE_OLD];
+
+		for (size_t id = 0; old && difference->file != file && id < old->list.count; id++)
+			if (old->list.items[id].name)
+				idmap_put(&old_names, old->list.items[id].name->hash, 0);
+		file = difference->file;
+	}
+	vec_each (difference, &suspects->differences) {
+		const struct source_hunk *hunk = hunk_of(suspects, difference);
+		const struct lexeme *name =
+			item_name(suspects_hunks(suspects, difference->file), hunk, LINE_NEW);
+
+		if (difference->kind == CAUSE_DEFINITION && hunk->items[LINE_OLD] == NO_ID &&
+		    name && idmap_get(&old_names, name->hash) == NO_ID)
+			difference->potency *= NEW_DEFINITION;
+	}
+}
+
 void differences_add_hunks(struct suspects *suspects)
 {
 	struct query *query = suspects->edits->query;
@@ -200,4 +228,5 @@ void differences_add_hunks(struct suspects *suspects)
 	suspects->hunk_count = suspects->differences.count;
 	mark_sweeping_edits(suspects);
 	discount_renames(suspects);
+	discount_new_definitions(suspects);
 }

@@ -8,6 +8,7 @@
 /* Factors of a suspect's prior. */
 #define EDIT_OF_IDLE_CODE 0.35
 #define EDIT_FAR_AWAY 0.3
+#define LOSS_FOR_EACH_LINE 0.995
 /* Unedited lines with this part of some code's cost show whether it ran. */
 #define TELLING_PART 0.05
 
@@ -206,6 +207,23 @@ static void doubt_idle_code(const struct hunk_marker *marker)
 	}
 }
 
+/* Of two edits that lead to the same line, the nearer is the better guess. */
+static void doubt_by_distance(struct suspects *suspects)
+{
+	vec_each (suspect, &suspects->list) {
+		const struct difference *difference =
+			&suspects->differences.items[suspect->difference];
+		const struct source_hunk *hunk =
+			&suspects_hunks(suspects, difference->file)->list.items[difference->hunk];
+		double line =
+			suspects_line_of(suspects, &suspects->sites->list.items[suspect->sites[0]]);
+		double distance = fmax(hunk->first - line, line - hunk->last);
+
+		if (suspect->evidence != EVIDENCE_ON_STACK && distance > 0)
+			suspect->prior *= pow(LOSS_FOR_EACH_LINE, fmin(distance, NEAR_LINES));
+	}
+}
+
 void suspect_hunks(struct suspects *suspects)
 {
 	differences_add_hunks(suspects);
@@ -230,4 +248,5 @@ void suspect_hunks(struct suspects *suspects)
 			mark_site(&marker, id);
 	}
 	doubt_idle_code(&marker);
+	doubt_by_distance(suspects);
 }

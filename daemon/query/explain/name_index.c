@@ -7,6 +7,7 @@ enum {
 	MOST_STEPS = 3,
 	/* A name that more differences have says nothing about any of them. */
 	MOST_OWNERS = 8,
+	MOST_CALLERS = 32,
 	/* A function of fewer lines is taken to pass on what an edited one returns. */
 	LONGEST_WRAPPER = 40,
 };
@@ -21,7 +22,7 @@ static void add_name(struct name_index *index, enum name_role role,
 		return;
 	owner_each (id, index, role, name->hash)
 		if (index->owners.items[id].difference == owner.difference ||
-		    ++count == MOST_OWNERS)
+		    ++count == (role == NAME_CALLED ? MOST_CALLERS : MOST_OWNERS))
 			return;
 	owner.next = idmap_get(&index->first_owner, pack_ids(role, name->hash));
 	owner.name = lexeme_text(index->suspects->pool, items, name);
@@ -116,6 +117,16 @@ static const struct lexeme *member_on(struct lexeme_range line)
 	return line.first != line.end ? line.first : NULL;
 }
 
+/* Of a member's type and name, without its initial value. It is never NO_ID. */
+static uint32_t declaration_hash(struct lexeme_range line)
+{
+	const struct lexeme *end = line.first;
+
+	while (end < line.end && !(end->kind == LEXEME_SIGN && strchr("={;", (int)end->hash)))
+		end++;
+	return (uint32_t)lexeme_range_hash((struct lexeme_range){line.first, end}, 0) >> 1;
+}
+
 static void add_redeclared_members(struct name_index *index, uint32_t difference,
 				   const struct source_hunks *hunks, const struct source_hunk *hunk)
 {
@@ -124,12 +135,13 @@ static void add_redeclared_members(struct name_index *index, uint32_t difference
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		vec_each (line, &hunk->lines[side]) {
-			const struct lexeme *name =
-				member_on(source_line_lexemes(hunks->items[side], *line));
+			struct lexeme_range range = source_line_lexemes(hunks->items[side], *line);
+			const struct lexeme *name = member_on(range);
+			uint32_t was = name ? idmap_get(&before, name->hash) : NO_ID;
 
 			if (name && side == LINE_OLD)
-				idmap_put(&before, name->hash, 0);
-			else if (name && idmap_get(&before, name->hash) != NO_ID)
+				idmap_put(&before, name->hash, declaration_hash(range));
+			else if (was != NO_ID && was != declaration_hash(range))
 				add_name(index, NAME_REDECLARED, hunks->items[side], name,
 					 (struct name_owner){.difference = difference});
 		}
@@ -146,6 +158,20 @@ static bool changes_heading(const struct source_hunks *hunks, const struct sourc
 	return hunk->first <= end && end < function->last;
 }
 
+/* A zero or a null mostly only spells out what a member began with anyway. */
+static bool is_given_value(const struct source_items *items, const struct lexeme *name,
+			   struct lexeme_range line)
+{
+	if (!lexeme_is_assigned(name, line))
+		return false;
+	for (const struct lexeme *part = name + 1; part < line.end; part++)
+		if ((part->kind == LEXEME_NUMBER &&
+		     (part->size > 1 || items->text->bytes[part->offset] != '0')) ||
+		    lexeme_is_among(items->text, part, "true "))
+			return true;
+	return false;
+}
+
 static void add_names_on_lines(struct name_index *index, uint32_t difference,
 			       const struct source_hunks *hunks, const struct source_hunk *hunk,
 			       enum item_kind kind)
@@ -159,7 +185,7 @@ static void add_names_on_lines(struct name_index *index, uint32_t difference,
 			struct lexeme_range range = source_line_lexemes(items, *line);
 
 			lexeme_each (lexeme, range) {
-				if (kind == ITEM_TYPE && lexeme_is_assigned(lexeme, range))
+				if (kind == ITEM_TYPE && is_given_value(items, lexeme, range))
 					add_name(index, NAME_DEFINED, items, lexeme, value);
 				if (kind == ITEM_FUNCTION && is_written(index, items, lexeme))
 					add_name(index, NAME_OF_DATA, items, lexeme, owner);

@@ -281,12 +281,21 @@ static void mark_by_conditions(struct name_index *index, uint32_t id,
 	}
 }
 
+/* All of a macro is on the line that uses it, so no stack shows which of its edits made a call. */
+static bool may_hide_call(const struct name_index *index, uint32_t owner)
+{
+	const struct suspects *suspects = index->suspects;
+
+	return !query_has_stacks(suspects->edits->query) || suspects->sites->can_skip_callers ||
+	       name_owner_item(index, owner)->kind == ITEM_MACRO;
+}
+
 static void mark_callers_of(struct name_index *index, uint32_t site, const char *name,
 			    size_t length)
 {
 	owner_each (owner, index, NAME_CALLED, lexeme_hash(name, length))
-		if (length >= SHORTEST_CALLED_NAME)
-			mark(index, site, EVIDENCE_CALLS_VICTIM, owner, 0);
+		if (length >= SHORTEST_CALLED_NAME && may_hide_call(index, owner))
+			mark(index, site, EVIDENCE_CALLS_VICTIM, owner, lexeme_hash(name, length));
 }
 
 /* A library's `strcmp` is sampled as __strcmp_avx2, so the parts of its names are tried too. */
@@ -320,8 +329,7 @@ void suspect_names(struct suspects *suspects)
 		job_poll();
 		if (!suspects_site_matters(suspects, site))
 			continue;
-		if (!query_has_stacks(suspects->edits->query) ||
-		    (suspects->sites->can_skip_callers && !site->in_own_binary))
+		if (!query_has_stacks(suspects->edits->query) || !site->in_own_binary)
 			mark_as_victim(&marker.index, id);
 		if (site->item == NO_ID)
 			continue;

@@ -29,6 +29,8 @@
 /* Parts of a suspect's cost, and of the total. */
 #define MOSTLY 0.6
 #define NEARLY_ALL 0.85
+/* A factor of a suspect's change. */
+#define MUCH_MORE 1.3
 /* Evidence with a lower plausibility is worded as weak. */
 #define LEAST_STRONG 0.25
 /* Side effects are easily linked to something, so weak evidence needs this part of the greatest
@@ -218,7 +220,9 @@ static uint32_t challenge(struct attributor *attributor, const scored_vec *bound
 	vec_each (bound, bounds) {
 		double inside = 0;
 
-		if (attributor->suspects->list.items[bound->suspect].evidence != EVIDENCE_ON_STACK)
+		if (attributor->suspects->list.items[bound->suspect].evidence !=
+			    EVIDENCE_ON_STACK ||
+		    bound->suspect == winner.suspect)
 			continue;
 		vec_each (member, attributor_members(attributor, bound->suspect))
 			inside += is_contested[member->class]
@@ -268,6 +272,28 @@ static struct scored_suspect best_of(struct attributor *attributor, const scored
 	return best;
 }
 
+static double change_of(const struct attributor *attributor, uint32_t suspect)
+{
+	struct region region = attributor_region(attributor, suspect, NO_ID);
+
+	return attributor->direction * (region.costs[LINE_NEW] - region.costs[LINE_OLD]);
+}
+
+/* An edit that calls several new functions is one cause, and they are not one each. */
+static uint32_t wider_caller(const struct attributor *attributor, uint32_t winner,
+			     const id_vec *rivals)
+{
+	const struct suspect *all = attributor->suspects->list.items;
+
+	if (suspects_is_new_function(attributor->suspects, all[winner].difference))
+		vec_each (rival, rivals)
+			if (all[*rival].evidence == EVIDENCE_ON_STACK &&
+			    change_of(attributor, *rival) >
+				    MUCH_MORE * change_of(attributor, winner))
+				return *rival;
+	return winner;
+}
+
 uint32_t scoring_likeliest(struct attributor *attributor, id_vec *rivals)
 {
 	SCRATCH_POOL(scratch, attributor->query->pool);
@@ -275,8 +301,7 @@ uint32_t scoring_likeliest(struct attributor *attributor, id_vec *rivals)
 
 	for (uint32_t id = 0; id < attributor->suspects->list.count; id++) {
 		struct region region = attributor_region(attributor, id, NO_ID);
-		double change =
-			attributor->direction * (region.costs[LINE_NEW] - region.costs[LINE_OLD]);
+		double change = change_of(attributor, id);
 
 		job_poll();
 		if (change >= attributor->least)
@@ -291,10 +316,9 @@ uint32_t scoring_likeliest(struct attributor *attributor, id_vec *rivals)
 
 	struct scored_suspect best = best_of(attributor, &bounds, CONTENDER);
 
-	if (attributor->suspects->list.items[best.suspect].evidence != EVIDENCE_ON_STACK)
-		best.suspect = challenge(attributor, &bounds, best);
+	best.suspect = challenge(attributor, &bounds, best);
 	find_rivals(attributor, &bounds, best.suspect, rivals);
-	return best.suspect;
+	return wider_caller(attributor, best.suspect, rivals);
 }
 
 bool scoring_is_weak(const struct attributor *attributor, uint32_t suspect)

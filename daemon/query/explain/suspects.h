@@ -129,6 +129,18 @@ static inline const struct source_item *suspects_item_of(const struct suspects *
 	return source_hunk_item(hunks, &hunks->list.items[difference->hunk]);
 }
 
+static inline bool suspects_is_new_function(const struct suspects *suspects, uint32_t id)
+{
+	const struct difference *difference = &suspects->differences.items[id];
+
+	if (difference->kind != CAUSE_EDIT)
+		return false;
+	const struct source_hunk *hunk =
+		&suspects_hunks(suspects, difference->file)->list.items[difference->hunk];
+
+	return hunk->items[LINE_OLD] == NO_ID && hunk->items[LINE_NEW] != NO_ID;
+}
+
 /* Where a site is in the new text; for a line that is gone, where it was. 0 if it is unknown. */
 static inline uint32_t suspects_line_of(const struct suspects *suspects,
 					const struct stack_site *site)

@@ -130,3 +130,40 @@ int main(int argc, char **argv)
     result = builds.explain({"load": 100, "after": 100}, {"load": 500, "after": 700})
     cause, = result["causes"]
     assert builds.is_at(cause, "slots") and not result["unexplained_significant"]
+
+
+def test_a_new_definition_is_no_rival_of_the_edit_that_uses_it(pair):
+    builds = pair(FILES, {"#define SPARE": "#define TWICE(x) ((x) * 2)\n#define SPARE",
+                          "size * 3;": "TWICE(size);"})
+    cause, = builds.explain(USUAL, {**USUAL, "take;start": 800})["causes"]
+    assert builds.is_at(cause, "start") and (cause["strength"], cause["rivals"]) == ("strong", [])
+
+
+def test_an_edit_that_calls_several_new_functions_is_one_cause(pair):
+    helpers = "".join(f"static int {name}(int n)\n{{\n    return n * n + {n}; /*@{name}*/\n}}\n\n"
+                      for n, name in enumerate(("mix", "fold")))
+    builds = pair(FILES, {"static int fits(": helpers + "static int fits(",
+                          "size * 3;": "mix(size) + fold(size);"})
+    cause, = builds.explain(USUAL, {**USUAL, "take;start;mix": 500,
+                                    "take;start;fold": 350})["causes"]
+    assert builds.is_at(cause, "start")
+
+
+def test_an_edit_of_a_caller_does_not_take_what_edits_below_it_explain(pair):
+    builds = pair(FILES, {"pool_take(&pool, argc);": "argc ? pool_take(&pool, argc) : 0;",
+                          "size * 3;": "size * size;", "work += 3;": "work *= work;",
+                          "work / pool->weight": "work % pool->weight"})
+    slower = {**USUAL, "take;start": 400, "take;spill": 400, "take;divide": 400}
+    causes = builds.explain(USUAL, slower)["causes"]
+    assert [cause["symbol"] for cause in causes] == ["pool_take"] * 3
+
+
+def test_a_header_below_an_include_root_is_found_once_and_by_its_path(pair):
+    files = {"include/pool/types.h": FILES["pool.h"].replace("#define SMALL 64 /*@small*/\n", ""),
+             "include/pool/sizes.h": "#define SMALL 64 /*@small*/\n",
+             **{f"src/{name}": FILES[name].replace(
+                 '"pool.h"', '"pool/types.h"\n#include "pool/sizes.h"')
+                for name in ("pool.c", "app.c")}}
+    builds = pair(files, {"SMALL 64": "SMALL 4"})
+    result = builds.explain(USUAL, {**USUAL, "take;large": 800})
+    assert builds.is_at(result["causes"][0], "small") and result["quiet_edits"] == 0

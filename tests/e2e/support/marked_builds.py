@@ -16,11 +16,11 @@ class Build:
 
     def __init__(self, workshop, folder, files, flags=()):
         self.folder, self.files = folder, {**files, "steady.c": STEADY}
-        folder.mkdir(exist_ok=True)
         for name, text in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode())
         units = [folder / name for name in self.files if not name.endswith(".h")]
-        self.program = workshop.compile(*units, flags=["-O0", *flags],
+        self.program = workshop.compile(*units, flags=["-O0", f"-I{folder}/include", *flags],
                                         output=folder.with_name(f"{folder.name}-app"))
         table = run("objdump", "--dwarf=decodedline", "--wide", self.program)
         self.addresses = {}
@@ -32,6 +32,10 @@ class Build:
         return next((name, number) for name, text in self.files.items()
                     for number, line in enumerate(text.split("\n"), 1) if f"/*@{mark}*/" in line)
 
+    def address_of(self, mark):
+        name, line = self.place(mark)
+        return self.addresses[name.rsplit("/")[-1], line]
+
     def record(self, stacks, with_callers=True, speeds=(1, 1.2, 0.9), steady=300):
         """`stacks` is {"outer;inner": samples}. The frame LIBRARY is code without a source."""
         paths = []
@@ -41,7 +45,7 @@ class Build:
             code, library = app.map(self.program), app.map_range("/usr/lib/libgone.so", 1 << 40)
             for stack, count in {**{f"steady{n}": steady for n in range(6)}, **stacks}.items():
                 *callers, sampled = (
-                    library.start if mark == LIBRARY else code.at(self.addresses[self.place(mark)])
+                    library.start if mark == LIBRARY else code.at(self.address_of(mark))
                     for mark in stack.split(";"))
                 app.sample(sampled, PERIOD, round(count * speed),
                            [address + 1 for address in callers[::-1]] if with_callers else None)
