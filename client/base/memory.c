@@ -9,7 +9,7 @@
 /* Chunks double in size between these two, so that a short-lived arena costs little. */
 #define FIRST_CHUNK_SIZE ((size_t)4 << 10)
 #ifdef __SANITIZE_ADDRESS__
-#define LARGEST_CHUNK_SIZE ((size_t)0) /* Each block has its own chunk, so that overruns show. */
+#define LARGEST_CHUNK_SIZE ((size_t)1) /* Each block has its own chunk, so that overruns show. */
 #else
 #define LARGEST_CHUNK_SIZE ((size_t)256 << 10)
 #endif
