@@ -158,8 +158,12 @@ void kept_add(struct binary *binary, const struct source_file *file, const char 
 	struct pool *pool = kept->by_key.pool;
 	uint64_t key = key_of(file, path);
 	const struct store_item *stored = stored_item(&kept->stored, file->path);
+	const struct source_text *first =
+		look_up(kept, &kept->first_by_name, hash_text(file->path, 0)).text;
 
-	if (stored && !file->has_md5 && !is_text_of(stored, found->text))
+	/* A build had one text for each file, and the one that was kept first stands. */
+	if (!file->has_md5 && (stored ? !is_text_of(stored, found->text)
+				      : first && !source_text_equals(first, found->text)))
 		return;
 	guard_lock(&kept->lock);
 	if (idmap_get(&kept->by_key, key) == NO_ID) {

@@ -43,7 +43,7 @@ def test_the_same_daemon_still_has_the_old_text_once_the_worktree_is_gone(perfq,
     project.edit(MORE_WORK)
     project.commit("Do more")
     project.edit(MORE_WORK.replace("12000000", "72000000"))
-    compare(perfq, "-o", project.temp, "--before", "HEAD")
+    compare(perfq, "-o", project.temp, "--before", "HEAD", "--max-runs", "2")
     lines = perfq.json("lines", project.temp / "old-1.data", "--source", "app.c")
     assert not [warning for warning in lines["warnings"] if "source" in warning["code"]]
     assert any("12000000" in row["text"] for row in lines["rows"])
