@@ -1,6 +1,8 @@
 #include "source/pushed.h"
 
 #include <git2.h>
+#include <limits.h>
+#include <stdio.h>
 
 #include "base/path.h"
 #include "base/vec.h"
@@ -42,25 +44,38 @@ static void free_tree(void *tree)
 	git_object_free(tree);
 }
 
+/* libgit2 1.5 leaks memory when it looks up a remote, so its usual refspec is assumed. */
+static bool find_upstream(git_repository *handle, git_oid *out)
+{
+	git_reference *branch = NULL;
+	git_buf remote = {0}, merge = {0};
+	char name[PATH_MAX] = "";
+
+	if (git_repository_head(&branch, handle) == 0 &&
+	    git_branch_upstream_remote(&remote, handle, git_reference_name(branch)) == 0 &&
+	    git_branch_upstream_merge(&merge, handle, git_reference_name(branch)) == 0 &&
+	    starts_with(merge.ptr, "refs/heads/"))
+		snprintf(name, sizeof(name), "refs/remotes/%s/%s", remote.ptr,
+			 merge.ptr + strlen("refs/heads/"));
+	git_buf_dispose(&merge);
+	git_buf_dispose(&remote);
+	git_reference_free(branch);
+	return (*name && git_reference_name_to_id(out, handle, name) == 0) ||
+	       git_reference_name_to_id(out, handle, "refs/remotes/origin/HEAD") == 0;
+}
+
 /* A shallow clone is CI's, and the next job's clone will lack its commit. */
 static void find_pushed_commit(git_repository *handle, struct pushed_repository *repository)
 {
-	git_object *remote = NULL, *commit = NULL;
-	git_reference *upstream = NULL;
-	git_oid head;
+	git_object *commit = NULL;
+	git_oid head, upstream;
 
-	if (!handle || git_repository_is_shallow(handle))
-		return;
-	if ((git_revparse_ext(&remote, &upstream, handle, "@{upstream}") == 0 ||
-	     git_revparse_ext(&remote, &upstream, handle, "refs/remotes/origin/HEAD") == 0) &&
-	    upstream && git_reference_is_remote(upstream) &&
+	if (handle && !git_repository_is_shallow(handle) && find_upstream(handle, &upstream) &&
 	    git_reference_name_to_id(&head, handle, "HEAD") == 0 &&
-	    git_merge_base(&repository->commit, handle, &head, git_object_id(remote)) == 0 &&
+	    git_merge_base(&repository->commit, handle, &head, &upstream) == 0 &&
 	    git_object_lookup(&commit, handle, &repository->commit, GIT_OBJECT_COMMIT) == 0)
 		git_object_peel(&repository->tree, commit, GIT_OBJECT_TREE);
 	git_object_free(commit);
-	git_object_free(remote);
-	git_reference_free(upstream);
 }
 
 static const struct pushed_repository *repository_at(struct pushed_files *files, const char *root)

@@ -100,6 +100,18 @@ static void cxx_has_scopes_templates_and_initialisers(UNUSED void **state)
 			    "t:box:3-9 f:box:5-6 f::8-8 t:id:10-10 f:f:13-13 ");
 }
 
+static void macros_around_a_heading_do_not_make_it_a_function(UNUSED void **state)
+{
+	assert_string_equal(
+		outline("IGNORE(padded)\nnamespace n {\nIGNORE(4127)\n"
+			"template <class T>\nclass box : public base {\n void put() { }\n};\n"
+			"class EXPORT(core) bag {\n};\n}\n"
+			"EXPORT(core) struct box *make(void) { }\n"
+			"EXPORT extern const char table[256];\n",
+			DIALECT_C),
+		"t:box:5-7 f:put:6-6 t:bag:8-9 f:make:11-11 ");
+}
+
 static void rust_and_go_have_their_own_words(UNUSED void **state)
 {
 	assert_string_equal(outline("use a::{b, c};\nconst LIMIT: usize = 8;\n"
@@ -182,6 +194,7 @@ int main(void)
 		cmocka_unit_test(c_has_functions_macros_types_and_variables),
 		cmocka_unit_test(branches_that_open_one_brace_count_once),
 		cmocka_unit_test(cxx_has_scopes_templates_and_initialisers),
+		cmocka_unit_test(macros_around_a_heading_do_not_make_it_a_function),
 		cmocka_unit_test(rust_and_go_have_their_own_words),
 		cmocka_unit_test(layout_comments_and_line_ends_are_no_edits),
 		cmocka_unit_test(a_removal_is_where_it_was_and_a_rename_is_marked),

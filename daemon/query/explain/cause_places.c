@@ -1,5 +1,7 @@
 #include "query/explain/cause_places.h"
 
+#include <ctype.h>
+
 enum {
 	EXCERPT_LINES = 4,
 	LONGEST_EXCERPT_LINE = 300,
@@ -44,6 +46,14 @@ static const struct lexeme *defined_name(const struct source_hunks *hunks,
 	return item->name ? item->name : item->alias;
 }
 
+static bool has_word(const char *text, const char *word)
+{
+	for (const char *at = strstr(text, word); at; at = strstr(at + 1, word))
+		if (!isalnum((unsigned char)at[strlen(word)]) && at[strlen(word)] != '_')
+			return true;
+	return false;
+}
+
 /* The debug information has a function's whole name, with its class, where the text has only the
  * end. */
 static const char *name_of_hunk(const struct suspects *suspects,
@@ -60,7 +70,7 @@ static const char *name_of_hunk(const struct suspects *suspects,
 			continue;
 		const char *sampled = place_of_site(suspects, site).symbol;
 
-		if (sampled && (!own || strstr(sampled, own)))
+		if (sampled && (!own || has_word(sampled, own)))
 			return sampled;
 	}
 	return own;
@@ -92,11 +102,20 @@ struct cause_place place_of_difference(const struct suspects *suspects,
 
 	const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
 	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
-	uint32_t end =
-		hunks->items[LINE_NEW] ? GREATER(hunks->items[LINE_NEW]->text->line_count, 1) : 1;
+	struct cause_place place = {path_of(query, difference->file),
+				    .symbol = name_of_hunk(suspects, difference)};
 
-	return (struct cause_place){path_of(query, difference->file), LESSER(hunk->first, end),
-				    LESSER(hunk->last, end), name_of_hunk(suspects, difference)};
+	if (hunks->items[LINE_NEW]) {
+		uint32_t end = GREATER(hunks->items[LINE_NEW]->text->line_count, 1);
+
+		place.first = LESSER(hunk->first, end);
+		place.last = LESSER(hunk->last, end);
+	} else {
+		/* A file that is gone has only its old numbers. */
+		place.first = hunk->lines[LINE_OLD].items[0];
+		place.last = *vec_last(&hunk->lines[LINE_OLD]);
+	}
+	return place;
 }
 
 /* Of a long hunk, the lines around the one that the change goes through. */

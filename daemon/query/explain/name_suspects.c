@@ -281,13 +281,22 @@ static void mark_by_conditions(struct name_index *index, uint32_t id,
 	}
 }
 
-/* All of a macro is on the line that uses it, so no stack shows which of its edits made a call. */
+/*
+ * All of a macro is on the line that uses it, so no stack shows which of its edits made a call. A
+ * function that makes a dear call is at least sampled itself.
+ */
 static bool may_hide_call(const struct name_index *index, uint32_t owner)
 {
 	const struct suspects *suspects = index->suspects;
+	const struct difference *difference =
+		&suspects->differences.items[index->owners.items[owner].difference];
+	uint32_t item = suspects_hunks(suspects, difference->file)
+				->list.items[difference->hunk]
+				.items[LINE_NEW];
 
-	return !query_has_stacks(suspects->edits->query) || suspects->sites->can_skip_callers ||
-	       name_owner_item(index, owner)->kind == ITEM_MACRO;
+	return name_owner_item(index, owner)->kind == ITEM_MACRO ||
+	       ((!query_has_stacks(suspects->edits->query) || suspects->sites->can_skip_callers) &&
+		suspects_function_costs(suspects, difference->file, item)[LINE_NEW] > 0);
 }
 
 static void mark_callers_of(struct name_index *index, uint32_t site, const char *name,

@@ -153,8 +153,13 @@ static const char *unexplained_text(const struct suspects *suspects, const struc
 {
 	struct query *query = suspects->edits->query;
 	const char *name = pairs_label(query, victim->function);
+	bool is_in_library =
+		!query->pairs.binaries.items[query->pairs.functions.items[victim->function].binary]
+			 .rebuilt;
 
-	if (code_change_of(&(struct code_changes){*suspects->edits}, victim->function) == CODE_SAME)
+	/* An edit may well lead to a library's function whose callers the stacks have lost. */
+	if (!(is_in_library && suspects->sites->can_skip_callers) &&
+	    code_change_of(&(struct code_changes){*suspects->edits}, victim->function) == CODE_SAME)
 		return pool_printf(query->pool,
 				   "%s grew, but its code is the same, and no edit leads to it: "
 				   "its input or the environment may differ.",

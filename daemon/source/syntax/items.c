@@ -26,7 +26,7 @@ struct heading {
 	const struct lexeme *type_name, *function_name, *last_name;
 	bool is_scope, is_import, is_type, is_alias, is_macro, is_function, has_value,
 		has_initialisers;
-	bool has_parentheses, wants_function_name, name_is_final;
+	bool is_extern, has_parentheses, wants_function_name, name_is_final;
 };
 
 static bool is_word(const struct item_reader *reader, const struct lexeme *lexeme,
@@ -88,11 +88,28 @@ static void take_parentheses(struct item_reader *reader, struct heading *heading
 	skip_group(reader, '(', ')');
 }
 
+/* A macro with arguments and no semicolon, before a type or a namespace, is no function's name. */
+static void forget_macro(const struct item_reader *reader, struct heading *heading,
+			 const struct lexeme *word)
+{
+	if (reader->dialect != DIALECT_C || !heading->function_name || heading->has_initialisers ||
+	    !is_in_capitals(reader, heading->function_name) ||
+	    !(is_word(reader, word, "struct union enum class namespace ") ||
+	      (heading->is_type && !is_in_capitals(reader, word) &&
+	       lexeme_is_name(reader->items->text, word))))
+		return;
+	heading->first = word;
+	heading->function_name = NULL;
+	heading->is_function = heading->has_parentheses = false;
+}
+
 static void take_word(struct item_reader *reader, struct heading *heading,
 		      const struct lexeme *word)
 {
 	if (heading->has_value)
 		return;
+	forget_macro(reader, heading, word);
+	heading->is_extern |= is_word(reader, word, "extern ");
 	if (is_word(reader, word, reader->dialect == DIALECT_C ? "operator " : "fn func ")) {
 		heading->wants_function_name =
 			!heading->is_function && reader->dialect != DIALECT_C;
@@ -213,7 +230,7 @@ static bool declares_only(const struct item_reader *reader, const struct heading
 	if (heading->is_alias)
 		return heading->is_scope ||
 		       (!heading->has_value && is_word(reader, heading->first, "using "));
-	return heading->has_parentheses || is_word(reader, heading->first, "extern ");
+	return heading->has_parentheses || (heading->is_extern && !heading->has_value);
 }
 
 static void add_statement(struct item_reader *reader, const struct heading *heading, bool in_type)

@@ -180,6 +180,12 @@ def test_without_stacks_a_call_is_found_by_its_name(pair):
     assert any("no call stacks" in remark for remark in result["remarks"])
 
 
+def test_a_function_that_never_ran_is_not_blamed_for_a_call_by_name(pair):
+    builds = pair(TABLE, {"    limit = 100;": "    copy(0, 0);\n    limit = 100;"})
+    result = builds.explain(USUAL, {**USUAL, "find;prepare;copy": 700}, with_callers=False)
+    assert result["verdict"]["outcome"] == "slower" and result["causes"] == []
+
+
 def test_two_causes_and_a_gain_share_no_cost(pair):
     builds = pair(TABLE, {"    unsigned slot": "    copy(key, key); /*@again*/\n    unsigned slot",
                           "to[0] = from[0]": "to[0] = from[1]", "steps++": "steps += 2",
