@@ -13,7 +13,7 @@ from places import ISOLATED, Command, Failure, output
 from recordings import Pair
 
 SEPARATOR = "\x1f"
-UNNAMED = re.compile(r"|0x[0-9a-f]+|0+|[0-9a-f]{16}|.*@plt|__vdso_.*")
+UNNAMED = re.compile(r"|0x[0-9a-f]+|0+|[0-9a-f]{16}|.*@plt|\.plt|__vdso_.*")
 PERF_DEPTH = 127
 Periods = Counter[Hashable]
 
