@@ -15,7 +15,7 @@
  * Interrupts and page faults come in bursts of some milliseconds, which a lone run cannot tell from
  * a change. They are taken as this share of it, or this many nanoseconds or cycles if that is less.
  */
-#define BURST_SHARE 0.006
+#define BURST_SHARE 0.015
 #define BURST_PERIOD 1e7
 /* Runs show how much a wait varies. Before them, it is taken to vary by this fraction of itself. */
 #define SPREAD_OF_WAIT 0.1

@@ -5,7 +5,7 @@
 #include "query/judge/statistics.h"
 
 /* Standard deviations of a whole run's cost, as fractions of it. docs/verdict.md has the method. */
-#define SPREAD_OF_LONE_RUN 0.13	  /* assumed, where one run a side shows nothing */
+#define SPREAD_OF_LONE_RUN 0.14	  /* assumed, where one run a side shows nothing */
 #define SPREAD_OF_UNSEEN_RUN 0.05 /* counted as one more run, as a few can agree by chance */
 #define SPREAD_OF_STEADY_EVENT 0.02
 #define DRIFT_BETWEEN_BLOCKS 0.05 /* the runs of one block all share it, and so cannot show it */
