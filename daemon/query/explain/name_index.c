@@ -302,13 +302,12 @@ static bool has_methods(const struct source_items *items, uint32_t id)
 
 /* A C++ method names its members as it would variables. */
 static void add_variables(struct name_index *index, const struct source_items *items, uint32_t id,
-			  uint32_t steps)
+			  UNUSED uint32_t steps)
 {
 	const struct source_item *item = &items->list.items[id];
 	struct lexeme_range range = source_item_lexemes(items, id);
 	bool is_class = has_methods(items, id);
 
-	(void)steps;
 	for (uint32_t line = item->first + 1; item->kind == ITEM_TYPE && line < item->last;
 	     line++) {
 		const struct lexeme *member = member_on(source_line_lexemes(items, line));

@@ -2,22 +2,16 @@
 #include <math.h>
 
 #include "base/job.h"
-#include "query/explain/name_index.h"
-#include "source/syntax/blocks.h"
+#include "query/explain/name_suspects.h"
 
 /* Each macro or type between a definition and its use makes the link this much less plausible. */
 #define LOSS_FOR_EACH_STEP 0.9
-/* A function that cost less than this part on one side did not even test its conditions there. */
-#define PART_OF_A_FAST_PATH 0.005
 /* Factors of a prior. */
-#define GUARD_THAT_NEVER_RAN 0.4
 #define EDIT_OF_A_HASH 1.6
 #define USE_IN_INLINED_CALLEE 0.8
 
 enum {
 	SHORTEST_CALLED_NAME = 3,
-	/* A local variable that is set this many lines before a condition is part of it. */
-	LINES_BEFORE_CONDITION = 6,
 };
 
 struct name_marker {
@@ -28,9 +22,8 @@ struct name_marker {
 	VEC(id_vec) inlined; /* a site of each function that is inlined into one */
 };
 
-/* Returns the suspect if it is new, and else NULL. */
-static struct suspect *mark(struct name_index *index, uint32_t site, enum evidence evidence,
-			    uint32_t owner_id, uint64_t scope)
+struct suspect *mark_by_name(struct name_index *index, uint32_t site, enum evidence evidence,
+			     uint32_t owner_id, uint64_t scope)
 {
 	const struct name_owner *owner = &index->owners.items[owner_id];
 	struct suspect *suspect =
@@ -89,12 +82,12 @@ static void mark_by_function(struct name_marker *marker, uint32_t id,
 	vec_each (owner, uses_of(marker, items, site)) {
 		if (index->suspects->differences.items[index->owners.items[*owner].difference]
 			    .kind == CAUSE_EDIT) {
-			mark(index, id, EVIDENCE_CALLED_BESIDE, *owner, function);
+			mark_by_name(index, id, EVIDENCE_CALLED_BESIDE, *owner, function);
 			continue;
 		}
-		mark(index, id, EVIDENCE_USED_IN_CODE, *owner, function);
-		mark(index, id, EVIDENCE_USED_IN_CALLS, *owner, function);
-		mark(index, id, EVIDENCE_USED_WIDELY, *owner, 0);
+		mark_by_name(index, id, EVIDENCE_USED_IN_CODE, *owner, function);
+		mark_by_name(index, id, EVIDENCE_USED_IN_CALLS, *owner, function);
+		mark_by_name(index, id, EVIDENCE_USED_WIDELY, *owner, 0);
 	}
 }
 
@@ -144,8 +137,8 @@ static void mark_with_inlined(struct name_marker *marker, uint32_t id,
 		if (name_owner_item(index, *owner)->kind == ITEM_FUNCTION ||
 		    !name_owner_is_value(index, *owner))
 			continue;
-		struct suspect *fresh = mark(index, id, EVIDENCE_USED_IN_CODE, *owner,
-					     ~pack_ids(inlined->file, inlined->item));
+		struct suspect *fresh = mark_by_name(index, id, EVIDENCE_USED_IN_CODE, *owner,
+						     ~pack_ids(inlined->file, inlined->item));
 
 		if (fresh)
 			fresh->prior *= USE_IN_INLINED_CALLEE;
@@ -173,111 +166,15 @@ static void mark_by_line(struct name_index *index, uint32_t id, const struct sou
 
 	lexeme_each (lexeme, range) {
 		owner_each (owner, index, NAME_DEFINED, lexeme->hash)
-			mark(index, id, EVIDENCE_NAMED_ON_LINE, owner,
-			     pack_ids(site->file, site->item));
+			mark_by_name(index, id, EVIDENCE_NAMED_ON_LINE, owner,
+				     pack_ids(site->file, site->item));
 		owner_each (owner, index, NAME_REDECLARED, lexeme->hash)
 			if (lexeme != items->list.items[site->item].name)
-				mark(index, id, EVIDENCE_REDECLARED, owner, 0);
+				mark_by_name(index, id, EVIDENCE_REDECLARED, owner, 0);
 		owner_each (owner, index, NAME_OF_DATA, lexeme->hash)
 			if (name_is_data(index, items, lexeme))
-				mark(index, id, EVIDENCE_SHARES_DATA, owner,
-				     pack_ids(site->file, site->item));
-	}
-}
-
-/* The evidence that a word of a condition is for an owner in this role, or EVIDENCE_COUNT. */
-static enum evidence guard_evidence(const struct name_index *index, enum name_role role,
-				    uint32_t owner, const struct source_items *items,
-				    const struct lexeme *word)
-{
-	bool is_call = lexeme_is_followed_by(word, source_line_lexemes(items, word->line), "(!");
-
-	if (role == NAME_DEFINED && name_owner_is_value(index, owner))
-		return is_call ? EVIDENCE_GUARDED_BY_CALL : EVIDENCE_GUARDED;
-	if (role == NAME_OF_EDITED_FUNCTION && is_call)
-		return EVIDENCE_GUARDED_BY_CALL;
-	if (role == NAME_OF_DATA && name_is_data(index, items, word))
-		return name_owner_item(index, owner)->kind == ITEM_FUNCTION
-			       ? EVIDENCE_GUARDED_BY_DATA
-			       : EVIDENCE_GUARDED;
-	return EVIDENCE_COUNT;
-}
-
-/* The more edits set a member, and the more types have one of its name, the less it says. */
-static double ambiguity_of(const struct name_index *index, const struct lexeme *word)
-{
-	uint32_t types = idmap_get(&index->member_counts, word->hash);
-	double owners = 0;
-
-	owner_each (owner, index, NAME_OF_DATA, word->hash)
-		owners++;
-	return sqrt(owners) * (types == NO_ID ? 1 : types);
-}
-
-static void mark_guarded_by(struct name_index *index, uint32_t id, struct lexeme_range words,
-			    uint32_t condition)
-{
-	const struct stack_site *site = &index->suspects->sites->list.items[id];
-	const struct source_items *items = edits_items(index->suspects->edits, site->file);
-	const double *costs = suspects_function_costs(index->suspects, site->file, site->item);
-	bool never_ran = fmin(costs[LINE_OLD], costs[LINE_NEW]) <
-			 PART_OF_A_FAST_PATH * fmax(costs[LINE_OLD], costs[LINE_NEW]);
-
-	lexeme_each (word, words)
-		for (uint32_t role = NAME_DEFINED; role <= NAME_OF_DATA; role++) {
-			owner_each (owner, index, role, word->hash) {
-				enum evidence evidence =
-					guard_evidence(index, role, owner, items, word);
-				struct suspect *fresh =
-					evidence == EVIDENCE_COUNT
-						? NULL
-						: mark(index, id, evidence, owner,
-						       pack_ids(site->file, condition));
-
-				if (!fresh)
-					continue;
-				fresh->condition = condition;
-				fresh->prior *= (never_ran ? GUARD_THAT_NEVER_RAN : 1) /
-						(evidence == EVIDENCE_GUARDED_BY_DATA
-							 ? ambiguity_of(index, word)
-							 : 1);
-			}
-		}
-}
-
-static bool sets_word_of(struct lexeme_range line, struct lexeme_range condition)
-{
-	lexeme_each (target, line)
-		if (target->kind == LEXEME_WORD && lexeme_is_assigned(target, line))
-			lexeme_each (word, condition)
-				if (word->hash == target->hash)
-					return true;
-	return false;
-}
-
-/* A condition that was itself edited is the suspect of what it guards. */
-static void mark_by_conditions(struct name_index *index, uint32_t id,
-			       const struct source_items *items)
-{
-	SCRATCH_POOL(scratch, index->suspects->pool);
-	const struct stack_site *site = &index->suspects->sites->list.items[id];
-	const struct source_hunks *hunks = suspects_hunks(index->suspects, site->file);
-	line_span_vec conditions =
-		block_conditions_of(scratch, items, suspects_line_of(index->suspects, site));
-
-	vec_each (span, &conditions) {
-		struct lexeme_range words =
-			lexemes_of_lines(&items->lexemes, span->first, span->last);
-
-		if (source_hunk_at(hunks, LINE_NEW, span->first) != NO_ID)
-			continue;
-		mark_guarded_by(index, id, words, span->first);
-		for (uint32_t line = span->first - 1; line > items->list.items[site->item].first &&
-						      line + LINES_BEFORE_CONDITION >= span->first;
-		     line--)
-			if (sets_word_of(source_line_lexemes(items, line), words))
-				mark_guarded_by(index, id, source_line_lexemes(items, line),
-						span->first);
+				mark_by_name(index, id, EVIDENCE_SHARES_DATA, owner,
+					     pack_ids(site->file, site->item));
 	}
 }
 
@@ -304,7 +201,8 @@ static void mark_callers_of(struct name_index *index, uint32_t site, const char 
 {
 	owner_each (owner, index, NAME_CALLED, lexeme_hash(name, length))
 		if (length >= SHORTEST_CALLED_NAME && may_hide_call(index, owner))
-			mark(index, site, EVIDENCE_CALLS_VICTIM, owner, lexeme_hash(name, length));
+			mark_by_name(index, site, EVIDENCE_CALLS_VICTIM, owner,
+				     lexeme_hash(name, length));
 }
 
 /* A library's `strcmp` is sampled as __strcmp_avx2, so the parts of its names are tried too. */
