@@ -84,7 +84,7 @@ bool conditions_same_build(const struct query *query, uint32_t side)
 bool conditions_lengths_compare(const struct query *query, uint32_t side)
 {
 	return first_run(query, 0)->profile != first_run(query, side)->profile &&
-	       !query->request->per_second && !query->sides[0].selection->work &&
+	       !query->request->per_second && query->sides[0].selection->work == 0 &&
 	       !query->sides[0].selection->time && !query->sides[side].selection->time;
 }
 
@@ -216,7 +216,7 @@ static void warn_of_environment(const struct query *query, uint32_t side)
 	if (fmax(kernel_share(query, old), kernel_share(query, new)) >= NOTABLE_KERNEL)
 		warn_if_unlike(query, "their kernel", old->profile->header.os_release,
 			       new->profile->header.os_release);
-	if (!query->sides[0].selection->work)
+	if (query->sides[0].selection->work == 0)
 		warn_if_unlike(query, "the program's arguments", side_arguments(query, 0),
 			       side_arguments(query, side));
 }

@@ -94,9 +94,10 @@ void go_table_list(struct cursor table, uint64_t text, struct pool *pool, listed
 			return;
 		if (name && end > start)
 			vec_push(pool, list,
-				 (struct listed_symbol){
-					 .symbol = {layout.base + start, end - start, name},
-					 .scope = SCOPE_GLOBAL});
+				 (struct listed_symbol){.symbol = {.start = layout.base + start,
+								   .size = end - start,
+								   .linkage_name = name},
+							.scope = SCOPE_GLOBAL});
 		start = end;
 	}
 }

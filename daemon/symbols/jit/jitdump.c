@@ -110,7 +110,9 @@ static struct symbol_table make_table(struct pool *pool, const struct jitdump *d
 	listed_symbol_vec list = {0};
 
 	vec_each (piece, &dump->pieces) {
-		struct listed_symbol listed = {.symbol = {piece->start, piece->size, piece->name}};
+		struct listed_symbol listed = {.symbol = {.start = piece->start,
+							  .size = piece->size,
+							  .linkage_name = piece->name}};
 
 		vec_push(scratch, &list, listed);
 		listed.symbol.start = jit_tagged(piece->start, piece->number);
