@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/job.h"
 #include "base/path.h"
+#include "source/git_handle.h"
 #include "source/text_cache.h"
 
 struct path_changes {
@@ -60,11 +61,6 @@ static void free_object(void *object)
 static void free_diff(void *diff)
 {
 	git_diff_free(diff);
-}
-
-static void free_repository(void *repository)
-{
-	git_repository_free(repository);
 }
 
 /* In a linked work tree or a submodule, .git is a file. */
@@ -130,12 +126,10 @@ static const char *why_unreadable(const char *message)
 struct error *git_open(struct pool *pool, const char *root, git_repository **out)
 {
 	git_start();
-	int status = git_repository_open_ext(out, root, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
+	int status = git_handle_open(pool, root, out);
 
-	if (status == 0) {
-		pool_defer(pool, free_repository, *out);
+	if (status == 0)
 		return NULL;
-	}
 	const char *message = git_error_last() ? git_error_last()->message : "";
 
 	/* libgit2 1.5 reports the absence of the setting in place of the owner. */

@@ -1,10 +1,12 @@
 /* Finding a binary's sources: where they were built, in a folder, and at a git revision. */
 #include "tests/unit/test_source_support.h"
 
+#include <git2.h>
 #include <md5.h>
 
 #include "base/job.h"
 #include "source/diff/line_map.h"
+#include "source/git.h"
 #include "source/source.h"
 
 #define GIT(...)                                                                                \
@@ -239,6 +241,44 @@ static void a_bad_revision_is_an_error(UNUSED void **state)
 		     "git repository");
 }
 
+/* A namespace is kept only in the handle, so it marks one. */
+static bool opens_a_marked_handle(const char *root)
+{
+	SCRATCH_POOL(scratch, pool);
+	git_repository *repository;
+
+	assert_null(git_open(scratch, root, &repository));
+	bool is_marked = git_repository_get_namespace(repository) != NULL;
+
+	assert_int_equal(git_repository_set_namespace(repository, "mark"), 0);
+	return is_marked;
+}
+
+static void a_libgit2_that_leaks_opens_a_repository_once(UNUSED void **state)
+{
+	bool leaks = LIBGIT2_VER_MAJOR == 1 && LIBGIT2_VER_MINOR < 6;
+
+	write_tree();
+	commit_tree("tree");
+	assert_false(opens_a_marked_handle(at_home("tree")));
+	GIT("-C", "tree", "commit", "-qm", "more", "--allow-empty");
+	assert_int_equal(opens_a_marked_handle(at_home("tree")), leaks);
+	GIT("-C", "tree", "config", "user.name", "another");
+	assert_false(opens_a_marked_handle(at_home("tree")));
+}
+
+static void an_open_repository_is_not_shared(UNUSED void **state)
+{
+	git_repository *first, *second;
+
+	write_tree();
+	commit_tree("tree");
+	opens_a_marked_handle(at_home("tree"));
+	assert_null(git_open(pool, at_home("tree"), &first));
+	assert_null(git_open(pool, at_home("tree"), &second));
+	assert_ptr_not_equal(first, second);
+}
+
 static struct error *map_revision_to_folder(void *query)
 {
 	const char *const places[] = {"HEAD", at_home("tree")};
@@ -335,6 +375,8 @@ int main(void)
 		TEST_AT_HOME(a_revision_follows_history),
 		TEST_AT_HOME(a_submodule_is_read_at_its_recorded_commit),
 		TEST_AT_HOME(a_bad_revision_is_an_error),
+		TEST_AT_HOME(a_libgit2_that_leaks_opens_a_repository_once),
+		TEST_AT_HOME(an_open_repository_is_not_shared),
 		TEST_AT_HOME(any_allocation_may_fail),
 		TEST_AT_HOME(any_allocation_of_a_search_may_fail),
 	};

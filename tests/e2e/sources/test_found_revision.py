@@ -17,6 +17,15 @@ def project(tmp_path):
     return Project(tmp_path / "tree")
 
 
+@pytest.fixture
+def leaky_perfq(cold_perfq, tmp_path):
+    """libgit2 before 1.6 leaks PCRE2's memory in opening a repository that has extensions."""
+    suppressions = tmp_path / "suppressions"
+    suppressions.write_text("leak:libpcre2-8\n")
+    cold_perfq.start(env={"LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0"})
+    return cold_perfq
+
+
 def by_line(perfq, project, *args, **options):
     return perfq.json("diff", "-s", "srcline", *args, cwd=project.root, **options)
 
@@ -227,7 +236,8 @@ def mend(perfq, project, text):
                                            ("--filter=blob:none", "partial|--filter"),
                                            ("--filter=tree:0", "partial|--filter")])
 @pytest.mark.parametrize("given", [False, True], ids=["found", "given"])
-def test_clones_as_ci_makes_them(perfq, project, option, cause, given):
+def test_clones_as_ci_makes_them(leaky_perfq, project, option, cause, given):
+    perfq = leaky_perfq
     commit, *sides = two_builds(project)
     project.clone("origin", option)
     ask = [*sides, *(["--before", "HEAD~3"] if given else [])]
@@ -258,7 +268,8 @@ def test_a_repository_of_another_user(perfq, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["SHA-256", "reftable"])
-def test_a_repository_that_libgit2_cannot_read(perfq, tmp_path, kind):
+def test_a_repository_that_libgit2_cannot_read(leaky_perfq, tmp_path, kind):
+    perfq = leaky_perfq
     project = Project(tmp_path / "tree", init=["--object-format=sha256"] * (kind == "SHA-256"))
     _, *sides = two_builds(project)
     project.git("worktree", "add", "--detach", tmp_path / "before", "HEAD~3")
