@@ -188,6 +188,30 @@ static void any_text_gives_hunks_within_its_lines(UNUSED void **state)
 	}
 }
 
+static const char *assigned_in(const char *line, enum dialect dialect)
+{
+	const struct source_items *items = items_of(line, dialect);
+	struct lexeme_range range = source_line_lexemes(items, 1);
+	struct buffer out = {.pool = pool};
+
+	buffer_printf(&out, "%s", "");
+	lexeme_each (lexeme, range)
+		if (lexeme->kind == LEXEME_WORD && lexeme_is_assigned(lexeme, range))
+			buffer_printf(&out, "%s ", lexeme_text(pool, items, lexeme));
+	return buffer_text(&out);
+}
+
+static void every_way_to_write_is_an_assignment(UNUSED void **state)
+{
+	assert_string_equal(assigned_in("a = b; c += d; e <<= f; g >>= h; i =", DIALECT_C),
+			    "a c e g i ");
+	assert_string_equal(assigned_in("a++; b->c--; d[e][f] = g;", DIALECT_C), "a c d ");
+	assert_string_equal(assigned_in("++a; --b->c; ++d[e].f->g[h];", DIALECT_C), "a c g ");
+	assert_string_equal(assigned_in("a := b", DIALECT_GO), "a ");
+	assert_string_equal(assigned_in("a == b, c <= d, e + +f, g - -h, i << j", DIALECT_C), "");
+	assert_string_equal(assigned_in("a => b, c..=d, e: Vec<Vec<T>> = f", DIALECT_RUST), "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -199,6 +223,7 @@ int main(void)
 		cmocka_unit_test(layout_comments_and_line_ends_are_no_edits),
 		cmocka_unit_test(a_removal_is_where_it_was_and_a_rename_is_marked),
 		cmocka_unit_test(a_hunk_stays_within_one_item),
+		cmocka_unit_test(every_way_to_write_is_an_assignment),
 		cmocka_unit_test(any_text_gives_hunks_within_its_lines),
 	};
 

@@ -213,18 +213,56 @@ bool lexeme_is_name(const struct source_text *text, const struct lexeme *lexeme)
 		       "unsafe type where usize u8 u32 u64 i32 i64 Some None Ok Err func var ");
 }
 
+/* Each sign is a lexeme, so an operator is some of them with nothing in between. */
+static bool starts_operator(const struct lexeme *first, struct lexeme_range range,
+			    const char *signs)
+{
+	for (size_t i = 0; signs[i]; i++)
+		if (first + i >= range.end || !lexeme_is_sign(first + i, signs[i]) ||
+		    first[i].offset != first->offset + i)
+			return false;
+	return true;
+}
+
+/* Where `a.b[i]->c` begins, given its `c`. */
+static const struct lexeme *start_of_access(const struct lexeme *word, struct lexeme_range range)
+{
+	for (;;) {
+		const struct lexeme *link = word;
+
+		if (word > range.first && lexeme_is_sign(word - 1, '.'))
+			link = word - 1;
+		else if (word - range.first > 1 && starts_operator(word - 2, range, "->"))
+			link = word - 2;
+		if (link == word)
+			return word;
+		while (link > range.first && lexeme_is_sign(link - 1, ']'))
+			while (link > range.first && !lexeme_is_sign(--link, '['))
+				continue;
+		if (link == range.first || link[-1].kind != LEXEME_WORD)
+			return word;
+		word = link - 1;
+	}
+}
+
 bool lexeme_is_assigned(const struct lexeme *lexeme, struct lexeme_range range)
 {
+	static const char *const operators[] = {"=",  ":=", "+=", "-=",	 "*=",	"/=", "%=",
+						"|=", "&=", "^=", "<<=", ">>=", "++", "--"};
 	const struct lexeme *next = lexeme + 1;
 
-	if (next < range.end && lexeme_is_sign(next, '['))
+	while (next < range.end && lexeme_is_sign(next, '['))
 		while (next < range.end && !lexeme_is_sign(next++, ']'))
 			continue;
-	if (range.end - next < 2 || next->kind != LEXEME_SIGN)
+	if (starts_operator(next, range, "==") || starts_operator(next, range, "=>") ||
+	    starts_operator(next, range, ".") || starts_operator(next, range, "->"))
 		return false;
-	if (lexeme_is_sign(next, '='))
-		return !lexeme_is_sign(next + 1, '=');
-	return strchr("+-*/|&^%", (int)next->hash) &&
-	       (lexeme_is_sign(next + 1, '=') ||
-		(strchr("+-", (int)next->hash) && next[1].hash == next->hash));
+	for (size_t i = 0; i < COUNT_OF(operators); i++)
+		if (starts_operator(next, range, operators[i]))
+			return true;
+
+	const struct lexeme *start = start_of_access(lexeme, range);
+
+	return start - range.first > 1 &&
+	       (starts_operator(start - 2, range, "++") || starts_operator(start - 2, range, "--"));
 }

@@ -59,7 +59,7 @@ bool lexeme_is_among(const struct source_text *text, const struct lexeme *lexeme
 /* Whether it is a word that the programmer chose, and no keyword or basic type. */
 bool lexeme_is_name(const struct source_text *text, const struct lexeme *lexeme);
 
-/* Whether =, += or their like follows, perhaps after an index. */
+/* Whether =, += or their like follows, perhaps after an index, or ++ or -- applies to it. */
 bool lexeme_is_assigned(const struct lexeme *lexeme, struct lexeme_range range);
 
 static inline bool lexeme_is_sign(const struct lexeme *lexeme, char sign)
