@@ -113,7 +113,7 @@ static bool casts_doubt(const struct suspects *suspects, const struct suspect *w
 	if (suspects_is_new_function(suspects, winner->difference) &&
 	    rival->evidence <= EVIDENCE_IN_REACH)
 		return false;
-	return rival->prior > winner->prior * LEAST_DOUBTING_PRIOR;
+	return suspect_steers(rival) || rival->prior > winner->prior * LEAST_DOUBTING_PRIOR;
 }
 
 /* A definition that is made once for each platform, or that moved, has several hunks. */
@@ -151,6 +151,24 @@ static void note_rivals(struct attributor *attributor, const id_vec *candidates,
 	}
 }
 
+/* An edit that steers may have made the code of several charges run, and is a rival of each. */
+static void share_steering_rivals(struct attributor *attributor, id_vec *steering, id_vec *rivals,
+				  uint32_t id)
+{
+	const struct suspect *all = attributor->suspects->list.items;
+	enum line_side side = attributor->direction > 0 ? LINE_NEW : LINE_OLD;
+	double whole = attributor_region(attributor, attributor->result->charges.items[id].suspect,
+					 id)
+			       .costs[side];
+
+	vec_each (rival, rivals)
+		if (suspect_steers(&all[*rival]) && !has_id(steering, *rival))
+			vec_push(attributor->query->pool, steering, *rival);
+	vec_each (rival, steering)
+		if (attributor_region(attributor, *rival, id).costs[side] > CONTAINED * whole)
+			vec_push(attributor->query->pool, rivals, *rival);
+}
+
 struct attribution attribute(const struct suspects *suspects, const struct judged_table *functions,
 			     const struct verdict *verdict)
 {
@@ -161,6 +179,8 @@ struct attribution attribute(const struct suspects *suspects, const struct judge
 	struct attributor attributor = attributor_create(suspects, functions, verdict, &result);
 
 	for (int direction = 1; direction >= -1; direction -= 2) {
+		id_vec steering = {0};
+
 		attributor.direction = direction;
 		for (int round = 0; round < MOST_ROUNDS; round++) {
 			id_vec taken = {0}, rivals = {0};
@@ -172,8 +192,10 @@ struct attribution attribute(const struct suspects *suspects, const struct judge
 
 			take(&attributor, suspect, charge, &taken);
 			take_companions(&attributor, suspect, charge, &taken);
-			if (result.charges.items[charge].suspect == suspect)
+			if (result.charges.items[charge].suspect == suspect) {
+				share_steering_rivals(&attributor, &steering, &rivals, charge);
 				note_rivals(&attributor, &rivals, charge);
+			}
 			result.charges.items[charge].change +=
 				attributor_settle(&attributor, &taken, true).change;
 			attributor.greatest = fmax(attributor.greatest,

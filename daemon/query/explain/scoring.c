@@ -24,6 +24,9 @@
 #define WORTH_OF_DEPTH_IF_OLD 0.85
 /* A suspect with this part of the winner's score is a rival. */
 #define CLOSE_SCORE 0.75
+/* So is one with this part, if it steers the winner's code and has this factor of its change. */
+#define CLOSE_SCORE_IF_STEERING 0.35
+#define NOTABLY_MORE 1.15
 /* A part of the depth of a suspect's stacks. */
 #define NEAR_ROOT 0.5
 /* Parts of a suspect's cost, and of the total. */
@@ -245,16 +248,43 @@ static uint32_t challenge(struct attributor *attributor, const scored_vec *bound
 	return joint > winner.score ? best.suspect : winner.suspect;
 }
 
+static double settled_change_of(struct attributor *attributor, uint32_t suspect)
+{
+	SCRATCH_POOL(scratch, attributor->query->pool);
+	id_vec classes = {0};
+
+	attributor_add_free_classes(scratch, attributor, suspect, &classes);
+	return attributor->direction * attributor_settle(attributor, &classes, false).change;
+}
+
+/*
+ * Samples do not tell code that became dearer from code that runs more often. If more than the
+ * winner's stacks grew under one condition, an edit that steers it may be why all of them did.
+ */
+static bool may_run_it_more(struct attributor *attributor, uint32_t suspect, uint32_t winner)
+{
+	return suspect_steers(&attributor->suspects->list.items[suspect]) &&
+	       settled_change_of(attributor, suspect) >
+		       NOTABLY_MORE * settled_change_of(attributor, winner);
+}
+
 static void find_rivals(struct attributor *attributor, const scored_vec *bounds, uint32_t winner,
 			id_vec *rivals)
 {
-	double least = CLOSE_SCORE * examine(attributor, winner, CONTENDER);
+	double best = examine(attributor, winner, CONTENDER);
 
-	vec_each (bound, bounds)
+	vec_each (bound, bounds) {
+		if (bound->score < CLOSE_SCORE_IF_STEERING * best ||
+		    rivals->count == MOST_CANDIDATES)
+			break;
+		double least = best * (may_run_it_more(attributor, bound->suspect, winner)
+					       ? CLOSE_SCORE_IF_STEERING
+					       : CLOSE_SCORE);
+
 		if (bound->score >= least && bound->suspect != winner &&
-		    rivals->count < MOST_CANDIDATES &&
 		    examine(attributor, bound->suspect, CONTENDER) >= least)
 			vec_push(attributor->query->pool, rivals, bound->suspect);
+	}
 }
 
 static struct scored_suspect best_of(struct attributor *attributor, const scored_vec *bounds,

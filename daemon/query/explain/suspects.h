@@ -98,6 +98,13 @@ struct suspects *suspects_gather(struct edits *edits, const struct stack_sites *
 /* The prior, corrected by a look at the machine code. */
 double suspect_plausibility(const struct suspects *suspects, const struct suspect *suspect);
 
+/* Whether it would have changed how often its stacks run. */
+static inline bool suspect_steers(const struct suspect *suspect)
+{
+	return suspect->evidence >= EVIDENCE_GUARDED &&
+	       suspect->evidence <= EVIDENCE_GUARDED_BY_DATA;
+}
+
 /* The rest is for those that gather them. */
 
 uint32_t suspects_add_difference(struct suspects *suspects, struct difference difference);

@@ -167,3 +167,74 @@ def test_a_header_below_an_include_root_is_found_once_and_by_its_path(pair):
     builds = pair(files, {"SMALL 64": "SMALL 4"})
     result = builds.explain(USUAL, {**USUAL, "take;large": 800})
     assert builds.is_at(result["causes"][0], "small") and result["quiet_edits"] == 0
+
+
+COLLECTOR = {"app.c": """struct heap {
+    int allocations;
+    int live;
+};
+static int scan(struct heap *heap)
+{
+    return heap->live * 2; /*@scan*/
+}
+
+static int sweep(struct heap *heap)
+{
+    return heap->live * 3; /*@sweep*/
+}
+
+static int collect(struct heap *heap)
+{
+    int freed = scan(heap); /*@scanning*/
+    return freed;
+}
+
+static int release(struct heap *heap)
+{
+    return sweep(heap); /*@sweeping*/
+}
+
+static void allocate(struct heap *heap)
+{
+    heap->live = 1; /*@allocate*/
+    /*@count*/
+}
+
+int main(int argc, char **argv)
+{
+    struct heap heap = {argc};
+    allocate(&heap); /*@allocating*/
+    if (heap.allocations > 100)
+        return collect(&heap) + release(&heap); /*@collect*/
+    return 0;
+}
+"""}
+COLLECTOR_EDITS = {"scan(heap); /*@scanning*/": "scan(heap) + 1; /*@scanning*/",
+                   "sweep(heap); /*@sweeping*/": "sweep(heap) + 1; /*@sweeping*/"}
+
+
+def collector_costs(scan, sweep):
+    return {"allocating;allocate": 100, "collect;scanning;scan": scan,
+            "collect;sweeping;sweep": sweep}
+
+
+@pytest.mark.parametrize("count", ["++heap->allocations;", "heap->allocations <<= 1;"])
+def test_an_edit_that_makes_unedited_code_run_more_is_found(pair, count):
+    builds = pair(COLLECTOR, {"/*@count*/": f"{count} /*@count*/"})
+    cause, = builds.explain(collector_costs(200, 60), collector_costs(1400, 420))["causes"]
+    assert builds.is_at(cause, "count")
+
+
+def test_edits_of_code_that_may_only_run_more_are_doubted(pair):
+    builds = pair(COLLECTOR, {**COLLECTOR_EDITS, "/*@count*/": "++heap->allocations; /*@count*/"})
+    causes = builds.explain(collector_costs(200, 60), collector_costs(1400, 420))["causes"]
+    assert len(causes) == 2
+    for cause in causes:
+        assert cause["strength"] == "weak"
+        assert [rival["line"] for rival in cause["rivals"]] == [builds.new.place("count")[1]]
+
+
+def test_an_edit_that_steers_is_no_rival_if_the_rest_under_its_condition_kept_its_cost(pair):
+    builds = pair(COLLECTOR, {**COLLECTOR_EDITS, "/*@count*/": "++heap->allocations; /*@count*/"})
+    cause, = builds.explain(collector_costs(200, 60), collector_costs(1400, 60))["causes"]
+    assert builds.is_at(cause, "scanning") and (cause["strength"], cause["rivals"]) == ("strong", [])
