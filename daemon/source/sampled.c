@@ -33,10 +33,11 @@ static void keep(struct keeping *keeping, const struct source_file *file)
 	    path_is_of_system(file->path))
 		return;
 	job_poll();
-	source_keep(keeping->origin, keeping->binary, file);
+	source_keep(keeping->seen.pool, keeping->origin, keeping->binary, file);
 }
 
 struct unsampled_keeping {
+	struct pool *pool;
 	struct source_origin *origin;
 	size_t files;
 };
@@ -48,7 +49,8 @@ static const struct source_text *keep_if_room(void *context, struct binary_file 
 	if (keeping->files >= MAX_KEPT_FILES ||
 	    kept_bytes(use.binary) >= LESSER(MAX_KEPT_BYTES, budget_limit() / PART_OF_BUDGET))
 		return NULL;
-	const struct source_text *text = source_keep(keeping->origin, use.binary, use.file);
+	const struct source_text *text =
+		source_keep(keeping->pool, keeping->origin, use.binary, use.file);
 
 	keeping->files += text != NULL;
 	return text;
@@ -57,7 +59,7 @@ static const struct source_text *keep_if_room(void *context, struct binary_file 
 void unsampled_sources_keep(struct pool *pool, struct binary *binary, struct source_origin *origin)
 {
 	SCRATCH_POOL(scratch, pool);
-	struct unsampled_keeping keeping = {origin, 0};
+	struct unsampled_keeping keeping = {scratch, origin, 0};
 	struct file_census census = census_start(scratch, keep_if_room, &keeping);
 
 	census_add_binary(&census, binary);

@@ -358,13 +358,12 @@ struct error *source_find(struct pool *pool, struct source_origin *origin, struc
 	return NULL;
 }
 
-const struct source_text *source_keep(struct source_origin *origin, struct binary *binary,
-				      const struct source_file *file)
+const struct source_text *source_keep(struct pool *pool, struct source_origin *origin,
+				      struct binary *binary, const struct source_file *file)
 {
-	SCRATCH_POOL(scratch, origin->pool);
+	SCRATCH_POOL(scratch, pool);
 	const char *path = origin_guess_path(origin, binary, file);
-	const struct source_text *kept =
-		*path == '/' ? kept_find(scratch, binary, file, path) : NULL;
+	const struct source_text *kept = *path == '/' ? kept_find(pool, binary, file, path) : NULL;
 	struct disk_text found = {0};
 
 	if (kept || *path != '/')
@@ -373,5 +372,5 @@ const struct source_text *source_keep(struct source_origin *origin, struct binar
 	if (found.text &&
 	    (file->has_md5 ? source_text_has_md5(found.text, file->md5) : predates(&found, binary)))
 		kept_add(binary, file, path, &found);
-	return kept_find(scratch, binary, file, path);
+	return kept_find(pool, binary, file, path);
 }

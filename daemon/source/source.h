@@ -81,9 +81,9 @@ struct source {
 struct error *source_find(struct pool *pool, struct source_origin *origin, struct binary *binary,
 			  const struct source_file *file, struct source *out);
 /* Keeps the file with the binary if it can be trusted, whatever the origin's folder or revision.
- * Returns the kept text, which lasts as long as the binary, or NULL. */
-const struct source_text *source_keep(struct source_origin *origin, struct binary *binary,
-				      const struct source_file *file);
+ * Returns the kept text, held by `pool`, or NULL. */
+const struct source_text *source_keep(struct pool *pool, struct source_origin *origin,
+				      struct binary *binary, const struct source_file *file);
 
 /* For a path found in a revision: its path today if git sees a rename since, and else NULL. */
 const char *source_renamed_to(struct source_origin *origin, const char *path);

@@ -101,7 +101,7 @@ static void a_kept_text_outlasts_an_edit_and_the_cache(UNUSED void **state)
 	build();
 	write_file("a.c", "before");
 	set_mtime("a.c", BUILT_AT - 1);
-	source_keep(origin, binary, &file);
+	source_keep(pool, origin, binary, &file);
 	write_file("a.c", "after");
 	while (source_cache_reclaim())
 		continue;
