@@ -109,6 +109,27 @@ static void a_kept_text_outlasts_an_edit_and_the_cache(UNUSED void **state)
 	expect(origin_at(home, NULL), file, SOURCE_TRUSTED, "after");
 }
 
+/* The binary may have kept another thread's copy, so the caller cannot rely on it. */
+static void who_keeps_a_text_also_holds_it(UNUSED void **state)
+{
+	struct pool *holder = pool;
+	struct source_file file = file_at("a.c");
+
+	write_file("a.c", "text");
+	set_mtime("a.c", BUILT_AT - 1);
+	pool = pool_create(holder);
+	build();
+
+	const struct source_text *text = source_keep(holder, origin_at(NULL, NULL), binary, &file);
+
+	pool_destroy(pool);
+	pool = holder;
+	while (source_cache_reclaim())
+		continue;
+	assert_int_not_equal(source_cache_bytes(), 0);
+	assert_memory_equal(text->bytes, "text", 4);
+}
+
 static void the_longest_prefix_of_the_source_map_wins(UNUSED void **state)
 {
 	const char *const rules[] = {"/build/lib/=/l", "/build=/b", ".=/here", "oops"};
@@ -369,6 +390,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_AT_HOME(the_checksum_or_else_the_time_tells_a_stale_source),
 		TEST_AT_HOME(a_kept_text_outlasts_an_edit_and_the_cache),
+		TEST_AT_HOME(who_keeps_a_text_also_holds_it),
 		TEST_AT_HOME(the_longest_prefix_of_the_source_map_wins),
 		TEST_AT_HOME(a_folder_is_searched_by_suffix),
 		TEST_AT_HOME(a_revision_is_searched_by_suffix),
