@@ -157,9 +157,9 @@ static void share_steering_rivals(struct attributor *attributor, id_vec *steerin
 {
 	const struct suspect *all = attributor->suspects->list.items;
 	enum line_side side = attributor->direction > 0 ? LINE_NEW : LINE_OLD;
-	double whole = attributor_region(attributor, attributor->result->charges.items[id].suspect,
-					 id)
-			       .costs[side];
+	double whole =
+		attributor_region(attributor, attributor->result->charges.items[id].suspect, id)
+			.costs[side];
 
 	vec_each (rival, rivals)
 		if (suspect_steers(&all[*rival]) && !has_id(steering, *rival))

@@ -174,6 +174,9 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 			      .is_weak = charge->is_weak,
 			      .via = busiest_line(explainer, id)};
 
+	/* Where no stack has the line, nothing chooses between the edits of one function. */
+	cause.is_weak |=
+		charge->rivals.count && !cause.via.first && suspect->evidence == EVIDENCE_IN_REACH;
 	cause.victims = victims_of(explainer, id, LEAST_VICTIM * cause.change);
 	cause.also = places_of(suspects, &charge->also);
 	cause.rivals = places_of(suspects, &charge->rivals);

@@ -98,7 +98,7 @@ static void classify_stacks(struct classifier *classifier)
 	uint32_t *owners = pool_ids(classifier->scratch, sites->trie.nodes.count);
 
 	for (size_t node = TRIE_ROOT + 1; node < sites->trie.nodes.count; node++) {
-		uint32_t path[] = {stack_sites_hidden_above(sites, node), nodes[node].label};
+		uint32_t path[] = {sites->hidden_above[node], nodes[node].label};
 
 		job_poll_at(node);
 		chains[node] = chains[nodes[node].parent];

@@ -82,8 +82,7 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 				  .line = NO_ID,
 				  .hunk = NO_ID,
 				  .item = NO_ID,
-				  .new_line = NO_ID,
-				  .hidden_callee = NO_ID};
+				  .new_line = NO_ID};
 	uint32_t key[] = {run->side, site.function, site.source_function, site.host, step->line};
 	uint32_t label = interner_add(&namer->keys, key, sizeof(key));
 
@@ -128,9 +127,10 @@ static void add_run(struct site_namer *namer, const struct run *run)
 	}
 }
 
-static void sum_costs(const struct query *query, struct stack_sites *sites)
+/* Sums those of the sites, and returns those of the nodes. */
+static const double *sum_costs(struct pool *scratch, const struct query *query,
+			       struct stack_sites *sites)
 {
-	SCRATCH_POOL(scratch, query->pool);
 	double *costs = pool_new_array(scratch, double, sites->trie.nodes.count);
 
 	vec_each (end, &sites->ends)
@@ -140,34 +140,62 @@ static void sum_costs(const struct query *query, struct stack_sites *sites)
 		costs[sites->trie.nodes.items[node].parent] += costs[node];
 		sites->list.items[sites->trie.nodes.items[node].label].cost += costs[node];
 	}
+	return costs;
 }
 
-/* A site that calls one of the user's functions in some stacks called it in the others too. */
-static void add_hidden_callees(struct pool *pool, struct stack_sites *sites)
+static void keep_dearer(uint32_t *dearest, uint32_t node, const double *costs)
 {
+	if (*dearest == NO_ID || costs[node] > costs[*dearest])
+		*dearest = node;
+}
+
+static uint32_t add_site_without_line(struct pool *pool, struct stack_sites *sites, uint32_t model)
+{
+	struct stack_site site = sites->list.items[model];
+
+	site.line = site.hunk = site.new_line = NO_ID;
+	vec_push(pool, &sites->list, site);
+	return (uint32_t)sites->list.count - 1;
+}
+
+/*
+ * A site that calls one of the user's functions in some stacks called it in the others too. Through
+ * a pointer or a tail call it reaches several, so those with the same callers are asked first.
+ */
+static void add_hidden_callers(struct pool *pool, struct stack_sites *sites, const double *costs)
+{
+	SCRATCH_POOL(scratch, pool);
 	const struct trie_node *nodes = sites->trie.nodes.items;
-	uint32_t *callees = pool_ids(pool, sites->list.count);
-	size_t count = sites->list.count;
+	uint32_t *callee_of_node = pool_ids(scratch, sites->trie.nodes.count);
+	uint32_t *callee_of_site = pool_ids(scratch, sites->list.count);
+	uint32_t *stand_ins = pool_ids(scratch, sites->list.count);
 
-	for (size_t node = TRIE_ROOT + 1; node < sites->trie.nodes.count; node++) {
-		if (nodes[node].parent == TRIE_ROOT)
-			continue;
-		uint32_t caller = nodes[nodes[node].parent].label;
+	for (uint32_t node = TRIE_ROOT + 1; node < sites->trie.nodes.count; node++) {
 		const struct stack_site *callee = &sites->list.items[nodes[node].label];
+		uint32_t parent = nodes[node].parent;
 
-		if (callee->item != NO_ID && callee->host != sites->list.items[caller].host &&
-		    (callees[caller] == NO_ID ||
-		     callee->cost > sites->list.items[callees[caller]].cost))
-			callees[caller] = nodes[node].label;
-	}
-	for (size_t caller = 0; caller < count; caller++) {
-		if (callees[caller] == NO_ID)
+		if (parent == TRIE_ROOT || callee->item == NO_ID ||
+		    callee->host == sites->list.items[nodes[parent].label].host)
 			continue;
-		struct stack_site hidden = sites->list.items[callees[caller]];
+		keep_dearer(&callee_of_node[parent], node, costs);
+		keep_dearer(&callee_of_site[nodes[parent].label], node, costs);
+	}
+	for (uint32_t node = TRIE_ROOT + 1; node < sites->trie.nodes.count; node++) {
+		uint32_t parent = nodes[node].parent;
 
-		hidden.line = hidden.hunk = hidden.new_line = hidden.hidden_callee = NO_ID;
-		sites->list.items[caller].hidden_callee = (uint32_t)sites->list.count;
-		vec_push(pool, &sites->list, hidden);
+		if (parent == TRIE_ROOT || sites->list.items[nodes[node].label].in_own_binary)
+			continue;
+		uint32_t callee = callee_of_node[parent] != NO_ID
+					  ? callee_of_node[parent]
+					  : callee_of_site[nodes[parent].label];
+
+		if (callee == NO_ID)
+			continue;
+		uint32_t model = nodes[callee].label;
+
+		if (stand_ins[model] == NO_ID)
+			stand_ins[model] = add_site_without_line(pool, sites, model);
+		sites->hidden_above[node] = stand_ins[model];
 	}
 }
 
@@ -187,9 +215,12 @@ struct stack_sites stack_sites_build(struct edits *edits)
 	for (uint32_t run = 0; run < query->run_count; run++)
 		add_run(&namer, &query->runs[run]);
 	trie_freeze(&sites.trie);
-	sum_costs(query, &sites);
+
+	const double *costs = sum_costs(scratch, query, &sites);
+
+	sites.hidden_above = pool_ids(query->pool, sites.trie.nodes.count);
 	sites.can_skip_callers = event_stack_method(query->runs->event) <= STACKS_FRAME_POINTER;
 	if (sites.can_skip_callers)
-		add_hidden_callees(query->pool, &sites);
+		add_hidden_callers(query->pool, &sites, costs);
 	return sites;
 }

@@ -19,13 +19,6 @@ struct stack_site {
 	uint32_t hunk;	   /* of its file, if the line is in one */
 	uint32_t item;	   /* in the new text */
 	uint32_t new_line; /* NO_ID if it is gone */
-
-	/*
-	 * A library function without a frame pointer hides its caller, and so seems to be called
-	 * from here. This site, which has no line and is in no stack, stands for the hidden
-	 * function.
-	 */
-	uint32_t hidden_callee;
 };
 
 /* The samples of one stack. */
@@ -39,18 +32,12 @@ struct stack_sites {
 	VEC(struct stack_site) list;
 	VEC(struct stack_end) ends;
 	bool can_skip_callers; /* the stacks follow frame pointers, or there are none */
+	/*
+	 * A library function without a frame pointer hides its caller. By node, this is the site
+	 * that stands for a function hidden above it, or NO_ID. It has no line and is in no stack.
+	 */
+	uint32_t *hidden_above;
 };
-
-/* The site that was hidden between a node and its parent, or NO_ID. */
-static inline uint32_t stack_sites_hidden_above(const struct stack_sites *sites, size_t node)
-{
-	const struct trie_node *own = &sites->trie.nodes.items[node];
-
-	return own->parent == TRIE_ROOT || sites->list.items[own->label].in_own_binary
-		       ? NO_ID
-		       : sites->list.items[sites->trie.nodes.items[own->parent].label]
-				 .hidden_callee;
-}
 
 /* The query must have two sides, and lines. */
 struct stack_sites stack_sites_build(struct edits *edits);

@@ -266,6 +266,51 @@ def test_a_caller_that_frame_pointers_skipped_is_put_back(pair):
     assert builds.is_at(only_cause(builds.explain(usual, {**usual, "find;libc": 900})), "clear")
 
 
+DISPATCH = {"app.c": """#include <string.h>
+static int call(int (*function)(char *), char *text)
+{
+    return function(text); /*@call*/
+}
+
+static int compare(char *text)
+{
+    int order = strncmp(text, "a", 1); /*@order*/
+    text[0] = 0; /*@clear*/
+    text[1] = 1; /*@mark*/
+    return order; /*@compared*/
+}
+
+static int run(char *text)
+{
+    text[2] = 2; /*@begin*/
+    return call(compare, text); /*@inner*/
+}
+
+int main(int argc, char **argv)
+{
+    return call(run, argv[0]); /*@outer*/
+}
+"""}
+
+
+def explain_hidden_growth(builds):
+    """The library hides `compare`, and so seems to be called by the line that also calls `run`."""
+    inner = "outer;call;inner;call"
+    usual = {"outer;call;begin": 600, f"{inner};compared": 100, f"{inner};libc": 100}
+    return only_cause(builds.explain(usual, {**usual, f"{inner};libc": 900}))
+
+
+def test_the_caller_that_is_put_back_is_the_one_of_that_stack(pair):
+    builds = pair(DISPATCH, {'"a", 1': '"abc", 3', "text[2] = 2": "text[2] = 3"})
+    cause = explain_hidden_growth(builds)
+    assert builds.is_at(cause, "order") and cause["strength"] == "strong"
+
+
+def test_edits_of_one_function_are_rivals_where_its_line_is_hidden(pair):
+    cause = explain_hidden_growth(pair(DISPATCH, {'"a", 1': '"abc", 3', "[1] = 1": "[1] = 5"}))
+    assert (cause["symbol"], cause["strength"], len(cause["rivals"])) == ("compare", "weak", 1)
+
+
 def test_a_close_rival_is_named_and_weakens_the_evidence(pair):
     files = {**TABLE, "config.h": "#define BUCKETS 8 /*@size*/\n#define STEP 1 /*@stride*/\n",
              "app.c": TABLE["app.c"].replace("steps++", "steps += STEP * BUCKETS")}
