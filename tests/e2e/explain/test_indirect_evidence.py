@@ -237,4 +237,5 @@ def test_edits_of_code_that_may_only_run_more_are_doubted(pair):
 def test_an_edit_that_steers_is_no_rival_if_the_rest_under_its_condition_kept_its_cost(pair):
     builds = pair(COLLECTOR, {**COLLECTOR_EDITS, "/*@count*/": "++heap->allocations; /*@count*/"})
     cause, = builds.explain(collector_costs(200, 60), collector_costs(1400, 60))["causes"]
-    assert builds.is_at(cause, "scanning") and (cause["strength"], cause["rivals"]) == ("strong", [])
+    assert builds.is_at(cause, "scanning")
+    assert (cause["strength"], cause["rivals"]) == ("strong", [])
