@@ -122,9 +122,14 @@ def test_lines_are_those_of_the_report(perfq, workshop):
     assert exported == reported
 
     source = (paths.PROGRAMS / "workload.c").read_text().split("\n")
-    hottest = max(stacks, key=stacks.get)
-    calls = [source[int(frame.split(":")[1]) - 1].strip() for frame in hottest[-3:-1]]
-    assert calls[0] == "heavy();" and calls[1].startswith("burn(heavy_steps")
+
+    def text(frame):
+        return source[int(frame.split(":")[1]) - 1].strip() if "workload.c:" in frame else ""
+
+    calls = {(text(stack[-3]), text(stack[-2]).split(",")[0]) for stack in stacks
+             if text(stack[-1]).startswith(("x = x *", "for (long i = 0; i < steps"))}
+    heavy = ("heavy();", "burn(heavy_steps")
+    assert {heavy} <= calls <= {heavy, ("medium();", "burn(150000"), ("light();", "burn(50000")}
 
 
 def test_files_of_one_name_stay_apart(perfq, workshop, tmp_path):

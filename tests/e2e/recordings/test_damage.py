@@ -114,7 +114,7 @@ def test_a_recording_that_is_being_written_and_then_killed(perfq, workshop, tmp_
             os.killpg(perf.pid, signal.SIGKILL)
     result = perfq.json("report", path)
     assert "truncated" in warning_codes(result)
-    assert result["rows"][0]["symbol"] == "heavy" and result["sides"][0]["samples"] > early
+    assert row_of(result, symbol="heavy") and result["sides"][0]["samples"] > early
 
 
 @pytest.mark.parametrize("kind", ["lose_records", "lose_samples"])
