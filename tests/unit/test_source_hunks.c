@@ -194,7 +194,6 @@ static const char *assigned_in(const char *line, enum dialect dialect)
 	struct lexeme_range range = source_line_lexemes(items, 1);
 	struct buffer out = {.pool = pool};
 
-	buffer_printf(&out, "%s", "");
 	lexeme_each (lexeme, range)
 		if (lexeme->kind == LEXEME_WORD && lexeme_is_assigned(lexeme, range))
 			buffer_printf(&out, "%s ", lexeme_text(pool, items, lexeme));

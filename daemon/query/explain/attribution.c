@@ -72,7 +72,7 @@ static void take_companions(struct attributor *attributor, uint32_t chosen, uint
 			    id_vec *taken)
 {
 	const struct suspect *all = attributor->suspects->list.items;
-	enum line_side side = attributor->direction > 0 ? LINE_NEW : LINE_OLD;
+	enum line_side side = attributor_dearer_side(attributor);
 	double whole = attributor_region(attributor, chosen, charge).costs[side];
 
 	for (uint32_t id = 0; id < attributor->suspects->list.count; id++) {
@@ -156,7 +156,7 @@ static void share_steering_rivals(struct attributor *attributor, id_vec *steerin
 				  uint32_t id)
 {
 	const struct suspect *all = attributor->suspects->list.items;
-	enum line_side side = attributor->direction > 0 ? LINE_NEW : LINE_OLD;
+	enum line_side side = attributor_dearer_side(attributor);
 	double whole =
 		attributor_region(attributor, attributor->result->charges.items[id].suspect, id)
 			.costs[side];

@@ -42,6 +42,12 @@ static inline const member_vec *attributor_members(const struct attributor *attr
 	return &attributor->result->classes.of_suspect[suspect];
 }
 
+/* The side on which the change that is being charged costs more. */
+static inline enum line_side attributor_dearer_side(const struct attributor *attributor)
+{
+	return attributor->direction > 0 ? LINE_NEW : LINE_OLD;
+}
+
 struct attributor attributor_create(const struct suspects *suspects,
 				    const struct judged_table *functions,
 				    const struct verdict *verdict, struct attribution *result);

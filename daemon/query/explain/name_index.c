@@ -30,13 +30,6 @@ static void add_name(struct name_index *index, enum name_role role,
 	vec_push(index->suspects->pool, &index->owners, owner);
 }
 
-static bool is_member(const struct lexeme *lexeme, struct lexeme_range range)
-{
-	return (lexeme > range.first && lexeme_is_sign(lexeme - 1, '.')) ||
-	       (lexeme - range.first > 1 && lexeme_is_sign(lexeme - 1, '>') &&
-		lexeme_is_sign(lexeme - 2, '-'));
-}
-
 /* It is if its function first has it as a parameter, or after a type or a `let`. */
 static bool is_local(const struct source_items *items, const struct lexeme *word)
 {
@@ -44,7 +37,7 @@ static bool is_local(const struct source_items *items, const struct lexeme *word
 	struct lexeme_range range = source_item_lexemes(items, item);
 	const struct lexeme *first = range.first;
 
-	while (first->hash != word->hash || (first != word && is_member(first, range)))
+	while (first->hash != word->hash || (first != word && lexeme_member_sign(first, range)))
 		first++;
 	if (first == range.first)
 		return false;
@@ -63,7 +56,7 @@ bool name_is_data(const struct name_index *index, const struct source_items *ite
 	struct lexeme_range line = source_line_lexemes(items, word->line);
 
 	return !lexeme_is_followed_by(word, line, "(") &&
-	       (is_member(word, line) ||
+	       (lexeme_member_sign(word, line) ||
 		(idmap_get(&index->variables, word->hash) != NO_ID &&
 		 source_item_at(items, word->line) != NO_ID && !is_local(items, word)));
 }
@@ -248,8 +241,8 @@ static bool passes_on(const struct source_item *item, const struct lexeme *lexem
 {
 	if (item->kind == ITEM_FUNCTION)
 		return lexeme_is_followed_by(lexeme, range, "(");
-	return !is_member(lexeme, range) && (item->kind != ITEM_TYPE || is_alias(item) ||
-					     !lexeme_is_followed_by(lexeme, range, "*&;"));
+	return !lexeme_member_sign(lexeme, range) && (item->kind != ITEM_TYPE || is_alias(item) ||
+						      !lexeme_is_followed_by(lexeme, range, "*&;"));
 }
 
 static void inherit(struct name_index *index, const struct source_items *items, uint32_t id,

@@ -214,7 +214,7 @@ static uint32_t challenge(struct attributor *attributor, const scored_vec *bound
 {
 	SCRATCH_POOL(scratch, attributor->query->pool);
 	bool *is_contested = pool_new_array(scratch, bool, attributor->result->classes.list.count);
-	enum line_side side = attributor->direction > 0 ? LINE_NEW : LINE_OLD;
+	enum line_side side = attributor_dearer_side(attributor);
 	struct scored_suspect best = {winner.suspect, 0};
 	double joint = 0;
 
@@ -261,23 +261,23 @@ static double settled_change_of(struct attributor *attributor, uint32_t suspect)
  * Samples do not tell code that became dearer from code that runs more often. If more than the
  * winner's stacks grew under one condition, an edit that steers it may be why all of them did.
  */
-static bool may_run_it_more(struct attributor *attributor, uint32_t suspect, uint32_t winner)
+static bool may_run_it_more(struct attributor *attributor, uint32_t suspect, double winner_change)
 {
 	return suspect_steers(&attributor->suspects->list.items[suspect]) &&
-	       settled_change_of(attributor, suspect) >
-		       NOTABLY_MORE * settled_change_of(attributor, winner);
+	       settled_change_of(attributor, suspect) > NOTABLY_MORE * winner_change;
 }
 
 static void find_rivals(struct attributor *attributor, const scored_vec *bounds, uint32_t winner,
 			id_vec *rivals)
 {
 	double best = examine(attributor, winner, CONTENDER);
+	double winner_change = settled_change_of(attributor, winner);
 
 	vec_each (bound, bounds) {
 		if (bound->score < CLOSE_SCORE_IF_STEERING * best ||
 		    rivals->count == MOST_CANDIDATES)
 			break;
-		double least = best * (may_run_it_more(attributor, bound->suspect, winner)
+		double least = best * (may_run_it_more(attributor, bound->suspect, winner_change)
 					       ? CLOSE_SCORE_IF_STEERING
 					       : CLOSE_SCORE);
 

@@ -228,13 +228,9 @@ static bool starts_operator(const struct lexeme *first, struct lexeme_range rang
 static const struct lexeme *start_of_access(const struct lexeme *word, struct lexeme_range range)
 {
 	for (;;) {
-		const struct lexeme *link = word;
+		const struct lexeme *link = lexeme_member_sign(word, range);
 
-		if (word > range.first && lexeme_is_sign(word - 1, '.'))
-			link = word - 1;
-		else if (word - range.first > 1 && starts_operator(word - 2, range, "->"))
-			link = word - 2;
-		if (link == word)
+		if (!link)
 			return word;
 		while (link > range.first && lexeme_is_sign(link - 1, ']'))
 			while (link > range.first && !lexeme_is_sign(--link, '['))

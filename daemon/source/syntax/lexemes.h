@@ -75,6 +75,18 @@ static inline bool lexeme_is_followed_by(const struct lexeme *lexeme, struct lex
 	       strchr(signs, (int)lexeme[1].hash);
 }
 
+/* The `.` or `->` that makes it a member, or NULL. */
+static inline const struct lexeme *lexeme_member_sign(const struct lexeme *lexeme,
+						      struct lexeme_range range)
+{
+	if (lexeme > range.first && lexeme_is_sign(lexeme - 1, '.'))
+		return lexeme - 1;
+	if (lexeme - range.first > 1 && lexeme_is_sign(lexeme - 1, '>') &&
+	    lexeme_is_sign(lexeme - 2, '-'))
+		return lexeme - 2;
+	return NULL;
+}
+
 static inline size_t lexeme_range_count(struct lexeme_range range)
 {
 	return (size_t)(range.end - range.first);
