@@ -103,8 +103,9 @@ def test_a_recording_that_is_being_written_and_then_killed(perfq, workshop, tmp_
     def samples():
         return perfq.json("info", path)["samples"]
 
+    # With so many steps `heavy` has nearly all the time, and sampling cannot rank another first.
     with subprocess.Popen(["perf", "record", "-qN", "-m1", "-e", "cpu-clock:u", "-o", path,
-                           workshop.compile("workload.c"), "plain", "1000000"],
+                           workshop.compile("workload.c"), "plain", "1000000", "30000000"],
                           start_new_session=True) as perf:
         try:
             wait_until(lambda: path.exists() and path.stat().st_size > 30000)
@@ -114,7 +115,7 @@ def test_a_recording_that_is_being_written_and_then_killed(perfq, workshop, tmp_
             os.killpg(perf.pid, signal.SIGKILL)
     result = perfq.json("report", path)
     assert "truncated" in warning_codes(result)
-    assert row_of(result, symbol="heavy") and result["sides"][0]["samples"] > early
+    assert result["rows"][0]["symbol"] == "heavy" and result["sides"][0]["samples"] > early
 
 
 @pytest.mark.parametrize("kind", ["lose_records", "lose_samples"])
