@@ -163,7 +163,7 @@ def test_a_new_recording_refreshes_heat_and_list(editor, project):
 
 def test_it_waits_for_a_recording_that_is_not_there_yet(editor, project):
     editor.run("Perfq diff")
-    editor.notice("perf.data.old")
+    editor.notice("perf.data.old: No such file")
     assert project.decode in editor.redrawn_by(lambda: project.record(scale=8))
 
 
