@@ -3,22 +3,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/record/environment.h"
 #include "client/render/output.h"
 #include "client/render/progress.h"
 #include "client/render/text.h"
 
 /* A benchmark may print gigabytes, and only the end says why it failed. */
 #define KEPT_ERROR_BYTES ((size_t)8192)
+#define POLL_MILLISECONDS 10
+/* The status that a shell gives for a program that it cannot start. */
+#define CANNOT_START 127
 #define UNQUOTED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
 
 void command_line_extend(struct command_line *line, const char *const *words)
@@ -61,27 +66,35 @@ static const char *runnable(const char *path, const char *folder)
 		       : NULL;
 }
 
-const char *program_find(const char *name, const char *folder)
+const char *launch_program(const struct launch *launch)
 {
-	const char *list = getenv("PATH"), *found = NULL;
+	const char *name = *launch->words, *list = environment_get(launch->environment, "PATH");
+	const char *found = NULL;
 
 	if (strchr(name, '/'))
-		return runnable(name, folder);
+		return runnable(name, launch->folder);
 	char *rest = text_format("%s", list ? list : "/bin:/usr/bin");
 
 	for (const char *place; !found && (place = strsep(&rest, ":"));)
-		found = runnable(text_format("%s/%s", *place ? place : ".", name), folder);
+		found = runnable(text_format("%s/%s", *place ? place : ".", name), launch->folder);
 	return found;
 }
 
-/* The client ignores two signals, which a program would inherit. */
-static pid_t spawn(const char *const *words, const posix_spawn_file_actions_t *actions,
-		   bool unblocks_signals)
+const char *program_find(const char *name, const char *folder)
 {
+	return launch_program(&(struct launch){COMMAND_LINE(name), .folder = folder});
+}
+
+/* Returns an error number, or 0. The client ignores two signals, which a program would inherit. */
+static int spawn(const struct launch *launch, const posix_spawn_file_actions_t *actions,
+		 bool unblocks_signals, pid_t *pid)
+{
+	const char *program = strchr(*launch->words, '/') ? *launch->words : launch_program(launch);
 	posix_spawnattr_t attributes;
 	sigset_t signals;
-	pid_t pid;
 
+	if (!program)
+		return ENOENT;
 	posix_spawnattr_init(&attributes);
 	sigemptyset(&signals);
 	posix_spawnattr_setsigmask(&attributes, &signals);
@@ -93,60 +106,102 @@ static pid_t spawn(const char *const *words, const posix_spawn_file_actions_t *a
 						  : POSIX_SPAWN_SETSIGDEF);
 	/* Where our caller ignores this signal, there would be no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
-	int error = posix_spawnp(&pid, *words, actions, &attributes, (char *const *)words, environ);
+	int error = posix_spawn(pid, program, actions, &attributes, (char *const *)launch->words,
+				(char *const *)environment_list(launch->environment));
 
 	posix_spawnattr_destroy(&attributes);
+	return error;
+}
+
+pid_t process_start(const char *const *words)
+{
+	pid_t pid = 0;
+	int error = spawn(&(struct launch){.words = words}, NULL, true, &pid);
+
 	if (error)
 		fail("cannot run %s: %s", *words, strerror(error));
 	return pid;
 }
 
-pid_t process_start(const char *const *words)
+struct running process_begin(const struct launch *launch, enum output_use use)
 {
-	return spawn(words, NULL, true);
+	struct output_reader none = {0};
+	bool is_merged = use == OUTPUT_WITH_ERRORS;
+	struct running running = {
+		.output = capture_open(use == OUTPUT_KEEP ? SIZE_MAX : 0,
+				       is_merged ? none : launch->reader),
+		.errors = capture_open(KEPT_ERROR_BYTES, is_merged ? launch->reader : none)};
+	posix_spawn_file_actions_t actions;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO,
+					 launch->input ? launch->input : "/dev/null", O_RDONLY, 0);
+	if (use == OUTPUT_DROP)
+		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	else
+		posix_spawn_file_actions_adddup2(
+			&actions, is_merged ? running.errors.fd : running.output.fd, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, running.errors.fd, STDERR_FILENO);
+	if (launch->folder)
+		posix_spawn_file_actions_addchdir_np(&actions, launch->folder);
+	int error = spawn(launch, &actions, false, &running.pid);
+
+	posix_spawn_file_actions_destroy(&actions);
+	if (error) {
+		dprintf(running.errors.fd, "cannot run %s: %s\n", *launch->words, strerror(error));
+		running.pid = 0;
+		running.status = W_EXITCODE(CANNOT_START, 0);
+	}
+	return running;
 }
 
-/* Reads at most the last `most` bytes, and closes the file. */
-static const char *take_end(int fd, size_t most, size_t *length)
+bool process_poll(struct running *running)
 {
-	size_t size = (size_t)lseek(fd, 0, SEEK_END), wanted = LESSER(size, most);
-	char *bytes = memory_get(wanted + 1);
-	ssize_t got = pread(fd, bytes, wanted, (off_t)(size - wanted));
+	if (!running->pid)
+		return true;
+	/* Where the kernel has no pidfd, poll() ignores the descriptor and only sleeps. */
+	struct pollfd end = {(int)syscall(SYS_pidfd_open, running->pid, 0), POLLIN, 0};
 
-	close(fd);
-	*length = got > 0 ? (size_t)got : 0;
-	return bytes;
+	poll(&end, 1, POLL_MILLISECONDS);
+	if (end.fd >= 0)
+		close(end.fd);
+	if (waitpid(running->pid, &running->status, WNOHANG) != 0)
+		running->pid = 0;
+	capture_drain(&running->output);
+	capture_drain(&running->errors);
+	return !running->pid;
+}
+
+struct finished process_finish(struct running *running)
+{
+	struct finished finished = {0};
+	size_t error_length;
+
+	while (!process_poll(running))
+		continue;
+	finished.status = running->status;
+	finished.output = capture_close(&running->output, &finished.length);
+	finished.errors = capture_close(&running->errors, &error_length);
+	return finished;
+}
+
+struct finished process_launch(const struct launch *launch, enum output_use use)
+{
+	struct running running = process_begin(launch, use);
+
+	return process_finish(&running);
 }
 
 struct finished process_run(const char *const *words, const char *folder, enum output_use use)
 {
-	int output = memfd_create("output", MFD_CLOEXEC),
-	    errors = memfd_create("errors", MFD_CLOEXEC);
-	posix_spawn_file_actions_t actions;
-	struct finished finished = {0};
-	size_t error_length;
+	return process_launch(&(struct launch){words, .folder = folder}, use);
+}
 
-	/* Processes that share a memfd can overwrite each other's output, unless they append. */
-	if (output < 0 || errors < 0 || fcntl(errors, F_SETFL, O_APPEND) != 0)
-		fail("cannot run %s: %s", *words, strerror(errno));
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	if (use == OUTPUT_DROP)
-		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	else
-		posix_spawn_file_actions_adddup2(&actions, use == OUTPUT_KEEP ? output : errors,
-						 STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-	if (folder)
-		posix_spawn_file_actions_addchdir_np(&actions, folder);
-	pid_t pid = spawn(words, &actions, false);
-
-	posix_spawn_file_actions_destroy(&actions);
-	while (waitpid(pid, &finished.status, 0) < 0 && errno == EINTR)
-		continue;
-	finished.output = take_end(output, SIZE_MAX, &finished.length);
-	finished.errors = take_end(errors, KEPT_ERROR_BYTES, &error_length);
-	return finished;
+const char *process_ending(int status)
+{
+	return WIFSIGNALED(status)
+		       ? text_format("was ended by a signal: %s", strsignal(WTERMSIG(status)))
+		       : text_format("failed with status %d", WEXITSTATUS(status));
 }
 
 void process_fail(const struct finished *finished, const char *what)
@@ -156,9 +211,7 @@ void process_fail(const struct finished *finished, const char *what)
 	progress_clear();
 	for (const char *line; (line = strsep(&rest, "\n")) && (rest || *line);)
 		fprintf(stderr, "%s\n", text_safe(text_expand_tabs(line)));
-	if (WIFSIGNALED(finished->status))
-		fail("%s was ended by a signal: %s", what, strsignal(WTERMSIG(finished->status)));
-	fail("%s failed with status %d", what, WEXITSTATUS(finished->status));
+	fail("%s %s", what, process_ending(finished->status));
 }
 
 size_t process_signal_children(pid_t parent, int signal_number)

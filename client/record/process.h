@@ -1,9 +1,10 @@
-/* Runs other programs, without a shell. One that cannot be started ends this program. */
+/* Runs other programs, without a shell. A program that fails, or cannot start, is a result. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "client/base/memory.h"
+#include "client/record/capture.h"
 
 /* A command line. Start with {0}. Once it has a word, NULL follows the last. */
 struct command_line {
@@ -22,24 +23,53 @@ const char *command_line_shown(const char *const *words);
 /* The file that would run under this name in `folder` (NULL: here), or NULL if there is none. */
 const char *program_find(const char *name, const char *folder);
 
-/* Starts a program on our own standard streams, with no signal blocked. */
+/* What to run, and how. All but `words` can be left out. */
+struct launch {
+	const char *const *words;
+	const char *folder;		/* NULL: here */
+	const char *const *environment; /* NULL: ours */
+	const char *input;		/* the file for its standard input; NULL: an empty one */
+	/* Gets its standard output; under OUTPUT_WITH_ERRORS, its standard error too. */
+	struct output_reader reader;
+};
+
+/* The file that a launch would run, by the PATH of its own environment; NULL if there is none. */
+const char *launch_program(const struct launch *launch);
+
+/* Starts a program on our own standard streams, with no signal blocked, or ends this program. */
 pid_t process_start(const char *const *words);
 
 struct finished {
-	int status;	    /* as from waitpid */
-	const char *output; /* NUL follows it */
+	int status;	    /* as from waitpid; exit status 127 if it could not start */
+	const char *output; /* under OUTPUT_KEEP; NUL follows it */
 	size_t length;
-	const char *errors; /* the end of its standard error */
+	const char *errors; /* the end of its standard error, or why it could not start */
 };
 
 enum output_use {
 	OUTPUT_DROP,
-	OUTPUT_KEEP,
-	OUTPUT_WITH_ERRORS,
+	OUTPUT_KEEP,	    /* all of it */
+	OUTPUT_WITH_ERRORS, /* its end, in `errors` */
+	OUTPUT_READ,	    /* only by the launch's reader */
 };
 
-/* Runs a program to its end in `folder` (NULL: here), with nothing on its standard input. */
+struct running {
+	pid_t pid; /* 0 once it has ended, or if it could not start */
+	int status;
+	struct capture output, errors;
+};
+
+struct running process_begin(const struct launch *launch, enum output_use use);
+/* Takes in its output for a few milliseconds at most. Returns whether it has ended. */
+bool process_poll(struct running *running);
+/* Waits for its end. */
+struct finished process_finish(struct running *running);
+/* Begins and finishes. */
+struct finished process_launch(const struct launch *launch, enum output_use use);
+/* The same, for a launch that has only words and a folder. */
 struct finished process_run(const char *const *words, const char *folder, enum output_use use);
+/* How a program ended, to follow its name: "failed with status 3". */
+const char *process_ending(int status);
 /* Shows what a program said, and ends this program with a message that `what` failed. */
 _Noreturn void process_fail(const struct finished *finished, const char *what);
 

@@ -1,4 +1,4 @@
-#include "client/record/supervisor.h"
+#include "client/compare/supervisor.h"
 
 #include <errno.h>
 #include <signal.h>

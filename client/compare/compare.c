@@ -7,9 +7,9 @@
 
 #include "client/cli/files.h"
 #include "client/commands/explain/explain.h"
-#include "client/record/supervisor.h"
-#include "client/record/trials.h"
-#include "client/record/worktree.h"
+#include "client/compare/supervisor.h"
+#include "client/compare/tree/worktree.h"
+#include "client/compare/trials.h"
 #include "client/render/progress.h"
 #include "client/rpc/rpc.h"
 

@@ -1,4 +1,4 @@
-#include "client/record/worktree.h"
+#include "client/compare/tree/worktree.h"
 
 #include <errno.h>
 #include <fcntl.h>

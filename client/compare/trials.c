@@ -1,4 +1,4 @@
-#include "client/record/trials.h"
+#include "client/compare/trials.h"
 
 #include <sys/resource.h>
 
