@@ -59,6 +59,8 @@ int command_run(const struct command *command, char *const *arguments)
 	struct invocation *invocation =
 		options_parse(final, final == command ? NULL : command, arguments);
 
+	fail_as_json(json_flag(invocation->settings, "json") ||
+		     same_text(json_text(invocation->settings, "format", NULL), "json"));
 	if (json_flag(invocation->settings, "help")) {
 		help_command(final);
 		return 0;
@@ -84,7 +86,9 @@ void usage_fail(const struct invocation *invocation, const char *format, ...)
 	const char *message = text_vformat(format, arguments);
 
 	va_end(arguments);
-	fail("%s; see 'perfq %s --help'", message, invocation->command->name);
+	fail_with((struct failure){"usage",
+				   .message = text_format("%s; see 'perfq %s --help'", message,
+							  invocation->command->name)});
 }
 
 void operands_at_most(const struct invocation *invocation, size_t most)

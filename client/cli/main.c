@@ -28,6 +28,21 @@ static char **find_command_name(char **arguments)
 	return arguments;
 }
 
+/* For the failures that come before the options are understood. */
+static bool asks_for_json(char *const *arguments)
+{
+	for (; *arguments && !same_text(*arguments, "--"); arguments++)
+		if (same_text(*arguments, "--json") || same_text(*arguments, "--format=json") ||
+		    (same_text(*arguments, "--format") && same_text(arguments[1], "json")))
+			return true;
+	return false;
+}
+
+static _Noreturn void refuse(const char *message)
+{
+	fail_with((struct failure){"usage", .message = message});
+}
+
 static int dispatch(char **arguments)
 {
 	if (same_text(*arguments, "--version") || same_text(*arguments, "-V") ||
@@ -37,8 +52,9 @@ static int dispatch(char **arguments)
 	}
 	char **name = find_command_name(arguments);
 
+	fail_as_json(asks_for_json(arguments));
 	if (!*name && *arguments && !same_text(name[-1], "--help"))
-		fail("no command follows '%s'; see 'perfq help'", name[-1]);
+		refuse(text_format("no command follows '%s'; see 'perfq help'", name[-1]));
 	if (!*name || same_text(*name, "-h")) {
 		help_overview();
 		return *arguments ? 0 : EXIT_ERROR;
@@ -46,9 +62,9 @@ static int dispatch(char **arguments)
 	const struct command *command = command_find(*name);
 
 	if (!command && hint_for(*name))
-		fail("unknown command '%s': %s", *name, hint_for(*name));
+		refuse(text_format("unknown command '%s': %s", *name, hint_for(*name)));
 	if (!command)
-		fail("unknown command '%s'; see 'perfq help'", *name);
+		refuse(text_format("unknown command '%s'; see 'perfq help'", *name));
 	memmove(arguments + 1, arguments, (size_t)(name - arguments) * sizeof(*arguments));
 	return command_run(command, arguments + 1);
 }

@@ -83,7 +83,8 @@ static _Noreturn void refuse(const struct invocation *invocation, const char *wo
 	const char *hint = hint_for(word);
 
 	if (hint)
-		fail("unknown option '%s': %s", word, hint);
+		fail_with((struct failure){
+			"usage", .message = text_format("unknown option '%s': %s", word, hint)});
 	usage_fail(invocation, "unknown option '%s'", word);
 }
 

@@ -16,8 +16,6 @@
 
 #include "client/record/environment.h"
 #include "client/render/output.h"
-#include "client/render/progress.h"
-#include "client/render/text.h"
 
 /* A benchmark may print gigabytes, and only the end says why it failed. */
 #define KEPT_ERROR_BYTES ((size_t)8192)
@@ -206,12 +204,9 @@ const char *process_ending(int status)
 
 void process_fail(const struct finished *finished, const char *what)
 {
-	char *rest = text_format("%s", finished->errors);
-
-	progress_clear();
-	for (const char *line; (line = strsep(&rest, "\n")) && (rest || *line);)
-		fprintf(stderr, "%s\n", text_safe(text_expand_tabs(line)));
-	fail("%s %s", what, process_ending(finished->status));
+	fail_with((struct failure){"command-failed",
+				   text_format("%s %s", what, process_ending(finished->status)),
+				   finished->errors});
 }
 
 size_t process_signal_children(pid_t parent, int signal_number)

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "client/base/json.h"
 #include "client/render/progress.h"
 #include "client/render/text.h"
 
@@ -15,6 +16,7 @@ static struct output_buffer *redirected;
 
 static jmp_buf *catcher;
 static const char *caught;
+static bool fails_as_json;
 
 static struct printed_notices {
 	struct arena *arena;
@@ -165,6 +167,41 @@ void complain(const char *message)
 	fprintf(stderr, "perfq: %s\n", text_safe(message));
 }
 
+void fail_as_json(bool wanted)
+{
+	fails_as_json = wanted;
+}
+
+static void print_json_error(const struct failure *failure)
+{
+	cJSON *whole = cJSON_CreateObject(), *error = cJSON_AddObjectToObject(whole, "error");
+
+	json_set_text(error, "kind", failure->kind);
+	json_set_text(error, "message", failure->message);
+	if (failure->output)
+		json_set_text(error, "output", failure->output);
+	output_redirect(NULL);
+	json_print(whole);
+	flush();
+}
+
+void fail_with(struct failure failure)
+{
+	if (catcher) {
+		caught = failure.message;
+		longjmp(*catcher, 1);
+	}
+	char *rest = text_format("%s", failure.output ? failure.output : "");
+
+	progress_clear();
+	for (const char *line; (line = strsep(&rest, "\n")) && (rest || *line);)
+		fprintf(stderr, "%s\n", text_safe(text_expand_tabs(line)));
+	complain(failure.message);
+	if (fails_as_json)
+		print_json_error(&failure);
+	exit(EXIT_ERROR);
+}
+
 void fail(const char *format, ...)
 {
 	va_list arguments;
@@ -173,12 +210,7 @@ void fail(const char *format, ...)
 	const char *message = text_vformat(format, arguments);
 
 	va_end(arguments);
-	if (catcher) {
-		caught = message;
-		longjmp(*catcher, 1);
-	}
-	complain(message);
-	exit(EXIT_ERROR);
+	fail_with((struct failure){"failed", .message = message});
 }
 
 const char *fail_catch(void (*work)(void *context), void *context)

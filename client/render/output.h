@@ -61,8 +61,18 @@ size_t terminal_width(int fd);
 /* False once the reader has gone, which is no error. Any other failure ends the program. */
 bool output_flush(void);
 
-/* Prints the message with controls escaped and exits, unless it is called under fail_catch. */
+struct failure {
+	const char *kind; /* the daemon's, or one that docs/commands.md lists */
+	const char *message;
+	const char *output; /* the last that a program printed before it failed, or NULL */
+};
+
+/* Prints the failure with controls escaped and exits, unless it is called under fail_catch. */
+_Noreturn void fail_with(struct failure failure);
+/* The same, for a failure of the kind `failed`. */
 PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
+/* Says whether a failure is also printed as JSON, on standard output. */
+void fail_as_json(bool wanted);
 /*
  * Runs code that was written for one-shot commands in one that must go on. Returns NULL, or the
  * message of the `fail` that ended `work`; nothing is printed. A failure skips all cleanup, so

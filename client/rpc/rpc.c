@@ -47,6 +47,15 @@ static cJSON *ask_and_wait(const char *method, const cJSON *params)
 	}
 }
 
+static _Noreturn void fail_on_reply(const cJSON *reply, const char *advice)
+{
+	const char *kind = message_error_kind(reply);
+
+	fail_with(
+		(struct failure){kind ? kind : "failed",
+				 .message = text_format("%s%s", rpc_error_message(reply), advice)});
+}
+
 cJSON *rpc_exchange(const char *method, const cJSON *params)
 {
 	if (!connection)
@@ -58,9 +67,9 @@ cJSON *rpc_exchange(const char *method, const cJSON *params)
 	    message_id(reply) == 1)
 		reply = ask_and_wait(method, params);
 	if (same_text(message_error_kind(reply), KIND_DISCONNECTED))
-		fail("%s; run the command again to start a new one", rpc_error_message(reply));
+		fail_on_reply(reply, "; run the command again to start a new one");
 	if (same_text(message_error_kind(reply), KIND_NO_DAEMON))
-		fail("%s", rpc_error_message(reply));
+		fail_on_reply(reply, "");
 	return reply;
 }
 
@@ -133,7 +142,7 @@ cJSON *rpc_result(const cJSON *reply)
 	const cJSON *lines = warnings_lines(result), *line;
 
 	if (!result)
-		fail("%s", rpc_error_message(reply));
+		fail_on_reply(reply, "");
 	if (connection && connection_daemon_is_outdated(connection))
 		notice("warning: " OUTDATED_DAEMON);
 	cJSON_ArrayForEach (line, lines)
@@ -172,7 +181,7 @@ static pid_t ask_to_stop(int fd)
 	const char *kind = message_error_kind(reply);
 
 	if (kind && !same_text(kind, "shutting-down") && !same_text(kind, KIND_DISCONNECTED))
-		fail("%s", rpc_error_message(reply));
+		fail_on_reply(reply, "");
 	connection_destroy(connection);
 	connection = NULL;
 	return pid;
