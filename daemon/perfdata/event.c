@@ -161,12 +161,32 @@ bool event_samples_switches(const struct event *event)
 	       !event->exclude_kernel;
 }
 
-bool event_is_clock(const struct event *event)
+static bool is_cpu_time(const struct event *event)
 {
-	if (event_is_wait(event))
-		return true;
+	if (event->imported)
+		return event->imported->is_cpu_time;
 	return event->type == TYPE_SOFTWARE &&
 	       (event->config == SOFTWARE_CPU_CLOCK || event->config == SOFTWARE_TASK_CLOCK);
+}
+
+enum event_unit event_unit(const struct event *event)
+{
+	if (event->imported)
+		return event->imported->unit;
+	return event_is_wait(event) || is_cpu_time(event) ? UNIT_NANOSECONDS : UNIT_EVENTS;
+}
+
+const char *event_unit_name(const struct event *event)
+{
+	static const char *const names[] = {
+		[UNIT_EVENTS] = "events", [UNIT_NANOSECONDS] = "ns", [UNIT_BYTES] = "bytes"};
+
+	return names[event_unit(event)];
+}
+
+bool event_is_clock(const struct event *event)
+{
+	return event_unit(event) == UNIT_NANOSECONDS;
 }
 
 bool event_is_dummy(const struct event *event)
@@ -178,6 +198,8 @@ bool event_follows_speed(const struct event *event)
 {
 	uint32_t generic = (uint32_t)event->config;
 
+	if (event->imported)
+		return event_is_clock(event) || same_text(event->name, "samples");
 	if (event->type == TYPE_HARDWARE)
 		return generic != HARDWARE_INSTRUCTIONS && generic != HARDWARE_BRANCHES;
 	return event_is_clock(event) || event->type > TYPE_TRACEPOINT;
@@ -192,6 +214,9 @@ uint32_t event_pmu(const struct event *event)
 
 bool event_counts_the_same(const struct event *a, const struct event *b)
 {
+	if (a->imported || b->imported)
+		return (is_cpu_time(a) && is_cpu_time(b)) ||
+		       (same_text(a->name, b->name) && event_unit(a) == event_unit(b));
 	/* The kernel numbers its tracepoints and its further PMUs anew at each boot. */
 	if (a->type == TYPE_TRACEPOINT || b->type == TYPE_TRACEPOINT)
 		return a->type == b->type && same_text(a->name, b->name);
@@ -202,6 +227,8 @@ bool event_counts_the_same(const struct event *a, const struct event *b)
 
 enum stack_method event_stack_method(const struct event *event)
 {
+	if (event->imported)
+		return STACKS_IMPORTED;
 	if (event->wait == WAIT_OFF_CPU && event->sample_type & SAMPLE_RAW)
 		return STACKS_FRAME_POINTER;
 	if (event->sample_type & SAMPLE_BRANCH_STACK && event->branch_type & BRANCH_CALL_STACK)

@@ -10,6 +10,7 @@ enum stack_method {
 	STACKS_FRAME_POINTER,
 	STACKS_DWARF,
 	STACKS_LBR,
+	STACKS_IMPORTED,
 };
 
 /* Of the events whose samples are waits: each was measured, and its period is its length. */
@@ -27,8 +28,27 @@ enum {
 	USUAL_MAX_STACK = 127
 };
 
+enum event_unit {
+	UNIT_EVENTS,
+	UNIT_NANOSECONDS,
+	UNIT_BYTES,
+};
+
+/* What a profile of another format says of one of its events. */
+struct imported_event {
+	enum event_unit unit;
+	bool is_cpu_time;
+	/* It counts the samples or objects of another event, and is shown only when asked for. */
+	bool is_a_count;
+	/* It is an amount at one moment, such as memory in use, and does not grow with time. */
+	bool is_a_level;
+	/* The number of samples behind its values is unknown, and so is its sampling error. */
+	bool lacks_sample_counts;
+};
+
 struct event {
 	const char *name;
+	const struct imported_event *imported; /* NULL for an event of perf's */
 	uint32_t type;
 	uint64_t config;
 	uint64_t fixed_period; /* the weight of a sample that has none of its own */
@@ -65,6 +85,9 @@ bool event_is_listed(const struct event *event);
 bool event_samples_switches(const struct event *event);
 /* Whether its periods are nanoseconds. */
 bool event_is_clock(const struct event *event);
+enum event_unit event_unit(const struct event *event);
+/* As replies give it: "events", "ns" or "bytes". */
+const char *event_unit_name(const struct event *event);
 /* The event that carries only mappings, and counts nothing. */
 bool event_is_dummy(const struct event *event);
 /* Whether a slower machine gives more of it, as of time and cycles, but not of instructions. */

@@ -15,6 +15,14 @@ struct profile {
 	struct pool *pool;
 	atomic_size_t references;
 	struct recording *recording;
+	/* Those of the file, then those that are derived from its switch records. */
+	VEC(struct event) events;
+	uint32_t recorded_events;
+	int64_t started_ns; /* wall clock; 0 if unknown */
+	/* NULL for a recording of perf's; else "pprof", "folded" or "cpuprofile". */
+	const char *imported_from;
+	const char *left_out; /* a sentence on what the import could not take, or NULL */
+	/* What only perf says. In an imported profile it is all zero, which means unknown. */
 	struct header header;
 	struct history history;
 	struct tally tally;

@@ -35,6 +35,13 @@ static inline bool dso_is_jit(const struct dso *dso)
 	return dso->code.kind == CODE_JIT || dso->code.is_injected;
 }
 
+/* Whether it is a program or a library, which has builds and can be renamed. */
+static inline bool dso_is_program(const struct dso *dso)
+{
+	return dso->code.kind == CODE_FILE ||
+	       (dso->code.kind == CODE_DESCRIBED && *dso->name != '[');
+}
+
 /* Whether a user mapping is of executable memory that no file is behind. */
 bool dso_is_generated_code(const struct change *map);
 /* Whether the path is that of a jitted-PID-NUMBER.so. `pid` and `number` can be NULL. */

@@ -72,6 +72,8 @@ static void renumber_stacks(struct index *index, size_t event_count)
 
 static void bound_times(struct index *index, struct event_samples *samples)
 {
+	if (samples->count && !samples->times)
+		return;
 	samples->time_blocks =
 		pool_new_array(index->pool, struct time_block, samples->count / TIME_BLOCK + 1);
 	for (size_t first = 0; first < samples->count; first += TIME_BLOCK) {

@@ -30,6 +30,8 @@ enum {
 struct task {
 	int32_t pid, tid;
 	const char *comm;
+	/* Those of pprof, each as KEY=VALUE, and then NULL. NULL if there are none. */
+	const char *const *labels;
 };
 
 /* Why a stack may lack its outer frames. */
@@ -74,7 +76,8 @@ struct event_samples {
 	VEC(struct group) groups;
 	uint64_t period;
 
-	size_t count;	/* of samples, and of each column */
+	/* Of samples, and of each column. An imported event without times has no columns. */
+	size_t count;
 	size_t untimed; /* so many are sums, with a time from FIRST_MADE_UP_TIME up */
 	uint64_t *times;
 	struct time_block *time_blocks;

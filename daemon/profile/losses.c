@@ -8,7 +8,7 @@ uint64_t profile_lost(const struct profile *profile)
 	const struct tally *tally = &profile->tally;
 
 	/* Where events count their losses, perf ends the file with the same losses again. */
-	if (profile->header.events.items[0].read_format & READ_LOST)
+	if (profile->events.items[0].read_format & READ_LOST)
 		return GREATER(tally->lost_records, tally->lost_samples);
 	return tally->lost_records + tally->lost_samples;
 }

@@ -46,7 +46,7 @@ static uint32_t intern_task(struct merge *merge, const struct raw_group *raw, ui
 {
 	struct index *index = merge->index;
 	struct task task = {(int32_t)raw->pid, (int32_t)raw->tid,
-			    history_name(merge->history, raw->tid, moment, span)};
+			    history_name(merge->history, raw->tid, moment, span), NULL};
 	if (index->tasks.count && memcmp(&task, &merge->last_task, sizeof(task)) == 0)
 		return merge->last_task_id;
 	uint32_t id = interner_add(&merge->tasks, &task, sizeof(task));

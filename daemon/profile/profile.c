@@ -24,6 +24,10 @@ static struct error *build_index(struct profile *profile, const char *symfs)
 	struct collection collection;
 
 	TRY(header_read(profile->pool, recording, &profile->header));
+	profile->events.items = profile->header.events.items;
+	profile->events.count = profile->header.events.count;
+	profile->recorded_events = profile->header.recorded_events;
+	profile->started_ns = profile->header.started_ns;
 	profile->left_out_stacks =
 		recording->stacks_can_wait && recording->identity.size >= LARGE_RECORDING;
 	TRY(collect_records(scratch, recording, &profile->header,

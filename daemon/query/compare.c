@@ -36,7 +36,7 @@ struct error *computation_parse(const char *text, struct computation *out)
 
 bool compare_has_one_unit(const struct query *query, uint32_t side)
 {
-	return event_is_clock(query->sides[side].runs->event) == event_is_clock(query->runs->event);
+	return event_unit(query->sides[side].runs->event) == event_unit(query->runs->event);
 }
 
 bool compare_all_have_one_unit(const struct query *query)

@@ -23,12 +23,12 @@ struct chooser {
 
 static const struct event *events_of(const struct run *run)
 {
-	return run->profile->header.events.items;
+	return run->profile->events.items;
 }
 
 static uint32_t event_count(const struct run *run)
 {
-	return (uint32_t)run->profile->header.events.count;
+	return (uint32_t)run->profile->events.count;
 }
 
 static bool has_samples(const struct run *run, uint32_t event)
@@ -46,7 +46,7 @@ static choice_vec list_choices(struct pool *pool, const struct run *run)
 		struct event_choice all = {.id = id, .joined = NO_ID};
 
 		if (joined[id] == NO_ID)
-			all.twins = twins_of(pool, &run->profile->header, event);
+			all.twins = twins_of(pool, run->profile, event);
 		vec_each (twin, &all.twins) {
 			joined[*twin] = (uint32_t)choices.count;
 			all.has_samples |= has_samples(run, *twin);
@@ -216,6 +216,8 @@ static bool any_has_samples(const struct chooser *chooser, const struct event_ch
 /* Of the events that come of recording waits, only `wait-time` is shown without being asked for. */
 static bool is_shown_unasked(const struct event *event)
 {
+	if (event->imported)
+		return !event->imported->is_a_count;
 	return event_is_derived(event) ? event->wait == WAIT_BLOCKED && event_is_listed(event)
 				       : !same_text(event->name, SWITCH_STACKS_EVENT);
 }

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "query/stages.h"
+#include "symbols/described.h"
 #include "symbols/dwarf/unplaced.h"
 
 void stage_bind(struct query *query)
@@ -107,6 +108,7 @@ static const struct symbol_census *take_censuses(struct pool *pool, const struct
 			struct binary *binary = dso->binding->binary;
 
 			census->needs_debug_info |= !binary || !functions_have_lines(binary) ||
+						    binary_description(binary) ||
 						    (census->binary && census->binary != binary) ||
 						    detail_for(query, dso) & NAMES_WITH_INLINING;
 			census->binary = binary;

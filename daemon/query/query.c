@@ -112,7 +112,7 @@ static void choose_samples(const struct query *query, struct run *run)
 						       selects_samples(query, run));
 		return;
 	}
-	size_t event = (size_t)(run->event - run->profile->header.events.items);
+	size_t event = (size_t)(run->event - run->profile->events.items);
 
 	run->flat_samples = &index->flat_events[event];
 	run->samples = is_flat ? run->flat_samples : &index->events[event];

@@ -9,7 +9,7 @@ typedef VEC(int32_t) number_vec;
 /* NULL and empty mean no filter. */
 struct selection {
 	const char *event;
-	text_vec comms;
+	text_vec comms, labels;
 	number_vec pids, tids;
 	const char *cpu, *time;
 	const char *focus, *ignore, *context;

@@ -26,20 +26,20 @@ static bool are_twins(const struct event *a, const struct event *b)
 	       !same_text(a->name, b->name) && same_text(a->name + of_a, b->name + of_b);
 }
 
-id_vec twins_of(struct pool *pool, const struct header *header, const struct event *event)
+id_vec twins_of(struct pool *pool, const struct profile *profile, const struct event *event)
 {
 	id_vec twins = {0};
 
 	if (!event_pmu(event) && !starts_with(event->name, "cpu_"))
 		return twins;
 	job_poll();
-	for (uint32_t id = 0; id < header->events.count; id++) {
-		const struct event *other = &header->events.items[id];
+	for (uint32_t id = 0; id < profile->events.count; id++) {
+		const struct event *other = &profile->events.items[id];
 		bool is_wanted = other == event || are_twins(event, other);
 
 		/* An event that was recorded twice on one kind of core must not count twice. */
 		vec_each (twin, &twins)
-			is_wanted &= are_twins(&header->events.items[*twin], other);
+			is_wanted &= are_twins(&profile->events.items[*twin], other);
 		if (is_wanted)
 			vec_push(pool, &twins, id);
 	}

@@ -7,7 +7,7 @@
 #include "query/query.h"
 
 /* The recording's events that are twins of this one, itself included. Empty if it has none. */
-id_vec twins_of(struct pool *pool, const struct header *header, const struct event *event);
+id_vec twins_of(struct pool *pool, const struct profile *profile, const struct event *event);
 /* The event that twins make together, named without a kind of core. */
 const struct event *twins_joined_event(struct pool *pool, const struct event *twin);
 /*

@@ -7,6 +7,7 @@
 #include "symbols/binary_elf.h"
 #include "symbols/binary_source.h"
 #include "symbols/demangle.h"
+#include "symbols/described.h"
 #include "symbols/elf/elf_handle.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/elf/plt.h"
@@ -38,6 +39,8 @@ static bool build(void *object, void *context)
 	*source = *(const struct binary_source *)context;
 	source->module = pool_strdup(pool, source->module);
 	registry_hold(pool, source->list);
+	if (source->described)
+		pool_adopt(pool, source->described->pool);
 
 	struct elf_file *files[] = {source->code, source->symbols, source->debug, source->alt};
 
@@ -69,6 +72,10 @@ static struct registry_key key_of(const struct binary_source *source)
 	struct registry_key key = {.kind = REGISTRY_BINARY, .details = {source->kind}};
 
 	memcpy(key.build_id, source->build_id.bytes, BUILD_ID_MAX);
+	if (source->described) {
+		key.details[1] = (uintptr_t)source->described;
+		return key;
+	}
 	if (source->list) {
 		key.details[1] = (uintptr_t)source->list;
 		key.details[2] = hash_text(source->module, 0);
@@ -120,6 +127,8 @@ bool binary_kept_names(struct binary *binary)
 
 const char *binary_path(const struct binary *binary)
 {
+	if (binary->source.described)
+		return binary->source.described->path;
 	return binary->source.code ? binary->source.code->path : binary->source.list->path;
 }
 
@@ -150,6 +159,8 @@ int64_t binary_mtime_ns(const struct binary *binary)
 {
 	const struct binary_source *source = &binary->source;
 
+	if (source->described)
+		return source->described->profiled_ns;
 	return (source->code ? &source->code->stamp : &source->list->stamp)->identity.mtime_ns;
 }
 
@@ -203,6 +214,9 @@ static void *read_code_table(void *context, struct pool *pool)
 	if (source->code) {
 		code->table = read_elf_table(source, true, pool);
 		code->names = pool_array(pool, code->table.count, sizeof(*code->names));
+	} else if (source->described) {
+		code->table = (struct symbol_table){source->described->symbols.items,
+						    (uint32_t)source->described->symbols.count};
 	} else if (source->kind == CODE_JIT && jitdump_has_header(symbol_list_text(source->list))) {
 		code->jitdump = jitdump_parse(pool, symbol_list_text(source->list));
 		code->table = code->jitdump->table;
@@ -226,7 +240,8 @@ const struct jitdump *binary_jitdump(struct binary *binary)
 
 bool binary_is_go(const struct binary *binary)
 {
-	return go_table_section(binary->source.code) != NULL;
+	return binary->source.described ? binary->source.described->is_go
+					: go_table_section(binary->source.code) != NULL;
 }
 
 uint32_t binary_symbol_count(struct binary *binary)
@@ -249,6 +264,8 @@ const char *binary_symbol_name(struct binary *binary, uint32_t index)
 	struct code_table *code = code_table(binary);
 	const char *linkage_name = code->table.symbols[index].linkage_name;
 
+	if (binary->source.described)
+		return binary->source.described->function_of_symbol.items[index]->name;
 	if (!code->names || linkage_name[0] != '_')
 		return linkage_name;
 	if (!code->names[index]) {

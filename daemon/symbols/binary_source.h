@@ -5,13 +5,16 @@
 #include "symbols/find/claim.h"
 #include "symbols/symbol_list.h"
 
-/* A binary is made either of ELF files or of a list of symbols. What was not found is NULL. */
+struct described_code;
+
+/* A binary is made of ELF files, a list of symbols or a description. What it lacks is NULL. */
 struct binary_source {
 	enum code_kind kind;
 	struct elf_file *code;
 	struct elf_file *symbols; /* has .symtab */
 	struct elf_file *debug, *alt;
 	struct symbol_list *list;
+	const struct described_code *described;
 	/* The kernel module whose symbols are taken from a kallsyms list. */
 	const char *module;
 	struct build_id build_id;

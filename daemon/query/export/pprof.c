@@ -108,7 +108,7 @@ static void add_heading(struct pprof *pprof, enum stack_value shown)
 			run->samples->period / GREATER(run->samples->count, 1));
 	protobuf_number(profile, PROFILE_DEFAULT_SAMPLE_TYPE,
 			string_id(pprof, shown == VALUE_PERIOD ? name : "samples"));
-	protobuf_number(profile, PROFILE_TIME, (uint64_t)run->profile->header.started_ns);
+	protobuf_number(profile, PROFILE_TIME, (uint64_t)run->profile->started_ns);
 	if (run->index->last_time > run->index->first_time)
 		protobuf_number(profile, PROFILE_DURATION,
 				run->index->last_time - run->index->first_time);

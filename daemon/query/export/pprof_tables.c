@@ -66,7 +66,7 @@ static uint32_t mapping_id(struct pprof_tables *tables, const struct run *run, u
 
 	if (id > tables->mappings.count)
 		vec_push(tables->query->pool, &tables->mappings, mapping);
-	if (dso->code.kind == CODE_FILE && !strstr(dso->name, ".so"))
+	if (dso_is_program(dso) && !strstr(dso->name, ".so"))
 		tables->mappings.items[id - 1].main_side = run->side + 1;
 	return id;
 }

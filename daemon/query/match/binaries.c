@@ -148,13 +148,12 @@ static void gather_items(struct binary_matcher *matcher, const named_vec *fresh,
 
 	old->count = new->count = 0;
 	vec_each (named, fresh)
-		if ((*named)->pair == NO_ID && dso_of(*named)->code.kind == CODE_FILE &&
+		if ((*named)->pair == NO_ID && dso_is_program(dso_of(*named)) &&
 		    !maps_name(matcher->query->runs, (*named)->name))
 			vec_push(matcher->scratch, new, (struct match_item){.thing = *named});
 	vec_each (first_member, &matcher->first_members)
 		if (new->count && (*first_member)->last_side != run->side &&
-		    dso_of(*first_member)->code.kind == CODE_FILE &&
-		    !maps_name(run, (*first_member)->name))
+		    dso_is_program(dso_of(*first_member)) && !maps_name(run, (*first_member)->name))
 			vec_push(matcher->scratch, old,
 				 (struct match_item){.thing = *first_member});
 }

@@ -27,10 +27,12 @@ static void reply_container(struct json_writer *json, const struct profile *prof
 	const struct {
 		bool applies;
 		const char *name;
-	} traits[] = {{header->is_pipe, "pipe"},
-		      {profile->outcome.compressed, "zstd"},
-		      {profile->recording->is_folder, "folder"},
-		      {format_is_big_endian(header->swapped), "big-endian"}};
+	} traits[] = {
+		{profile->imported_from != NULL, profile->imported_from},
+		{header->is_pipe, "pipe"},
+		{profile->outcome.compressed, "zstd"},
+		{profile->recording->is_folder, "folder"},
+		{!profile->imported_from && format_is_big_endian(header->swapped), "big-endian"}};
 
 	json_uint(json, "bytes", profile->recording->identity.size);
 	json_uint(json, "bytes_read",
@@ -61,17 +63,18 @@ static void reply_events(struct json_writer *json, const struct profile *profile
 	static const char *const methods[] = {[STACKS_NONE] = "none",
 					      [STACKS_FRAME_POINTER] = "fp",
 					      [STACKS_DWARF] = "dwarf",
-					      [STACKS_LBR] = "lbr"};
+					      [STACKS_LBR] = "lbr",
+					      [STACKS_IMPORTED] = "imported"};
 
 	json_array(json, "events");
-	for (size_t id = 0; id < profile->header.events.count; id++) {
-		const struct event *event = &profile->header.events.items[id];
+	for (size_t id = 0; id < profile->events.count; id++) {
+		const struct event *event = &profile->events.items[id];
 
 		if (!event_is_listed(event))
 			continue;
 		json_object(json, NULL);
 		json_string(json, "name", event->name);
-		json_string(json, "unit", event_is_clock(event) ? "ns" : "events");
+		json_string(json, "unit", event_unit_name(event));
 		json_uint(json, "samples", profile->index->events[id].count);
 		json_uint(json, "period", profile->index->events[id].period);
 		json_string(json, "stacks", methods[event_stack_method(event)]);
@@ -136,7 +139,7 @@ static void reply_binaries(struct call *call, const struct profile *profile, str
 
 	for (uint32_t dso = 0; dso < count; dso++)
 		dsos[dso].dso = dso;
-	for (size_t event = 0; event < profile->header.recorded_events; event++)
+	for (size_t event = 0; event < profile->recorded_events; event++)
 		vec_each (group, &index->flat_events[event].groups)
 			dsos[index->frames.items[group->leaf].dso].samples += group->samples;
 	qsort(dsos, count, sizeof(*dsos), most_samples_first);

@@ -107,7 +107,7 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 	}
 	json_end_array(json);
 	json_string(json, "event", side->runs->event->name);
-	json_string(json, "unit", event_is_clock(side->runs->event) ? "ns" : "events");
+	json_string(json, "unit", event_unit_name(side->runs->event));
 	json_uint(json, "samples", total.samples);
 	reply_period(json, "period", query, id, total);
 	json_uint(json, "lost", lost);
@@ -121,8 +121,7 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 	if (side->runs->twins.count) {
 		json_array(json, "joined_events");
 		vec_each (twin, &side->runs->twins)
-			json_string(json, NULL,
-				    side->runs->profile->header.events.items[*twin].name);
+			json_string(json, NULL, side->runs->profile->events.items[*twin].name);
 		json_end_array(json);
 	}
 	if (id > 0)

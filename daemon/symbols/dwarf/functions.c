@@ -6,6 +6,7 @@
 #include "base/job.h"
 #include "base/parallel.h"
 #include "symbols/binary_elf.h"
+#include "symbols/described.h"
 #include "symbols/dwarf/identity.h"
 
 enum {
@@ -81,6 +82,8 @@ static const struct function *symbol_function(struct functions *functions, uint3
 
 const struct function *functions_of_symbol(struct binary *binary, uint32_t symbol)
 {
+	if (binary_description(binary))
+		return binary_description(binary)->function_of_symbol.items[symbol];
 	struct functions *functions = functions_of(binary);
 
 	if (functions->of_symbol && functions->of_symbol[symbol])
@@ -196,7 +199,9 @@ void functions_locate(struct binary *binary, const uint64_t *addresses, size_t c
 	struct functions *functions = functions_of(binary);
 	bool prepared = false;
 
-	if (!count)
+	for (size_t i = 0; binary_description(binary) && i < count; i++)
+		out[i] = described_locate(binary_description(binary), addresses[i]);
+	if (!count || binary_description(binary))
 		return;
 	lock_and_open(functions);
 	for (size_t i = 0; i < count; i++) {
@@ -259,6 +264,12 @@ const source_file_vec *functions_companions(struct binary *binary, const struct 
 const struct source_file *const *functions_source_files(struct pool *pool, struct binary *binary,
 							size_t *count)
 {
+	const struct described_code *described = binary_description(binary);
+
+	if (described) {
+		*count = described->files.count;
+		return described->files.items;
+	}
 	struct functions *functions = functions_of(binary);
 
 	lock_and_open(functions);
@@ -298,5 +309,7 @@ struct unit_facts functions_unit_at(struct binary *binary, uint64_t address)
 
 bool functions_have_lines(struct binary *binary)
 {
-	return binary_has_elf(binary, ELF_ROLE_DEBUG);
+	const struct described_code *described = binary_description(binary);
+
+	return described ? described->files.count > 0 : binary_has_elf(binary, ELF_ROLE_DEBUG);
 }

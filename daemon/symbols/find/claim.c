@@ -47,6 +47,9 @@ struct claim *claim_create(struct pool *pool, const struct code_description *cod
 		claim->code.path = "";
 	if (code->kind == CODE_NONE)
 		claim->binding = &nothing;
+	else if (code->kind == CODE_DESCRIBED)
+		claim->binding = pool_copy(pool, &(struct binding){.binary = code->described},
+					   sizeof(struct binding));
 	else
 		claim->pool = pool_create(pool);
 	return claim;
@@ -176,7 +179,7 @@ static struct error *renew(void *argument)
 
 const struct binding *claim_resolve(struct claim *claim)
 {
-	if (claim->code.kind == CODE_NONE)
+	if (claim->code.kind == CODE_NONE || claim->code.kind == CODE_DESCRIBED)
 		return claim->binding;
 	job_lock(&claim->lock);
 	if (!is_current(claim)) {

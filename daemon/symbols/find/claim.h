@@ -14,6 +14,7 @@ enum code_kind {
 	CODE_KERNEL,
 	CODE_MODULE,
 	CODE_JIT,
+	CODE_DESCRIBED, /* nothing to look for: an imported profile has the names */
 };
 
 /* As perf names the vdso of a 32-bit process in its list of build-ids. */
@@ -48,9 +49,10 @@ struct code_description {
 	uint32_t pid, sampled_pid;
 	/* For the kernel, a symbol (often _text) and where it was; for a module, where it began. */
 	const char *anchor_symbol;
-	uint64_t anchor_address; /* 0 if hidden */
-	bool process_exited;	 /* for a JIT map: the recording saw its process end */
-	bool is_injected;	 /* a file that `perf inject --jit` made, after the last sample */
+	uint64_t anchor_address;  /* 0 if hidden */
+	bool process_exited;	  /* for a JIT map: the recording saw its process end */
+	bool is_injected;	  /* a file that `perf inject --jit` made, after the last sample */
+	struct binary *described; /* for CODE_DESCRIBED */
 };
 
 /* Absolute paths, or NULL. */

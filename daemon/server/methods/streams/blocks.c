@@ -120,7 +120,7 @@ static enum block_order order_of(const cJSON *params)
 
 static struct error *refuse(const struct run *run)
 {
-	vec_each (event, &run->profile->header.events)
+	vec_each (event, &run->profile->events)
 		if (event_has_branch_history(event) && !event_is_dummy(event))
 			return error_new(ERROR_NO_BRANCHES,
 					 "%s has branch stacks (`perf record -b`) for %s, but not "
