@@ -8,8 +8,10 @@ import fnmatch
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import browse_rows
+import causes_rows
 import cold_rows
 import editor_rows
 import compare_rows
@@ -68,6 +70,9 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
        for name in verdict_runs.PROGRAMS},
     "compare-unchanged": compare_rows.unchanged,
     "compare-slowed": compare_rows.slowed,
+    "causes-tuning": partial(causes_rows.generated, False),
+    "causes-held-out": partial(causes_rows.generated, True),
+    "causes-further": causes_rows.further,
 }
 
 
@@ -80,7 +85,11 @@ def parse_arguments() -> tuple[list[str], int]:
     parser.add_argument("-r", "--repeats", type=int, default=5, metavar="N",
                         help="runs for each median (5); a peer that has taken "
                              f"{peers.ENOUGH_SECONDS} s is not run again")
+    parser.add_argument("--cases", type=Path, action="append", default=[], metavar="FOLDER",
+                        help="further cases for the row causes-further, as docs/explain.md "
+                             "describes them")
     arguments = parser.parse_args()
+    causes_rows.further_folders += arguments.cases
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
     chosen = []

@@ -5,6 +5,9 @@ from pathlib import Path
 from places import CACHE, WORKLOADS, Command, Failure, output, say
 
 PROGRAMS = CACHE / "programs"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+_updated: set[Path] = set()
 
 
 def npm_package(name: str, version: str) -> Path:
@@ -21,30 +24,52 @@ def npm_package(name: str, version: str) -> Path:
     return folder
 
 
-def debian_source(name: str) -> Path:
-    """The authors' files, from apt's mirror. The system's own package lists are left alone."""
-    folder = PROGRAMS / name
-    if not folder.exists():
-        say(f"fetching the source of {name} with apt")
-        mirrors = set(output(["apt-get", "indextargets", "--format",
-                              "deb-src $(REPO_URI) $(RELEASE) main", "Origin: Debian"])
-                      .splitlines(keepends=True))
+def _apt(kind: str, suite: str | None) -> list[str]:
+    """An apt-get with lists of its own: of `deb` or `deb-src`, and of a suite or the system's."""
+    folder = PROGRAMS / f"apt-{kind}-{suite or 'system'}"
+    apt = ["apt-get", "-o", f"Dir::Etc::SourceList={folder}/source.list",
+           "-o", "Dir::Etc::SourceParts=-", "-o", f"Dir::State::Lists={folder}/lists",
+           "-o", f"Dir::Cache={folder}"]
+    if folder not in _updated:
+        line = f"{kind} [signed-by={KEYRING}] $(REPO_URI) {suite or '$(RELEASE)'} main"
+        mirrors = set(output(["apt-get", "indextargets", "--format", line, "Origin: Debian",
+                              *(["Label: Debian"] if suite else [])]).splitlines(keepends=True))
         if not mirrors:
             raise Failure("apt knows no mirror of Debian; run `apt-get update`")
-        PROGRAMS.mkdir(parents=True, exist_ok=True)
+        (folder / "lists" / "partial").mkdir(parents=True, exist_ok=True)
+        (folder / "source.list").write_text("".join(sorted(mirrors)))
+        output([*apt, "update"])
+        _updated.add(folder)
+    return apt
+
+
+def debian_source(name: str, suite: str | None = None) -> Path:
+    """The authors' files, from apt's mirror. The system's own package lists are left alone."""
+    folder = PROGRAMS / (f"{name}-{suite}" if suite else name)
+    if not folder.exists():
+        say(f"fetching the source of {folder.name} with apt")
+        apt = _apt("deb-src", suite)
         with tempfile.TemporaryDirectory(dir=PROGRAMS) as temporary:
             scratch = Path(temporary)
-            (scratch / "source.list").write_text("".join(sorted(mirrors)))
-            (scratch / "lists" / "partial").mkdir(parents=True)
             (scratch / "files").mkdir()
-            apt = ["apt-get", "-o", f"Dir::Etc::SourceList={scratch}/source.list",
-                   "-o", "Dir::Etc::SourceParts=-", "-o", f"Dir::State::Lists={scratch}/lists",
-                   "-o", f"Dir::Cache={scratch}"]
-            output([*apt, "update"])
-            output([*apt, "source", "--download-only", name], scratch)
+            output([*apt, "source", "--download-only", "--tar-only", name], scratch)
             output(["tar", "xf", next(scratch.glob("*.orig.tar.?z")), "--strip-components=1"],
                    scratch / "files")
             (scratch / "files").rename(folder)
+    return folder
+
+
+def debian_files(name: str, suite: str) -> Path:
+    """The root of a binary package, unpacked and not installed."""
+    folder = PROGRAMS / f"{name}-{suite}"
+    if not folder.exists():
+        say(f"fetching {folder.name} with apt")
+        apt = _apt("deb", suite)
+        with tempfile.TemporaryDirectory(dir=PROGRAMS) as temporary:
+            scratch = Path(temporary)
+            output([*apt, "download", name], scratch)
+            output(["dpkg", "-x", next(scratch.glob("*.deb")), scratch / "root"])
+            (scratch / "root").rename(folder)
     return folder
 
 
