@@ -110,11 +110,13 @@ struct error *event_parse(struct pool *pool, struct cursor attr, struct event *o
 	cursor_take(&attr, 3, 8);
 	event.branch_type = cursor_u64(&attr);
 	event.user_register_mask = cursor_u64(&attr);
-	cursor_u32(&attr); /* the size of the copy of the stack */
+	event.stack_copy_size = cursor_u32(&attr);
 	event.has_monotonic_times =
 		cursor_u32(&attr) == CLOCK_MONOTONIC && format_bits(flags, 25, 1, attr.swapped);
 	cursor_take(&attr, 3, 4); /* more registers, and a trace's watermark */
 	event.max_stack = cursor_u16(&attr);
+	event.is_unwound = event.stack_copy_size && event.max_stack == UNWOUND_MAX_STACK &&
+			   !(event.sample_type & SAMPLE_STACK_USER);
 	event.name = name_with_modifiers(pool, &event);
 	TRY(check_layout(&event));
 	*out = event;
@@ -143,6 +145,8 @@ struct event event_derive_wait(enum wait_kind kind, const struct event *switches
 		.sample_type = (switches->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU)) |
 			       (stacks ? stacks->sample_type & of_stacks : 0),
 		.user_register_mask = stacks ? stacks->user_register_mask : 0,
+		.stack_copy_size = stacks ? stacks->stack_copy_size : 0,
+		.is_unwound = stacks && stacks->is_unwound,
 		.wait = kind,
 	};
 }
@@ -233,7 +237,7 @@ enum stack_method event_stack_method(const struct event *event)
 		return STACKS_FRAME_POINTER;
 	if (event->sample_type & SAMPLE_BRANCH_STACK && event->branch_type & BRANCH_CALL_STACK)
 		return STACKS_LBR;
-	if (event->sample_type & SAMPLE_REGS_USER && event->sample_type & SAMPLE_STACK_USER)
+	if (event_copies_stacks(event) || event->is_unwound)
 		return STACKS_DWARF;
 	return event->sample_type & SAMPLE_CALLCHAIN ? STACKS_FRAME_POINTER : STACKS_NONE;
 }

@@ -23,9 +23,11 @@ enum wait_kind {
 	WAIT_IDLE,
 };
 
-/* kernel.perf_event_max_stack, unless it was changed. */
 enum {
-	USUAL_MAX_STACK = 127
+	/* kernel.perf_event_max_stack, unless it was changed. */
+	USUAL_MAX_STACK = 127,
+	/* With a size for copies of the stack but no such copies, this marks an unwound event. */
+	UNWOUND_MAX_STACK = UINT16_MAX,
 };
 
 enum event_unit {
@@ -58,6 +60,8 @@ struct event {
 	unsigned precision;
 	uint16_t max_stack;	  /* 0 if only the kernel's limit applies */
 	bool has_monotonic_times; /* recorded with `-k mono` */
+	uint32_t stack_copy_size; /* as it was recorded */
+	bool is_unwound;	  /* sealing has turned its copies of the stack into call chains */
 };
 
 /* Reads a perf_event_attr of any size. It names the event, until the file gives a better name. */
@@ -77,6 +81,11 @@ static inline bool event_is_wait(const struct event *event)
 static inline bool event_is_derived(const struct event *event)
 {
 	return event->wait >= WAIT_BLOCKED;
+}
+
+static inline bool event_copies_stacks(const struct event *event)
+{
+	return event->sample_type & SAMPLE_REGS_USER && event->sample_type & SAMPLE_STACK_USER;
 }
 
 /* A derived event without stacks says too little to be offered, and is only found by its name. */

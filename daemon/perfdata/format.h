@@ -89,6 +89,7 @@ enum {
 };
 
 enum feature {
+	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_IDS = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OS_RELEASE = 4,
@@ -98,7 +99,10 @@ enum feature {
 	FEATURE_CPU_MODEL = 8,
 	FEATURE_COMMAND = 11,
 	FEATURE_EVENT_NAMES = 12,
+	FEATURE_BRANCH_STACKS = 15,
+	FEATURE_TRACE_INDEX = 18,
 	FEATURE_STAT = 19,
+	FEATURE_SAMPLE_TIMES = 21,
 	FEATURE_FOLDER = 24,
 	FEATURE_COMPRESSED = 27,
 	FEATURE_CLOCK = 29,
@@ -107,6 +111,7 @@ enum feature {
 
 /* Words of a callchain that are no addresses. */
 #define CHAIN_FIRST_MARKER ((uint64_t)-4095)
+#define CHAIN_HYPERVISOR ((uint64_t)-32)
 #define CHAIN_KERNEL ((uint64_t)-128)
 #define CHAIN_USER ((uint64_t)-512)
 #define CHAIN_USER_DEFERRED ((uint64_t)-640)

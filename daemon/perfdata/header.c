@@ -5,6 +5,7 @@
 #include "perfdata/features.h"
 #include "perfdata/foreign.h"
 #include "perfdata/mapping.h"
+#include "perfdata/notes.h"
 
 enum {
 	MAX_EVENTS = 16384,
@@ -132,6 +133,8 @@ static struct error *read_file_header(const struct reading *reading, struct curs
 		header->data_end = data_offset + data_size;
 	header->promised_size = data_offset + data_size;
 	read_features(reading, fields);
+	notes_read(header, cursor_over(reading->file.bytes + header->data_end,
+				       size - header->data_end, false));
 	return NULL;
 }
 

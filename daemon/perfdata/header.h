@@ -12,6 +12,12 @@ struct listed_binary {
 	bool in_kernel;
 };
 
+struct note {
+	const char *key;
+	const char *value; /* NUL follows it */
+	size_t size;
+};
+
 enum header_state {
 	HEADER_WHOLE,
 	HEADER_UNFINISHED,   /* perf was killed, or is still recording */
@@ -43,6 +49,8 @@ struct header {
 	int64_t started_ns;
 	VEC(struct listed_binary) binaries;
 	bool is_stat, is_folder_header, is_compressed;
+
+	VEC(struct note) notes; /* the last one first; see notes.h */
 };
 
 static inline bool header_has_switches(const struct header *header)

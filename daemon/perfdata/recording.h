@@ -15,6 +15,7 @@ struct recording {
 	/* For a folder, that of its header file, with the total size and the latest mtime. */
 	struct file_identity identity;
 	bool is_folder;
+	bool is_spool; /* see spool.h */
 	/*
 	 * The opener sets this if its query needs no stacks. The first pass over a large file then
 	 * skips them, and leaves them to the second (profile/deep.h).

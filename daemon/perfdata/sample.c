@@ -126,10 +126,14 @@ bool sample_decode(const struct header *header, struct cursor body, struct sampl
 	}
 	if (type & SAMPLE_BRANCH_STACK)
 		decode_branches(event->branch_type, &body, out);
-	if (type & SAMPLE_REGS_USER)
+	if (type & SAMPLE_REGS_USER) {
+		out->snapshot = body.at;
 		decode_registers(event->user_register_mask, &body, out);
-	if (type & SAMPLE_STACK_USER)
+	}
+	if (type & SAMPLE_STACK_USER) {
 		decode_stack(&body, out);
+		out->snapshot_end = body.at;
+	}
 	return !body.overrun;
 }
 

@@ -21,6 +21,8 @@ struct sample {
 	bool registers_are_64_bit;
 	const uint8_t *stack;
 	size_t stack_size;
+	/* Where the fields of the registers and the stack begin and end, if the event has both. */
+	const uint8_t *snapshot, *snapshot_end;
 };
 
 struct branch_entry {

@@ -135,7 +135,7 @@ static void inflate_step(struct scan *scan, struct buffer *out)
 		cursor_over(out->items + whole, out->count - whole, scan->unread.swapped);
 
 	scan->inflated += cursor_left(&inner) - scan->partial.count;
-	if (scan->inflated > limit)
+	if (scan->inflated > limit && !scan->plan->recording->is_spool)
 		guard_raise(error_new(
 			ERROR_LIMIT,
 			"%s decompresses to more than %d times its size, which is the limit",

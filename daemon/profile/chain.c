@@ -59,6 +59,43 @@ static void push_open_calls(struct chain *chain, const struct sample *sample, bo
 		push(chain, sample_branch(sample, i, swapped).from, MODE_USER);
 }
 
+/* An unwound chain ends in as many markers as the number of its `enum stack_cut`. */
+static enum stack_cut cut_of_unwound(struct words words, bool swapped)
+{
+	size_t markers = 0;
+
+	while (markers < LESSER(words.count, STACK_CUT_COUNT - 1) &&
+	       load_u64(words.bytes + 8 * (words.count - 1 - markers), swapped) == CHAIN_USER)
+		markers++;
+	return (enum stack_cut)markers;
+}
+
+static void add_word(struct buffer *out, uint64_t word)
+{
+	buffer_add(out, &word, sizeof(word));
+}
+
+void chain_write_unwound(const struct chain *chain, size_t most_bytes, struct buffer *out)
+{
+	static const uint64_t markers[MODE_COUNT] = {[MODE_USER] = CHAIN_USER,
+						     [MODE_KERNEL] = CHAIN_KERNEL,
+						     [MODE_FOREIGN] = CHAIN_HYPERVISOR};
+	/* The rest is for the count, a last frame with its marker, and the markers of the cut. */
+	size_t at = out->count, end = at + most_bytes - 8 * ((size_t)STACK_CUT_COUNT + 3), i;
+
+	add_word(out, 0);
+	for (i = 0; i < chain->depth && out->count < end; i++) {
+		bool is_caller = i && chain->modes[i] == chain->modes[i - 1];
+
+		if (!is_caller)
+			add_word(out, markers[chain->modes[i]]);
+		add_word(out, chain->addresses[i] + is_caller);
+	}
+	for (unsigned cut = i < chain->depth ? STACK_COPY_TOO_SMALL : chain->cut; cut; cut--)
+		add_word(out, CHAIN_USER);
+	memcpy(out->items + at, &(uint64_t){(out->count - at) / 8 - 1}, 8);
+}
+
 void chain_from_sample(struct chain *chain, const struct header *header,
 		       const struct sample *sample, uint16_t misc)
 {
@@ -77,6 +114,8 @@ void chain_from_sample(struct chain *chain, const struct header *header,
 
 	if (open_calls)
 		push_open_calls(chain, sample, header->swapped);
+	else if (event->is_unwound)
+		chain->cut = cut_of_unwound(sample->chain, header->swapped);
 	else if (seen == (event->max_stack ? event->max_stack : USUAL_MAX_STACK))
 		chain->cut = STACK_AT_DEPTH_LIMIT;
 }
@@ -118,7 +157,8 @@ bool chain_has_link_register(const struct header *header, const struct event *ev
 
 bool chain_needs_unwinding(const struct header *header, const struct event *event)
 {
-	return event_stack_method(event) == STACKS_DWARF || chain_has_link_register(header, event);
+	return (event_stack_method(event) == STACKS_DWARF && !event->is_unwound) ||
+	       chain_has_link_register(header, event);
 }
 
 /* The kernel's walk skips the caller of a function that has not saved the link register. */

@@ -1,6 +1,7 @@
 /* A sample's stack as run-time addresses, from whichever form the recording has it in. */
 #pragma once
 
+#include "base/buffer.h"
 #include "perfdata/sample.h"
 #include "profile/index.h"
 #include "symbols/unwind/unwind.h"
@@ -30,3 +31,6 @@ bool chain_needs_unwinding(const struct header *header, const struct event *even
 /* Adds the user frames of a `--call-graph dwarf` sample, or the caller in the link register. */
 void chain_unwind(struct chain *chain, const struct header *header, const struct sample *sample,
 		  struct unwinder *unwinder, unwind_lookup *lookup, void *context);
+/* Adds the callchain field from which chain_from_sample() reads this chain, for an unwound event.
+ */
+void chain_write_unwound(const struct chain *chain, size_t most_bytes, struct buffer *out);

@@ -4,6 +4,7 @@
 
 #include "base/guard.h"
 #include "base/parallel.h"
+#include "perfdata/notes.h"
 #include "profile/chain.h"
 
 enum {
@@ -42,6 +43,13 @@ static const char *identity_of(struct pool *pool, const struct profile *profile)
 			   profile->index->first_time, last ? last : (uint64_t)file->mtime_ns);
 }
 
+static struct text noted(const struct header *header, const char *key)
+{
+	const struct note *note = header_find_note(header, key);
+
+	return note ? (struct text){note->value, note->value + note->size} : (struct text){0};
+}
+
 static struct recording_site site_of(struct pool *pool, const struct profile *profile)
 {
 	const struct recording *recording = profile->recording;
@@ -58,6 +66,8 @@ static struct recording_site site_of(struct pool *pool, const struct profile *pr
 		.kallsyms = recording->is_folder
 				    ? pool_printf(pool, "%s/kcore_dir/kallsyms", recording->path)
 				    : NULL,
+		.kept_kallsyms = noted(header, NOTE_KALLSYMS),
+		.kept_vdso = noted(header, NOTE_VDSO),
 	};
 
 	vec_each (dso, &profile->history.dsos.list)

@@ -10,6 +10,7 @@ struct deep_index {
 	const struct profile *profile;
 	struct claims *claims;
 	_Atomic(const struct binding *) *bindings; /* by dso: those that the unwinder asked for */
+	struct deep_plan plan;
 	struct index *index;
 };
 
@@ -43,19 +44,32 @@ static bool is_current(const struct deep_index *deep, struct claims *claims)
 	return true;
 }
 
+static struct deep_index *create(struct pool *pool, struct profile *profile, struct claims *claims)
+{
+	struct deep_index *deep = pool_new(pool, struct deep_index);
+
+	*deep = (struct deep_index){
+		profile->deep, profile, claims,
+		.bindings = pool_array(pool, profile_dso_count(profile), sizeof(*deep->bindings)),
+		.plan = {&profile->history, locate, deep}};
+	return deep;
+}
+
+const struct deep_plan *deep_plan_create(struct pool *pool, struct profile *profile,
+					 struct claims *claims)
+{
+	return &create(pool, profile, claims)->plan;
+}
+
 static struct error *build(struct pool *parent, struct profile *profile, struct claims *claims)
 {
 	SCRATCH_POOL(scratch, parent);
 	struct pool *pool = pool_create(scratch);
-	struct deep_index *deep = pool_new(pool, struct deep_index);
-	struct deep_plan plan = {&profile->history, locate, deep};
+	struct deep_index *deep = create(pool, profile, claims);
 	struct collection collection;
 
-	*deep = (struct deep_index){
-		profile->deep, profile, claims,
-		.bindings = pool_array(pool, profile_dso_count(profile), sizeof(*deep->bindings))};
 	TRY(collect_records(scratch, profile->recording, &profile->header,
-			    (struct pass_kind){.deep = &plan}, &collection));
+			    (struct pass_kind){.deep = &deep->plan}, &collection));
 	if (collection.tally.sample_records != profile->tally.sample_records)
 		return error_new(ERROR_FILE_CHANGED, "%s changed after it was loaded; ask again",
 				 profile->recording->path);

@@ -10,3 +10,6 @@
 /* Made on first use, and again if a binary that it needed has turned up since. */
 struct error *deep_index_get(struct pool *scratch, struct profile *profile, struct claims *claims,
 			     struct index **out);
+/* How that pass finds binaries, for another pass that unwinds the profile's stacks. */
+const struct deep_plan *deep_plan_create(struct pool *pool, struct profile *profile,
+					 struct claims *claims);

@@ -3,16 +3,8 @@
 #include "base/hash.h"
 
 enum {
-	LOOKUP_CACHE_SIZE = 8192,
 	QUEUE_SIZE = 16,
 	GROUPS_IN_A_TERM = 1 << 16
-};
-
-struct cached_lookup {
-	uint64_t run_time_address, address;
-	struct binary *binary;
-	struct span span;
-	uint32_t pid;
 };
 
 /* One sample record, while it becomes a sample of each event that it counts. */
@@ -41,9 +33,7 @@ struct shard_work {
 	uint8_t last_modes[CHAIN_CAPACITY];
 	uint32_t last_nodes[CHAIN_CAPACITY];
 
-	struct unwinder *unwinder;
-	struct cached_lookup *lookups;
-	uint32_t pid, moment; /* of the sample that is being unwound */
+	struct stack_walker *walker;
 };
 
 struct shard *shard_create(struct pool *parent, const struct header *header, struct pass_kind pass)
@@ -58,10 +48,8 @@ struct shard *shard_create(struct pool *parent, const struct header *header, str
 	work->pool = work->group_of_hash.pool = work_pool;
 	for (size_t mode = 0; mode < MODE_COUNT; mode++)
 		work->address_ids[mode].pool = work_pool;
-	if (pass.deep) {
-		work->unwinder = unwinder_create(work_pool);
-		work->lookups = pool_new_array(work_pool, struct cached_lookup, LOOKUP_CACHE_SIZE);
-	}
+	if (pass.deep)
+		work->walker = stack_walker_create(work_pool, pass.deep);
 	return shard;
 }
 
@@ -112,29 +100,6 @@ static uint32_t intern_chain(struct shard *shard, uint32_t pid)
 	return node;
 }
 
-static struct binary *look_up(void *context, uint64_t run_time_address, uint64_t *address)
-{
-	const struct shard *shard = context;
-	const struct shard_work *work = shard->work;
-	struct cached_lookup *cached =
-		&work->lookups[(run_time_address ^ run_time_address >> 13) % LOOKUP_CACHE_SIZE];
-
-	if (cached->run_time_address != run_time_address || cached->pid != work->pid ||
-	    !span_has(cached->span, work->moment)) {
-		struct cached_lookup found = {run_time_address, .span = SPAN_ALWAYS,
-					      .pid = work->pid};
-		struct code_place place =
-			history_place(shard->pass.deep->history, work->pid, MODE_USER,
-				      run_time_address, work->moment, &found.span);
-
-		found.binary =
-			shard->pass.deep->locate(shard->pass.deep->context, place, &found.address);
-		*cached = found;
-	}
-	*address = cached->address;
-	return cached->binary;
-}
-
 static size_t samples_in_batch(const struct shard *shard)
 {
 	return shard->samples.count - vec_last(&shard->marks)->samples;
@@ -147,9 +112,7 @@ static void unwind(struct shard *shard, const struct sample *sample)
 		shard_instant(shard->header, sample->time, vec_last(&shard->marks)->number,
 			      samples_in_batch(shard));
 
-	work->pid = sample->pid;
-	work->moment = history_moment(shard->pass.deep->history, when);
-	chain_unwind(&work->chain, shard->header, sample, work->unwinder, look_up, shard);
+	stack_walker_unwind(work->walker, shard->header, sample, when, &work->chain);
 }
 
 static void need_chain(struct shard *shard, struct pending *pending)

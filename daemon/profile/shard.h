@@ -6,7 +6,7 @@
 
 #include "perfdata/scan.h"
 #include "perfdata/switch.h"
-#include "profile/chain.h"
+#include "profile/stack_walker.h"
 
 struct raw_address {
 	uint64_t address;
@@ -47,16 +47,6 @@ struct batch_mark {
 /* Counts of what the scan met, which the warnings about losses are made from. */
 struct tally {
 	uint64_t sample_records, lost_records, lost_samples, damaged_records, trace_bytes;
-};
-
-/*
- * What the second pass needs to unwind stacks: the first pass's history, and a way to find
- * binaries.
- */
-struct deep_plan {
-	const struct history *history;
-	struct binary *(*locate)(void *context, struct code_place place, uint64_t *address);
-	void *context;
 };
 
 struct pass_kind {

@@ -1,5 +1,7 @@
 #include "symbols/kallsyms.h"
 
+#include <inttypes.h>
+
 #include "base/job.h"
 
 enum {
@@ -85,4 +87,53 @@ uint64_t kallsyms_start_of(struct text text, const char *module)
 		    (!start || entry.address < start))
 			start = entry.address;
 	return start;
+}
+
+/* The symbols that begin above one of the wanted addresses, and at or below the next. */
+struct gap {
+	uint64_t lowest, highest;
+};
+
+static size_t count_below(const uint64_t *addresses, size_t count, uint64_t address)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (addresses[middle] < address)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+struct text kallsyms_excerpt(struct pool *pool, struct text text, const uint64_t *addresses,
+			     size_t count)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct gap *gaps = pool_new_array(scratch, struct gap, count + 1);
+	VEC(struct kallsyms_line) candidates = {0};
+	struct buffer excerpt = {.pool = pool};
+
+	for (struct kallsyms_line entry; take_entry(&text, &entry);) {
+		struct gap *gap = &gaps[count_below(addresses, count, entry.address)];
+
+		gap->lowest = gap->lowest ? LESSER(gap->lowest, entry.address) : entry.address;
+		gap->highest = GREATER(gap->highest, entry.address);
+		if (entry.address == gap->lowest || entry.address == gap->highest)
+			vec_push(scratch, &candidates, entry);
+	}
+	vec_each (entry, &candidates) {
+		struct gap gap = gaps[count_below(addresses, count, entry->address)];
+
+		if (entry->address == gap.lowest || entry->address == gap.highest)
+			buffer_printf(&excerpt, "%" PRIx64 " %c %.*s\t%.*s\n", entry->address,
+				      entry->type, (int)text_size(entry->name), entry->name.at,
+				      (int)text_size(entry->module), entry->module.at);
+	}
+	const char *start = buffer_text(&excerpt);
+
+	return (struct text){start, start + excerpt.count};
 }

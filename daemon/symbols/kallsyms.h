@@ -12,3 +12,9 @@ bool kallsyms_shows_addresses(struct text text);
 uint64_t kallsyms_address_of(struct text text, const char *name);
 /* The lowest address of the module's code, or 0. */
 uint64_t kallsyms_start_of(struct text text, const char *module);
+/*
+ * The lines that are needed to name these addresses, which must be sorted: for each, the symbols
+ * that begin last at or below it, and those that begin next, where they end.
+ */
+struct text kallsyms_excerpt(struct pool *pool, struct text text, const uint64_t *addresses,
+			     size_t count);

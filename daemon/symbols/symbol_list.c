@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/guard.h"
+#include "base/hash.h"
 #include "base/job.h"
 
 enum {
@@ -76,6 +77,7 @@ struct list_origin {
 	const struct file *file; /* NULL to read it later */
 	struct stamp stamp;
 	int failure;
+	struct text given; /* instead of a file */
 };
 
 static void *read_opened(void *context, struct pool *pool)
@@ -84,6 +86,14 @@ static void *read_opened(void *context, struct pool *pool)
 	struct text text = read_text(pool, origin->file, MAX_LISTING_SIZE, &origin->failure);
 
 	return pool_copy(pool, &text, sizeof(text));
+}
+
+static void *copy_given(void *context, struct pool *pool)
+{
+	struct text given = ((const struct list_origin *)context)->given;
+	const char *copy = pool_copy(pool, given.at, text_size(given));
+
+	return pool_copy(pool, &(struct text){copy, copy + text_size(given)}, sizeof(struct text));
 }
 
 static bool build(void *object, void *context)
@@ -95,13 +105,15 @@ static bool build(void *object, void *context)
 	list->stamp = origin->stamp;
 	if (origin->file)
 		lazy_make(&list->text, list->entry.pool, read_opened, origin);
+	else if (origin->given.at)
+		lazy_make(&list->text, list->entry.pool, copy_given, origin);
 	return !origin->failure;
 }
 
 struct symbol_list *symbol_list_of_file(struct pool *holder, const struct file *file,
 					const char *path, const char **problem)
 {
-	struct list_origin origin = {path, file, stamp_of(file), 0};
+	struct list_origin origin = {path, file, .stamp = stamp_of(file)};
 	struct registry_key key = {.kind = REGISTRY_SYMBOL_LIST,
 				   .file = file->identity,
 				   .details = {(uint64_t)origin.stamp.changed_ns}};
@@ -123,6 +135,16 @@ struct symbol_list *symbol_list_of_live_file(struct pool *holder, const char *pa
 {
 	struct list_origin origin = {.path = path};
 	struct registry_key key = {.kind = REGISTRY_SYMBOL_LIST, .details = {version}};
+
+	return registry_get(holder, &key, sizeof(struct symbol_list), build, &origin);
+}
+
+struct symbol_list *symbol_list_of_text(struct pool *holder, struct text text, const char *name)
+{
+	struct list_origin origin = {.path = name, .given = text};
+	struct registry_key key = {
+		.kind = REGISTRY_SYMBOL_LIST,
+		.details = {hash_bytes(text.at, text_size(text), 0), text_size(text)}};
 
 	return registry_get(holder, &key, sizeof(struct symbol_list), build, &origin);
 }

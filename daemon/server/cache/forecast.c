@@ -40,7 +40,7 @@ static void count_samples(void *context, UNUSED size_t lane, const struct batch 
 static bool copies_stacks(const struct header *header)
 {
 	vec_each (event, &header->events)
-		if (event_stack_method(event) == STACKS_DWARF)
+		if (event_copies_stacks(event))
 			return true;
 	return false;
 }

@@ -15,6 +15,7 @@
 #include "server/process/log.h"
 #include "server/process/memory.h"
 #include "server/process/options.h"
+#include "server/process/sealing.h"
 #include "server/process/server.h"
 #include "server/process/systemd.h"
 #include "source/cache.h"
@@ -110,6 +111,8 @@ static int fail(struct error *error, bool is_fine)
 
 int main(int argc, char **argv)
 {
+	if (argc > 1 && sealing_is_asked_for(argv + 1))
+		return sealing_run(argv + 1) ? EXIT_SUCCESS : EXIT_TROUBLE;
 	struct options options;
 	bool is_taken = false;
 	struct error *error = options_parse(argc, argv, &options);

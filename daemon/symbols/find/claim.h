@@ -6,6 +6,7 @@
 #pragma once
 
 #include "symbols/binary.h"
+#include "symbols/symbol_list.h"
 
 enum code_kind {
 	CODE_NONE, /* nothing to look for: an unmapped address, BPF code, a guest */
@@ -34,6 +35,8 @@ struct recording_site {
 	uint64_t times_hash; /* does the same for a jitdump, which is needed before there is an
 				index */
 	const char *kallsyms; /* where `perf record --kcore` would have saved it */
+	/* From the notes of a sealed recording, or empty. They must outlast every claim. */
+	struct text kept_kallsyms, kept_vdso;
 };
 
 struct code_description {

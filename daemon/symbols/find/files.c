@@ -245,12 +245,15 @@ static struct elf_file *own_vdso(struct search *search)
 void find_vdso(struct search *search)
 {
 	const struct code_description *code = search->code;
-	struct elf_file *file = own_vdso(search);
+	struct text kept = search->site->kept_vdso;
+	struct elf_file *file = text_size(kept) ? elf_file_from_bytes(search->pool, kept.at,
+								      text_size(kept), "[vdso]")
+						: own_vdso(search);
 	bool is_32_bit = same_text(code->path, VDSO_32_PATH);
-	bool is_ours =
-		code->build_id.size
-			? file && build_id_equal(&file->build_id, &code->build_id)
-			: is_32_bit == (sizeof(void *) == 4) && find_runs_recorded_kernel(search);
+	bool is_ours = code->build_id.size
+			       ? file && build_id_equal(&file->build_id, &code->build_id)
+			       : is_32_bit == (sizeof(void *) == 4) &&
+					 (text_size(kept) || find_runs_recorded_kernel(search));
 
 	file = is_ours ? file : find_copy(search, "vdso");
 	if (!file && is_32_bit) {

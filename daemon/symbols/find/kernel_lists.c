@@ -84,6 +84,9 @@ struct symbol_list *recorded_kallsyms(struct search *search)
 	const char *path = search->site->kallsyms;
 	struct symbol_list *held = search->held ? binary_source(search->held->binary)->list : NULL;
 
+	if (text_size(search->site->kept_kallsyms))
+		return symbol_list_of_text(search->pool, search->site->kept_kallsyms,
+					   "the recording's own list");
 	if (search->held)
 		return held && same_text(held->path, path) ? held : NULL;
 	return open_kallsyms(search, path, NULL);

@@ -1,0 +1,36 @@
+/*
+ * Notes are named values that perfq adds to a recording, after all that perf reads. Each is its
+ * value, its key, and a trailer, so a reader finds them from the end of the file. Of two notes with
+ * one key, the later counts.
+ */
+#pragma once
+
+#include <endian.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The largest resident size of any one of the command's processes, in bytes. */
+#define NOTE_PEAK_MEMORY "peak-memory"
+/* As a shell gives it: 128 plus the signal's number, if one ended the command. */
+#define NOTE_EXIT_STATUS "exit-status"
+/* The lines of /proc/kallsyms that name the recording's kernel frames. */
+#define NOTE_KALLSYMS "kallsyms"
+/* The ELF file of the vdso. */
+#define NOTE_VDSO "vdso"
+
+#define NOTE_MAGIC "PERFQNT1"
+
+/* The sizes are little-endian. */
+struct note_trailer {
+	uint32_t value_size, key_size;
+	char magic[sizeof(NOTE_MAGIC) - 1];
+};
+
+static inline struct note_trailer note_trailer_for(const char *key, size_t value_size)
+{
+	struct note_trailer trailer = {.value_size = htole32((uint32_t)value_size),
+				       .key_size = htole32((uint32_t)strlen(key))};
+
+	memcpy(trailer.magic, NOTE_MAGIC, sizeof(trailer.magic));
+	return trailer;
+}
