@@ -7,6 +7,7 @@
 #include "client/cli/help.h"
 #include "client/cli/hints.h"
 #include "client/compare/tree/tool_wrapper.h"
+#include "client/record/keeper.h"
 #include "client/render/output.h"
 
 /* Were a standard descriptor closed, the socket would take its number, and our output with it. */
@@ -75,6 +76,8 @@ int main(int count, char **arguments)
 	/* A build's tool must get the signals and descriptors that the build gave it. */
 	if (count > 1 && same_text(arguments[1], TOOL_WRAPPER_OPTION))
 		tool_wrapper_run((const char *const *)arguments + 2);
+	if (count > 1 && same_text(arguments[1], KEEPER_ARGUMENT))
+		keeper_main(arguments + 2);
 	occupy_standard_descriptors();
 	/* Write errors are handled where they happen. */
 	signal(SIGPIPE, SIG_IGN);

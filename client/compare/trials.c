@@ -1,7 +1,6 @@
 #include "client/compare/trials.h"
 
-#include <sys/resource.h>
-
+#include "client/record/recording.h"
 #include "client/render/output.h"
 #include "client/render/progress.h"
 #include "client/rpc/rpc.h"
@@ -26,40 +25,33 @@ static unsigned count_looks(unsigned most)
 	return looks;
 }
 
-static void run_or_fail(const struct contender *side, const char *const *words)
+static struct recorded checked(const struct contender *side, struct recorded run)
 {
-	struct finished finished = process_run(words, side->folder, OUTPUT_WITH_ERRORS);
-
-	if (finished.status != 0)
-		process_fail(&finished,
+	if (run.problem)
+		fail("%s", run.problem);
+	if (run.status != 0)
+		process_fail(&(struct finished){run.status, .errors = run.output},
 			     text_format("the %s command, `%s`,", side->name, side->shown));
-}
-
-static double switches_so_far(void)
-{
-	struct rusage usage = {0};
-
-	getrusage(RUSAGE_CHILDREN, &usage);
-	return (double)(usage.ru_nvcsw + usage.ru_nivcsw);
+	return run;
 }
 
 static void warm_up(struct trials *trials, const struct contender *side)
 {
-	double start = seconds_now(), switches = switches_so_far();
+	struct launch launch = {side->command.words, .folder = side->folder};
 
 	progress_show(0, text_format("warming up %s", side->name));
-	run_or_fail(side, side->command.words);
-	perf_plan_fit(&trials->plan, seconds_now() - start, switches_so_far() - switches);
+	struct recorded run = checked(side, recording_warm_up(&launch));
+
+	perf_plan_fit(&trials->plan, run.seconds, run.switches);
 }
 
 static const char *record_run(const struct trials *trials, const struct contender *side,
 			      unsigned run)
 {
 	const char *path = text_format("%s/%s-%u.data", trials->folder, side->name, run);
-	const char *program = program_find(*side->command.words, side->folder);
+	struct launch launch = {side->command.words, .folder = side->folder};
 
-	run_or_fail(side,
-		    perf_plan_command(&trials->plan, path, program, side->command.words).words);
+	checked(side, recording_make(&trials->plan, &launch, path));
 	return path;
 }
 

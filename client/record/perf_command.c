@@ -17,7 +17,7 @@
 #define FREQUENCY_FOR_SMALL_BUFFERS 997
 #define LARGEST_BUFFER (32 * MIB)
 #define ALL_BUFFERS (512 * MIB)
-/* The most that a sample can hold. What a stack does not fill is compressed away. */
+/* The most that a sample can hold. What a stack does not fill is dropped at once. */
 #define LARGEST_STACK_COPY ((size_t)65528)
 #define SMALL_STACK_COPY ((size_t)16384)
 /* A buffer must bridge the moments in which perf itself is not running. */
@@ -46,6 +46,11 @@ static long kernel_setting(const char *name, long otherwise)
 static bool may_lock_any_memory(void)
 {
 	return kernel_setting("perf_event_paranoid", 2) < 0 || geteuid() == 0;
+}
+
+static bool may_see_kernel(void)
+{
+	return kernel_setting("perf_event_paranoid", 2) < 2 || geteuid() == 0;
 }
 
 /* The largest that the limits on locked memory allow for each CPU. perf adds a page to each. */
@@ -88,35 +93,99 @@ static bool user_chose(const struct perf_plan *plan, char letter, const char *na
 	return perf_options_have(plan->own_options.words, letter, name);
 }
 
+struct option_name {
+	char letter;
+	const char *name;
+};
+
+static const struct option_name task_options[] = {{'a', "all-cpus"}, {'C', "cpu"}, {'p', "pid"},
+						  {'t', "tid"},	     {'u', "uid"}, {0}};
+/* With these, perf cannot write to a pipe, or writes what cannot be sealed. */
+static const struct option_name raw_options[] = {{0, "threads"},
+						 {0, "kcore"},
+						 {0, "switch-output"},
+						 {0, "switch-output-event"},
+						 {0, "switch-max-files"},
+						 {0, "timestamp-filename"},
+						 {0, "aio"},
+						 {'S', "snapshot"},
+						 {0, "aux-sample"},
+						 {0, "off-cpu"},
+						 {0, "dry-run"},
+						 {0}};
+/* A trial with these would take long, or would use up what is meant for the real run. */
+static const struct option_name timing_options[] = {{'D', "delay"}, {0, "control"}, {0}};
+
+static bool is_among(const char *word, const struct option_name *names)
+{
+	for (; names->name; names++)
+		if (perf_option_is(word, names->letter, names->name))
+			return true;
+	return false;
+}
+
+static bool user_chose_any(const struct perf_plan *plan, const struct option_name *names)
+{
+	for (; names->name; names++)
+		if (user_chose(plan, names->letter, names->name))
+			return true;
+	return false;
+}
+
+bool perf_plan_names_tasks(const struct perf_plan *plan)
+{
+	return user_chose_any(plan, task_options);
+}
+
+static bool can(const struct perf_plan *plan, unsigned abilities)
+{
+	return (plan->abilities & abilities) == abilities;
+}
+
+static bool records_branches(const struct perf_plan *plan)
+{
+	for (size_t i = 0; i < plan->own_options.count; i++)
+		if (same_text(plan->own_options.words[i], "lbr") ||
+		    same_text(plan->own_options.words[i], "--call-graph=lbr"))
+			return true;
+	return user_chose(plan, 'b', "branch-any") || user_chose(plan, 'j', "branch-filter");
+}
+
+/* perf applies the options for branches to every event, and the kernel refuses them for this one.
+ */
+static void add_switch_stacks(struct command_line *line, const struct perf_plan *plan, bool copies)
+{
+	const char *stacks =
+		copies ? text_format(",call-graph=dwarf,stack-size=%zu", plan->switch_stack_copy)
+		       : "";
+
+	command_line_add(line, "-e",
+			 text_format("context-switches/period=1,name=" SWITCH_STACKS_EVENT "%s%s/k",
+				     stacks, records_branches(plan) ? ",branch_type=no" : ""));
+}
+
 static void add_stacks(struct command_line *line, const struct perf_plan *plan, const char *program)
 {
-	bool is_chosen = user_chose(plan, 'g', "call-graph"),
-	     copies = !is_chosen && can_unwind(program);
-	size_t copy = plan->is_recent ? plan->buffer / SAMPLES_IN_BUFFER : 0;
+	bool is_ours = !user_chose(plan, 'g', "call-graph") && can(plan, PERF_STACKS);
+	bool copies = is_ours && can(plan, PERF_STACK_COPIES) && can_unwind(program);
+	/* An unsealed file holds every copy at its full size. */
+	size_t copy = plan->is_raw ? 0 : plan->buffer / SAMPLES_IN_BUFFER;
 
 	if (copies)
 		command_line_add(line, "--call-graph",
 				 text_format("dwarf,%zu", LESSER(GREATER(copy, SMALL_STACK_COPY),
 								 LARGEST_STACK_COPY)));
-	else if (!is_chosen)
+	else if (is_ours)
 		command_line_add(line, "-g");
-	if (copies && plan->is_recent && !user_chose(plan, 'z', "compression-level") &&
-	    !user_chose(plan, 0, "no-buildid-mmap"))
-		command_line_add(line, "-z");
-	/* Recent kernels refuse a user's recording that so much as asks for kernel frames. */
-	if (!plan->sees_kernel && plan->is_recent)
+	if (!can(plan, PERF_KERNEL) && can(plan, PERF_USER_CALLCHAINS))
 		command_line_add(line, "--user-callchains");
-	if (plan->sees_kernel && !user_chose(plan, 0, "no-switch-events"))
-		command_line_add(
-			line, "-e",
-			text_format("context-switches/period=1,name=" SWITCH_STACKS_EVENT "%s/k",
-				    copies ? text_format(",call-graph=dwarf,stack-size=%zu",
-							 plan->switch_stack_copy)
-					   : ""));
+	if (can(plan, PERF_KERNEL | PERF_SWITCHES | PERF_SWITCH_STACKS) &&
+	    !user_chose(plan, 0, "no-switch-events"))
+		add_switch_stacks(line, plan, copies);
 }
 
 struct command_line perf_plan_command(const struct perf_plan *plan, const char *output,
-				      const char *program, const char *const *command)
+				      const char *program)
 {
 	struct command_line line = {0};
 
@@ -124,34 +193,47 @@ struct command_line perf_plan_command(const struct perf_plan *plan, const char *
 	/* The first event is the one that queries are about, so the user's come before ours. */
 	if (plan->own_options.count)
 		command_line_extend(&line, plan->own_options.words);
-	/* A clock works without hardware counters, and adds up with waiting time. */
+	/* A clock needs no hardware counters, and adds up with waiting time, but has no branches.
+	 */
 	if (!user_chose(plan, 'e', "event"))
-		command_line_add(&line, "-e", plan->sees_kernel ? "cpu-clock" : "cpu-clock:u");
+		command_line_add(&line, "-e",
+				 text_format("%s%s",
+					     records_branches(plan) ? "cycles" : "cpu-clock",
+					     can(plan, PERF_KERNEL) ? "" : ":u"));
 	if (!user_chose(plan, 'F', "freq") && !user_chose(plan, 'c', "count"))
 		command_line_add(&line, "-F", text_format("%u", plan->frequency));
 	add_stacks(&line, plan, program);
-	if (!user_chose(plan, 0, "no-switch-events"))
+	if (can(plan, PERF_SWITCHES) && !user_chose(plan, 0, "no-switch-events"))
 		command_line_add(&line, "--switch-events");
-	if (!user_chose(plan, 'k', "clockid"))
+	if (can(plan, PERF_MONOTONIC_CLOCK) && !user_chose(plan, 'k', "clockid"))
 		command_line_add(&line, "-k", "mono");
 	if (!user_chose(plan, 'm', "mmap-pages"))
 		command_line_add(&line, "-m", text_format("%zuK", plan->buffer / KIB));
-	if (plan->is_recent && !user_chose(plan, 0, "no-buildid-mmap"))
+	if (can(plan, PERF_BUILD_IDS_IN_MAPS) && !user_chose(plan, 0, "no-buildid-mmap"))
 		command_line_add(&line, "--buildid-mmap");
-	/* The thread that follows BPF programs delays perf's exit by up to a second. */
-	if (plan->is_recent && !user_chose(plan, 'a', "all-cpus"))
+	if (can(plan, PERF_NO_BPF_THREAD) && !user_chose(plan, 'a', "all-cpus"))
 		command_line_add(&line, "--no-bpf-event");
-	if (*command)
+	return line;
+}
+
+struct command_line perf_plan_shown(const struct perf_plan *plan, const char *output,
+				    const struct launch *launch)
+{
+	struct command_line line =
+		perf_plan_command(plan, output, *launch->words ? launch_program(launch) : NULL);
+
+	if (*launch->words)
 		command_line_add(&line, "--");
-	command_line_extend(&line, command);
+	command_line_extend(&line, launch->words);
 	return line;
 }
 
 static struct finished try_plan(const struct perf_plan *plan)
 {
-	return process_run(
-		perf_plan_command(plan, "-", NULL, COMMAND_LINE("/bin/sh", "-c", ":")).words, NULL,
-		OUTPUT_DROP);
+	struct command_line line = perf_plan_command(plan, "-", NULL);
+
+	command_line_add(&line, "--", "/bin/sh", "-c", ":");
+	return process_run(line.words, NULL, OUTPUT_DROP);
 }
 
 static _Noreturn void explain_refusal(const struct finished *refusal)
@@ -176,21 +258,18 @@ static _Noreturn void explain_refusal(const struct finished *refusal)
 	     paranoid);
 }
 
-static struct perf_plan sized_plan(bool sees_kernel, bool is_recent, size_t buffer)
+static struct perf_plan sized_plan(struct command_line options, unsigned abilities, size_t buffer)
 {
 	long most = kernel_setting("perf_event_max_sample_rate", USUAL_FREQUENCY);
 	long wanted = buffer / SAMPLES_IN_BUFFER < SMALL_STACK_COPY ? FREQUENCY_FOR_SMALL_BUFFERS
 								    : USUAL_FREQUENCY;
 
-	return (struct perf_plan){.frequency = (unsigned)LESSER(wanted, most),
-				  .buffer = buffer,
-				  .switch_stack_copy = USUAL_SWITCH_STACK_COPY,
-				  .sees_kernel = sees_kernel,
-				  .is_recent = is_recent};
+	return (struct perf_plan){options, abilities, (unsigned)LESSER(wanted, most), buffer,
+				  .switch_stack_copy = USUAL_SWITCH_STACK_COPY};
 }
 
-/* Only perf can say what it may do: its file can have capabilities that this process lacks. */
-static struct perf_plan find_working_plan(void)
+/* The plainest recording, with the largest buffer that works. */
+static struct perf_plan find_least_plan(struct command_line options)
 {
 	size_t limited = buffer_size(false), largest = buffer_size(may_lock_any_memory());
 	/* Root in a container may lack the right to lock memory, and other recordings share it. */
@@ -200,30 +279,83 @@ static struct perf_plan find_working_plan(void)
 	for (size_t size = 0; size < COUNT_OF(buffers); size++) {
 		if (size && buffers[size] == buffers[size - 1])
 			continue;
-		for (unsigned without = 0; without < 4; without++) {
-			struct perf_plan plan =
-				sized_plan(!(without & 1), !(without & 2), buffers[size]);
+		/* Stacks that the user asks for may need this ability from the start. */
+		for (unsigned abilities = 0; abilities <= PERF_USER_CALLCHAINS; abilities++) {
+			struct perf_plan plan = sized_plan(options, abilities, buffers[size]);
 
 			refusal = try_plan(&plan);
 			if (refusal.status == 0)
 				return plan;
 		}
 	}
+	struct perf_plan plain = sized_plan((struct command_line){0}, 0, limited / 4);
+
+	if (options.count && try_plan(&plain).status == 0)
+		process_fail(&refusal,
+			     text_format("with your options (%s), a trial of `perf record`",
+					 command_line_shown(options.words)));
 	explain_refusal(&refusal);
+}
+
+/* Only perf can say what it may do: its file can have capabilities that this process lacks. */
+static struct perf_plan find_working_plan(struct command_line options)
+{
+	/* Most machines allow all, or all but the kernel. */
+	static const unsigned usual[] = {PERF_ALL_ABILITIES, PERF_ALL_ABILITIES & ~PERF_KERNEL};
+	struct perf_plan plan;
+
+	for (size_t i = 0; i < COUNT_OF(usual); i++) {
+		plan = sized_plan(options, usual[i], buffer_size(may_lock_any_memory()));
+		/* For a user with the right to it, the kernel is not what perf refused. */
+		if (try_plan(&plan).status == 0 && (can(&plan, PERF_KERNEL) || !may_see_kernel()))
+			return plan;
+	}
+	plan = find_least_plan(options);
+	for (unsigned ability = 1; ability < PERF_ALL_ABILITIES; ability <<= 1) {
+		if (can(&plan, ability))
+			continue;
+		plan.abilities |= ability;
+		if (try_plan(&plan).status != 0)
+			plan.abilities &= ~ability;
+	}
+	return plan;
+}
+
+static void add_option(struct command_line *line, const char *const *words)
+{
+	for (size_t i = 0; i < perf_option_length(words); i++)
+		command_line_add(line, words[i]);
 }
 
 struct perf_plan perf_plan_make(const cJSON *own_options)
 {
+	struct perf_plan given = {0};
+	struct command_line tried = {0}, kept = {0};
 	const cJSON *option;
 
 	if (!program_find("perf", NULL))
 		fail("perf is not on PATH; install linux-perf (Debian), linux-tools-generic "
-		     "(Ubuntu) "
-		     "or perf (Fedora, Arch, Alpine)");
-	struct perf_plan plan = find_working_plan();
-
+		     "(Ubuntu) or perf (Fedora, Arch, Alpine)");
 	cJSON_ArrayForEach (option, own_options)
-		command_line_add(&plan.own_options, option->valuestring);
+		command_line_add(&given.own_options, option->valuestring);
+	bool is_raw = user_chose(&given, 0, "raw") || user_chose_any(&given, raw_options);
+
+	for (const char **word = given.own_options.words; word && *word;
+	     word += perf_option_length(word)) {
+		/* A sealed file is small already, and -z makes several versions of perf fail. */
+		if (same_text(*word, "--raw") ||
+		    (!is_raw &&
+		     (starts_with(*word, "-z") || starts_with(*word, "--compression-level"))))
+			continue;
+		add_option(&kept, word);
+		if (!is_among(*word, task_options) && !is_among(*word, raw_options) &&
+		    !is_among(*word, timing_options))
+			add_option(&tried, word);
+	}
+	struct perf_plan plan = find_working_plan(tried);
+
+	plan.own_options = kept;
+	plan.is_raw = is_raw;
 	return plan;
 }
 

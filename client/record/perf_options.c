@@ -27,8 +27,15 @@ bool perf_option_takes_next(const char *option)
 	return *last && !last[1] && strchr(LETTERS_WITH_VALUE, *last);
 }
 
-static bool is_option(const char *word, char letter, const char *name)
+size_t perf_option_length(const char *const *words)
 {
+	return **words == '-' && perf_option_takes_next(*words) && words[1] ? 2 : 1;
+}
+
+bool perf_option_is(const char *word, char letter, const char *name)
+{
+	if (*word != '-')
+		return false;
 	if (starts_with(word, "--"))
 		return same_text(text_copy(word + 2, strcspn(word + 2, "=")), name);
 	return letter && memchr(word + 1, letter, count_flags(word) + 1);
@@ -36,12 +43,8 @@ static bool is_option(const char *word, char letter, const char *name)
 
 bool perf_options_have(const char *const *words, char letter, const char *name)
 {
-	for (; words && *words; words++) {
-		if (**words != '-')
-			continue;
-		if (is_option(*words, letter, name))
+	for (; words && *words; words += perf_option_length(words))
+		if (perf_option_is(*words, letter, name))
 			return true;
-		words += perf_option_takes_next(*words) && words[1];
-	}
 	return false;
 }

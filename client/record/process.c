@@ -16,12 +16,13 @@
 
 #include "client/record/environment.h"
 #include "client/render/output.h"
+#include "client/render/progress.h"
 
 /* A benchmark may print gigabytes, and only the end says why it failed. */
 #define KEPT_ERROR_BYTES ((size_t)8192)
 #define POLL_MILLISECONDS 10
-/* The status that a shell gives for a program that it cannot start. */
-#define CANNOT_START 127
+/* Time for programs such as git and make to remove their half-written files. */
+#define GRACE_SECONDS 1.0
 #define UNQUOTED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
 
 void command_line_extend(struct command_line *line, const char *const *words)
@@ -85,7 +86,7 @@ const char *program_find(const char *name, const char *folder)
 
 /* Returns an error number, or 0. The client ignores two signals, which a program would inherit. */
 static int spawn(const struct launch *launch, const posix_spawn_file_actions_t *actions,
-		 bool unblocks_signals, pid_t *pid)
+		 short flags, pid_t *pid)
 {
 	const char *program = strchr(*launch->words, '/') ? *launch->words : launch_program(launch);
 	posix_spawnattr_t attributes;
@@ -99,9 +100,7 @@ static int spawn(const struct launch *launch, const posix_spawn_file_actions_t *
 	sigaddset(&signals, SIGPIPE);
 	sigaddset(&signals, SIGXFSZ);
 	posix_spawnattr_setsigdefault(&attributes, &signals);
-	posix_spawnattr_setflags(&attributes,
-				 unblocks_signals ? POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK
-						  : POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setflags(&attributes, (short)(flags | POSIX_SPAWN_SETSIGDEF));
 	/* Where our caller ignores this signal, there would be no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	int error = posix_spawn(pid, program, actions, &attributes, (char *const *)launch->words,
@@ -111,14 +110,45 @@ static int spawn(const struct launch *launch, const posix_spawn_file_actions_t *
 	return error;
 }
 
-pid_t process_start(const char *const *words)
+/* Destroys the actions. */
+static void begin(struct running *running, const struct launch *launch,
+		  posix_spawn_file_actions_t *actions, short flags)
 {
-	pid_t pid = 0;
-	int error = spawn(&(struct launch){.words = words}, NULL, true, &pid);
+	if (launch->folder)
+		posix_spawn_file_actions_addchdir_np(actions, launch->folder);
+	int error = spawn(launch, actions, flags, &running->pid);
 
-	if (error)
-		fail("cannot run %s: %s", *words, strerror(error));
-	return pid;
+	posix_spawn_file_actions_destroy(actions);
+	if (error) {
+		dprintf(running->errors.fd, "cannot run %s: %s\n", *launch->words, strerror(error));
+		running->pid = 0;
+		running->status = W_EXITCODE(STATUS_CANNOT_START, 0);
+	}
+}
+
+/* -1 stands for /dev/null. */
+static void redirect(posix_spawn_file_actions_t *actions, int fd, int standard)
+{
+	if (fd < 0)
+		posix_spawn_file_actions_addopen(actions, standard, "/dev/null", O_RDWR, 0);
+	else
+		posix_spawn_file_actions_adddup2(actions, fd, standard);
+}
+
+struct running process_begin_tool(const char *const *words, int input, int output)
+{
+	struct output_reader none = {0};
+	struct running running = {.output = capture_open(0, none),
+				  .errors = capture_open(KEPT_ERROR_BYTES, none)};
+	posix_spawn_file_actions_t actions;
+
+	posix_spawn_file_actions_init(&actions);
+	redirect(&actions, input, STDIN_FILENO);
+	redirect(&actions, output, STDOUT_FILENO);
+	redirect(&actions, running.errors.fd, STDERR_FILENO);
+	begin(&running, &(struct launch){.words = words}, &actions,
+	      POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+	return running;
 }
 
 struct running process_begin(const struct launch *launch, enum output_use use)
@@ -132,24 +162,16 @@ struct running process_begin(const struct launch *launch, enum output_use use)
 	posix_spawn_file_actions_t actions;
 
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO,
-					 launch->input ? launch->input : "/dev/null", O_RDONLY, 0);
-	if (use == OUTPUT_DROP)
-		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	else
-		posix_spawn_file_actions_adddup2(
-			&actions, is_merged ? running.errors.fd : running.output.fd, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, running.errors.fd, STDERR_FILENO);
-	if (launch->folder)
-		posix_spawn_file_actions_addchdir_np(&actions, launch->folder);
-	int error = spawn(launch, &actions, false, &running.pid);
+	if (use != OUTPUT_INHERIT) {
+		int output = is_merged ? running.errors.fd : running.output.fd;
 
-	posix_spawn_file_actions_destroy(&actions);
-	if (error) {
-		dprintf(running.errors.fd, "cannot run %s: %s\n", *launch->words, strerror(error));
-		running.pid = 0;
-		running.status = W_EXITCODE(CANNOT_START, 0);
+		posix_spawn_file_actions_addopen(&actions, STDIN_FILENO,
+						 launch->input ? launch->input : "/dev/null",
+						 O_RDONLY, 0);
+		redirect(&actions, use == OUTPUT_DROP ? -1 : output, STDOUT_FILENO);
+		redirect(&actions, running.errors.fd, STDERR_FILENO);
 	}
+	begin(&running, launch, &actions, use == OUTPUT_INHERIT ? POSIX_SPAWN_SETSIGMASK : 0);
 	return running;
 }
 
@@ -209,11 +231,12 @@ void process_fail(const struct finished *finished, const char *what)
 				   finished->errors});
 }
 
-size_t process_signal_children(pid_t parent, int signal_number)
+const struct child_process *process_list_children(pid_t parent, size_t *count)
 {
+	struct child_process *children = NULL;
 	glob_t processes = {0};
-	size_t count = 0;
 
+	*count = 0;
 	/* Not every kernel has /proc/PID/task/TID/children. */
 	glob("/proc/[0-9]*/stat", GLOB_NOSORT, NULL, &processes);
 	for (size_t i = 0; i < processes.gl_pathc; i++) {
@@ -227,11 +250,48 @@ size_t process_signal_children(pid_t parent, int signal_number)
 			read(fd, line, sizeof(line) - 1) > 0 ? strrchr(line, ')') : NULL;
 
 		close(fd);
-		if (name_end && strtol(name_end + strlen(") S"), NULL, 10) == parent)
-			count += kill((pid_t)strtol(line, NULL, 10), signal_number) == 0;
+		if (!name_end || strtol(name_end + strlen(") S"), NULL, 10) != parent)
+			continue;
+		const char *name = line + strcspn(line, "(") + 1;
+
+		*APPEND(children, *count) = (struct child_process){
+			(pid_t)strtol(line, NULL, 10), text_copy(name, (size_t)(name_end - name))};
 	}
 	globfree(&processes);
-	return count;
+	return children;
+}
+
+size_t process_signal_children(pid_t parent, int signal_number)
+{
+	size_t count, signalled = 0;
+	const struct child_process *children = process_list_children(parent, &count);
+
+	for (size_t i = 0; i < count; i++)
+		signalled += kill(children[i].pid, signal_number) == 0;
+	return signalled;
+}
+
+sigset_t process_passed_signals(void)
+{
+	static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		sigaddset(&signals, numbers[i]);
+	return signals;
+}
+
+/* Each program that ends leaves its children to this process. */
+void process_end_descendants(void)
+{
+	double deadline = seconds_now() + GRACE_SECONDS;
+
+	while (process_signal_children(getpid(), seconds_now() < deadline ? SIGTERM : SIGKILL)) {
+		poll(NULL, 0, 2 * POLL_MILLISECONDS);
+		while (waitpid(-1, NULL, WNOHANG) > 0)
+			continue;
+	}
 }
 
 void process_exit_like(int status)

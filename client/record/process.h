@@ -1,6 +1,7 @@
 /* Runs other programs, without a shell. A program that fails, or cannot start, is a result. */
 #pragma once
 
+#include <signal.h>
 #include <sys/types.h>
 
 #include "client/base/memory.h"
@@ -36,8 +37,8 @@ struct launch {
 /* The file that a launch would run, by the PATH of its own environment; NULL if there is none. */
 const char *launch_program(const struct launch *launch);
 
-/* Starts a program on our own standard streams, with no signal blocked, or ends this program. */
-pid_t process_start(const char *const *words);
+/* The status that a shell gives for a program that it cannot start. */
+#define STATUS_CANNOT_START 127
 
 struct finished {
 	int status;	    /* as from waitpid; exit status 127 if it could not start */
@@ -51,6 +52,7 @@ enum output_use {
 	OUTPUT_KEEP,	    /* all of it */
 	OUTPUT_WITH_ERRORS, /* its end, in `errors` */
 	OUTPUT_READ,	    /* only by the launch's reader */
+	OUTPUT_INHERIT, /* it gets all three of our standard streams, and no signal is blocked */
 };
 
 struct running {
@@ -60,6 +62,11 @@ struct running {
 };
 
 struct running process_begin(const struct launch *launch, enum output_use use);
+/*
+ * Begins a program of perfq's own machinery, out of reach of the terminal's signals, on these two
+ * descriptors. -1 stands for /dev/null. Its standard error is kept.
+ */
+struct running process_begin_tool(const char *const *words, int input, int output);
 /* Takes in its output for a few milliseconds at most. Returns whether it has ended. */
 bool process_poll(struct running *running);
 /* Waits for its end. */
@@ -73,6 +80,16 @@ const char *process_ending(int status);
 /* Shows what a program said, and ends this program with a message that `what` failed. */
 _Noreturn void process_fail(const struct finished *finished, const char *what);
 
+struct child_process {
+	pid_t pid;
+	const char *name;
+};
+
+const struct child_process *process_list_children(pid_t parent, size_t *count);
+/* The signals that are meant for a recorded command when they are sent to perfq. */
+sigset_t process_passed_signals(void);
+/* For a subreaper: asks all its descendants to end, soon kills them, and reaps them. */
+void process_end_descendants(void);
 /* Returns how many children of this process got the signal. */
 size_t process_signal_children(pid_t parent, int signal_number);
 /* Ends this program as another one ended, with its exit status or its signal. */

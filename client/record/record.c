@@ -1,19 +1,18 @@
 /* The command `record`. */
-#include <signal.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/cli/files.h"
 #include "client/cli/sides.h"
-#include "client/record/perf_command.h"
 #include "client/record/perf_options.h"
+#include "client/record/recording.h"
 #include "client/render/output.h"
 #include "client/rpc/rpc.h"
 
 static const struct option_spec options[] = {
 	{"output", NULL, OPTION_TEXT, "FILE", .help = "write this file, instead of " DEFAULT_FILE},
 	{"runs", NULL, OPTION_COUNT, "N", .help = "record N runs, as FILE.1 to FILE.N"},
+	{"raw", NULL, OPTION_FLAG,
+	 .help = "keep perf's own file, which holds copies of the program's stack memory"},
 	{"perf", NULL, OPTION_REPEATED, .argument = "WORD"},
 	{0},
 };
@@ -21,7 +20,8 @@ static const struct option_group record_options = {"Recording", .options = optio
 
 static bool is_own_option(const char *word)
 {
-	static const char *const names[] = {"--output", "--runs", "--socket", "--help", "-h"};
+	static const char *const names[] = {"--output", "--runs", "--raw",
+					    "--socket", "--help", "-h"};
 	const char *name = text_copy(word, strcspn(word, "="));
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -51,50 +51,6 @@ static char *const *set_perf_options_apart(char *const *words)
 	return (char *const *)line.words;
 }
 
-static bool names_running_tasks(const struct perf_plan *plan)
-{
-	const char *const *words = plan->own_options.words;
-
-	return perf_options_have(words, 'a', "all-cpus") || perf_options_have(words, 'C', "cpu") ||
-	       perf_options_have(words, 'p', "pid") || perf_options_have(words, 't', "tid") ||
-	       perf_options_have(words, 'u', "uid");
-}
-
-/*
- * Returns perf's status, which is the program's. perf would answer a signal by ending the program,
- * so the program gets it instead. What comes from the terminal has reached them both already.
- */
-static int run_passing_signals(const char *const *words, bool *was_signalled)
-{
-	static const int numbers[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-	sigset_t signals, before;
-	int status = 0;
-
-	sigemptyset(&signals);
-	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		sigaddset(&signals, numbers[i]);
-	sigprocmask(SIG_BLOCK, &signals, &before);
-	for (pid_t perf = process_start(words); waitpid(perf, &status, WNOHANG) == 0;) {
-		siginfo_t signal;
-
-		if (sigwaitinfo(&signals, &signal) < 0 || signal.si_signo == SIGCHLD)
-			continue;
-		*was_signalled |= signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2;
-		if (signal.si_code != SI_KERNEL && !process_signal_children(perf, signal.si_signo))
-			kill(perf, signal.si_signo);
-	}
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	return status;
-}
-
-static bool was_written(const char *path, const struct stat *before)
-{
-	struct stat now;
-
-	return !same_text(path, "-") && stat(path, &now) == 0 && now.st_size > 0 &&
-	       (now.st_ino != before->st_ino || now.st_mtime != before->st_mtime);
-}
-
 /* `info` is asked for its warnings, such as of lost samples. */
 static void load_and_check(void *params)
 {
@@ -118,7 +74,7 @@ static void hand_to_daemon(const char *path)
 static int run_record(struct invocation *invocation)
 {
 	const cJSON *settings = invocation->settings;
-	const char *output = json_text(settings, "output", DEFAULT_FILE), *program = NULL;
+	const char *output = json_text(settings, "output", DEFAULT_FILE);
 	bool is_numbered = json_has(settings, "runs"), was_signalled = false;
 	double runs = is_numbered ? json_number(settings, "runs") : 1;
 	struct command_line command = {0};
@@ -128,25 +84,30 @@ static int run_record(struct invocation *invocation)
 		usage_fail(invocation, "--runs needs a number from 1, and a file to write");
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		command_line_add(&command, invocation->operands[i].text);
-	if (command.count && !(program = program_find(*command.words, NULL)))
+	if (command.count && !program_find(*command.words, NULL))
 		fail("cannot run %s: there is no such program, or it is not executable",
 		     *command.words);
+	if (json_has(settings, "raw") || same_text(output, "-"))
+		json_append(invocation->settings, "perf", cJSON_CreateString("--raw"));
 	struct perf_plan plan = perf_plan_make(json_get(settings, "perf"));
+	struct launch launch = {.words = command.count ? command.words
+						       : (const char *const[]){NULL}};
 
-	if (!command.count && !names_running_tasks(&plan))
+	if (!command.count && !perf_plan_names_tasks(&plan))
 		usage_fail(invocation, "name the command to record, after --");
 	for (unsigned run = 1; run <= runs && status == 0 && !was_signalled; run++) {
 		const char *path = is_numbered ? text_format("%s.%u", output, run) : output;
-		struct command_line line = perf_plan_command(
-			&plan, path, program,
-			command.count ? command.words : (const char *const[]){NULL});
-		struct stat before = {0};
 
-		stat(path, &before);
 		if (!perf_options_have(plan.own_options.words, 'q', "quiet"))
-			notice("%s", command_line_shown(line.words));
-		status = run_passing_signals(line.words, &was_signalled);
-		if (was_written(path, &before))
+			notice("%s",
+			       command_line_shown(perf_plan_shown(&plan, path, &launch).words));
+		struct recorded recorded =
+			recording_make_attended(&plan, &launch, path, &was_signalled);
+
+		if (recorded.problem)
+			fail("%s", recorded.problem);
+		status = recorded.status;
+		if (!same_text(path, "-") && access(path, F_OK) == 0)
 			hand_to_daemon(path);
 	}
 	process_exit_like(status);

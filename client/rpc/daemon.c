@@ -59,8 +59,7 @@ bool daemon_is_alive(const struct socket_path *path)
 	return held;
 }
 
-/* A bare name means a search of PATH. */
-static const char *find_program(void)
+const char *daemon_program(void)
 {
 	char self[PATH_MAX] = "";
 
@@ -84,7 +83,7 @@ bool daemon_is_outdated(int fd)
 
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
 		return false;
-	const char *link = text_format("/proc/%d/exe", (int)peer.pid), *own = find_program();
+	const char *link = text_format("/proc/%d/exe", (int)peer.pid), *own = daemon_program();
 
 	if (readlink(link, program, sizeof(program) - 1) < 0 ||
 	    !starts_with(base_name(program), DAEMON_NAME) || *own != '/' ||
@@ -136,7 +135,7 @@ static const char *describe_failed_start(const char *program, int status, int lo
 
 static const char *start(const struct socket_path *path)
 {
-	const char *program = find_program();
+	const char *program = daemon_program();
 	int log = memfd_create("perfqd-start", MFD_CLOEXEC), status = 0;
 	pid_t pid;
 

@@ -15,3 +15,5 @@ bool daemon_is_outdated(int fd);
 bool daemon_is_alive(const struct socket_path *path);
 /* Returns once the lock is free, or the daemon of this process id has gone. 0: any daemon. */
 const char *daemon_await_exit(const struct socket_path *path, pid_t pid);
+/* The path of perfqd. A bare name means a search of PATH. */
+const char *daemon_program(void);
