@@ -20,7 +20,7 @@ check_PROGRAMS =
 UNIT_TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE dev .clang-format .clang-tidy .eslintrc.json .flake8 .luacheckrc
+EXTRA_DIST = CHANGELOG.md LICENSE dev .clang-format .clang-tidy .eslintrc.json .flake8 .luacheckrc
 
 include proto/module.am
 include daemon/base/module.am

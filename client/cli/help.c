@@ -35,7 +35,8 @@ void help_overview(void)
 	output_raw("\nTo begin: perfq compare --before HEAD --build make -- ./app\n"
 		   "Or run 'perfq record ./app' before and after a change, then 'perfq explain'.\n"
 		   "The daemon, perfqd, starts by itself. 'perfq COMMAND --help' lists options.\n"
-		   "Exit status: 0; 1 when --fail-above trips; 2 for an error.\n");
+		   "Exit status: 0; 1 when --fail-above trips; 2 for an error; 3 when "
+		   "--fail-above is undecided.\n");
 }
 
 static void print_option(const struct command *command, const struct option_spec *option)

@@ -30,7 +30,9 @@ static bool points_to_causes(const cJSON *result)
 	const cJSON *verdict = json_get(result, "verdict");
 
 	return json_count(result, "sides") == 2 && !json_flag(verdict, "same_build") &&
-	       !units_differ(result) && !same_text(json_text(verdict, "outcome", "same"), "same");
+	       !units_differ(result) &&
+	       (!same_text(json_text(verdict, "outcome", "same"), "same") ||
+		json_number(verdict, "grew") > 0);
 }
 
 static void print_diff(const struct answer *answer)

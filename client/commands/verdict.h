@@ -6,7 +6,7 @@
 /* One or a few sentences, which begin with the outcome. NULL if the result has no verdict. */
 const char *verdict_text(const cJSON *result);
 unsigned verdict_style(const cJSON *result);
-/* The first line of an answer. */
+/* The first lines of an answer. */
 void verdict_print(const struct answer *answer);
 /* With a sign and a unit: +412 ms. */
 const char *verdict_amount(const cJSON *result, double change);

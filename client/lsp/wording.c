@@ -109,15 +109,19 @@ const char *wording_summary(void)
 	const cJSON *result = session.functions.result, *verdict = json_get(result, "verdict");
 	const cJSON *first = json_item(result, "sides", 0);
 	const char *outcome = json_text(verdict, "outcome", "compared");
-	double change = json_number(verdict, "change"), total = json_number(first, "period");
+	double change = json_number(verdict, "new") - json_number(verdict, "old");
+	double total = json_number(first, "period");
 
 	if (!session_compares())
 		return with_context(text_format("%s of %s", wording_amount(total),
 						json_text(first, "event", "")));
-	if (total > 0 && same_text(outcome, change > 0 ? "slower" : "faster"))
-		return with_context(text_format("%s, %s (%s)", outcome,
-						wording_signed_amount(change),
-						figure_growth(1 + change / total)));
+	if (json_has(verdict, "percent") && same_text(outcome, change > 0 ? "slower" : "faster"))
+		return with_context(
+			text_format("%s, %s (%s)", outcome,
+				    same_text(json_text(verdict, "measure", ""), "elapsed")
+					    ? figure_change(scale_for("ns", change), change)
+					    : wording_signed_amount(change),
+				    figure_growth(1 + json_number(verdict, "percent") / 100)));
 	return with_context(outcome);
 }
 

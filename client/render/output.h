@@ -5,7 +5,8 @@
 
 enum {
 	EXIT_GATE = 1,
-	EXIT_ERROR = 2
+	EXIT_ERROR = 2,
+	EXIT_UNDECIDED = 3
 };
 
 /* Styles combine with |. They show only on a terminal, and not under NO_COLOR. */

@@ -1,5 +1,7 @@
 #include "profile/idle.h"
 
+#include <math.h>
+
 #include "base/job.h"
 
 enum {
@@ -24,7 +26,10 @@ struct accounting {
 	uint64_t most_cpu_time;
 	/* By state: the weights of the threads that are in it, and are not idle. */
 	uint64_t weights[THREAD_STATE_COUNT];
-	double blocked, preempted;
+	uint32_t threads[THREAD_STATE_COUNT]; /* by state: how many are in it */
+	uint32_t cores;			      /* the most threads that ever ran at once */
+	struct elapsed elapsed;
+	double computing[ELAPSED_SLICES], cpu_time[ELAPSED_SLICES];
 	VEC(struct stall) stalls;
 };
 
@@ -59,14 +64,55 @@ static bool is_stalled(const struct accounting *accounting)
 	return !accounting->weights[THREAD_RUNNING] && !accounting->weights[THREAD_PREEMPTED];
 }
 
-static void share_out(struct accounting *accounting, uint64_t length)
+/* `computing` is the part of the time from `start` to `end` that was spent so. */
+static void add_to_slices(struct accounting *accounting, uint64_t start, uint64_t end,
+			  double computing)
 {
-	double blocked = (double)accounting->weights[THREAD_BLOCKED],
-	       preempted = (double)accounting->weights[THREAD_PREEMPTED],
-	       all = blocked + preempted + (double)accounting->weights[THREAD_RUNNING];
+	const struct elapsed *elapsed = &accounting->elapsed;
+	double width = (double)GREATER(elapsed->end - elapsed->start, 1) / ELAPSED_SLICES;
+	double from = (double)(start - elapsed->start) / width;
+	double to = fmin((double)(end - elapsed->start) / width, ELAPSED_SLICES);
 
-	accounting->blocked += (double)length * (is_stalled(accounting) ? 1 : blocked / all);
-	accounting->preempted += is_stalled(accounting) ? 0 : (double)length * preempted / all;
+	for (size_t slice = (size_t)fmin(from, ELAPSED_SLICES); (double)slice < to; slice++) {
+		double overlap = fmin(to, (double)slice + 1) - fmax(from, (double)slice);
+
+		accounting->computing[slice] += overlap * computing;
+		accounting->cpu_time[slice] += overlap * accounting->threads[THREAD_RUNNING];
+	}
+}
+
+static void share_out(struct accounting *accounting, uint64_t start, uint64_t end)
+{
+	double length = (double)(end - start);
+
+	if (is_stalled(accounting)) {
+		accounting->elapsed.blocked += length;
+		return;
+	}
+	double blocked = (double)accounting->weights[THREAD_BLOCKED];
+	double ready = (double)accounting->weights[THREAD_RUNNING] +
+		       (double)accounting->weights[THREAD_PREEMPTED];
+	uint32_t running = accounting->threads[THREAD_RUNNING];
+	uint32_t wanted = running + accounting->threads[THREAD_PREEMPTED];
+	/* Threads beyond the number of cores would have had to wait on an idle machine too. */
+	double served = (double)running / GREATER(LESSER(wanted, accounting->cores), 1);
+
+	accounting->elapsed.blocked += length * blocked / (blocked + ready);
+	accounting->elapsed.preempted += length * (1 - served) * ready / (blocked + ready);
+	add_to_slices(accounting, start, end, served * ready / (blocked + ready));
+}
+
+static uint32_t count_cores(const struct phases *phases)
+{
+	uint32_t running = 0, most = 0;
+
+	vec_each (phase, &phases->list) {
+		running -= phase->previous != NO_ID &&
+			   phases->list.items[phase->previous].state == THREAD_RUNNING;
+		running += phase->state == THREAD_RUNNING;
+		most = GREATER(most, running);
+	}
+	return most;
 }
 
 static void note_progress(struct accounting *accounting, const struct phase *phase,
@@ -92,11 +138,13 @@ static void enter_phase(struct accounting *accounting, struct phase *phase, uint
 		const struct phase *previous = &accounting->phases->list.items[phase->previous];
 
 		accounting->weights[previous->state] -= weight_of(accounting, previous);
+		accounting->threads[previous->state]--;
 	}
 	if (phase->state == THREAD_BLOCKED && looks_idle(accounting, phase))
 		phase->idle_time = phase_length(phase);
 	accounting->weights[phase->state] += weight_of(accounting, phase);
-	share_out(accounting, next_change - phase->start);
+	accounting->threads[phase->state]++;
+	share_out(accounting, phase->start, next_change);
 	if (is_stalled(accounting))
 		vec_push(accounting->pool, &accounting->stalls,
 			 (struct stall){phase->start, next_change, NO_ID, false});
@@ -137,19 +185,26 @@ static void charge_stalls(struct accounting *accounting)
 
 struct elapsed idle_separate(struct pool *scratch, struct phases *phases)
 {
-	struct accounting accounting = {scratch, phases, .most_cpu_time = 0};
+	struct accounting accounting = {scratch, phases, .cores = count_cores(phases)};
 	struct phase *list = phases->list.items;
 	size_t count = phases->list.count;
 
 	if (!count)
 		return (struct elapsed){0};
-	vec_each (thread, &phases->threads)
+	accounting.elapsed = (struct elapsed){.start = list[0].start, .end = phases->end};
+	vec_each (thread, &phases->threads) {
 		accounting.most_cpu_time = GREATER(accounting.most_cpu_time, thread->cpu_time);
+		accounting.elapsed.cpu_time += (double)thread->cpu_time;
+	}
 	for (size_t i = 0; i < count; i++) {
 		job_poll_at(i);
 		enter_phase(&accounting, &list[i], i + 1 < count ? list[i + 1].start : phases->end);
 	}
 	charge_stalls(&accounting);
-	return (struct elapsed){list[0].start, phases->end, accounting.blocked,
-				accounting.preempted};
+	for (size_t slice = 0; slice < ELAPSED_SLICES; slice++)
+		accounting.elapsed.computing_per_cpu[slice] =
+			accounting.cpu_time[slice] > 0
+				? (float)(accounting.computing[slice] / accounting.cpu_time[slice])
+				: 1;
+	return accounting.elapsed;
 }

@@ -94,13 +94,22 @@ struct event_samples {
 	VEC(struct branch) branches;
 };
 
+enum {
+	ELAPSED_SLICES = 256
+};
+
 /*
  * How the program's main line of work spent the time from `start` to `end`, in nanoseconds. It was
  * computing for the rest. All are 0 without switch records.
  */
 struct elapsed {
 	uint64_t start, end;
-	double blocked, preempted;
+	double blocked;
+	double preempted; /* by other programs; its own threads' turns at the CPU are computing */
+	double cpu_time;  /* of all threads together */
+	/* For each of these equal slices of the time: the computing that a nanosecond of CPU makes.
+	 */
+	float computing_per_cpu[ELAPSED_SLICES];
 };
 
 struct names_slot;

@@ -68,7 +68,7 @@ struct error *explain_waiting(struct query *query, const struct verdict *verdict
 	struct query *waits;
 	struct verdict of_waits;
 
-	if (!verdict->elapsed.waiting.significant)
+	if (verdict->measure != MEASURE_ELAPSED || !verdict->elapsed.waiting.significant)
 		return NULL;
 	if (!has_wait_stacks(query)) {
 		add_unexplained(query, explanation, verdict->elapsed.blocked, true);

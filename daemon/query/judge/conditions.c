@@ -111,7 +111,7 @@ bool conditions_waited(const struct query *query, uint32_t side)
 	return ratio.value > log(NOTABLE_WAITING) && log_ratio_chance(ratio) < CHANCE_OF_WAITING;
 }
 
-static bool are_equally_long(const struct query *query, uint32_t side)
+bool conditions_equally_long(const struct query *query, uint32_t side)
 {
 	double length = query_elapsed(query, 0);
 
@@ -232,7 +232,7 @@ void conditions_warn(const struct query *query, uint32_t side)
 			"the program waits more, or got less of the machine. 'perfq record' "
 			"records the waiting too",
 			old, new, query->runs->event->name);
-	if (are_equally_long(query, side))
+	if (conditions_equally_long(query, side))
 		warnings_add(
 			query->warnings, "equal-length",
 			"both sides last %.1f s. If they were recorded for a set time, a slower "

@@ -9,5 +9,7 @@ bool conditions_same_build(const struct query *query, uint32_t side);
 bool conditions_lengths_compare(const struct query *query, uint32_t side);
 /* Whether elapsed time grew by more than the event, which does not see waiting, accounts for. */
 bool conditions_waited(const struct query *query, uint32_t side);
+/* Whether all runs of both sides last the same, as recordings for a set time do. */
+bool conditions_equally_long(const struct query *query, uint32_t side);
 /* Adds `elapsed-grew`, `equal-length` and `environment-differs`. */
 void conditions_warn(const struct query *query, uint32_t side);

@@ -3,34 +3,117 @@
 #include <math.h>
 
 #include "query/compare.h"
-#include "query/judge/conditions.h"
+#include "query/judge/summary.h"
 
 struct gate_check {
 	const struct query *query;
 	struct gate gate;
-	double allowed, ceiling;
+	double limit; /* a percentage, like the next */
+	/* The greatest growth that measured above the limit without being significant. */
+	double unsure_growth;
+	const char *unsure_name;
 };
 
-static bool trips(struct gate_check *check, uint32_t side, struct estimate estimate)
+const char *gate_outcome_name(enum gate_outcome outcome)
 {
-	check->ceiling = fmax(check->ceiling, estimate.ceiling);
-	if (estimate.ceiling > check->allowed)
-		check->gate.runs_needed = GREATER(
-			check->gate.runs_needed,
-			runs_to_shrink_errors(check->query, side,
-					      estimate_shortfall(estimate, check->allowed)));
-	return estimate.significant && estimate.change > check->allowed;
+	static const char *const names[] = {"passed", "undecided", "tripped"};
+
+	return names[outcome];
 }
 
-/* The limit is then a percentage of elapsed time, so the estimate is scaled to the gate's base. */
-static bool trips_in_elapsed(struct gate_check *check, uint32_t side, struct estimate estimate)
+static void note_unsure(struct gate_check *check, double growth, const char *name)
 {
-	double factor = judge_base(check->query) / query_elapsed(check->query, 0);
+	if (growth <= fmax(check->limit, check->unsure_growth))
+		return;
+	check->unsure_growth = growth;
+	check->unsure_name = name;
+}
 
-	estimate.change *= factor;
-	estimate.margin *= factor;
-	estimate.ceiling *= factor;
-	return trips(check, side, estimate);
+/* `base` is what the limit is a percentage of. */
+static bool trips(struct gate_check *check, uint32_t side, struct estimate estimate, double base)
+{
+	double allowed = check->limit / 100 * base;
+
+	check->gate.possible_growth =
+		fmax(check->gate.possible_growth, 100 * estimate.ceiling / base);
+	if (estimate.ceiling > allowed)
+		check->gate.runs_needed =
+			GREATER(check->gate.runs_needed,
+				runs_to_shrink_errors(check->query, side,
+						      estimate_shortfall(estimate, allowed)));
+	return estimate.significant && estimate.change > allowed;
+}
+
+/* Where threads or waits kept the growth of the samples out of elapsed time, it trips nothing. */
+static bool samples_count(const struct verdict *verdict)
+{
+	return verdict->measure != MEASURE_ELAPSED || verdict->outcome >= OUTCOME_INCONCLUSIVE;
+}
+
+static void check_elapsed(struct gate_check *check, const struct verdict *verdict)
+{
+	const struct elapsed_verdict *elapsed = &verdict->elapsed;
+	double base = measure_mean(check->query, 0, MEASURE_ELAPSED);
+	struct estimate waiting = elapsed_borne_out(elapsed, elapsed->waiting);
+	struct estimate unsampled = elapsed_borne_out(elapsed, elapsed->unsampled);
+	double measured = fmin(fmax(waiting.change, unsampled.change), elapsed->own.change);
+
+	check->gate.elapsed |= trips(check, verdict->side, waiting, base);
+	if (unsampled.significant || 100 * unsampled.change / base > check->limit)
+		check->gate.elapsed |= trips(check, verdict->side, unsampled, base);
+	if (verdict->measure == MEASURE_ELAPSED) {
+		check->gate.elapsed |= trips(check, verdict->side, elapsed->own, base);
+		measured = elapsed->own.change;
+	}
+	note_unsure(check, 100 * measured / base, "Elapsed time");
+}
+
+static void check_totals(struct gate_check *check, const struct judged_table *judged,
+			 const struct verdict *verdict)
+{
+	const struct query *query = check->query;
+	uint32_t side = verdict->side;
+	double base = judge_base(query);
+
+	if (verdict->unlike_work)
+		check->gate.reason = verdict->unlike_work;
+	if (verdict->elapsed.is_judged)
+		check_elapsed(check, verdict);
+	if (!samples_count(verdict))
+		return;
+	struct estimate total = judge_total(&judged->family, side, judged->sum);
+
+	check->gate.total |= trips(check, side, total, base);
+	note_unsure(check, 100 * compare_change(query, side, judged->sum) / base, "The total");
+	if (verdict->waited && !verdict->elapsed.is_judged) {
+		double growth = 100 * (query_elapsed(query, side) / query_elapsed(query, 0) - 1);
+
+		check->gate.is_inconclusive = true;
+		if (growth > check->limit && !query->sides[side].selection->event &&
+		    !verdict->elapsed.is_known)
+			check->gate.reason = pool_printf(
+				query->pool,
+				"Elapsed time grew by %.0f%%, and without switch records a wait "
+				"cannot be told from a busy machine.",
+				growth);
+	}
+}
+
+static bool row_trips(struct gate_check *check, const struct judged_table *judged, uint32_t row,
+		      uint32_t side)
+{
+	const struct table *table = judged->table;
+	struct estimate estimate =
+		judge_row(&judged->family, side, table_ranked_weights(table, row));
+	double base = judge_base(table->query), growth = 100 * estimate.change / base;
+	uint32_t function = table_row_function(table, row);
+
+	if (growth > fmax(check->limit, check->unsure_growth))
+		note_unsure(check, growth,
+			    function == NO_ID ? "A row"
+					      : pool_printf(table->query->pool, "The cost of %s",
+							    pairs_label(table->query, function)));
+	return trips(check, side, estimate, base);
 }
 
 static double largest_change(const struct query *query, const struct weight *weights)
@@ -52,42 +135,48 @@ static int compare_growth(const void *left, const void *right, void *context)
 	return of_a != of_b ? COMPARE(of_b, of_a) : COMPARE(a, b);
 }
 
-struct gate gate_of(const struct judged_table *judged, double limit)
+static void decide(struct gate_check *check)
+{
+	struct gate *gate = &check->gate;
+
+	if (gate->total || gate->elapsed || gate->rows.count) {
+		gate->outcome = GATE_TRIPPED;
+		gate->reason = NULL;
+		gate->is_inconclusive = false;
+		return;
+	}
+	if (gate->reason)
+		gate->runs_needed = 0;
+	else if (check->unsure_name)
+		gate->reason =
+			pool_printf(check->query->pool,
+				    "%s measured %s, which is above the limit but within noise.",
+				    check->unsure_name,
+				    summary_percent(check->query->pool, check->unsure_growth));
+	gate->outcome = gate->reason ? GATE_UNDECIDED : GATE_PASSED;
+	gate->is_inconclusive |= gate->reason || gate->possible_growth > check->limit;
+}
+
+struct gate gate_of(const struct judged_table *judged, const struct verdict *verdict, double limit)
 {
 	const struct table *table = judged->table;
 	const struct query *query = table->query;
-	struct gate_check check = {query,
-				   {.change = largest_change(query, judged->sum)},
-				   .allowed = limit / 100 * judge_base(query)};
-	bool waited = false;
+	struct gate_check check = {
+		query, {.change = largest_change(query, judged->sum)}, .limit = limit};
 
-	for (uint32_t side = 1; side < query->side_count; side++) {
-		struct elapsed_verdict elapsed = elapsed_judge(query, side);
-
-		check.gate.total |=
-			trips(&check, side, judge_total(&judged->family, side, judged->sum));
-		if (!elapsed.is_judged) {
-			waited |= conditions_waited(query, side);
-			continue;
-		}
-		check.gate.elapsed |= trips_in_elapsed(&check, side, elapsed.waiting);
-		if (elapsed.unsampled.significant)
-			check.gate.elapsed |= trips_in_elapsed(&check, side, elapsed.unsampled);
-	}
+	for (uint32_t side = 1; side < query->side_count; side++)
+		check_totals(&check, judged, &verdict->by_side[side]);
 	for (uint32_t row = 0; row < table->rows.count; row++) {
 		bool tripping = false;
 
 		for (uint32_t side = 1; side < query->side_count; side++)
-			if (!judged_row_moved(judged, row, side))
-				tripping |= trips(&check, side,
-						  judge_row(&judged->family, side,
-							    table_ranked_weights(table, row)));
+			if (!judged_row_moved(judged, row, side) &&
+			    samples_count(&verdict->by_side[side]))
+				tripping |= row_trips(&check, judged, row, side);
 		if (tripping)
 			vec_push(query->pool, &check.gate.rows, row);
 	}
 	vec_sort_with(&check.gate.rows, compare_growth, (void *)table);
-	check.gate.possible_growth = 100 * check.ceiling / judge_base(query);
-	check.gate.is_inconclusive =
-		!gate_is_tripped(&check.gate) && (check.ceiling > check.allowed || waited);
+	decide(&check);
 	return check.gate;
 }

@@ -3,21 +3,26 @@
 
 #include "query/judge/verdict.h"
 
+/* The worse come later. */
+enum gate_outcome {
+	GATE_PASSED,
+	GATE_UNDECIDED,
+	GATE_TRIPPED,
+};
+
 struct gate {
-	id_vec rows;   /* those that trip it, the greatest growth first */
-	bool total;    /* whether the total trips it */
-	bool elapsed;  /* whether time that the samples cannot show trips it */
-	double change; /* of the total, as measured, on the side where it grew most */
+	enum gate_outcome outcome;
+	const char *reason; /* a sentence that says why it is undecided; otherwise NULL */
+	id_vec rows;	    /* those that trip it, the greatest growth first */
+	bool total;	    /* whether the total trips it */
+	bool elapsed;	    /* whether elapsed time trips it */
+	double change;	    /* of the total, as measured, on the side where it grew most */
 	/* The greatest growth that is not ruled out, as a percentage of the old total. */
 	double possible_growth;
-	bool is_inconclusive; /* it passed, but `possible_growth` is above the limit */
+	bool is_inconclusive; /* it did not trip, but growth above the limit is not ruled out */
 	uint32_t runs_needed;
 };
 
 /* `limit` is a percentage of the old total. */
-struct gate gate_of(const struct judged_table *judged, double limit);
-
-static inline bool gate_is_tripped(const struct gate *gate)
-{
-	return gate->total || gate->elapsed || gate->rows.count;
-}
+struct gate gate_of(const struct judged_table *judged, const struct verdict *verdict, double limit);
+const char *gate_outcome_name(enum gate_outcome outcome);

@@ -15,6 +15,8 @@
 #define RESOLUTION_OF_TOTAL 0.25
 /* The rows scaled together if their factor is this far from 1, and makes most of the change. */
 #define NOTABLE_SCALE 0.05
+/* A verdict gives the totals as measured, unless noise took their change beyond this factor. */
+#define MOST_DISTORTION 1.5
 
 enum {
 	RUNS_TO_BEGIN_WITH = 5,
@@ -75,9 +77,10 @@ uint32_t runs_to_shrink_errors(const struct query *query, uint32_t side, double 
 
 /* What the functions show, once the speed of each run is cancelled. */
 struct row_summary {
-	double net;	  /* of all changes */
-	double gain;	  /* of the significant falls, less what only moved; positive */
-	double shortfall; /* of the least settled row */
+	double net;	    /* of all changes */
+	double gain;	    /* of the significant falls, less what only moved; positive */
+	double gain_margin; /* a smaller gain is within the noise of the cost that moved */
+	double shortfall;   /* of the least settled row */
 };
 
 /* What changes are weighed against. A filter that leaves little must not make all of it look small.
@@ -108,10 +111,13 @@ static struct row_summary sum_up_rows(const struct judged_table *judged, struct 
 		if (judged_row_moved(judged, row, verdict->side)) {
 			verdict->moved++;
 			summary.gain -= estimate.change;
+			/* The row that lost this cost is as noisy as the one that got it. */
+			summary.gain_margin = hypot(summary.gain_margin, M_SQRT2 * estimate.margin);
 			continue;
 		}
-		summary.shortfall =
-			fmax(summary.shortfall, estimate_shortfall(estimate, resolution));
+		if (!estimate.significant)
+			summary.shortfall =
+				fmax(summary.shortfall, estimate_shortfall(estimate, resolution));
 		if (estimate.significant) {
 			++*(estimate.change > 0 ? &verdict->grew : &verdict->shrank);
 			*(estimate.change > 0 ? &verdict->growth : &summary.gain) +=
@@ -119,6 +125,21 @@ static struct row_summary sum_up_rows(const struct judged_table *judged, struct 
 		}
 	}
 	return summary;
+}
+
+/* The change of the total, without what the machine's speed accounts for. */
+static double net_change(const struct verdict *verdict, const struct noise *noise,
+			 struct row_summary rows, struct estimate measured, double total)
+{
+	double net = noise->scale_cause == SCALE_OF_PROGRAM ? measured.change : rows.net;
+
+	if (measured.significant)
+		return measured.change;
+	/* The noise of the other rows must not outweigh growth that is sure. */
+	if (net <= 0 &&
+	    verdict->growth - fmax(rows.gain, 0) > fmax(LEAST_CHANGE * total, rows.gain))
+		return verdict->growth - fmax(rows.gain, 0);
+	return net;
 }
 
 static enum outcome outcome_of(const struct verdict *verdict, struct row_summary rows,
@@ -130,10 +151,10 @@ static enum outcome outcome_of(const struct verdict *verdict, struct row_summary
 		return measured.change > 0 ? OUTCOME_SLOWER : OUTCOME_FASTER;
 	/* If the total rose, what looks like a gain of some rows may be a loss of all the others.
 	 */
-	if (rows.gain > least + 2 * verdict->growth && rows.net < -least &&
-	    measured.change < RESOLUTION * total)
+	if (rows.gain > fmax(least + 2 * verdict->growth, rows.gain_margin) &&
+	    verdict->change < -least && measured.change < RESOLUTION * total)
 		return OUTCOME_FASTER;
-	if (verdict->growth > least)
+	if (verdict->is_slower_in_places && verdict->change > 0)
 		return OUTCOME_SLOWER;
 	if (rows.shortfall > 0 || fabs(measured.change) > RESOLUTION * total ||
 	    measured.ceiling > RESOLUTION_OF_TOTAL * total)
@@ -141,29 +162,93 @@ static enum outcome outcome_of(const struct verdict *verdict, struct row_summary
 	return OUTCOME_SAME;
 }
 
+static void speak_of_samples(struct verdict *verdict)
+{
+	double distortion = (verdict->sampled[NEW] - verdict->sampled[OLD]) / verdict->change;
+
+	verdict->is_corrected =
+		(verdict->outcome == OUTCOME_SLOWER || verdict->outcome == OUTCOME_FASTER) &&
+		(distortion > MOST_DISTORTION || distortion < 1 / MOST_DISTORTION);
+	verdict->old = verdict->sampled[OLD];
+	verdict->new = verdict->is_corrected ? fmax(verdict->old + verdict->change, 0)
+					     : verdict->sampled[NEW];
+}
+
+static void speak_of_elapsed(const struct query *query, enum outcome outcome,
+			     struct verdict *verdict)
+{
+	verdict->outcome = outcome;
+	verdict->measure = MEASURE_ELAPSED;
+	verdict->old = measure_mean(query, 0, MEASURE_ELAPSED);
+	verdict->new = measure_mean(query, verdict->side, MEASURE_ELAPSED);
+	verdict->error = verdict->elapsed.own.error;
+	verdict->is_corrected = false;
+	verdict->runs_needed = outcome == OUTCOME_INCONCLUSIVE ? verdict->runs_needed : 0;
+}
+
 /* Adds what the samples cannot show. */
 static void weigh_elapsed(const struct query *query, struct verdict *verdict)
 {
+	static const enum outcome outcomes[] = {[ELAPSED_FELL] = OUTCOME_FASTER,
+						[ELAPSED_STAYED] = OUTCOME_SAME,
+						[ELAPSED_GREW] = OUTCOME_SLOWER};
 	const struct elapsed_verdict *elapsed = &verdict->elapsed;
+	enum elapsed_say say = elapsed_say(query, verdict->side, elapsed, verdict->change);
+	double resolution = RESOLUTION * measure_mean(query, 0, MEASURE_ELAPSED);
+	struct estimate unsampled = elapsed_borne_out(elapsed, elapsed->unsampled);
 	double unsettled =
-		estimate_shortfall(elapsed->waiting, RESOLUTION * query_elapsed(query, 0));
+		fmax(estimate_shortfall(elapsed_borne_out(elapsed, elapsed->waiting), resolution),
+		     unsampled.change > resolution ? estimate_shortfall(unsampled, resolution) : 0);
 
-	verdict->waited = is_growth(elapsed->waiting) || is_growth(elapsed->unsampled);
-	if (verdict->outcome == OUTCOME_SLOWER) {
-		verdict->by_elapsed = verdict->waited && elapsed->blocked > elapsed->computing;
-		return;
-	}
-	if (verdict->waited || elapsed->waiting.significant || elapsed->unsampled.significant) {
-		verdict->by_elapsed = verdict->waited || verdict->outcome != OUTCOME_FASTER;
-		verdict->outcome = verdict->waited ? OUTCOME_SLOWER : OUTCOME_FASTER;
-		verdict->runs_needed = 0;
-	} else if (unsettled > 0 && (verdict->outcome != OUTCOME_FASTER || elapsed->change > 0)) {
-		verdict->by_elapsed = verdict->outcome != OUTCOME_INCONCLUSIVE;
-		verdict->outcome = OUTCOME_INCONCLUSIVE;
+	verdict->waited = say == ELAPSED_GREW &&
+			  (is_growth(elapsed->waiting) || is_growth(elapsed->unsampled));
+	if (say != ELAPSED_FOLLOWS_SAMPLES) {
+		speak_of_elapsed(query, outcomes[say], verdict);
+	} else if (unsettled > 0 && verdict->outcome != OUTCOME_SLOWER &&
+		   (verdict->outcome != OUTCOME_FASTER || elapsed->own.change > 0)) {
 		verdict->runs_needed =
 			GREATER(verdict->runs_needed,
 				runs_to_shrink_errors(query, verdict->side, unsettled));
+		if (verdict->outcome != OUTCOME_INCONCLUSIVE)
+			speak_of_elapsed(query, OUTCOME_INCONCLUSIVE, verdict);
 	}
+}
+
+/* For a doubt that more runs of the same kind would leave as it is. */
+static void cast_doubt(struct verdict *verdict, const char *doubt)
+{
+	verdict->outcome = OUTCOME_INCONCLUSIVE;
+	verdict->doubt = doubt;
+	verdict->runs_needed = 0;
+	speak_of_samples(verdict);
+}
+
+static void weigh_unseen_waiting(const struct query *query, struct verdict *verdict)
+{
+	double growth = query_elapsed(query, verdict->side) / query_elapsed(query, 0) - 1;
+
+	verdict->waited = conditions_waited(query, verdict->side);
+	if (verdict->waited && verdict->outcome != OUTCOME_SLOWER)
+		cast_doubt(
+			verdict,
+			pool_printf(query->pool,
+				    "elapsed time grew by %.0f%%, which these samples do not see",
+				    100 * growth));
+}
+
+/* In a set time, a function can only grow by what the others lose, and the total tells nothing. */
+static void weigh_set_time(const struct query *query, struct verdict *verdict)
+{
+	double change = fabs(verdict->sampled[NEW] - verdict->sampled[OLD]);
+
+	if (change > fmax(fabs(verdict->change), verdict->growth) / 2 ||
+	    !(verdict->grew + verdict->shrank) || !conditions_equally_long(query, verdict->side))
+		return;
+	verdict->unlike_work =
+		"Functions changed, yet all runs last the same, as if for a set time. "
+		"Give the work that each side did with --old-work and --new-work.";
+	if (verdict->outcome != OUTCOME_SLOWER)
+		cast_doubt(verdict, "the sides seem to have done unlike work in a set time");
 }
 
 static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
@@ -173,6 +258,12 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	double total = judge_base(query), base = filtered_base(judged);
 	struct verdict verdict = {.outcome = OUTCOME_INCONCLUSIVE,
 				  .side = side,
+				  .measure = measure_of_samples(query),
+				  .old = NAN,
+				  .new = NAN,
+				  .error = NAN,
+				  .sampled = {compare_cost(query, 0, judged->sum),
+					      compare_cost(query, side, judged->sum)},
 				  .change = NAN,
 				  .scale = NAN,
 				  .detectable = NAN,
@@ -188,11 +279,13 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	struct estimate measured = noise_test_measured(noise, judged->sum);
 	double by_scale = (noise->scale - 1) * compare_cost(query, 0, judged->sum);
 
+	verdict.change = net_change(&verdict, noise, rows, measured, base);
+	verdict.error = measured.significant || noise->scale_cause != SCALE_OF_MACHINE
+				? measured.error
+				: judge_row(&judged->family, side, judged->sum).error;
+	verdict.is_slower_in_places = verdict.growth > LEAST_CHANGE * base;
 	verdict.outcome = outcome_of(&verdict, rows, measured, base);
 	verdict.scale = noise->scale;
-	verdict.change = measured.significant || noise->scale_cause == SCALE_OF_PROGRAM
-				 ? measured.change
-				 : rows.net;
 	verdict.detectable_in_total = 100 * noise_detectable_in_total(noise, judged->sum) / total;
 	verdict.scaled_together = fabs(noise->scale - 1) > NOTABLE_SCALE &&
 				  fabs(measured.change - by_scale) < fabs(by_scale) / 3;
@@ -204,15 +297,12 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 			     fabs(measured.change) > RESOLUTION * base
 				     ? measured.margin / fabs(measured.change)
 				     : 0));
-	if (verdict.elapsed.is_judged) {
+	speak_of_samples(&verdict);
+	if (verdict.elapsed.is_judged)
 		weigh_elapsed(query, &verdict);
-		return verdict;
-	}
-	verdict.waited = conditions_waited(query, side);
-	if (verdict.waited && verdict.outcome != OUTCOME_SLOWER) {
-		verdict.outcome = OUTCOME_INCONCLUSIVE;
-		verdict.runs_needed = 0;
-	}
+	else
+		weigh_unseen_waiting(query, &verdict);
+	weigh_set_time(query, &verdict);
 	return verdict;
 }
 
@@ -225,13 +315,22 @@ struct error *verdict_of(const struct judged_table *judged, struct verdict *out)
 		functions = judge_table(table_build(query, KEY_DSO | KEY_SYMBOL, false));
 		TRY(judge_moves(&functions, false));
 	}
-	for (uint32_t side = 1; side < query->side_count; side++) {
-		struct verdict verdict = verdict_on_side(&functions, side);
+	struct verdict *by_side = pool_new_array(query->pool, struct verdict, query->side_count);
 
-		if (side == 1 || verdict.outcome > out->outcome ||
-		    (verdict.outcome == out->outcome && verdict.change > out->change))
-			*out = verdict;
+	for (uint32_t side = 1; side < query->side_count; side++) {
+		struct verdict *verdict = &by_side[side];
+
+		*verdict = verdict_on_side(&functions, side);
+		verdict->by_side = by_side;
+		if (side == 1 || verdict->outcome > out->outcome ||
+		    (verdict->outcome == out->outcome && verdict->change > out->change))
+			*out = *verdict;
 		conditions_warn(query, side);
 	}
 	return NULL;
+}
+
+double verdict_change(const struct verdict *verdict)
+{
+	return verdict->measure == MEASURE_ELAPSED ? verdict->new - verdict->old : verdict->change;
 }

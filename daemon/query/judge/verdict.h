@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/judge/elapsed.h"
+#include "query/judge/measure.h"
 #include "query/table.h"
 
 /* A table whose rows are judged as one family. */
@@ -32,18 +33,32 @@ enum outcome {
 struct verdict {
 	enum outcome outcome;
 	uint32_t side; /* the later side that fares worst; all else is about that one */
-	double change; /* of the total, without what the machine's speed accounts for */
+	const struct verdict *by_side; /* the verdict on each later side, from index 1 */
+
+	/* What the outcome speaks of, and its mean run on each side. */
+	enum measure measure;
+	double old, new;
+	double error;	   /* the standard error of verdict_change() */
+	bool is_corrected; /* `new` is not as measured, but `old` plus `change` */
+	/* Why more runs would not settle it, as a clause that can follow "but". Otherwise NULL. */
+	const char *doubt;
+	/* A sentence that says why the sides seem to have done unlike work. Otherwise NULL. */
+	const char *unlike_work;
+
+	/* These are of the samples that pass the filters, whatever the measure. */
+	double sampled[2]; /* the mean run of each side, as measured */
+	double change;	   /* without what the machine's speed accounts for */
 	double scale;
 	/* Percentages of the old total: the growth of one function, or of all, that would show. */
 	double detectable, detectable_in_total;
 	uint32_t runs_needed; /* for each side, if inconclusive; 0 if more runs would not help */
 	size_t grew, shrank, moved; /* functions, significantly; those that moved did not grow */
 	double growth;		    /* of those that grew */
+	bool is_slower_in_places;   /* `growth` is enough to matter, whatever the total did */
 	bool scaled_together, same_build, in_turn;
 	double base; /* see judge_base() */
 	struct elapsed_verdict elapsed;
-	bool by_elapsed; /* the outcome rests on `elapsed` more than on the samples */
-	bool waited;	 /* elapsed time grew, and CPU time did not */
+	bool waited; /* elapsed time grew by more than the samples account for */
 };
 
 /*
@@ -51,6 +66,8 @@ struct verdict {
  * sides unlike.
  */
 struct error *verdict_of(const struct judged_table *judged, struct verdict *out);
+/* The change in the verdict's measure, without what the machine's speed accounts for. */
+double verdict_change(const struct verdict *verdict);
 const char *outcome_name(enum outcome outcome);
 
 /* The factor by which its error must shrink to prove or rule out growth above `limit`; 0 if it need

@@ -161,10 +161,10 @@ static struct error *handle_diff(struct call *call)
 	if (has_unplaced_move(&judged))
 		TRY(build_diff(call, keys, false, &judged));
 	TRY(verdict_of(&judged, &verdict));
-	reply_verdict(call->result, &verdict);
+	reply_verdict(call->result, judged.table->query, &verdict);
 	style.code = row_code_create(judged.table->query, &judged.family);
 	TRY(reply_table(call, &style, ranking));
-	reply_gate(call, &style);
+	reply_gate(call, &verdict, &style);
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "server/methods/verdict_reply.h"
 
 #include "query/judge/gate.h"
+#include "query/judge/summary.h"
 #include "server/rpc/params.h"
 
 static void reply_runs_needed(struct json_writer *json, uint32_t runs)
@@ -23,17 +24,31 @@ static void reply_elapsed(struct json_writer *json, const struct verdict *verdic
 	json_real(json, "blocked", verdict->elapsed.blocked);
 	json_real(json, "preempted", verdict->elapsed.preempted);
 	json_bool(json, "judged", verdict->elapsed.is_judged);
-	json_bool(json, "decides", verdict->by_elapsed);
-	json_bool(json, "unsampled", is_growth(verdict->elapsed.unsampled));
+	json_bool(json, "decides", verdict->measure == MEASURE_ELAPSED);
+	json_bool(json, "unsampled",
+		  is_growth(elapsed_borne_out(&verdict->elapsed, verdict->elapsed.unsampled)));
 	json_end_object(json);
 }
 
-void reply_verdict(struct json_writer *json, const struct verdict *verdict)
+void reply_verdict(struct json_writer *json, const struct query *query,
+		   const struct verdict *verdict)
 {
+	text_vec details = summary_details(query, verdict);
+
 	json_object(json, "verdict");
 	json_string(json, "outcome", outcome_name(verdict->outcome));
+	json_string(json, "summary", summary_first_line(query, verdict));
+	json_array(json, "details");
+	vec_each (line, &details)
+		json_string(json, NULL, *line);
+	json_end_array(json);
+	json_string(json, "measure", measure_name(verdict->measure));
+	json_real(json, "old", verdict->old);
+	json_real(json, "new", verdict->new);
+	json_real(json, "percent", 100 * (verdict->new / verdict->old - 1));
 	json_uint(json, "side", verdict->side);
-	json_real(json, "change", verdict->change);
+	json_real(json, "change", verdict_change(verdict));
+	json_real(json, "error", verdict->error);
 	json_real(json, "scale", verdict->scale);
 	json_real(json, "detectable", verdict->detectable);
 	json_real(json, "detectable_in_total", verdict->detectable_in_total);
@@ -52,16 +67,20 @@ void reply_verdict(struct json_writer *json, const struct verdict *verdict)
 }
 
 /* What only trims the output, such as `limit` or `percent_limit`, hides nothing from the gate. */
-void reply_gate(const struct call *call, const struct table_style *style)
+void reply_gate(const struct call *call, const struct verdict *verdict,
+		const struct table_style *style)
 {
 	struct json_writer *json = call->result;
 
 	if (!params_get(call->params, "fail_above"))
 		return;
-	struct gate gate = gate_of(style->judged, params_real(call->params, "fail_above", 0));
+	struct gate gate =
+		gate_of(style->judged, verdict, params_real(call->params, "fail_above", 0));
 
 	json_object(json, "gate");
-	json_bool(json, "tripped", gate_is_tripped(&gate));
+	json_string(json, "outcome", gate_outcome_name(gate.outcome));
+	json_string(json, "reason", gate.reason);
+	json_bool(json, "tripped", gate.outcome == GATE_TRIPPED);
 	json_bool(json, "total", gate.total);
 	json_bool(json, "elapsed", gate.elapsed);
 	json_real(json, "change", gate.change);

@@ -4,8 +4,10 @@
 #include "server/methods/table_reply.h"
 #include "server/rpc/method.h"
 
-void reply_verdict(struct json_writer *json, const struct verdict *verdict);
+void reply_verdict(struct json_writer *json, const struct query *query,
+		   const struct verdict *verdict);
 /* Nothing unless the call has `fail_above`. */
-void reply_gate(const struct call *call, const struct table_style *style);
+void reply_gate(const struct call *call, const struct verdict *verdict,
+		const struct table_style *style);
 /* Refuses a gate that could only pass for want of anything to judge. */
 struct error *check_gate(const struct call *call, const struct table *table);

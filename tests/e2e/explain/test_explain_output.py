@@ -30,7 +30,7 @@ def ask(pair):
 
 def test_text_has_the_verdict_the_edit_and_the_rest(perfq, ask):
     text = perfq.run(*ask).stdout
-    assert text.startswith("Slower: +")
+    assert text.startswith("Slower: ")
     assert re.search(r"^1\. \+[\d.]+ ms  new/app\.c:5 in work\n +- sum \+= i;.*\n +\+ sum",
                      text, re.M)
     assert "\x1b" not in text and "Not explained: " in text

@@ -61,6 +61,11 @@ def test_bisection_finds_the_slow_commit_and_skips_a_broken_one(shell, project):
     guilty = project.commit("Do more")
     project.commit("Change nothing")
     script = re.search(r"```sh\n(git bisect .*?)```", GUIDE, re.S)[1]
-    # With this limit, noise cannot make the unchanged commit fail.
-    done = shell(script.replace("--fail-above 20", "--fail-above 200 --max-runs 4"))
+    done = shell(script)
     assert f"{guilty} is the first bad commit" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("status, marked", [(0, 0), (1, 1), (2, 125), (3, 125)])
+def test_bisection_skips_a_commit_whose_gate_is_undecided(status, marked):
+    script = re.search(r"git bisect run sh -c '\n.*?\n(.*?)'", GUIDE, re.S)[1]
+    assert subprocess.run(["sh", "-c", f"(exit {status})\n{script}"]).returncode == marked

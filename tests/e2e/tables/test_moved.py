@@ -46,7 +46,7 @@ def test_a_real_loss_trips(perfq, workshop, tmp_path, old, new):
     result, done = gate(perfq, workshop, tmp_path, old, new)
     assert not grown(result)["moved"] and done.returncode == 1
     assert [row["symbol"] for row in result["gate"]["rows"]] == ["grown"]
-    assert result["verdict"]["outcome"] == "slower"
+    assert "slower" in result["verdict"]["summary"].lower()
 
 
 def test_a_new_frame_is_no_inclusive_growth(perfq, workshop, tmp_path):

@@ -119,6 +119,6 @@ def test_the_gate_judges_only_what_passes_the_filters(perfq, record):
     assert "nothing to judge" in perfq.fails(*ask, "absent")
 
 
-def test_the_gate_ignores_noise_and_gains(perfq, record):
-    perfq.run("diff", record(a=20), record(a=28), "--fail-above", "1")
+def test_neither_noise_nor_a_gain_trips_the_gate(perfq, record):
+    perfq.run("diff", record(a=20), record(a=28), "--fail-above", "1", status=3)
     perfq.run("diff", record(a=2000), record(a=500), "--fail-above", "0")

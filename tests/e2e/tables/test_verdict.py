@@ -30,7 +30,7 @@ def test_same_says_what_would_have_been_seen(perfq, side):
     old = side(STEADY)
     result, text = diff(perfq, old, side(STEADY))
     verdict = result["verdict"]
-    assert verdict["outcome"] == "same" and text.startswith("Same, from 5 runs a side")
+    assert verdict["outcome"] == "same" and text.startswith("Same: 5.23 ms -> 5.23 ms CPU time (0.0%)")
     assert f"{verdict['detectable']:.1f}%" in text
     growth = round(verdict["detectable"] / 100 * sum(COUNTS.values()))
     for part, rows in (1, ["f0"]), (0.3, []):
@@ -41,17 +41,21 @@ def test_same_says_what_would_have_been_seen(perfq, side):
 def test_slower_and_faster_are_mirror_images(perfq, side):
     old, new = side(STEADY), side(STEADY, {"f4": 1000})
     slower, text = diff(perfq, old, new)
-    assert text.startswith("Slower: +600.0 us (+11.5%), from 5 runs a side.")
+    verdict = slower["verdict"]
+    assert verdict["summary"] == "Slower: 5.23 ms -> 5.83 ms CPU time (+11%), from 5 runs a side."
+    assert text.startswith(verdict["summary"]) and verdict["measure"] == "cpu"
+    assert verdict["new"] - verdict["old"] == pytest.approx(600 * PERIOD)
+    assert verdict["percent"] == pytest.approx(11.5, abs=0.1) and 0 < verdict["error"] < 99 * PERIOD
     assert (slower["verdict"]["outcome"], slower["verdict"]["grew"]) == ("slower", 1)
     faster, text = diff(perfq, new, old)
-    assert faster["verdict"]["outcome"] == "faster" and text.startswith("Faster: -600.0 us")
+    assert faster["verdict"]["outcome"] == "faster" and text.startswith("Faster: 5.83 ms ->")
 
 
 def test_inconclusive_says_how_many_runs_would_settle_it(perfq, side):
     result, text = diff(perfq, side((0.8, 1, 1.2)), side((0.9, 1.2, 1.5)))
     verdict = result["verdict"]
     assert verdict["outcome"] == "inconclusive" and verdict["scaled_together"]
-    assert f"About {verdict['runs_needed']} runs a side" in text and "scaled together" in text
+    assert f"About {verdict['runs_needed']} runs a side" in text and "changed alike" in text
     times = verdict["runs_needed"] // 3 + 1
     settled, _ = diff(perfq, side((0.8, 1, 1.2) * times), side((0.9, 1.2, 1.5) * times))
     assert settled["verdict"]["outcome"] == "slower"
@@ -94,6 +98,22 @@ def test_a_gate_that_passes_says_what_it_could_have_missed(perfq, side):
     assert "--fail-above" in perfq.fails("diff", *noisy[0], "--fail-inconclusive")
 
 
+def test_growth_above_the_limit_but_within_noise_is_undecided(perfq, side):
+    sides = side(), side([1.25])
+    result, text = diff(perfq, *sides, "--fail-above", "5", status=3)
+    assert result["gate"]["outcome"] == "undecided" and not result["gate"]["tripped"]
+    assert "Gate undecided" in text and "The total measured +25%" in text
+    diff(perfq, *sides, "--fail-above", "5", "--fail-inconclusive", status=1)
+    assert diff(perfq, *sides, "--fail-above", "30")[0]["gate"]["outcome"] == "passed"
+
+
+def test_a_loss_that_a_gain_offsets_trips_the_gate_but_is_not_called_slower(perfq, side):
+    result, text = diff(perfq, side(STEADY), side(STEADY, {"f0": 500, "f4": 1000}),
+                        "--fail-above", "5", status=1)
+    assert result["verdict"]["change"] < 0 and result["verdict"]["outcome"] == "same"
+    assert text.startswith("Same overall, but slower in places")
+
+
 def test_more_looks_need_more_evidence(perfq, side):
     sides = [{"files": list(map(str, files))} for files in (side(STEADY), side(STEADY))]
     once, often = (perfq.call("diff", sides=sides, looks=looks)["rows"][0]["sides"][1]["margin"]
@@ -116,7 +136,8 @@ def test_a_service_is_compared_by_the_cost_of_a_request(perfq, side):
     rest = sum(COUNTS.values()) - COUNTS["f0"]
     old = side(STEADY, length=3)
     new = side([speed / 2 for speed in STEADY], {"f0": 2 * COUNTS["f0"] + rest}, length=3)
-    assert "equal-length" in codes(diff(perfq, old, new)[0])
+    unaided, _ = diff(perfq, old, new, "--fail-above", "90", status=3)
+    assert "equal-length" in codes(unaided) and "--old-work" in unaided["gate"]["reason"]
     result, text = diff(perfq, old, new, "--old-work", "200", "--new-work", "100")
     assert [row["dso"] for row in significant(result)] == ["f0"]
     assert result["sides"][1]["ratio"] == pytest.approx(2, rel=0.01)

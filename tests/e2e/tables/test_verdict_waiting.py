@@ -42,8 +42,9 @@ def test_the_parts_add_up_to_elapsed_time(perfq, sides):
     assert verdict["outcome"] == "slower"
     assert [round(verdict["elapsed"][part] / MS) for part in (
         "change", "computing", "blocked", "preempted")] == [400, 250, 120, 30]
-    assert "+400.0 ms elapsed (+93.0%): 250.0 computing, 120.0 blocked, 30.0 preempted" in (
-        perfq.run("diff", *files).stdout)
+    assert verdict["summary"].startswith("Slower: 420 ms -> 790 ms elapsed (+88%)")
+    assert any("+120 ms is waiting, and +250 ms is computing" in line
+               for line in verdict["details"])
 
 
 @pytest.mark.parametrize("runs, stacks", [(1, True), (5, True), (5, False)])
@@ -52,7 +53,7 @@ def test_one_new_wait_is_slower_and_trips_the_gate(perfq, sides, runs, stacks):
     result = perfq.json("diff", *files, "--fail-above", "20", status=1)
     assert result["verdict"]["outcome"] == "slower" and result["gate"]["elapsed"]
     assert result["other_events"] == ["wait-time"] * stacks
-    assert perfq.run("diff", *files).stdout.startswith("Slower: +200.0 ms elapsed")
+    assert perfq.run("diff", *files).stdout.startswith("Slower: 400 ms -> 600 ms elapsed")
     perfq.run("diff", *files, "--fail-above", "60")
     waits = perfq.json("diff", *files, "-e", "wait-time", "--fail-above", "20", status=1)
     assert waits["verdict"]["outcome"] == "slower" and waits["rows"][0]["sides"][1]["significant"]
@@ -73,8 +74,9 @@ def test_a_question_about_one_event_is_not_gated_on_waits(perfq, sides):
     VARYING],
     ids=["a busy machine", "work traded for waiting", "a stray wait", "waits that vary"])
 def test_what_is_no_regression(perfq, sides, old, new):
-    result = perfq.json("diff", *sides(old, new), "--fail-above", "2")
+    result = perfq.json("diff", *sides(old, new), "--fail-above", "2", status=None)
     assert result["verdict"]["outcome"] != "slower" and not result["verdict"]["waited"]
+    assert result["gate"]["outcome"] == ("undecided" if (old, new) == VARYING else "passed")
 
 
 def test_waits_that_vary_are_not_called_the_same(perfq, sides):
@@ -91,3 +93,28 @@ def test_explain_says_what_to_do_about_waits_without_stacks(perfq, sides):
     result = perfq.json("explain", *sides((400, 0), (400, 200), stacks=False))
     assert not result["causes"] and result["unexplained"] == pytest.approx(200 * MS, rel=0.01)
     assert any("perf_event_paranoid=1" in remark for remark in result["remarks"])
+
+
+@pytest.fixture
+def threaded(workshop, tmp_path):
+    """Five runs in which each of `threads` threads computes for `length` ms, all at once."""
+    app = workshop.compile("workload.c")
+
+    def write(number, turn, threads, length):
+        run, length = Run(app, 10_000 * (2 * number + turn + 1)), length + JITTER[number]
+        for task in [run.main, *(run.thread(101 + k, "app") for k in range(threads - 1))]:
+            run.compute(task, 0, length, "heavy")
+        return run.write(tmp_path / f"{threads}-{number}", end=length)
+
+    return lambda *side: [write(number, *side) for number in range(5)]
+
+
+def test_threads_that_finish_sooner_with_more_cpu_time_are_faster(perfq, threaded):
+    serial, parallel = threaded(0, 1, 400), threaded(1, 4, 150)
+    verdict = perfq.json("diff", *serial, "--vs", *parallel, "--fail-above", "5")["verdict"]
+    assert verdict["summary"].startswith("Faster: 400 ms -> 150 ms elapsed")
+    assert "400 ms -> 600 ms CPU time" in verdict["details"][0]
+    back = perfq.json("diff", *parallel, "--vs", *serial, "--fail-above", "5", status=1)
+    assert back["verdict"]["outcome"] == "slower" and back["gate"]["elapsed"]
+    assert back["verdict"]["change"] == pytest.approx(250 * MS, rel=0.01)
+    perfq.run("diff", *serial, "--vs", *parallel, "-e", "cpu-clock", "--fail-above", "5", status=1)

@@ -25,12 +25,13 @@ static struct error *handle_explain(struct call *call)
 	struct explanation explanation = explain(&functions, &verdict);
 
 	TRY(explain_waiting(query, &verdict, &explanation));
-	reply_verdict(call->result, &verdict);
+	reply_verdict(call->result, query, &verdict);
 	reply_query(call->result, query, &(struct totals_extra){.family = &functions.family});
 	reply_noise_basis(call->result, query);
 	reply_explanation(call->result, query, &explanation,
 			  params_count(call->params, "limit", UINT32_MAX));
-	reply_gate(call, &(struct table_style){.judged = &functions, .computation = &by_change});
+	reply_gate(call, &verdict,
+		   &(struct table_style){.judged = &functions, .computation = &by_change});
 	return NULL;
 }
 

@@ -1,0 +1,59 @@
+#include "query/judge/measure.h"
+
+#include <math.h>
+
+/* A figure that was measured has no sampling error, as if it came from this many samples. */
+#define SAMPLES_OF_MEASUREMENT 1000000000
+
+const char *measure_name(enum measure measure)
+{
+	static const char *const names[] = {[MEASURE_CPU] = "cpu",
+					    [MEASURE_COUNT] = "count",
+					    [MEASURE_WORK] = "work",
+					    [MEASURE_ELAPSED] = "elapsed"};
+
+	return names[measure];
+}
+
+enum measure measure_of_samples(const struct query *query)
+{
+	const struct event *event = query->runs->event;
+
+	if (query->sides->selection->work > 0)
+		return MEASURE_WORK;
+	return event_is_clock(event) && !event_is_wait(event) ? MEASURE_CPU : MEASURE_COUNT;
+}
+
+double measure_of_run(const struct run *run, enum measure measure)
+{
+	if (measure == MEASURE_ELAPSED)
+		return fmax(run_elapsed(run) - run->index->elapsed.preempted, 0);
+	return (double)run->total.period / run->work;
+}
+
+double measure_mean(const struct query *query, uint32_t side, enum measure measure)
+{
+	double sum = 0;
+
+	for (uint32_t run = 0; run < query->sides[side].run_count; run++)
+		sum += measure_of_run(&query->sides[side].runs[run], measure);
+	return sum / query->sides[side].run_count;
+}
+
+struct estimate measure_test(const struct query *query, uint32_t side, enum measure measure)
+{
+	struct noise noise = *judge_noise(query, side);
+
+	if (measure != MEASURE_ELAPSED)
+		return noise_test_measured(&noise, query_totals(query));
+	struct weight *by_run = pool_new_array(query->pool, struct weight, query->run_count);
+
+	/* The test divides each figure by its run's work, which a whole run's figure must undo. */
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
+		by_run[run - query->runs] =
+			(struct weight){SAMPLES_OF_MEASUREMENT,
+					(uint64_t)(measure_of_run(run, measure) * run->work)};
+	noise.least_error = 0;
+	noise.trial.follows_speed = true;
+	return noise_test_measured(&noise, by_run);
+}

@@ -1,0 +1,238 @@
+#include "query/judge/summary.h"
+
+#include <math.h>
+
+#include "query/compare.h"
+
+/* A part of the old figure that is too small for a line of its own. */
+#define NEGLIGIBLE_PART 0.03
+
+/* One unit for amounts that stand together, in which the greatest has three digits. */
+struct unit {
+	double divisor;
+	int decimals;
+	const char *suffix;
+};
+
+struct writer {
+	const struct query *query;
+	const struct verdict *verdict;
+	struct pool *pool;
+	struct unit of_samples, of_elapsed;
+	text_vec lines;
+};
+
+static struct unit unit_for(bool is_time, double largest)
+{
+	static const char *const times[] = {" ns", " us", " ms", " s", NULL};
+	static const char *const counts[] = {"", " K", " M", " G", " T", " P", NULL};
+	const char *const *suffix = is_time ? times : counts;
+	double divisor = 1;
+
+	for (; suffix[1] && largest / divisor >= 1000; suffix++)
+		divisor *= 1000;
+	largest /= divisor;
+	return (struct unit){divisor, largest < 1 ? 4 : largest < 10 ? 2 : largest < 100, *suffix};
+}
+
+static struct writer writer_for(const struct query *query, const struct verdict *verdict)
+{
+	bool is_clock = event_is_clock(query->runs->event);
+	double largest = fmax(verdict->old, verdict->new);
+	struct unit decisive = unit_for(is_clock || verdict->measure == MEASURE_ELAPSED, largest);
+	struct writer writer = {query, verdict, query->pool, decisive, .of_elapsed = decisive};
+
+	if (!is_clock) {
+		writer.of_samples =
+			unit_for(false, fmax(verdict->sampled[OLD], verdict->sampled[NEW]));
+		writer.of_elapsed =
+			unit_for(true, fmax(measure_mean(query, 0, MEASURE_ELAPSED),
+					    measure_mean(query, verdict->side, MEASURE_ELAPSED)));
+	}
+	return writer;
+}
+
+/* An amount far below the greatest gets more decimals, so that it keeps two digits. */
+static const char *amount(const struct writer *writer, struct unit unit, double value)
+{
+	double scaled = value / unit.divisor;
+	int decimals = unit.decimals;
+
+	while (decimals < unit.decimals + 2 && scaled != round(scaled) &&
+	       fabs(scaled) * pow(10, decimals) < 10)
+		decimals++;
+	return pool_printf(writer->pool, "%.*f%s", decimals, scaled, unit.suffix);
+}
+
+static const char *signed_amount(const struct writer *writer, struct unit unit, double change)
+{
+	return pool_printf(writer->pool, "%c%s", change < 0 ? '-' : '+',
+			   amount(writer, unit, fabs(change)));
+}
+
+const char *summary_percent(struct pool *pool, double percent)
+{
+	return fabs(percent) < 0.05
+		       ? "0.0%"
+		       : pool_printf(pool, "%+.*f%%", fabs(percent) < 9.95 ? 1 : 0, percent);
+}
+
+static const char *share(const struct writer *writer, double percent)
+{
+	return pool_printf(writer->pool, "%.*f%%", percent < 9.95 ? 1 : 0, percent);
+}
+
+static const char *counted(const struct writer *writer, size_t count, const char *noun)
+{
+	return pool_printf(writer->pool, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static const char *name_of_samples(const struct writer *writer)
+{
+	const struct query *query = writer->query;
+	const struct event *event = query->runs->event;
+
+	return pool_printf(writer->pool, "%s%s",
+			   event_is_clock(event) && !event_is_wait(event) ? "CPU time"
+									  : event->name,
+			   measure_of_samples(query) == MEASURE_WORK ? " for a unit of work"
+			   : query->request->per_second		     ? " a second"
+								     : "");
+}
+
+/* "1.42 s -> 1.81 s elapsed (+27%)" */
+static const char *both_values(const struct writer *writer, bool is_elapsed, double old, double new)
+{
+	struct unit unit = is_elapsed ? writer->of_elapsed : writer->of_samples;
+
+	return pool_printf(writer->pool, "%s -> %s %s (%s)", amount(writer, unit, old),
+			   amount(writer, unit, new),
+			   is_elapsed ? "elapsed" : name_of_samples(writer),
+			   old > 0 ? summary_percent(writer->pool, 100 * (new / old - 1)) : "new");
+}
+
+static const char *runs_text(const struct writer *writer)
+{
+	uint32_t old = writer->query->sides[0].run_count;
+	uint32_t new = writer->query->sides[writer->verdict->side].run_count;
+
+	return old == new ? pool_printf(writer->pool, "%s a side", counted(writer, old, "run"))
+			  : pool_printf(writer->pool, "%s against %u", counted(writer, old, "run"),
+					new);
+}
+
+static bool is_slower_only_in_places(const struct verdict *verdict)
+{
+	return verdict->measure != MEASURE_ELAPSED && verdict->is_slower_in_places &&
+	       (verdict->outcome != OUTCOME_SLOWER || verdict->change < verdict->growth / 2);
+}
+
+static const char *opening(const struct verdict *verdict)
+{
+	static const char *const plain[] = {"Faster", "Same", "Inconclusive", "Slower"};
+	static const char *const mixed[] = {
+		"Faster overall, but slower in places", "Same overall, but slower in places",
+		"Inconclusive overall, but slower in places", "Slower in places"};
+
+	return (is_slower_only_in_places(verdict) ? mixed : plain)[verdict->outcome];
+}
+
+const char *summary_first_line(const struct query *query, const struct verdict *verdict)
+{
+	if (!compare_has_one_unit(query, verdict->side))
+		return "Inconclusive: time stands against a count, so only shares compare.";
+	if (isnan(verdict->change))
+		return "Inconclusive: there are no samples to compare.";
+	struct writer writer = writer_for(query, verdict);
+	const char *values = both_values(&writer, verdict->measure == MEASURE_ELAPSED, verdict->old,
+					 verdict->new);
+
+	if (verdict->outcome != OUTCOME_INCONCLUSIVE)
+		return pool_printf(query->pool, "%s: %s%s, from %s.", opening(verdict), values,
+				   verdict->is_corrected ? " without the machine's noise" : "",
+				   runs_text(&writer));
+	if (verdict->doubt)
+		return pool_printf(query->pool, "%s: %s, from %s, but %s.", opening(verdict),
+				   values, runs_text(&writer), verdict->doubt);
+	return pool_printf(query->pool, "%s: %s is within the noise of %s.", opening(verdict),
+			   values, runs_text(&writer));
+}
+
+#define SAY(writer, ...) \
+	vec_push((writer)->pool, &(writer)->lines, pool_printf((writer)->pool, __VA_ARGS__))
+
+static void tell_of_elapsed(struct writer *writer)
+{
+	const struct verdict *verdict = writer->verdict;
+	const struct elapsed_verdict *elapsed = &verdict->elapsed;
+	struct unit unit = writer->of_elapsed;
+	double old = query_elapsed(writer->query, 0), new = old + elapsed->change;
+
+	SAY(writer, "The samples show %s.",
+	    both_values(writer, false, verdict->sampled[OLD], verdict->sampled[NEW]));
+	if (elapsed->is_known && fabs(elapsed->blocked) > NEGLIGIBLE_PART * verdict->old / 3)
+		SAY(writer, "Of the change in elapsed time, %s is waiting, and %s is computing.",
+		    signed_amount(writer, unit, elapsed->blocked),
+		    signed_amount(writer, unit, elapsed->computing));
+	if (elapsed->unsampled.significant)
+		SAY(writer, "%s threads share the work, or %s of it is in the kernel, unsampled.",
+		    elapsed->unsampled.change > 0 ? "Fewer" : "More",
+		    elapsed->unsampled.change > 0 ? "more" : "less");
+	if (fmax(old / verdict->old, new / verdict->new) > 1 + NEGLIGIBLE_PART)
+		SAY(writer, "With the time in which other programs had the CPU, it took %s -> %s.",
+		    amount(writer, unit, old), amount(writer, unit, new));
+}
+
+static void tell_of_samples(struct writer *writer)
+{
+	const struct verdict *verdict = writer->verdict;
+	double old = verdict->sampled[OLD], measured = verdict->sampled[NEW] - old;
+	double old_elapsed = measure_mean(writer->query, 0, MEASURE_ELAPSED);
+	double new_elapsed = measure_mean(writer->query, verdict->side, MEASURE_ELAPSED);
+	bool has_changed = verdict->outcome == OUTCOME_SLOWER || verdict->outcome == OUTCOME_FASTER;
+
+	if (verdict->is_corrected)
+		SAY(writer, "As measured, with that noise, it is %s.",
+		    both_values(writer, false, old, verdict->sampled[NEW]));
+	else if (has_changed && fabs(measured - verdict->change) > NEGLIGIBLE_PART * old)
+		SAY(writer, "Without the machine's noise, the change is %s.",
+		    signed_amount(writer, writer->of_samples, verdict->change));
+	if (has_changed && verdict->elapsed.is_judged && old > 0 && old_elapsed > 0 &&
+	    fabs(new_elapsed / old_elapsed - 1 - measured / old) > fabs(measured / old) / 3)
+		SAY(writer, "The whole run took %s.",
+		    both_values(writer, true, old_elapsed, new_elapsed));
+	if (is_slower_only_in_places(verdict))
+		SAY(writer, "%s grew by %s, and gains elsewhere offset %s.",
+		    counted(writer, verdict->grew, "function"),
+		    amount(writer, writer->of_samples, verdict->growth),
+		    verdict->outcome == OUTCOME_SLOWER ? "most of that" : "that");
+	else if (verdict->outcome == OUTCOME_SAME)
+		SAY(writer,
+		    "These runs could have shown a %s slowdown in one function, or a %s slowdown "
+		    "overall.",
+		    share(writer, verdict->detectable),
+		    share(writer, verdict->detectable_in_total));
+	if (verdict->scaled_together && verdict->outcome != OUTCOME_SAME)
+		SAY(writer,
+		    "Most functions changed alike, by %.2fx, as when the machine's speed or the "
+		    "amount of work changes.",
+		    verdict->scale);
+	if (verdict->moved)
+		SAY(writer, "The growth of %s is cost that only moved.",
+		    counted(writer, verdict->moved, "function"));
+}
+
+text_vec summary_details(const struct query *query, const struct verdict *verdict)
+{
+	struct writer writer = writer_for(query, verdict);
+
+	if (verdict->runs_needed)
+		SAY(&writer, "About %u runs a side would settle it.", verdict->runs_needed);
+	if (verdict->measure == MEASURE_ELAPSED)
+		tell_of_elapsed(&writer);
+	else if (!isnan(verdict->change))
+		tell_of_samples(&writer);
+	if (verdict->same_build)
+		SAY(&writer, "Both sides are the same build.");
+	return writer.lines;
+}
