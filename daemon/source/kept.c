@@ -14,6 +14,9 @@ struct kept_file {
 	const char *name; /* the path in the debug information */
 	const char *path;
 	const struct source_text *text;
+	/* The file's mtime if that may have been set by hand or by a copy, and otherwise 0. */
+	int64_t unproven_mtime_ns;
+	struct content_hash replaces; /* of the text that was wrongly kept before it, or empty */
 };
 
 /* The binary's entry in the store, with its items by the hashes of their names. */
@@ -32,9 +35,9 @@ struct kept {
 	VEC(struct kept_file) files;
 };
 
-static struct stored_sources read_stored(struct pool *pool, const char *key)
+static struct stored_sources index_sources(struct pool *pool, struct store_entry entry)
 {
-	struct stored_sources stored = {store_read(pool, key), {.pool = pool}};
+	struct stored_sources stored = {entry, {.pool = pool}};
 
 	for (uint32_t id = 0; id < stored.entry.items.count; id++)
 		idmap_put(&stored.by_name, hash_text(stored.entry.items.items[id].name, 0), id);
@@ -53,7 +56,7 @@ static void *create_kept(struct binary *binary, struct pool *pool)
 	struct kept *kept = pool_new(pool, struct kept);
 
 	kept->key = store_key(pool, "sources", "%s", binary_identity(pool, binary));
-	kept->stored = read_stored(pool, kept->key);
+	kept->stored = index_sources(pool, store_read(pool, kept->key));
 	kept->is_lost = pool_new_array(pool, atomic_bool, kept->stored.entry.items.count);
 	kept->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	kept->by_key.pool = kept->first_by_name.pool = pool;
@@ -138,6 +141,39 @@ static const struct source_text *find_orphan(struct kept *kept, const char *name
 	return first.text && access(first.path, F_OK) != 0 ? first.text : NULL;
 }
 
+/* Call it with the lock held. */
+static void append(struct kept *kept, struct kept_file file)
+{
+	struct pool *pool = kept->by_key.pool;
+	uint32_t id = (uint32_t)kept->files.count;
+	uint64_t name = hash_text(file.name, 0);
+
+	text_hold(pool, file.text);
+	file.name = pool_strdup(pool, file.name);
+	file.path = pool_strdup(pool, file.path);
+	vec_push(pool, &kept->files, file);
+	idmap_put(&kept->by_key, hash_text(file.path, name), id);
+	if (*file.replaces.text || idmap_get(&kept->first_by_name, name) == NO_ID)
+		idmap_put(&kept->first_by_name, name, id);
+	kept->bytes += file.text->size;
+}
+
+static void add_once(struct kept *kept, const struct source_file *file, struct kept_file added)
+{
+	const struct store_item *stored = stored_item(&kept->stored, file->path);
+	const struct source_text *first =
+		look_up(kept, &kept->first_by_name, hash_text(file->path, 0)).text;
+
+	/* A build had one text for each file, and only kept_replace() overrules the first. */
+	if (!file->has_md5 && (first ? !source_text_equals(first, added.text)
+				     : stored && !is_text_of(stored, added.text)))
+		return;
+	guard_lock(&kept->lock);
+	if (idmap_get(&kept->by_key, key_of(file, added.path)) == NO_ID)
+		append(kept, added);
+	guard_unlock(&kept->lock);
+}
+
 const struct source_text *kept_find(struct pool *pool, struct binary *binary,
 				    const struct source_file *file, const char *path)
 {
@@ -147,35 +183,53 @@ const struct source_text *kept_find(struct pool *pool, struct binary *binary,
 	if (text || (text = find_orphan(kept, file->path)))
 		text_hold(pool, text);
 	else if ((text = find_stored(pool, kept, file->path, path)))
-		kept_add(binary, file, path, &(struct disk_text){.text = text});
+		add_once(kept, file,
+			 (struct kept_file){
+				 file->path, path, text,
+				 .unproven_mtime_ns =
+					 stored_item(&kept->stored, file->path)->mtime_ns});
 	return text;
+}
+
+/* A program can set a file's mtime, but not its ctime, which a rename changes too. */
+static struct kept_file file_from_disk(struct binary *binary, const struct source_file *file,
+				       const char *path, const struct disk_text *found)
+{
+	struct stat status;
+	bool is_proven = file->has_md5 ||
+			 (stat(path, &status) == 0 &&
+			  status.st_ctim.tv_sec * (int64_t)NS_PER_SECOND + status.st_ctim.tv_nsec <=
+				  binary_mtime_ns(binary));
+
+	return (struct kept_file){file->path, path, found->text,
+				  .unproven_mtime_ns = is_proven ? 0 : found->identity.mtime_ns};
 }
 
 void kept_add(struct binary *binary, const struct source_file *file, const char *path,
 	      const struct disk_text *found)
 {
-	struct kept *kept = kept_of(binary);
-	struct pool *pool = kept->by_key.pool;
-	uint64_t key = key_of(file, path);
-	const struct store_item *stored = stored_item(&kept->stored, file->path);
-	const struct source_text *first =
-		look_up(kept, &kept->first_by_name, hash_text(file->path, 0)).text;
+	add_once(kept_of(binary), file, file_from_disk(binary, file, path, found));
+}
 
-	/* A build had one text for each file, and the one that was kept first stands. */
-	if (!file->has_md5 && (stored ? !is_text_of(stored, found->text)
-				      : first && !source_text_equals(first, found->text)))
+int64_t kept_unproven_mtime(struct binary *binary, const struct source_file *file, const char *path)
+{
+	struct kept *kept = kept_of(binary);
+
+	return look_up(kept, &kept->by_key, key_of(file, path)).unproven_mtime_ns;
+}
+
+void kept_replace(struct binary *binary, const struct source_file *file, const char *path,
+		  const struct disk_text *found)
+{
+	struct kept *kept = kept_of(binary);
+	const struct source_text *wrong = look_up(kept, &kept->by_key, key_of(file, path)).text;
+	struct kept_file right = file_from_disk(binary, file, path, found);
+
+	if (!wrong || source_text_equals(wrong, right.text))
 		return;
+	right.replaces = content_hash_of(wrong->bytes, wrong->size);
 	guard_lock(&kept->lock);
-	if (idmap_get(&kept->by_key, key) == NO_ID) {
-		text_hold(pool, found->text);
-		vec_push(pool, &kept->files,
-			 (struct kept_file){pool_strdup(pool, file->path), pool_strdup(pool, path),
-					    found->text});
-		idmap_put(&kept->by_key, key, (uint32_t)kept->files.count - 1);
-		idmap_get_or_put(&kept->first_by_name, hash_text(file->path, 0),
-				 (uint32_t)kept->files.count - 1);
-		kept->bytes += found->text->size;
-	}
+	append(kept, right);
 	guard_unlock(&kept->lock);
 }
 
@@ -199,16 +253,6 @@ size_t kept_bytes(struct binary *binary)
 	return kept_of(binary)->bytes;
 }
 
-/* The text that was stored first stands, but its bytes are added if they are lacking. */
-static bool is_wanted(struct pool *pool, const struct store_item *item,
-		      const struct source_text *text, bool with_pushed)
-{
-	if (!item)
-		return true;
-	return (item->is_reference ? with_pushed : !store_holds(pool, item)) &&
-	       is_text_of(item, text);
-}
-
 static struct store_item item_for(const struct kept_file *file, const char *reference)
 {
 	const struct source_text *text = file->text;
@@ -217,18 +261,54 @@ static struct store_item item_for(const struct kept_file *file, const char *refe
 				   file->path,
 				   reference,
 				   text->size,
-				   .hash = content_hash_of(text->bytes, text->size),
+				   file->unproven_mtime_ns,
+				   content_hash_of(text->bytes, text->size),
 				   .is_reference = reference != NULL,
-				   .input.bytes = reference ? NULL : text->bytes};
+				   .input.bytes = reference ? NULL : text->bytes,
+				   .replaces = file->replaces};
+}
+
+/* The text that was stored first stands unless it is replaced, but it may lack its bytes. */
+static bool is_news(struct pool *pool, const struct store_item *known,
+		    const struct store_item *item, bool with_pushed)
+{
+	if (!known || same_text(known->hash.text, item->replaces.text))
+		return true;
+	return same_text(known->hash.text, item->hash.text) &&
+	       (known->is_reference ? with_pushed : !store_holds(pool, known));
+}
+
+static bool merge_sources(struct pool *pool, const struct store_entry *present,
+			  struct store_entry *entry)
+{
+	struct stored_sources merged = index_sources(pool, *present);
+	bool has_news = false;
+
+	vec_each (item, &entry->items) {
+		struct store_item *known = stored_item(&merged, item->name);
+
+		if (!is_news(pool, known, item, !item->is_reference))
+			continue;
+		has_news = true;
+		if (known) {
+			*known = *item;
+			continue;
+		}
+		idmap_put(&merged.by_name, hash_text(item->name, 0),
+			  (uint32_t)merged.entry.items.count);
+		vec_push(pool, &merged.entry.items, *item);
+	}
+	entry->items = merged.entry.items;
+	return has_news;
 }
 
 void kept_store(struct pool *pool, struct binary *binary, bool with_pushed)
 {
 	SCRATCH_POOL(scratch, pool);
 	struct kept *kept = kept_of(binary);
-	struct stored_sources stored = read_stored(scratch, kept->key);
+	struct stored_sources stored = index_sources(scratch, store_read(scratch, kept->key));
 	struct pushed_files *pushed = pushed_files_create(scratch);
-	bool has_news = false;
+	struct store_entry news = {.title = binary_path(binary)};
 
 	guard_lock(&kept->lock);
 	size_t count = store_folder() ? kept->files.count : 0;
@@ -238,24 +318,16 @@ void kept_store(struct pool *pool, struct binary *binary, bool with_pushed)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct kept_file *file = &files[i];
-		struct store_item *known = stored_item(&stored, file->name);
+		const struct store_item *known = stored_item(&stored, file->name);
+		struct store_item item = item_for(file, NULL);
 
 		job_poll();
-		if (!is_wanted(scratch, known, file->text, with_pushed))
+		if (!is_news(scratch, known, &item, with_pushed))
 			continue;
-		has_news = true;
-		if (known) {
-			*known = item_for(file, NULL);
-			continue;
-		}
-		idmap_put(&stored.by_name, hash_text(file->name, 0),
-			  (uint32_t)stored.entry.items.count);
-		vec_push(scratch, &stored.entry.items,
-			 item_for(file,
-				  with_pushed ? NULL
-					      : pushed_reference(pushed, file->path, file->text)));
+		if (!known && !with_pushed)
+			item = item_for(file, pushed_reference(pushed, file->path, file->text));
+		vec_push(scratch, &news.items, item);
 	}
-	stored.entry.title = binary_path(binary);
-	if (has_news)
-		store_write(kept->key, &stored.entry);
+	if (news.items.count)
+		store_write(kept->key, news, merge_sources);
 }

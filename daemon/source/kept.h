@@ -10,10 +10,15 @@
 /* The text of `file`, which is sought at `path`, held by `pool`; NULL if none was kept. */
 const struct source_text *kept_find(struct pool *pool, struct binary *binary,
 				    const struct source_file *file, const char *path);
-/* Only for a text that is surely the one that was compiled. One that the store contradicts is
- * refused. */
+/* For a text that has the checksum or predates the build. One that was kept before it stands. */
 void kept_add(struct binary *binary, const struct source_file *file, const char *path,
 	      const struct disk_text *found);
+/* The mtime of a kept text whose file was put there after the build; otherwise 0. */
+int64_t kept_unproven_mtime(struct binary *binary, const struct source_file *file,
+			    const char *path);
+/* Keeps a text instead of the one that was kept, which has turned out to be wrong. */
+void kept_replace(struct binary *binary, const struct source_file *file, const char *path,
+		  const struct disk_text *found);
 /*
  * If the store knows that the file had another text, which is no longer at hand, says so and how
  * to get it; else NULL.

@@ -165,6 +165,39 @@ static struct local_source read_disk(struct pool *pool, const char *path, struct
 	return local;
 }
 
+/*
+ * An old mtime does not prove that a text was compiled, since `mv` and `cp -p` bring one along.
+ * A text that predates the build too replaces it if it fits better, or if it fits as well and is
+ * the later version.
+ */
+static bool replace_if_wrong(struct pool *pool, const char *path, struct binary_file use,
+			     struct local_source *kept)
+{
+	int64_t unproven_mtime_ns = kept_unproven_mtime(use.binary, use.file, path);
+	struct disk_text found = {0};
+
+	if (*path == '/' && (unproven_mtime_ns || kept->fit.level < FIT_UNKNOWN))
+		error_free(text_from_disk(pool, path, &found));
+	if (!found.text || source_text_equals(found.text, kept->source.text))
+		return false;
+	struct local_source disk =
+		judge_local(pool, path, use, found.text, predates(&found, use.binary));
+	bool fits_better = disk.fit.level > kept->fit.level && disk.fit.level > FIT_UNKNOWN;
+	bool is_later_version = disk.predates_build &&
+				disk.fit.level >= GREATER(kept->fit.level, FIT_UNKNOWN) &&
+				unproven_mtime_ns && found.identity.mtime_ns > unproven_mtime_ns;
+
+	if (!fits_better && !is_later_version)
+		return false;
+	if (disk.predates_build) {
+		kept_replace(use.binary, use.file, path, &found);
+		kept_store(pool, use.binary, false);
+	}
+	disk.belies_times = kept->belies_times;
+	*kept = disk;
+	return true;
+}
+
 /* A text is kept on the strength of its time alone, so it is checked like any other. */
 static struct local_source find_local(struct pool *pool, const char *path, struct binary_file use)
 {
@@ -173,6 +206,9 @@ static struct local_source find_local(struct pool *pool, const char *path, struc
 	if (!text)
 		return read_disk(pool, path, use);
 	struct local_source kept = judge_local(pool, path, use, text, true);
+
+	if (replace_if_wrong(pool, path, use, &kept))
+		return kept;
 	struct local_source disk = kept.belies_times ? read_disk(pool, path, use) : kept;
 
 	disk.belies_times = kept.belies_times;

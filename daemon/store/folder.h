@@ -10,8 +10,6 @@
 
 /* The file `name` in one of those two parts; with "", the part. */
 const char *store_path(struct pool *pool, const char *part, const char *name);
-/* Keeps the message for store_take_warnings(). Frees the error. */
-void store_complain(struct error *error);
 /* False if the file is absent or cannot be opened; the latter is complained of. */
 bool store_open_file(struct pool *pool, const char *path, struct file *out);
 

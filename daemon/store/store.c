@@ -59,6 +59,7 @@ struct entry_writing {
 	struct pool *pool;
 	const char *key;
 	struct store_entry *entry;
+	store_merge *merge;
 };
 
 /* So that one entry never pushes out all the others. */
@@ -77,6 +78,11 @@ static struct error *check_size(const struct store_entry *entry)
 /* Contents go before their entry, so that a kill leaves no entry without its bytes. */
 static struct error *write_files(struct store_lock *lock, const struct entry_writing *writing)
 {
+	struct store_entry present = store_read(lock->pool, writing->key);
+
+	if (writing->merge && !writing->merge(lock->pool, &present, writing->entry))
+		return NULL;
+	TRY(check_size(writing->entry));
 	vec_each (item, &writing->entry->items)
 		if (item->input.bytes || item->input.read)
 			TRY(content_put(lock, item));
@@ -91,7 +97,6 @@ static struct error *write_and_trim(void *argument)
 	struct store_lock lock;
 
 	writing->pool = pool_create(NULL);
-	TRY(check_size(writing->entry));
 	TRY(store_lock_take(writing->pool, &lock));
 	TRY(write_files(&lock, writing));
 	/* It frees a tenth more than it must, so that not every write has to count. */
@@ -104,9 +109,9 @@ static struct error *write_and_trim(void *argument)
 }
 
 /* It has a pool and a guard of its own, so that the lock goes at once whatever happens. */
-void store_write(const char *key, struct store_entry *entry)
+void store_write(const char *key, struct store_entry entry, store_merge *merge)
 {
-	struct entry_writing writing = {NULL, key, entry};
+	struct entry_writing writing = {NULL, key, &entry, merge};
 	struct error *error = store_folder() ? guard_run(write_and_trim, &writing) : NULL;
 
 	pool_destroy(writing.pool);
@@ -118,7 +123,7 @@ void store_write(const char *key, struct store_entry *entry)
 		error_new(error->kind,
 			  "the store cannot keep the %.*s of %s for use after a restart: %s; "
 			  "mend that, or set PERFQ_STORE to another folder or to none",
-			  (int)strcspn(key, "."), key, entry->title, error->message));
+			  (int)strcspn(key, "."), key, entry.title, error->message));
 	error_free(error);
 }
 

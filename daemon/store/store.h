@@ -20,6 +20,8 @@ void store_configure(const char *path, uint64_t max_bytes);
 /* NULL if there is no store. */
 const char *store_folder(void);
 uint64_t store_limit(void);
+/* Keeps the message for store_take_warnings(). Frees the error. */
+void store_complain(struct error *error);
 /* Hands over what has gone wrong since the last call. */
 void store_take_warnings(struct warnings *warnings);
 
@@ -49,6 +51,7 @@ struct store_item {
 	struct content_hash hash; /* filled in by store_write(), if there is an input */
 	bool is_reference;	  /* the store has only the hash; the note says who has the bytes */
 	struct store_input input; /* zero if the bytes are there already, or it is a reference */
+	struct content_hash replaces; /* for a store_merge: an item with this hash gives way */
 };
 
 struct store_entry {
@@ -66,8 +69,16 @@ const struct store_item *store_item_named(const struct store_entry *entry, const
 bool store_holds(struct pool *pool, const struct store_item *item);
 /* Checks the item's bytes, and opens them until `pool` goes. Returns their path, or NULL. */
 const char *store_open(struct pool *pool, const struct store_item *item, struct file *out);
-/* Replaces the entry as a whole or not at all, and then makes room. */
-void store_write(const char *key, struct store_entry *entry);
+
+/*
+ * Adapts a new entry to the one that is `present`, which has no items if it is absent. Returns
+ * whether anything is left to write. No other writer is at work meanwhile, so it must be quick.
+ */
+typedef bool store_merge(struct pool *pool, const struct store_entry *present,
+			 struct store_entry *entry);
+
+/* Replaces the entry as a whole or not at all, and then makes room. `merge` can be NULL. */
+void store_write(const char *key, struct store_entry entry, store_merge *merge);
 
 struct stored_entry {
 	const char *key, *kind;

@@ -76,7 +76,7 @@ static void keep_in_store(struct pool *pool, const char *key, struct split_sourc
 				     .path = source->path,
 				     .size = source->file.identity.size,
 				     .input = {.read = read_unchanged, .context = source}});
-	store_write(key, &entry);
+	store_write(key, entry, NULL);
 }
 
 static struct debug_file read_private_copy(struct pool *pool, const struct split_source *source)

@@ -143,12 +143,11 @@ static void add_jit_map(struct pool *pool, const struct code_description *code,
 }
 
 /* A verified entry is never replaced by a doubtful one. */
-static bool is_stored(struct pool *pool, const char *key, const struct store_entry *wanted)
+static bool is_stored(struct pool *pool, const struct store_entry *present,
+		      const struct store_entry *wanted)
 {
-	struct store_entry present = store_read(pool, key);
-
 	vec_each (item, &wanted->items) {
-		const struct store_item *known = store_item_named(&present, item->name);
+		const struct store_item *known = store_item_named(present, item->name);
 
 		if (!known || !store_holds(pool, known))
 			return false;
@@ -158,6 +157,27 @@ static bool is_stored(struct pool *pool, const char *key, const struct store_ent
 		    (known->note && !item->note))
 			return false;
 	}
+	return true;
+}
+
+/* Another writer may have found debug files for the same code that this one has not. */
+static bool merge_files(struct pool *pool, const struct store_entry *present,
+			struct store_entry *entry)
+{
+	const struct store_item code = entry->items.items[0];
+	const struct store_item *known = store_item_named(present, code.name);
+	struct store_entry merged = {.title = entry->title};
+
+	if (is_stored(pool, present, entry))
+		return false;
+	if (!known || known->size != code.size || known->mtime_ns != code.mtime_ns)
+		return true;
+	vec_each (item, &entry->items)
+		vec_push(pool, &merged.items, *item);
+	vec_each (item, &present->items)
+		if (!store_item_named(entry, item->name) && store_holds(pool, item))
+			vec_push(pool, &merged.items, *item);
+	*entry = merged;
 	return true;
 }
 
@@ -186,6 +206,8 @@ void stored_keep(struct pool *pool, const struct code_description *code,
 		return;
 	if (binding->is_known_by_recording || code->kind == CODE_JIT)
 		entry.items.items[0].note = binding->reason;
-	if (!is_stored(scratch, key, &entry))
-		store_write(key, &entry);
+	struct store_entry present = store_read(scratch, key);
+
+	if (!is_stored(scratch, &present, &entry))
+		store_write(key, entry, merge_files);
 }

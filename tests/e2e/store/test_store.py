@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from support import need, paths, row_of
+from support import need, paths, row_of, wait_until
 from support.branches import SHIFT
 from support.edited import LINE_A, EditedProject, hot_line, losses, stored_paths
 from support.serving import loaded_paths, run_daemon
@@ -245,3 +245,31 @@ def test_relative_sources_are_sought_in_the_working_folder(perfq, tmp_path, comm
     project.binary = project.binary.rename(perfq.home / "app")
     perfq.run(command, project.record("perf.data"), cwd=project.folder)
     assert stored_paths(perfq) == ["app", "app.c", "bump.h"]
+
+
+def put_in_place(path, text, mtime_ns):
+    """As `cp -p` does, and at a time that the file system can tell from the build's."""
+    built = (path.parent / "app").stat().st_mtime_ns
+
+    def copy():
+        path.write_text(text)
+        os.utime(path, ns=(mtime_ns, mtime_ns))
+        return path.stat().st_ctime_ns > built
+    wait_until(copy)
+
+
+@pytest.mark.parametrize("edit", [("+= 10", "+= 11"), SHIFT], ids=["same-lines", "shifted"])
+@pytest.mark.parametrize("backup_comes", ["first", "second"])
+def test_a_backup_with_an_old_time_does_not_stand_for_the_source(cold_perfq, tmp_path, edit,
+                                                                 backup_comes):
+    project = EditedProject(tmp_path / "app")
+    data, source = project.record("perf.data"), project.folder / "app.c"
+    compiled = source.read_text(), source.stat().st_mtime_ns
+    backup = compiled[0].replace(*edit), compiled[1] - 10**12
+    for version in (backup, compiled) if backup_comes == "first" else (compiled, backup):
+        put_in_place(source, *version)
+        answer = hot_line(cold_perfq, data)
+        cold_perfq.run("stop")
+    assert answer == (LINE_A, set())
+    shutil.rmtree(project.folder)
+    assert hot_line(cold_perfq, data) == (LINE_A, set())
