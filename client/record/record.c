@@ -1,12 +1,10 @@
 /* The command `record`. */
 #include <unistd.h>
 
-#include "client/cli/files.h"
 #include "client/cli/sides.h"
 #include "client/record/perf_options.h"
 #include "client/record/recording.h"
 #include "client/render/output.h"
-#include "client/rpc/rpc.h"
 
 static const struct option_spec options[] = {
 	{"output", NULL, OPTION_TEXT, "FILE", .help = "write this file, instead of " DEFAULT_FILE},
@@ -51,26 +49,6 @@ static char *const *set_perf_options_apart(char *const *words)
 	return (char *const *)line.words;
 }
 
-/* `info` is asked for its warnings, such as of lost samples. */
-static void load_and_check(void *params)
-{
-	rpc_call("load", params);
-	rpc_call("info", params);
-}
-
-/* The recording is made by now, so a daemon that cannot keep it is only worth a warning. */
-static void hand_to_daemon(const char *path)
-{
-	cJSON *params = cJSON_CreateObject();
-
-	json_append(params, "files", cJSON_CreateString(path_absolute(path)));
-	params_add_cwd(params);
-	const char *problem = fail_catch(load_and_check, params);
-
-	if (problem)
-		notice("warning: the binaries and sources of %s are not kept: %s", path, problem);
-}
-
 static int run_record(struct invocation *invocation)
 {
 	const cJSON *settings = invocation->settings;
@@ -108,7 +86,7 @@ static int run_record(struct invocation *invocation)
 			fail("%s", recorded.problem);
 		status = recorded.status;
 		if (!same_text(path, "-") && access(path, F_OK) == 0)
-			hand_to_daemon(path);
+			recording_keep(path);
 	}
 	process_exit_like(status);
 }

@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "client/cli/files.h"
+#include "client/cli/sides.h"
 #include "client/record/keeper.h"
 #include "client/record/recorder.h"
 #include "client/render/output.h"
+#include "client/rpc/rpc.h"
 #include "proto/notes.h"
 
 /* A shell adds this to the number of the signal that ended a command. */
@@ -183,4 +185,26 @@ struct recorded recording_make_attended(const struct perf_plan *plan, const stru
 		*was_stopped |= number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return run;
+}
+
+/* `info` is asked for its warnings. */
+static void load_and_check(void *params)
+{
+	cJSON *waiting = cJSON_Duplicate(params, true);
+
+	json_set(waiting, "wait", cJSON_CreateTrue());
+	rpc_call("load", waiting);
+	rpc_call("info", params);
+}
+
+void recording_keep(const char *path)
+{
+	cJSON *params = cJSON_CreateObject();
+
+	json_append(params, "files", cJSON_CreateString(path_absolute(path)));
+	params_add_cwd(params);
+	const char *problem = fail_catch(load_and_check, params);
+
+	if (problem)
+		notice("warning: the binaries and sources of %s are not kept: %s", path, problem);
 }

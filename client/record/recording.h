@@ -38,3 +38,8 @@ struct recorded recording_make_attended(const struct perf_plan *plan, const stru
 
 /* Adds a note (proto/notes.h), before the daemon reads the file. Returns NULL, or the problem. */
 const char *recording_add_note(const char *path, const char *key, const char *value);
+/*
+ * Has the daemon keep the recording's binaries and sources, and returns once the store has them.
+ * What goes wrong is printed as a warning, as are the recording's own faults, such as lost samples.
+ */
+void recording_keep(const char *path);

@@ -6,9 +6,11 @@
 #include "base/guard.h"
 #include "base/job.h"
 #include "profile/claims.h"
+#include "server/process/log.h"
 #include "server/work/priority.h"
 #include "source/kept.h"
 #include "source/sampled.h"
+#include "store/store.h"
 #include "symbols/binary_source.h"
 
 /* Up to this size it takes a few milliseconds, and then no edit can come first. */
@@ -16,8 +18,9 @@ enum {
 	SMALL_BINARY = 1 << 20
 };
 
+/* A job may be waiting for a lock that the thread which waits for it holds. */
 enum {
-	PATIENCE_MS = 100
+	PATIENCE_MS = 10000
 };
 
 struct unkept {
@@ -32,6 +35,7 @@ struct retention_job {
 	struct source_origin *origin;
 	VEC(struct unkept) dsos; /* still to do */
 	struct job job;
+	bool has_outlasted_patience; /* under the lock */
 	struct effort effort;
 	LIST_ENTRY(retention_job) link;
 };
@@ -39,6 +43,7 @@ struct retention_job {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, retention_job) retentions;
 static atomic_size_t retention_count;
+static atomic_size_t stuck_count; /* of the jobs that have outlasted the patience */
 
 /* What was not done is left for the next call. */
 static void end_retention(void *argument)
@@ -50,38 +55,80 @@ static void end_retention(void *argument)
 	profile_unref(retention->profile);
 }
 
-/* The most needed comes first, in case the daemon stops. An edit comes sooner than a rebuild. */
+struct retention_step {
+	const struct retention_job *retention;
+	struct unkept unkept;
+	bool everything;
+};
+
+static struct error *keep_sampled_sources(void *argument)
+{
+	const struct retention_step *step = argument;
+	const struct retention_job *retention = step->retention;
+
+	sampled_sources_keep(retention->pool, retention->profile, step->unkept.dso,
+			     step->unkept.binding, retention->origin);
+	kept_store(retention->pool, step->unkept.binding->binary, step->everything);
+	return NULL;
+}
+
+static struct error *keep_binary(void *argument)
+{
+	const struct retention_step *step = argument;
+
+	claims_store(step->retention->pool, step->retention->claims, step->unkept.dso,
+		     step->unkept.binding, step->everything);
+	return NULL;
+}
+
+/* Sources are saved first, as users edit them before they rebuild. */
 static void keep_dso(const struct retention_job *retention, struct unkept unkept, bool everything)
 {
-	struct pool *pool = retention->pool;
+	struct retention_step step = {retention, unkept, everything};
 	struct binary *binary = unkept.binding->binary;
 	bool has_sources = sampled_sources_may_change(profile_dso(retention->profile, unkept.dso),
 						      unkept.binding);
+	struct error *of_sources = has_sources ? guard_run(keep_sampled_sources, &step) : NULL;
+	/* Its debug information may not fit in memory, but to copy a binary takes very little. */
+	struct error *of_binary = guard_run(keep_binary, &step);
 
+	if (of_binary)
+		error_free(of_sources);
+	if (of_binary || of_sources)
+		guard_raise(of_binary ? of_binary : of_sources);
 	if (has_sources) {
-		sampled_sources_keep(pool, retention->profile, unkept.dso, unkept.binding,
-				     retention->origin);
-		kept_store(pool, binary, everything);
-	}
-	claims_store(pool, retention->claims, unkept.dso, unkept.binding, everything);
-	if (has_sources) {
-		unsampled_sources_keep(pool, binary, retention->origin);
-		kept_store(pool, binary, everything);
+		unsampled_sources_keep(retention->pool, binary, retention->origin);
+		kept_store(retention->pool, binary, everything);
 	}
 }
 
-static void keep_last(struct retention_job *retention)
+static struct error *keep_last(void *argument)
 {
+	struct retention_job *retention = argument;
+
 	keep_dso(retention, *vec_last(&retention->dsos), false);
 	retention->dsos.count--;
+	return NULL;
 }
 
+/* A binary that fails is told of, is left for the next call, and does not hold up the others. */
 static struct error *keep_rest(void *argument)
 {
 	struct retention_job *retention = argument;
 
-	while (retention->dsos.count)
-		keep_last(retention);
+	while (retention->dsos.count) {
+		struct error *error = guard_run(keep_last, retention);
+
+		if (!error)
+			continue;
+		uint32_t dso = retention->dsos.items[--retention->dsos.count].dso;
+
+		claims_note_visit(retention->claims, dso, NULL);
+		error = error_wrap(error, "the store has not kept all of %s and its sources",
+				   profile_dso(retention->profile, dso)->code.path);
+		log_line(LOG_WARNING, "%s", error->message);
+		store_complain(error);
+	}
 	return NULL;
 }
 
@@ -89,6 +136,7 @@ static void dismiss(struct retention_job *retention)
 {
 	pthread_mutex_lock(&lock);
 	LIST_REMOVE(retention, link);
+	stuck_count -= retention->has_outlasted_patience;
 	pthread_mutex_unlock(&lock);
 	pool_destroy(retention->pool);
 	retention_count--;
@@ -115,10 +163,15 @@ static void start_retention(void *argument)
 	pthread_mutex_lock(&lock);
 	LIST_INSERT_HEAD(&retentions, retention, link);
 	pthread_mutex_unlock(&lock);
-	if (pthread_create(&thread, NULL, run_retention, retention) == 0)
+	if (pthread_create(&thread, NULL, run_retention, retention) == 0) {
 		pthread_detach(thread);
-	else
-		dismiss(retention);
+		return;
+	}
+	store_complain(error_new(
+		ERROR_LIMIT,
+		"the store has not kept the files of %s: no thread could be started for that",
+		profile_recording(retention->profile)->path));
+	dismiss(retention);
 }
 
 static struct retention_job *create_retention(struct pool *parent, struct profile *profile,
@@ -151,7 +204,7 @@ static bool is_small(const struct binary *binary)
 
 struct error *source_retention_start(struct pool *pool, struct profile *profile,
 				     const struct symbol_options *options,
-				     const struct source_options *sources)
+				     const struct source_options *sources, bool waits)
 {
 	struct claims *claims = claims_for(profile, options);
 	struct retention_job *retention = NULL;
@@ -167,8 +220,12 @@ struct error *source_retention_start(struct pool *pool, struct profile *profile,
 		}
 		vec_push(retention->pool, &retention->dsos, (struct unkept){dso, binding});
 		claims_note_visit(claims, dso, binding);
-		if (is_small(binding->binary))
+		if (!waits && is_small(binding->binary))
 			keep_last(retention);
+	}
+	if (waits) {
+		source_retention_await();
+		return retention ? keep_rest(retention) : NULL;
 	}
 	if (retention && retention->dsos.count) {
 		pool_adopt(NULL, retention->pool);
@@ -223,15 +280,30 @@ void source_retention_cancel(void)
 	pthread_mutex_unlock(&lock);
 }
 
-bool source_retention_give_way(void)
+static void give_up_waiting(void)
+{
+	pthread_mutex_lock(&lock);
+	for (struct retention_job *retention = LIST_FIRST(&retentions); retention;
+	     retention = LIST_NEXT(retention, link)) {
+		stuck_count += !retention->has_outlasted_patience;
+		retention->has_outlasted_patience = true;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+bool source_retention_await_one(void)
 {
 	size_t before = retention_count;
+	const struct job *job = job_current();
 
-	if (!before || (job_current() && job_current()->owner == &retentions))
+	if (job && job->owner == &retentions)
 		return false;
-	source_retention_cancel();
-	/* Not for ever: a retention job may be waiting for a lock that this thread holds. */
-	for (int waited = 0; retention_count && waited < PATIENCE_MS; waited++)
+	for (int waited = 0; retention_count >= before && retention_count > stuck_count; waited++) {
+		if (waited == PATIENCE_MS)
+			give_up_waiting();
+		if (waited == PATIENCE_MS || (job && job->cancelled))
+			break;
 		usleep(1000);
+	}
 	return retention_count < before;
 }

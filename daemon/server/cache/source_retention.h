@@ -10,11 +10,11 @@
 
 /*
  * Does small binaries at once, and the others in the background when `pool` goes. Each binary is
- * done only once.
+ * done only once. With `waits`, it returns when all are kept, by this call or by an earlier one.
  */
 struct error *source_retention_start(struct pool *pool, struct profile *profile,
 				     const struct symbol_options *options,
-				     const struct source_options *sources);
+				     const struct source_options *sources, bool waits);
 /* Stores all at once, even what git or a package holds, and warns of each binary that is lacking.
  */
 struct error *source_retention_keep_all(struct pool *pool, struct profile *profile,
@@ -25,10 +25,10 @@ struct error *source_retention_keep_all(struct pool *pool, struct profile *profi
 size_t source_retention_job_count(void);
 /* Returns when no job is under way. */
 void source_retention_await(void);
-/* Cancels the retention jobs under way; a later call takes them up again. */
+/* Cancels the jobs under way, which log what they have not kept. */
 void source_retention_cancel(void);
 /*
- * Cancels those jobs and waits a moment, so that the profiles that they hold can be evicted. False
- * if none ended.
+ * Waits for a job to end, so that the profile that it holds can be evicted. False if none did. No
+ * job is cancelled for its memory, since it may be saving the only copy of a binary.
  */
-bool source_retention_give_way(void);
+bool source_retention_await_one(void);

@@ -74,7 +74,7 @@ static struct error *load_if_new(void *argument)
 	if (!profile_is_complete(profile))
 		return NULL;
 	TRY(source_retention_start(file->check_pool, profile, &file->request.options,
-				   &file->sources));
+				   &file->sources, false));
 	file->known = profile_recording(profile)->identity;
 	file->samples = profile_sample_count(profile);
 	return message_compose(write_news, file, &file->news);

@@ -68,7 +68,7 @@ static void prepare_process(void)
 /* What is cheapest to make again goes first. */
 static bool reclaim_memory(void)
 {
-	return source_cache_reclaim() || source_retention_give_way() || cache_evict();
+	return source_cache_reclaim() || cache_evict() || source_retention_await_one();
 }
 
 static struct error *start(const struct options *options, bool *is_taken)

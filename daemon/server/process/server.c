@@ -21,9 +21,10 @@ enum {
 	TICK_MS = 1000,
 	ACCEPT_PAUSE_MS = 100,
 	STOP_GRACE_MS = 500,
-	/* What is on its way to the store may exist nowhere else, and so gets longer. */
-	STORE_GRACE_MS = 2800,
 	STOP_DEADLINE_MS = 3000,
+	/* What is on its way to the store may exist nowhere else. systemd kills after 90 seconds.
+	 */
+	STORE_GRACE_MS = 50000,
 };
 
 static struct {
@@ -132,10 +133,11 @@ static bool is_at_rest(void)
 static void go_on_stopping(void)
 {
 	int64_t elapsed = clock_ms() - server.stopping_since_ms;
+	int64_t deadline = STOP_DEADLINE_MS + (source_retention_job_count() ? STORE_GRACE_MS : 0);
 
 	if (elapsed > STORE_GRACE_MS)
 		source_retention_cancel();
-	if (is_at_rest() || elapsed > STOP_DEADLINE_MS)
+	if (is_at_rest() || elapsed > deadline)
 		event_base_loopbreak(loop_base());
 	else if (elapsed > STOP_GRACE_MS)
 		client_cancel_all();

@@ -35,7 +35,8 @@ struct error *call_profiles(struct call *call, const struct load_request *reques
 
 	TRY(loader_get(call->pool, requests, count, out));
 	for (size_t i = 0; i < count; i++)
-		TRY(source_retention_start(call->pool, out[i], &requests[i].options, &sources));
+		TRY(source_retention_start(call->pool, out[i], &requests[i].options, &sources,
+					   params_flag(call->params, "wait")));
 	store_take_warnings(&call->warnings);
 	return NULL;
 }

@@ -1,15 +1,21 @@
 """Whatever befalls the store costs a warning, and never a wrong answer."""
+import contextlib
 import errno
+import fcntl
 import itertools
 import os
+import pathlib
+import select
 import shutil
 import signal
+import subprocess
 
 import pytest
 
-from support import TIMEOUT
+from support import TIMEOUT, wait_until
 from support.client import Perfq
 from support.edited import LINE_A, EditedProject, hot_line, stored_paths
+from support.writer import Recording
 
 
 @pytest.fixture
@@ -126,3 +132,91 @@ def test_two_daemons_share_a_store(perfq, tmp_path):
         for daemon in perfq, other:
             daemon.call("unload")
             assert all(hot_line(daemon, data) == (LINE_A, set()) for data in recordings)
+
+
+@contextlib.contextmanager
+def holding_the_lock(perfq):
+    """As another daemon that is writing to the store."""
+    folder = perfq.home / ".cache/perfq/store/v1"
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def awaits_the_lock(perfq):
+    for link in pathlib.Path(f"/proc/{perfq.daemon.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if os.readlink(link).endswith("/store/v1/lock"):
+                return True
+    return False
+
+
+def test_two_writers_of_one_entry_lose_nothing(perfq, project, tmp_path):
+    """Each daemon finds only one of the two sources, and both have read the entry before either
+    writes it."""
+    recording, sources = Recording(), ["app.c", "bump.h"]
+    task = recording.process(1, "app")
+    code = task.map(project.binary)
+    for address in range(project.address("a"), project.address("g")):
+        task.sample(code.at(address))
+    data = recording.write(tmp_path / "perf.data")
+    for name in sources:
+        (project.folder / name).rename(tmp_path / name)
+    with Perfq(cwd=tmp_path) as other:
+        other.start("--store", perfq.home / ".cache/perfq/store")
+        sent = []
+        with holding_the_lock(perfq):
+            for daemon, name in zip((perfq, other), sources, strict=True):
+                (tmp_path / name).rename(project.folder / name)
+                connection = daemon.connect()
+                sent.append((connection, connection.send("load", files=[data])))
+                wait_until(lambda daemon=daemon: awaits_the_lock(daemon))
+                (project.folder / name).unlink()
+        assert all("result" in connection.reply(number) for connection, number in sent)
+    assert stored_paths(perfq) == ["app", *sources]
+
+
+def test_a_stop_waits_for_a_slow_store(perfq, project):
+    os.truncate(project.binary, 8 << 20)
+    data = project.record("perf.data")
+    with holding_the_lock(perfq):
+        perfq.call("load", files=[data])
+        wait_until(lambda: awaits_the_lock(perfq))
+        perfq.call("shutdown")
+        with pytest.raises(subprocess.TimeoutExpired):
+            perfq.daemon.wait(3.5)
+    assert perfq.daemon.wait(TIMEOUT) == 0
+    perfq.kill()
+    perfq.start()
+    shutil.rmtree(project.folder)
+    assert hot_line(perfq, data) == (LINE_A, set())
+
+
+def test_want_of_memory_cancels_no_save(cold_perfq, project, tmp_path):
+    os.truncate(project.binary, 8 << 20)
+    data, large = project.record("perf.data"), Recording()
+    task = large.process(1, "large")
+    for address in range(4096, 4096 + 60_000):
+        task.sample(address)
+    large = large.write(tmp_path / "large.data")
+    cold_perfq.start("--max-memory", "4M")
+    with holding_the_lock(cold_perfq):
+        cold_perfq.call("load", files=[data])
+        wait_until(lambda: awaits_the_lock(cold_perfq))
+        connection = cold_perfq.connect()
+        number = connection.send("report", sides=[{"files": [large]}])
+        # The report does not fit, so it waits for the memory that the save holds.
+        assert not select.select([connection.socket], [], [], 0.5)[0]
+    assert connection.reply(number)["error"]["data"]["kind"] == "out-of-memory"
+    assert "app" in stored_paths(cold_perfq)
+
+
+def test_a_load_that_waits_has_kept_all_when_it_replies(perfq, project):
+    os.truncate(project.binary, 64 << 20)
+    data = project.record("perf.data")
+    assert perfq.call("load", files=[data], wait=True)["warnings"] == []
+    perfq.kill()
+    shutil.rmtree(project.folder)
+    perfq.start()
+    assert hot_line(perfq, data) == (LINE_A, set())
