@@ -261,6 +261,22 @@ const struct child_process *process_list_children(pid_t parent, size_t *count)
 	return children;
 }
 
+const struct child_process *process_list_descendants(pid_t ancestor, size_t *count)
+{
+	struct child_process *all = NULL;
+
+	*count = 0;
+	for (size_t searched = 0; searched <= *count; searched++) {
+		size_t child_count;
+		const struct child_process *children = process_list_children(
+			searched ? all[searched - 1].pid : ancestor, &child_count);
+
+		for (size_t i = 0; i < child_count; i++)
+			*APPEND(all, *count) = children[i];
+	}
+	return all;
+}
+
 size_t process_signal_children(pid_t parent, int signal_number)
 {
 	size_t count, signalled = 0;

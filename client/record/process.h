@@ -86,6 +86,7 @@ struct child_process {
 };
 
 const struct child_process *process_list_children(pid_t parent, size_t *count);
+const struct child_process *process_list_descendants(pid_t ancestor, size_t *count);
 /* The signals that are meant for a recorded command when they are sent to perfq. */
 sigset_t process_passed_signals(void);
 /* For a subreaper: asks all its descendants to end, soon kills them, and reaps them. */

@@ -103,12 +103,24 @@ static struct recorded finish_command(struct keeper *keeper, bool is_attended)
 	return run;
 }
 
-struct recorded recording_warm_up(const struct launch *launch)
+static void release(struct keeper *keeper, struct attendant attendant)
+{
+	keeper_release(keeper);
+	if (attendant.attend && keeper->command)
+		attendant.attend(attendant.context, keeper);
+}
+
+static struct recorded run_command(const struct launch *launch, struct attendant attendant)
 {
 	struct keeper keeper = keeper_start(launch, OUTPUT_WITH_ERRORS);
 
-	keeper_release(&keeper);
+	release(&keeper, attendant);
 	return finish_command(&keeper, false);
+}
+
+struct recorded recording_warm_up(const struct launch *launch)
+{
+	return run_command(launch, (struct attendant){0});
 }
 
 static const char *finish_recorder(struct recorder *recorder, bool is_wanted, bool is_attended)
@@ -122,7 +134,8 @@ static const char *finish_recorder(struct recorder *recorder, bool is_wanted, bo
 
 /* `was_stopped` is NULL unless a user attends. */
 static struct recorded record_command(const struct perf_plan *plan, const struct launch *launch,
-				      const char *path, bool *was_stopped)
+				      const char *path, struct attendant attendant,
+				      bool *was_stopped)
 {
 	struct keeper keeper =
 		keeper_start(launch, was_stopped ? OUTPUT_INHERIT : OUTPUT_WITH_ERRORS);
@@ -136,7 +149,7 @@ static struct recorded record_command(const struct perf_plan *plan, const struct
 		finish_command(&keeper, was_stopped);
 		return (struct recorded){.output = "", .problem = problem};
 	}
-	keeper_release(&keeper);
+	release(&keeper, attendant);
 	if (was_stopped)
 		*was_stopped |= pass_signals(&keeper.process, true);
 	struct recorded run = finish_command(&keeper, was_stopped);
@@ -150,7 +163,14 @@ static struct recorded record_command(const struct perf_plan *plan, const struct
 struct recorded recording_make(const struct perf_plan *plan, const struct launch *launch,
 			       const char *path)
 {
-	return record_command(plan, launch, path, NULL);
+	return record_command(plan, launch, path, (struct attendant){0}, NULL);
+}
+
+struct recorded recording_make_while(const struct perf_plan *plan, const struct launch *launch,
+				     const char *path, struct attendant attendant)
+{
+	return plan ? record_command(plan, launch, path, attendant, NULL)
+		    : run_command(launch, attendant);
 }
 
 static struct recorded record_running_tasks(const struct perf_plan *plan,
@@ -177,9 +197,10 @@ struct recorded recording_make_attended(const struct perf_plan *plan, const stru
 	/* They stay blocked until the file is written, so that a second Ctrl-C does not lose it. */
 	sigaddset(&signals, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &signals, &before);
-	struct recorded run = *launch->words
-				      ? record_command(plan, launch, path, was_stopped)
-				      : record_running_tasks(plan, launch, path, was_stopped);
+	struct recorded run =
+		*launch->words
+			? record_command(plan, launch, path, (struct attendant){0}, was_stopped)
+			: record_running_tasks(plan, launch, path, was_stopped);
 
 	for (int number; (number = sigtimedwait(&signals, NULL, &(struct timespec){0})) > 0;)
 		*was_stopped |= number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;

@@ -26,6 +26,19 @@ struct recorded {
  */
 struct recorded recording_make(const struct perf_plan *plan, const struct launch *launch,
 			       const char *path);
+
+struct keeper;
+
+/* Is called once the command runs, and must see to its end. */
+struct attendant {
+	void (*attend)(void *context, struct keeper *keeper);
+	void *context;
+};
+
+/* As recording_make(), for a command that does not end by itself. Without a plan, perf is not run.
+ */
+struct recorded recording_make_while(const struct perf_plan *plan, const struct launch *launch,
+				     const char *path, struct attendant attendant);
 /* Runs and measures a command in the same way, but without perf. */
 struct recorded recording_warm_up(const struct launch *launch);
 /*
