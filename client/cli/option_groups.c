@@ -138,6 +138,8 @@ static const struct option_spec selection[] = {
 	 .help = "no samples with such a function on their stack"},
 	{"context", "context", OPTION_TEXT, "'A;B'",
 	 .help = "only under these nearest callers, outermost first; ^ anchors them at the root"},
+	{"benchmark", "benchmark", OPTION_TEXT, "NAME", .release = 1,
+	 .help = "only this benchmark of a suite; show the cost of one of its iterations"},
 	{"work", "work", OPTION_NUMBER, "N", .release = 1,
 	 .help = "a run did N units of work, such as requests; show the cost of one"},
 	{0},

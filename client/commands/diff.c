@@ -2,6 +2,7 @@
 
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
+#include "client/commands/benchmarks.h"
 #include "client/render/row_source.h"
 #include "client/render/rows.h"
 
@@ -38,6 +39,7 @@ static bool points_to_causes(const cJSON *result)
 static void print_diff(const struct answer *answer)
 {
 	verdict_print(answer);
+	benchmarks_print(answer);
 	totals_print(answer);
 	diff_print_table(answer);
 	view_note_cut(answer->view, answer->result, "rows");

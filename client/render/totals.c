@@ -12,11 +12,15 @@ const char *side_per(const cJSON *side)
 {
 	const char *per = json_text(side, "per", NULL);
 
+	if (json_has(side, "benchmark"))
+		return text_format(" a unit of %s", json_text(side, "benchmark", ""));
 	return !per ? "" : same_text(per, "second") ? " a second" : " a unit of work";
 }
 
 static const char *total_title(const cJSON *side, bool several_runs)
 {
+	if (json_has(side, "benchmark"))
+		return text_format("Per unit of %s", json_text(side, "benchmark", ""));
 	if (json_has(side, "per"))
 		return same_text(json_text(side, "per", ""), "second") ? "Per second" : "Per unit";
 	return several_runs ? "Mean run" : "Total";

@@ -10,7 +10,10 @@ enum {
 	/* A thread is parked if one wait is this many times as long as all its work. */
 	PARKED_FACTOR = 4,
 	/* A thread has finished when less than this part of its work is left. */
-	FINISHED_PART = 100
+	FINISHED_PART = 100,
+	/* How finely it is kept when the program was preempted. */
+	LEAST_MARK_STEP = 1000000,
+	MOST_MARKS = 16384,
 };
 
 /* A time in which every thread was blocked. */
@@ -21,7 +24,7 @@ struct stall {
 };
 
 struct accounting {
-	struct pool *pool;
+	struct pool *pool, *lasting;
 	struct phases *phases;
 	uint64_t most_cpu_time;
 	/* By state: the weights of the threads that are in it, and are not idle. */
@@ -81,6 +84,35 @@ static void add_to_slices(struct accounting *accounting, uint64_t start, uint64_
 	}
 }
 
+/* `part` of the time from `start` to `end` went to other programs. */
+static void add_preempted(struct accounting *accounting, uint64_t start, uint64_t end, double part)
+{
+	struct elapsed *elapsed = &accounting->elapsed;
+
+	for (uint64_t mark;
+	     part > 0 && elapsed->preempted_marks.count <= MOST_MARKS &&
+	     (mark = elapsed->start + elapsed->preempted_marks.count * elapsed->mark_step) <= end;)
+		vec_push(accounting->lasting, &elapsed->preempted_marks,
+			 (float)(elapsed->preempted +
+				 part * (double)(GREATER(mark, start) - start)));
+	elapsed->preempted += part * (double)(end - start);
+}
+
+static double preempted_before(const struct elapsed *elapsed, uint64_t time)
+{
+	if (!elapsed->preempted_marks.count || time <= elapsed->start)
+		return 0;
+	uint64_t mark = (time - elapsed->start + elapsed->mark_step / 2) / elapsed->mark_step;
+
+	return mark < elapsed->preempted_marks.count ? elapsed->preempted_marks.items[mark]
+						     : elapsed->preempted;
+}
+
+double elapsed_preempted_between(const struct elapsed *elapsed, uint64_t first, uint64_t last)
+{
+	return preempted_before(elapsed, last) - preempted_before(elapsed, first);
+}
+
 static void share_out(struct accounting *accounting, uint64_t start, uint64_t end)
 {
 	double length = (double)(end - start);
@@ -98,7 +130,7 @@ static void share_out(struct accounting *accounting, uint64_t start, uint64_t en
 	double served = (double)running / GREATER(LESSER(wanted, accounting->cores), 1);
 
 	accounting->elapsed.blocked += length * blocked / (blocked + ready);
-	accounting->elapsed.preempted += length * (1 - served) * ready / (blocked + ready);
+	add_preempted(accounting, start, end, (1 - served) * ready / (blocked + ready));
 	add_to_slices(accounting, start, end, served * ready / (blocked + ready));
 }
 
@@ -183,15 +215,17 @@ static void charge_stalls(struct accounting *accounting)
 	}
 }
 
-struct elapsed idle_separate(struct pool *scratch, struct phases *phases)
+struct elapsed idle_separate(struct pool *pool, struct pool *scratch, struct phases *phases)
 {
-	struct accounting accounting = {scratch, phases, .cores = count_cores(phases)};
+	struct accounting accounting = {scratch, pool, phases, .cores = count_cores(phases)};
 	struct phase *list = phases->list.items;
 	size_t count = phases->list.count;
 
 	if (!count)
 		return (struct elapsed){0};
 	accounting.elapsed = (struct elapsed){.start = list[0].start, .end = phases->end};
+	accounting.elapsed.mark_step =
+		GREATER((phases->end - list[0].start) / MOST_MARKS, LEAST_MARK_STEP);
 	vec_each (thread, &phases->threads) {
 		accounting.most_cpu_time = GREATER(accounting.most_cpu_time, thread->cpu_time);
 		accounting.elapsed.cpu_time += (double)thread->cpu_time;

@@ -7,4 +7,6 @@
 #include "profile/phases.h"
 
 /* Sets `idle_time` of each blocked phase, and says how the elapsed time was spent. */
-struct elapsed idle_separate(struct pool *scratch, struct phases *phases);
+struct elapsed idle_separate(struct pool *pool, struct pool *scratch, struct phases *phases);
+/* The nanoseconds between two times in which other programs held the recorded one up. */
+double elapsed_preempted_between(const struct elapsed *elapsed, uint64_t first, uint64_t last);

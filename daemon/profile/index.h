@@ -107,6 +107,9 @@ struct elapsed {
 	double blocked;
 	double preempted; /* by other programs; its own threads' turns at the CPU are computing */
 	double cpu_time;  /* of all threads together */
+	/* `preempted` up to each multiple of `mark_step` after `start`. Empty if there was none. */
+	VEC(float) preempted_marks;
+	uint64_t mark_step;
 	/* For each of these equal slices of the time: the computing that a nanosecond of CPU makes.
 	 */
 	float computing_per_cpu[ELAPSED_SLICES];

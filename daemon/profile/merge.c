@@ -440,7 +440,7 @@ struct index *merge_shards(struct pool *parent, const struct collection *collect
 	*index = (struct index){.pool = pool};
 	trie_init(&index->stacks, pool);
 	merge.phases = phases_collect(scratch, collection);
-	index->elapsed = idle_separate(scratch, &merge.phases);
+	index->elapsed = idle_separate(pool, scratch, &merge.phases);
 	prepare_columns(&merge);
 	prepare_shards(&merge);
 	vec_each (batch, &collection->batches) {

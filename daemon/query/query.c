@@ -6,6 +6,7 @@
 #include "profile/deep.h"
 #include "query/match/match.h"
 #include "query/stages.h"
+#include "query/suite/choice.h"
 #include "query/twin_events.h"
 
 static void lay_out_runs(struct query *query)
@@ -95,13 +96,15 @@ static struct error *choose_index(void *context, size_t i)
 
 static bool selects_samples(const struct query *query, const struct run *run)
 {
-	return query->sides[run->side].selection->time || query->request->needs & NEED_BRANCHES;
+	return selection_filters_times(query->sides[run->side].selection) ||
+	       query->request->needs & NEED_BRANCHES;
 }
 
 static void choose_samples(const struct query *query, struct run *run)
 {
 	const struct index *index = run->index;
-	bool is_flat = !query->names_all_frames && !query->sides[run->side].selection->time;
+	bool is_flat = !query->names_all_frames &&
+		       !selection_filters_times(query->sides[run->side].selection);
 
 	if (run->twins.count) {
 		run->flat_samples =
@@ -135,6 +138,7 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	struct query *query = pool_new(pool, struct query);
 
 	*query = (struct query){.pool = pool, .warnings = warnings, .request = request};
+	TRY(benchmark_choose_runs(query));
 	lay_out_runs(query);
 	TRY(stage_choose_events(query));
 	TRY(check_stacks(query));

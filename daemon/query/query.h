@@ -10,6 +10,7 @@
 #include "profile/names.h"
 #include "query/match/pairs.h"
 #include "query/request.h"
+#include "query/suite/figures.h"
 #include "query/time_filter.h"
 #include "query/weight.h"
 
@@ -48,6 +49,9 @@ struct run {
 	const struct event_samples *flat_samples;
 	struct run_dso *dsos;
 	double work; /* what its costs are divided by: 1, its units of work, or its seconds */
+	figure_vec figures; /* what it printed of the selected benchmark */
+	/* Its output does not say when that benchmark ran, so it has other samples too. */
+	bool has_foreign_samples;
 
 	/* By group, after every filter but `dsos` and `symbols`. */
 	struct weight *weights;
@@ -69,6 +73,7 @@ struct run {
 
 struct context;
 struct noise;
+struct suite;
 
 struct side {
 	const struct selection *selection;
@@ -91,6 +96,7 @@ struct query {
 	bool names_all_frames;
 	bool uses_branches; /* with NEED_BRANCHES: every run has branch history */
 	struct pairs pairs;
+	const struct suite *suite; /* see suite_open_query(); otherwise NULL */
 };
 
 /*

@@ -11,7 +11,7 @@ struct selection {
 	const char *event;
 	text_vec comms, labels;
 	number_vec pids, tids;
-	const char *cpu, *time;
+	const char *cpu, *time, *benchmark;
 	const char *focus, *ignore, *context;
 	struct symbol_options symbols;
 	double work; /* that a run did; 0 if it is not known */
@@ -20,6 +20,11 @@ struct selection {
 static inline bool selection_filters_stacks(const struct selection *selection)
 {
 	return selection->focus || selection->ignore || selection->context;
+}
+
+static inline bool selection_filters_times(const struct selection *selection)
+{
+	return selection->time || selection->benchmark;
 }
 
 struct side_request {
@@ -60,4 +65,6 @@ struct query_request {
 	text_vec source_map;
 	bool per_second;
 	uint32_t looks;
+	bool has_gate;
+	double fail_above; /* its limit, as a percentage */
 };

@@ -3,6 +3,7 @@
 
 #include "base/job.h"
 #include "query/stages.h"
+#include "query/suite/benchmark.h"
 
 enum {
 	MAX_CPUS = 1 << 16
@@ -169,7 +170,11 @@ struct error *stage_select_samples(struct query *query)
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
 		const struct selection *selection = query->sides[run->side].selection;
 
+		if (selection->benchmark)
+			benchmark_place(query->pool, run, selection->benchmark);
 		TRY(weigh_groups(query->pool, run, selection->time));
+		if (selection->benchmark && !sum_weights(run).samples && benchmark_widen(run))
+			TRY(weigh_groups(query->pool, run, NULL));
 		if (selection->cpu)
 			TRY(filter_cpus(query->pool, run, selection->cpu));
 		run->total = sum_weights(run);

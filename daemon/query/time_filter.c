@@ -93,7 +93,7 @@ static int compare_ranges(const void *a, const void *b)
 		       ((const struct time_range *)b)->first);
 }
 
-static void join_overlaps(struct time_filter *filter)
+void time_filter_join_overlaps(struct time_filter *filter)
 {
 	struct time_range *ranges = filter->ranges.items;
 	size_t kept = 0;
@@ -128,6 +128,6 @@ struct error *time_filter_parse(struct pool *pool, const char *text, struct time
 			return error_new(ERROR_LIMIT, "time has more than %d ranges", MAX_RANGES);
 		vec_push(pool, &out->ranges, range);
 	}
-	join_overlaps(out);
+	time_filter_join_overlaps(out);
 	return NULL;
 }

@@ -17,6 +17,9 @@ struct time_filter {
 struct error *time_filter_parse(struct pool *pool, const char *text, struct time_range whole,
 				struct time_filter *out);
 
+/* Sorts ranges that were added in any order, and joins those that overlap. */
+void time_filter_join_overlaps(struct time_filter *filter);
+
 static inline bool time_filter_passes(const struct time_filter *filter, uint64_t time)
 {
 	for (size_t i = 0; i < filter->ranges.count; i++)

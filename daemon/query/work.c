@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "query/stages.h"
+#include "query/suite/benchmark.h"
 
 struct time_range run_span(const struct run *run)
 {
@@ -65,7 +66,8 @@ struct error *stage_measure_work(struct query *query)
 				ERROR_INVALID_PARAMS,
 				"costs are either for a unit of work or for a second; give "
 				"only one of the two");
-		run->work = work > 0			 ? work
+		run->work = run->figures.count		 ? benchmark_work(run)
+			    : work > 0			 ? work
 			    : query->request->per_second ? run_elapsed(run) / 1e9
 							 : 1;
 		if (run->work <= 0)

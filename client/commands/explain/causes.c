@@ -1,6 +1,7 @@
 /* The causes of a change, as text, Markdown and quickfix. */
 #include "client/base/memory.h"
 #include "client/cli/files.h"
+#include "client/commands/benchmarks.h"
 #include "client/commands/explain/explain.h"
 #include "client/render/names.h"
 #include "client/render/rows.h"
@@ -249,7 +250,7 @@ static void print_rest(const struct answer *answer)
 				  readable(answer->view, remark->valuestring));
 }
 
-void explain_print(const struct answer *answer)
+static void print_causes(const struct answer *answer)
 {
 	const cJSON *causes = json_get(answer->result, "causes"), *cause;
 	size_t number = 0;
@@ -258,10 +259,20 @@ void explain_print(const struct answer *answer)
 		table_print(table_of_list(answer->view, causes, add_quickfix_row, answer));
 		return;
 	}
-	verdict_print(answer);
 	cJSON_ArrayForEach (cause, causes)
 		(answer->view->format == FORMAT_MARKDOWN ? print_as_markdown
 							 : print_as_text)(answer, cause, ++number);
 	view_note_cut(answer->view, answer->result, "causes");
 	print_rest(answer);
+}
+
+void explain_print(const struct answer *answer)
+{
+	if (answer->view->format != FORMAT_QUICKFIX)
+		verdict_print(answer);
+	benchmarks_print(answer);
+	if (json_count(answer->result, "benchmarks") > 1)
+		benchmarks_print_each(answer, print_causes);
+	else
+		print_causes(answer);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "query/suite/benchmark.h"
+
 static bool has_wait_stacks(const struct query *query)
 {
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
@@ -68,7 +70,13 @@ struct error *explain_waiting(struct query *query, const struct verdict *verdict
 	struct query *waits;
 	struct verdict of_waits;
 
-	if (verdict->measure != MEASURE_ELAPSED || !verdict->elapsed.waiting.significant)
+	bool is_slower_benchmark = query->runs->figures.count &&
+				   verdict->outcome == OUTCOME_SLOWER &&
+				   !query->sides->selection->event && query_is_in_time(query) &&
+				   !benchmark_is_mixed(query) && has_wait_stacks(query);
+
+	if (!is_slower_benchmark &&
+	    (verdict->measure != MEASURE_ELAPSED || !verdict->elapsed.waiting.significant))
 		return NULL;
 	if (!has_wait_stacks(query)) {
 		add_unexplained(query, explanation, verdict->elapsed.blocked, true);
@@ -85,6 +93,13 @@ struct error *explain_waiting(struct query *query, const struct verdict *verdict
 
 	TRY(judge_moves(&functions, true));
 	TRY(verdict_of(&functions, &of_waits));
+	if (is_slower_benchmark &&
+	    (of_waits.outcome != OUTCOME_SLOWER || of_waits.change < verdict_change(verdict) / 2))
+		return NULL;
+	/* The printed total holds the waiting, and so made every sampled function seem to grow. */
+	if (benchmark_sets_totals(query))
+		*explanation =
+			(struct explanation){.unexplained = verdict->change - of_waits.change};
 	struct explanation found = explain(&functions, &of_waits);
 
 	vec_each (cause, &found.causes)

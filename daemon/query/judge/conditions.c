@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "query/judge/elapsed.h"
 #include "query/match/match.h"
+#include "query/suite/benchmark.h"
 
 /* Elapsed time must grow by this factor more than the event does, and by this many nanoseconds. */
 #define NOTABLE_WAITING 1.1
@@ -85,7 +86,8 @@ bool conditions_lengths_compare(const struct query *query, uint32_t side)
 {
 	return first_run(query, 0)->profile != first_run(query, side)->profile &&
 	       !query->request->per_second && query->sides[0].selection->work == 0 &&
-	       !query->sides[0].selection->time && !query->sides[side].selection->time;
+	       !selection_filters_times(query->sides[0].selection) &&
+	       !selection_filters_times(query->sides[side].selection);
 }
 
 bool conditions_waited(const struct query *query, uint32_t side)
@@ -119,7 +121,8 @@ bool conditions_equally_long(const struct query *query, uint32_t side)
 		if ((run->side == 0 || run->side == side) &&
 		    fabs(run_elapsed(run) - length) > EQUAL_LENGTH * length)
 			return false;
-	return length >= SHORTEST_FIXED_LENGTH && conditions_lengths_compare(query, side);
+	return length >= SHORTEST_FIXED_LENGTH && (conditions_lengths_compare(query, side) ||
+						   benchmark_is_of_kind(query, FIGURE_LOAD));
 }
 
 static double kernel_share(const struct query *query, const struct run *run)
@@ -216,7 +219,7 @@ static void warn_of_environment(const struct query *query, uint32_t side)
 	if (fmax(kernel_share(query, old), kernel_share(query, new)) >= NOTABLE_KERNEL)
 		warn_if_unlike(query, "their kernel", old->profile->header.os_release,
 			       new->profile->header.os_release);
-	if (query->sides[0].selection->work == 0)
+	if (query->sides[0].selection->work == 0 && !query->sides[0].selection->benchmark)
 		warn_if_unlike(query, "the program's arguments", side_arguments(query, 0),
 			       side_arguments(query, side));
 }
@@ -232,7 +235,7 @@ void conditions_warn(const struct query *query, uint32_t side)
 			"the program waits more, or got less of the machine. 'perfq record' "
 			"records the waiting too",
 			old, new, query->runs->event->name);
-	if (conditions_equally_long(query, side))
+	if (conditions_equally_long(query, side) && !query->sides[0].selection->benchmark)
 		warnings_add(
 			query->warnings, "equal-length",
 			"both sides last %.1f s. If they were recorded for a set time, a slower "

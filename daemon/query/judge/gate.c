@@ -4,6 +4,7 @@
 
 #include "query/compare.h"
 #include "query/judge/summary.h"
+#include "query/suite/benchmark.h"
 
 struct gate_check {
 	const struct query *query;
@@ -79,6 +80,8 @@ static void check_totals(struct gate_check *check, const struct judged_table *ju
 		check->gate.reason = verdict->unlike_work;
 	if (verdict->elapsed.is_judged)
 		check_elapsed(check, verdict);
+	else if (verdict->measure == MEASURE_ELAPSED)
+		check->gate.elapsed |= trips(check, side, verdict->elapsed.own, verdict->old);
 	if (!samples_count(verdict))
 		return;
 	struct estimate total = judge_total(&judged->family, side, judged->sum);
@@ -163,10 +166,11 @@ struct gate gate_of(const struct judged_table *judged, const struct verdict *ver
 	const struct query *query = table->query;
 	struct gate_check check = {
 		query, {.change = largest_change(query, judged->sum)}, .limit = limit};
+	size_t judged_rows = benchmark_is_mixed(query) ? 0 : table->rows.count;
 
 	for (uint32_t side = 1; side < query->side_count; side++)
 		check_totals(&check, judged, &verdict->by_side[side]);
-	for (uint32_t row = 0; row < table->rows.count; row++) {
+	for (uint32_t row = 0; row < judged_rows; row++) {
 		bool tripping = false;
 
 		for (uint32_t side = 1; side < query->side_count; side++)

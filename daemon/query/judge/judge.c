@@ -5,6 +5,7 @@
 #include "query/compare.h"
 #include "query/judge/statistics.h"
 #include "query/stages.h"
+#include "query/suite/benchmark.h"
 
 #define INTERVAL_MISSES 0.05
 
@@ -66,6 +67,7 @@ static struct trial trial_of(const struct query *query, uint32_t side)
 		struct trial_side *own = &trial.sides[run->side ? NEW : OLD];
 
 		trial.has_kernel_samples |= has_kernel_samples(run);
+		trial.dividing_samples += benchmark_sets_totals(query) ? run->total.samples : 0;
 
 		own->runs[own->count++] = (struct trial_run){
 			(uint32_t)(run - query->runs), run->work,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "query/suite/benchmark.h"
+
 /* A figure that was measured has no sampling error, as if it came from this many samples. */
 #define SAMPLES_OF_MEASUREMENT 1000000000
 
@@ -19,13 +21,15 @@ enum measure measure_of_samples(const struct query *query)
 {
 	const struct event *event = query->runs->event;
 
-	if (query->sides->selection->work > 0)
+	if (query->sides->selection->work > 0 || query->sides->selection->benchmark)
 		return MEASURE_WORK;
 	return event_is_clock(event) && !event_is_wait(event) ? MEASURE_CPU : MEASURE_COUNT;
 }
 
 double measure_of_run(const struct run *run, enum measure measure)
 {
+	if (measure == MEASURE_ELAPSED && run->figures.count)
+		return benchmark_own_cost(run);
 	if (measure == MEASURE_ELAPSED)
 		return fmax(run_elapsed(run) - run->index->elapsed.preempted, 0);
 	return (double)run->total.period / run->work;

@@ -38,7 +38,13 @@ double row_sampling_variance(const struct row_costs *row)
 {
 	if (noise_is_of_measurements(row->noise))
 		return pow(row->noise->least_error, 2);
-	return row->means[OLD] * row->steps[NEW] + row->means[NEW] * row->steps[OLD];
+	double variance = row->means[OLD] * row->steps[NEW] + row->means[NEW] * row->steps[OLD];
+	double all = (double)row->noise->trial.dividing_samples;
+
+	/* A share of a measured total is binomial, so the whole of it has no sampling error. */
+	return all > 0 ? variance *
+				 fmax(1 - (double)(row->samples[OLD] + row->samples[NEW]) / all, 0)
+		       : variance;
 }
 
 double row_proportional_variance(const struct row_costs *row)

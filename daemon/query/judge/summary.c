@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "query/compare.h"
+#include "query/suite/benchmark.h"
+#include "query/suite/suite.h"
 
 /* A part of the old figure that is too small for a line of its own. */
 #define NEGLIGIBLE_PART 0.03
@@ -37,7 +39,7 @@ static struct unit unit_for(bool is_time, double largest)
 
 static struct writer writer_for(const struct query *query, const struct verdict *verdict)
 {
-	bool is_clock = event_is_clock(query->runs->event);
+	bool is_clock = query_is_in_time(query);
 	double largest = fmax(verdict->old, verdict->new);
 	struct unit decisive = unit_for(is_clock || verdict->measure == MEASURE_ELAPSED, largest);
 	struct writer writer = {query, verdict, query->pool, decisive, .of_elapsed = decisive};
@@ -91,13 +93,28 @@ static const char *name_of_samples(const struct writer *writer)
 {
 	const struct query *query = writer->query;
 	const struct event *event = query->runs->event;
+	const char *benchmark = query->sides[writer->verdict->side].selection->benchmark;
 
+	if (benchmark_sets_totals(query))
+		return pool_printf(writer->pool, "for a unit of %s", benchmark);
 	return pool_printf(writer->pool, "%s%s",
 			   event_is_clock(event) && !event_is_wait(event) ? "CPU time"
 									  : event->name,
-			   measure_of_samples(query) == MEASURE_WORK ? " for a unit of work"
-			   : query->request->per_second		     ? " a second"
-								     : "");
+			   benchmark_is_of_kind(query, FIGURE_REQUEST)
+				   ? pool_printf(writer->pool, " for a request of %s", benchmark)
+			   : benchmark_is_of_kind(query, FIGURE_LOAD) ? " under the load"
+			   : benchmark ? pool_printf(writer->pool, " for a unit of %s", benchmark)
+			   : measure_of_samples(query) == MEASURE_WORK ? " for a unit of work"
+			   : query->request->per_second		       ? " a second"
+								       : "");
+}
+
+static const char *name_of_elapsed(const struct writer *writer)
+{
+	const char *benchmark = writer->query->sides[writer->verdict->side].selection->benchmark;
+
+	return benchmark ? pool_printf(writer->pool, "between requests of %s", benchmark)
+			 : "elapsed";
 }
 
 /* "1.42 s -> 1.81 s elapsed (+27%)" */
@@ -107,7 +124,7 @@ static const char *both_values(const struct writer *writer, bool is_elapsed, dou
 
 	return pool_printf(writer->pool, "%s -> %s %s (%s)", amount(writer, unit, old),
 			   amount(writer, unit, new),
-			   is_elapsed ? "elapsed" : name_of_samples(writer),
+			   is_elapsed ? name_of_elapsed(writer) : name_of_samples(writer),
 			   old > 0 ? summary_percent(writer->pool, 100 * (new / old - 1)) : "new");
 }
 
@@ -127,14 +144,20 @@ static bool is_slower_only_in_places(const struct verdict *verdict)
 	       (verdict->outcome != OUTCOME_SLOWER || verdict->change < verdict->growth / 2);
 }
 
-static const char *opening(const struct verdict *verdict)
+static const char *opening(const struct query *query, const struct verdict *verdict)
 {
 	static const char *const plain[] = {"Faster", "Same", "Inconclusive", "Slower"};
 	static const char *const mixed[] = {
 		"Faster overall, but slower in places", "Same overall, but slower in places",
 		"Inconclusive overall, but slower in places", "Slower in places"};
 
-	return (is_slower_only_in_places(verdict) ? mixed : plain)[verdict->outcome];
+	const char *words = (is_slower_only_in_places(verdict) ? mixed : plain)[verdict->outcome];
+
+	return query->suite && query->suite->compared > 1
+		       ? pool_printf(query->pool, "%s in %zu of %zu benchmarks", words,
+				     suite_count(query->suite, verdict->outcome),
+				     query->suite->compared)
+		       : words;
 }
 
 const char *summary_first_line(const struct query *query, const struct verdict *verdict)
@@ -148,14 +171,15 @@ const char *summary_first_line(const struct query *query, const struct verdict *
 					 verdict->new);
 
 	if (verdict->outcome != OUTCOME_INCONCLUSIVE)
-		return pool_printf(query->pool, "%s: %s%s, from %s.", opening(verdict), values,
+		return pool_printf(query->pool, "%s: %s%s, from %s.", opening(query, verdict),
+				   values,
 				   verdict->is_corrected ? " without the machine's noise" : "",
 				   runs_text(&writer));
 	if (verdict->doubt)
-		return pool_printf(query->pool, "%s: %s, from %s, but %s.", opening(verdict),
+		return pool_printf(query->pool, "%s: %s, from %s, but %s.", opening(query, verdict),
 				   values, runs_text(&writer), verdict->doubt);
-	return pool_printf(query->pool, "%s: %s is within the noise of %s.", opening(verdict),
-			   values, runs_text(&writer));
+	return pool_printf(query->pool, "%s: %s is within the noise of %s.",
+			   opening(query, verdict), values, runs_text(&writer));
 }
 
 #define SAY(writer, ...) \
@@ -222,15 +246,37 @@ static void tell_of_samples(struct writer *writer)
 		    counted(writer, verdict->moved, "function"));
 }
 
+static void tell_of_benchmark(struct writer *writer)
+{
+	const struct query *query = writer->query;
+
+	if (benchmark_is_of_kind(query, FIGURE_REQUEST))
+		SAY(writer, "The load had %.0f -> %.0f requests a second.",
+		    NS_PER_SECOND / benchmark_mean_printed_cost(query, 0),
+		    NS_PER_SECOND / benchmark_mean_printed_cost(query, writer->verdict->side));
+	if (writer->verdict->measure == MEASURE_ELAPSED)
+		SAY(writer, "The samples show %s, so the server waits more, or uses fewer threads.",
+		    both_values(writer, false, writer->verdict->sampled[OLD],
+				writer->verdict->sampled[NEW]));
+	if (benchmark_is_mixed(query))
+		SAY(writer,
+		    "The samples of this benchmark cannot be told from the rest of the run, so "
+		    "only its total counts.");
+}
+
 text_vec summary_details(const struct query *query, const struct verdict *verdict)
 {
 	struct writer writer = writer_for(query, verdict);
 
 	if (verdict->runs_needed)
 		SAY(&writer, "About %u runs a side would settle it.", verdict->runs_needed);
-	if (verdict->measure == MEASURE_ELAPSED)
+	if (verdict->unlike_work && !query->request->has_gate)
+		SAY(&writer, "%s", verdict->unlike_work);
+	if (query->runs->figures.count)
+		tell_of_benchmark(&writer);
+	else if (verdict->measure == MEASURE_ELAPSED)
 		tell_of_elapsed(&writer);
-	else if (!isnan(verdict->change))
+	if (verdict->measure != MEASURE_ELAPSED && !isnan(verdict->change))
 		tell_of_samples(&writer);
 	if (verdict->same_build)
 		SAY(&writer, "Both sides are the same build.");

@@ -30,6 +30,8 @@ struct trial {
 	enum run_order order;
 	bool follows_speed; /* a slower machine gives more of the event, as with time and cycles */
 	bool has_kernel_samples;
+	/* If the runs' totals were measured, and samples only divide them: how many there are. */
+	uint64_t dividing_samples;
 	uint32_t looks; /* how often the user will ask, as runs are added; at least 1 */
 };
 

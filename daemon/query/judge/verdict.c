@@ -5,6 +5,8 @@
 #include "query/compare.h"
 #include "query/judge/conditions.h"
 #include "query/judge/moved.h"
+#include "query/suite/benchmark.h"
+#include "query/suite/unlike_work.h"
 
 /* Fractions of the old cost that passes the filters. A smaller change decides no verdict. */
 #define LEAST_CHANGE 0.01
@@ -251,6 +253,38 @@ static void weigh_set_time(const struct query *query, struct verdict *verdict)
 		cast_doubt(verdict, "the sides seem to have done unlike work in a set time");
 }
 
+static void weigh_signs_of_unlike_work(const struct query *query, struct verdict *verdict)
+{
+	const struct query_request *request = query->request;
+	struct unlike_work sign = unlike_work_find(
+		query, verdict, request->has_gate ? request->fail_above : 100 * RESOLUTION);
+
+	if (!sign.clause)
+		return;
+	verdict->unlike_work = sign.advice;
+	if (verdict->outcome != OUTCOME_SLOWER)
+		cast_doubt(verdict, sign.clause);
+	else
+		verdict->unlike_work =
+			pool_printf(query->pool, "It may be slower than it seems, as %s. %s",
+				    sign.clause, sign.advice);
+}
+
+/* A server that waits more, or uses fewer threads, answers fewer requests at the same cost. */
+static void weigh_rate_of_load(const struct query *query, struct verdict *verdict)
+{
+	if (!benchmark_is_of_kind(query, FIGURE_REQUEST) || query->sides->selection->event)
+		return;
+	struct estimate interval = measure_test(query, verdict->side, MEASURE_ELAPSED);
+	double growth = interval.change / measure_mean(query, 0, MEASURE_ELAPSED);
+
+	if (interval.significant &&
+	    growth > fmax(RESOLUTION, 2 * (verdict->new / verdict->old - 1))) {
+		verdict->elapsed.own = interval;
+		speak_of_elapsed(query, OUTCOME_SLOWER, verdict);
+	}
+}
+
 static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
 {
 	const struct query *query = judged->table->query;
@@ -275,8 +309,13 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 
 	if (!compare_has_one_unit(query, side) || !judged->table->rows.count || total <= 0)
 		return verdict;
-	struct row_summary rows = sum_up_rows(judged, &verdict);
 	struct estimate measured = noise_test_measured(noise, judged->sum);
+	struct row_summary rows =
+		benchmark_is_mixed(query)
+			? (struct row_summary){measured.change,
+					       .shortfall = estimate_shortfall(measured,
+									       RESOLUTION * base)}
+			: sum_up_rows(judged, &verdict);
 	double by_scale = (noise->scale - 1) * compare_cost(query, 0, judged->sum);
 
 	verdict.change = net_change(&verdict, noise, rows, measured, base);
@@ -302,7 +341,9 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 		weigh_elapsed(query, &verdict);
 	else
 		weigh_unseen_waiting(query, &verdict);
+	weigh_rate_of_load(query, &verdict);
 	weigh_set_time(query, &verdict);
+	weigh_signs_of_unlike_work(query, &verdict);
 	return verdict;
 }
 

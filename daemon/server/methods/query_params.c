@@ -1,5 +1,6 @@
 #include "server/methods/query_params.h"
 
+#include "query/suite/suite.h"
 #include "server/rpc/params.h"
 
 enum {
@@ -58,6 +59,7 @@ static struct selection selection_of(struct pool *pool, const cJSON *params, con
 		.tids = numbers_of(pool, inherited(params, side, "tid")),
 		.cpu = inherited_text(params, side, "cpu"),
 		.time = inherited_text(params, side, "time"),
+		.benchmark = inherited_text(params, side, "benchmark"),
 		.focus = inherited_text(params, side, "focus"),
 		.ignore = inherited_text(params, side, "ignore"),
 		.context = inherited_text(params, side, "context"),
@@ -151,8 +153,10 @@ struct error *query_params_open(struct call *call, struct query_request wanted,
 	request->cwd = params_string(params, "cwd", NULL);
 	request->per_second = params_flag(params, "per_second");
 	request->looks = params_count(params, "looks", 1);
+	request->has_gate = params_get(params, "fail_above");
+	request->fail_above = params_real(params, "fail_above", 0);
 	TRY(get_profiles(call, request));
-	TRY(query_open(pool, request, &call->warnings, out));
+	TRY(suite_open_query(pool, request, &call->warnings, out));
 	call->query = *out;
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "query/compare.h"
+#include "query/suite/benchmark.h"
 #include "query/table_lines.h"
 
 /* A generated file can have all its text in one line. */
@@ -107,14 +108,17 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 	}
 	json_end_array(json);
 	json_string(json, "event", side->runs->event->name);
-	json_string(json, "unit", event_unit_name(side->runs->event));
+	json_string(json, "unit",
+		    benchmark_has_own_unit(query) ? "events" : event_unit_name(side->runs->event));
 	json_uint(json, "samples", total.samples);
 	reply_period(json, "period", query, id, total);
 	json_uint(json, "lost", lost);
 	if (source_origin_revision(query->pairs.origins[id]))
 		json_string(json, "revision", source_origin_revision(query->pairs.origins[id]));
 	json_real(json, "elapsed", query_elapsed(query, id));
-	if (side->selection->work > 0 || query->request->per_second) {
+	if (side->selection->benchmark)
+		json_string(json, "benchmark", side->selection->benchmark);
+	if (side->selection->work > 0 || side->selection->benchmark || query->request->per_second) {
 		json_string(json, "per", query->request->per_second ? "second" : "work");
 		json_real(json, "work", side->work);
 	}

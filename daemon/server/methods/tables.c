@@ -2,6 +2,7 @@
 #include "base/job.h"
 #include "query/ranking.h"
 #include "server/methods/query_params.h"
+#include "server/methods/suite_reply.h"
 #include "server/methods/verdict_reply.h"
 #include "server/rpc/params.h"
 
@@ -165,7 +166,7 @@ static struct error *handle_diff(struct call *call)
 	style.code = row_code_create(judged.table->query, &judged.family);
 	TRY(reply_table(call, &style, ranking));
 	reply_gate(call, &verdict, &style);
-	return NULL;
+	return reply_benchmarks(call, judged.table->query, NULL);
 }
 
 METHOD(report, handle_report);

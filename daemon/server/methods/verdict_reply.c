@@ -2,6 +2,7 @@
 
 #include "query/judge/gate.h"
 #include "query/judge/summary.h"
+#include "query/suite/suite.h"
 #include "server/rpc/params.h"
 
 static void reply_runs_needed(struct json_writer *json, uint32_t runs)
@@ -77,6 +78,8 @@ void reply_gate(const struct call *call, const struct verdict *verdict,
 	struct gate gate =
 		gate_of(style->judged, verdict, params_real(call->params, "fail_above", 0));
 
+	if (call->query->suite)
+		suite_widen_gate(call->query->suite, &gate);
 	json_object(json, "gate");
 	json_string(json, "outcome", gate_outcome_name(gate.outcome));
 	json_string(json, "reason", gate.reason);

@@ -27,6 +27,7 @@ end
 local OPTIONS = {
   after = sources,
   before = sources,
+  benchmark = text,
   ["buildid-dir"] = path.absolute,
   comms = names,
   context = text,

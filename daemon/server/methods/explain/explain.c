@@ -1,38 +1,72 @@
 /* The method `explain`. */
 #include "query/explain/waiting.h"
+#include "query/suite/benchmark.h"
 #include "server/methods/explain/explain_reply.h"
 #include "server/methods/query_params.h"
+#include "server/methods/suite_reply.h"
 #include "server/methods/verdict_reply.h"
 #include "server/rpc/params.h"
+
+struct explained {
+	struct judged_table functions;
+	struct verdict verdict;
+	struct explanation explanation;
+};
+
+static struct error *explain_query(const struct call *call, struct query *query,
+				   struct explained *out)
+{
+	out->functions = judge_table(table_build(query, KEY_DSO | KEY_SYMBOL, false));
+	TRY(check_gate(call, out->functions.table));
+	TRY(judge_moves(&out->functions, true));
+	TRY(verdict_of(&out->functions, &out->verdict));
+	/* The samples of other benchmarks would point to edits that this one never ran. */
+	out->explanation = benchmark_is_mixed(query)
+				   ? (struct explanation){.unexplained = out->verdict.change}
+				   : explain(&out->functions, &out->verdict);
+	return explain_waiting(query, &out->verdict, &out->explanation);
+}
+
+static struct error *reply_causes_of_benchmark(struct call *call, const struct benchmark *benchmark)
+{
+	SCRATCH_POOL(scratch, call->pool);
+	struct warnings unsaid = {.pool = scratch};
+	struct explained found;
+	struct query *query;
+
+	if (benchmark->presence != BENCHMARK_COMPARED ||
+	    (benchmark->outcome != OUTCOME_SLOWER && benchmark->outcome != OUTCOME_FASTER &&
+	     benchmark->gate.outcome != GATE_TRIPPED)) {
+		json_array(call->result, "causes");
+		json_end_array(call->result);
+		return NULL;
+	}
+	TRY(query_open(scratch, benchmark->request, &unsaid, &query));
+	TRY(explain_query(call, query, &found));
+	reply_verdict(call->result, query, &found.verdict);
+	reply_explanation(call->result, query, &found.explanation,
+			  params_count(call->params, "limit", UINT32_MAX));
+	return NULL;
+}
 
 static struct error *handle_explain(struct call *call)
 {
 	struct query_request wanted = {.needs = NEED_STACKS | NEED_LINES,
 				       .stacks_are_optional = true};
 	struct computation by_change = {.compute = COMPUTE_CHANGE};
-	struct verdict verdict;
+	struct explained found;
 	struct query *query;
 
 	TRY(query_params_open(call, wanted, (struct side_count){2, 2}, &query));
-
-	struct judged_table functions =
-		judge_table(table_build(query, KEY_DSO | KEY_SYMBOL, false));
-
-	TRY(check_gate(call, functions.table));
-	TRY(judge_moves(&functions, true));
-	TRY(verdict_of(&functions, &verdict));
-
-	struct explanation explanation = explain(&functions, &verdict);
-
-	TRY(explain_waiting(query, &verdict, &explanation));
-	reply_verdict(call->result, query, &verdict);
-	reply_query(call->result, query, &(struct totals_extra){.family = &functions.family});
+	TRY(explain_query(call, query, &found));
+	reply_verdict(call->result, query, &found.verdict);
+	reply_query(call->result, query, &(struct totals_extra){.family = &found.functions.family});
 	reply_noise_basis(call->result, query);
-	reply_explanation(call->result, query, &explanation,
+	reply_explanation(call->result, query, &found.explanation,
 			  params_count(call->params, "limit", UINT32_MAX));
-	reply_gate(call, &verdict,
-		   &(struct table_style){.judged = &functions, .computation = &by_change});
-	return NULL;
+	reply_gate(call, &found.verdict,
+		   &(struct table_style){.judged = &found.functions, .computation = &by_change});
+	return reply_benchmarks(call, query, reply_causes_of_benchmark);
 }
 
 METHOD(explain, handle_explain);

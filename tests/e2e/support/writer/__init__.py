@@ -14,8 +14,9 @@ One recording can be written in every form: see `Recording.write`. Records keep 
 calls. Each is a microsecond later than the one before, unless it is given a `time` in nanoseconds.
 """
 from .events import Event, Field, BranchType, ReadFormat
+from .notes import add_note
 from .recording import Mapping, Recording, Task
 from .samples import DEFERRED_CONTEXT, KERNEL_CONTEXT, USER_CONTEXT, Branch
 
 __all__ = ["Branch", "BranchType", "DEFERRED_CONTEXT", "Event", "Field", "KERNEL_CONTEXT",
-           "Mapping", "ReadFormat", "Recording", "Task", "USER_CONTEXT"]
+           "Mapping", "ReadFormat", "Recording", "Task", "USER_CONTEXT", "add_note"]

@@ -1,0 +1,169 @@
+"""Verdicts on benchmarks, from hand-written recordings with the notes that `compare` adds."""
+import pytest
+
+from support import row_of
+from support.waiting import MS, Run
+from support.writer import add_note
+
+JITTER = [1, 1.01, 0.99, 1.005, 0.995, 1]
+LENGTH = 200
+FUNCTIONS = {"BM_a": "heavy", "BM_b": "medium", "BM_c": "light"}
+USUAL = {"BM_a": 1000, "BM_b": 40, "BM_c": 0.25}
+
+
+@pytest.fixture
+def record(workshop, tmp_path):
+    """Takes a function for each side, which fills a run in and returns its notes and its length."""
+    app = workshop.compile("workload.c")
+
+    def make(old, new, runs=6):
+        files = {"old": [], "new": []}
+        for number in range(runs):
+            for turn, (side, fill) in enumerate((("old", old), ("new", new))):
+                run = Run(app, 10_000 * (2 * number + turn + 1))
+                notes, end = fill(run, JITTER[(number + 2 * turn) % len(JITTER)])
+                files[side].append(run.write(tmp_path / f"{side}-{number}", end=end))
+                for key, value in notes.items():
+                    add_note(files[side][-1], key, value)
+        return [*files["old"], "--vs", *files["new"]]
+    return make
+
+
+def suite(costs, kind="m", preempted=0, blocked=0, placed=True):
+    """Every benchmark runs for the same time, whatever it costs."""
+    def fill(run, jitter):
+        lines = []
+        for number, (name, cost) in enumerate(costs.items()):
+            start, end = number * LENGTH, (number + 1) * LENGTH
+            away = preempted + blocked
+            if away:
+                run.wait(run.main, start + 0.001, start + away, "light", preempted=bool(preempted))
+            run.compute(run.main, start + away, end, FUNCTIONS[name])
+            first = run.at(start if placed else end)
+            lines.append(f"{kind} {first} {run.at(end)} {cost * jitter} {name}\n")
+        return {"benchmarks": "".join(lines)}, len(costs) * LENGTH
+    return fill
+
+
+def outcomes(result):
+    return {benchmark["name"]: benchmark["outcome"] for benchmark in result["benchmarks"]}
+
+
+@pytest.mark.parametrize("command", ["diff", "explain"])
+@pytest.mark.parametrize("placed", [True, False])
+def test_one_slower_benchmark_trips_the_gate_alone(perfq, record, command, placed):
+    files = record(suite(USUAL, placed=placed), suite({**USUAL, "BM_c": 0.3}, placed=placed))
+    result = perfq.json(command, *files, "--fail-above", "10", status=1)
+    assert outcomes(result) == {"BM_a": "same", "BM_b": "same", "BM_c": "slower"}
+    assert [benchmark["gate"] for benchmark in result["benchmarks"]] == [
+        "passed", "passed", "tripped"]
+    verdict = result["verdict"]
+    assert verdict["measure"] == "work" and result["sides"][1]["benchmark"] == "BM_c"
+    assert [verdict["old"], verdict["new"]] == pytest.approx([0.25, 0.3], rel=0.002)
+    text = perfq.run(command, *files).stdout
+    assert text.startswith("Slower in 1 of 3 benchmarks") and "BM_b" in text
+    assert ("only its total counts" in text) != placed
+    perfq.run(command, *files, "--fail-above", "30")
+
+
+def test_a_suite_shares_its_false_alarms(perfq, record):
+    files = record(suite(USUAL), suite({**USUAL, "BM_c": 0.26}))
+
+    def margin(*options):
+        return perfq.json("diff", *files, *options)["sides"][1]["margin"]
+
+    assert margin() > 1.1 * margin("--benchmark", "BM_c")
+
+
+def test_added_and_removed_benchmarks_are_listed_and_fail_nothing(perfq, record):
+    files = record(suite({"BM_a": 1000, "BM_b": 40}), suite({"BM_a": 1000, "BM_c": 9e9}))
+    result = perfq.json("explain", *files, "--fail-above", "10")
+    assert outcomes(result) == {"BM_a": "same", "BM_b": "removed", "BM_c": "added"}
+    assert result["benchmarks"][2]["old"] is None
+
+
+def test_sides_with_no_benchmark_in_common_do_not_pass(perfq, record):
+    files = record(suite({"BM_a": 1000}), suite({"BM_b": 2000}))
+    assert "no benchmark in common" in perfq.run(
+        "diff", *files, "--fail-above", "10", status=3).stdout
+    paired = perfq.json("diff", *files, "--old-benchmark", "BM_a", "--new-benchmark", "BM_b")
+    assert paired["verdict"]["percent"] == pytest.approx(100, abs=1)
+
+
+def test_a_benchmark_selects_its_samples_in_its_own_unit(perfq, record):
+    files = record(suite(USUAL), suite({**USUAL, "BM_b": 80}))
+    result = perfq.json("diff", *files, "--benchmark", "BM_b")
+    assert [row["symbol"] for row in result["rows"]] == ["medium"]
+    assert [side["period"] for side in row_of(result, symbol="medium")["sides"]] == pytest.approx(
+        [40, 80], rel=0.002)
+    chains = perfq.run("callchains", *files, "--benchmark", "BM_a").stdout
+    assert "heavy" in chains and "medium" not in chains and "BM_a" in chains
+    assert perfq.json("report", files[0], "--benchmark", "BM_a")["sides"][0]["period"] == (
+        pytest.approx(1000))
+    assert "it has BM_a, BM_b, BM_c" in perfq.fails("diff", *files, "--benchmark", "BM_x")
+    assert "no --time" in perfq.fails("diff", *files, "--benchmark", "BM_a", "--time", "0%-9%")
+
+
+def test_the_time_that_other_programs_took_is_no_slowdown(perfq, record):
+    files = record(suite({"BM_a": 1000}), suite({"BM_a": 2000}, preempted=LENGTH // 2))
+    assert perfq.json("diff", *files)["verdict"]["percent"] == pytest.approx(0, abs=1)
+
+
+def test_a_benchmark_that_waits_more_is_slower(perfq, record):
+    files = record(suite({"BM_a": 1000}), suite({"BM_a": 2000}, blocked=LENGTH // 2))
+    assert perfq.json("diff", *files)["verdict"]["percent"] == pytest.approx(100, abs=1)
+
+
+def test_a_cost_without_a_unit_is_not_called_a_time(perfq, record):
+    files = record(suite({"BM_a": 7}, kind="c"), suite({"BM_a": 14}, kind="c"))
+    result = perfq.json("diff", *files)
+    assert result["benchmarks"][0]["unit"] == result["sides"][0]["unit"] == "events"
+    assert "7.0 -> 14.0 for a unit" in result["verdict"]["summary"]
+
+
+@pytest.mark.parametrize("blocked, measure", [(0, "work"), (LENGTH // 2, "elapsed")])
+def test_a_server_that_answers_fewer_requests_is_slower(perfq, record, blocked, measure):
+    def server(interval, waits):
+        def fill(run, jitter):
+            run.compute(run.main, 0, 500, "heavy")
+            if waits:
+                run.wait(run.main, 500, 500 + waits, "light")
+            run.compute(run.main, 500 + waits, 500 + LENGTH + 25, "medium")
+            return {"benchmarks": f"r {run.at(500)} {run.at(725)} {interval * jitter} wrk\n"}, 725
+        return fill
+
+    result = perfq.json("diff", *record(server(MS, 0), server(2 * MS, blocked)),
+                        "--fail-above", "50", status=1)
+    assert result["verdict"]["measure"] == measure
+    assert result["verdict"]["percent"] == pytest.approx(100, abs=2)
+    assert [row["symbol"] for row in result["rows"]] == ["medium"]
+    assert round(result["benchmarks"][0]["new_rate"]) == 500
+
+
+def printing(milliseconds, printed):
+    def fill(run, jitter):
+        run.compute(run.main, 0, milliseconds, "heavy")
+        line = f"took {printed * jitter:.1f} us each"
+        return {"printed": f"t {printed * jitter * 1e3} took ([0-9.]+)\t{line}\n"}, milliseconds
+    return fill
+
+
+def test_a_printed_time_that_the_samples_do_not_show_leaves_the_gate_undecided(perfq, record):
+    files = record(printing(400, 100), printing(400, 300))
+    text = perfq.run("diff", *files, "--fail-above", "20", status=3).stdout
+    assert "us each" in text and "--cost 'took ([0-9.]+)'" in text and "would settle" not in text
+    perfq.run("diff", *files, "--fail-above", "20", "--work", "1")
+
+
+@pytest.mark.parametrize("new", [(400, 105), (200, 50)], ids=["below the limit", "a gain"])
+def test_a_printed_time_that_casts_no_doubt(perfq, record, new):
+    perfq.run("diff", *record(printing(400, 100), printing(*new)), "--fail-above", "20")
+
+
+def test_damaged_figures_are_left_out(perfq, record):
+    def fill(run, jitter):
+        notes, end = suite(USUAL)(run, jitter)
+        notes["benchmarks"] += "m\nm 9 1 5 late\nm 1 2 nan x\nm 1 2 -4 y\n? 1 2 3 z\nm 1 2 3"
+        return notes, end
+
+    assert list(outcomes(perfq.json("diff", *record(fill, fill, runs=2)))) == list(USUAL)
