@@ -11,7 +11,8 @@ noinst_LIBRARIES = libproto.a libengine.a
 libproto_a_SOURCES =
 libengine_a_SOURCES =
 ENGINE_LIBS = libengine.a libproto.a $(DW_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) \
-	$(DEFLATE_LIBS) $(GIT2_LIBS) $(CAPSTONE_LIBS) $(PCRE2_LIBS) $(MD_LIBS) -liberty -lm
+	$(DEFLATE_LIBS) $(GIT2_LIBS) $(CAPSTONE_LIBS) $(PCRE2_LIBS) $(MD_LIBS) $(CJSON_LIBS) \
+	-liberty -lm
 # Unit tests link this unless they say otherwise.
 LDADD = $(ENGINE_LIBS) $(CMOCKA_LIBS)
 
@@ -27,6 +28,7 @@ include daemon/base/module.am
 include daemon/store/module.am
 include daemon/perfdata/module.am
 include daemon/symbols/module.am
+include daemon/import/module.am
 include daemon/profile/module.am
 include daemon/source/module.am
 include daemon/query/module.am

@@ -127,6 +127,8 @@ static const struct option_spec selection[] = {
 	{"event", "event", OPTION_TEXT, "NAME",
 	 .help = "only this event; #N is the file's Nth, from 0"},
 	{"comms", "comms", OPTION_NAMES, "NAME,...", .help = "only these commands"},
+	{"label", "labels", OPTION_REPEATED, "KEY=VALUE", .release = 1,
+	 .help = "only samples with this label of pprof's"},
 	{"pid", "pid", OPTION_INTEGERS, "PID,...", .help = "only these processes"},
 	{"tid", "tid", OPTION_INTEGERS, "TID,...", .help = "only these threads"},
 	{"cpu", "cpu", OPTION_TEXT, "LIST", .help = "only these CPUs, such as 0,2-3"},

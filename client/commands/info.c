@@ -70,6 +70,7 @@ static void print_facts(const cJSON *info)
 	fact_print("Samples", figure_count(json_number(info, "samples")));
 	fact_print("Lost", lost > 0 ? figure_count(lost) : NULL);
 	fact_print("Tasks", figure_count(json_number(info, "tasks")));
+	fact_print("Labels", json_join(info, "labels"));
 }
 
 static void print_info(const struct answer *answer)

@@ -20,7 +20,7 @@ static void put_cost(struct table *table, const struct report *report, const cJS
 	const char *period_key = text_format("%speriod", prefix);
 	double share = json_number(cell, share_key), period = json_number(cell, period_key);
 	const char *unit = json_text(json_item(report->result, "sides", 0), "unit", "");
-	const char *period_title = same_text(unit, "ns") ? "Time" : "Events";
+	const char *period_title = unit_title(unit);
 
 	table_figure(table, COLUMN(title, share_key, 0), figure_share(share), share);
 	table_style(table, share >= 5 ? STYLE_BOLD : STYLE_PLAIN);

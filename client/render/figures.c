@@ -29,16 +29,22 @@ struct scale scale_for(const char *unit, double largest)
 {
 	static const char *const times[] = {" ns", " us", " ms", " s", NULL};
 	static const char *const counts[] = {"", " K", " M", " G", " T", " P", NULL};
-	bool is_time = same_text(unit, "ns");
-	const char *const *suffix = is_time ? times : counts;
+	static const char *const sizes[] = {" B", " KiB", " MiB", " GiB", " TiB", NULL};
+	bool is_time = same_text(unit, "ns"), is_size = same_text(unit, "bytes");
+	const char *const *suffix = is_time ? times : is_size ? sizes : counts;
 	double divisor = 1;
 
 	largest = magnitude(largest);
-	if (largest < (is_time ? 1e4 : 1e7))
+	if (largest < (is_time || is_size ? 1e4 : 1e7))
 		return (struct scale){1, largest < 100 && largest != (int)largest ? 3 : 0, *suffix};
 	for (; suffix[1] && largest / divisor >= 1e4; suffix++)
-		divisor *= 1000;
+		divisor *= is_size ? 1024 : 1000;
 	return (struct scale){divisor, largest / divisor < 100 ? 2 : 1, *suffix};
+}
+
+const char *unit_title(const char *unit)
+{
+	return same_text(unit, "ns") ? "Time" : same_text(unit, "bytes") ? "Bytes" : "Events";
 }
 
 const char *figure_scaled(struct scale scale, double amount)

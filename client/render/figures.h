@@ -10,8 +10,10 @@ struct scale {
 	const char *suffix;
 };
 
-/* `unit` is that of a side: "ns" gives time, and anything else a count. */
+/* `unit` is that of a side: "ns" gives time, "bytes" a size, and anything else a count. */
 struct scale scale_for(const char *unit, double largest);
+/* The title of a column of amounts in that unit. */
+const char *unit_title(const char *unit);
 const char *figure_scaled(struct scale scale, double amount);
 /* As figure_scaled, with a sign unless the change is 0. */
 const char *figure_change(struct scale scale, double change);

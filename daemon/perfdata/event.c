@@ -165,7 +165,7 @@ bool event_samples_switches(const struct event *event)
 	       !event->exclude_kernel;
 }
 
-static bool is_cpu_time(const struct event *event)
+bool event_is_cpu_time(const struct event *event)
 {
 	if (event->imported)
 		return event->imported->is_cpu_time;
@@ -177,7 +177,7 @@ enum event_unit event_unit(const struct event *event)
 {
 	if (event->imported)
 		return event->imported->unit;
-	return event_is_wait(event) || is_cpu_time(event) ? UNIT_NANOSECONDS : UNIT_EVENTS;
+	return event_is_wait(event) || event_is_cpu_time(event) ? UNIT_NANOSECONDS : UNIT_EVENTS;
 }
 
 const char *event_unit_name(const struct event *event)
@@ -219,7 +219,7 @@ uint32_t event_pmu(const struct event *event)
 bool event_counts_the_same(const struct event *a, const struct event *b)
 {
 	if (a->imported || b->imported)
-		return (is_cpu_time(a) && is_cpu_time(b)) ||
+		return (event_is_cpu_time(a) && event_is_cpu_time(b)) ||
 		       (same_text(a->name, b->name) && event_unit(a) == event_unit(b));
 	/* The kernel numbers its tracepoints and its further PMUs anew at each boot. */
 	if (a->type == TYPE_TRACEPOINT || b->type == TYPE_TRACEPOINT)

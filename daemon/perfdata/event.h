@@ -94,6 +94,7 @@ bool event_is_listed(const struct event *event);
 bool event_samples_switches(const struct event *event);
 /* Whether its periods are nanoseconds. */
 bool event_is_clock(const struct event *event);
+bool event_is_cpu_time(const struct event *event);
 enum event_unit event_unit(const struct event *event);
 /* As replies give it: "events", "ns" or "bytes". */
 const char *event_unit_name(const struct event *event);

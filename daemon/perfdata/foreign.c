@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define MAGIC(text) text, sizeof(text) - 1
+#define CONVERT "; convert it with `pprof -proto PROGRAM FILE > FILE.pb.gz`"
 #define UNPACK_ARCHIVE "unpack it with `tar xf FILE -C ~/.debug`, and name the perf.data file"
 
 static const struct {
@@ -12,7 +13,11 @@ static const struct {
 	size_t size;
 	const char *what;
 } signatures[] = {
-	{0, MAGIC("\x1f\x8b"), "compressed with gzip; unpack it with gunzip first"},
+	{0, MAGIC("\x1f\x8b"), "compressed with gzip twice; unpack it with gunzip first"},
+	{0, MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), "a profile of gperftools" CONVERT},
+	{0, MAGIC("\0\0\0\0\3\0\0\0\0\0\0\0"), "a profile of gperftools" CONVERT},
+	{0, MAGIC("FLR\0"),
+	 "a recording of Java Flight Recorder; convert it with `jfrconv -o pprof`"},
 	{0,
 	 MAGIC("\xfd"
 	       "7zXZ"),
@@ -63,7 +68,16 @@ static const char *describe_text(const char *text)
 		return "text from `perf report`; name the perf.data file that it was made from";
 	if (starts_with(text, "version https://git-lfs"))
 		return "a Git LFS pointer; fetch the real file with `git lfs pull`";
-	return "text; make a recording with `perf record -g`";
+	if (strstr(text, " profile: ") || starts_with(text, "--- "))
+		return "one of pprof's profiles as text; fetch it without `debug=1`, or convert it "
+		       "with `pprof -proto FILE > FILE.pb.gz`";
+	if (strcasestr(text, "<html") || strstr(text, "<svg"))
+		return "a web page or an image; fetch the profile itself, as pprof or folded "
+		       "stacks";
+	if (text[strspn(text, " \t\r\n")] == '{' || text[strspn(text, " \t\r\n")] == '[')
+		return "JSON, but no .cpuprofile; save the profile as that, pprof or folded stacks";
+	return "text, but no folded stacks such as `main;work 12`; make a recording with `perf "
+	       "record -g`";
 }
 
 struct error *foreign_file_error(const char *path, const uint8_t *bytes, size_t size)
@@ -91,8 +105,10 @@ struct error *foreign_file_error(const char *path, const uint8_t *bytes, size_t 
 	if (!what && is_text((const uint8_t *)text, size))
 		what = describe_text(text);
 	if (!what)
-		return error_new(ERROR_NOT_PERF_DATA,
-				 "%s is not a perf.data file: it does not begin with PERFILE2",
-				 path);
+		return error_new(
+			ERROR_NOT_PERF_DATA,
+			"%s is not a perf.data file: it does not begin with PERFILE2. Nor is it "
+			"pprof, folded stacks or a .cpuprofile",
+			path);
 	return error_new(ERROR_NOT_PERF_DATA, "%s is not a perf.data file: it is %s", path, what);
 }

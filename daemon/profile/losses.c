@@ -57,6 +57,9 @@ void profile_add_warnings(const struct profile *profile, const char *path,
 
 	if (profile->header.state != HEADER_WHOLE || profile->outcome.damaged)
 		warn_of_truncation(profile, path, warnings);
+	if (profile->left_out)
+		warnings_add(warnings, "left-out", "a part of %s is left out: %s", path,
+			     profile->left_out);
 	if (tally->damaged_records)
 		warnings_add(warnings, "damaged-records",
 			     "%s: skipped %" PRIu64

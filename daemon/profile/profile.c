@@ -1,7 +1,9 @@
 #include "profile/contents.h"
 
 #include "base/guard.h"
+#include "import/import.h"
 #include "profile/claims.h"
+#include "profile/imported.h"
 #include "profile/merge.h"
 #include "profile/names.h"
 
@@ -38,7 +40,6 @@ static struct error *build_index(struct profile *profile, const char *symfs)
 	history_init(&profile->history, profile->pool);
 	collect_history(scratch, &collection, symfs, &profile->history);
 	profile->index = merge_shards(profile->pool, &collection, &profile->history);
-	names_prepare(profile->index, profile_dso_count(profile));
 	return NULL;
 }
 
@@ -54,7 +55,9 @@ static struct error *load_guarded(void *argument)
 					  .recording = load->recording,
 					  .claims_lock = PTHREAD_MUTEX_INITIALIZER,
 					  .deep_lock = PTHREAD_MUTEX_INITIALIZER};
-	TRY(build_index(load->profile, load->options->symfs));
+	TRY(import_applies(load->recording) ? imported_fill(load->profile)
+					    : build_index(load->profile, load->options->symfs));
+	names_prepare(load->profile->index, profile_dso_count(load->profile));
 	claims_hold(claims_for(load->profile, load->options));
 	return NULL;
 }
@@ -91,7 +94,8 @@ const struct recording *profile_recording(const struct profile *profile)
 
 uint64_t profile_sample_count(const struct profile *profile)
 {
-	return profile->tally.sample_records;
+	return profile->imported_from ? profile->index->events->count
+				      : profile->tally.sample_records;
 }
 
 bool profile_is_complete(const struct profile *profile)

@@ -105,9 +105,11 @@ static bool is_another_build(const struct review *review, uint32_t id)
 	const struct run *run = review->run, *first = review->query->sides[run->side].runs;
 	const struct run_dso *dso = &run->dsos[id];
 	bool seen = false;
+	const struct dso *own = profile_dso(run->profile, id);
 
-	if (!dso->binding->binary || profile_dso(run->profile, id)->code.kind != CODE_FILE ||
-	    dso_is_jit(profile_dso(run->profile, id)))
+	/* An imported profile tells its build only by a build-id. */
+	if (!dso->binding->binary || dso_is_jit(own) ||
+	    (own->code.kind != CODE_FILE && !(dso_is_program(own) && own->code.build_id.size)))
 		return false;
 	for (const struct run_dso *other = first->dsos;
 	     other < first->dsos + profile_dso_count(first->profile); other++) {

@@ -24,6 +24,8 @@ static int32_t process_most_in(const struct review *review, uint32_t dso)
 
 static const char *why_unmapped(const struct review *review, uint32_t dso)
 {
+	if (review->run->profile->imported_from)
+		return "the profiler wrote neither names nor a file for them";
 	if (dso == DSO_UNKNOWN_KERNEL)
 		return "perf was not allowed to see where the kernel lies; record as root, or "
 		       "after `sudo sysctl kernel.kptr_restrict=0`";
@@ -43,6 +45,8 @@ static const char *mend_for_unnamed(const struct dso *dso)
 	if (dso->code.kind == CODE_JIT)
 		return "the runtime lists only some of its code there, and a map that is written "
 		       "at exit lacks what was freed before; record a jitdump";
+	if (dso->code.kind == CODE_DESCRIBED)
+		return "the profiler found no names for it, so give that its debug file";
 	if (dso->code.kind == CODE_NONE)
 		return "it is no file, and nothing lists its functions";
 	return "install its debug file, or build it unstripped";

@@ -85,7 +85,9 @@ static struct error *require_samples(const struct run *run)
 	for (uint32_t event = 0; event < event_count(run); event++)
 		if (has_samples(run, event))
 			return NULL;
-	if (profile->tally.trace_bytes)
+	if (profile->imported_from)
+		why = "profile for longer, or while the program is busy";
+	else if (profile->tally.trace_bytes)
 		why = "it holds only a hardware trace; turn that into samples with `perf inject "
 		      "--itrace`";
 	else if (!profile_is_complete(profile))

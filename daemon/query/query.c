@@ -167,6 +167,14 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	return NULL;
 }
 
+bool query_counts_samples(const struct query *query)
+{
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
+		if (run->event->imported && run->event->imported->lacks_sample_counts)
+			return false;
+	return true;
+}
+
 bool query_has_stacks(const struct query *query)
 {
 	for (uint32_t run = 0; run < query->run_count; run++)

@@ -114,6 +114,8 @@ struct error *query_check_binaries(const struct query *query);
  * so inline chains must be read.
  */
 bool query_seeks_inlined_functions(const struct query *query);
+/* Whether every run says how many samples are behind its costs, as some imported ones do not. */
+bool query_counts_samples(const struct query *query);
 /* Whether every run was recorded with call stacks. */
 bool query_has_stacks(const struct query *query);
 

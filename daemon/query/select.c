@@ -65,6 +65,10 @@ static struct error *weigh_groups(struct pool *pool, struct run *run, const char
 	const struct event_samples *samples = run->samples;
 
 	run->weights = pool_new_array(pool, struct weight, samples->groups.count);
+	if (time && run->event->imported && !samples->times)
+		return error_new(ERROR_INVALID_PARAMS,
+				 "%s has no times to filter by, as its format (%s) has only sums",
+				 run->path, run->profile->imported_from);
 	if (time && samples->untimed && samples->untimed == samples->count)
 		return error_new(
 			ERROR_INVALID_PARAMS,
@@ -98,6 +102,11 @@ static struct error *filter_cpus(struct pool *pool, struct run *run, const char 
 	bool *wanted = pool_new_array(pool, bool, MAX_CPUS);
 
 	TRY(parse_cpus(text, wanted));
+	if (run->event->imported)
+		return error_new(ERROR_INVALID_PARAMS,
+				 "%s does not say which cpu took each sample, as its format (%s) "
+				 "has no place for that",
+				 run->path, run->profile->imported_from);
 	if (!(run->event->sample_type & SAMPLE_CPU))
 		return error_new(ERROR_INVALID_PARAMS,
 				 "%s does not say which cpu took each sample; record it with `perf "
@@ -138,6 +147,36 @@ static bool comm_passes(const struct query *query, uint32_t side, const char *co
 	return passes;
 }
 
+static bool has_label_of_key(const struct task *task, const char *key, const text_vec *wanted)
+{
+	for (const char *const *label = task->labels; label && *label; label++)
+		if (strncmp(*label, key, strcspn(key, "=") + 1) == 0 &&
+		    text_is_among(wanted, *label))
+			return true;
+	return false;
+}
+
+/* The values that are given for one key are alternatives. */
+static bool labels_pass(const struct task *task, const text_vec *wanted)
+{
+	vec_each (label, wanted)
+		if (!has_label_of_key(task, *label, wanted))
+			return false;
+	return true;
+}
+
+static struct error *check_labels(const struct selection *selection)
+{
+	vec_each (label, &selection->labels)
+		if (!strchr(*label, '='))
+			return error_new(
+				ERROR_INVALID_PARAMS,
+				"label `%s` is not valid; write KEY=VALUE, as `perfq info` "
+				"lists them",
+				*label);
+	return NULL;
+}
+
 static void filter_tasks(const struct query *query, struct run *run,
 			 const struct selection *selection)
 {
@@ -149,6 +188,7 @@ static void filter_tasks(const struct query *query, struct run *run,
 		job_poll();
 		passes[i] = number_passes(&selection->pids, task->pid) &&
 			    number_passes(&selection->tids, task->tid) &&
+			    labels_pass(task, &selection->labels) &&
 			    comm_passes(query, run->side, task->comm);
 	}
 	for (size_t i = 0; i < run->samples->groups.count; i++)
@@ -172,6 +212,7 @@ struct error *stage_select_samples(struct query *query)
 
 		if (selection->benchmark)
 			benchmark_place(query->pool, run, selection->benchmark);
+		TRY(check_labels(selection));
 		TRY(weigh_groups(query->pool, run, selection->time));
 		if (selection->benchmark && !sum_weights(run).samples && benchmark_widen(run))
 			TRY(weigh_groups(query->pool, run, NULL));
@@ -187,7 +228,8 @@ void stage_filter_tasks(struct query *query)
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
 		const struct selection *selection = query->sides[run->side].selection;
 
-		if (selection->comms.count || selection->pids.count || selection->tids.count)
+		if (selection->comms.count || selection->pids.count || selection->tids.count ||
+		    selection->labels.count)
 			filter_tasks(query, run, selection);
 	}
 }
@@ -198,15 +240,21 @@ static bool same_numbers(const number_vec *a, const number_vec *b)
 	       (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
 }
 
+static bool same_texts(const text_vec *a, const text_vec *b)
+{
+	bool same = a->count == b->count;
+
+	for (size_t i = 0; same && i < a->count; i++)
+		same = same_text(a->items[i], b->items[i]);
+	return same;
+}
+
 static bool same_hiding_filters(const struct selection *a, const struct selection *b)
 {
-	bool same = a->comms.count == b->comms.count && same_numbers(&a->pids, &b->pids) &&
-		    same_numbers(&a->tids, &b->tids) && same_text(a->focus, b->focus) &&
-		    same_text(a->ignore, b->ignore) && same_text(a->context, b->context);
-
-	for (size_t i = 0; same && i < a->comms.count; i++)
-		same = same_text(a->comms.items[i], b->comms.items[i]);
-	return same;
+	return same_texts(&a->comms, &b->comms) && same_texts(&a->labels, &b->labels) &&
+	       same_numbers(&a->pids, &b->pids) && same_numbers(&a->tids, &b->tids) &&
+	       same_text(a->focus, b->focus) && same_text(a->ignore, b->ignore) &&
+	       same_text(a->context, b->context);
 }
 
 static bool binary_is_called(const struct query *query, const struct binary_pair *binary,

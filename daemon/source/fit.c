@@ -9,7 +9,7 @@
 
 #include "base/hash.h"
 #include "base/job.h"
-#include "symbols/dwarf/landmarks.h"
+#include "symbols/described.h"
 
 enum {
 	FARTHEST_SHIFT = 200,
@@ -323,6 +323,9 @@ struct text_fit fit_check(struct binary *binary, const struct source_file *file,
 		rule_out(&checker, checker.on_empty_line);
 	else if (checker.on_empty_line && checker.fit.level != FIT_NONE)
 		count_miss(&checker, checker.on_empty_line);
+	/* An imported profile knows only its sampled lines, which many a wrong text has too. */
+	if (checker.fit.level == FIT_LANDMARKS && binary_description(binary))
+		return (struct text_fit){.level = FIT_UNKNOWN};
 	if (checker.fit.level == FIT_LANDMARKS)
 		landmarks->fitting_text = text->hash;
 	return checker.fit;

@@ -100,7 +100,7 @@ static void put_bar(struct table *table, const struct costs *costs, const cJSON 
 static void put_one_side(struct table *table, const struct costs *costs, const cJSON *row)
 {
 	const cJSON *cell = json_item(row, "sides", costs->first_side);
-	bool is_time = same_text(json_text(json_item(costs->result, "sides", 0), "unit", ""), "ns");
+	const char *unit = json_text(json_item(costs->result, "sides", 0), "unit", "");
 
 	if (costs->inclusive)
 		put_member(table, COLUMN("Children", "children_share", 0), cell, "children_share",
@@ -110,8 +110,8 @@ static void put_one_side(struct table *table, const struct costs *costs, const c
 	put_member(table, COLUMN("Self", "share", 0), cell, "share",
 		   figure_share(json_number(cell, "share")));
 	table_style(table, costs_style(costs, row));
-	put_member(table, COLUMN(is_time ? "Time" : "Events", "period", COLUMN_OPTIONAL), cell,
-		   "period", figure_scaled(costs->scale, json_number(cell, "period")));
+	put_member(table, COLUMN(unit_title(unit), "period", COLUMN_OPTIONAL), cell, "period",
+		   figure_scaled(costs->scale, json_number(cell, "period")));
 	put_member(table, COLUMN("Samples", "samples", COLUMN_OPTIONAL), cell, "samples",
 		   figure_count(json_number(cell, "samples")));
 }

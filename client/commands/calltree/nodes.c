@@ -90,9 +90,8 @@ static void put_one_side(struct table *table, const struct node_view *view, cons
 	put_shown(table, view, COLUMN(is_local ? "Of fork" : "Total", NULL, 0), cell, member);
 	table_style(table, json_number(cell, "share") >= 5 ? STYLE_BOLD : STYLE_PLAIN);
 	if (strstr(member, "share"))
-		put_shown(table, view,
-			  COLUMN(same_text(unit, "ns") ? "Time" : "Events", NULL, COLUMN_OPTIONAL),
-			  cell, "period");
+		put_shown(table, view, COLUMN(unit_title(unit), NULL, COLUMN_OPTIONAL), cell,
+			  "period");
 	if (view->shows_self)
 		put_shown(table, view, COLUMN("Self", NULL, 0),
 			  json_has(node, "hidden") ? NULL : cell,

@@ -1,8 +1,8 @@
 #include "query/export/pprof.h"
 
 #include "base/job.h"
+#include "import/pprof_fields.h"
 #include "query/export/gzip.h"
-#include "query/export/pprof_fields.h"
 #include "query/export/pprof_tables.h"
 #include "query/export/protobuf.h"
 
@@ -15,6 +15,7 @@ struct pprof {
 	struct pprof_tables *tables;
 	struct gzip *gzip;
 	struct buffer profile, sample, part;
+	bool has_counts; /* whether a count of samples comes before each value */
 };
 
 /* The samples of one task with one stack. */
@@ -37,6 +38,15 @@ static void add_label(struct pprof *pprof, const char *key, unsigned field, uint
 	protobuf_nest(&pprof->sample, SAMPLE_LABEL, &pprof->part);
 }
 
+static void add_imported_label(struct pprof *pprof, const char *text)
+{
+	const char *value = strchr(text, '=');
+	const char *key = pool_strndup(pprof->query->pool, text, (size_t)(value - text));
+
+	if (!same_text(key, "comm") && !same_text(key, "pid") && !same_text(key, "tid"))
+		add_label(pprof, key, LABEL_TEXT, string_id(pprof, value + 1));
+}
+
 static void add_sample(struct pprof *pprof, const struct run *run,
 		       const struct pprof_sample *sample)
 {
@@ -49,14 +59,18 @@ static void add_sample(struct pprof *pprof, const struct run *run,
 		protobuf_varint(&pprof->part,
 				pprof_tables_location(pprof->tables, run, nodes[node].label));
 	protobuf_nest(&pprof->sample, SAMPLE_LOCATIONS, &pprof->part);
-	protobuf_varint(&pprof->part, is_base ? -sample->weight.samples : sample->weight.samples);
+	if (pprof->has_counts)
+		protobuf_varint(&pprof->part,
+				is_base ? -sample->weight.samples : sample->weight.samples);
 	protobuf_varint(&pprof->part, is_base ? -period : period);
 	protobuf_nest(&pprof->sample, SAMPLE_VALUES, &pprof->part);
 	if (is_base)
-		add_label(pprof, "pprof::base", LABEL_TEXT, string_id(pprof, "true"));
+		add_label(pprof, PPROF_BASE_LABEL, LABEL_TEXT, string_id(pprof, "true"));
 	add_label(pprof, "comm", LABEL_TEXT, string_id(pprof, task->comm));
 	add_label(pprof, "pid", LABEL_NUMBER, (uint64_t)(int64_t)task->pid);
 	add_label(pprof, "tid", LABEL_NUMBER, (uint64_t)(int64_t)task->tid);
+	for (const char *const *label = task->labels; label && *label; label++)
+		add_imported_label(pprof, *label);
 	protobuf_nest(&pprof->profile, PROFILE_SAMPLE, &pprof->sample);
 	if (pprof->profile.count >= PIECE_BYTES)
 		gzip_take(pprof->gzip, &pprof->profile, false);
@@ -96,18 +110,24 @@ static void add_heading(struct pprof *pprof, enum stack_value shown)
 {
 	const struct run *run = &pprof->query->runs[pprof->query->run_count - 1];
 	/* Stores of profiles know time on the processor by these two words. */
-	const char *name =
-		event_is_clock(run->event) && !event_is_wait(run->event) ? "cpu" : run->event->name;
-	const char *unit = event_is_clock(run->event) ? "nanoseconds" : "count";
+	const char *name = event_is_cpu_time(run->event) ? "cpu" : run->event->name;
+	static const char *const units[] = {[UNIT_EVENTS] = "count",
+					    [UNIT_NANOSECONDS] = "nanoseconds",
+					    [UNIT_BYTES] = "bytes"};
+	const char *unit = units[event_unit(run->event)];
 	struct buffer *profile = &pprof->profile;
 
-	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
+	pprof->has_counts = query_counts_samples(pprof->query) && !same_text(name, "samples");
+	if (pprof->has_counts)
+		add_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	add_value_type(pprof, PROFILE_SAMPLE_TYPE, name, unit);
 	add_value_type(pprof, PROFILE_PERIOD_TYPE, name, unit);
-	protobuf_number(profile, PROFILE_PERIOD,
-			run->samples->period / GREATER(run->samples->count, 1));
-	protobuf_number(profile, PROFILE_DEFAULT_SAMPLE_TYPE,
-			string_id(pprof, shown == VALUE_PERIOD ? name : "samples"));
+	if (pprof->has_counts)
+		protobuf_number(profile, PROFILE_PERIOD,
+				run->samples->period / GREATER(run->samples->count, 1));
+	protobuf_number(
+		profile, PROFILE_DEFAULT_SAMPLE_TYPE,
+		string_id(pprof, shown == VALUE_PERIOD || !pprof->has_counts ? name : "samples"));
 	protobuf_number(profile, PROFILE_TIME, (uint64_t)run->profile->started_ns);
 	if (run->index->last_time > run->index->first_time)
 		protobuf_number(profile, PROFILE_DURATION,

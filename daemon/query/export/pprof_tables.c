@@ -1,8 +1,8 @@
 #include "query/export/pprof_tables.h"
 
 #include "base/utf8.h"
+#include "import/pprof_fields.h"
 #include "query/export/frame_names.h"
-#include "query/export/pprof_fields.h"
 #include "query/export/protobuf.h"
 
 /* Every mapping starts at 0, so that an address is the frame's offset, whatever the process. */

@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/guard.h"
 #include "base/parallel.h"
+#include "import/import.h"
 #include "perfdata/scan.h"
 #include "profile/shard.h"
 
@@ -51,7 +52,7 @@ struct error *forecast_load(const struct recording *recording)
 
 	vec_each (part, &recording->parts)
 		size += part->file.identity.size;
-	if (size < budget_limit() / PART_WORTH_COUNTING_COMPRESSED)
+	if (size < budget_limit() / PART_WORTH_COUNTING_COMPRESSED || import_applies(recording))
 		return NULL;
 	SCRATCH_POOL(scratch, recording->pool);
 	struct header header;

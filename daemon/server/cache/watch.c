@@ -1,4 +1,5 @@
 #include "server/cache/watch.h"
+#include "import/import.h"
 
 #include "base/guard.h"
 #include "base/job.h"
@@ -57,6 +58,12 @@ static struct error *write_news(struct json_writer *json, void *context)
 	return NULL;
 }
 
+/* Other tools write a profile at once, when they are done. */
+static bool is_finished(const struct recording *recording)
+{
+	return import_applies(recording) || recording_is_finished(recording);
+}
+
 static struct error *load_if_new(void *argument)
 {
 	struct watched *file = argument;
@@ -67,8 +74,7 @@ static struct error *load_if_new(void *argument)
 		return NULL;
 	file->check_pool = pool_create(NULL);
 	TRY(recording_open(file->check_pool, file->request.path, &recording));
-	if (file_identity_equal(&recording->identity, &file->known) ||
-	    !recording_is_finished(recording))
+	if (file_identity_equal(&recording->identity, &file->known) || !is_finished(recording))
 		return NULL;
 	TRY(loader_get(file->check_pool, &file->request, 1, &profile));
 	if (!profile_is_complete(profile))
@@ -137,7 +143,7 @@ static void learn_present_file(struct watched *file)
 	struct recording *recording;
 	struct error *error = recording_open(scratch, file->request.path, &recording);
 
-	if (!error && recording_is_finished(recording))
+	if (!error && is_finished(recording))
 		file->known = recording->identity;
 	error_free(error);
 }

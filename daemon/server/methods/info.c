@@ -84,6 +84,31 @@ static void reply_events(struct json_writer *json, const struct profile *profile
 	json_end_array(json);
 }
 
+static void reply_labels(struct call *call, const struct index *index)
+{
+	enum {
+		MOST_KEYS = 100,
+		MOST_VALUES = 10
+	};
+	struct interner keys = interner_in(call->pool), listed = interner_in(call->pool);
+	unsigned values[MOST_KEYS] = {0};
+
+	json_array(call->result, "labels");
+	vec_each (task, &index->tasks) {
+		for (const char *const *label = task->labels; label && *label; label++) {
+			uint32_t key = interner_add(&keys, *label, strcspn(*label, "="));
+			size_t known = listed.keys.count;
+
+			if (key >= MOST_KEYS || values[key] == MOST_VALUES ||
+			    interner_add_text(&listed, *label) < known)
+				continue;
+			values[key]++;
+			json_string(call->result, NULL, *label);
+		}
+	}
+	json_end_array(call->result);
+}
+
 struct sampled_dso {
 	uint64_t samples;
 	uint32_t dso;
@@ -122,8 +147,8 @@ static void reply_binary(struct json_writer *json, const struct dso *dso,
 		    dso->code.build_id.size ? build_id_format(&dso->code.build_id).text : NULL);
 	json_uint(json, "samples", samples);
 	json_string(json, "status",
-		    dso->code.kind == CODE_NONE ? "none" : verdicts[binding->verification]);
-	json_string(json, "found", binding->binary ? binary_read_from(binding->binary) : NULL);
+		    dso->code.kind == CODE_NONE ? "none" : dso->code.kind == CODE_DESCRIBED ? "imported" : verdicts[binding->verification]);
+	json_string(json, "found", binding->binary && !dso->code.described ? binary_read_from(binding->binary) : NULL);
 	json_array(json, "lacks");
 	reply_lacking(json, "executable", &lacking.code);
 	reply_lacking(json, "debuginfo", &lacking.debug);
@@ -139,7 +164,8 @@ static void reply_binaries(struct call *call, const struct profile *profile, str
 
 	for (uint32_t dso = 0; dso < count; dso++)
 		dsos[dso].dso = dso;
-	for (size_t event = 0; event < profile->recorded_events; event++)
+	/* The events of an imported profile are views of the same samples. */
+	for (size_t event = 0; event < (profile->imported_from ? 1 : profile->recorded_events); event++)
 		vec_each (group, &index->flat_events[event].groups)
 			dsos[index->frames.items[group->leaf].dso].samples += group->samples;
 	qsort(dsos, count, sizeof(*dsos), most_samples_first);
@@ -168,6 +194,8 @@ static struct error *handle_info(struct call *call)
 	json_real(json, "duration",
 		  (double)(profile->index->last_time - profile->index->first_time) / 1e9);
 	json_uint(json, "tasks", profile->index->tasks.count);
+	if (profile->imported_from)
+		reply_labels(call, profile->index);
 	reply_events(json, profile);
 	reply_binaries(call, profile, claims_for(profile, &request.options));
 	profile_add_warnings(profile, request.path, &call->warnings);

@@ -55,6 +55,7 @@ static struct selection selection_of(struct pool *pool, const cJSON *params, con
 	return (struct selection){
 		.event = inherited_text(params, side, "event"),
 		.comms = query_params_texts(pool, inherited(params, side, "comms")),
+		.labels = query_params_texts(pool, inherited(params, side, "labels")),
 		.pids = numbers_of(pool, inherited(params, side, "pid")),
 		.tids = numbers_of(pool, inherited(params, side, "tid")),
 		.cpu = inherited_text(params, side, "cpu"),

@@ -240,6 +240,8 @@ const char *functions_missing_file(struct binary *binary, const uint64_t *addres
 
 struct landmarks *functions_landmarks(struct binary *binary, const struct source_file *file)
 {
+	if (binary_description(binary))
+		return described_landmarks(file);
 	struct functions *functions = functions_of(binary);
 
 	lock_and_open(functions);

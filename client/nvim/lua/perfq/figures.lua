@@ -2,6 +2,7 @@
 local M = {}
 
 local TIMES = { " ns", " us", " ms", " s" }
+local SIZES = { " B", " KiB", " MiB", " GiB", " TiB" }
 local COUNTS = { "", " K", " M", " G", " T", " P" }
 
 -- Control characters become visible, such as ^[.
@@ -21,9 +22,9 @@ function M.cut(text, width)
 end
 
 function M.amount(period, unit)
-  local suffixes, step = unit == "ns" and TIMES or COUNTS, 1
+  local suffixes, step = unit == "ns" and TIMES or unit == "bytes" and SIZES or COUNTS, 1
   while suffixes[step + 1] and math.abs(period) >= 999.5 do
-    period, step = period / 1000, step + 1
+    period, step = period / (unit == "bytes" and 1024 or 1000), step + 1
   end
   local size = math.abs(period)
   local decimals = (step == 1 or size >= 99.95) and 0 or size >= 9.995 and 1 or 2

@@ -178,6 +178,7 @@ static void write_filters_of(struct flame_page *page, const cJSON *owner, const 
 {
 	static const char *const filters[][2] = {
 		{"comms", "comms"},
+		{"labels", "label"},
 		{"pid", "pid"},
 		{"tid", "tid"},
 		{"cpu", "cpu"},

@@ -39,13 +39,15 @@ const formatPercent = (percent) => `${rounded(percent, 2)}%`;
 /* One unit for amounts that stand together, by the rule of client/render/figures.c. */
 function scaleFor(unit, ...amounts) {
   const largest = Math.max(0, ...amounts);
-  const suffixes = unit === "ns" ? [" ns", " µs", " ms", " s"] : ["", " K", " M", " G", " T", " P"];
+  const named = {ns: [" ns", " µs", " ms", " s"], bytes: [" B", " KiB", " MiB", " GiB", " TiB"]};
+  const suffixes = named[unit] || ["", " K", " M", " G", " T", " P"];
+  const step = unit === "bytes" ? 1024 : 1000;
   let power = 0;
-  if (largest < (unit === "ns" ? 1e4 : 1e7))
+  if (largest < (named[unit] ? 1e4 : 1e7))
     return {divisor: 1, decimals: 0, suffix: suffixes[0]};
-  while (power + 1 < suffixes.length && largest / 1000 ** power >= 1e4)
+  while (power + 1 < suffixes.length && largest / step ** power >= 1e4)
     power++;
-  const divisor = 1000 ** power;
+  const divisor = step ** power;
   return {divisor, decimals: largest / divisor < 100 ? 2 : 1, suffix: suffixes[power]};
 }
 

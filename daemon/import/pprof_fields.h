@@ -1,6 +1,9 @@
 /* The field numbers of pprof's profile.proto. Texts are indexes into its table of strings. */
 #pragma once
 
+/* It marks the samples of the old side, in the difference of two profiles. */
+#define PPROF_BASE_LABEL "pprof::base"
+
 enum {
 	PROFILE_SAMPLE_TYPE = 1,
 	PROFILE_SAMPLE = 2,
@@ -14,6 +17,7 @@ enum {
 	PROFILE_PERIOD = 12,
 	PROFILE_COMMENT = 13,
 	PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+	PROFILE_DOC_URL = 15,
 
 	VALUE_TYPE_NAME = 1,
 	VALUE_TYPE_UNIT = 2,
@@ -27,7 +31,9 @@ enum {
 	LABEL_NUMBER = 3,
 
 	MAPPING_ID = 1,
+	MAPPING_START = 2,
 	MAPPING_LIMIT = 3,
+	MAPPING_OFFSET = 4,
 	MAPPING_FILE = 5,
 	MAPPING_BUILD_ID = 6,
 	MAPPING_HAS_FUNCTIONS = 7,
