@@ -14,13 +14,17 @@ const char *side_per(const cJSON *side)
 
 	if (json_has(side, "benchmark"))
 		return text_format(" a unit of %s", json_text(side, "benchmark", ""));
-	return !per ? "" : same_text(per, "second") ? " a second" : " a unit of work";
+	return !per || same_text(per, "share") ? ""
+	       : same_text(per, "second")      ? " a second"
+					       : " a unit of work";
 }
 
 static const char *total_title(const cJSON *side, bool several_runs)
 {
 	if (json_has(side, "benchmark"))
 		return text_format("Per unit of %s", json_text(side, "benchmark", ""));
+	if (same_text(json_text(side, "per", ""), "share"))
+		return "By share";
 	if (json_has(side, "per"))
 		return same_text(json_text(side, "per", ""), "second") ? "Per second" : "Per unit";
 	return several_runs ? "Mean run" : "Total";
@@ -36,7 +40,8 @@ static void print_one_total(const struct answer *answer, struct scale scale)
 		     figure_scaled(scale, json_number(side, "period")),
 		     json_count(side, "files") > 1 && !json_has(side, "per") ? " a run"
 									     : side_per(side),
-		     figure_plural(json_number(side, "samples"), "sample"),
+		     figure_plural(json_number(side, "samples"),
+				   json_flag(side, "samples_unknown") ? "stack" : "sample"),
 		     lost > 0 ? text_format(", %s lost", figure_count(lost)) : "");
 }
 
@@ -65,7 +70,9 @@ static void put_total(struct table *table, const struct answer *answer, size_t i
 		   side_shown(json_item(answer->params, "sides", index)));
 	table_text(table, COLUMN("Event", NULL, COLUMN_PROSE | COLUMN_IF_USED),
 		   events_differ ? event_of(result, index) : NULL);
-	table_figure(table, COLUMN("Samples", NULL, COLUMN_OPTIONAL),
+	table_figure(table,
+		     COLUMN(json_flag(side, "samples_unknown") ? "Stacks" : "Samples", NULL,
+			    COLUMN_OPTIONAL),
 		     figure_count(json_number(side, "samples")), 0);
 	table_figure(table, COLUMN("Lost", NULL, COLUMN_IF_USED),
 		     lost > 0 ? figure_count(lost) : NULL, 0);

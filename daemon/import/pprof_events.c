@@ -100,12 +100,10 @@ static struct pprof_counting counting_of(const struct pprof_columns *columns,
 	const struct pprof_column *bytes = find_column(columns, name, prefix, "space");
 	uint64_t period = columns->file->period;
 
-	if (column == objects || column == bytes)
-		return objects && bytes && columns->period.unit == UNIT_BYTES && (int64_t)period > 1
-			       ? (struct pprof_counting){.objects = objects,
-							 .bytes = bytes,
-							 .interval = (double)period}
-			       : (struct pprof_counting){0};
+	if (objects && bytes && (column == objects || column == bytes) &&
+	    columns->period.unit == UNIT_BYTES && (int64_t)period > 1)
+		return (struct pprof_counting){
+			.objects = objects, .bytes = bytes, .interval = (double)period};
 	for (size_t i = 0; i < columns->rows->types; i++)
 		if (counts_samples(&columns->all[i]))
 			return (struct pprof_counting){.samples = &columns->all[i]};

@@ -154,6 +154,7 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	TRY(match_functions_and_lines(query));
 	stage_level_inlining(query);
 	stage_make_steps(query);
+	TRY(stage_even_lengths(query));
 	stage_fit_noise(query);
 	TRY(stage_filter_stacks(query));
 	stage_filter_names(query);

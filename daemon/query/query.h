@@ -95,6 +95,9 @@ struct query {
 	/* Whether callers and branch ends have steps, and not only the sampled frames. */
 	bool names_all_frames;
 	bool uses_branches; /* with NEED_BRANCHES: every run has branch history */
+	/* Nearly all functions differed by one factor, which was taken for unlike lengths. */
+	bool evened_by_guess;
+	bool is_by_share; /* the `work` of each later side is that factor */
 	struct pairs pairs;
 	const struct suite *suite; /* see suite_open_query(); otherwise NULL */
 };

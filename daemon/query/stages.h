@@ -18,6 +18,8 @@ void stage_name(struct query *query);
 /* steps.c: which inlined functions are entries of their own, and then each frame's steps. */
 void stage_level_inlining(struct query *query);
 void stage_make_steps(struct query *query);
+/* judge/lengths.c: for imported profiles of unlike length, other divisors of the costs. */
+struct error *stage_even_lengths(struct query *query);
 /* judge/judge.c: the noise of each later side. The speed of a run is that of all its stacks. */
 void stage_fit_noise(struct query *query);
 /* stack_filter.c: max_stack, focus, ignore and context. */

@@ -85,7 +85,8 @@ bool conditions_same_build(const struct query *query, uint32_t side)
 bool conditions_lengths_compare(const struct query *query, uint32_t side)
 {
 	return first_run(query, 0)->profile != first_run(query, side)->profile &&
-	       !query->request->per_second && query->sides[0].selection->work == 0 &&
+	       !query->request->per_second && !query->is_by_share &&
+	       query->sides[0].selection->work == 0 &&
 	       !selection_filters_times(query->sides[0].selection) &&
 	       !selection_filters_times(query->sides[side].selection);
 }

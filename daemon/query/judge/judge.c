@@ -51,7 +51,7 @@ static bool has_kernel_samples(const struct run *run)
 static struct trial trial_of(const struct query *query, uint32_t side)
 {
 	struct trial trial = {.follows_speed = event_follows_speed(query->runs->event),
-
+			      .is_of_waits = event_is_wait(query->runs->event),
 			      .looks = GREATER(query->request->looks, 1)};
 	VEC(struct timed_run) runs = {0};
 
@@ -86,6 +86,12 @@ double judge_base(const struct query *query)
 		       : total;
 }
 
+/* Whether the costs come without a number of samples that would give their sampling error. */
+static bool is_of_measurements(const struct query *query)
+{
+	return event_is_wait(query->runs->event) || !query_counts_samples(query);
+}
+
 void stage_fit_noise(struct query *query)
 {
 	if (query->side_count < 2)
@@ -96,7 +102,7 @@ void stage_fit_noise(struct query *query)
 	for (uint32_t side = 1; side < query->side_count; side++) {
 		struct trial trial = trial_of(query, side);
 		struct noise noise =
-			event_is_wait(query->runs->event)
+			is_of_measurements(query)
 				? noise_of_measurements(query->pool, trial, judge_base(query))
 				: noise_fit(query->pool, trial, functions,
 					    query->pairs.functions.count, query->run_count);
@@ -120,9 +126,8 @@ struct family family_of(const struct query *query, const struct weight *rows, si
 
 		for (uint32_t run = 0; run < query->run_count; run++)
 			samples += rows[run].samples;
-		comparisons += event_is_wait(query->runs->event)
-				       ? samples > before
-				       : noise_can_tell(rows, query->run_count);
+		comparisons += is_of_measurements(query) ? samples > before
+							 : noise_can_tell(rows, query->run_count);
 	}
 	comparisons = GREATER(comparisons, 1) * (query->side_count - 1);
 	for (uint32_t side = 1; side < query->side_count; side++)

@@ -23,7 +23,7 @@ enum measure measure_of_samples(const struct query *query)
 
 	if (query->sides->selection->work > 0 || query->sides->selection->benchmark)
 		return MEASURE_WORK;
-	return event_is_clock(event) && !event_is_wait(event) ? MEASURE_CPU : MEASURE_COUNT;
+	return event_is_cpu_time(event) ? MEASURE_CPU : MEASURE_COUNT;
 }
 
 double measure_of_run(const struct run *run, enum measure measure)

@@ -263,8 +263,9 @@ struct noise noise_of_measurements(struct pool *pool, struct trial trial, double
 	bool has_runs = trial_degrees(&trial) > 0;
 
 	noise.spread = has_runs ? SPREAD_OF_WAIT : SPREAD_OF_LONE_WAIT;
-	noise.least_error = fmax(elapsed * (has_runs ? STRAY_WAIT : STRAY_WAIT_OF_LONE_RUN),
-				 LEAST_STRAY_WAIT / trial.sides[OLD].runs->work);
+	noise.least_error =
+		fmax(elapsed * (has_runs ? STRAY_WAIT : STRAY_WAIT_OF_LONE_RUN),
+		     (trial.is_of_waits ? LEAST_STRAY_WAIT : 1) / trial.sides[OLD].runs->work);
 	noise.model_degrees = 1;
 	noise.ceiling_errors = student_critical_value(CEILING_CHANCE, noise_degrees(&noise));
 	return noise;

@@ -24,32 +24,38 @@ struct writer {
 	text_vec lines;
 };
 
-static struct unit unit_for(bool is_time, double largest)
+static struct unit unit_for(enum event_unit kind, double largest)
 {
 	static const char *const times[] = {" ns", " us", " ms", " s", NULL};
 	static const char *const counts[] = {"", " K", " M", " G", " T", " P", NULL};
-	const char *const *suffix = is_time ? times : counts;
+	static const char *const sizes[] = {" B", " KiB", " MiB", " GiB", " TiB", NULL};
+	const char *const *suffix = kind == UNIT_NANOSECONDS ? times
+				    : kind == UNIT_BYTES     ? sizes
+							     : counts;
 	double divisor = 1;
 
 	for (; suffix[1] && largest / divisor >= 1000; suffix++)
-		divisor *= 1000;
+		divisor *= kind == UNIT_BYTES ? 1024 : 1000;
 	largest /= divisor;
 	return (struct unit){divisor, largest < 1 ? 4 : largest < 10 ? 2 : largest < 100, *suffix};
 }
 
 static struct writer writer_for(const struct query *query, const struct verdict *verdict)
 {
-	bool is_clock = query_is_in_time(query);
+	enum event_unit kind =
+		query_is_in_time(query) ? UNIT_NANOSECONDS : event_unit(query->runs->event);
 	double largest = fmax(verdict->old, verdict->new);
-	struct unit decisive = unit_for(is_clock || verdict->measure == MEASURE_ELAPSED, largest);
+	struct unit decisive =
+		unit_for(verdict->measure == MEASURE_ELAPSED ? UNIT_NANOSECONDS : kind, largest);
 	struct writer writer = {query, verdict, query->pool, decisive, .of_elapsed = decisive};
 
-	if (!is_clock) {
+	if (kind != UNIT_NANOSECONDS) {
 		writer.of_samples =
-			unit_for(false, fmax(verdict->sampled[OLD], verdict->sampled[NEW]));
+			unit_for(kind, fmax(verdict->sampled[OLD], verdict->sampled[NEW]));
 		writer.of_elapsed =
-			unit_for(true, fmax(measure_mean(query, 0, MEASURE_ELAPSED),
-					    measure_mean(query, verdict->side, MEASURE_ELAPSED)));
+			unit_for(UNIT_NANOSECONDS,
+				 fmax(measure_mean(query, 0, MEASURE_ELAPSED),
+				      measure_mean(query, verdict->side, MEASURE_ELAPSED)));
 	}
 	return writer;
 }
@@ -98,14 +104,14 @@ static const char *name_of_samples(const struct writer *writer)
 	if (benchmark_sets_totals(query))
 		return pool_printf(writer->pool, "for a unit of %s", benchmark);
 	return pool_printf(writer->pool, "%s%s",
-			   event_is_clock(event) && !event_is_wait(event) ? "CPU time"
-									  : event->name,
+			   event_is_cpu_time(event) ? "CPU time" : event->name,
 			   benchmark_is_of_kind(query, FIGURE_REQUEST)
 				   ? pool_printf(writer->pool, " for a request of %s", benchmark)
 			   : benchmark_is_of_kind(query, FIGURE_LOAD) ? " under the load"
 			   : benchmark ? pool_printf(writer->pool, " for a unit of %s", benchmark)
 			   : measure_of_samples(query) == MEASURE_WORK ? " for a unit of work"
 			   : query->request->per_second		       ? " a second"
+			   : query->is_by_share			       ? " by share"
 								       : "");
 }
 
@@ -278,6 +284,9 @@ text_vec summary_details(const struct query *query, const struct verdict *verdic
 		tell_of_elapsed(&writer);
 	if (verdict->measure != MEASURE_ELAPSED && !isnan(verdict->change))
 		tell_of_samples(&writer);
+	if (!query_counts_samples(query))
+		SAY(&writer, "The profiles do not count their samples, so there is no sampling "
+			     "error to judge by. Only several runs a side show their noise.");
 	if (verdict->same_build)
 		SAY(&writer, "Both sides are the same build.");
 	return writer.lines;

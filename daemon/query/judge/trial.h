@@ -29,6 +29,7 @@ struct trial {
 	struct trial_side sides[2];
 	enum run_order order;
 	bool follows_speed; /* a slower machine gives more of the event, as with time and cycles */
+	bool is_of_waits;
 	bool has_kernel_samples;
 	/* If the runs' totals were measured, and samples only divide them: how many there are. */
 	uint64_t dividing_samples;

@@ -285,6 +285,18 @@ static void weigh_rate_of_load(const struct query *query, struct verdict *verdic
 	}
 }
 
+/* A profile that is twice as long, and a program that is twice as slow all over, look alike. */
+static void weigh_guessed_length(const struct query *query, struct verdict *verdict)
+{
+	if (!query->evened_by_guess)
+		return;
+	verdict->unlike_work = "Nearly all functions differ by one factor, as if the profiles were "
+			       "of unlike length. Give the work that each side did with --old-work "
+			       "and --new-work.";
+	if (verdict->outcome != OUTCOME_SLOWER)
+		cast_doubt(verdict, "the profiles seem to cover unlike amounts of work");
+}
+
 static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
 {
 	const struct query *query = judged->table->query;
@@ -343,6 +355,7 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 		weigh_unseen_waiting(query, &verdict);
 	weigh_rate_of_load(query, &verdict);
 	weigh_set_time(query, &verdict);
+	weigh_guessed_length(query, &verdict);
 	weigh_signs_of_unlike_work(query, &verdict);
 	return verdict;
 }

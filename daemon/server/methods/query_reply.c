@@ -112,14 +112,20 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 		    benchmark_has_own_unit(query) ? "events" : event_unit_name(side->runs->event));
 	json_uint(json, "samples", total.samples);
 	reply_period(json, "period", query, id, total);
+	if (!query_counts_samples(query))
+		json_bool(json, "samples_unknown", true);
 	json_uint(json, "lost", lost);
 	if (source_origin_revision(query->pairs.origins[id]))
 		json_string(json, "revision", source_origin_revision(query->pairs.origins[id]));
 	json_real(json, "elapsed", query_elapsed(query, id));
 	if (side->selection->benchmark)
 		json_string(json, "benchmark", side->selection->benchmark);
-	if (side->selection->work > 0 || side->selection->benchmark || query->request->per_second) {
-		json_string(json, "per", query->request->per_second ? "second" : "work");
+	if (side->selection->work > 0 || side->selection->benchmark || query->request->per_second ||
+	    query->is_by_share) {
+		json_string(json, "per",
+			    query->request->per_second ? "second"
+			    : query->is_by_share       ? "share"
+						       : "work");
 		json_real(json, "work", side->work);
 	}
 	if (side->runs->twins.count) {
