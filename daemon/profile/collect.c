@@ -4,6 +4,9 @@
 #include "base/parallel.h"
 #include "profile/change_list.h"
 
+/* The timer ticks at least 100 times a second, and a tick can be a little late. */
+#define LONGEST_TICK_NS 11000000
+
 struct lanes {
 	struct pool *pool;
 	const struct header *header;
@@ -42,6 +45,36 @@ static void add_shard(struct pool *pool, struct collection *collection, struct s
 	tally->trace_bytes += shard->tally.trace_bytes;
 }
 
+static int compare_throttles(const void *left, const void *right)
+{
+	const struct throttle *a = left, *b = right;
+
+	if (a->stream != b->stream)
+		return COMPARE(a->stream, b->stream);
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->stops, b->stops);
+}
+
+/* A thread that leaves the CPU while throttled is started again only when it comes back. */
+static uint64_t sum_throttled_time(struct pool *pool, const struct collection *collection)
+{
+	SCRATCH_POOL(scratch, pool);
+	VEC(struct throttle) all = {0};
+	uint64_t sum = 0;
+
+	for (size_t shard = 0; shard < collection->shard_count; shard++)
+		vec_each (throttle, &collection->shards[shard]->throttles)
+			vec_push(scratch, &all, *throttle);
+	vec_sort(&all, compare_throttles);
+	for (size_t i = 1; i < all.count; i++) {
+		const struct throttle *stop = &all.items[i - 1], *start = &all.items[i];
+
+		if (stop->stops && !start->stops && stop->stream == start->stream &&
+		    start->time - stop->time <= LONGEST_TICK_NS)
+			sum += start->time - stop->time;
+	}
+	return sum;
+}
+
 struct error *collect_records(struct pool *pool, const struct recording *recording,
 			      const struct header *header, struct pass_kind pass,
 			      struct collection *out)
@@ -57,6 +90,7 @@ struct error *collect_records(struct pool *pool, const struct recording *recordi
 	for (size_t lane = 0; lane < plan.lanes; lane++)
 		if (lanes.shards[lane])
 			add_shard(pool, out, lanes.shards[lane]);
+	out->tally.throttled_ns = sum_throttled_time(pool, out);
 	vec_sort(&out->batches, compare_batches);
 	return NULL;
 }

@@ -23,16 +23,21 @@ struct stall {
 	bool leads_to_progress; /* more followed than one bystander's waking and blocking again */
 };
 
+/* For each slice of the run: the elapsed time in one state, and the threads' own times in it. */
+struct sliced_time {
+	double elapsed[ELAPSED_SLICES], of_threads[ELAPSED_SLICES];
+};
+
 struct accounting {
 	struct pool *pool, *lasting;
 	struct phases *phases;
 	uint64_t most_cpu_time;
 	/* By state: the weights of the threads that are in it, and are not idle. */
 	uint64_t weights[THREAD_STATE_COUNT];
-	uint32_t threads[THREAD_STATE_COUNT]; /* by state: how many are in it */
+	uint32_t threads[THREAD_STATE_COUNT]; /* by state: how many are in it, and not idle */
 	uint32_t cores;			      /* the most threads that ever ran at once */
 	struct elapsed elapsed;
-	double computing[ELAPSED_SLICES], cpu_time[ELAPSED_SLICES];
+	struct sliced_time computing, blocked;
 	VEC(struct stall) stalls;
 };
 
@@ -67,11 +72,10 @@ static bool is_stalled(const struct accounting *accounting)
 	return !accounting->weights[THREAD_RUNNING] && !accounting->weights[THREAD_PREEMPTED];
 }
 
-/* `computing` is the part of the time from `start` to `end` that was spent so. */
-static void add_to_slices(struct accounting *accounting, uint64_t start, uint64_t end,
-			  double computing)
+/* `part` of the time from `start` to `end` was spent in a state that `threads` were in. */
+static void add_to_slices(const struct elapsed *elapsed, struct sliced_time *sliced, uint64_t start,
+			  uint64_t end, double part, uint32_t threads)
 {
-	const struct elapsed *elapsed = &accounting->elapsed;
 	double width = (double)GREATER(elapsed->end - elapsed->start, 1) / ELAPSED_SLICES;
 	double from = (double)(start - elapsed->start) / width;
 	double to = fmin((double)(end - elapsed->start) / width, ELAPSED_SLICES);
@@ -79,8 +83,8 @@ static void add_to_slices(struct accounting *accounting, uint64_t start, uint64_
 	for (size_t slice = (size_t)fmin(from, ELAPSED_SLICES); (double)slice < to; slice++) {
 		double overlap = fmin(to, (double)slice + 1) - fmax(from, (double)slice);
 
-		accounting->computing[slice] += overlap * computing;
-		accounting->cpu_time[slice] += overlap * accounting->threads[THREAD_RUNNING];
+		sliced->elapsed[slice] += overlap * part;
+		sliced->of_threads[slice] += overlap * threads;
 	}
 }
 
@@ -113,25 +117,34 @@ double elapsed_preempted_between(const struct elapsed *elapsed, uint64_t first, 
 	return preempted_before(elapsed, last) - preempted_before(elapsed, first);
 }
 
+static void divide_slices(const struct sliced_time *sliced, float *out)
+{
+	for (size_t slice = 0; slice < ELAPSED_SLICES; slice++)
+		out[slice] = sliced->of_threads[slice] > 0
+				     ? (float)(sliced->elapsed[slice] / sliced->of_threads[slice])
+				     : 1;
+}
+
 static void share_out(struct accounting *accounting, uint64_t start, uint64_t end)
 {
-	double length = (double)(end - start);
-
-	if (is_stalled(accounting)) {
-		accounting->elapsed.blocked += length;
-		return;
-	}
-	double blocked = (double)accounting->weights[THREAD_BLOCKED];
+	struct elapsed *elapsed = &accounting->elapsed;
+	const uint32_t *threads = accounting->threads;
 	double ready = (double)accounting->weights[THREAD_RUNNING] +
 		       (double)accounting->weights[THREAD_PREEMPTED];
-	uint32_t running = accounting->threads[THREAD_RUNNING];
-	uint32_t wanted = running + accounting->threads[THREAD_PREEMPTED];
+	double blocked =
+		ready > 0 ? 1 - ready / (ready + (double)accounting->weights[THREAD_BLOCKED]) : 1;
+	uint32_t wanted = threads[THREAD_RUNNING] + threads[THREAD_PREEMPTED];
 	/* Threads beyond the number of cores would have had to wait on an idle machine too. */
-	double served = (double)running / GREATER(LESSER(wanted, accounting->cores), 1);
+	double served =
+		(double)threads[THREAD_RUNNING] / GREATER(LESSER(wanted, accounting->cores), 1);
 
-	accounting->elapsed.blocked += length * blocked / (blocked + ready);
-	add_preempted(accounting, start, end, (1 - served) * ready / (blocked + ready));
-	add_to_slices(accounting, start, end, served * ready / (blocked + ready));
+	elapsed->blocked += (double)(end - start) * blocked;
+	add_preempted(accounting, start, end, (1 - blocked) * (1 - served));
+	add_to_slices(elapsed, &accounting->computing, start, end, (1 - blocked) * served,
+		      threads[THREAD_RUNNING]);
+	/* A stall is charged to one thread, even if all of them look idle. */
+	add_to_slices(elapsed, &accounting->blocked, start, end, blocked,
+		      GREATER(threads[THREAD_BLOCKED], (uint32_t)is_stalled(accounting)));
 }
 
 static uint32_t count_cores(const struct phases *phases)
@@ -170,12 +183,12 @@ static void enter_phase(struct accounting *accounting, struct phase *phase, uint
 		const struct phase *previous = &accounting->phases->list.items[phase->previous];
 
 		accounting->weights[previous->state] -= weight_of(accounting, previous);
-		accounting->threads[previous->state]--;
+		accounting->threads[previous->state] -= !previous->idle_time;
 	}
 	if (phase->state == THREAD_BLOCKED && looks_idle(accounting, phase))
 		phase->idle_time = phase_length(phase);
 	accounting->weights[phase->state] += weight_of(accounting, phase);
-	accounting->threads[phase->state]++;
+	accounting->threads[phase->state] += !phase->idle_time;
 	share_out(accounting, phase->start, next_change);
 	if (is_stalled(accounting))
 		vec_push(accounting->pool, &accounting->stalls,
@@ -235,10 +248,7 @@ struct elapsed idle_separate(struct pool *pool, struct pool *scratch, struct pha
 		enter_phase(&accounting, &list[i], i + 1 < count ? list[i + 1].start : phases->end);
 	}
 	charge_stalls(&accounting);
-	for (size_t slice = 0; slice < ELAPSED_SLICES; slice++)
-		accounting.elapsed.computing_per_cpu[slice] =
-			accounting.cpu_time[slice] > 0
-				? (float)(accounting.computing[slice] / accounting.cpu_time[slice])
-				: 1;
+	divide_slices(&accounting.computing, accounting.elapsed.computing_per_cpu);
+	divide_slices(&accounting.blocked, accounting.elapsed.blocked_per_wait);
 	return accounting.elapsed;
 }

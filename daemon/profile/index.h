@@ -110,10 +110,21 @@ struct elapsed {
 	/* `preempted` up to each multiple of `mark_step` after `start`. Empty if there was none. */
 	VEC(float) preempted_marks;
 	uint64_t mark_step;
-	/* For each of these equal slices of the time: the computing that a nanosecond of CPU makes.
+	/*
+	 * For each of these equal slices of the time: the computing that a nanosecond of one
+	 * thread's CPU time makes, and the blocked time that a nanosecond of its waiting makes.
 	 */
-	float computing_per_cpu[ELAPSED_SLICES];
+	float computing_per_cpu[ELAPSED_SLICES], blocked_per_wait[ELAPSED_SLICES];
 };
+
+/* The slice that holds a moment, or is nearest to it. */
+static inline size_t elapsed_slice(const struct elapsed *elapsed, uint64_t time)
+{
+	if (time <= elapsed->start || time >= elapsed->end)
+		return time <= elapsed->start ? 0 : ELAPSED_SLICES - 1;
+	return (size_t)((double)(time - elapsed->start) /
+			(double)(elapsed->end - elapsed->start + 1) * (ELAPSED_SLICES - 1e-6));
+}
 
 struct names_slot;
 

@@ -3,6 +3,9 @@
 
 #include "profile/contents.h"
 
+/* Records that claim more than this part of the time are not believed. */
+#define MOST_THROTTLED_PART 0.99
+
 uint64_t profile_lost(const struct profile *profile)
 {
 	const struct tally *tally = &profile->tally;
@@ -11,6 +14,25 @@ uint64_t profile_lost(const struct profile *profile)
 	if (profile->events.items[0].read_format & READ_LOST)
 		return GREATER(tally->lost_records, tally->lost_samples);
 	return tally->lost_records + tally->lost_samples;
+}
+
+double profile_throttled_part(const struct profile *profile)
+{
+	const struct index *index = profile->index;
+	double throttled = (double)profile->tally.throttled_ns, cpu_time = index->elapsed.cpu_time;
+
+	if (!profile->tally.throttled_ns)
+		return 0;
+	for (uint32_t event = 0; cpu_time <= 0 && event < profile->recorded_events; event++)
+		if (event_is_clock(&profile->events.items[event]))
+			cpu_time = (double)index->events[event].period + throttled;
+	/* Otherwise each thread is taken to have had a CPU all the time, as far as there were any.
+	 */
+	if (cpu_time <= 0)
+		cpu_time =
+			(double)(index->last_time - index->first_time) *
+			(double)GREATER(LESSER(index->tasks.count, profile->header.cpu_count), 1);
+	return LESSER(throttled / GREATER(cpu_time, 1), MOST_THROTTLED_PART);
 }
 
 static const char *cause_of_truncation(const struct profile *profile)
@@ -71,6 +93,12 @@ void profile_add_warnings(const struct profile *profile, const char *path,
 			"%s: the kernel lost %" PRIu64
 			" samples or other records (%.1f%%); record with a lower -F or a larger -m",
 			path, lost, lost_share);
+	if (tally->throttled_ns)
+		warnings_add_share(
+			warnings, "throttled", path, 100 * profile_throttled_part(profile),
+			"%s: the kernel stopped sampling for %.1f%% of the CPU time, which a "
+			"comparison makes up for by scaling its costs; record with a lower -F",
+			path, 100 * profile_throttled_part(profile));
 	if (profile->history.forks_too_deep)
 		warnings_add(warnings, "deep-forks",
 			     "%s has a process that descends from over %d others, which is the "

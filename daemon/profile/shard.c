@@ -326,6 +326,19 @@ static void take_change(struct shard *shard, struct record record)
 			 (struct raw_change){change, samples_in_batch(shard)});
 }
 
+static void take_throttle(struct shard *shard, struct record record)
+{
+	struct throttle throttle = {cursor_u64(&record.body),
+				    .stops = record.type == RECORD_THROTTLE};
+
+	cursor_u64(&record.body); /* id */
+	throttle.stream = cursor_u64(&record.body);
+	if (record.body.overrun)
+		shard->tally.damaged_records++;
+	else
+		vec_push(shard->pool, &shard->throttles, throttle);
+}
+
 static void take_other(struct shard *shard, struct record record)
 {
 	struct task_switch task_switch;
@@ -342,6 +355,10 @@ static void take_other(struct shard *shard, struct record record)
 	case RECORD_LOST_SAMPLES:
 		if (!(record.misc & MISC_DROPPED_BY_FILTER))
 			shard->tally.lost_samples += cursor_u64(&record.body);
+		break;
+	case RECORD_THROTTLE:
+	case RECORD_UNTHROTTLE:
+		take_throttle(shard, record);
 		break;
 	case RECORD_AUXTRACE:
 		shard->tally.trace_bytes += cursor_u64(&record.body);

@@ -39,6 +39,12 @@ struct raw_deferred {
 	uint32_t tid, stack;
 };
 
+/* The kernel stops an event that samples too often, and starts it again at the next timer tick. */
+struct throttle {
+	uint64_t time, stream;
+	bool stops;
+};
+
 /* Where a batch's items begin in the shard's lists. They end where the next batch's begin. */
 struct batch_mark {
 	size_t number, samples, wide_periods, changes, branches, switches;
@@ -47,6 +53,7 @@ struct batch_mark {
 /* Counts of what the scan met, which the warnings about losses are made from. */
 struct tally {
 	uint64_t sample_records, lost_records, lost_samples, damaged_records, trace_bytes;
+	uint64_t throttled_ns; /* summed over the CPUs */
 };
 
 struct pass_kind {
@@ -69,6 +76,7 @@ struct shard {
 	VEC(struct raw_change) changes;
 	VEC(struct task_switch) switches;
 	VEC(struct raw_deferred) deferred;
+	VEC(struct throttle) throttles;
 	VEC(struct batch_mark) marks; /* and one more for the end, after shard_finish() */
 	size_t *samples_of_event;
 	struct tally tally;

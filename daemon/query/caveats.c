@@ -244,6 +244,7 @@ static void mark_minor_warnings(const struct query *query)
 	const struct query_request *request = query->request;
 
 	warnings_mark_if_minor(query->warnings, "lost-samples");
+	warnings_mark_if_minor(query->warnings, "throttled");
 	if (request->dsos.count || request->symbols.count || request->subject ||
 	    request->warns_of_its_sources)
 		return;

@@ -97,7 +97,7 @@ static struct error *choose_index(void *context, size_t i)
 static bool selects_samples(const struct query *query, const struct run *run)
 {
 	return selection_filters_times(query->sides[run->side].selection) ||
-	       query->request->needs & NEED_BRANCHES;
+	       query->request->in_elapsed_time || query->request->needs & NEED_BRANCHES;
 }
 
 static void choose_samples(const struct query *query, struct run *run)
@@ -146,7 +146,9 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	for (uint32_t i = 0; i < query->run_count; i++)
 		choose_samples(query, &query->runs[i]);
 	TRY(stage_select_samples(query));
+	stage_reweigh(query);
 	TRY(stage_measure_work(query));
+	stage_choose_runs(query);
 	stage_bind(query);
 	match_binaries(query);
 	stage_filter_tasks(query);
@@ -174,6 +176,15 @@ bool query_counts_samples(const struct query *query)
 		if (run->event->imported && run->event->imported->lacks_sample_counts)
 			return false;
 	return true;
+}
+
+struct query_request *query_request_copy(struct pool *pool, const struct query_request *original)
+{
+	struct query_request *request = pool_copy(pool, original, sizeof(*request));
+
+	request->sides.items = pool_copy(pool, request->sides.items,
+					 request->sides.count * vec_item_size(&request->sides));
+	return request;
 }
 
 bool query_has_stacks(const struct query *query)

@@ -75,6 +75,12 @@ struct context;
 struct noise;
 struct suite;
 
+/* A run that a comparison left out. */
+struct odd_run {
+	const char *path;
+	double ratio; /* of its cost or its elapsed time to the median of its side */
+};
+
 struct side {
 	const struct selection *selection;
 	struct run *runs;
@@ -82,6 +88,7 @@ struct side {
 	const struct context *context; /* NULL if it has none */
 	double work;		       /* of all its runs */
 	const struct noise *noise;     /* against the first side, which has none */
+	VEC(struct odd_run) odd_runs;
 };
 
 struct query {
@@ -108,6 +115,9 @@ struct query {
  */
 struct error *query_open(struct pool *pool, const struct query_request *request,
 			 struct warnings *warnings, struct query **out);
+
+/* For a related query, on the same runs. Each side's selection can be changed. */
+struct query_request *query_request_copy(struct pool *pool, const struct query_request *original);
 
 /* Fails if a binary was overwritten while the query read it. Call it when the answer is made. */
 struct error *query_check_binaries(const struct query *query);
@@ -142,6 +152,11 @@ uint64_t query_whole_period(const struct query *query, uint32_t side, uint64_t s
 double query_elapsed(const struct query *query, uint32_t side);
 /* For each function, its own weight in each run. */
 const struct weight *query_function_weights(struct pool *pool, const struct query *query);
+
+/* By what factor the side's mean run would be slower, had its slow odd runs been counted. */
+double side_factor_of_odd_runs(const struct side *side);
+/* What a comparison multiplies the run's costs by, for the time in which sampling was stopped. */
+double run_throttling_factor(const struct run *run);
 
 /* From a recording's first sign of life to its last. */
 struct time_range run_span(const struct run *run);

@@ -66,5 +66,9 @@ struct query_request {
 	bool per_second;
 	uint32_t looks;
 	bool has_gate;
-	double fail_above; /* its limit, as a percentage */
+	double fail_above;    /* its limit, as a percentage */
+	bool has_chosen_runs; /* repeated and odd runs have been left out already */
+	/* A sample weighs what it adds to elapsed time, which is less where threads work at once.
+	 */
+	bool in_elapsed_time;
 };

@@ -7,8 +7,12 @@
 struct error *stage_choose_events(struct query *query);
 /* select.c: each run's weights and total, by time and cpu. */
 struct error *stage_select_samples(struct query *query);
+/* reweigh.c: for a comparison, makes up for throttling, and applies `in_elapsed_time`. */
+void stage_reweigh(struct query *query);
 /* work.c: what the costs of each run are divided by. */
 struct error *stage_measure_work(struct query *query);
+/* choose_runs.c: a comparison leaves out repeated and odd runs. */
+void stage_choose_runs(struct query *query);
 /* naming.c: each dso's binding. The binaries are paired next. */
 void stage_bind(struct query *query);
 /* select.c: threads, once it is known which programs were renamed. */

@@ -1,8 +1,12 @@
-/* Adds the edits that wait to an explanation of the samples. */
+/* Explains a change of elapsed time, by what computing and waiting each add to it. */
 #pragma once
 
 #include "query/explain/explain.h"
 
-/* It does nothing unless the verdict found a change of blocked time. */
-struct error *explain_waiting(struct query *query, const struct verdict *verdict,
-			      struct explanation *explanation);
+/*
+ * As explain(), but the causes are in the measure of the verdict. Sets *explained to the query that
+ * the ids of the unexplained victims are of.
+ */
+struct error *explain_in_measure(const struct judged_table *functions,
+				 const struct verdict *verdict, struct query **explained,
+				 struct explanation *out);

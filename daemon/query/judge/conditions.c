@@ -105,8 +105,8 @@ bool conditions_waited(const struct query *query, uint32_t side)
 		for (uint32_t i = 0; i < trial->sides[which].count; i++) {
 			const struct run *run = &query->runs[trial->sides[which].runs[i].column];
 
-			waiting[which][i] =
-				run_elapsed(run) / (double)GREATER(run->samples->period, 1);
+			waiting[which][i] = run_elapsed(run) / run_throttling_factor(run) /
+					    (double)GREATER(run->samples->period, 1);
 		}
 	}
 	struct log_ratio ratio = trial_log_ratio(trial, waiting, 0);

@@ -32,7 +32,7 @@ static double computing(const struct run *run)
 
 static double sampled(const struct run *run)
 {
-	return (double)run->samples->period;
+	return (double)run->samples->period * run_throttling_factor(run);
 }
 
 /* Cycles follow the CPU's frequency, so the switch records stand in for them. 0 if unknown. */
@@ -85,9 +85,10 @@ static bool asks_about_everything(const struct query *query, uint32_t side)
 {
 	const struct selection *selection = query->sides[side].selection;
 
-	return !selection->event && !selection->comms.count && !selection->pids.count &&
-	       !selection->tids.count && !selection->cpu && !selection_filters_stacks(selection) &&
-	       !query->request->dsos.count && !query->request->symbols.count;
+	return !query->request->in_elapsed_time && !selection->event && !selection->comms.count &&
+	       !selection->pids.count && !selection->tids.count && !selection->cpu &&
+	       !selection_filters_stacks(selection) && !query->request->dsos.count &&
+	       !query->request->symbols.count;
 }
 
 static struct estimate test_figure(const struct query *query, uint32_t side,

@@ -69,6 +69,20 @@ static void check_elapsed(struct gate_check *check, const struct verdict *verdic
 	note_unsure(check, 100 * measured / base, "Elapsed time");
 }
 
+static void check_odd_runs(struct gate_check *check, const struct verdict *verdict)
+{
+	const struct side *side = &check->query->sides[verdict->side];
+	double factor = side_factor_of_odd_runs(side);
+	double growth = 100 * (factor * verdict->new / verdict->old - 1);
+
+	if (factor > 1 && growth > check->limit)
+		check->gate.reason = pool_printf(
+			check->query->pool,
+			"With the odd run %s, which is left out, the change would be %s. Record "
+			"another in its place.",
+			side->odd_runs.items->path, summary_percent(check->query->pool, growth));
+}
+
 static void check_totals(struct gate_check *check, const struct judged_table *judged,
 			 const struct verdict *verdict)
 {
@@ -76,6 +90,7 @@ static void check_totals(struct gate_check *check, const struct judged_table *ju
 	uint32_t side = verdict->side;
 	double base = judge_base(query);
 
+	check_odd_runs(check, verdict);
 	if (verdict->unlike_work)
 		check->gate.reason = verdict->unlike_work;
 	if (verdict->elapsed.is_judged)

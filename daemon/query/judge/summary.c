@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/path.h"
 #include "query/compare.h"
 #include "query/suite/benchmark.h"
 #include "query/suite/suite.h"
@@ -287,6 +288,10 @@ text_vec summary_details(const struct query *query, const struct verdict *verdic
 	if (!query_counts_samples(query))
 		SAY(&writer, "The profiles do not count their samples, so there is no sampling "
 			     "error to judge by. Only several runs a side show their noise.");
+	for (uint32_t side = 0; side <= verdict->side; side += verdict->side)
+		vec_each (odd, &query->sides[side].odd_runs)
+			SAY(&writer, "%s is left out: it took %.2g times as much as the usual run.",
+			    base_name(odd->path), odd->ratio);
 	if (verdict->same_build)
 		SAY(&writer, "Both sides are the same build.");
 	return writer.lines;

@@ -222,7 +222,8 @@ static void cast_doubt(struct verdict *verdict, const char *doubt)
 	verdict->outcome = OUTCOME_INCONCLUSIVE;
 	verdict->doubt = doubt;
 	verdict->runs_needed = 0;
-	speak_of_samples(verdict);
+	if (verdict->measure != MEASURE_ELAPSED)
+		speak_of_samples(verdict);
 }
 
 static void weigh_unseen_waiting(const struct query *query, struct verdict *verdict)
@@ -297,6 +298,14 @@ static void weigh_guessed_length(const struct query *query, struct verdict *verd
 		cast_doubt(verdict, "the profiles seem to cover unlike amounts of work");
 }
 
+/* The odd run may be a slowdown that strikes only now and then. */
+static void weigh_odd_runs(const struct query *query, struct verdict *verdict)
+{
+	if (verdict->outcome == OUTCOME_SAME &&
+	    side_factor_of_odd_runs(&query->sides[verdict->side]) > 1 + RESOLUTION)
+		cast_doubt(verdict, "a run that was far slower is left out");
+}
+
 static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
 {
 	const struct query *query = judged->table->query;
@@ -357,6 +366,7 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	weigh_set_time(query, &verdict);
 	weigh_guessed_length(query, &verdict);
 	weigh_signs_of_unlike_work(query, &verdict);
+	weigh_odd_runs(query, &verdict);
 	return verdict;
 }
 

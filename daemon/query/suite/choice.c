@@ -14,19 +14,10 @@ bool benchmark_choice_is_open(const struct query_request *request)
 	return !request->per_second;
 }
 
-static struct query_request *with_own_sides(struct pool *pool, const struct query_request *request)
-{
-	struct query_request *copy = pool_copy(pool, request, sizeof(*request));
-
-	copy->sides.items = pool_copy(pool, request->sides.items,
-				      request->sides.count * vec_item_size(&request->sides));
-	return copy;
-}
-
 struct query_request *benchmark_select(struct pool *pool, const struct query_request *request,
 				       const char *name)
 {
-	struct query_request *copy = with_own_sides(pool, request);
+	struct query_request *copy = query_request_copy(pool, request);
 
 	vec_each (side, &copy->sides)
 		side->selection.benchmark = name;
@@ -96,7 +87,7 @@ struct error *benchmark_choose_runs(struct query *query)
 		is_selected |= side->selection.benchmark != NULL;
 	if (!is_selected)
 		return NULL;
-	struct query_request *request = with_own_sides(query->pool, query->request);
+	struct query_request *request = query_request_copy(query->pool, query->request);
 
 	query->request = request;
 	vec_each (side, &request->sides) {

@@ -107,6 +107,12 @@ static void reply_side(struct json_writer *json, const struct query *query, uint
 		lost += profile_lost(side->runs[run].profile);
 	}
 	json_end_array(json);
+	if (side->odd_runs.count) {
+		json_array(json, "odd_runs");
+		vec_each (odd, &side->odd_runs)
+			json_string(json, NULL, odd->path);
+		json_end_array(json);
+	}
 	json_string(json, "event", side->runs->event->name);
 	json_string(json, "unit",
 		    benchmark_has_own_unit(query) ? "events" : event_unit_name(side->runs->event));

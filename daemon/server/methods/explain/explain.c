@@ -1,6 +1,5 @@
 /* The method `explain`. */
 #include "query/explain/waiting.h"
-#include "query/suite/benchmark.h"
 #include "server/methods/explain/explain_reply.h"
 #include "server/methods/query_params.h"
 #include "server/methods/suite_reply.h"
@@ -11,6 +10,7 @@ struct explained {
 	struct judged_table functions;
 	struct verdict verdict;
 	struct explanation explanation;
+	struct query *query; /* that the explanation's ids are of */
 };
 
 static struct error *explain_query(const struct call *call, struct query *query,
@@ -20,11 +20,7 @@ static struct error *explain_query(const struct call *call, struct query *query,
 	TRY(check_gate(call, out->functions.table));
 	TRY(judge_moves(&out->functions, true));
 	TRY(verdict_of(&out->functions, &out->verdict));
-	/* The samples of other benchmarks would point to edits that this one never ran. */
-	out->explanation = benchmark_is_mixed(query)
-				   ? (struct explanation){.unexplained = out->verdict.change}
-				   : explain(&out->functions, &out->verdict);
-	return explain_waiting(query, &out->verdict, &out->explanation);
+	return explain_in_measure(&out->functions, &out->verdict, &out->query, &out->explanation);
 }
 
 static struct error *reply_causes_of_benchmark(struct call *call, const struct benchmark *benchmark)
@@ -44,7 +40,7 @@ static struct error *reply_causes_of_benchmark(struct call *call, const struct b
 	TRY(query_open(scratch, benchmark->request, &unsaid, &query));
 	TRY(explain_query(call, query, &found));
 	reply_verdict(call->result, query, &found.verdict);
-	reply_explanation(call->result, query, &found.explanation,
+	reply_explanation(call->result, found.query, &found.explanation,
 			  params_count(call->params, "limit", UINT32_MAX));
 	return NULL;
 }
@@ -62,7 +58,7 @@ static struct error *handle_explain(struct call *call)
 	reply_verdict(call->result, query, &found.verdict);
 	reply_query(call->result, query, &(struct totals_extra){.family = &found.functions.family});
 	reply_noise_basis(call->result, query);
-	reply_explanation(call->result, query, &found.explanation,
+	reply_explanation(call->result, found.query, &found.explanation,
 			  params_count(call->params, "limit", UINT32_MAX));
 	reply_gate(call, &found.verdict,
 		   &(struct table_style){.judged = &found.functions, .computation = &by_change});

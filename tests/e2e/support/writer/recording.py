@@ -9,6 +9,7 @@ from .packer import terminated
 from .samples import DEFERRED_CONTEXT, KERNEL_CONTEXT, USER_CONTEXT, Values
 
 MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, LOST_SAMPLES = 1, 2, 3, 4, 7, 9, 10, 13
+THROTTLE, UNTHROTTLE = 5, 6
 SWITCH, SWITCH_CPU_WIDE, KSYMBOL, CALLCHAIN_DEFERRED, FINISHED_ROUND = 14, 15, 17, 22, 68
 SWITCH_OUT, PREEMPTED = 1 << 13, 1 << 14
 KERNEL, USER, EXEC, ALREADY_RUNNING, HAS_BUILD_ID = 1, 2, 1 << 13, 1 << 13, 1 << 14
@@ -192,6 +193,12 @@ class Task:
 
     def lose_records(self, count, **when):
         self._add(LOST, lambda pack, values: pack("QQ", values.id, count), **when)
+
+    def throttle(self, start, end):
+        """The kernel took no samples between these times."""
+        for kind, time in (THROTTLE, start), (UNTHROTTLE, end):
+            self._add(kind, lambda pack, values: pack("QQQ", values.time, values.id, values.id),
+                      time=time)
 
     def lose_samples(self, count, **when):
         self._add(LOST_SAMPLES, lambda pack, _: pack("Q", count), **when)
