@@ -17,6 +17,13 @@
 #define NOTE_KALLSYMS "kallsyms"
 /* The ELF file of the vdso. */
 #define NOTE_VDSO "vdso"
+/* The folder in which `compare` built the code, and the user's folder that it is a version of. */
+#define NOTE_TREE "tree"
+#define NOTE_REPOSITORY "repository"
+/* The commit that the tree held. There is none for a working tree. */
+#define NOTE_COMMIT "commit"
+/* The files and folders that the build made in the tree, one on each line. */
+#define NOTE_GENERATED "generated"
 
 #define NOTE_MAGIC "PERFQNT1"
 

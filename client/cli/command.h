@@ -84,7 +84,8 @@ struct invocation {
 	cJSON *settings;       /* the client's own options, by long name */
 	struct operand *operands;
 	size_t operand_count;
-	size_t last_group; /* how many --vs there were */
+	size_t last_group;     /* how many --vs there were */
+	bool has_operand_mark; /* there was a -- */
 };
 
 /* NULL if there is none. */

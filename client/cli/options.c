@@ -178,7 +178,6 @@ static void read_letters(struct parser *parser, const char *letters)
 static struct invocation *read_all(struct parser parser, const struct command *command)
 {
 	struct invocation *invocation = memory_get(sizeof(*invocation));
-	bool only_operands = false;
 
 	*invocation = (struct invocation){
 		.command = command,
@@ -193,10 +192,10 @@ static struct invocation *read_all(struct parser parser, const struct command *c
 	while (*parser.next) {
 		const char *word = *parser.next++;
 
-		if (only_operands || word[0] != '-' || !word[1])
+		if (invocation->has_operand_mark || word[0] != '-' || !word[1])
 			option_add_operand(invocation, NULL, word);
 		else if (same_text(word, "--"))
-			only_operands = true;
+			invocation->has_operand_mark = true;
 		else if (word[1] == '-')
 			read_long(&parser, word + 2);
 		else

@@ -5,6 +5,7 @@
 #include "client/cli/files.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/compare/workspace.h"
 #include "client/render/facts.h"
 #include "client/render/rows.h"
 #include "client/rpc/rpc.h"
@@ -40,34 +41,61 @@ static void add_entry(struct table *table, const cJSON *entry, UNUSED const void
 		   path_shown(json_text(entry, "path", "")));
 }
 
-static void print_store(const cJSON *store, bool shows_all)
+static void add_work(struct table *table, const cJSON *entry, UNUSED const void *context)
 {
-	size_t count = json_count(store, "entries");
+	table_row(table, STYLE_PLAIN);
+	table_text(table, COLUMN("Used", NULL, 0), time_shown((time_t)json_number(entry, "used")));
+	table_figure(table, COLUMN("Size", NULL, 0), figure_bytes(json_number(entry, "bytes")), 0);
+	table_text(table, COLUMN("Kind", NULL, 0), json_text(entry, "kind", ""));
+	table_text(table, COLUMN("Of", NULL, COLUMN_PATH), json_text(entry, "title", ""));
+	table_text(table, COLUMN("Folder", NULL, COLUMN_PATH), json_text(entry, "path", ""));
+}
 
-	if (!json_has(store, "folder")) {
-		output_line(STYLE_PLAIN,
-			    "The daemon has no store; set PERFQ_STORE to a folder, and "
-			    "run `perfq stop`.");
+static double bytes_of_comparisons(const cJSON *store)
+{
+	const cJSON *entries = json_get(store, "comparisons"), *entry;
+	double bytes = 0;
+
+	cJSON_ArrayForEach (entry, entries)
+		bytes += json_number(entry, "bytes");
+	return bytes;
+}
+
+static void print_entries(const cJSON *store, const char *list, bool shows_all,
+			  void (*add)(struct table *table, const cJSON *entry, const void *context))
+{
+	size_t count = json_count(store, list);
+
+	if (!count)
 		return;
-	}
-	fact_print("Store", json_text(store, "folder", ""));
-	fact_print("Size",
-		   text_format("%s of at most %s", figure_bytes(json_number(store, "bytes")),
-			       figure_bytes(json_number(store, "limit"))));
-	output_raw("\n");
-	if (!count) {
-		output_line(STYLE_PLAIN, "Nothing is kept.");
-		return;
-	}
-	struct table *table =
-		table_of_list(&plain_view, json_get(store, "entries"), add_entry, NULL);
+	struct table *table = table_of_list(&plain_view, json_get(store, list), add, NULL);
 
 	if (!shows_all)
 		table->row_count = LESSER(count, READABLE_ENTRIES);
+	output_raw("\n");
 	table_print(table);
 	if (table->row_count < count)
 		output_line(STYLE_DIM, "Showing %zu of %zu entries; --all shows them all.",
 			    table->row_count, count);
+}
+
+static void print_store(const cJSON *store, bool shows_all)
+{
+	if (json_has(store, "folder")) {
+		fact_print("Store", json_text(store, "folder", ""));
+		fact_print("Size", text_format("%s of at most %s",
+					       figure_bytes(json_number(store, "bytes") +
+							    bytes_of_comparisons(store)),
+					       figure_bytes(json_number(store, "limit"))));
+		if (!json_count(store, "entries") && !json_count(store, "comparisons"))
+			output_raw("\nNothing is kept.\n");
+	} else {
+		output_line(STYLE_PLAIN,
+			    "The daemon has no store; set PERFQ_STORE to a folder, and "
+			    "run `perfq stop`.");
+	}
+	print_entries(store, "entries", shows_all, add_entry);
+	print_entries(store, "comparisons", shows_all, add_work);
 }
 
 static int run_store(struct invocation *invocation)
@@ -79,8 +107,12 @@ static int run_store(struct invocation *invocation)
 	} else if (invocation->operand_count) {
 		usage_fail(invocation, "store takes files only with --add");
 	}
-	const cJSON *store = rpc_result(rpc_exchange_pages("store", invocation->params, NULL));
+	cJSON *store = rpc_result(rpc_exchange_pages("store", invocation->params, NULL));
+	struct workspace workspace = workspace_of(store);
 
+	if (json_flag(invocation->params, "clear"))
+		workspace_trim(&workspace, -1);
+	json_set(store, "comparisons", workspace_list(&workspace));
 	if (json_flag(invocation->settings, "json"))
 		json_print(store);
 	else
@@ -102,7 +134,7 @@ static const struct option_spec options[] = {
 static const struct option_group store_options = {"The store", .options = options};
 
 COMMAND(store, .operands = "[--clear] [--add [FILE...]]", .rank = 145,
-	.summary = "Show the binaries and sources that are kept on disk",
+	.summary = "Show the binaries, sources and builds that are kept on disk",
 	.details =
 		"Every query keeps what a rebuild or an edit could take from its recordings. FILE "
 		"is " DEFAULT_FILE " by default.",

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,13 +29,38 @@ static void end_descendants(void)
 	}
 }
 
+/* Both processes see this. */
+static struct interruption {
+	atomic_bool is_awaited, has_come;
+} * interruption;
+
+static void ignore_signal(UNUSED int number)
+{
+}
+
+void supervised_outlast_interrupt(void)
+{
+	/* Unlike SIG_IGN, a handler is not inherited by the programs that the work starts. */
+	sigaction(SIGINT, &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
+		  NULL);
+	interruption->is_awaited = true;
+}
+
+bool supervised_was_interrupted(void)
+{
+	return interruption->has_come;
+}
+
 /* Returns a status as waitpid gives it, in which a signal's number stands for death by it. */
 static int await_end(pid_t worker, const sigset_t *signals)
 {
 	for (;;) {
 		int number = sigwaitinfo(signals, NULL), status;
 
-		if (number > 0 && number != SIGCHLD)
+		if (number == SIGINT && interruption->is_awaited && !interruption->has_come) {
+			interruption->has_come = true;
+			process_signal_children(worker, SIGTERM);
+		} else if (number > 0 && number != SIGCHLD)
 			return W_EXITCODE(0, number);
 		for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
 			if (ended == worker)
@@ -66,6 +93,10 @@ void supervise(const struct supervised *supervised)
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &before);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	interruption = mmap(NULL, sizeof(*interruption), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (interruption == MAP_FAILED)
+		fail("cannot start a process: %s", strerror(errno));
 	output_flush();
 	pid_t worker = fork();
 
@@ -75,8 +106,7 @@ void supervise(const struct supervised *supervised)
 
 	if (worker < 0)
 		complain(text_format("cannot start a process: %s", strerror(errno)));
-	if (WIFSIGNALED(status))
-		end_descendants();
+	end_descendants();
 	/* The signals stay blocked, so that a second Ctrl-C does not cut this short. */
 	supervised->clean_up(supervised->context);
 	process_exit_like(status);

@@ -1,6 +1,7 @@
 #include "client/compare/trials.h"
 
-#include "client/record/recording.h"
+#include "client/compare/tree/own_code.h"
+#include "client/compare/workload/standard_input.h"
 #include "client/render/output.h"
 #include "client/render/progress.h"
 #include "client/rpc/rpc.h"
@@ -25,45 +26,39 @@ static unsigned count_looks(unsigned most)
 	return looks;
 }
 
-static struct recorded checked(const struct contender *side, struct recorded run)
+void trials_warm_up(struct trials *trials, struct contender *side)
 {
-	if (run.problem)
-		fail("%s", run.problem);
-	if (run.status != 0)
-		process_fail(&(struct finished){run.status, .errors = run.output},
-			     text_format("the %s command, `%s`,", side->name, side->shown));
-	return run;
-}
-
-static void warm_up(struct trials *trials, const struct contender *side)
-{
-	struct launch launch = {side->command.words, .folder = side->folder};
-
 	progress_show(0, text_format("warming up %s", side->name));
-	struct recorded run = checked(side, recording_warm_up(&launch));
+	struct recorded run = workload_run_side(&trials->workload, side, NULL);
 
-	perf_plan_fit(&trials->plan, run.seconds, run.switches);
+	perf_plan_fit(&trials->workload.plan, run.seconds, run.switches);
+	progress_clear();
 }
 
-static const char *record_run(const struct trials *trials, const struct contender *side,
-			      unsigned run)
+static const char *path_of_run(const struct trials *trials, size_t side, unsigned run)
 {
-	const char *path = text_format("%s/%s-%u.data", trials->folder, side->name, run);
-	struct launch launch = {side->command.words, .folder = side->folder};
+	return text_format("%s/%s-%u.data", trials->folder, trials->sides[side].name, run);
+}
 
-	checked(side, recording_make(&trials->plan, &launch, path));
+static const char *record_run(struct trials *trials, size_t side, unsigned run)
+{
+	const char *path = path_of_run(trials, side, run);
+
+	workload_run_side(&trials->workload, &trials->sides[side], path);
 	return path;
 }
 
-/* Asked with no source map, the daemon keeps the sources that it finds where they were built. */
-static void keep_builds(cJSON *const sides[2])
+/* A mistake here must show after the first run, and not after minutes of recording. */
+static void check_first_runs(const struct trials *trials)
 {
-	cJSON *params = cJSON_CreateObject();
-
-	for (size_t i = 0; i < 2; i++)
-		json_append(params, "files",
-			    cJSON_Duplicate(json_item(sides[i], "files", 0), false));
-	rpc_call("load", params);
+	standard_input_check_silence();
+	for (size_t side = 0; side < 2; side++)
+		recording_keep(path_of_run(trials, side, 1));
+	if (trials->sides[0].tree)
+		own_code_check_binaries(
+			(struct side_tree *const[]){trials->sides[0].tree, trials->sides[1].tree},
+			(const char *const[]){path_of_run(trials, 0, 1),
+					      path_of_run(trials, 1, 1)});
 }
 
 /* Under a gate, it is the gate's answer that must be sure. */
@@ -87,7 +82,6 @@ unsigned trials_run(struct trials *trials, struct invocation *invocation)
 	for (size_t i = 0; i < COUNT_OF(sides); i++) {
 		sides[i] = cJSON_Duplicate(invocation->side_params[i], true);
 		json_append(invocation->params, "sides", sides[i]);
-		warm_up(trials, &trials->sides[i]);
 	}
 	json_set_number(invocation->params, "looks", count_looks(most));
 	while (++runs <= most) {
@@ -98,19 +92,19 @@ unsigned trials_run(struct trials *trials, struct invocation *invocation)
 			progress_show((2.0 * (runs - 1) + turn) / (2.0 * look),
 				      text_format("%s, run %u of %u%s", trials->sides[i].name, runs,
 						  look, look < most ? " or more" : ""));
-			json_append(
-				sides[i], "files",
-				cJSON_CreateString(record_run(trials, &trials->sides[i], runs)));
+			json_append(sides[i], "files",
+				    cJSON_CreateString(record_run(trials, i, runs)));
 		}
+		if (runs == 1)
+			check_first_runs(trials);
 		if (runs < look)
 			continue;
 		progress_show(1, "judging");
-		if (look == next_look(0, most))
-			keep_builds(sides);
 		if (runs == most || is_settled(invocation->params))
 			break;
 		look = next_look(runs, most);
 	}
 	progress_clear();
+	standard_input_check_silence();
 	return runs;
 }

@@ -2,21 +2,16 @@
 #pragma once
 
 #include "client/cli/command.h"
-#include "client/record/perf_command.h"
-
-struct contender {
-	const char *name;   /* "old" or "new" */
-	const char *folder; /* where it runs; NULL for here */
-	const char *shown;  /* its command, for messages */
-	struct command_line command;
-};
+#include "client/compare/workload/run.h"
 
 struct trials {
 	struct contender sides[2];
-	struct perf_plan plan;
+	struct workload workload;
 	const char *folder; /* for the recordings */
 	unsigned most_runs;
 };
 
+/* Runs a side once without recording it, and fits the recording to what it saw. */
+void trials_warm_up(struct trials *trials, struct contender *side);
 /* Adds `sides` and `looks` to the invocation's parameters. Returns the number of runs a side. */
 unsigned trials_run(struct trials *trials, struct invocation *invocation);

@@ -123,6 +123,27 @@ static const char *why_unreadable(const char *message)
 	return message;
 }
 
+static int note_trust(const git_config_entry *entry, void *trusts_all)
+{
+	/* An empty value takes back all that came before. */
+	if (!entry->value || !*entry->value || same_text(entry->value, "*"))
+		*(bool *)trusts_all = same_text(entry->value, "*");
+	return 0;
+}
+
+/* libgit2 1.5 does not know that `safe.directory=*` stands for every repository. */
+static bool user_trusts_all(void)
+{
+	git_config *config = NULL;
+	bool trusts_all = false;
+
+	if (git_config_open_default(&config) == 0)
+		git_config_get_multivar_foreach(config, "safe.directory", NULL, note_trust,
+						&trusts_all);
+	git_config_free(config);
+	return trusts_all;
+}
+
 struct error *git_open(struct pool *pool, const char *root, git_repository **out)
 {
 	git_start();
@@ -133,7 +154,13 @@ struct error *git_open(struct pool *pool, const char *root, git_repository **out
 	const char *message = git_error_last() ? git_error_last()->message : "";
 
 	/* libgit2 1.5 reports the absence of the setting in place of the owner. */
-	if (status == GIT_EOWNER || strstr(message, "'safe.directory'"))
+	bool is_foreign = status == GIT_EOWNER || strstr(message, "'safe.directory'");
+
+	if (is_foreign && user_trusts_all() &&
+	    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0) == 0 &&
+	    git_handle_open(pool, root, out) == 0)
+		return NULL;
+	if (is_foreign)
 		return error_new(
 			ERROR_IO,
 			"the repository in %s belongs to another user; if you trust it, run "

@@ -150,6 +150,8 @@ static const char *locate(struct locator *locator)
 	const char *code = binary_path(locator->binary);
 	const char *folders[] = {origin->cwd, folder_of(origin->pool, code)};
 
+	if (origin->build_root && path_below(locator->file->path, origin->build_root))
+		return path;
 	if (path_is_of_system(path) || (code && path_is_of_system(code) && *path != '/') ||
 	    (*path == '/' && access(path, F_OK) == 0))
 		return path;

@@ -31,6 +31,7 @@ struct local_source {
 struct source_origin {
 	struct pool *pool;
 	const char *place, *cwd;
+	const char *build_root; /* of the private tree in which the code was built, or NULL */
 	VEC(struct prefix_rule) rules;
 	struct folder folder;	   /* its path is NULL unless the place is one */
 	struct revision *revision; /* likewise */

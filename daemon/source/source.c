@@ -20,6 +20,22 @@ static struct error *add_rule(struct source_origin *origin, const char *text)
 	return NULL;
 }
 
+/* What the build generated is only in its own tree. */
+static void add_rules_of_tree(struct source_origin *origin, const struct build_tree *tree)
+{
+	char *rest = pool_strdup(origin->pool, tree->generated);
+
+	origin->build_root = pool_strdup(origin->pool, tree->root);
+	vec_push(origin->pool, &origin->rules,
+		 (struct prefix_rule){origin->build_root,
+				      pool_strdup(origin->pool, tree->user_root)});
+	for (const char *name; (name = strsep(&rest, "\n")) && *name;) {
+		const char *path = path_join(origin->pool, tree->root, name);
+
+		vec_push(origin->pool, &origin->rules, (struct prefix_rule){path, path});
+	}
+}
+
 static struct error *set_place(struct source_origin *origin)
 {
 	struct stat status;
@@ -52,6 +68,8 @@ struct error *source_origin_create(struct pool *pool, const struct source_option
 	origin->folders = interner_in(own);
 	origin->place = pool_strdup(own, options->place);
 	origin->cwd = pool_strdup(own, options->cwd);
+	if (options->built_in.root)
+		add_rules_of_tree(origin, &options->built_in);
 	for (size_t i = 0; i < options->source_map_count; i++)
 		TRY(add_rule(origin, options->source_map[i]));
 	if (origin->place)
@@ -215,6 +233,22 @@ static struct local_source find_local(struct pool *pool, const char *path, struc
 	return disk.source.text ? disk : kept;
 }
 
+/* The user's file can be of any version, so the one that was compiled comes first. */
+static struct local_source find_local_or_built(struct source_origin *origin, struct binary_file use)
+{
+	const char *path = source_locate(origin, use.binary, use.file);
+
+	if (origin->build_root && path_below(use.file->path, origin->build_root)) {
+		struct local_source built = find_local(origin->pool, use.file->path, use);
+
+		built.source.path = path;
+		if (built.source.state == SOURCE_TRUSTED &&
+		    (built.predates_build || built.fit.level == FIT_CHECKSUM))
+			return built;
+	}
+	return find_local(origin->pool, path, use);
+}
+
 const struct local_source *origin_local(struct source_origin *origin, struct binary *binary,
 					const struct source_file *file)
 {
@@ -222,8 +256,7 @@ const struct local_source *origin_local(struct source_origin *origin, struct bin
 
 	if (id != NO_ID)
 		return origin->locals.items[id];
-	struct local_source local = find_local(origin->pool, source_locate(origin, binary, file),
-					       (struct binary_file){binary, file});
+	struct local_source local = find_local_or_built(origin, (struct binary_file){binary, file});
 
 	vec_push(origin->pool, &origin->locals, pool_copy(origin->pool, &local, sizeof(local)));
 	idmap_put(&origin->local_ids, origin_key(binary, file), (uint32_t)origin->locals.count - 1);

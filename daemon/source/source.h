@@ -5,12 +5,19 @@
 #include "source/text.h"
 #include "symbols/dwarf/functions.h"
 
+/* A private tree in which the code was built, in place of the user's own folder. */
+struct build_tree {
+	const char *root, *user_root;
+	const char *generated; /* what the build made there, a path on each line; or NULL */
+};
+
 /* With all members zero, sources are read where the debug information says. */
 struct source_options {
 	const char *place;	       /* an absolute folder, a git revision, or NULL */
 	const char *cwd;	       /* for relative paths, and sources in no repository */
 	const char *const *source_map; /* FROM=TO; the longest FROM wins */
 	size_t source_map_count;
+	struct build_tree built_in; /* its files go by the names of the user's own */
 };
 
 /* Where one side's sources are. For one request, and for one thread at a time. */

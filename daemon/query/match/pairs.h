@@ -84,7 +84,8 @@ struct pairs {
 
 	/* Only match/ uses these. */
 	struct source_origin **origins; /* by side */
-	bool *sought_revision;		/* likewise */
+	const char **places;   /* likewise: the folder or revision of its sources, or NULL */
+	bool *sought_revision; /* likewise */
 	struct interner file_keys, line_keys;
 	id_vec file_of_key;
 	struct labels *labels;

@@ -1,9 +1,14 @@
 /* Finds each side's texts of the source files, and warns of those that are not what was built. */
+#include <unistd.h>
+
 #include "base/guard.h"
 #include "base/parallel.h"
 #include "base/path.h"
+#include "perfdata/notes.h"
+#include "profile/index.h"
 #include "query/match/match.h"
 #include "source/fit.h"
+#include "source/git.h"
 
 enum {
 	/* The check of a text of this size takes about a millisecond. */
@@ -13,18 +18,50 @@ enum {
 };
 
 /* A query of one side takes whichever is given. */
+static bool is_before(const struct query *query, uint32_t side)
+{
+	return side == 0 &&
+	       (query->request->before || query->side_count > 1 || !query->request->after);
+}
+
 static const char *place_of(const struct query *query, uint32_t side)
 {
-	const struct query_request *request = query->request;
-
-	return side == 0 && (request->before || query->side_count > 1) ? request->before
-								       : request->after;
+	return query->pairs.places[side];
 }
 
 static const char *option_of(const struct query *query, uint32_t side)
 {
-	return side == 0 && place_of(query, side) == query->request->before ? "--before"
-									    : "--after";
+	return is_before(query, side) ? "--before" : "--after";
+}
+
+static bool has_commit(struct pool *pool, const char *root, const char *commit)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct git_snapshot *snapshot = NULL;
+
+	error_free(git_snapshot_open(scratch, root, commit, &snapshot));
+	return snapshot;
+}
+
+/* A recording that `compare` made says what was built, and where. */
+static void read_notes(const struct query *query, uint32_t side, struct source_options *options)
+{
+	const struct header *header = &query->sides[side].runs[0].profile->header;
+	const char *tree = header_note(header, NOTE_TREE),
+		   *commit = header_note(header, NOTE_COMMIT);
+	const char *root = header_note(header, NOTE_REPOSITORY);
+
+	/* On another machine, the user asks from within a clone. */
+	if (root && access(root, F_OK) != 0)
+		root = options->cwd ? git_work_tree_of(query->pool, options->cwd).root : NULL;
+	if (!tree || !root || (options->place && *options->place == '/'))
+		return;
+	options->built_in =
+		(struct build_tree){pool_strdup(query->pool, tree), pool_strdup(query->pool, root),
+				    header_note(header, NOTE_GENERATED)};
+	options->cwd = options->built_in.user_root;
+	if (!options->place && commit && has_commit(query->pool, root, commit))
+		options->place = pool_strdup(query->pool, commit);
 }
 
 struct error *match_open_sources(struct query *query)
@@ -35,12 +72,17 @@ struct error *match_open_sources(struct query *query)
 	pairs->file_keys = interner_in(query->pool);
 	pairs->line_keys = interner_in(query->pool);
 	pairs->origins = pool_new_array(query->pool, struct source_origin *, query->side_count);
+	pairs->places = pool_new_array(query->pool, const char *, query->side_count);
 	pairs->sought_revision = pool_new_array(query->pool, bool, query->side_count);
 	for (uint32_t side = 0; side < query->side_count; side++) {
-		struct source_options options = {place_of(query, side), request->cwd,
-						 request->source_map.items,
-						 request->source_map.count};
+		struct source_options options = {.place = is_before(query, side) ? request->before
+										 : request->after,
+						 .cwd = request->cwd,
+						 .source_map = request->source_map.items,
+						 .source_map_count = request->source_map.count};
 
+		read_notes(query, side, &options);
+		pairs->places[side] = options.place;
 		TRY(source_origin_create(query->pool, &options, &pairs->origins[side]));
 	}
 	return NULL;

@@ -1,4 +1,5 @@
 """`perfq compare`: what it runs, in which order and where, and what it leaves behind."""
+import shutil
 import signal
 from pathlib import Path
 
@@ -39,11 +40,13 @@ def test_an_uncommitted_edit_is_named_in_the_users_file_also_later(perfq, projec
     assert "12000000" in later["causes"][0]["added"][0]
 
 
-def test_the_same_daemon_still_has_the_old_text_once_the_worktree_is_gone(perfq, project):
+def test_the_same_daemon_still_has_the_old_text_once_the_tree_is_gone(perfq, project):
     project.edit(MORE_WORK)
     project.commit("Do more")
     project.edit(MORE_WORK.replace("12000000", "72000000"))
     compare(perfq, "-o", project.temp, "--before", "HEAD", "--max-runs", "2")
+    for tree in perfq.home.rglob("work/tree-*"):
+        shutil.rmtree(tree)
     lines = perfq.json("lines", project.temp / "old-1.data", "--source", "app.c")
     assert not [warning for warning in lines["warnings"] if "source" in warning["code"]]
     assert any("12000000" in row["text"] for row in lines["rows"])
@@ -69,7 +72,32 @@ def test_sides_are_warmed_up_and_then_take_turns_in_going_first(perfq, tmp_path)
     assert (tmp_path / "log").read_text() == "ab" + "abbaab"
     assert "noise\n" not in done.stdout.splitlines(True) and "out/old-*.data" in done.stderr
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
-        "new-9.data.old", *(f"{side}-{run}.data" for side in ("old", "new") for run in (1, 2, 3))}
+        "earlier-1", *(f"{side}-{run}.data" for side in ("old", "new") for run in (1, 2, 3))}
+    perfq.run("compare", "-o", "out", "--max-runs", "1", WORK, WORK)
+    assert (tmp_path / "out" / "earlier-1" / "new-9.data").read_text() == "earlier"
+    assert len(list((tmp_path / "out" / "earlier-2").iterdir())) == 6
+
+
+def test_two_comparisons_do_not_share_a_folder(perfq, tmp_path):
+    with perfq.popen("compare", "-o", "out", "touch started; sleep 600", "true") as first:
+        wait_until((tmp_path / "started").exists, "the first comparison")
+        assert "another comparison" in perfq.fails("compare", "-o", "out", "true", "true")
+        first.terminate()
+
+
+@pytest.mark.parametrize("source", ["file", "pipe"])
+def test_every_run_gets_all_of_standard_input(perfq, tmp_path, source):
+    (tmp_path / "input").write_text("line\n")
+    with (tmp_path / "input").open() as file:
+        perfq.run("compare", "--max-runs", "1", *[f"cat >>log; {WORK}"] * 2,
+                  **({"stdin": file} if source == "file" else {"input": "line\n"}))
+    assert (tmp_path / "log").read_text() == 4 * "line\n"
+
+
+def test_a_status_that_is_normal_can_be_allowed(perfq):
+    commands = [f"{WORK}; exit 1"] * 2
+    assert "give --ok-status 1" in perfq.fails("compare", *commands)
+    perfq.run("compare", "--max-runs", "1", "--ok-status", "1", *commands)
 
 
 def test_the_new_side_is_the_working_tree_as_it_is_and_that_is_left_alone(perfq, project):
@@ -92,7 +120,6 @@ def test_the_new_side_is_the_working_tree_as_it_is_and_that_is_left_alone(perfq,
         ["app.c:0", "changed:0", "gone:0", "staged:0"],
         ["app.c:0", "changed:1", "staged:1", "untracked:1"]]
     assert project.state() == before
-    assert not list(project.temp.glob("perfq-build*"))
 
 
 def test_submodules_come_at_each_sides_commit(perfq, project, tmp_path):
@@ -115,7 +142,7 @@ def test_a_failure_stops_it_with_that_output(perfq, project, options, messages):
     before = project.state()
     said = compare(perfq, "--before", "HEAD", status=2, **options).stderr
     assert all(message in said for message in messages), said
-    assert project.state() == before and not list(project.temp.iterdir())
+    assert project.state() == before and not list(perfq.home.rglob("runs-*"))
 
 
 def test_a_command_that_fails_only_later_stops_it_too(perfq):
@@ -133,7 +160,7 @@ def test_a_mistake_is_named_before_anything_runs(perfq, project, words, message)
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("stage", ["build", "recording"])
-def test_an_interruption_leaves_no_worktree_and_no_process(perfq, project, stage, number):
+def test_an_interruption_leaves_no_scratch_folder_and_no_process(perfq, project, stage, number):
     note, before = project.temp / "pid", project.state()
     hang = f"setsid sh -c 'trap \"\" TERM; echo $$ >{note}; exec sleep 600' & wait"
     build, command = (hang, ":") if stage == "build" else (":", f"mkdir once || {{ {hang}; }}")
@@ -143,4 +170,4 @@ def test_an_interruption_leaves_no_worktree_and_no_process(perfq, project, stage
         client.send_signal(number)
         assert client.wait(TIMEOUT) == -number
     assert not Path("/proc", note.read_text().strip()).exists()
-    assert project.state() == before and not list(project.temp.glob("perfq-build*"))
+    assert project.state() == before and not list(perfq.home.rglob("scratch-*"))
