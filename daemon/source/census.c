@@ -157,7 +157,7 @@ void census_add_included(struct file_census *census)
 		const struct source_text *text = census->find_text(census->context, use);
 
 		job_poll();
-		if (!text || dialect_of_path(use.file->path) != DIALECT_C)
+		if (!text || dialect_of_text(use.file->path, text) != DIALECT_C)
 			continue;
 		for (uint32_t line = next_line_with_hash(text, 1); line;
 		     line = next_line_with_hash(text, line + 1)) {

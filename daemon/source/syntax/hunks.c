@@ -100,6 +100,17 @@ static void pair_items(struct hunk_finder *finder)
 	}
 }
 
+/* In Python, a statement that is indented anew is in another block. */
+static bool depths_differ(const struct hunk_finder *finder, enum line_side side, uint32_t line,
+			  uint32_t counterpart)
+{
+	const struct source_items *own = finder->hunks->items[side],
+				  *other = finder->hunks->items[other_side(side)];
+
+	return own->depths && other && other->depths &&
+	       own->depths[line] != other->depths[counterpart];
+}
+
 /* A line that moved with its whole item is the same. One that moved alone may now be in a loop. */
 static bool is_changed(const struct hunk_finder *finder, enum line_side side, uint32_t line,
 		       struct line_fate fate)
@@ -110,7 +121,7 @@ static bool is_changed(const struct hunk_finder *finder, enum line_side side, ui
 
 	if (own.first == own.end)
 		return false;
-	if (!fate.counterpart)
+	if (!fate.counterpart || depths_differ(finder, side, line, fate.counterpart))
 		return true;
 	if (fate.status == LINE_EDITED &&
 	    lexeme_range_hash(own, 0) !=
@@ -217,6 +228,10 @@ static bool compare_sides(const struct hunk_finder *finder, struct source_hunk *
 		   new = lexemes_of_hunk(finder, hunk, LINE_NEW);
 	bool differs = old.count != new.count;
 
+	for (size_t i = 0; !differs && i < old.count; i++)
+		differs = (!i || (old.items[i]->line > old.items[i - 1]->line &&
+				  new.items[i]->line > new.items[i - 1]->line)) &&
+			  depths_differ(finder, LINE_OLD, old.items[i]->line, new.items[i]->line);
 	hunk->only_renames = !differs;
 	for (size_t i = 0; i < LESSER(old.count, new.count); i++) {
 		if (old.items[i]->hash == new.items[i]->hash)

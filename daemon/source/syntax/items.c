@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "source/cache.h"
+#include "source/syntax/script_items.h"
 #include "source/text_cache.h"
 
 enum {
@@ -365,9 +366,16 @@ static void read_items(struct pool *pool, struct source_items *items, enum diale
 	struct item_reader reader = {pool, items, .dialect = dialect};
 
 	items->lexemes = lexemes_read(pool, items->text, dialect);
-	gather_code(&reader, scratch);
-	read_scope(&reader, 0, false);
-	read_directives(&reader);
+	items->dialect = dialect;
+	if (dialect == DIALECT_PYTHON) {
+		python_items_read(pool, items);
+	} else if (dialect == DIALECT_JAVA || dialect == DIALECT_JAVASCRIPT) {
+		brace_items_read(pool, items);
+	} else {
+		gather_code(&reader, scratch);
+		read_scope(&reader, 0, false);
+		read_directives(&reader);
+	}
 	items->of_line = pool_ids(pool, items->text->line_count + 1);
 	/* What lies inside another item comes later in the list, and so has the last word. */
 	for (uint32_t id = 0; id < items->list.count; id++)

@@ -21,9 +21,15 @@ struct source_item {
 /* It never changes, so any thread may read it. */
 struct source_items {
 	const struct source_text *text;
+	enum dialect dialect;
 	struct lexemes lexemes;
 	VEC(struct source_item) list;
 	uint32_t *of_line; /* the innermost item of each line, or NO_ID */
+	/*
+	 * In Python, by line: 1 + how far its statement is indented within its definition, or 0 if
+	 * no statement begins there. NULL where indentation has no meaning.
+	 */
+	uint32_t *depths;
 };
 
 /* Cached by the text's hash. It lasts as long as `pool`. */

@@ -13,13 +13,39 @@ enum {
 struct lexer {
 	const char *start, *end;
 	enum dialect dialect;
+	const struct source_text *text;
+	struct lexeme previous; /* a `;` before the first */
 };
 
 enum dialect dialect_of_path(const char *path)
 {
-	return ends_with(path, ".rs")	? DIALECT_RUST
-	       : ends_with(path, ".go") ? DIALECT_GO
-					: DIALECT_C;
+	static const struct {
+		const char *ending;
+		enum dialect dialect;
+	} endings[] = {
+		{".rs", DIALECT_RUST},	      {".go", DIALECT_GO},
+		{".java", DIALECT_JAVA},      {".py", DIALECT_PYTHON},
+		{".js", DIALECT_JAVASCRIPT},  {".mjs", DIALECT_JAVASCRIPT},
+		{".cjs", DIALECT_JAVASCRIPT}, {".ts", DIALECT_JAVASCRIPT},
+		{".mts", DIALECT_JAVASCRIPT}, {".cts", DIALECT_JAVASCRIPT},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		if (ends_with(path, endings[i].ending))
+			return endings[i].dialect;
+	return DIALECT_C;
+}
+
+enum dialect dialect_of_text(const char *path, const struct source_text *text)
+{
+	struct source_line first =
+		text->line_count ? source_text_line(text, 1) : (struct source_line){0};
+
+	if (first.size < 2 || memcmp(first.bytes, "#!", 2) != 0)
+		return dialect_of_path(path);
+	return memmem(first.bytes, first.size, "python", strlen("python")) ? DIALECT_PYTHON
+	       : memmem(first.bytes, first.size, "node", strlen("node"))   ? DIALECT_JAVASCRIPT
+									   : dialect_of_path(path);
 }
 
 uint32_t lexeme_hash(const char *word, size_t size)
@@ -28,8 +54,10 @@ uint32_t lexeme_hash(const char *word, size_t size)
 	return (uint32_t)(hash_bytes(word, size, 0) >> 33) | 1U << 8;
 }
 
-static bool is_in_word(char byte)
+static bool is_in_word(const struct lexer *lexer, char byte)
 {
+	if (byte == '$')
+		return lexer->dialect == DIALECT_JAVA || lexer->dialect == DIALECT_JAVASCRIPT;
 	return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '_' ||
 	       byte & 0x80;
 }
@@ -92,20 +120,78 @@ static const char *past_raw_string(const struct lexer *lexer, const char *word, 
 	return at < lexer->end && *at == '(' ? past(lexer, at, mark, size) : NULL;
 }
 
+static bool has_triple_quote(const struct lexer *lexer, const char *at)
+{
+	return (lexer->dialect == DIALECT_PYTHON || lexer->dialect == DIALECT_JAVA) &&
+	       lexer->end - at >= 3 && (*at == '"' || *at == '\'') && at[1] == *at && at[2] == *at;
+}
+
+static const char *past_triple_quoted(const struct lexer *lexer, const char *start)
+{
+	for (const char *at = start + 3; lexer->end - at >= 3; at += 1 + (*at == '\\'))
+		if (*at == *start && has_triple_quote(lexer, at))
+			return at + 3;
+	return lexer->end;
+}
+
+/* JavaScript's `text ${code} text`. A template in the code is skipped with the code's braces. */
+static const char *past_template(const struct lexer *lexer, const char *at)
+{
+	size_t open = 0;
+
+	for (at++; lexer->end - at >= 2 && (open || *at != '`'); at += 1 + (*at == '\\')) {
+		open += *at == '{' && (open || at[-1] == '$');
+		open -= *at == '}' && open;
+	}
+	return at + (at < lexer->end);
+}
+
+/* In JavaScript, a slash divides only after a value. Returns NULL if it begins no pattern. */
+static const char *past_pattern(const struct lexer *lexer, const char *at)
+{
+	const struct lexeme *previous = &lexer->previous;
+	bool in_class = false;
+
+	if (previous->kind == LEXEME_SIGN
+		    ? lexeme_is_sign(previous, ')') || lexeme_is_sign(previous, ']')
+		    : !lexeme_is_among(lexer->text, previous, "return case typeof in of "))
+		return NULL;
+	for (at++; lexer->end - at >= 2 && !ends_line(*at); at += 1 + (*at == '\\')) {
+		if (*at == '/' && !in_class)
+			return at + 1;
+		in_class = *at == '[' || (in_class && *at != ']');
+	}
+	return at;
+}
+
+/* The strings that only Java, JavaScript or Python have; NULL if none begins here. */
+static const char *past_script_string(const struct lexer *lexer, const char *at)
+{
+	if (has_triple_quote(lexer, at))
+		return past_triple_quoted(lexer, at);
+	if (*at == '\'' && lexer->dialect >= DIALECT_JAVASCRIPT)
+		return past_string(lexer, at);
+	if (lexer->dialect != DIALECT_JAVASCRIPT)
+		return NULL;
+	return *at == '`' ? past_template(lexer, at) : *at == '/' ? past_pattern(lexer, at) : NULL;
+}
+
 static const char *past_lexeme(const struct lexer *lexer, const char *at, enum lexeme_kind *kind)
 {
-	const char *end = at + 1;
+	const char *end = at + 1, *string_end = past_script_string(lexer, at);
 
 	*kind = LEXEME_STRING;
+	if (string_end)
+		return string_end;
 	if (*at == '"' || (*at == '\'' && begins_character(lexer, at)))
 		return past_string(lexer, at);
 	if (*at == '`' && lexer->dialect == DIALECT_GO)
 		return past(lexer, end, "`", 1);
-	if (!is_in_word(*at)) {
+	if (!is_in_word(lexer, *at)) {
 		*kind = LEXEME_SIGN;
 		return end;
 	}
-	while (end < lexer->end && is_in_word(*end))
+	while (end < lexer->end && is_in_word(lexer, *end))
 		end++;
 
 	const char *raw_end = past_raw_string(lexer, at, end);
@@ -115,17 +201,35 @@ static const char *past_lexeme(const struct lexer *lexer, const char *at, enum l
 	return raw_end ? raw_end : end;
 }
 
+/* A string that is a statement of its own is Python's way to document. Returns its quote, or NULL.
+ */
+static const char *docstring_at(const struct lexer *lexer, const char *at)
+{
+	const struct lexeme *previous = &lexer->previous;
+
+	at += *at == 'r' || *at == 'u';
+	return lexer->dialect == DIALECT_PYTHON && has_triple_quote(lexer, at) &&
+			       (previous->kind != LEXEME_SIGN ||
+				!strchr("([{,=+%", (int)previous->hash))
+		       ? at
+		       : NULL;
+}
+
 /* Steps over white space and comments. `breaks` is set if a line ended outside of them. */
 static const char *past_blanks(const struct lexer *lexer, const char *at, bool *breaks)
 {
+	bool is_python = lexer->dialect == DIALECT_PYTHON;
+
 	while (at < lexer->end) {
 		char next = (char)(at + 1 < lexer->end ? at[1] : 0);
 
 		if (*at == '\\' && ends_line(next)) {
 			at += next == '\r' && at + 2 < lexer->end && at[2] == '\n' ? 3 : 2;
-		} else if (*at == '/' && next == '*') {
+		} else if (*breaks && docstring_at(lexer, at)) {
+			at = past_triple_quoted(lexer, docstring_at(lexer, at));
+		} else if (*at == '/' && next == '*' && !is_python) {
 			at = past(lexer, at + 2, "*/", 2);
-		} else if (*at == '/' && next == '/') {
+		} else if (is_python ? *at == '#' : *at == '/' && next == '/') {
 			while (at < lexer->end && !ends_line(*at))
 				at++;
 		} else if ((unsigned char)*at <= ' ') {
@@ -137,9 +241,23 @@ static const char *past_blanks(const struct lexer *lexer, const char *at, bool *
 	return at;
 }
 
+/* Those that lexeme_is_name() does not know from C, Rust and Go. */
+static const char *const script_keywords[] = {
+	[DIALECT_JAVA] = "import package interface extends implements final abstract synchronized "
+			 "throw throws try catch finally instanceof super null boolean byte ",
+	[DIALECT_JAVASCRIPT] = "import export from function async await yield of extends throw try "
+			       "catch finally instanceof typeof super null undefined ",
+	[DIALECT_PYTHON] = "import from def lambda async await yield elif try except finally raise "
+			   "with pass assert del global nonlocal and or not is True False cls ",
+};
+
 struct lexemes lexemes_read(struct pool *pool, const struct source_text *text, enum dialect dialect)
 {
-	struct lexer lexer = {text->bytes, text->bytes + text->size, dialect};
+	struct lexer lexer = {text->bytes,
+			      text->bytes + text->size,
+			      dialect,
+			      text,
+			      {.kind = LEXEME_SIGN, .hash = ';'}};
 	struct lexemes lexemes = {.line_count = text->line_count,
 				  .line_starts =
 					  pool_new_array(pool, uint32_t, text->line_count + 2)};
@@ -158,10 +276,14 @@ struct lexemes lexemes_read(struct pool *pool, const struct source_text *text, e
 			lexemes.line_starts[++line] = (uint32_t)lexemes.list.count;
 		in_directive = begins_directive || (in_directive && !breaks);
 		vec_push(pool, &lexemes.list,
-			 (struct lexeme){offset, line, size & ((1U << 28) - 1), (unsigned)kind & 3,
-					 in_directive, begins_directive,
+			 (struct lexeme){offset, line, size & ((1U << 27) - 1), (unsigned)kind & 3,
+					 in_directive, begins_directive, false,
 					 kind == LEXEME_SIGN ? (uint32_t)*at
 							     : lexeme_hash(at, size)});
+		lexer.previous = *vec_last(&lexemes.list);
+		if (script_keywords[dialect] &&
+		    lexeme_is_among(text, &lexer.previous, script_keywords[dialect]))
+			vec_last(&lexemes.list)->is_keyword = true;
 		breaks = false;
 		at = end;
 	}
@@ -201,7 +323,7 @@ bool lexeme_is_among(const struct source_text *text, const struct lexeme *lexeme
 
 bool lexeme_is_name(const struct source_text *text, const struct lexeme *lexeme)
 {
-	return lexeme->kind == LEXEME_WORD &&
+	return lexeme->kind == LEXEME_WORD && !lexeme->is_keyword &&
 	       !lexeme_is_among(
 		       text, lexeme,
 		       "if else for while do switch case default break continue return goto "

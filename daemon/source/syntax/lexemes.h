@@ -1,6 +1,6 @@
 /*
  * The words and signs of a source text, without white space and comments. It knows what C, C++,
- * Rust and Go have in common, and takes any bytes.
+ * Rust, Go, Java, JavaScript and Python have in common, and takes any bytes.
  */
 #pragma once
 
@@ -11,6 +11,9 @@ enum dialect {
 	DIALECT_C, /* and C++ */
 	DIALECT_RUST,
 	DIALECT_GO,
+	DIALECT_JAVA,
+	DIALECT_JAVASCRIPT,
+	DIALECT_PYTHON,
 };
 
 enum lexeme_kind {
@@ -22,10 +25,11 @@ enum lexeme_kind {
 
 struct lexeme {
 	uint32_t offset, line;
-	uint32_t size : 28;
+	uint32_t size : 27;
 	uint32_t kind : 2;
 	uint32_t in_directive : 1, begins_directive : 1;
-	uint32_t hash; /* of its bytes; for a sign, the byte itself */
+	uint32_t is_keyword : 1; /* of Java, JavaScript or Python; see lexeme_is_name() */
+	uint32_t hash;		 /* of its bytes; for a sign, the byte itself */
 };
 
 struct lexemes {
@@ -44,6 +48,8 @@ struct lexeme_range {
 	     (lexeme_)++)
 
 enum dialect dialect_of_path(const char *path);
+/* A script can have any name, and then its `#!` line tells. */
+enum dialect dialect_of_text(const char *path, const struct source_text *text);
 struct lexemes lexemes_read(struct pool *pool, const struct source_text *text,
 			    enum dialect dialect);
 /* Those that begin on these lines, both included. Lines that the text lacks have none. */
