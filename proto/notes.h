@@ -17,6 +17,8 @@
 #define NOTE_KALLSYMS "kallsyms"
 /* The ELF file of the vdso. */
 #define NOTE_VDSO "vdso"
+/* The JIT maps and jitdumps of its processes, as daemon/symbols/jit/jit_archive.h has them. */
+#define NOTE_RUNTIME_FILES "runtime-files"
 /* The folder in which `compare` built the code, and the user's folder that it is a version of. */
 #define NOTE_TREE "tree"
 #define NOTE_REPOSITORY "repository"

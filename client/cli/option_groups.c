@@ -168,6 +168,8 @@ static const struct option_spec filters[] = {
 	{"inline", "inline", OPTION_FLAG, .help = "give every inlined function its own entry"},
 	{"own-code", "own_code", OPTION_FLAG, .release = 1,
 	 .help = "charge library and kernel time to your own line that called it"},
+	{"runtime-frames", "runtime_frames", OPTION_FLAG, .release = 2,
+	 .help = "show the insides of Python, node and the JVM"},
 	{"max-stack", "max_stack", OPTION_COUNT, "N",
 	 .help = "use only the innermost N frames of each stack"},
 	{0},

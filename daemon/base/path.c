@@ -76,9 +76,24 @@ char *path_tidy(char *path)
 bool path_is_of_system(const char *path)
 {
 	static const char *const starts[] = {
-		"/lib/",	  "/lib64/",   "/usr/local/include/", "/usr/local/lib/",
-		"/usr/local/go/", "/rustc/",   "/rust/deps/",	      "/usr/src/rustc-",
-		"/usr/share/",	  "/usr/bin/", "/usr/sbin/",	      "/nix/store/",
+		"/lib/",
+		"/lib64/",
+		"/usr/local/include/",
+		"/usr/local/lib/",
+		"/usr/local/go/",
+		"/rustc/",
+		"/rust/deps/",
+		"/usr/src/rustc-",
+		"/usr/share/",
+		"/usr/bin/",
+		"/usr/sbin/",
+		"/nix/store/",
+		/* Scripts that are built into a runtime, or that a program made up. */
+		"node:",
+		"jrt:/",
+		"<",
+		"[eval",
+		"evalmachine.",
 	};
 	/* These also turn up below a sysroot, a toolchain's folder or a home. */
 	static const char *const parts[] = {
@@ -87,6 +102,8 @@ bool path_is_of_system(const char *path)
 		"/lib/clang/",	   "/include/c++/",
 		"cargo/registry/", "/lib/rustlib/",
 		"/go/pkg/mod/",	   "cargo/git/checkouts/",
+		"/lib/python3.",   "/site-packages/",
+		"/node_modules/",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++)

@@ -68,6 +68,7 @@ static struct recording_site site_of(struct pool *pool, const struct profile *pr
 				    : NULL,
 		.kept_kallsyms = noted(header, NOTE_KALLSYMS),
 		.kept_vdso = noted(header, NOTE_VDSO),
+		.kept_runtime_files = noted(header, NOTE_RUNTIME_FILES),
 	};
 
 	vec_each (dso, &profile->history.dsos.list)

@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "profile/merge.h"
 #include "profile/names.h"
+#include "symbols/jit/jit_sources.h"
 
 struct deep_index {
 	struct deep_index *next;
@@ -19,7 +20,7 @@ static struct binary *locate(void *context, struct code_place place, uint64_t *a
 	struct deep_index *deep = context;
 	enum code_kind kind = profile_dso(deep->profile, place.dso)->code.kind;
 
-	if (kind != CODE_FILE && kind != CODE_VDSO)
+	if (kind != CODE_FILE && kind != CODE_VDSO && kind != CODE_JIT)
 		return NULL;
 	if (!deep->bindings[place.dso]) {
 		const struct binding *none = NULL;
@@ -29,6 +30,9 @@ static struct binary *locate(void *context, struct code_place place, uint64_t *a
 	}
 	const struct binding *binding = deep->bindings[place.dso];
 
+	/* The code of other runtimes keeps a frame pointer, and needs no binary. */
+	if (kind == CODE_JIT && binding->binary && !jit_is_of_python(binding->binary))
+		return NULL;
 	return binding->binary && binding_address(binding, place.offset, address) ? binding->binary
 										  : NULL;
 }

@@ -1,5 +1,6 @@
 #include "profile/dso.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -75,6 +76,13 @@ static bool is_anonymous(const char *path)
 		if (starts_with(path, prefixes[i]))
 			return true;
 	return false;
+}
+
+bool dso_name_is_runtime(const char *name)
+{
+	return fnmatch("@(python*([0-9.dt])|libpython[0-9]*|node?(js)|libnode.so*|java|libjvm.so|"
+		       "libjava.so|libjli.so)",
+		       name, FNM_EXTMATCH) == 0;
 }
 
 bool dso_is_generated_code(const struct change *map)

@@ -42,6 +42,8 @@ static inline bool dso_is_program(const struct dso *dso)
 	       (dso->code.kind == CODE_DESCRIBED && *dso->name != '[');
 }
 
+/* Whether it is the program or the main library of Python, node or a JVM, wherever installed. */
+bool dso_name_is_runtime(const char *name);
 /* Whether a user mapping is of executable memory that no file is behind. */
 bool dso_is_generated_code(const struct change *map);
 /* Whether the path is that of a jitted-PID-NUMBER.so. `pid` and `number` can be NULL. */

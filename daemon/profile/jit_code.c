@@ -4,13 +4,11 @@
 
 #include "base/job.h"
 #include "base/path.h"
+#include "perfdata/notes.h"
 #include "profile/change_list.h"
 #include "symbols/find/stored.h"
+#include "symbols/jit/jit_archive.h"
 #include "symbols/jit/jitdump.h"
-
-enum {
-	MAX_DUMP_SIZE = 1 << 30
-};
 
 /* A process that has mapped a jitdump, which is how a runtime announces one. */
 struct dumping_process {
@@ -22,6 +20,7 @@ struct jit_finder {
 	struct pool *pool;
 	const char *symfs;
 	uint64_t times_hash;
+	struct text archive; /* of a sealed recording; else empty */
 	struct idmap process_of_pid;
 	VEC(struct dumping_process) processes;
 	struct interner dump_paths;
@@ -45,6 +44,22 @@ static const char *find_readable(const struct jit_finder *finder, const char *pa
 	return NULL;
 }
 
+static bool is_at_hand(const struct jit_finder *finder, const char *path)
+{
+	return text_size(jit_archive_find(finder->archive, path).packed) ||
+	       find_readable(finder, path);
+}
+
+static struct text read_dump(const struct jit_finder *finder, struct pool *pool, const char *path)
+{
+	struct archived_file archived = jit_archive_find(finder->archive, path);
+
+	if (text_size(archived.packed))
+		return jit_archive_unpack(pool, archived);
+	path = find_readable(finder, path);
+	return path ? text_of_file(pool, path, JITDUMP_MAX_SIZE) : (struct text){0};
+}
+
 /* A runtime can write both a jitdump and a map, and the map may be all that is left. */
 static void note_announcement(struct jit_finder *finder, const struct ordered_change *ordered)
 {
@@ -52,8 +67,8 @@ static void note_announcement(struct jit_finder *finder, const struct ordered_ch
 
 	if (!starts_with(base_name(map->name), "jit-") || !ends_with(map->name, ".dump") ||
 	    idmap_get(&finder->process_of_pid, map->pid) != NO_ID ||
-	    (!find_readable(finder, map->name) &&
-	     find_readable(finder, pool_printf(finder->pool, JIT_MAP_PATH, (int)map->pid))))
+	    (!is_at_hand(finder, map->name) &&
+	     is_at_hand(finder, pool_printf(finder->pool, JIT_MAP_PATH, (int)map->pid))))
 		return;
 	idmap_put(&finder->process_of_pid, map->pid, (uint32_t)finder->processes.count);
 	vec_push(finder->pool, &finder->processes,
@@ -110,10 +125,9 @@ static void add_pieces(struct jit_finder *finder, struct dumping_process *proces
 {
 	SCRATCH_POOL(scratch, finder->pool);
 	const struct change *announced = process->announcement.change;
-	const char *path = find_readable(finder, announced->name);
-	struct text bytes = path ? text_of_file(scratch, path, MAX_DUMP_SIZE) : (struct text){0};
+	struct text bytes = read_dump(finder, scratch, announced->name);
 	const struct jitdump *dump =
-		path && jitdump_has_header(bytes) ? jitdump_parse(scratch, bytes) : NULL;
+		jitdump_has_header(bytes) ? jitdump_parse(scratch, bytes) : NULL;
 
 	if (!dump || !dump->is_timed)
 		return;
@@ -151,8 +165,14 @@ static bool is_user_code(const struct change *change)
 void changes_add_jit_code(struct pool *pool, const struct header *header, const char *symfs,
 			  uint64_t times_hash, change_list *changes)
 {
+	const struct note *note = header_find_note(header, NOTE_RUNTIME_FILES);
 	struct jit_finder finder = {
-		pool, symfs, times_hash, {.pool = pool}, .dump_paths = interner_in(pool)};
+		pool,
+		symfs,
+		times_hash,
+		note ? (struct text){note->value, note->value + note->size} : (struct text){0},
+		{.pool = pool},
+		.dump_paths = interner_in(pool)};
 
 	vec_each (ordered, changes) {
 		if (!is_user_code(ordered->change))

@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "symbols/dwarf/unplaced.h"
 #include "symbols/jit/jit_names.h"
+#include "symbols/jit/jit_sources.h"
 #include "symbols/jit/jitdump.h"
 
 struct kept_names {
@@ -26,6 +27,7 @@ struct maker {
 	const struct function *(*function_of)(struct binary *binary, uint32_t symbol);
 	struct names *names;
 	struct idmap entry_of_symbol, entry_of_function, entry_of_name, position_ids, file_ids;
+	struct idmap position_of_entry;
 	struct interner texts;
 };
 
@@ -138,27 +140,40 @@ static bool *find_symbols(struct maker *maker, struct pool *scratch, const struc
 	return inside;
 }
 
-/* A jitdump has lines, but does not say what was inlined. */
-static struct inline_chain *locate_in_jitdump(const struct maker *maker, struct pool *scratch)
+/* All of a function's code that has no lines shares one position, apart from that of any line. */
+static uint32_t position_of_definition(struct maker *maker, uint32_t symbol)
 {
-	const struct jitdump *dump = maker->binary ? binary_jitdump(maker->binary) : NULL;
-	const struct names *names = maker->names;
+	struct jit_definition definition = jit_definition_of(maker->binary, symbol);
+	struct names *names = maker->names;
 
-	if (!dump)
-		return NULL;
-	struct inline_chain *chains =
-		pool_new_array(scratch, struct inline_chain, names->frame_count);
-	struct location *levels = pool_new_array(scratch, struct location, names->frame_count);
+	if (!definition.file)
+		return NO_ID;
+	uint32_t id = idmap_get_or_put(&maker->position_of_entry, entry_of_symbol(maker, symbol),
+				       (uint32_t)names->positions.count);
 
-	for (uint32_t rank = 0; rank < names->frame_count; rank++) {
-		if (names->symbols[rank] == NO_ID)
-			continue;
-		levels[rank] =
-			jitdump_locate(dump, binary_symbol(maker->binary, names->symbols[rank]),
-				       names->addresses[rank]);
-		chains[rank] = (struct inline_chain){&levels[rank], 1};
+	if (id == names->positions.count) {
+		vec_push(maker->pool, &names->positions,
+			 (struct position){definition.file, definition.line});
+		while (names->whole_functions.count < id)
+			vec_push(maker->pool, &names->whole_functions, NULL);
+		vec_push(maker->pool, &names->whole_functions, definition.name);
 	}
-	return chains;
+	return id;
+}
+
+static void add_jit_levels(struct maker *maker, struct pool *scratch, uint32_t rank)
+{
+	const struct jitdump *dump = binary_jitdump(maker->binary);
+	struct names *names = maker->names;
+	uint32_t symbol = names->symbols[rank];
+	struct inline_chain chain = {0};
+
+	if (dump && symbol != NO_ID)
+		chain = jitdump_locate(scratch, dump, binary_symbol(maker->binary, symbol),
+				       names->addresses[rank]);
+	add_levels(maker, symbol, chain);
+	if (!chain.depth)
+		vec_last(&names->levels)->position = position_of_definition(maker, symbol);
 }
 
 static void make(struct kept_names *kept, struct pool *pool, const struct index *index,
@@ -168,7 +183,9 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 	const struct dso_frames *frames = &index->dsos[dso_id];
 	struct names *names = &kept->names;
 	struct idmap empty = {.pool = scratch};
-	bool has_lines = kept->binding->binary && functions_have_lines(kept->binding->binary);
+	bool is_jit = binary_is_jit(kept->binding->binary);
+	bool has_lines =
+		kept->binding->binary && !is_jit && functions_have_lines(kept->binding->binary);
 	struct maker maker = {pool,
 			      kept->binding->binary,
 			      !dso_is_jit(dso) && kept->detail & NAMES_BY_FUNCTION,
@@ -176,6 +193,7 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 			      kept->detail & NAMES_UNPLACED ? unplaced_of_symbol
 							    : functions_of_symbol,
 			      names,
+			      empty,
 			      empty,
 			      empty,
 			      empty,
@@ -198,13 +216,15 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 		functions_locate(maker.binary, names->addresses, names->frame_count, chains);
 		names->missing_debug_file =
 			functions_missing_file(maker.binary, names->addresses, names->frame_count);
-	} else if (kept->detail & NAMES_WITH_INLINING) {
-		chains = locate_in_jitdump(&maker, scratch);
 	}
 	vec_reserve(pool, &names->levels, names->frame_count);
 	for (uint32_t rank = 0; rank < names->frame_count; rank++) {
-		add_levels(&maker, names->symbols[rank],
-			   chains && inside[rank] ? chains[rank] : (struct inline_chain){0});
+		if (is_jit && kept->detail & NAMES_WITH_INLINING)
+			add_jit_levels(&maker, scratch, rank);
+		else
+			add_levels(&maker, names->symbols[rank],
+				   chains && inside[rank] ? chains[rank]
+							  : (struct inline_chain){0});
 		names->first_level[rank + 1] = (uint32_t)names->levels.count;
 	}
 	vec_trim(pool, &names->levels);

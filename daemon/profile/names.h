@@ -34,6 +34,7 @@ struct level {
 struct names {
 	VEC(struct name_entry) entries;
 	VEC(struct position) positions;
+	VEC(const char *) whole_functions; /* see names_whole_function() */
 	/* A .dwo or dwz file that was not found, so that inline chains are incomplete; or NULL. */
 	const char *missing_debug_file;
 
@@ -45,6 +46,16 @@ struct names {
 	uint32_t *first_level;
 	VEC(struct level) levels;
 };
+
+/*
+ * Where a runtime gives no lines, a position stands for a whole function. Its line is that of the
+ * definition, or 0 if that is unknown. This returns the function's name in the source; else NULL.
+ */
+static inline const char *names_whole_function(const struct names *names, uint32_t position)
+{
+	return position < names->whole_functions.count ? names->whole_functions.items[position]
+						       : NULL;
+}
 
 /* Makes room for the names in the index. Call it before another thread can see the index. */
 void names_prepare(struct index *index, size_t dso_count);

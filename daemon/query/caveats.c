@@ -96,7 +96,9 @@ static bool lacks_lines(const struct review *review, uint32_t dso)
 	return (request->needs & (NEED_LINES | NEED_BRANCHES)) == NEED_LINES &&
 	       !request->warns_of_its_sources &&
 	       profile_dso(review->run->profile, dso)->code.kind == CODE_FILE && binary &&
-	       !functions_have_lines(binary);
+	       !functions_have_lines(binary) &&
+	       !(review->query->hides_runtimes &&
+		 dso_name_is_runtime(profile_dso(review->run->profile, dso)->name));
 }
 
 /* Whether the side's first run has this binary too, but only in other builds. */

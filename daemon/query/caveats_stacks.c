@@ -293,7 +293,13 @@ void review_stacks(const struct review *review)
 	warn_of_failed_walks(review);
 	if (event_stack_method(review->run->event) != STACKS_FRAME_POINTER)
 		return;
-	if (may_reach_a_limit(review))
-		warn_of_depth_limit(review);
-	warn_of_missing_callers(review);
+	/* These faults show only in the stacks as they were recorded. */
+	struct run run = *review->run;
+	struct review as_recorded = *review;
+
+	run.samples = run.recorded_samples;
+	as_recorded.run = &run;
+	if (may_reach_a_limit(&as_recorded))
+		warn_of_depth_limit(&as_recorded);
+	warn_of_missing_callers(&as_recorded);
 }

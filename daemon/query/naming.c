@@ -4,6 +4,7 @@
 #include "query/stages.h"
 #include "symbols/described.h"
 #include "symbols/dwarf/unplaced.h"
+#include "symbols/jit/jit_sources.h"
 
 void stage_bind(struct query *query)
 {
@@ -44,7 +45,8 @@ static unsigned detail_for(const struct query *query, const struct run_dso *dso)
 	if (!request->by_name)
 		detail |= NAMES_BY_FUNCTION;
 	if (request->needs & NEED_LINES || request->unfold_inlining || request->own_code ||
-	    (!request->by_name && (query->pairs.binaries.items[dso->binary].rebuilt ||
+	    (!request->by_name && (jit_names_inlined_functions(dso->binding->binary) ||
+				   query->pairs.binaries.items[dso->binary].rebuilt ||
 				   query_seeks_inlined_functions(query))))
 		detail |= NAMES_WITH_INLINING;
 	return detail;
@@ -107,7 +109,8 @@ static const struct symbol_census *take_censuses(struct pool *pool, const struct
 			struct symbol_census *census = &censuses[dso->binary];
 			struct binary *binary = dso->binding->binary;
 
-			census->needs_debug_info |= !binary || !functions_have_lines(binary) ||
+			census->needs_debug_info |= !binary || binary_is_jit(binary) ||
+						    !functions_have_lines(binary) ||
 						    binary_description(binary) ||
 						    (census->binary && census->binary != binary) ||
 						    detail_for(query, dso) & NAMES_WITH_INLINING;

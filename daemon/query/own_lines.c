@@ -7,16 +7,18 @@
 #include "query/context.h"
 #include "query/explain/own_code.h"
 #include "query/stages.h"
+#include "symbols/jit/jit_sources.h"
 
 /* Code without lines is judged by its binary. What a runtime compiled is taken as the user's. */
-static bool is_own_binary(const struct run *run, uint32_t id)
+static bool is_own_binary(const struct query *query, const struct run *run, uint32_t id)
 {
 	const struct dso *dso = profile_dso(run->profile, id);
 	const struct binary *binary = run->dsos[id].binding->binary;
 
 	if (dso->in_kernel || dso_is_jit(dso))
 		return !dso->in_kernel;
-	return binary && *dso->name != '[' && !path_is_of_system(dso->code.path);
+	return binary && *dso->name != '[' && !path_is_of_system(dso->code.path) &&
+	       !(query->hides_runtimes && dso_name_is_runtime(dso->name));
 }
 
 /* How many of a frame's steps there are up to the innermost of the user's code; 0 if none is. */
@@ -24,20 +26,24 @@ static uint32_t count_own_steps(const struct run *run, const struct frame *frame
 {
 	const struct run_dso *dso = &run->dsos[frame->dso];
 	uint32_t end = dso->names->first_level[frame->rank + 1];
+	/* Where a runtime names sources, what has none is code that it made up. */
+	bool needs_source =
+		binary_is_jit(dso->binding->binary) && functions_have_lines(dso->binding->binary);
 
 	for (uint32_t i = dso->names->first_level[frame->rank]; i < end; i++) {
 		uint32_t position = dso->names->levels.items[i].position;
 
-		if (position == NO_ID ||
-		    source_file_is_own(dso->names->positions.items[position].file,
-				       dso->binding->binary))
+		if (position == NO_ID
+			    ? !needs_source
+			    : source_file_is_own(dso->names->positions.items[position].file,
+						 dso->binding->binary))
 			return end - i;
 	}
 	return 0;
 }
 
 /* Returns, by frame, whether it has code of the user's. */
-static const bool *cut_inline_chains(struct pool *pool, struct run *run)
+static const bool *cut_inline_chains(struct pool *pool, const struct query *query, struct run *run)
 {
 	size_t frames = run->index->frames.count;
 	bool *is_own = pool_new_array(pool, bool, frames);
@@ -45,7 +51,7 @@ static const bool *cut_inline_chains(struct pool *pool, struct run *run)
 	uint32_t kept = 0;
 
 	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
-		own_binaries[dso] = run->dsos[dso].binding && is_own_binary(run, dso);
+		own_binaries[dso] = run->dsos[dso].binding && is_own_binary(query, run, dso);
 	for (size_t id = 0; id < frames; id++) {
 		const struct frame *frame = &run->index->frames.items[id];
 		uint32_t first = run->first_step[id], all = run->first_step[id + 1] - first;
@@ -74,7 +80,7 @@ static bool ends_in_context(const struct query *query, const struct run *run, ui
 static uint64_t cut_stacks_at_own_code(const struct query *query, struct run *run)
 {
 	SCRATCH_POOL(scratch, query->pool);
-	const bool *is_own = cut_inline_chains(scratch, run);
+	const bool *is_own = cut_inline_chains(scratch, query, run);
 	const struct trie_node *nodes = run->stacks->nodes.items;
 	uint32_t *innermost_own = pool_ids(scratch, run->stacks->nodes.count);
 	struct event_samples *samples = pool_copy(query->pool, run->samples, sizeof(*samples));

@@ -44,7 +44,7 @@ static bool needs_stacks(const struct query *query, const struct run *run)
 	if (query->uses_branches)
 		return selection->context != NULL;
 	return query->request->needs & NEED_STACKS || query->request->own_code ||
-	       selection_filters_stacks(selection);
+	       query->hides_runtimes || selection_filters_stacks(selection);
 }
 
 static struct error *check_stacks(struct query *query)
@@ -52,6 +52,7 @@ static struct error *check_stacks(struct query *query)
 	query->uses_branches = query->request->needs & NEED_BRANCHES;
 	for (uint32_t i = 0; i < query->run_count; i++)
 		query->uses_branches &= event_has_branch_history(query->runs[i].event);
+	query->hides_runtimes = query_may_hide_runtimes(query);
 	query->names_all_frames = query->request->needs & NEED_BRANCHES;
 	for (uint32_t i = 0; i < query->run_count; i++) {
 		const struct run *run = &query->runs[i];
@@ -143,8 +144,10 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	TRY(stage_choose_events(query));
 	TRY(check_stacks(query));
 	TRY(choose_indexes(query));
-	for (uint32_t i = 0; i < query->run_count; i++)
-		choose_samples(query, &query->runs[i]);
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		choose_samples(query, run);
+		run->recorded_samples = run->samples;
+	}
 	TRY(stage_select_samples(query));
 	stage_reweigh(query);
 	TRY(stage_measure_work(query));
@@ -156,6 +159,7 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	TRY(match_functions_and_lines(query));
 	stage_level_inlining(query);
 	stage_make_steps(query);
+	stage_hide_runtimes(query);
 	TRY(stage_even_lengths(query));
 	stage_fit_noise(query);
 	TRY(stage_filter_stacks(query));

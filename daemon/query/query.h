@@ -47,6 +47,7 @@ struct run {
 	id_vec twins; /* the events that `event` joins, if it is none of the recording's own */
 	const struct event_samples *samples; /* the flat ones, if the query needs no more */
 	const struct event_samples *flat_samples;
+	const struct event_samples *recorded_samples; /* `samples`, with the stacks of the index */
 	struct run_dso *dsos;
 	double work; /* what its costs are divided by: 1, its units of work, or its seconds */
 	figure_vec figures; /* what it printed of the selected benchmark */
@@ -60,8 +61,9 @@ struct run {
 	struct weight total; /* what shares are of */
 
 	/*
-	 * The run's stacks, labelled with frames. They are the index's own, unless `max_stack` has
-	 * cut them; `cut_stacks` then has each group's new node. See run_stack().
+	 * The run's stacks, labelled with frames. They are the index's own, unless the query
+	 * hides runtimes, or `max_stack` has cut them; `cut_stacks` then has each group's new node.
+	 * See run_stack().
 	 */
 	const struct trie *stacks;
 	uint32_t *cut_stacks;
@@ -101,7 +103,8 @@ struct query {
 	text_vec other_events;
 	/* Whether callers and branch ends have steps, and not only the sampled frames. */
 	bool names_all_frames;
-	bool uses_branches; /* with NEED_BRANCHES: every run has branch history */
+	bool uses_branches;  /* with NEED_BRANCHES: every run has branch history */
+	bool hides_runtimes; /* the stacks of scripts lack the frames of their interpreter */
 	/* Nearly all functions differed by one factor, which was taken for unlike lengths. */
 	bool evened_by_guess;
 	bool is_by_share; /* the `work` of each later side is that factor */

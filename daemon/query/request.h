@@ -58,7 +58,7 @@ struct query_request {
 	bool omits_places;
 
 	text_vec dsos, symbols;
-	bool relative, by_name, unfold_inlining, own_code;
+	bool relative, by_name, unfold_inlining, own_code, runtime_frames;
 	text_vec pairs;
 	uint32_t max_stack; /* 0: no limit */
 	const char *before, *after, *cwd;

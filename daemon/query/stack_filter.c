@@ -12,7 +12,7 @@ enum {
 
 static void cut_stacks(struct pool *pool, struct run *run, uint32_t max_depth)
 {
-	const struct trie_node *nodes = run->index->stacks.nodes.items;
+	const struct trie_node *nodes = run->stacks->nodes.items;
 	struct trie *cut = pool_new(pool, struct trie);
 	id_vec frames = {0};
 

@@ -22,6 +22,9 @@ void stage_name(struct query *query);
 /* steps.c: which inlined functions are entries of their own, and then each frame's steps. */
 void stage_level_inlining(struct query *query);
 void stage_make_steps(struct query *query);
+/* runtime_frames.c: the time of an interpreter goes to the functions that it ran. */
+bool query_may_hide_runtimes(const struct query *query);
+void stage_hide_runtimes(struct query *query);
 /* judge/lengths.c: for imported profiles of unlike length, other divisors of the costs. */
 struct error *stage_even_lengths(struct query *query);
 /* judge/judge.c: the noise of each later side. The speed of a run is that of all its stacks. */

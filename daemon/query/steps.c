@@ -6,6 +6,7 @@
 #include "base/job.h"
 #include "query/context.h"
 #include "query/stages.h"
+#include "symbols/jit/jit_sources.h"
 
 /* Less than this much out of line is a stray, on which the rows must not depend. */
 enum {
@@ -105,8 +106,14 @@ void stage_level_inlining(struct query *query)
 
 	vec_each (binary, &query->pairs.binaries)
 		any_rebuilt |= binary->rebuilt;
-	vec_each (pair, &query->pairs.functions)
-		pair->unfolded = query->request->unfold_inlining;
+	vec_each (pair, &query->pairs.functions) {
+		uint32_t id = (uint32_t)(pair - query->pairs.functions.items);
+
+		/* What a JIT inlines differs from run to run, and within one. */
+		pair->unfolded = query->request->unfold_inlining ||
+				 (!query->request->by_name &&
+				  binary_is_jit(pairs_last_function(query, id)->binary));
+	}
 	for (uint32_t side = 0; side < query->side_count; side++) {
 		const char *context = query->sides[side].selection->context;
 		struct interner words = context_words(query->pool, context ? context : "");

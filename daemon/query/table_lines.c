@@ -30,7 +30,8 @@ static uint32_t *find_functions_of_lines(const struct query *query)
 			if (!dso->lines)
 				continue;
 			vec_each (level, &dso->names->levels)
-				if (level->position != NO_ID)
+				if (level->position != NO_ID &&
+				    dso->lines[level->position] != NO_ID)
 					functions[dso->lines[level->position]] =
 						dso->functions[level->entry];
 		}

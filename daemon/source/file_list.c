@@ -68,7 +68,8 @@ size_t sought_fit(struct pool *pool, const struct sought *sought, const char *pa
 {
 	size_t shared = path_shared_suffix(sought->path, path);
 
-	if (sought->of_system)
+	/* The path of a Java class has its package and no more, so all of it counts. */
+	if (sought->of_system || (*sought->path != '/' && ends_with(sought->path, ".java")))
 		return shared == path_component_count(sought->path) ? shared : 0;
 	return shared != 1 || base_name_suffices(pool, sought, path) ? shared : 0;
 }

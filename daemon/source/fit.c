@@ -10,6 +10,8 @@
 #include "base/hash.h"
 #include "base/job.h"
 #include "symbols/described.h"
+#include "symbols/dwarf/landmarks.h"
+#include "symbols/jit/jit_sources.h"
 
 enum {
 	FARTHEST_SHIFT = 200,
@@ -350,6 +352,9 @@ const char *fit_describe(struct pool *pool, struct text_fit fit)
 bool fit_is_version(struct binary *binary, const struct source_file *file,
 		    const struct source_text *text)
 {
+	/* The JVM's path is a class's package and name, and no other project has those. */
+	if (binary_is_jit(binary))
+		return *file->path != '/';
 	const struct landmarks *landmarks = functions_landmarks(binary, file);
 	size_t sought = 0, found = 0, stride = landmarks->names.count / NAMES_OF_A_VERSION + 1;
 

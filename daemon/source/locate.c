@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "source/origin.h"
+#include "symbols/jit/jit_sources.h"
 
 struct locator {
 	struct source_origin *origin;
@@ -166,6 +167,9 @@ static const char *locate(struct locator *locator)
 const char *origin_guess_path(struct source_origin *origin, struct binary *binary,
 			      const struct source_file *file)
 {
+	/* The JVM gives a path from the root of the packages, which only a search can complete. */
+	if (binary_is_jit(binary))
+		return source_locate(origin, binary, file);
 	return locate(&(struct locator){.origin = origin, .binary = binary, .file = file});
 }
 

@@ -16,7 +16,8 @@ enum {
 
 bool sampled_sources_may_change(const struct dso *dso, const struct binding *binding)
 {
-	return dso->code.kind == CODE_FILE && binding->binary && !path_is_of_system(dso->code.path);
+	return (dso->code.kind == CODE_FILE || dso->code.kind == CODE_JIT) && binding->binary &&
+	       !path_is_of_system(dso->code.path);
 }
 
 struct keeping {

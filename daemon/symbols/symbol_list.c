@@ -139,12 +139,14 @@ struct symbol_list *symbol_list_of_live_file(struct pool *holder, const char *pa
 	return registry_get(holder, &key, sizeof(struct symbol_list), build, &origin);
 }
 
-struct symbol_list *symbol_list_of_text(struct pool *holder, struct text text, const char *name)
+struct symbol_list *symbol_list_of_text(struct pool *holder, struct text text, const char *name,
+					int64_t mtime_ns)
 {
-	struct list_origin origin = {.path = name, .given = text};
-	struct registry_key key = {
-		.kind = REGISTRY_SYMBOL_LIST,
-		.details = {hash_bytes(text.at, text_size(text), 0), text_size(text)}};
+	struct list_origin origin = {
+		.path = name, .given = text, .stamp.identity.mtime_ns = mtime_ns};
+	struct registry_key key = {.kind = REGISTRY_SYMBOL_LIST,
+				   .details = {hash_bytes(text.at, text_size(text), 0),
+					       text_size(text), (uint64_t)mtime_ns}};
 
 	return registry_get(holder, &key, sizeof(struct symbol_list), build, &origin);
 }

@@ -26,8 +26,9 @@ struct symbol_list *symbol_list_of_file(struct pool *holder, const struct file *
 /* A file of /proc, which is slow to read, and so is read on first use. `version` tells it apart. */
 struct symbol_list *symbol_list_of_live_file(struct pool *holder, const char *path,
 					     uint64_t version);
-/* Copies the text. `name` stands for its path in messages. */
-struct symbol_list *symbol_list_of_text(struct pool *holder, struct text text, const char *name);
+/* Copies the text. `name` stands for its path in messages. The time is 0 if it has none. */
+struct symbol_list *symbol_list_of_text(struct pool *holder, struct text text, const char *name,
+					int64_t mtime_ns);
 struct text symbol_list_text(struct symbol_list *list);
 
 /* Up to `limit` bytes of a regular file, whatever size it claims. Empty if it cannot be read. */

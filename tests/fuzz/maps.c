@@ -1,5 +1,6 @@
 /* The input is read as a JIT map, a jitdump, kallsyms and a Go program's table of functions. */
 #include "symbols/elf/go_table.h"
+#include "symbols/jit/jit_archive.h"
 #include "symbols/jit/jit_map.h"
 #include "symbols/jit/jit_names.h"
 #include "symbols/jit/jitdump.h"
@@ -44,11 +45,22 @@ static void check_jitdump(struct pool *pool, struct text text)
 	check_names(pool, dump->table);
 	for (uint32_t i = 0; i < dump->table.count; i++) {
 		const struct symbol *symbol = &dump->table.symbols[i];
-		struct location location =
-			jitdump_locate(dump, symbol, symbol->start + symbol->size - 1);
+		struct inline_chain chain =
+			jitdump_locate(pool, dump, symbol, symbol->start + symbol->size - 1);
 
-		REQUIRE(!location.file == !location.line);
+		for (uint32_t level = 0; level < chain.depth; level++)
+			REQUIRE(!chain.levels[level].file || chain.levels[level].line);
 	}
+
+	struct buffer archive = {.pool = pool};
+
+	jit_archive_add(&archive, "/jit-1.dump", 0, text);
+
+	struct text copy = jit_archive_unpack(
+		pool, jit_archive_find((struct text){archive.items, archive.items + archive.count},
+				       "/jit-1.dump"));
+
+	REQUIRE(jitdump_parse(pool, copy)->pieces.count == dump->pieces.count);
 }
 
 void fuzz_one(const uint8_t *bytes, size_t size)
@@ -62,6 +74,7 @@ void fuzz_one(const uint8_t *bytes, size_t size)
 	check_names(pool, jit);
 	if (jitdump_has_header(text))
 		check_jitdump(pool, text);
+	jit_archive_unpack(pool, jit_archive_find(text, "a"));
 	go_table_list(cursor_over(bytes, size, false), 0x401000, pool, &go);
 	check(symbol_table_of_aliases(pool, &go));
 	REQUIRE(jit_map_has_symbols(text) || !jit.count);

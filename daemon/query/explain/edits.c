@@ -9,9 +9,10 @@ static const struct source_items *items_on(const struct edits *edits, uint32_t f
 {
 	const struct source *source = pairs_source(edits->query, file, side);
 
-	return source->state == SOURCE_TRUSTED ? source_items_of(edits->query->pool, source->text,
-								 dialect_of_path(source->path))
-					       : NULL;
+	return source->state == SOURCE_TRUSTED
+		       ? source_items_of(edits->query->pool, source->text,
+					 dialect_of_text(source->path, source->text))
+		       : NULL;
 }
 
 static void compare_texts(const struct edits *edits, uint32_t file, struct file_edits *out)
@@ -107,5 +108,6 @@ void edits_add_all_files(struct edits *edits)
 	for (uint32_t side = 0; side <= edits->side; side += edits->side)
 		add_files_of_side(edits->query, side, &uses);
 	match_files(edits->query, &uses);
+	match_script_counterparts(edits->query, edits->side);
 	edits->has_all_files = true;
 }

@@ -56,15 +56,27 @@ static void place_in_source(struct edits *edits, struct stack_site *site)
 		site->item = file->hunks.new_items[old_item];
 }
 
-static uint32_t source_function_of(const struct run *run, uint32_t frame_id,
-				   const struct step *step)
+static const struct level *level_of(const struct run *run, uint32_t frame_id,
+				    const struct step *step)
 {
 	const struct frame *frame = &run->index->frames.items[frame_id];
 	const struct run_dso *dso = &run->dsos[frame->dso];
 	size_t level = dso->names->first_level[frame->rank] +
 		       (size_t)(run_steps(run, frame_id).last - step);
 
-	return dso->functions[dso->names->levels.items[level].entry];
+	return &dso->names->levels.items[level];
+}
+
+/* A function that came or went whole is one hunk, and so the site is in that for certain. */
+static void widen_to_function(struct edits *edits, struct stack_site *site)
+{
+	const struct source_hunk *hunk =
+		site->hunk == NO_ID
+			? NULL
+			: &edits_of_file(edits, site->file)->hunks.list.items[site->hunk];
+
+	if (!hunk || (hunk->items[LINE_OLD] != NO_ID && hunk->items[LINE_NEW] != NO_ID))
+		site->line = site->hunk = site->new_line = NO_ID;
 }
 
 static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
@@ -73,9 +85,12 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 	struct site_namer *namer = owner;
 	struct query *query = namer->edits->query;
 	struct code_point point = run_code_point(run, frame);
+	const struct run_dso *dso = &run->dsos[run->index->frames.items[frame].dso];
+	const struct level *level = level_of(run, frame, step);
+	bool is_whole_function = names_whole_function(dso->names, level->position) != NULL;
 	struct stack_site site = {run->side ? LINE_NEW : LINE_OLD,
 				  step->function,
-				  source_function_of(run, frame, step),
+				  dso->functions[level->entry],
 				  run_steps(run, frame).first->function,
 				  point,
 				  .file = NO_ID,
@@ -83,7 +98,8 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 				  .hunk = NO_ID,
 				  .item = NO_ID,
 				  .new_line = NO_ID};
-	uint32_t key[] = {run->side, site.function, site.source_function, site.host, step->line};
+	uint32_t key[] = {run->side, site.function, site.source_function,
+			  site.host, step->line,    is_whole_function};
 	uint32_t label = interner_add(&namer->keys, key, sizeof(key));
 
 	if (label < namer->sites->list.count)
@@ -97,6 +113,8 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 		site.file = line->file;
 		site.line = line->sides[run->side];
 		place_in_source(namer->edits, &site);
+		if (is_whole_function)
+			widen_to_function(namer->edits, &site);
 	}
 	vec_push(query->pool, &namer->sites->list, site);
 	return label;

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "query/match/match.h"
+#include "symbols/jit/jit_sources.h"
 
 #define ALL_JIT_MAPS "[JIT]"
 
@@ -33,8 +34,10 @@ static const struct dso *dso_of(const struct named *named)
 static const char *pairing_name(const struct query *query, const struct dso *dso)
 {
 	/* The name of a JIT map has its pid, which means nothing in another run. */
-	return dso_is_jit(dso) && !query->request->by_name && query->run_count > 1 ? ALL_JIT_MAPS
-										   : dso->name;
+	return dso_is_jit(dso) && !query->request->by_name &&
+			       (query->run_count > 1 || query->hides_runtimes)
+		       ? ALL_JIT_MAPS
+		       : dso->name;
 }
 
 static const struct build_id *build_id_of(const struct run *run, uint32_t dso)
@@ -240,7 +243,11 @@ static void add_dso(struct binary_matcher *matcher, struct run *run, uint32_t id
 	if (run->side == first_member->run->side)
 		return;
 	pair->renamed |= !same_text(dso->name, dso_of(first_member)->name);
-	pair->rebuilt |= !dso_is_jit(dso) && binary && first && !match_is_one_build(binary, first);
+	/* Nothing identifies the scripts of a run, so their sources have to be compared. */
+	pair->rebuilt |=
+		binary && first && !match_is_one_build(binary, first) &&
+		(!dso_is_jit(dso) ||
+		 (binary_is_jit(binary) && functions_have_lines(run->dsos[id].binding->binary)));
 }
 
 void match_binaries(struct query *query)

@@ -2,6 +2,8 @@
 #include "base/job.h"
 #include "base/path.h"
 #include "query/match/match.h"
+#include "source/syntax/script_items.h"
+#include "symbols/jit/jit_sources.h"
 
 static uint32_t first_side_of(const struct file_pair *pair)
 {
@@ -69,8 +71,12 @@ const struct line_map *pairs_line_map(struct query *query, uint32_t file, uint32
 			     "%s has too many changed lines to follow each, so edited lines and "
 			     "renamed functions can show as gone and new; compare closer revisions",
 			     member->path);
-	if (!query->request->warns_of_its_sources && !path_is_of_system(member->path) &&
-	    !path_is_of_system(binary_path(member->binary)))
+	/* The JVM does not say whether a class is the user's, or a library's without sources. */
+	bool may_be_library =
+		binary_is_jit(member->binary) && *member->path != '/' && !old->text && !new->text;
+
+	if (!query->request->warns_of_its_sources && !may_be_library &&
+	    !path_is_of_system(member->path) && !path_is_of_system(binary_path(member->binary)))
 		match_warn_of_sources(query, file, first, side);
 	return member->map;
 }
@@ -164,6 +170,21 @@ void match_sampled_files(struct query *query)
 	match_files(query, &uses);
 }
 
+/* For a function of which a runtime gives only the name. 0 if the source does not show it. */
+static uint32_t line_of_definition(struct query *query, uint32_t file, uint32_t side,
+				   const char *name)
+{
+	const struct source *source = pairs_source(query, file, side);
+
+	if (source->state != SOURCE_TRUSTED)
+		return 0;
+	SCRATCH_POOL(scratch, query->pool);
+
+	return script_definition_line(
+		source_items_of(scratch, source->text, dialect_of_text(source->path, source->text)),
+		name);
+}
+
 static void match_positions(struct query *query, uint32_t side, struct run_dso *dso)
 {
 	const struct source_file *last_file = NULL;
@@ -177,7 +198,13 @@ static void match_positions(struct query *query, uint32_t side, struct run_dso *
 		if (position.file != last_file)
 			file = match_file_pair(query, side, position.file);
 		last_file = position.file;
-		dso->lines[i] = pairs_line(query, file, side, position.line);
+		const char *function =
+			position.line ? NULL : names_whole_function(dso->names, (uint32_t)i);
+
+		if (function)
+			position.line = line_of_definition(query, file, side, function);
+		if (position.line || !function)
+			dso->lines[i] = pairs_line(query, file, side, position.line);
 	}
 }
 

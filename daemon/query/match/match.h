@@ -60,6 +60,8 @@ const struct source *match_source_of(const struct query *query, struct file_memb
 void match_warn_of_sources(struct query *query, uint32_t file, uint32_t first, uint32_t side);
 /* Gives a pair to each of the files that has none yet. */
 void match_files(struct query *query, const file_use_vec *uses);
+/* Gives the scripts that only the first side or only `side` has named their file on the other. */
+void match_script_counterparts(struct query *query, uint32_t side);
 /* The pair id of a file that match_files() has been given. */
 uint32_t match_file_pair(const struct query *query, uint32_t side, const struct source_file *file);
 /*

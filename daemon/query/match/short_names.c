@@ -15,10 +15,7 @@ static const char *without_trimmings(struct pool *pool, const char *name)
 
 	if (jit.place)
 		return pool_strndup(pool, jit.function, (size_t)(jit.space - jit.function));
-	if (starts_with(name, "py::")) {
-		name += strlen("py::");
-		return pool_strndup(pool, name, strcspn(name, ":"));
-	}
+	name += starts_with(name, PYTHON_FUNCTION) ? strlen(PYTHON_FUNCTION) : 0;
 	char *text = pool_strndup(pool, name, strcspn(name, "@"));
 	char *open = strchr(text, '['), *close = strrchr(text, ']');
 

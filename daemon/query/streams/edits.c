@@ -35,7 +35,8 @@ static bool has_line_maps(struct query *query, const struct run_dso *dso)
 	if (query->side_count < FLOW_SIDES || !query->pairs.binaries.items[dso->binary].rebuilt)
 		return false;
 	for (size_t i = 0; i < dso->names->positions.count; i++)
-		if (pairs_line_map(query, query->pairs.lines.items[dso->lines[i]].file, 1))
+		if (dso->lines[i] != NO_ID &&
+		    pairs_line_map(query, query->pairs.lines.items[dso->lines[i]].file, 1))
 			return true;
 	return false;
 }

@@ -12,6 +12,7 @@
 #include "source/sampled.h"
 #include "store/store.h"
 #include "symbols/binary_source.h"
+#include "symbols/jit/jit_sources.h"
 
 /* Up to this size it takes a few milliseconds, and then no edit can come first. */
 enum {
@@ -88,7 +89,10 @@ static void keep_dso(const struct retention_job *retention, struct unkept unkept
 	struct binary *binary = unkept.binding->binary;
 	bool has_sources = sampled_sources_may_change(profile_dso(retention->profile, unkept.dso),
 						      unkept.binding);
-	struct error *of_sources = has_sources ? guard_run(keep_sampled_sources, &step) : NULL;
+	/* A runtime names few files, and all of them ran, so none comes first. */
+	struct error *of_sources = has_sources && !binary_is_jit(binary)
+					   ? guard_run(keep_sampled_sources, &step)
+					   : NULL;
 	/* Its debug information may not fit in memory, but to copy a binary takes very little. */
 	struct error *of_binary = guard_run(keep_binary, &step);
 
@@ -198,7 +202,9 @@ static bool is_small(const struct binary *binary)
 	const struct elf_file *code = binary_source(binary)->code;
 	struct stat status;
 
-	return (code && stamp_belongs_to_system(&code->stamp, code->path)) ||
+	if (!code)
+		return text_size(symbol_list_text(binary_source(binary)->list)) <= SMALL_BINARY;
+	return (stamp_belongs_to_system(&code->stamp, code->path)) ||
 	       (stat(binary_read_from(binary), &status) == 0 && status.st_size <= SMALL_BINARY);
 }
 

@@ -148,6 +148,7 @@ struct error *query_params_open(struct call *call, struct query_request wanted,
 	request->by_name = same_text(params_string(params, "match", NULL), "name");
 	request->unfold_inlining |= params_flag(params, "inline");
 	request->own_code = params_flag(params, "own_code");
+	request->runtime_frames = params_flag(params, "runtime_frames");
 	request->max_stack = params_count(params, "max_stack", 0);
 	request->before = params_string(params, "before", NULL);
 	request->after = params_string(params, "after", NULL);

@@ -8,6 +8,7 @@
 #include "symbols/binary_elf.h"
 #include "symbols/described.h"
 #include "symbols/dwarf/identity.h"
+#include "symbols/jit/jit_sources.h"
 
 enum {
 	/* A line program of fewer bytes is run sooner than a thread is started. */
@@ -272,6 +273,8 @@ const struct source_file *const *functions_source_files(struct pool *pool, struc
 		*count = described->files.count;
 		return described->files.items;
 	}
+	if (binary_is_jit(binary))
+		return jit_source_files(binary, count);
 	struct functions *functions = functions_of(binary);
 
 	lock_and_open(functions);
@@ -312,6 +315,9 @@ struct unit_facts functions_unit_at(struct binary *binary, uint64_t address)
 bool functions_have_lines(struct binary *binary)
 {
 	const struct described_code *described = binary_description(binary);
+	size_t count;
 
+	if (binary_is_jit(binary))
+		return jit_source_files(binary, &count) && count;
 	return described ? described->files.count > 0 : binary_has_elf(binary, ELF_ROLE_DEBUG);
 }

@@ -73,5 +73,6 @@ struct unit_facts {
 
 /* Of the compilation unit that has code at the address. */
 struct unit_facts functions_unit_at(struct binary *binary, uint64_t address);
-/* Whether the binary has debug information at all. Reads nothing. */
+/* Whether the binary has debug information at all, which this does not read, or is a JIT's with
+ * source files. */
 bool functions_have_lines(struct binary *binary);

@@ -36,7 +36,7 @@ struct recording_site {
 				index */
 	const char *kallsyms; /* where `perf record --kcore` would have saved it */
 	/* From the notes of a sealed recording, or empty. They must outlast every claim. */
-	struct text kept_kallsyms, kept_vdso;
+	struct text kept_kallsyms, kept_vdso, kept_runtime_files;
 };
 
 struct code_description {

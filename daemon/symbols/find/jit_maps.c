@@ -2,6 +2,7 @@
 #include "symbols/find/process.h"
 #include "symbols/find/stored.h"
 #include "symbols/find/verify.h"
+#include "symbols/jit/jit_archive.h"
 #include "symbols/jit/jit_map.h"
 #include "symbols/jit/jitdump.h"
 
@@ -169,8 +170,26 @@ static bool use_stored(struct search *search, enum verification of_other)
 	return true;
 }
 
+/* A sealed recording has its own copy. */
+static bool use_archived(struct search *search)
+{
+	SCRATCH_POOL(scratch, search->pool);
+	struct archived_file file =
+		jit_archive_find(search->site->kept_runtime_files, search->code->path);
+	struct text text = text_size(file.packed) ? jit_archive_unpack(scratch, file) : file.packed;
+
+	if (!text_size(text))
+		return false;
+	search->source.list =
+		symbol_list_of_text(search->pool, text, search->code->path, file.mtime_ns);
+	search_accept(search);
+	return true;
+}
+
 void find_jit_map(struct search *search)
 {
+	if (use_archived(search))
+		return;
 	const char *problem = NULL, *in_container = map_in_container(search);
 	const char *own_path = in_container ? in_container : search->code->path;
 	struct symbol_list *list = open_map(search, own_path, &problem);
@@ -203,10 +222,11 @@ void find_jit_map(struct search *search)
 			"%s; put the runtime's jitdump back, or give its folder with --symfs",
 			problem);
 	else if (!list)
-		search_conclude(search, BINARY_MISSING,
-				"%s; have the runtime write this map of its generated code (node "
-				"--perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf)",
-				problem);
+		search_conclude(
+			search, BINARY_MISSING,
+			"%s; record with 'perfq record', or have the runtime write this map (node "
+			"--perf-basic-prof, java -XX:+DumpPerfMapAtExit, python -X perf)",
+			problem);
 	else
 		search_conclude(
 			search, judgement.verification,

@@ -86,7 +86,7 @@ struct symbol_list *recorded_kallsyms(struct search *search)
 
 	if (text_size(search->site->kept_kallsyms))
 		return symbol_list_of_text(search->pool, search->site->kept_kallsyms,
-					   "the recording's own list");
+					   "the recording's own list", 0);
 	if (search->held)
 		return held && same_text(held->path, path) ? held : NULL;
 	return open_kallsyms(search, path, NULL);

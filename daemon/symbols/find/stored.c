@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/store.h"
+#include "symbols/jit/jit_archive.h"
 
 static const char *key_of_jitdump(struct pool *pool, const char *path, uint64_t times_hash)
 {
@@ -198,7 +199,8 @@ void stored_keep(struct pool *pool, const struct code_description *code,
 	struct store_entry entry = {.title = code->path};
 	const char *key = key_of_code(scratch, code, site, binding->is_known_by_recording);
 
-	if (code->kind == CODE_JIT)
+	if (code->kind == CODE_JIT &&
+	    !text_size(jit_archive_find(site->kept_runtime_files, code->path).packed))
 		add_jit_map(scratch, code, source->list, &entry);
 	else if (code->kind == CODE_FILE && (with_system_files || !is_packaged(code, source->code)))
 		add_elf_files(scratch, source, with_system_files, &entry);

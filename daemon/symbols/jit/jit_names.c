@@ -1,6 +1,7 @@
 #include "symbols/jit/jit_names.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "base/buffer.h"
 
@@ -34,6 +35,13 @@ bool jit_name_is_optimised(const char *name)
 	const char *function = past_v8_tier(name);
 
 	return function && strchr("+*'", function[-1]);
+}
+
+bool jit_name_is_baseline(const char *name)
+{
+	const char *function = past_v8_tier(name);
+
+	return function && function[-1] == '^';
 }
 
 static const char *v8_function_name(struct pool *pool, const char *function)
@@ -102,8 +110,18 @@ static const char *space_before_path(const char *name)
 	return url ? url : absolute ? absolute : strrchr(name, ' ');
 }
 
+static struct jit_name split_python_name(const char *function)
+{
+	const char *colon = strchr(function, ':');
+
+	return colon ? (struct jit_name){function, colon, colon + 1, colon + strlen(colon)}
+		     : (struct jit_name){0};
+}
+
 struct jit_name jit_name_split(const char *name)
 {
+	if (name && starts_with(name, PYTHON_FUNCTION))
+		return split_python_name(name + strlen(PYTHON_FUNCTION));
 	const char *space = name ? space_before_path(name) : NULL;
 
 	if (!space)
@@ -116,4 +134,21 @@ struct jit_name jit_name_split(const char *name)
 		return (struct jit_name){0};
 	return (struct jit_name){name + (starts_with(name, V8_FUNCTION) ? strlen(V8_FUNCTION) : 0),
 				 space, space + 1, place};
+}
+
+const char *jit_script_path(struct pool *pool, const char *name)
+{
+	if (!starts_with(name, "file:///"))
+		return pool_strdup(pool, name);
+	char *path = pool_strdup(pool, name + strlen("file://")), *out = path;
+
+	for (const char *at = path; *at; at++) {
+		bool is_escape = *at == '%' && isxdigit((unsigned char)at[1]) &&
+				 isxdigit((unsigned char)at[2]);
+
+		*out++ = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
+		at += is_escape ? 2 : 0;
+	}
+	*out = '\0';
+	return path;
 }

@@ -36,35 +36,24 @@ struct jit_line_reader jit_line_reader_in(struct pool *pool, struct pool *scratc
 					.script_of_position.pool = scratch};
 }
 
-/* node names a module by its URL. */
-static const char *path_of_url(struct pool *pool, const char *name)
-{
-	if (!starts_with(name, "file:///"))
-		return pool_strdup(pool, name);
-	char *path = pool_strdup(pool, name + strlen("file://")), *out = path;
-
-	for (const char *at = path; *at; at++) {
-		bool is_escape = *at == '%' && isxdigit((unsigned char)at[1]) &&
-				 isxdigit((unsigned char)at[2]);
-
-		*out++ = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
-		at += is_escape ? 2 : 0;
-	}
-	*out = '\0';
-	return path;
-}
-
 static uint32_t intern_file(struct jit_line_reader *reader, const void *name, size_t length)
 {
 	uint32_t id = interner_add(&reader->paths, name, length);
 
-	if (id == reader->files.count) {
+	if (id == reader->dump->files.count) {
 		struct source_file *file = pool_new(reader->pool, struct source_file);
 
-		file->path = path_of_url(reader->pool, interner_get(&reader->paths, id));
-		vec_push(reader->scratch, &reader->files, file);
+		file->path = jit_script_path(reader->pool, interner_get(&reader->paths, id));
+		vec_push(reader->pool, &reader->dump->files, file);
 	}
 	return id;
+}
+
+const struct source_file *jit_file_called(struct jit_line_reader *reader, const char *path)
+{
+	uint32_t id = intern_file(reader, path, strlen(path));
+
+	return reader->dump->files.items[id];
 }
 
 static uint64_t hash_remains(const uint8_t *name, size_t length)
@@ -173,6 +162,9 @@ void jit_lines_read(struct jit_line_reader *reader, const struct jit_piece *piec
 	if (!record.at || cursor_u64(&record) != piece->start)
 		return;
 	bool is_optimised = own != NO_ID && jit_name_is_optimised(piece->name);
+	/* For baseline code, V8 gives the offsets in the bytecode, which say nothing of the code.
+	 */
+	bool has_code_offsets = !reader->is_v8 || !jit_name_is_baseline(piece->name);
 
 	for (uint64_t left = cursor_u64(&record); left && cursor_left(&record) > ENTRY_SIZE;
 	     left--) {
@@ -188,15 +180,15 @@ void jit_lines_read(struct jit_line_reader *reader, const struct jit_piece *piec
 		job_poll_at(dump->lines.count);
 		if (is_optimised && file == own) {
 			file = script_in_optimised_code(reader, own, previous, position);
-			previous = file < reader->files.count ? file : previous;
+			previous = file < dump->files.count ? file : previous;
 		} else if (reader->is_v8 && !is_optimised && file != NO_ID) {
 			learn_position(reader, file, position);
 		}
-		if (is_inside)
+		if (is_inside && has_code_offsets)
 			vec_push(reader->pool, &dump->lines,
 				 (struct jit_line){offset, line,
-						   file < reader->files.count
-							   ? reader->files.items[file]
+						   file < dump->files.count
+							   ? dump->files.items[file]
 							   : NULL});
 		/* A version of V8 that adds nothing shows it by a line near the start. */
 		if (is_inside && offset < V8_LINE_BIAS)

@@ -9,6 +9,7 @@
 #include "symbols/dwarf/debug_file.h"
 #include "symbols/unwind/frame_check.h"
 #include "symbols/unwind/known_code.h"
+#include "symbols/unwind/trampolines.h"
 
 enum {
 	/* Roughly what libdw keeps for each function that it has been asked about. */
@@ -193,10 +194,11 @@ static uint32_t make_rule(struct rules *rules, uint64_t address)
 const struct frame_rule *frame_rule_at(struct binary *binary, uint64_t address)
 {
 	static const struct frame_rule none;
+	const struct frame_rule *of_trampoline = trampoline_rule_at(binary, address);
 	unsigned machine = binary_machine(binary);
 
 	if (machine != EM_X86_64 && machine != EM_AARCH64)
-		return &none;
+		return of_trampoline ? of_trampoline : &none;
 	struct rules *rules = binary_part(binary, BINARY_PART_UNWIND_RULES, create_rules);
 
 	guard_lock(&rules->lock);
