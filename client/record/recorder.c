@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "client/cli/files.h"
+#include "client/record/runtimes.h"
 #include "client/rpc/daemon.h"
 
 #define PIPE_BYTES (1 << 20)
@@ -93,6 +94,8 @@ const char *recorder_start(struct recorder *recorder, const struct perf_plan *pl
 			   const struct launch *launch, pid_t command_pid, const char *path)
 {
 	*recorder = (struct recorder){plan, .command_pid = command_pid, .spool = -1};
+	recorder->owns_runtime_files = command_pid && !perf_plan_names_tasks(plan) &&
+				       !runtimes_are_switched_by_user(launch);
 	const char *problem = choose_path(recorder, path);
 
 	if (problem)
@@ -173,7 +176,8 @@ static const char *seal(const struct recorder *recorder)
 
 	command_line_add(
 		&line, daemon_program(), "--seal", text_format("%d", recorder->command_pid),
-		kallsyms < 0 ? "/proc/kallsyms" : text_format("/proc/self/fd/%d", kallsyms));
+		kallsyms < 0 ? "/proc/kallsyms" : text_format("/proc/self/fd/%d", kallsyms),
+		recorder->owns_runtime_files ? "remove" : "leave");
 	command_line_extend(&line, recorder->line.words);
 	struct running sealer = process_begin_tool(line.words, recorder->spool, output);
 	const char *problem = filter_problem(recorder, process_finish(&sealer));

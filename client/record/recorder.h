@@ -12,9 +12,10 @@ struct recorder {
 	pid_t command_pid;
 	struct command_line line; /* perf's, without the words that tie it to this process */
 	struct running perf, spooler;
-	int spool;     /* a file without a name, or -1 */
-	int lifeline;  /* perf records until this is closed; -1 if there is no command */
-	bool is_ready; /* it has begun to record */
+	int spool;		 /* a file without a name, or -1 */
+	int lifeline;		 /* perf records until this is closed; -1 if there is no command */
+	bool is_ready;		 /* it has begun to record */
+	bool owns_runtime_files; /* perfq asked the runtimes for them, and so removes them */
 	const char *perf_said;
 };
 

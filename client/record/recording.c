@@ -12,6 +12,7 @@
 #include "client/cli/sides.h"
 #include "client/record/keeper.h"
 #include "client/record/recorder.h"
+#include "client/record/runtimes.h"
 #include "client/render/output.h"
 #include "client/rpc/rpc.h"
 #include "proto/notes.h"
@@ -137,8 +138,13 @@ static struct recorded record_command(const struct perf_plan *plan, const struct
 				      const char *path, struct attendant attendant,
 				      bool *was_stopped)
 {
+	struct launch switched = *launch;
+
+	/* Only sealing takes the runtimes' files in, and clears them away. */
+	if (!plan->is_raw)
+		switched.environment = runtimes_environment(launch);
 	struct keeper keeper =
-		keeper_start(launch, was_stopped ? OUTPUT_INHERIT : OUTPUT_WITH_ERRORS);
+		keeper_start(&switched, was_stopped ? OUTPUT_INHERIT : OUTPUT_WITH_ERRORS);
 	struct recorder recorder;
 
 	if (!keeper.command)

@@ -5,6 +5,7 @@
 #include "perfdata/spool.h"
 #include "profile/deep.h"
 #include "profile/seal/kept_names.h"
+#include "profile/seal/runtime_files.h"
 
 /* Stands in a chain for an address at which nothing is mapped, which may be the program's data. */
 #define UNMAPPED_ADDRESS 1
@@ -204,5 +205,9 @@ struct error *seal_recording(struct pool *pool, const struct seal_order *order)
 	writer_set_sample_times(writer, GREATER(profile->index->first_time, sealing.exec_time),
 				profile->index->last_time);
 	kept_names_add(pool, profile, claims, order->kallsyms, writer);
-	return writer_finish(writer);
+	runtime_files_keep(pool, profile, claims, writer);
+	TRY(writer_finish(writer));
+	if (order->removes_runtime_files)
+		runtime_files_remove(pool, profile, claims);
+	return NULL;
 }

@@ -15,6 +15,7 @@ struct seal_order {
 	uint32_t command_pid;
 	const char *kallsyms;		  /* a copy of /proc/kallsyms */
 	const char *const *command_words; /* for the file's header; NULL ends them */
+	bool removes_runtime_files;
 };
 
 struct error *seal_recording(struct pool *pool, const struct seal_order *order);

@@ -16,7 +16,7 @@ struct filter {
 bool sealing_is_asked_for(char *const *arguments)
 {
 	return same_text(arguments[0], "--spool") ||
-	       (same_text(arguments[0], "--seal") && arguments[1] && arguments[2]);
+	       (same_text(arguments[0], "--seal") && arguments[1] && arguments[2] && arguments[3]);
 }
 
 static struct error *run_filter(void *argument)
@@ -30,8 +30,8 @@ static struct error *run_filter(void *argument)
 	return seal_recording(filter->pool,
 			      &(struct seal_order){STDIN_FILENO, STDOUT_FILENO,
 						   (uint32_t)strtoul(arguments[1], NULL, 10),
-						   arguments[2],
-						   (const char *const *)arguments + 3});
+						   arguments[2], (const char *const *)arguments + 4,
+						   same_text(arguments[3], "remove")});
 }
 
 bool sealing_run(char *const *arguments)

@@ -3,7 +3,9 @@
  * reads standard input and writes standard output. They are no part of the public interface.
  *
  *     perfqd --spool
- *     perfqd --seal COMMAND-PID KALLSYMS WORD...
+ *     perfqd --seal COMMAND-PID KALLSYMS remove|leave WORD...
+ *
+ * The third argument says what becomes of the JIT maps and jitdumps once the recording has them.
  */
 #pragma once
 
