@@ -160,10 +160,27 @@ static const char *elapsed_text(const cJSON *verdict)
 		       : amount;
 }
 
+static void print_tripping_benchmarks(const struct view *view, const cJSON *result)
+{
+	const cJSON *benchmarks = json_get(result, "benchmarks"), *benchmark;
+
+	cJSON_ArrayForEach (benchmark, benchmarks)
+		if (same_text(json_text(benchmark, "gate", ""), "tripped"))
+			say_of_gate(
+				view, STYLE_PLAIN,
+				text_format("  %s: %s", json_text(benchmark, "name", ""),
+					    figure_growth(1 + json_number(benchmark, "percent") /
+								      100)));
+}
+
 static void print_tripping(const struct view *view, const cJSON *result, const cJSON *gate)
 {
 	size_t count = json_count(gate, "rows");
 
+	if (json_count(result, "benchmarks") > 1) {
+		print_tripping_benchmarks(view, result);
+		return;
+	}
 	if (json_flag(gate, "total"))
 		say_of_gate(view, STYLE_PLAIN,
 			    text_format("  the total: %s",

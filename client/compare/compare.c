@@ -169,6 +169,7 @@ static int run_compare(struct invocation *invocation)
 
 	/* Wrong options must show now, and not after minutes of recording. */
 	read_limits(&comparison);
+	comparison.trials.workload.suite = suite_from_options(invocation);
 	view_of(invocation);
 	gate_check_options(invocation);
 	if (compares_revisions(invocation))
@@ -181,6 +182,7 @@ static int run_compare(struct invocation *invocation)
 	if (output)
 		recordings_folder_take(output);
 	project->scratch = workspace_take_scratch(&project->workspace);
+	comparison.trials.workload.suite.scratch = project->scratch;
 	comparison.trials.folder =
 		output ? output
 		       : workspace_take_recordings(&project->workspace,
@@ -194,5 +196,6 @@ COMMAND(compare, .operands = "'OLD' 'NEW' | --before REV -- COMMAND...", .rank =
 		"Warms up, records the sides in turn until the verdict is settled, and ends as "
 		"'perfq explain' does. Each revision is built and run in a tree of its own, which "
 		"is kept for the next time, and your own tree is left alone.",
-	.groups = OPTION_GROUPS(&compare_options, EXPLAIN_OPTIONS, &selection_options),
+	.groups = OPTION_GROUPS(&compare_options, &suite_options, EXPLAIN_OPTIONS,
+				&selection_options),
 	.letters = OPTION_LETTERS({'o', "output"}, {'e', "event"}), .run = run_compare);

@@ -30,8 +30,9 @@ void trials_warm_up(struct trials *trials, struct contender *side)
 {
 	progress_show(0, text_format("warming up %s", side->name));
 	struct recorded run = workload_run_side(&trials->workload, side, NULL);
+	double parts = suite_parts(&trials->workload.suite);
 
-	perf_plan_fit(&trials->workload.plan, run.seconds, run.switches);
+	perf_plan_fit(&trials->workload.plan, run.seconds / parts, run.switches / parts);
 	progress_clear();
 }
 
@@ -62,16 +63,17 @@ static void check_first_runs(const struct trials *trials)
 }
 
 /* Under a gate, it is the gate's answer that must be sure. */
-static bool is_settled(const cJSON *params)
+static bool is_settled(struct trials *trials, const cJSON *params)
 {
 	const cJSON *reply = rpc_exchange("explain", params);
 	const cJSON *result =
 		json_has(reply, "result") ? json_get(reply, "result") : rpc_result(reply);
 	const cJSON *gate = json_get(result, "gate");
 
-	if (gate)
-		return json_flag(gate, "tripped") || !json_flag(gate, "inconclusive");
-	return !same_text(json_text(json_get(result, "verdict"), "outcome", ""), "inconclusive");
+	if (json_has(result, "benchmarks"))
+		return !suite_want_unsettled(&trials->workload.suite, result);
+	/* It is missing too where more runs would not help. */
+	return !json_has(gate ? gate : json_get(result, "verdict"), "runs_needed");
 }
 
 unsigned trials_run(struct trials *trials, struct invocation *invocation)
@@ -84,6 +86,7 @@ unsigned trials_run(struct trials *trials, struct invocation *invocation)
 		json_append(invocation->params, "sides", sides[i]);
 	}
 	json_set_number(invocation->params, "looks", count_looks(most));
+	suite_want_only(&trials->workload.suite, json_text(invocation->params, "benchmark", NULL));
 	while (++runs <= most) {
 		/* The order old, new, new, old cancels a steady drift of the machine's speed. */
 		for (unsigned turn = 0; turn < 2; turn++) {
@@ -100,7 +103,7 @@ unsigned trials_run(struct trials *trials, struct invocation *invocation)
 		if (runs < look)
 			continue;
 		progress_show(1, "judging");
-		if (runs == most || is_settled(invocation->params))
+		if (runs == most || is_settled(trials, invocation->params))
 			break;
 		look = next_look(runs, most);
 	}

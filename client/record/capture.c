@@ -33,14 +33,21 @@ static off_t start_of_kept(const struct capture *capture, off_t size)
 
 void capture_drain(struct capture *capture)
 {
-	off_t size = size_of(capture), start = start_of_kept(capture, size);
+	struct stat status = {0};
 	char block[65536];
 
+	fstat(capture->fd, &status);
+	off_t size = status.st_size, start = start_of_kept(capture, size);
+
+	if (capture->reader.written)
+		*capture->reader.written = status.st_mtim;
 	/* A program that opens /dev/stdout anew can empty the file. */
 	if (size < capture->seen)
 		capture->seen = capture->dropped = 0;
 	while (capture->reader.read && capture->seen < size) {
-		ssize_t got = pread(capture->fd, block, sizeof(block), capture->seen);
+		ssize_t got =
+			pread(capture->fd, block,
+			      LESSER(sizeof(block), (size_t)(size - capture->seen)), capture->seen);
 
 		if (got <= 0)
 			break;

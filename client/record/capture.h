@@ -9,6 +9,8 @@
 struct output_reader {
 	void (*read)(void *context, const char *bytes, size_t length);
 	void *context;
+	/* If not NULL, this is set before each piece to when it was written, by the wall clock. */
+	struct timespec *written;
 };
 
 struct capture {

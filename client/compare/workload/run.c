@@ -40,9 +40,9 @@ struct run_result workload_run(struct workload *workload, const struct contender
 
 	print->ignored = contender->tree ? contender->tree->root : NULL;
 	launch.input = workload->input;
-	launch.reader = (struct output_reader){output_print_read, print};
+	launch.reader = (struct output_reader){output_print_read, .context = print};
 	struct recorded recorded =
-		path ? recording_make(&workload->plan, &launch, path) : recording_warm_up(&launch);
+		suite_run(&workload->suite, path ? &workload->plan : NULL, &launch, path);
 
 	output_print_end(print);
 	if (path && !recorded.problem)
@@ -58,7 +58,10 @@ struct recorded workload_run_side(struct workload *workload, struct contender *s
 	int status = run.recorded.status;
 
 	if (run.recorded.problem)
-		fail("%s", run.recorded.problem);
+		fail_with((struct failure){
+			"command-failed",
+			text_format("on the %s side, %s", side->name, run.recorded.problem),
+			run.recorded.output});
 	if (!run.is_ok)
 		fail_with((struct failure){
 			"command-failed",

@@ -3,13 +3,14 @@
 
 #include "client/compare/tree/side_tree.h"
 #include "client/compare/workload/output_print.h"
-#include "client/record/recording.h"
+#include "client/compare/workload/suite.h"
 
 /* What is the same for every run of a comparison. */
 struct workload {
 	struct perf_plan plan;
 	const cJSON *ok_statuses; /* a list of those that are as good as 0, or NULL */
 	const char *input;	  /* the file for standard input, or NULL */
+	struct suite suite;
 };
 
 /* The old side, the new side, or a hybrid of the two. */

@@ -5,7 +5,7 @@
 #include "profile/idle.h"
 
 /*
- * A line is seen some milliseconds after it is printed, when the next benchmark has begun. So this
+ * A line's time can be some milliseconds late, when the next benchmark has begun. So this
  * much is cut from the end of a benchmark's samples, though never more than this part of them.
  */
 #define LATEST_READING 25e6

@@ -1,0 +1,30 @@
+/* The lines that a run printed, each with the time at which it came. */
+#pragma once
+
+#include <time.h>
+
+#include "client/record/capture.h"
+
+struct printed_line {
+	const char *text; /* without colours */
+	uint64_t time;	  /* in nanoseconds of the monotonic clock, as the samples' times are */
+};
+
+struct transcript {
+	struct printed_line *lines; /* once it is closed */
+	size_t count;
+	uint64_t start, end;
+	bool is_cut; /* the run printed so much that its earlier lines were dropped */
+
+	struct output_reader next; /* gets the output too */
+	struct timespec written;
+	struct piece *first_piece, *last_piece;
+	size_t bytes;
+};
+
+/* Starts a transcript, and returns the reader for a launch. `next.read` can be NULL. */
+struct output_reader transcript_open(struct transcript *transcript, struct output_reader next);
+/* Makes the lines, in the current arena. */
+void transcript_close(struct transcript *transcript);
+
+uint64_t nanoseconds_now(void);
