@@ -195,11 +195,9 @@ static struct symbol_table read_elf_table(const struct binary_source *source, bo
 	if (size_of(elf_section_of_type(source->symbols, SHT_SYMTAB)) <=
 	    size_of(elf_section_of_type(source->code, SHT_DYNSYM)))
 		elf_symbols_list(source->code, SHT_DYNSYM, code, scratch, &list);
-	const struct elf_section *text = elf_section_named(source->code, ".text");
-
-	if (code && !full && text)
+	if (code && !full && go_table_section(source->code))
 		go_table_list(elf_section_bytes(source->code, go_table_section(source->code)),
-			      text->address, scratch, &list);
+			      go_table_find_code(source->code), scratch, &list);
 	if (code)
 		plt_list(source->code, pool, scratch, &list);
 	return symbol_table_of_aliases(pool, &list);
@@ -266,7 +264,7 @@ const char *binary_symbol_name(struct binary *binary, uint32_t index)
 
 	if (binary->source.described)
 		return binary->source.described->function_of_symbol.items[index]->name;
-	if (!code->names || linkage_name[0] != '_')
+	if (!code->names || (linkage_name[0] != '_' && !name_is_ocaml(linkage_name)))
 		return linkage_name;
 	if (!code->names[index]) {
 		guard_lock(&code->lock);

@@ -1,6 +1,8 @@
 #include "symbols/demangle.h"
 
+#include <ctype.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 #include "config.h"
 
@@ -63,8 +65,47 @@ static const char *demangle(struct pool *pool, const char *name, int options)
 	return pool_printf(pool, "%.*s%s", (int)output.length, output.text, name + length);
 }
 
+bool name_is_ocaml(const char *linkage_name)
+{
+	return starts_with(linkage_name, "caml") &&
+	       isupper((unsigned char)linkage_name[strlen("caml")]) &&
+	       (strstr(linkage_name, "__") || strchr(linkage_name, '.'));
+}
+
+/* Two underscores follow a module, and the signs of an operator are `$` and two hex digits. */
+static char *demangle_ocaml(struct pool *pool, const char *linkage_name)
+{
+	char *name = pool_strdup(pool, linkage_name + strlen("caml")), *out = name;
+
+	for (const char *at = name; *at; out++) {
+		if (starts_with(at, "__")) {
+			*out = '.';
+			at += 2;
+		} else if (*at == '$' && isxdigit((unsigned char)at[1]) &&
+			   isxdigit((unsigned char)at[2])) {
+			*out = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+			at += 3;
+		} else {
+			*out = *at++;
+		}
+	}
+	*out = '\0';
+	return name;
+}
+
+const char *demangle_ocaml_function(struct pool *pool, const char *linkage_name)
+{
+	char *name = demangle_ocaml(pool, linkage_name), *number = strrchr(name, '_');
+
+	if (number && number[1] && !number[1 + strspn(number + 1, "0123456789")])
+		*number = '\0';
+	return name;
+}
+
 const char *demangle_name(struct pool *pool, const char *linkage_name)
 {
+	if (name_is_ocaml(linkage_name))
+		return demangle_ocaml(pool, linkage_name);
 	return demangle(pool, linkage_name, DMGL_NO_OPTS);
 }
 

@@ -23,6 +23,9 @@ struct binary_matcher {
 	struct pool *scratch;
 	struct interner names;
 	id_vec pair_of_name;
+	/* By a hash of its build-id: a name of a binary that not all runs have, as an index. */
+	struct idmap name_of_copies;
+	struct interner copy_names;
 	VEC(struct named *) first_members; /* by pair id */
 };
 
@@ -31,20 +34,48 @@ static const struct dso *dso_of(const struct named *named)
 	return profile_dso(named->run->profile, named->dso);
 }
 
-static const char *pairing_name(const struct query *query, const struct dso *dso)
-{
-	/* The name of a JIT map has its pid, which means nothing in another run. */
-	return dso_is_jit(dso) && !query->request->by_name &&
-			       (query->run_count > 1 || query->hides_runtimes)
-		       ? ALL_JIT_MAPS
-		       : dso->name;
-}
-
 static const struct build_id *build_id_of(const struct run *run, uint32_t dso)
 {
 	const struct binary *binary = run->dsos[dso].binding->binary;
 
 	return binary ? binary_build_id(binary) : &profile_dso(run->profile, dso)->code.build_id;
+}
+
+/* Sampled or not: a binary that both runs map has not been renamed. */
+static bool maps_name(const struct run *run, const char *name)
+{
+	vec_each (dso, &run->profile->history.dsos.list)
+		if (same_text(dso->name, name))
+			return true;
+	return false;
+}
+
+static bool all_runs_map(const struct query *query, const char *name)
+{
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
+		if (!maps_name(run, name))
+			return false;
+	return true;
+}
+
+static const char *pairing_name(struct binary_matcher *matcher, const struct run *run, uint32_t id)
+{
+	const struct query *query = matcher->query;
+	const struct dso *dso = profile_dso(run->profile, id);
+	const struct build_id *build = build_id_of(run, id);
+
+	if (query->request->by_name)
+		return dso->name;
+	/* The name of a JIT map has its pid, which means nothing in another run. */
+	if (dso_is_jit(dso))
+		return query->run_count > 1 || query->hides_runtimes ? ALL_JIT_MAPS : dso->name;
+	if (dso->code.kind != CODE_FILE || !build->size || all_runs_map(query, dso->name))
+		return dso->name;
+	/* A program can unpack a library under a new name in each run. All go by the first name. */
+	return interner_get(&matcher->copy_names,
+			    idmap_get_or_put(&matcher->name_of_copies,
+					     hash_bytes(build->bytes, BUILD_ID_MAX, 0),
+					     interner_add_text(&matcher->copy_names, dso->name)));
 }
 
 bool match_is_one_build(const struct binary *a, const struct binary *b)
@@ -133,15 +164,6 @@ static void join(void *context, void *old, void *new)
 	matcher->query->pairs.binaries.items[first_member->pair].renamed = true;
 }
 
-/* Sampled or not: a binary that both runs map has not been renamed. */
-static bool maps_name(const struct run *run, const char *name)
-{
-	vec_each (dso, &run->profile->history.dsos.list)
-		if (same_text(dso->name, name))
-			return true;
-	return false;
-}
-
 typedef VEC(struct named *) named_vec;
 
 static void gather_items(struct binary_matcher *matcher, const named_vec *fresh,
@@ -200,10 +222,9 @@ static void pair_names(struct binary_matcher *matcher, struct run *run)
 	named_vec fresh = {0};
 
 	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++) {
-		const char *name = pairing_name(query, profile_dso(run->profile, dso));
-
 		if (!run->dsos[dso].binding)
 			continue;
+		const char *name = pairing_name(matcher, run, dso);
 		uint32_t id = interner_add_text(&matcher->names, name);
 
 		if (id < matcher->pair_of_name.count)
@@ -227,7 +248,7 @@ static void pair_names(struct binary_matcher *matcher, struct run *run)
 static void add_dso(struct binary_matcher *matcher, struct run *run, uint32_t id)
 {
 	const struct dso *dso = profile_dso(run->profile, id);
-	const char *name = pairing_name(matcher->query, dso);
+	const char *name = pairing_name(matcher, run, id);
 	uint32_t pair_id = matcher->pair_of_name.items[interner_add_text(&matcher->names, name)];
 	struct binary_pair *pair = &matcher->query->pairs.binaries.items[pair_id];
 	struct binary_member *member = &pair->sides[run->side];
@@ -253,7 +274,9 @@ static void add_dso(struct binary_matcher *matcher, struct run *run, uint32_t id
 void match_binaries(struct query *query)
 {
 	SCRATCH_POOL(scratch, query->pool);
-	struct binary_matcher matcher = {query, scratch, .names = interner_in(scratch)};
+	struct binary_matcher matcher = {query, scratch, .names = interner_in(scratch),
+					 .name_of_copies.pool = scratch,
+					 .copy_names = interner_in(scratch)};
 
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
 		pair_names(&matcher, run);

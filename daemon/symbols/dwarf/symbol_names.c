@@ -44,6 +44,8 @@ static struct spelling spell(struct pool *pool, const char *linkage_name, const 
 	const char *stem = pool_strndup(pool, linkage_name, parts.stem_length);
 	struct spelling spelling = {stem, stem, stem, name_mangling(stem)};
 
+	if (name_is_ocaml(stem))
+		spelling.name = spelling.signature = demangle_ocaml_function(pool, stem);
 	if (spelling.mangling != MANGLING_NONE)
 		spelling.name = spelling.signature = demangled && !linkage_name[parts.stem_length]
 							     ? demangled

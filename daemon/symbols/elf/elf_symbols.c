@@ -1,6 +1,7 @@
 #include "symbols/elf/elf_symbols.h"
 
 #include "base/job.h"
+#include "symbols/demangle.h"
 
 static size_t entry_size(const struct elf_file *file)
 {
@@ -69,6 +70,13 @@ static const struct elf_section *loaded_section_of(const struct elf_file *file,
 	return section->flags & SHF_ALLOC ? section : NULL;
 }
 
+/* Such a label shares its address with the module's first function, or with the next module's. */
+static bool marks_ocaml_module(const struct elf_symbol *symbol)
+{
+	return !symbol->size && name_is_ocaml(symbol->name) &&
+	       (ends_with(symbol->name, "code_begin") || ends_with(symbol->name, "code_end"));
+}
+
 static enum symbol_scope scope_of(const struct elf_symbol *symbol)
 {
 	if (symbol->binding == STB_WEAK)
@@ -92,7 +100,7 @@ void elf_symbols_list(struct elf_file *file, uint32_t table_type, bool code, str
 			unit = symbol.name[0] ? symbol.name : NULL;
 		if (!section ||
 		    (code ? !(section->flags & SHF_EXECINSTR) : symbol.type != STT_OBJECT) ||
-		    !names_something(file, &symbol))
+		    !names_something(file, &symbol) || marks_ocaml_module(&symbol))
 			continue;
 		/* On 32-bit Arm, the lowest bit says that a function is in Thumb code. */
 		if (file->machine == EM_ARM && code && symbol.type != STT_OBJECT)

@@ -11,6 +11,7 @@
 struct go_layout {
 	uint64_t count;
 	uint64_t base; /* what the functions' addresses count from */
+	bool lacks_base;
 	size_t field_size;
 	struct cursor names, records;
 	/* The address of each function and the offset of its record, and then the last one's end.
@@ -37,7 +38,7 @@ static struct cursor from_offset(struct cursor cursor, uint64_t offset)
 }
 
 /* A table that is not understood has no functions. */
-static struct go_layout read_layout(struct cursor table, uint64_t text)
+static struct go_layout read_layout(struct cursor table)
 {
 	struct cursor header = table;
 	uint32_t magic = cursor_u32(&header);
@@ -49,7 +50,7 @@ static struct go_layout read_layout(struct cursor table, uint64_t text)
 		return (struct go_layout){0};
 	size_t word = sizes[3];
 	uint64_t count = read_field(&header, word);
-	struct go_layout layout = {count, 0, has_offsets ? 4 : word, table, table, header};
+	struct go_layout layout = {count, 0, false, has_offsets ? 4 : word, table, table, header};
 
 	if (magic == SINCE_GO_1_2)
 		return layout;
@@ -57,7 +58,7 @@ static struct go_layout read_layout(struct cursor table, uint64_t text)
 	if (has_offsets) {
 		/* It is 0 where the loader is to fill it in, and in the newest versions. */
 		layout.base = read_field(&header, word);
-		layout.base = layout.base ? layout.base : text;
+		layout.lacks_base = !layout.base;
 	}
 	layout.names = from_offset(table, read_field(&header, word));
 	cursor_take(&header, 3, word); /* where the units, files and lines are */
@@ -79,9 +80,72 @@ static const char *name_in_record(const struct go_layout *layout, uint64_t offse
 		       : NULL;
 }
 
-void go_table_list(struct cursor table, uint64_t text, struct pool *pool, listed_symbol_vec *list)
+/* The search for the first and the last address of Go's code, which its runtime keeps side by side.
+ */
+struct bounds_search {
+	const struct elf_section *text;
+	uint64_t size, previous;
+	uint64_t found; /* the first address, or 0 */
+	bool is_ambiguous;
+};
+
+static void take_word(struct bounds_search *search, uint64_t word)
 {
-	struct go_layout layout = read_layout(table, text);
+	uint64_t first = search->previous;
+
+	search->previous = word;
+	if (word - first != search->size ||
+	    first - search->text->address > search->text->size - search->size)
+		return;
+	search->is_ambiguous |= search->found && search->found != first;
+	search->found = first;
+}
+
+/* In position-independent code, an address may be only in the relocation that fills its place. */
+static void search_section(struct bounds_search *search, struct elf_file *file,
+			   const struct elf_section *section)
+{
+	bool is_data = section->type == SHT_PROGBITS && section->flags & SHF_WRITE;
+
+	if (!is_data && section->type != SHT_RELA)
+		return;
+	struct cursor bytes = elf_section_bytes(file, section);
+
+	for (size_t step = 0; cursor_left(&bytes); step++) {
+		job_poll_at(step);
+		take_word(search, is_data ? elf_word(file, &bytes)
+					  : elf_take_relocation(file, section, &bytes).addend);
+	}
+}
+
+uint64_t go_table_find_code(struct elf_file *file)
+{
+	struct go_layout layout = read_layout(elf_section_bytes(file, go_table_section(file)));
+	struct bounds_search search = {.text = elf_section_named(file, ".text")};
+
+	if (!layout.lacks_base || !layout.count || !search.text)
+		return 0;
+	struct cursor last = layout.directory;
+	uint64_t start = cursor_u32(&layout.directory);
+
+	cursor_take(&last, layout.count, 2 * sizeof(uint32_t));
+	search.size = cursor_u32(&last) - start;
+	if (last.overrun || search.size > search.text->size)
+		return 0;
+	for (size_t i = 0; i < file->section_count; i++)
+		search_section(&search, file, &file->sections[i]);
+	return search.found && !search.is_ambiguous ? search.found - start : 0;
+}
+
+void go_table_list(struct cursor table, uint64_t code, struct pool *pool, listed_symbol_vec *list)
+{
+	struct go_layout layout = read_layout(table);
+
+	/* With a guess, every function would get the name of another. */
+	if (layout.lacks_base && !code)
+		return;
+	layout.base = layout.lacks_base ? code : layout.base;
+
 	uint64_t start = layout.count ? read_field(&layout.directory, layout.field_size) : 0;
 
 	for (uint64_t i = 0; i < layout.count; i++) {

@@ -1,12 +1,18 @@
 /* Finds programs, libraries and the vdso. */
+#include <dirent.h>
 #include <link.h>
 #include <sys/auxv.h>
 
+#include "base/path.h"
 #include "symbols/find/process.h"
 #include "symbols/find/stored.h"
 #include "symbols/find/verify.h"
 
 #define DELETED " (deleted)"
+
+enum {
+	MOST_LIBRARIES_BESIDE = 32
+};
 
 static struct elf_file *try_copy(struct search *search, const char *path)
 {
@@ -51,6 +57,34 @@ struct elf_file *find_copy(struct search *search, const char *name_in_cache)
 	return held ? held : stored_build(search);
 }
 
+static void close_folder(void *folder)
+{
+	closedir(folder);
+}
+
+/* A program that loads a copy of a library, and then deletes it, may leave the original beside it.
+ */
+static struct elf_file *find_library_beside(struct search *search, const char *path)
+{
+	SCRATCH_POOL(scratch, search->pool);
+	const char *place = pool_strndup(scratch, path, (size_t)(base_name(path) - path));
+	DIR *folder = *place == '/' && !path_is_of_system(place) ? opendir(place) : NULL;
+	struct elf_file *file = NULL;
+	size_t tried = 0;
+
+	if (!folder)
+		return NULL;
+	pool_defer(scratch, close_folder, folder);
+	for (const struct dirent *entry;
+	     !file && tried < MOST_LIBRARIES_BESIDE && (entry = readdir(folder));) {
+		if (!strstr(entry->d_name, ".so"))
+			continue;
+		file = try_copy(search, path_join(search->pool, place, entry->d_name));
+		tried++;
+	}
+	return file;
+}
+
 static struct elf_file *find_by_build_id(struct search *search, struct elf_file *at_path,
 					 const char *bare, const char *path, const char *problem)
 {
@@ -60,6 +94,8 @@ static struct elf_file *find_by_build_id(struct search *search, struct elf_file 
 
 	if (!right && !copy && !search->code->inode)
 		copy = process_find_file(search, bare);
+	if (!at_path && !copy)
+		copy = find_library_beside(search, path);
 	if (right || copy)
 		search_accept(search);
 	else if (at_path)
