@@ -217,3 +217,13 @@ void json_print(const cJSON *value)
 	print_value(value, output_is_terminal() ? 0 : SPREAD_LEVELS);
 	output_raw("\n");
 }
+
+const char *json_one_line(const cJSON *value)
+{
+	struct output_buffer line = {0};
+
+	output_redirect(&line);
+	print_value(value, SPREAD_LEVELS);
+	output_redirect(NULL);
+	return builder_text(&line.text);
+}

@@ -40,3 +40,5 @@ void json_append(cJSON *object, const char *name, cJSON *value);
 
 /* To standard output, with controls escaped: a row a line on a terminal, otherwise one line. */
 void json_print(const cJSON *value);
+/* The same text on one line, without its end. */
+const char *json_one_line(const cJSON *value);

@@ -60,6 +60,7 @@ int command_run(const struct command *command, char *const *arguments)
 		options_parse(final, final == command ? NULL : command, arguments);
 
 	fail_as_json(json_flag(invocation->settings, "json") ||
+		     json_flag(invocation->settings, "summary") ||
 		     same_text(json_text(invocation->settings, "format", NULL), "json"));
 	if (json_flag(invocation->settings, "help")) {
 		help_command(final);

@@ -34,7 +34,8 @@ static char **find_command_name(char **arguments)
 static bool asks_for_json(char *const *arguments)
 {
 	for (; *arguments && !same_text(*arguments, "--"); arguments++)
-		if (same_text(*arguments, "--json") || same_text(*arguments, "--format=json") ||
+		if (same_text(*arguments, "--json") || same_text(*arguments, "--summary") ||
+		    same_text(*arguments, "--format=json") ||
 		    (same_text(*arguments, "--format") && same_text(arguments[1], "json")))
 			return true;
 	return false;

@@ -113,6 +113,8 @@ static const struct option_spec input[] = {
 	 .parse = option_add_operand},
 	{"vs", NULL, OPTION_CUSTOM, NULL,
 	 "parts the sides when each has several runs: A1 A2 --vs B1 B2", .parse = start_side},
+	{"one-side", NULL, OPTION_FLAG, .release = 2,
+	 .help = "the files are runs of one thing, and not sides to compare"},
 	{"stdio", .kind = OPTION_FLAG},
 	{"force", .kind = OPTION_FLAG},
 	{"verbose", NULL, OPTION_FLAG, .release = 1,

@@ -63,7 +63,8 @@ void sides_from_operands(struct invocation *invocation, enum sides_shape shape)
 	if (shape == SIDES_ONE && (sides_differ || invocation->last_group))
 		usage_fail(invocation, "%s has one side, so --vs, --old-X and --new-X do not apply",
 			   invocation->command->name);
-	if (invocation->last_group || (shape == SIDES_ONE && count)) {
+	if (invocation->last_group ||
+	    (count && (shape == SIDES_ONE || json_flag(invocation->settings, "one-side")))) {
 		add_sides_of_runs(invocation);
 		return;
 	}

@@ -5,6 +5,7 @@
 #include "client/commands/benchmarks.h"
 #include "client/render/row_source.h"
 #include "client/render/rows.h"
+#include "client/render/short_json.h"
 
 static const struct option_spec options[] = {
 	{"compute", NULL, OPTION_TEXT, "HOW",
@@ -15,6 +16,8 @@ static const struct option_spec options[] = {
 	{"baseline-only", "baseline_only", OPTION_FLAG, .help = "only rows that are on both sides"},
 	{"symbol-filter", "symbol_filter", OPTION_TEXT, "TEXT", .release = 1,
 	 .help = "list only functions with this in their name, in any case"},
+	{"summary", NULL, OPTION_FLAG, .release = 2,
+	 .help = "short JSON, for programs: the verdict, and the first few rows"},
 	{"period", NULL, OPTION_FLAG, .help = "show the exact periods"},
 	{"formula", NULL, OPTION_FLAG, .help = "show the arithmetic"},
 	{"stream", NULL, OPTION_FLAG, .help = "compare streams, as 'perfq streams'"},
@@ -70,13 +73,17 @@ void diff_prepare(struct invocation *invocation)
 	struct view view = view_of(invocation);
 
 	gate_check_options(invocation);
-	if (view.format <= FORMAT_MARKDOWN && !compute && !json_has(invocation->params, "order"))
+	if ((view.format <= FORMAT_MARKDOWN || json_flag(invocation->settings, "summary")) &&
+	    !compute && !json_has(invocation->params, "order"))
 		cJSON_AddTrueToObject(invocation->params, "significant_first");
 	if (view.format <= FORMAT_MARKDOWN && json_flag(invocation->params, "children") &&
 	    !asks_for_certain_rows(invocation))
 		cJSON_AddTrueToObject(invocation->params, "skip_outer_frames");
 	if (view.format <= FORMAT_MARKDOWN)
 		cJSON_AddTrueToObject(invocation->params, "places_optional");
+	if (json_flag(invocation->settings, "summary") && !json_has(invocation->params, "limit") &&
+	    !json_flag(invocation->settings, "all"))
+		json_set_number(invocation->params, "limit", SHORT_JSON_ROWS);
 	if (compute)
 		json_set_text(invocation->params, "compute", compute);
 	rows_ask_for_lines(invocation);

@@ -1,6 +1,7 @@
 #include "client/commands/query.h"
 
 #include "client/render/names.h"
+#include "client/render/short_json.h"
 #include "client/rpc/rpc.h"
 
 /* Verdict, heading, footer and prompt. */
@@ -75,6 +76,15 @@ static void print_other_events(const struct answer *answer, const struct query *
 			print_other_event(*answer, query, event->valuestring);
 }
 
+void query_print_json(const struct invocation *invocation, const cJSON *result)
+{
+	size_t limit = json_flag(invocation->settings, "all")
+			       ? SIZE_MAX
+			       : (size_t)json_number(invocation->params, "limit");
+
+	json_print(json_flag(invocation->settings, "summary") ? short_json(result, limit) : result);
+}
+
 const cJSON *query_run_once(struct invocation *invocation, const struct query *query)
 {
 	struct view view = view_of(invocation);
@@ -87,7 +97,7 @@ const cJSON *query_run_once(struct invocation *invocation, const struct query *q
 		result_to_show(rpc_exchange_pages(query->method, params, query->list), &view);
 
 	if (view.format == FORMAT_JSON)
-		json_print(result);
+		query_print_json(invocation, result);
 	else
 		query->print(&(struct answer){invocation, &view, params, result});
 	return result;

@@ -32,3 +32,5 @@ const cJSON *query_run(struct invocation *invocation, const struct query *query)
 const cJSON *query_run_once(struct invocation *invocation, const struct query *query);
 /* For output that holds one event: says which, if the user left the choice to us. */
 void query_name_other_events(const struct invocation *invocation, const cJSON *result);
+/* Prints the result whole, or with --summary in its short form. */
+void query_print_json(const struct invocation *invocation, const cJSON *result);

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "client/base/byte_queue.h"
+#include "client/base/memory.h"
 #include "client/cli/files.h"
-#include "client/render/output.h"
 
 #define LENGTH_FIELD "Content-Length:"
 #define READ_BYTES ((size_t)256 << 10)
@@ -158,17 +158,11 @@ cJSON *transport_receive(void)
 
 static void send_message(cJSON *message)
 {
-	struct output_buffer body = {0};
-
 	json_set_text(message, "jsonrpc", "2.0");
-	output_redirect(&body);
-	json_print(message);
-	output_redirect(NULL);
+	const char *body = json_one_line(message);
+	const char *whole = text_format(LENGTH_FIELD " %zu\r\n\r\n%s", strlen(body), body);
 
-	const char *header = text_format(LENGTH_FIELD " %zu\r\n\r\n", body.text.length);
-
-	byte_queue_add(&output, header, strlen(header));
-	byte_queue_add(&output, body.text.bytes, body.text.length);
+	byte_queue_add(&output, whole, strlen(whole));
 }
 
 static void send_response(const cJSON *id, const char *member, cJSON *value)

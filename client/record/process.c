@@ -158,7 +158,8 @@ struct running process_begin(const struct launch *launch, enum output_use use)
 	struct running running = {
 		.output = capture_open(use == OUTPUT_KEEP ? SIZE_MAX : 0,
 				       is_merged ? none : launch->reader),
-		.errors = capture_open(KEPT_ERROR_BYTES, is_merged ? launch->reader : none)};
+		.errors = capture_open(KEPT_ERROR_BYTES,
+				       is_merged ? launch->reader : launch->error_reader)};
 	posix_spawn_file_actions_t actions;
 
 	posix_spawn_file_actions_init(&actions);

@@ -32,6 +32,7 @@ struct launch {
 	const char *input;		/* the file for its standard input; NULL: an empty one */
 	/* Gets its standard output; under OUTPUT_WITH_ERRORS, its standard error too. */
 	struct output_reader reader;
+	struct output_reader error_reader; /* gets its standard error, where that is kept apart */
 };
 
 /* The file that a launch would run, by the PATH of its own environment; NULL if there is none. */

@@ -11,7 +11,7 @@ struct view view_of(const struct invocation *invocation)
 		[FORMAT_JSON] = "json",
 	};
 	const cJSON *settings = invocation->settings;
-	bool json = json_flag(settings, "json");
+	bool json = json_flag(settings, "json") || json_flag(settings, "summary");
 	const char *name = json_text(settings, "format", json ? "json" : "text");
 	struct view view = {.separator = json_text(settings, "field-separator", NULL),
 			    .quiet = json_flag(settings, "quiet"),

@@ -90,7 +90,7 @@ bool folded_recognise(struct cursor head)
 	struct cursor line = take_line(&head, &line_number), count;
 
 	for (const uint8_t *at = line.at; at < line.end; at++)
-		if (*at < ' ' && !isspace(*at))
+		if (*at < ' ' && !isspace(*at) && *at != '\033')
 			return false;
 	/* Go's profiles as text begin with a heading such as `goroutine profile: total 4`. */
 	if (memmem(line.at, cursor_left(&line), " profile: ", strlen(" profile: ")))

@@ -15,6 +15,7 @@ import causes_rows
 import cold_rows
 import editor_rows
 import compare_rows
+import import_rows
 import language_rows
 import large_rows
 import matching_rows
@@ -41,6 +42,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "diff-ceph": partial(large_rows.diff, "ceph", 2, True),
     "diff-ceph-json": partial(large_rows.diff_as_json, "ceph"),
     "diff-jvm": partial(large_rows.diff, "jvm", 1, False),
+    "diff-pprof": import_rows.pprof_diff,
     "streams-rustc": large_rows.changed_streams,
     "explain-native": partial(large_rows.cold_explain, "native"),
     "explain-releases": partial(large_rows.cold_explain, "releases"),

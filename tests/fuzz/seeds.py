@@ -1,4 +1,5 @@
 """Writes the seeds of the fuzzers in tests/data/fuzz again. Needs clang and lld."""
+import gzip
 import importlib
 import json
 import struct
@@ -14,6 +15,7 @@ sys.path.insert(0, str(ROOT / "tests/e2e"))
 writer: Any = importlib.import_module("support.writer")
 Elf: Any = importlib.import_module("support.elf").Elf
 Runtime: Any = importlib.import_module("support.jitdump").Runtime
+foreign: Any = importlib.import_module("support.foreign")
 STACK = 0x7f_ffff_f000
 KERNEL = 0xffff_ffff_8100_0000
 
@@ -140,6 +142,21 @@ def write_symbol_lists(folder: Path, scratch: Path) -> None:
         + b"main.f\0\0" + struct.pack("<5I", 0, 12, 32, 0, 0))
 
 
+def write_foreign_profiles(folder: Path) -> None:
+    cpu = foreign.Pprof(seconds=30)
+    cpu.sample(["main a.go 3", ["_Z1fi b.cc 5", "g a.go 9"]], 30, route="/a", tid=7).sample([], 1)
+    heap = foreign.Pprof([("inuse_objects", "count"), ("inuse_space", "bytes")], packed=False,
+                         period=(("space", "bytes"), 4096), id_step=7).add(["f", "g"], 9, 900)
+    folded = ('process 4:"py";thread (0x7F): main;f (a.py:3);g (a.py) 5\r\n# note\n'
+              "[pool tid=3];A$$Lambda$1/0x00007f87e4000a08.run_[j];fault_[k] 2.0\n")
+    folder.mkdir(exist_ok=True)
+    for name, contents in {"cpu.pprof": cpu.bytes(), "heap.pprof": heap.bytes(),
+                           "gzip.pprof": gzip.compress(cpu.bytes(), mtime=0),
+                           "stacks.folded": folded.encode(), "wide.folded": folded.encode("utf-16"),
+                           "node.cpuprofile": foreign.cpuprofile().encode()}.items():
+        (folder / name).write_bytes(contents)
+
+
 def write_requests(folder: Path) -> None:
     def pair(prefix: str, **more: Any) -> dict[str, Any]:
         return {"sides": [{"files": [f"/{prefix}-{side}.data"]} for side in ("old", "new")], **more}
@@ -167,6 +184,7 @@ def write_requests(folder: Path) -> None:
 
 if __name__ == "__main__":
     write_recordings(DATA / "reader")
+    write_foreign_profiles(DATA / "importer")
     write_requests(DATA / "request")
     with tempfile.TemporaryDirectory() as temporary:
         write_snapshots(DATA / "unwinder", Path(temporary))

@@ -12,6 +12,8 @@ static const struct option_spec options[] = {
 	{"format", NULL, OPTION_CHOICE, "text|markdown|quickfix|json",
 	 .help = "markdown suits a pull request; quickfix is 'file:line: message', for editors"},
 	{"json", NULL, OPTION_FLAG, .help = "print the result as JSON"},
+	{"summary", NULL, OPTION_FLAG, .release = 2,
+	 .help = "short JSON, for programs: the verdict, and the first few causes"},
 	{"full-names", NULL, OPTION_FLAG, .help = "fold no template arguments, and cut no line"},
 	{0},
 };

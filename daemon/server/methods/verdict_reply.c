@@ -2,6 +2,7 @@
 
 #include "query/judge/gate.h"
 #include "query/judge/summary.h"
+#include "query/suite/benchmark.h"
 #include "query/suite/suite.h"
 #include "server/rpc/params.h"
 
@@ -44,6 +45,10 @@ void reply_verdict(struct json_writer *json, const struct query *query,
 		json_string(json, NULL, *line);
 	json_end_array(json);
 	json_string(json, "measure", measure_name(verdict->measure));
+	json_string(json, "unit",
+		    verdict->measure == MEASURE_ELAPSED || query_is_in_time(query)
+			    ? "ns"
+			    : event_unit_name(query->runs->event));
 	json_real(json, "old", verdict->old);
 	json_real(json, "new", verdict->new);
 	json_real(json, "percent", 100 * (verdict->new / verdict->old - 1));
