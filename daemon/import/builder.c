@@ -84,6 +84,12 @@ static struct source_file *file_of(struct import_builder *builder, uint32_t bina
 	return file;
 }
 
+/* `perfq export` tells namesakes apart by their parameters or their place, as in `f@util.c`. */
+static bool extends_name(const char *label, const char *name)
+{
+	return starts_with(label, name) && label[strlen(name)] && strchr("(<@", label[strlen(name)]);
+}
+
 static struct function *create_function(struct import_builder *builder, uint32_t binary,
 					const struct import_function *given)
 {
@@ -92,7 +98,8 @@ static struct function *create_function(struct import_builder *builder, uint32_t
 	const char *linkage_name = given->linkage_name ? given->linkage_name : given->name;
 
 	if (name_mangling(linkage_name) == MANGLING_NONE) {
-		function->name = function->signature = pool_strdup(pool, given->name);
+		function->signature = pool_strdup(pool, given->name);
+		function->name = extends_name(given->name, linkage_name) ? pool_strdup(pool, linkage_name) : function->signature;
 	} else {
 		struct spelling spelling = name_spell(pool, linkage_name);
 
@@ -141,8 +148,7 @@ uint32_t import_named_frame(struct import_builder *builder, uint32_t binary,
 	uint32_t *symbol = &builder->symbols.items[levels[depth - 1].function];
 
 	for (size_t i = 0; i < depth; i++) {
-		const struct source_file *file =
-			levels[i].line ? file_of(builder, binary, levels[i].path) : NULL;
+		const struct source_file *file = file_of(builder, binary, levels[i].path);
 
 		chain[i] = (struct location){builder->functions.items[levels[i].function], file,
 					     file ? levels[i].line : 0};
@@ -188,6 +194,40 @@ uint32_t import_task(struct import_builder *builder, struct import_task task)
 {
 	vec_push(builder->scratch, &builder->import->tasks, task);
 	return (uint32_t)builder->import->tasks.count - 1;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	while (b) {
+		uint64_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+void import_count_samples(struct import_event *event, uint64_t period)
+{
+	/* So many values do not share a large divisor by chance. */
+	enum {
+		SUMS_TO_SHOW_PERIOD = 16
+	};
+	uint64_t divisor = 0;
+
+	vec_each (sum, &event->sums)
+		divisor = common_divisor(sum->value, divisor);
+	if (!period || divisor % period)
+		period = divisor >= IMPORT_LEAST_WEIGHT && event->sums.count >= SUMS_TO_SHOW_PERIOD
+				 ? divisor
+				 : 0;
+	event->traits.lacks_sample_counts = !period;
+	for (size_t i = 0; period && i < event->sums.count; i++) {
+		uint64_t samples = event->sums.items[i].value / period;
+
+		event->traits.lacks_sample_counts |= samples > UINT32_MAX;
+		event->sums.items[i].samples = (uint32_t)samples;
+	}
 }
 
 struct error *import_limit_error(const struct import_builder *builder, size_t most,

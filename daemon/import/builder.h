@@ -10,7 +10,9 @@
 
 enum {
 	IMPORT_MAX_DEPTH = 1 << 16,
-	IMPORT_MAX_TEXT = 1 << 16
+	IMPORT_MAX_TEXT = 1 << 16,
+	/* Values that are all this large are times or sizes, and not numbers of samples. */
+	IMPORT_LEAST_WEIGHT = 1000
 };
 
 /* The members but the first four are private. */
@@ -39,7 +41,7 @@ struct import_function {
 struct import_level {
 	uint32_t function;
 	uint32_t line; /* 0 if unknown */
-	const char *path;
+	const char *path; /* NULL if unknown */
 };
 
 struct import_builder import_builder_start(struct pool *pool, struct pool *scratch,
@@ -63,6 +65,12 @@ uint32_t import_named_frame(struct import_builder *builder, uint32_t binary,
 			    const struct import_level *levels, size_t depth);
 uint32_t import_unnamed_frame(struct import_builder *builder, uint32_t binary, uint64_t offset);
 uint32_t import_task(struct import_builder *builder, struct import_task task);
+
+/*
+ * Sets the number of samples of each sum from its value, or notes that they are unknown. `period`
+ * is what the file gives as the value of one sample, or 0. It counts only if it divides all values.
+ */
+void import_count_samples(struct import_event *event, uint64_t period);
 
 /* For a file that has more of something than `most`. */
 struct error *import_limit_error(const struct import_builder *builder, size_t most,

@@ -168,7 +168,7 @@ static uint32_t stack_at_line(struct v8_reader *reader, const struct v8_node *no
 
 	if (frame == import->frames.count)
 		import_named_frame(reader->builder, node->binary,
-				   &(struct import_level){node->function, line, node->path}, 1);
+				   &(struct import_level){node->function, line, line ? node->path : NULL}, 1);
 	return trie_child(&import->stacks, parent ? parent->stack : TRIE_ROOT, frame);
 }
 

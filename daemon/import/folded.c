@@ -8,13 +8,6 @@
 #include "import/readers.h"
 #include "symbols/jit/jit_names.h"
 
-enum {
-	/* If even the least count is this large, the counts are times or sizes, and not samples. */
-	LEAST_WEIGHT = 1000,
-	/* So many lines do not share a large divisor by chance: it is the weight of one sample. */
-	LINES_TO_SHOW_PERIOD = 16
-};
-
 struct folded_reader {
 	struct import_builder *builder;
 	struct import_event event;
@@ -174,7 +167,7 @@ static uint32_t add_frame(struct import_builder *builder, struct cursor bytes)
 	function.name = kept(builder, jit_function_name(builder->scratch, function.name));
 	function.path = kept(builder, function.path);
 	struct import_level level = {import_function(builder, binary, function), line,
-				     function.path};
+				     line ? function.path : NULL};
 
 	return import_named_frame(builder, binary, &level, 1);
 }
@@ -271,36 +264,14 @@ static struct error *read_line(struct folded_reader *reader, struct cursor line)
 	return NULL;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	while (b) {
-		uint64_t rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
 /* The format does not say what it counts. Mostly that is samples, but some tools weigh them. */
 static void count_samples(struct import_event *event)
 {
-	uint64_t least = UINT64_MAX, divisor = 0;
+	bool are_samples = false;
 
-	vec_each (sum, &event->sums) {
-		least = LESSER(least, sum->value);
-		divisor = common_divisor(sum->value, divisor);
-	}
-	if (least < LEAST_WEIGHT)
-		divisor = 1;
-	else if (divisor < LEAST_WEIGHT || event->sums.count < LINES_TO_SHOW_PERIOD)
-		event->traits.lacks_sample_counts = true;
-	vec_each (sum, &event->sums) {
-		uint64_t samples = sum->value / GREATER(divisor, 1);
-
-		event->traits.lacks_sample_counts |= samples > UINT32_MAX;
-		sum->samples = (uint32_t)samples;
-	}
+	vec_each (sum, &event->sums)
+		are_samples |= sum->value < IMPORT_LEAST_WEIGHT;
+	import_count_samples(event, are_samples ? 1 : 0);
 }
 
 struct error *folded_read(struct import_builder *builder, struct cursor contents)

@@ -17,7 +17,6 @@ struct pprof_column {
 /* What gives the number of samples behind a value. With none of these, it is unknown. */
 struct pprof_counting {
 	const struct pprof_column *samples;
-	uint64_t period; /* every value is so many for each sample */
 	/* A heap profile has one sample for each `interval` bytes, and scales them up. */
 	const struct pprof_column *objects, *bytes;
 	double interval;
@@ -107,21 +106,14 @@ static struct pprof_counting counting_of(const struct pprof_columns *columns,
 	for (size_t i = 0; i < columns->rows->types; i++)
 		if (counts_samples(&columns->all[i]))
 			return (struct pprof_counting){.samples = &columns->all[i]};
-	/* Stores of profiles give the time alone, and state its period. */
-	if (column->unit != UNIT_NANOSECONDS || columns->period.unit != UNIT_NANOSECONDS ||
-	    __builtin_mul_overflow(period, columns->period.factor, &period) ||
-	    period / column->factor <= 1)
-		return (struct pprof_counting){0};
-	return (struct pprof_counting){.period = period / column->factor};
+	return (struct pprof_counting){0};
 }
 
 /* 0 if it is unknown. */
-static uint64_t count_samples(const struct pprof_counting *counting, size_t row, uint64_t value)
+static uint64_t count_samples(const struct pprof_counting *counting, size_t row)
 {
 	if (counting->samples)
 		return value_at(counting->samples, row);
-	if (counting->period)
-		return value / counting->period + (value % counting->period > 0);
 	if (!counting->objects)
 		return 0;
 	double objects = fmax((double)(int64_t)value_at(counting->objects, row), 1);
@@ -162,7 +154,7 @@ static struct error *add_event(const struct pprof_columns *columns,
 		job_poll_at(row);
 		if (!value)
 			continue;
-		uint64_t samples = count_samples(&counting, row, value);
+		uint64_t samples = count_samples(&counting, row);
 
 		if (__builtin_mul_overflow(value, column->factor, &value) ||
 		    __builtin_add_overflow(total, value, &total))
@@ -174,6 +166,13 @@ static struct error *add_event(const struct pprof_columns *columns,
 			 (struct import_sum){rows->stacks[row], rows->tasks[row], (uint32_t)samples,
 					     value});
 	}
+	/* Stores of profiles give the time alone, and not always its true period. */
+	if (!counting.samples && column->unit == UNIT_NANOSECONDS &&
+	    columns->period.unit == UNIT_NANOSECONDS)
+		import_count_samples(&event,
+				     columns->file->period > 1
+					     ? columns->file->period * columns->period.factor
+					     : 0);
 	vec_push(builder->scratch, &builder->import->events, event);
 	return NULL;
 }

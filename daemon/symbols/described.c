@@ -65,7 +65,7 @@ void described_finish(struct described_code *code, int64_t profiled_ns)
 	vec_each (chain, &code->chains)
 		for (const struct location *level = chain->levels;
 		     level < chain->levels + chain->depth; level++)
-			if (level->file && !path_is_of_system(level->file->path))
+			if (level->line && !path_is_of_system(level->file->path))
 				vec_push(code->pool, &described_landmarks(level->file)->code,
 					 (struct landmark){.line = level->line});
 	vec_each (file, &code->files) {

@@ -10,7 +10,8 @@ from support.agent import NEWEST, Agent, RawAgent
 from support.project import Project
 
 EXAMPLES = paths.SOURCE / "examples"
-PAIR = {"old_files": ["old.data"], "files": ["new.data"], "folder": str(EXAMPLES)}
+PAIR = {"old_files": ["old"], "files": ["new"], "before": str(EXAMPLES / "old"),
+        "after": str(EXAMPLES / "new")}
 
 
 def data_of(answer):
@@ -25,14 +26,17 @@ def data_of(answer):
 
 @pytest.mark.parametrize("revision", ["legacy", NEWEST])
 def test_the_protocols_own_client_uses_each_query(perfq, revision):
+    for side in "old", "new":
+        perfq.run("export", EXAMPLES / f"{side}.data", "--symfs", EXAMPLES, "--format=pprof",
+                  "-o", side)
     with Agent(perfq, revision) as agent:
         tools = {tool["name"]: tool["annotations"] for tool in agent.ask("listTools")["tools"]}
         assert [name for name in tools if tools[name]["destructiveHint"]] == ["compare"]
         assert [name for name in tools if not tools[name]["readOnlyHint"]] == ["compare", "cancel"]
 
-        whole = perfq.json("explain", "old.data", "new.data", "--before=old", "--after=new",
-                           cwd=EXAMPLES)
-        short = data_of(agent.call("explain", **PAIR, before="old", after="new"))
+        whole = perfq.json("explain", "old", "new", "--before", PAIR["before"],
+                           "--after", PAIR["after"])
+        short = data_of(agent.call("explain", **PAIR))
         assert short["verdict"]["summary"] == whole["verdict"]["summary"]
         assert short["causes"][0]["line"] == whole["causes"][0]["line"]
 
@@ -40,7 +44,7 @@ def test_the_protocols_own_client_uses_each_query(perfq, revision):
         assert len(changed) == 2 and changed[0]["symbol"] == "find_entry"
         assert changed[0]["sides"][1]["significant"]
 
-        runs = {"files": [str(EXAMPLES / "new.data")] * 2}
+        runs = {"files": ["new", "new"], "after": PAIR["after"]}
         hottest = data_of(agent.call("hotspots", **runs, by_line=True))["rows"][0]
         line = data_of(agent.call("function_lines", **runs, symbol="find_entry"))["lines"][0]
         assert line["text"] and len(line["sides"]) == 1 and hottest["function"] == "find_entry"

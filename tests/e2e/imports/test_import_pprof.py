@@ -37,12 +37,14 @@ def test_sums_equal_those_of_pprof(perfq, written_by_go, file, event, unit):
 
 @pytest.mark.parametrize("source", ["cpu", "heap", "perf"])
 def test_exporting_and_importing_changes_no_row(perfq, written_by_go, tmp_path, source):
-    path = paths.SOURCE / "examples/new.data" if source == "perf" else written_by_go / source
-    perfq.run("export", path, "-o", tmp_path / "again.pprof")
+    examples = paths.SOURCE / "examples"
+    places = ["--symfs", examples, "--after", examples if source == "perf" else paths.PROGRAMS]
+    path = examples / "new.data" if source == "perf" else written_by_go / source
+    perfq.run("export", path, "--symfs", examples, "-o", tmp_path / "again.pprof")
     for options in ["--children"], ["-s", "srcline"]:
-        before, after = (perfq.json("report", file, *options)
+        before, after = (perfq.json("report", file, *places, *options)
                          for file in (path, tmp_path / "again.pprof"))
-        assert before["rows"] and before["rows"] == after["rows"]
+        assert before["rows"][0]["file"] and before["rows"] == after["rows"]
         assert before["sides"][0]["unit"] == after["sides"][0]["unit"]
 
 
@@ -157,6 +159,13 @@ def test_a_longer_profile_cannot_be_told_from_a_slower_program(perfq, tmp_path, 
 def test_the_period_gives_the_samples_of_a_profile_with_only_times(perfq, tmp_path):
     side, = perfq.json("report", service(tmp_path / "merged", 0, 1, types=CPU[1:]))["sides"]
     assert side["samples"] == 3400 and "samples_unknown" not in side
+
+
+def test_a_period_that_does_not_divide_the_times_is_not_believed(perfq, tmp_path):
+    profile = Pprof(CPU[1:], period=(CPU[1], 1_000_000_000))
+    for count in range(1, 21):
+        profile.add([f"step{count}"], count * PERIOD)
+    assert perfq.json("report", profile.write(tmp_path / "merged"))["sides"][0]["samples"] == 210
 
 
 def test_without_counts_of_samples_only_runs_show_a_small_change(perfq, tmp_path):

@@ -64,8 +64,9 @@ def test_large_counts_are_weights(perfq, tmp_path):
 
 
 def test_exported_stacks_come_back_as_they_were(perfq, tmp_path):
-    stacks = perfq.run("export", paths.SOURCE / "examples/new.data", "--format", "folded").stdout
-    assert ";" in stacks
+    examples = paths.SOURCE / "examples"
+    stacks = perfq.run("export", examples / "new.data", "--symfs", examples, "--format=folded").stdout
+    assert ";find_entry " in stacks
     assert perfq.run("export", "-", "--format", "folded", input=stacks).stdout == stacks
 
 
