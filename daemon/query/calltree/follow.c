@@ -4,11 +4,10 @@
 
 #include "query/calltree/handles.h"
 #include "query/compare.h"
+#include "query/judge/moved_rule.h"
 
 /* Where no child has this part of the whole growth, that is spread out, and the path ends. */
 #define LEAST_PART_FOLLOWED 0.25
-/* A path with less than this part of its cost on the first side is new, but for stray samples. */
-#define STRAY_PART 0.1
 
 struct growth {
 	uint32_t label, parent, best_child;
@@ -19,6 +18,7 @@ struct growth {
 	 * callee gains what another loses.
 	 */
 	double peak;
+	struct estimate estimate; /* before moved cost is taken off */
 	double change, own;
 	double moved; /* of a new path's cost: what the first side has under other callers */
 };
@@ -62,9 +62,11 @@ static struct growth growth_of(const struct tree_walk *walk, const struct family
 	struct growth growth = {
 		node->label,
 		depth ? tree_node_at(walk, depth - 1)->number + 1 : 0,
-		.is_new = query_share(query, 0, query_sum(query, 0, total)) <
-			  STRAY_PART * query_share(query, query->side_count - 1,
-						   query_sum(query, query->side_count - 1, total)),
+		.is_new = moved_is_absent(
+			query_share(query, 0, query_sum(query, 0, total)),
+			query_share(query, query->side_count - 1,
+				    query_sum(query, query->side_count - 1, total))),
+		.estimate = estimate,
 		.significant = is_growth(estimate),
 		.change = estimate.change,
 		.own = judged(family, tree_self(walk, node)).change,
@@ -74,7 +76,7 @@ static struct growth growth_of(const struct tree_walk *walk, const struct family
 		size_t function = handles_subject(walk);
 		double overall = judged(family, by_function + function * query->run_count).change;
 
-		growth.moved = fmax(growth.own - fmax(overall, 0), 0);
+		growth.moved = fmax(moved_amount(growth.own, overall - growth.own), 0);
 	}
 	growth.own -= growth.moved;
 	return growth;
@@ -99,7 +101,8 @@ static growth_vec measure_growth(struct pool *pool, const struct paths *paths,
 
 		if (parent->is_new)
 			parent->moved += child->moved;
-		child->significant &= child->label != NO_ID && child->moved < child->change / 2;
+		child->significant &=
+			child->label != NO_ID && !moved_accounts_for(child->moved, child->estimate);
 		child->change -= child->moved;
 	}
 	return all;

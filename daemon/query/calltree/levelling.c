@@ -4,11 +4,10 @@
 
 #include "base/job.h"
 #include "query/judge/judge.h"
+#include "query/judge/moved_rule.h"
 
-/* A side with less than this part of another's cost on a path has only stray samples there. */
-#define STRAY_PART 0.05
-/* Long paths that all sides have must have lost this part of what the short one gained. */
-#define LEAST_PART_MATCHED (1 / 3.0)
+/* A long path with less than this part of the short one's excess is too small to follow. */
+#define SMALLEST_LONG_PATH 0.05
 /* Among long paths, one with this part of their cost is taken for all. */
 #define DOMINANT_PART 0.8
 
@@ -69,7 +68,7 @@ static double cost_of(const struct leveller *leveller, uint32_t node, uint32_t s
 
 static bool is_stray(const struct leveller *leveller, uint32_t node, uint32_t side, uint32_t other)
 {
-	return cost_of(leveller, node, side) < STRAY_PART * cost_of(leveller, node, other);
+	return moved_is_absent(cost_of(leveller, node, side), cost_of(leveller, node, other));
 }
 
 static uint64_t samples_of(const struct leveller *leveller, uint32_t node)
@@ -191,12 +190,12 @@ static void find_long_paths(struct leveller *leveller, const struct short_path *
 		double cost = cost_of(leveller, node, path->poor);
 		double excess = cost - cost_of(leveller, node, path->rich);
 
-		if (cost < STRAY_PART * path->excess)
+		if (cost < SMALLEST_LONG_PATH * path->excess)
 			continue;
 		if (leveller->nodes[node].label != leveller->nodes[path->node].label) {
 			if (frames_between < MOST_FRAMES_BETWEEN)
 				find_long_paths(leveller, path, node, frames_between + 1);
-		} else if (frames_between && excess >= STRAY_PART * path->excess) {
+		} else if (frames_between && excess >= SMALLEST_LONG_PATH * path->excess) {
 			vec_push(leveller->pool, &leveller->long_paths,
 				 (struct long_path){
 					 node, excess,
@@ -246,14 +245,14 @@ static void level_path(struct leveller *leveller, const struct short_path *path,
 			heaviest = *found;
 	}
 	if (is_one_sided && heaviest.excess >= DOMINANT_PART * excess &&
-	    (heaviest.is_one_sided || heaviest.excess >= LEAST_PART_MATCHED * path->excess)) {
+	    (heaviest.is_one_sided || moved_is_most_of(heaviest.excess, path->excess))) {
 		begin_change(leveller, node_count);
 		add_frames(leveller, path->node, heaviest.node);
 		return;
 	}
 	/* A call that is truly new, or gone, is not matched by a change of the short path. */
-	if (leveller->mode != LEVEL_FULLY || one_sided_excess < LEAST_PART_MATCHED * path->excess ||
-	    (!is_one_sided && path->excess < one_sided_excess / 2))
+	if (leveller->mode != LEVEL_FULLY || !moved_is_most_of(one_sided_excess, path->excess) ||
+	    (!is_one_sided && !moved_is_most_of(path->excess, one_sided_excess)))
 		return;
 	begin_change(leveller, node_count);
 	vec_each (found, &leveller->long_paths)

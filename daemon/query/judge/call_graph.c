@@ -57,6 +57,40 @@ static void enter(struct graph_walk *walk, uint32_t node)
 			    paths_end_weights(paths, paths->end_of_node.items[node]), runs);
 }
 
+static void add_inlined_copies(struct call_graph *graph, const struct run *run, struct idmap *ids)
+{
+	const struct query *query = graph->query;
+
+	for (size_t group = 0; group < run->samples->groups.count; group++) {
+		uint32_t leaf = run->samples->groups.items[group].leaf;
+		const struct frame *frame = &run->index->frames.items[leaf];
+		const struct run_dso *dso = &run->dsos[frame->dso];
+		size_t folded = 0;
+
+		job_poll_at(group);
+		if (!run->weights[group].samples)
+			continue;
+		const struct step *last = run_steps(run, leaf).last;
+
+		while (!(last - folded)->enters)
+			folded++;
+		if (!folded)
+			continue;
+		size_t level = dso->names->first_level[frame->rank] + folded - 1;
+		uint32_t copy = dso->functions[dso->names->levels.items[level].entry];
+		uint32_t id = idmap_get_or_put(ids, pack_ids(last->function, copy),
+					       (uint32_t)graph->inlined.count);
+
+		if (id == graph->inlined.count)
+			vec_push(query->pool, &graph->inlined,
+				 (struct call_edge){last->function, copy,
+						    pool_new_array(query->pool, struct weight,
+								   query->run_count)});
+		weight_add(&graph->inlined.items[id].weights[run - query->runs],
+			   run->weights[group]);
+	}
+}
+
 struct call_graph *call_graph_build(struct query *query)
 {
 	const struct paths *paths = paths_build(query, (struct path_options){.subject = NO_ID});
@@ -86,5 +120,10 @@ struct call_graph *call_graph_build(struct query *query)
 		walk.open_edges.items[edge]--;
 		walk.open_functions[function_at(paths, at.node)]--;
 	}
+	struct idmap copy_ids = {.pool = scratch};
+
+	/* With `own_code`, the steps of a frame are no longer its inline chain. */
+	for (uint32_t run = 0; !query->request->own_code && run < query->run_count; run++)
+		add_inlined_copies(graph, &query->runs[run], &copy_ids);
 	return graph;
 }

@@ -12,6 +12,8 @@ struct call_edge {
 struct call_graph {
 	const struct query *query;
 	VEC(struct call_edge) edges;
+	/* A function, one that it inlines and that stays folded, and the part of `self` in that. */
+	VEC(struct call_edge) inlined;
 	struct weight *self, *inclusive; /* by function */
 };
 

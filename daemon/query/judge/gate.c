@@ -121,8 +121,7 @@ static bool row_trips(struct gate_check *check, const struct judged_table *judge
 		      uint32_t side)
 {
 	const struct table *table = judged->table;
-	struct estimate estimate =
-		judge_row(&judged->family, side, table_ranked_weights(table, row));
+	struct estimate estimate = judged_row_rest(judged, row, side);
 	double base = judge_base(table->query), growth = 100 * estimate.change / base;
 	uint32_t function = table_row_function(table, row);
 
@@ -131,7 +130,7 @@ static bool row_trips(struct gate_check *check, const struct judged_table *judge
 			    function == NO_ID ? "A row"
 					      : pool_printf(table->query->pool, "The cost of %s",
 							    pairs_label(table->query, function)));
-	return trips(check, side, estimate, base);
+	return !judged_row_moved(judged, row, side) && trips(check, side, estimate, base);
 }
 
 static double largest_change(const struct query *query, const struct weight *weights)
@@ -189,8 +188,7 @@ struct gate gate_of(const struct judged_table *judged, const struct verdict *ver
 		bool tripping = false;
 
 		for (uint32_t side = 1; side < query->side_count; side++)
-			if (!judged_row_moved(judged, row, side) &&
-			    samples_count(&verdict->by_side[side]))
+			if (samples_count(&verdict->by_side[side]))
 				tripping |= row_trips(&check, judged, row, side);
 		if (tripping)
 			vec_push(query->pool, &check.gate.rows, row);

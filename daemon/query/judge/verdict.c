@@ -5,6 +5,7 @@
 #include "query/compare.h"
 #include "query/judge/conditions.h"
 #include "query/judge/moved.h"
+#include "query/judge/moved_rule.h"
 #include "query/suite/benchmark.h"
 #include "query/suite/unlike_work.h"
 
@@ -41,11 +42,33 @@ struct judged_table judge_table(const struct table *table)
 
 struct error *judge_moves(struct judged_table *judged, bool needs_callers)
 {
-	const bool *moved;
+	const double *moved;
 
 	TRY(moved_find(judged->table, &judged->family, needs_callers, &moved));
 	judged->moved = moved;
 	return NULL;
+}
+
+static double moved_to(const struct judged_table *judged, size_t row, uint32_t side)
+{
+	return judged->moved[row * judged->table->query->side_count + side];
+}
+
+struct estimate judged_row_rest(const struct judged_table *judged, size_t row, uint32_t side)
+{
+	return moved_rest(
+		moved_to(judged, row, side),
+		judge_row(&judged->family, side, table_ranked_weights(judged->table, row)));
+}
+
+bool judged_row_moved(const struct judged_table *judged, size_t row, uint32_t side)
+{
+	if (moved_to(judged, row, side) <= 0)
+		return false;
+	struct estimate growth =
+		judge_row(&judged->family, side, table_ranked_weights(judged->table, row));
+
+	return growth.significant && moved_accounts_for(moved_to(judged, row, side), growth);
 }
 
 const char *outcome_name(enum outcome outcome)
@@ -103,19 +126,22 @@ static struct row_summary sum_up_rows(const struct judged_table *judged, struct 
 
 	for (size_t row = 0; row < table->rows.count; row++) {
 		const struct weight *weights = table_self_weights(table, row);
-		struct estimate estimate = judge_row(&judged->family, verdict->side, weights);
+		struct estimate estimate = judged_row_rest(judged, row, verdict->side);
+		double moved = moved_to(judged, row, verdict->side);
 
-		summary.net += estimate.change;
+		summary.net += estimate.change + moved;
 		verdict->detectable =
 			fmax(verdict->detectable,
 			     100 * noise_detectable(&judged->family.sets[verdict->side], weights) /
 				     total);
+		summary.gain -= moved;
+		if (moved_is_most_of(moved, estimate.change + moved))
+			summary.gain_margin = hypot(summary.gain_margin, estimate.margin);
 		if (judged_row_moved(judged, row, verdict->side)) {
 			verdict->moved++;
 			summary.gain -= estimate.change;
-			/* The row that lost this cost is as noisy as the one that got it. */
-			summary.gain_margin = hypot(summary.gain_margin, M_SQRT2 * estimate.margin);
-			continue;
+			if (estimate.change <= resolution)
+				continue;
 		}
 		if (!estimate.significant)
 			summary.shortfall =

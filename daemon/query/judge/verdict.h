@@ -9,7 +9,7 @@
 struct judged_table {
 	const struct table *table;
 	struct family family;
-	const bool *moved;	  /* see moved_find() */
+	const double *moved;	  /* see moved_find() */
 	const struct weight *sum; /* of the rows' own costs: the total of what passes the filters */
 };
 
@@ -17,10 +17,10 @@ struct judged_table judge_table(const struct table *table);
 /* Fills in `moved`, which a verdict and a gate need. `needs_callers` is as for moved_find(). */
 struct error *judge_moves(struct judged_table *judged, bool needs_callers);
 
-static inline bool judged_row_moved(const struct judged_table *judged, size_t row, uint32_t side)
-{
-	return judged->moved[row * judged->table->query->side_count + side];
-}
+/* A row's change, less the cost that only moved to it. */
+struct estimate judged_row_rest(const struct judged_table *judged, size_t row, uint32_t side);
+/* Whether a row grew significantly, but only by cost that moved to it. */
+bool judged_row_moved(const struct judged_table *judged, size_t row, uint32_t side);
 
 /* The worse come later. */
 enum outcome {

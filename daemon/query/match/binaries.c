@@ -16,6 +16,7 @@ struct named {
 	uint32_t pair;
 	uint32_t last_side; /* that has joined it, if it was the first of its pair */
 	struct interner *symbols;
+	bool has_hot_main; /* set with `symbols` */
 };
 
 struct binary_matcher {
@@ -122,6 +123,8 @@ static const struct interner *sampled_symbols(struct binary_matcher *matcher, st
 
 	named->symbols = pool_new(matcher->scratch, struct interner);
 	*named->symbols = interner_in(matcher->scratch);
+	vec_each (entry, &names->entries)
+		named->has_hot_main |= same_text(entry->name, "main");
 	/* Any two programs have these in common. */
 	vec_each (entry, &names->entries)
 		if (entry->name && entry->name[0] != '.' && !same_text(entry->name, "main") &&
@@ -151,7 +154,12 @@ static double likeness(void *context, void *old, void *new)
 		shared += interner_find(b, key->bytes, key->size) != NO_ID;
 	if (shared && (shared * 2 >= fewer || variants))
 		return 1 + (double)shared / (double)(a->keys.count + b->keys.count - shared);
-	return variants && fewer <= 1 ? 0.5 : 0;
+	if (variants && fewer <= 1)
+		return 0.5;
+	/* A program that does all its work in main has no other name to be known by. */
+	return !fewer && ((struct named *)old)->has_hot_main && ((struct named *)new)->has_hot_main
+		       ? 0.25
+		       : 0;
 }
 
 static void join(void *context, void *old, void *new)
@@ -233,7 +241,8 @@ static void pair_names(struct binary_matcher *matcher, struct run *run)
 		else if (id == matcher->pair_of_name.count + fresh.count)
 			vec_push(matcher->scratch, &fresh,
 				 pool_copy(matcher->scratch,
-					   &(struct named){run, dso, name, NO_ID, run->side, NULL},
+					   &(struct named){run, dso, name, NO_ID,
+							   .last_side = run->side},
 					   sizeof(struct named)));
 	}
 	if (fresh.count && run->side > 0 && !query->request->by_name)
