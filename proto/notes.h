@@ -13,6 +13,8 @@
 #define NOTE_PEAK_MEMORY "peak-memory"
 /* As a shell gives it: 128 plus the signal's number, if one ended the command. */
 #define NOTE_EXIT_STATUS "exit-status"
+/* How often `compare` may judge its runs, so that a later query is as strict as it was. */
+#define NOTE_LOOKS "looks"
 /* The lines of /proc/kallsyms that name the recording's kernel frames. */
 #define NOTE_KALLSYMS "kallsyms"
 /* The ELF file of the vdso. */

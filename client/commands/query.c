@@ -40,6 +40,7 @@ static void print_other_event(struct answer answer, const struct query *query, c
 
 	json_set_text(params, "event", event);
 	json_remove(params, "fail_above");
+	json_remove(params, "fail_memory_above");
 	if (!output_flush())
 		return;
 	const cJSON *reply = rpc_exchange_pages(query->method, params, query->list);

@@ -10,6 +10,8 @@ static const struct option_spec options[] = {
 	{"fail-above", "fail_above", OPTION_NUMBER, "PERCENT",
 	 .help = "exit 1 if the total or a row grows significantly by more than this share of the "
 		 "old total; exit 3 if the runs cannot tell"},
+	{"fail-memory-above", "fail_memory_above", OPTION_NUMBER, "PERCENT", .release = 2,
+	 .help = "likewise if peak memory grows by more than this share"},
 	{"fail-inconclusive", NULL, OPTION_FLAG, .release = 1,
 	 .help = "with --fail-above, also exit 1 unless such growth is ruled out"},
 	{0},
@@ -103,10 +105,15 @@ void verdict_print(const struct answer *answer)
 	view_gap(answer->view);
 }
 
+static bool has_gate(const struct invocation *invocation)
+{
+	return json_has(invocation->params, "fail_above") ||
+	       json_has(invocation->params, "fail_memory_above");
+}
+
 void gate_check_options(const struct invocation *invocation)
 {
-	if (json_flag(invocation->settings, "fail-inconclusive") &&
-	    !json_has(invocation->params, "fail_above"))
+	if (json_flag(invocation->settings, "fail-inconclusive") && !has_gate(invocation))
 		usage_fail(invocation,
 			   "--fail-inconclusive needs the limit that --fail-above gives");
 }
@@ -189,6 +196,12 @@ static void print_tripping(const struct view *view, const cJSON *result, const c
 		say_of_gate(view, STYLE_PLAIN,
 			    text_format("  elapsed time: %s",
 					elapsed_text(json_get(result, "verdict"))));
+	if (json_flag(gate, "memory"))
+		say_of_gate(
+			view, STYLE_PLAIN,
+			text_format("  peak memory: %s -> %s",
+				    figure_bytes(json_number(json_get(result, "memory"), "old")),
+				    figure_bytes(json_number(json_get(result, "memory"), "new"))));
 	for (size_t i = 0; i < LESSER(count, GATE_ROWS_NAMED); i++) {
 		const cJSON *row = json_item(gate, "rows", i);
 
@@ -209,27 +222,46 @@ static const char *blind_spot_text(const cJSON *result, const cJSON *gate)
 
 	if (json_has(gate, "reason"))
 		return text_format("%s%s", json_text(gate, "reason", ""), runs_needed_text(gate));
+	if (!json_has(gate, "possible_growth"))
+		return json_flag(gate, "inconclusive")
+			       ? text_format("The peaks vary too much to rule it out.%s",
+					     runs_needed_text(gate))
+			       : "";
 	if (json_flag(verdict, "waited") &&
 	    !same_text(json_text(verdict, "measure", ""), "elapsed"))
 		return "It cannot see the waiting that made elapsed time grow.";
 	if (json_flag(gate, "inconclusive"))
 		return text_format("It could have missed growth of up to %s.%s", possible,
 				   runs_needed_text(gate));
-	return json_has(gate, "possible_growth")
-		       ? text_format("Growth above %s is ruled out.", possible)
-		       : "";
+	return text_format("Growth above %s is ruled out.", possible);
+}
+
+/* Of a gate that tripped, only the limits that were passed. */
+static const char *limits_text(const cJSON *params, const cJSON *gate)
+{
+	bool has_tripped = json_flag(gate, "tripped");
+	bool by_memory_alone = json_flag(gate, "memory") && !json_flag(gate, "total") &&
+			       !json_flag(gate, "elapsed") && !json_count(gate, "rows");
+	struct builder text = {0};
+
+	if (json_has(params, "fail_above") && !by_memory_alone)
+		builder_put(&text, text_format("growth above %s%% of the old total",
+					       figure_bare(json_number(params, "fail_above"))));
+	if (json_has(params, "fail_memory_above") && (!has_tripped || json_flag(gate, "memory")))
+		builder_join(&text, has_tripped ? ", and " : ", or ",
+			     text_format("growth of peak memory above %s%%",
+					 figure_bare(json_number(params, "fail_memory_above"))));
+	return builder_text(&text);
 }
 
 int gate_finish(const struct invocation *invocation, const cJSON *result)
 {
-	if (!json_has(invocation->params, "fail_above"))
+	if (!has_gate(invocation))
 		return 0;
 	struct view view = view_of(invocation);
 	const cJSON *gate = json_get(result, "gate");
 	bool is_strict = json_flag(invocation->settings, "fail-inconclusive");
-	const char *growth =
-		text_format("growth above %s%% of the old total",
-			    figure_bare(json_number(invocation->params, "fail_above")));
+	const char *growth = limits_text(invocation->params, gate);
 
 	if (!json_has(gate, "outcome") && !json_flag(gate, "tripped"))
 		fail("the daemon is too old to judge this gate; restart it with 'perfq stop'");

@@ -11,7 +11,7 @@ void verdict_print(const struct answer *answer);
 /* With a sign and a unit: +412 ms. */
 const char *verdict_amount(const cJSON *result, double change);
 
-/* --fail-above and --fail-inconclusive. */
+/* --fail-above, --fail-memory-above and --fail-inconclusive. */
 extern const struct option_group gate_options;
 /* Before the request. */
 void gate_check_options(const struct invocation *invocation);

@@ -152,24 +152,32 @@ static int compare_growth(const void *left, const void *right, void *context)
 	return of_a != of_b ? COMPARE(of_b, of_a) : COMPARE(a, b);
 }
 
+static void trip(struct gate *gate)
+{
+	gate->outcome = GATE_TRIPPED;
+	gate->reason = NULL;
+	gate->is_inconclusive = false;
+}
+
+static const char *unsure_text(const struct query *query, const char *name, double growth)
+{
+	return pool_printf(query->pool,
+			   "%s measured %s, which is above the limit but within noise.", name,
+			   summary_percent(query->pool, growth));
+}
+
 static void decide(struct gate_check *check)
 {
 	struct gate *gate = &check->gate;
 
 	if (gate->total || gate->elapsed || gate->rows.count) {
-		gate->outcome = GATE_TRIPPED;
-		gate->reason = NULL;
-		gate->is_inconclusive = false;
+		trip(gate);
 		return;
 	}
 	if (gate->reason)
 		gate->runs_needed = 0;
 	else if (check->unsure_name)
-		gate->reason =
-			pool_printf(check->query->pool,
-				    "%s measured %s, which is above the limit but within noise.",
-				    check->unsure_name,
-				    summary_percent(check->query->pool, check->unsure_growth));
+		gate->reason = unsure_text(check->query, check->unsure_name, check->unsure_growth);
 	gate->outcome = gate->reason ? GATE_UNDECIDED : GATE_PASSED;
 	gate->is_inconclusive |= gate->reason || gate->possible_growth > check->limit;
 }
@@ -196,4 +204,30 @@ struct gate gate_of(const struct judged_table *judged, const struct verdict *ver
 	vec_sort_with(&check.gate.rows, compare_growth, (void *)table);
 	decide(&check);
 	return check.gate;
+}
+
+void gate_add_memory(struct gate *gate, const struct query *query, const struct verdict *verdict,
+		     double limit)
+{
+	for (uint32_t side = 1; side < query->side_count; side++) {
+		const struct memory_verdict *memory = &verdict->by_side[side].memory;
+		struct estimate estimate = memory->estimate;
+		double allowed = limit / 100 * memory->old;
+
+		if (estimate.ceiling <= allowed || !memory_can_tell(estimate.ceiling))
+			continue;
+		gate->memory |= estimate.significant && estimate.change > allowed;
+		gate->is_inconclusive = true;
+		gate->runs_needed = GREATER(
+			gate->runs_needed,
+			runs_to_shrink_errors(query, side, estimate_shortfall(estimate, allowed)));
+		if (estimate.change <= allowed || !memory_can_tell(estimate.change) ||
+		    gate->outcome != GATE_PASSED)
+			continue;
+		gate->outcome = GATE_UNDECIDED;
+		gate->reason =
+			unsure_text(query, "Peak memory", 100 * estimate.change / memory->old);
+	}
+	if (gate->memory || gate->outcome == GATE_TRIPPED)
+		trip(gate);
 }

@@ -16,6 +16,7 @@ struct gate {
 	id_vec rows;	    /* those that trip it, the greatest growth first */
 	bool total;	    /* whether the total trips it */
 	bool elapsed;	    /* whether elapsed time trips it */
+	bool memory;	    /* whether peak memory trips it */
 	double change;	    /* of the total, as measured, on the side where it grew most */
 	/* The greatest growth that is not ruled out, as a percentage of the old total. */
 	double possible_growth;
@@ -25,4 +26,7 @@ struct gate {
 
 /* `limit` is a percentage of the old total. */
 struct gate gate_of(const struct judged_table *judged, const struct verdict *verdict, double limit);
+/* Adds a limit on peak memory, which must be known, as a percentage of the old peak. */
+void gate_add_memory(struct gate *gate, const struct query *query, const struct verdict *verdict,
+		     double limit);
 const char *gate_outcome_name(enum gate_outcome outcome);

@@ -8,6 +8,7 @@ enum measure {
 	MEASURE_COUNT,	 /* the samples of any other event, in its unit */
 	MEASURE_WORK,	 /* the samples of one unit of work */
 	MEASURE_ELAPSED, /* nanoseconds, less the time in which other programs had the CPU */
+	MEASURE_MEMORY,	 /* peak resident bytes; 0 for a run that did not note them */
 };
 
 const char *measure_name(enum measure measure);

@@ -9,6 +9,8 @@
 
 /* A part of the old figure that is too small for a line of its own. */
 #define NEGLIGIBLE_PART 0.03
+/* Peak memory that grew by this part is told on the first line. */
+#define NEWSWORTHY_MEMORY 0.1
 
 /* One unit for amounts that stand together, in which the greatest has three digits. */
 struct unit {
@@ -167,7 +169,7 @@ static const char *opening(const struct query *query, const struct verdict *verd
 		       : words;
 }
 
-const char *summary_first_line(const struct query *query, const struct verdict *verdict)
+static const char *outcome_sentence(const struct query *query, const struct verdict *verdict)
 {
 	if (!compare_has_one_unit(query, verdict->side))
 		return "Inconclusive: time stands against a count, so only shares compare.";
@@ -187,6 +189,35 @@ const char *summary_first_line(const struct query *query, const struct verdict *
 				   values, runs_text(&writer), verdict->doubt);
 	return pool_printf(query->pool, "%s: %s is within the noise of %s.",
 			   opening(query, verdict), values, runs_text(&writer));
+}
+
+/* "1.4 MB -> 20.8 MB (+1386%)" */
+static const char *memory_values(struct pool *pool, const struct memory_verdict *memory)
+{
+	bool is_large = fmax(memory->old, memory->new) >= 1e9;
+	const char *unit = is_large ? "GB" : "MB";
+	double divisor = is_large ? 1e9 : 1e6;
+
+	return pool_printf(pool, "%.*f %s -> %.*f %s (%s)", 1 + is_large, memory->old / divisor,
+			   unit, 1 + is_large, memory->new / divisor, unit,
+			   summary_percent(pool, 100 * (memory->new / memory->old - 1)));
+}
+
+/* The first line must not say that all is well when memory grew this much. */
+static bool memory_is_news(const struct verdict *verdict)
+{
+	return verdict->outcome != OUTCOME_SLOWER && is_growth(verdict->memory.estimate) &&
+	       verdict->memory.estimate.change > NEWSWORTHY_MEMORY * verdict->memory.old;
+}
+
+const char *summary_first_line(const struct query *query, const struct verdict *verdict)
+{
+	const char *outcome = outcome_sentence(query, verdict);
+
+	return memory_is_news(verdict)
+		       ? pool_printf(query->pool, "%s Peak memory grew: %s.", outcome,
+				     memory_values(query->pool, &verdict->memory))
+		       : outcome;
 }
 
 #define SAY(writer, ...) \
@@ -292,6 +323,10 @@ text_vec summary_details(const struct query *query, const struct verdict *verdic
 		vec_each (odd, &query->sides[side].odd_runs)
 			SAY(&writer, "%s is left out: it took %.2g times as much as the usual run.",
 			    base_name(odd->path), odd->ratio);
+	if (verdict->memory.estimate.significant && !memory_is_news(verdict))
+		SAY(&writer, "Peak memory %s: %s.",
+		    verdict->memory.estimate.change > 0 ? "grew" : "fell",
+		    memory_values(query->pool, &verdict->memory));
 	if (verdict->same_build)
 		SAY(&writer, "Both sides are the same build.");
 	return writer.lines;

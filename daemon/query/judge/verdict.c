@@ -351,6 +351,7 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 				  .detectable_in_total = NAN,
 				  .base = total,
 				  .elapsed = elapsed_judge(query, side),
+				  .memory = memory_judge(query, side),
 				  .same_build = conditions_same_build(query, side),
 				  .in_turn = noise->trial.order == ORDER_IN_TURN};
 

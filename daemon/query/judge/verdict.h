@@ -3,6 +3,7 @@
 
 #include "query/judge/elapsed.h"
 #include "query/judge/measure.h"
+#include "query/judge/memory.h"
 #include "query/table.h"
 
 /* A table whose rows are judged as one family. */
@@ -58,7 +59,8 @@ struct verdict {
 	bool scaled_together, same_build, in_turn;
 	double base; /* see judge_base() */
 	struct elapsed_verdict elapsed;
-	bool waited; /* elapsed time grew by more than the samples account for */
+	struct memory_verdict memory; /* has no part in the outcome */
+	bool waited;		      /* elapsed time grew by more than the samples account for */
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "server/methods/query_params.h"
 
+#include "perfdata/notes.h"
 #include "query/suite/suite.h"
 #include "server/rpc/params.h"
 
@@ -116,6 +117,17 @@ static struct error *get_profiles(struct call *call, struct query_request *reque
 	return NULL;
 }
 
+static uint32_t noted_looks(const struct query_request *request)
+{
+	const struct side_request *side = request->sides.items;
+	const char *note =
+		side->paths.count ? header_note(&side->profiles[0]->header, NOTE_LOOKS) : NULL;
+
+	return note ? (uint32_t)LESSER(GREATER(strtoul(note, NULL, 10), 1UL),
+				       (unsigned long)MAX_FILES)
+		    : 1;
+}
+
 static struct error *check_side_count(size_t count, struct side_count allowed)
 {
 	if (count >= allowed.least && count <= allowed.most)
@@ -154,10 +166,10 @@ struct error *query_params_open(struct call *call, struct query_request wanted,
 	request->after = params_string(params, "after", NULL);
 	request->cwd = params_string(params, "cwd", NULL);
 	request->per_second = params_flag(params, "per_second");
-	request->looks = params_count(params, "looks", 1);
 	request->has_gate = params_get(params, "fail_above");
 	request->fail_above = params_real(params, "fail_above", 0);
 	TRY(get_profiles(call, request));
+	request->looks = params_count(params, "looks", noted_looks(request));
 	TRY(suite_open_query(pool, request, &call->warnings, out));
 	call->query = *out;
 	return NULL;

@@ -1,6 +1,7 @@
 /* The methods `report`, `match` and `diff`: one table, ranked in three ways. */
 #include "base/job.h"
 #include "query/ranking.h"
+#include "server/methods/memory_reply.h"
 #include "server/methods/query_params.h"
 #include "server/methods/suite_reply.h"
 #include "server/methods/verdict_reply.h"
@@ -163,6 +164,7 @@ static struct error *handle_diff(struct call *call)
 		TRY(build_diff(call, keys, false, &judged));
 	TRY(verdict_of(&judged, &verdict));
 	reply_verdict(call->result, judged.table->query, &verdict);
+	TRY(reply_memory(call, judged.table->query, &verdict));
 	style.code = row_code_create(judged.table->query, &judged.family);
 	TRY(reply_table(call, &style, ranking));
 	reply_gate(call, &verdict, &style);

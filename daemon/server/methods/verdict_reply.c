@@ -1,5 +1,7 @@
 #include "server/methods/verdict_reply.h"
 
+#include <math.h>
+
 #include "query/judge/gate.h"
 #include "query/judge/summary.h"
 #include "query/suite/benchmark.h"
@@ -77,20 +79,26 @@ void reply_gate(const struct call *call, const struct verdict *verdict,
 		const struct table_style *style)
 {
 	struct json_writer *json = call->result;
+	const struct query *query = style->judged->table->query;
+	bool gates_memory = params_get(call->params, "fail_memory_above");
+	struct gate gate = {.possible_growth = NAN};
 
-	if (!params_get(call->params, "fail_above"))
+	if (!query->request->has_gate && !gates_memory)
 		return;
-	struct gate gate =
-		gate_of(style->judged, verdict, params_real(call->params, "fail_above", 0));
-
-	if (call->query->suite)
+	if (query->request->has_gate)
+		gate = gate_of(style->judged, verdict, query->request->fail_above);
+	if (query->request->has_gate && call->query->suite)
 		suite_widen_gate(call->query->suite, &gate);
+	if (gates_memory)
+		gate_add_memory(&gate, query, verdict,
+				params_real(call->params, "fail_memory_above", 0));
 	json_object(json, "gate");
 	json_string(json, "outcome", gate_outcome_name(gate.outcome));
 	json_string(json, "reason", gate.reason);
 	json_bool(json, "tripped", gate.outcome == GATE_TRIPPED);
 	json_bool(json, "total", gate.total);
 	json_bool(json, "elapsed", gate.elapsed);
+	json_bool(json, "memory", gate.memory);
 	json_real(json, "change", gate.change);
 	json_array(json, "rows");
 	vec_each (row, &gate.rows)
@@ -104,6 +112,12 @@ void reply_gate(const struct call *call, const struct verdict *verdict,
 
 struct error *check_gate(const struct call *call, const struct table *table)
 {
+	if (params_get(call->params, "fail_memory_above") &&
+	    !memory_judge(table->query, 1).is_known)
+		return error_new(
+			ERROR_INVALID_PARAMS,
+			"not every recording says what its peak memory was, so that cannot be "
+			"gated; make them with 'perfq compare' or 'perfq record'");
 	if (!params_get(call->params, "fail_above"))
 		return NULL;
 	if (!compare_all_have_one_unit(table->query))

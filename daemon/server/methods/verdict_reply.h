@@ -6,7 +6,7 @@
 
 void reply_verdict(struct json_writer *json, const struct query *query,
 		   const struct verdict *verdict);
-/* Nothing unless the call has `fail_above`. */
+/* Nothing unless the call has `fail_above` or `fail_memory_above`. */
 void reply_gate(const struct call *call, const struct verdict *verdict,
 		const struct table_style *style);
 /* Refuses a gate that could only pass for want of anything to judge. */

@@ -1,6 +1,7 @@
 /* The method `explain`. */
 #include "query/explain/waiting.h"
 #include "server/methods/explain/explain_reply.h"
+#include "server/methods/memory_reply.h"
 #include "server/methods/query_params.h"
 #include "server/methods/suite_reply.h"
 #include "server/methods/verdict_reply.h"
@@ -60,6 +61,7 @@ static struct error *handle_explain(struct call *call)
 	reply_noise_basis(call->result, query);
 	reply_explanation(call->result, found.query, &found.explanation,
 			  params_count(call->params, "limit", UINT32_MAX));
+	TRY(reply_memory(call, query, &found.verdict));
 	reply_gate(call, &found.verdict,
 		   &(struct table_style){.judged = &found.functions, .computation = &by_change});
 	return reply_benchmarks(call, query, reply_causes_of_benchmark);
