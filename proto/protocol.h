@@ -10,3 +10,5 @@ enum {
 
 /* What `perfq record` calls the event whose samples are only there to give waits their stacks. */
 #define SWITCH_STACKS_EVENT "switch-stacks"
+/* The most bytes of the stack that a sample can hold. */
+#define LARGEST_STACK_COPY 65528UL

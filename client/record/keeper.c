@@ -193,6 +193,7 @@ void keeper_main(char **arguments)
 		process_end_descendants();
 	getrusage(RUSAGE_CHILDREN, &usage);
 	report.switches = (double)(usage.ru_nvcsw + usage.ru_nivcsw);
+	report.page_faults = (double)(usage.ru_minflt + usage.ru_majflt);
 	report.peak_memory = (uint64_t)usage.ru_maxrss * 1024;
 	send(socket, &report, sizeof(report), MSG_NOSIGNAL);
 	_exit(EXIT_SUCCESS);

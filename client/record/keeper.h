@@ -18,7 +18,7 @@ struct keeper {
 
 struct keeper_report {
 	int status;
-	double seconds, switches;
+	double seconds, switches, page_faults;
 	uint64_t peak_memory;
 	char straggler[16]; /* the name of a process that did not end in time, or empty */
 	double patience;    /* how many seconds it was given */

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -17,8 +18,6 @@
 #define FREQUENCY_FOR_SMALL_BUFFERS 997
 #define LARGEST_BUFFER (32 * MIB)
 #define ALL_BUFFERS (512 * MIB)
-/* The most that a sample can hold. What a stack does not fill is dropped at once. */
-#define LARGEST_STACK_COPY ((size_t)65528)
 #define SMALL_STACK_COPY ((size_t)16384)
 /* A buffer must bridge the moments in which perf itself is not running. */
 #define SAMPLES_IN_BUFFER 64
@@ -101,18 +100,18 @@ struct option_name {
 static const struct option_name task_options[] = {{'a', "all-cpus"}, {'C', "cpu"}, {'p', "pid"},
 						  {'t', "tid"},	     {'u', "uid"}, {0}};
 /* With these, perf cannot write to a pipe, or writes what cannot be sealed. */
-static const struct option_name raw_options[] = {{0, "threads"},
-						 {0, "kcore"},
-						 {0, "switch-output"},
-						 {0, "switch-output-event"},
-						 {0, "switch-max-files"},
-						 {0, "timestamp-filename"},
-						 {0, "aio"},
-						 {'S', "snapshot"},
-						 {0, "aux-sample"},
-						 {0, "off-cpu"},
-						 {0, "dry-run"},
-						 {0}};
+static const struct option_name unsealable_options[] = {{0, "threads"},
+							{0, "kcore"},
+							{0, "switch-output"},
+							{0, "switch-output-event"},
+							{0, "switch-max-files"},
+							{0, "timestamp-filename"},
+							{0, "aio"},
+							{'S', "snapshot"},
+							{0, "aux-sample"},
+							{0, "off-cpu"},
+							{0, "dry-run"},
+							{0}};
 /* A trial with these would take long, or would use up what is meant for the real run. */
 static const struct option_name timing_options[] = {{'D', "delay"}, {0, "control"}, {0}};
 
@@ -164,17 +163,23 @@ static void add_switch_stacks(struct command_line *line, const struct perf_plan 
 				     stacks, records_branches(plan) ? ",branch_type=no" : ""));
 }
 
+/* An unsealed file holds every copy at its full size. */
+static size_t stack_copy_size(const struct perf_plan *plan)
+{
+	size_t size = plan->is_raw ? 0 : plan->buffer / SAMPLES_IN_BUFFER;
+
+	return LESSER(GREATER(size, SMALL_STACK_COPY), LARGEST_STACK_COPY);
+}
+
 static void add_stacks(struct command_line *line, const struct perf_plan *plan, const char *program)
 {
 	bool is_ours = !user_chose(plan, 'g', "call-graph") && can(plan, PERF_STACKS);
-	bool copies = is_ours && can(plan, PERF_STACK_COPIES) && can_unwind(program);
-	/* An unsealed file holds every copy at its full size. */
-	size_t copy = plan->is_raw ? 0 : plan->buffer / SAMPLES_IN_BUFFER;
+	bool copies = is_ours && can(plan, PERF_STACK_COPIES) && can_unwind(program) &&
+		      (plan->is_raw || !plan->is_unsealed);
 
 	if (copies)
 		command_line_add(line, "--call-graph",
-				 text_format("dwarf,%zu", LESSER(GREATER(copy, SMALL_STACK_COPY),
-								 LARGEST_STACK_COPY)));
+				 text_format("dwarf,%zu", stack_copy_size(plan)));
 	else if (is_ours)
 		command_line_add(line, "-g");
 	if (!can(plan, PERF_KERNEL) && can(plan, PERF_USER_CALLCHAINS))
@@ -182,6 +187,34 @@ static void add_stacks(struct command_line *line, const struct perf_plan *plan, 
 	if (can(plan, PERF_KERNEL | PERF_SWITCHES | PERF_SWITCH_STACKS) &&
 	    !user_chose(plan, 0, "no-switch-events"))
 		add_switch_stacks(line, plan, copies);
+}
+
+static bool samples_page_faults(const struct perf_plan *plan)
+{
+	return plan->event && plan->fault_period && strstr(plan->event, "faults") &&
+	       !user_chose(plan, 'e', "event");
+}
+
+static void add_event(struct command_line *line, const struct perf_plan *plan)
+{
+	/* A clock needs no hardware counters, and adds up with waiting time, but has no branches.
+	 */
+	const char *usual = records_branches(plan) ? "cycles" : "cpu-clock";
+	const char *event = plan->event			     ? plan->event
+			    : user_chose(plan, 'e', "event") ? NULL
+							     : usual;
+
+	if (event)
+		command_line_add(line, "-e",
+				 can(plan, PERF_KERNEL) || strpbrk(event, ":/")
+					 ? event
+					 : text_format("%s:u", event));
+	if (user_chose(plan, 'F', "freq") || user_chose(plan, 'c', "count"))
+		return;
+	if (samples_page_faults(plan))
+		command_line_add(line, "-c", text_format("%" PRIu64, plan->fault_period));
+	else
+		command_line_add(line, "-F", text_format("%u", plan->frequency));
 }
 
 struct command_line perf_plan_command(const struct perf_plan *plan, const char *output,
@@ -193,15 +226,7 @@ struct command_line perf_plan_command(const struct perf_plan *plan, const char *
 	/* The first event is the one that queries are about, so the user's come before ours. */
 	if (plan->own_options.count)
 		command_line_extend(&line, plan->own_options.words);
-	/* A clock needs no hardware counters, and adds up with waiting time, but has no branches.
-	 */
-	if (!user_chose(plan, 'e', "event"))
-		command_line_add(&line, "-e",
-				 text_format("%s%s",
-					     records_branches(plan) ? "cycles" : "cpu-clock",
-					     can(plan, PERF_KERNEL) ? "" : ":u"));
-	if (!user_chose(plan, 'F', "freq") && !user_chose(plan, 'c', "count"))
-		command_line_add(&line, "-F", text_format("%u", plan->frequency));
+	add_event(&line, plan);
 	add_stacks(&line, plan, program);
 	if (can(plan, PERF_SWITCHES) && !user_chose(plan, 0, "no-switch-events"))
 		command_line_add(&line, "--switch-events");
@@ -264,7 +289,8 @@ static struct perf_plan sized_plan(struct command_line options, unsigned abiliti
 	long wanted = buffer / SAMPLES_IN_BUFFER < SMALL_STACK_COPY ? FREQUENCY_FOR_SMALL_BUFFERS
 								    : USUAL_FREQUENCY;
 
-	return (struct perf_plan){options, abilities, (unsigned)LESSER(wanted, most), buffer,
+	return (struct perf_plan){options, .abilities = abilities,
+				  .frequency = (unsigned)LESSER(wanted, most), .buffer = buffer,
 				  .switch_stack_copy = USUAL_SWITCH_STACK_COPY};
 }
 
@@ -338,17 +364,18 @@ struct perf_plan perf_plan_make(const cJSON *own_options)
 		     "(Ubuntu) or perf (Fedora, Arch, Alpine)");
 	cJSON_ArrayForEach (option, own_options)
 		command_line_add(&given.own_options, option->valuestring);
-	bool is_raw = user_chose(&given, 0, "raw") || user_chose_any(&given, raw_options);
+	bool is_raw = user_chose(&given, 0, "raw");
+	bool is_unsealed = is_raw || user_chose_any(&given, unsealable_options);
 
 	for (const char **word = given.own_options.words; word && *word;
 	     word += perf_option_length(word)) {
 		/* A sealed file is small already, and -z makes several versions of perf fail. */
 		if (same_text(*word, "--raw") ||
-		    (!is_raw &&
+		    (!is_unsealed &&
 		     (starts_with(*word, "-z") || starts_with(*word, "--compression-level"))))
 			continue;
 		add_option(&kept, word);
-		if (!is_among(*word, task_options) && !is_among(*word, raw_options) &&
+		if (!is_among(*word, task_options) && !is_among(*word, unsealable_options) &&
 		    !is_among(*word, timing_options))
 			add_option(&tried, word);
 	}
@@ -356,6 +383,7 @@ struct perf_plan perf_plan_make(const cJSON *own_options)
 
 	plan.own_options = kept;
 	plan.is_raw = is_raw;
+	plan.is_unsealed = is_unsealed;
 	return plan;
 }
 
@@ -364,8 +392,54 @@ void perf_plan_fit(struct perf_plan *plan, double seconds, double switches)
 	if (seconds * plan->frequency > ENOUGH_SAMPLES)
 		plan->frequency =
 			GREATER((unsigned)(ENOUGH_SAMPLES / seconds) | 1, LEAST_FREQUENCY);
+	if (!plan->is_fitted && !plan->is_raw)
+		plan->switch_stack_copy = stack_copy_size(plan);
+	plan->is_fitted = true;
 	while (plan->switch_stack_copy > LEAST_SWITCH_STACK_COPY &&
 	       switches * (double)plan->switch_stack_copy >
 		       SWITCH_BYTES_A_SECOND * seconds + (double)plan->buffer / 2)
-		plan->switch_stack_copy /= 2;
+		plan->switch_stack_copy =
+			plan->switch_stack_copy / 16 * 8; /* perf takes whole words */
+}
+
+/* Faults come in bursts, so what the buffer takes at once counts, as well as the usual rate. */
+void perf_plan_fit_faults(struct perf_plan *plan, double seconds, double page_faults)
+{
+	double samples = seconds * plan->frequency +
+			 (double)plan->buffer / (double)stack_copy_size(plan) / 2;
+
+	plan->fault_period = GREATER(plan->fault_period, (uint64_t)(page_faults / samples) | 1);
+}
+
+static bool records_event(const struct perf_plan *plan, const char *name)
+{
+	static const char *const of_waits[] = {"wait-time", "preempted-time", "idle-time",
+					       SWITCH_STACKS_EVENT};
+	struct command_line line = perf_plan_command(plan, "-", NULL);
+
+	for (size_t i = 0; i < COUNT_OF(of_waits); i++)
+		if (same_text(name, of_waits[i]))
+			return true;
+	for (const char **word = line.words; *word; word += perf_option_length(word))
+		if (perf_option_is(*word, 'e', "event") &&
+		    strstr(word[perf_option_length(word) - 1], name))
+			return true;
+	/* A query can also name an event by its number. */
+	return *name == '#';
+}
+
+const char *perf_plan_add_event(struct perf_plan *plan, const char *name)
+{
+	if (!name || records_event(plan, name))
+		return NULL;
+	struct perf_plan trial = *plan;
+
+	trial.event = name;
+	trial.own_options = (struct command_line){0};
+	if (try_plan(&trial).status != 0)
+		return text_format("perf cannot record the event `%s` here; `perf list` names "
+				   "those that it knows",
+				   name);
+	plan->event = name;
+	return NULL;
 }

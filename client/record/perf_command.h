@@ -22,11 +22,15 @@ enum perf_ability {
 
 struct perf_plan {
 	struct command_line own_options; /* the user's, which replace ours of the same kind */
+	const char *event; /* to sample, besides those of `own_options`; NULL for the usual one */
+	uint64_t fault_period; /* if page faults are sampled: every so many, or 0 for `frequency` */
 	unsigned abilities;
 	unsigned frequency;
 	size_t buffer; /* in bytes, for each CPU */
 	size_t switch_stack_copy;
-	bool is_raw; /* perf writes the file itself, and it is not sealed */
+	bool is_fitted;	  /* perf_plan_fit() has been called */
+	bool is_unsealed; /* perf writes the file itself */
+	bool is_raw;	  /* that file may hold copies of stacks */
 };
 
 /*
@@ -36,6 +40,13 @@ struct perf_plan {
 struct perf_plan perf_plan_make(const cJSON *own_options);
 /* Records less of a program that is known to run for so long, and to block so many times. */
 void perf_plan_fit(struct perf_plan *plan, double seconds, double switches);
+/* Samples page faults at a fixed period, which suits a program that has so many in so long. */
+void perf_plan_fit_faults(struct perf_plan *plan, double seconds, double page_faults);
+/*
+ * Makes sure that the recordings have an event that a query will name, such as `page-faults`. NULL
+ * asks for none. Returns NULL, or a sentence on why perf cannot record it.
+ */
+const char *perf_plan_add_event(struct perf_plan *plan, const char *name);
 
 static inline bool perf_plan_sees_kernel(const struct perf_plan *plan)
 {

@@ -60,12 +60,14 @@ static int run_record(struct invocation *invocation)
 
 	if (runs < 1 || (is_numbered && same_text(output, "-")))
 		usage_fail(invocation, "--runs needs a number from 1, and a file to write");
+	if (is_numbered && ends_with(output, "/"))
+		fail("%s is a folder; name a file in it, such as %srun", output, output);
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		command_line_add(&command, invocation->operands[i].text);
 	if (command.count && !program_find(*command.words, NULL))
 		fail("cannot run %s: there is no such program, or it is not executable",
 		     *command.words);
-	if (json_has(settings, "raw") || same_text(output, "-"))
+	if (json_has(settings, "raw"))
 		json_append(invocation->settings, "perf", cJSON_CreateString("--raw"));
 	struct perf_plan plan = perf_plan_make(json_get(settings, "perf"));
 	struct launch launch = {.words = command.count ? command.words
@@ -73,6 +75,12 @@ static int run_record(struct invocation *invocation)
 
 	if (!command.count && !perf_plan_names_tasks(&plan))
 		usage_fail(invocation, "name the command to record, after --");
+	plan.is_unsealed |= same_text(output, "-");
+	if (plan.is_unsealed && !plan.is_raw &&
+	    !perf_options_have(plan.own_options.words, 'g', "call-graph"))
+		notice("with these options perf writes the recording itself, so its stacks come "
+		       "from frame pointers. --raw copies the stacks instead, with whatever "
+		       "secrets they hold");
 	for (unsigned run = 1; run <= runs && status == 0 && !was_signalled; run++) {
 		const char *path = is_numbered ? text_format("%s.%u", output, run) : output;
 

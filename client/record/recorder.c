@@ -27,6 +27,18 @@ static const char *cannot_write(const char *path)
 	return text_format("cannot write %s: %s", path, strerror(errno));
 }
 
+/* With --threads or --kcore, a recording is a folder that has a file of this name. */
+static bool is_folder_of_perf(const char *path)
+{
+	static const char magic[] = "PERFILE2";
+	char start[sizeof(magic)] = "";
+	int fd = open(text_format("%s/data", path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	bool has_magic = read(fd, start, strlen(magic)) > 0 && same_text(start, magic);
+
+	close(fd);
+	return has_magic;
+}
+
 /* Only a regular file can be replaced by a rename, and a link leads to the file that is meant. */
 static const char *choose_path(struct recorder *recorder, const char *path)
 {
@@ -37,7 +49,7 @@ static const char *choose_path(struct recorder *recorder, const char *path)
 	recorder->path = text_format("%s", target ? target : path);
 	free(target);
 	if (!same_text(path, "-") && stat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
-	    !(recorder->plan->is_raw && !S_ISDIR(status.st_mode)))
+	    !(recorder->plan->is_unsealed && (!S_ISDIR(status.st_mode) || is_folder_of_perf(path))))
 		return text_format("cannot write the recording to %s, which is %s; name a file",
 				   path, S_ISDIR(status.st_mode) ? "a folder" : "no regular file");
 	return NULL;
@@ -72,7 +84,7 @@ static void start_perf(struct recorder *recorder, const struct launch *launch, i
 	const struct perf_plan *plan = recorder->plan;
 	const char *program = recorder->command_pid ? launch_program(launch) : NULL;
 	struct command_line line =
-		perf_plan_command(plan, plan->is_raw ? recorder->path : "-", program);
+		perf_plan_command(plan, plan->is_unsealed ? recorder->path : "-", program);
 	int ends[2] = {-1, -1};
 	char byte;
 
@@ -100,7 +112,7 @@ const char *recorder_start(struct recorder *recorder, const struct perf_plan *pl
 
 	if (problem)
 		return problem;
-	int output = plan->is_raw ? dup(STDOUT_FILENO) : start_spooler(recorder);
+	int output = plan->is_unsealed ? dup(STDOUT_FILENO) : start_spooler(recorder);
 
 	if (output < 0) {
 		problem = cannot_write(path);

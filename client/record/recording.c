@@ -89,8 +89,9 @@ static struct recorded finish_command(struct keeper *keeper, bool is_attended)
 					: text_copy(run.output, strcspn(run.output, "\n")));
 		return run;
 	}
-	run = (struct recorded){report.status,	 run.output,	     report.seconds,
-				report.switches, report.peak_memory, NULL};
+	run = (struct recorded){report.status,	    run.output,
+				report.seconds,	    report.switches,
+				report.peak_memory, .page_faults = report.page_faults};
 	if (*report.straggler && is_attended)
 		notice("warning: `%s` outlives the command, and the rest of its work is not "
 		       "recorded",

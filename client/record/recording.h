@@ -16,6 +16,7 @@ struct recorded {
 	 * when perf failed or the disk is full. There is then no new file. Look at this first.
 	 */
 	const char *problem;
+	double page_faults;
 };
 
 /*

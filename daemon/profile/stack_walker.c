@@ -57,11 +57,16 @@ static struct binary *look_up(void *walker, uint64_t run_time_address, uint64_t 
 	return found->binary;
 }
 
+void stack_walker_enter(struct stack_walker *walker, uint32_t pid, struct instant when)
+{
+	walker->pid = pid;
+	walker->moment = history_moment(walker->plan->history, when);
+}
+
 void stack_walker_unwind(struct stack_walker *walker, const struct header *header,
 			 const struct sample *sample, struct instant when, struct chain *chain)
 {
-	walker->pid = sample->pid;
-	walker->moment = history_moment(walker->plan->history, when);
+	stack_walker_enter(walker, sample->pid, when);
 	chain_unwind(chain, header, sample, walker->unwinder, look_up, walker);
 }
 

@@ -17,5 +17,7 @@ struct stack_walker *stack_walker_create(struct pool *pool, const struct deep_pl
 /* chain_unwind(), for a sample that was taken at `when`. */
 void stack_walker_unwind(struct stack_walker *walker, const struct header *header,
 			 const struct sample *sample, struct instant when, struct chain *chain);
-/* Whether anything is mapped at a user address, for the sample that was last unwound. */
+/* Turns to the maps that a process had at `when`, as unwinding one of its samples does. */
+void stack_walker_enter(struct stack_walker *walker, uint32_t pid, struct instant when);
+/* Whether anything is mapped at a user address, in the maps that were last turned to. */
 bool stack_walker_is_mapped(struct stack_walker *walker, uint64_t run_time_address);

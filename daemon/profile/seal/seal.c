@@ -66,6 +66,12 @@ static bool is_dropped(const struct sealing *sealing, struct record record)
 				trailer.time);
 }
 
+/* Without times, a sample gets the maps that its process had at the end. */
+static struct instant instant_of(const struct sealing *sealing, const struct sample *sample)
+{
+	return (struct instant){sealing->header->timed ? sample->time : UINT64_MAX, UINT64_MAX};
+}
+
 static void add_unwound(const struct sealing *sealing, struct lane *lane, struct record record,
 			const struct sample *sample, struct buffer *out)
 {
@@ -78,11 +84,8 @@ static void add_unwound(const struct sealing *sealing, struct lane *lane, struct
 	size_t at = out->count;
 
 	chain_from_sample(chain, sealing->header, sample, record.misc);
-	/* Without times, a sample gets the maps that its process had at the end. */
-	stack_walker_unwind(
-		lane->walker, sealing->header, sample,
-		(struct instant){sealing->header->timed ? sample->time : UINT64_MAX, UINT64_MAX},
-		chain);
+	stack_walker_unwind(lane->walker, sealing->header, sample, instant_of(sealing, sample),
+			    chain);
 	for (size_t i = 1; i < chain->depth; i++)
 		if (chain->modes[i] == MODE_USER &&
 		    !stack_walker_is_mapped(lane->walker, chain->addresses[i]))
@@ -100,6 +103,28 @@ static void add_as_it_is(struct record record, struct buffer *out)
 		   RECORD_HEADER_SIZE + cursor_left(&record.body));
 }
 
+/* In code without frame pointers, the kernel takes any word of memory for a return address. */
+static void add_walked(const struct sealing *sealing, struct lane *lane, struct record record,
+		       const struct sample *sample, struct buffer *out)
+{
+	size_t user_frames = 0;
+	bool is_user = false;
+
+	add_as_it_is(record, out);
+	stack_walker_enter(lane->walker, sample->pid, instant_of(sealing, sample));
+	for (size_t i = 0; i < sample->chain.count; i++) {
+		const uint8_t *place = sample->chain.bytes + 8 * i;
+		uint64_t word = load_u64(place, false);
+
+		if (word >= CHAIN_FIRST_MARKER)
+			is_user = word == CHAIN_USER;
+		else if (is_user && user_frames++ && word &&
+			 !stack_walker_is_mapped(lane->walker, word - 1))
+			memcpy(out->items + out->count - (record.body.end - place),
+			       &(uint64_t){UNMAPPED_ADDRESS + 1}, 8);
+	}
+}
+
 /* A sample that cannot be decoded may hold a stack, so it is dropped. */
 static void add_sample(const struct sealing *sealing, struct lane *lane, struct record record,
 		       struct buffer *out)
@@ -112,7 +137,7 @@ static void add_sample(const struct sealing *sealing, struct lane *lane, struct 
 	if (event_copies_stacks(&sealing->header->events.items[sample.event]))
 		add_unwound(sealing, lane, record, &sample, out);
 	else
-		add_as_it_is(record, out);
+		add_walked(sealing, lane, record, &sample, out);
 }
 
 static void write_in_order(struct sealing *sealing, struct sealed_batch sealed)

@@ -1,7 +1,12 @@
 """`perfq record`, with the real perf, and with stand-ins for one that is missing or forbidden."""
+import fcntl
+import os
+import pty
+import resource
 import shlex
 import shutil
 import signal
+import termios
 
 import pytest
 
@@ -88,8 +93,76 @@ def test_a_perf_that_cannot_record_gets_its_mend(perfq, tmp_path, script, messag
     assert message in perfq.fails("record", "/bin/sh", env=with_perf(tmp_path, script))
 
 
-@pytest.mark.parametrize("refused", ["name=switch-stacks", "--buildid-mmap"])
-def test_what_perf_refuses_is_left_out(perfq, tmp_path, refused):
-    script = f'case "$*" in *{refused}*) exit 255;; esac; exec {shutil.which("perf")} "$@"'
-    done = perfq.run("record", "/bin/sh", "-c", ":", env=with_perf(tmp_path, script))
-    assert refused not in done.stderr and perfq.json("info")["complete"]
+def with_perf_that_refuses(folder, pattern):
+    return with_perf(folder, f'case "$*" in {pattern}) exit 255;; esac; '
+                             f'exec {shutil.which("perf")} "$@"')
+
+
+def test_what_perf_refuses_is_left_out_and_nothing_else(perfq, tmp_path):
+    refused = "mono"
+    env = with_perf_that_refuses(tmp_path, f"*{refused}*")
+    words = set(printed_command(perfq.run("record", "/bin/sh", "-c", ":", env=env)))
+    wanted = {"mono", "--buildid-mmap", "--switch-events", "--call-graph", "--no-bpf-event"}
+    assert words & wanted == wanted - {refused} and perfq.json("info")["complete"]
+
+
+def test_a_perf_without_zstd_records_even_if_asked_to_compress(perfq, tmp_path):
+    perfq.run("record", "-z", "/bin/sh", "-c", ":", env=with_perf_that_refuses(tmp_path, '*" -z"*'))
+    assert perfq.json("info")["complete"]
+
+
+def test_branches_are_not_asked_of_context_switches(perfq, tmp_path):
+    """Few test machines record branches, so the stand-in gives the clock none either."""
+    script = ('for word; do shift; [ "$word" = cycles ] && word=cpu-clock/branch_type=no/; '
+              '[ "$word" = cycles:u ] && word=cpu-clock/branch_type=no/u; '
+              f'set -- "$@" "$word"; done; exec {shutil.which("perf")} "$@"')
+    plain = printed_command(perfq.run("record", "/bin/sh", "-c", ":"))
+    words = printed_command(perfq.run("record", "-b", "/bin/sh", "-c", ":",
+                                      env=with_perf(tmp_path, script)))
+    assert "-b" in words and words.count("-e") == plain.count("-e")
+
+
+def test_ctrl_c_lets_the_program_shut_down(perfq):
+    script = ("trap 'echo killed; exit 1' TERM; trap 'sleep 0.3; echo tidied; exit 0' INT; "
+              "echo ready; while :; do sleep 0.02; done")
+    keyboard, terminal = pty.openpty()
+    with perfq.popen("record", "sh", "-c", script, stdin=terminal, start_new_session=True,
+                     preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) as client:
+        assert client.stdout.readline() == "ready\n"
+        os.write(keyboard, b"\x03")
+        assert client.stdout.read() == "tidied\n" and client.wait(TIMEOUT) == 0
+    os.close(keyboard), os.close(terminal)
+    assert perfq.json("info")["complete"]
+
+
+def test_a_file_that_cannot_grow_is_not_the_commands_fault(perfq, tmp_path):
+    (tmp_path / "perf.data").write_text("earlier")
+    message = perfq.fails("record", "true", preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_FSIZE, (1024, 1024)))
+    assert "cannot write perf.data: File too large" in message
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("words", [["-o", "results"], ["--raw", "-o", "results"],
+                                   ["--runs", "2", "-o", "results/"]])
+def test_a_folder_is_not_taken_for_the_file(perfq, tmp_path, words):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/data").write_text("mine")
+    assert "is a folder" in perfq.fails("record", *words, "touch", "ran")
+    assert [path.name for path in sorted(tmp_path.rglob("*"))] == ["results", "data"]
+
+
+def test_a_child_that_outlives_the_command_is_recorded(perfq, project):
+    project.build()
+    perfq.run("record", "sh", "-c", "(sleep 0.1; exec ./app) &")
+    assert "churn" in [row["symbol"] for row in perfq.json("report")["rows"]]
+
+
+def test_all_is_kept_when_it_returns(perfq, project):
+    project.build()
+    os.truncate(project.folder / "app", 64 << 20)
+    perfq.run("record", "./app")
+    perfq.kill()
+    (project.folder / "app").unlink()
+    perfq.start()
+    assert "churn" in [row["symbol"] for row in perfq.json("report")["rows"]]
