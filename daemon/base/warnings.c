@@ -38,7 +38,7 @@ void warnings_add_share(struct warnings *warnings, const char *code, const char 
 	va_end(args);
 }
 
-double warnings_code_share(const struct warnings *warnings, const char *code)
+static double largest_sum(const struct warnings *warnings, const char *code, bool with_ordinary)
 {
 	double most = 0;
 
@@ -49,6 +49,7 @@ double warnings_code_share(const struct warnings *warnings, const char *code)
 			continue;
 		vec_each (other, &warnings->list)
 			if (same_text(other->code, code) &&
+			    (with_ordinary || !other->is_ordinary) &&
 			    same_text(other->recording, one->recording))
 				sum += other->share;
 		most = GREATER(most, sum);
@@ -56,11 +57,17 @@ double warnings_code_share(const struct warnings *warnings, const char *code)
 	return LESSER(most, 100);
 }
 
+double warnings_code_share(const struct warnings *warnings, const char *code)
+{
+	return largest_sum(warnings, code, true);
+}
+
 void warnings_mark_if_minor(struct warnings *warnings, const char *code)
 {
-	bool is_minor = warnings_code_share(warnings, code) < MINOR_SHARE;
+	bool is_minor = largest_sum(warnings, code, false) < MINOR_SHARE;
 
 	vec_each (warning, &warnings->list)
 		if (same_text(warning->code, code))
-			warning->is_minor = is_minor && warning->recording;
+			warning->is_minor =
+				warning->is_ordinary || (is_minor && warning->recording);
 }

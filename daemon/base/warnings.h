@@ -9,7 +9,8 @@ struct warning {
 	/* It affects `share` percent of this recording. NULL if that is not known. */
 	const char *recording;
 	double share;
-	bool is_minor; /* too little is affected for the answer to change */
+	bool is_ordinary; /* healthy recordings have as much of it */
+	bool is_minor;	  /* too little is affected for the answer to change */
 };
 
 /* Start one as {.pool = pool}. */
@@ -26,5 +27,6 @@ void warnings_add_share(struct warnings *warnings, const char *code, const char 
 			double share, const char *format, ...) PRINTF_LIKE(5);
 /* What all warnings of a code affect together, in the recording where that is most. */
 double warnings_code_share(const struct warnings *warnings, const char *code);
-/* Marks the warnings of a code as minor, if their shares are known and together are small. */
+/* Marks the warnings of a code as minor, if their shares are known and together are small. Ordinary
+ * ones are minor, and do not count towards the others. */
 void warnings_mark_if_minor(struct warnings *warnings, const char *code);

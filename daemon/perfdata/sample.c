@@ -67,6 +67,7 @@ static void decode_stack(struct cursor *body, struct sample *sample)
 	uint64_t used = cursor_u64(body);
 
 	sample->stack_size = LESSER(used, size);
+	sample->stack_ended_early = used < size;
 }
 
 /* Newer off-CPU samples have their task, period and stack here, and junk in the usual fields. */

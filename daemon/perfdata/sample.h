@@ -21,6 +21,7 @@ struct sample {
 	bool registers_are_64_bit;
 	const uint8_t *stack;
 	size_t stack_size;
+	bool stack_ended_early; /* the kernel met a page that it could not read */
 	/* Where the fields of the registers and the stack begin and end, if the event has both. */
 	const uint8_t *snapshot, *snapshot_end;
 };

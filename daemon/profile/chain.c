@@ -190,9 +190,15 @@ static void walk_stack_copy(struct chain *chain, const struct header *header,
 			    const struct sample *sample, struct unwinder *unwinder,
 			    unwind_lookup *lookup, void *context)
 {
+	static const enum stack_cut cuts[] = {[UNWIND_COMPLETE] = STACK_WHOLE,
+					      [UNWIND_STACK_RAN_OUT] = STACK_COPY_TOO_SMALL,
+					      [UNWIND_NO_RULE] = STACK_WITHOUT_RULE,
+					      [UNWIND_PAGE_UNTOUCHED] = STACK_PAGE_UNTOUCHED,
+					      [UNWIND_OTHER_STACK] = STACK_CONTINUES_ELSEWHERE};
 	uint64_t mask = header->events.items[sample->event].user_register_mask;
-	struct user_snapshot snapshot = {machine_of(header, mask), mask, sample->registers.bytes,
-					 sample->stack, sample->stack_size};
+	struct user_snapshot snapshot = {machine_of(header, mask), mask,
+					 sample->registers.bytes,  sample->stack,
+					 sample->stack_size,	   sample->stack_ended_early};
 	bool sampled_in_user = chain->modes[0] == MODE_USER;
 	enum unwind_end end;
 
@@ -211,6 +217,18 @@ static void walk_stack_copy(struct chain *chain, const struct header *header,
 		unwinder_walk(unwinder, &snapshot, lookup, context, chain->addresses + chain->depth,
 			      CHAIN_CAPACITY - chain->depth, &end);
 
+	/*
+	 * During execve, the registers are those of a program whose stack is gone, and soon its
+	 * code too. No other system call is made without a stack.
+	 */
+	if (!sampled_in_user && count == 1 && !sample->stack_size) {
+		uint64_t address;
+		struct binary *binary = lookup(context, chain->addresses[chain->depth], &address);
+
+		if (!binary || unwind_is_in_system_call(binary, address))
+			end = UNWIND_COMPLETE;
+		count = binary != NULL;
+	}
 	memset(chain->modes + chain->depth, MODE_USER, count);
 	chain->depth += count;
 	/* A precise event's address can differ from the registers', and is the one that counts. */
@@ -219,9 +237,7 @@ static void walk_stack_copy(struct chain *chain, const struct header *header,
 		chain->depth = GREATER(chain->depth, 1);
 	}
 	chain->deferred = false;
-	chain->cut = end == UNWIND_COMPLETE	   ? STACK_WHOLE
-		     : end == UNWIND_STACK_RAN_OUT ? STACK_COPY_TOO_SMALL
-						   : STACK_WITHOUT_RULE;
+	chain->cut = cuts[end];
 }
 
 void chain_unwind(struct chain *chain, const struct header *header, const struct sample *sample,

@@ -34,13 +34,15 @@ struct task {
 	const char *const *labels;
 };
 
-/* Why a stack may lack its outer frames. */
+/* Why a stack may lack its outer frames. Sealed recordings hold these numbers. */
 enum stack_cut {
 	STACK_WHOLE,
 	STACK_COPY_TOO_SMALL,
 	STACK_WITHOUT_RULE,
 	STACK_USER_PART_MISSING,
 	STACK_AT_DEPTH_LIMIT,
+	STACK_PAGE_UNTOUCHED,
+	STACK_CONTINUES_ELSEWHERE,
 	STACK_CUT_COUNT
 };
 

@@ -3,12 +3,14 @@
 
 #include "base/job.h"
 #include "profile/chain.h"
+#include "proto/protocol.h"
 #include "query/caveats.h"
 #include "symbols/unwind/unwind.h"
 
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
 #define NOTABLE_AT_DEPTH_LIMIT 0.5
 #define NOTABLE_WITHOUT_CALLER 1.0
+#define NOTABLE_IF_EXPECTED 10.0
 #define NOTABLE_PART_OF_ELAPSED 0.02
 
 /* Whole stacks of fewer frames are often the deepest of a recording. */
@@ -16,36 +18,73 @@ enum {
 	LOWEST_INFERRED_LIMIT = 16
 };
 
-static void warn_of_cut(const struct review *review, struct weight cut, const char *cause)
+enum {
+	HANDFUL_OF_STACKS = 5
+};
+
+/*
+ * A cause that every healthy program meets now and then is `expected`. That, and a handful of
+ * stacks in a short run, are worth reading of only if they are a good part of the recording.
+ */
+static void warn_of_cut(const struct review *review, struct weight cut, const char *cause,
+			bool is_expected)
 {
+	struct warnings *warnings = review->query->warnings;
+	size_t known = warnings->list.count;
+	double share = review_share(review, cut.period);
+
 	/* One short wait can be all the waiting that a run has, and still not matter. */
 	if (event_is_wait(review->run->event) &&
 	    (double)cut.period < NOTABLE_PART_OF_ELAPSED * run_elapsed(review->run))
 		return;
-	warnings_add_share(review->query->warnings, "cut-stacks", review->run->path,
-			   review_share(review, cut.period),
+	warnings_add_share(warnings, "cut-stacks", review->run->path, share,
 			   "%" PRIu64 " %s (%.1f%% of %s) stopped short: %s", cut.samples,
-			   cut.samples == 1 ? "stack" : "stacks", review_share(review, cut.period),
-			   review->run->path, cause);
+			   cut.samples == 1 ? "stack" : "stacks", share, review->run->path, cause);
+	if (warnings->list.count > known)
+		vec_last(&warnings->list)->is_ordinary =
+			(is_expected || cut.samples < HANDFUL_OF_STACKS) &&
+			share < NOTABLE_IF_EXPECTED;
 }
+
+#define FRAME_POINTERS_MEND                                                                        \
+	"frame pointers reach them: build with -fno-omit-frame-pointer (Go has them), and record " \
+	"with -g (`--perf=-g` in compare)"
 
 static void warn_of_failed_walks(const struct review *review)
 {
 	static const char *const causes[STACK_CUT_COUNT] = {
-		[STACK_COPY_TOO_SMALL] = "the copy of the stack was too small; record with "
-					 "`--call-graph dwarf,65528`",
+		[STACK_COPY_TOO_SMALL] =
+			"the copy of the stack was too small; record with `--call-graph "
+			"dwarf,65528` (`--perf=--call-graph=dwarf,65528` in compare)",
 		[STACK_WITHOUT_RULE] = "they reach code that cannot be unwound, because its binary "
 				       "or its call-frame information is missing",
 		[STACK_USER_PART_MISSING] = "the kernel never delivered their user part",
+		[STACK_PAGE_UNTOUCHED] = "their callers lie beyond a page of the stack that was "
+					 "never touched, as in a large unused buffer, and the "
+					 "kernel copies no further; " FRAME_POINTERS_MEND,
+		[STACK_CONTINUES_ELSEWHERE] =
+			"their callers are on another stack, as under a signal handler with its "
+			"own stack or a call from Go to C; " FRAME_POINTERS_MEND,
 	};
 	const struct run *run = review->run;
 	struct weight cut[STACK_CUT_COUNT] = {0};
 
 	for (size_t group = 0; group < run->samples->groups.count; group++)
 		weight_add(&cut[run->samples->groups.items[group].cut], run->weights[group]);
-	for (size_t cause = 0; cause < STACK_CUT_COUNT; cause++)
-		if (cut[cause].samples && causes[cause])
-			warn_of_cut(review, cut[cause], causes[cause]);
+	for (size_t cause = 0; cause < STACK_CUT_COUNT; cause++) {
+		if (!cut[cause].samples || !causes[cause])
+			continue;
+		if (cause == STACK_COPY_TOO_SMALL &&
+		    run->event->stack_copy_size >= LARGEST_STACK_COPY)
+			warn_of_cut(review, cut[cause],
+				    "they are deeper than the 64 KiB that perf can copy, so only "
+				    "their inner frames are known",
+				    true);
+		else
+			warn_of_cut(review, cut[cause], causes[cause],
+				    cause == STACK_PAGE_UNTOUCHED ||
+					    cause == STACK_CONTINUES_ELSEWHERE);
+	}
 }
 
 struct stack_depth {
@@ -169,7 +208,8 @@ static void warn_of_depth_limit(const struct review *review)
 	if (review_share(review, astray.period) >= NOTABLE_AT_DEPTH_LIMIT)
 		warn_of_cut(review, astray,
 			    "the walk went astray in code without frame pointers; build with "
-			    "-fno-omit-frame-pointer, or record with `--call-graph dwarf`");
+			    "-fno-omit-frame-pointer, or record with `--call-graph dwarf`",
+			    false);
 	if (review_share(review, deep.period) < NOTABLE_AT_DEPTH_LIMIT)
 		return;
 	if (!limit)
@@ -180,13 +220,15 @@ static void warn_of_depth_limit(const struct review *review)
 					"they reach the recording's limit of %" PRIu32
 					" frames; raise N in `--call-graph fp,N`, and above 127 "
 					"also kernel.perf_event_max_stack",
-					limit));
+					limit),
+			    false);
 	else
 		warn_of_cut(review, deep,
 			    pool_printf(review->scratch,
 					"they reach the kernel's limit of %" PRIu32
 					" frames; raise kernel.perf_event_max_stack",
-					limit ? limit : depths.deepest));
+					limit ? limit : depths.deepest),
+			    false);
 }
 
 /* The frame at which the walk through user code began; NO_ID if the stack has none. */

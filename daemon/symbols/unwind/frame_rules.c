@@ -6,6 +6,7 @@
 #include "base/guard.h"
 #include "base/interner.h"
 #include "symbols/binary_elf.h"
+#include "symbols/binary_source.h"
 #include "symbols/dwarf/debug_file.h"
 #include "symbols/unwind/frame_check.h"
 #include "symbols/unwind/known_code.h"
@@ -22,6 +23,7 @@ struct rules {
 	unsigned machine;
 	uint64_t entry;
 	Elf *code;
+	bool is_go;
 	pthread_mutex_t lock; /* for libdw, and for all below */
 	Dwarf_CFI *eh_frame, *debug_frame;
 	bool opened_debug_frame;
@@ -50,6 +52,8 @@ static void *create_rules(struct binary *binary, struct pool *pool)
 	if (elf && gelf_getehdr(elf, &header)) {
 		rules->code = elf;
 		rules->entry = header.e_entry;
+		rules->is_go =
+			elf_section_named(binary_source(binary)->code, ".go.buildinfo") != NULL;
 		rules->eh_frame = eh_frame_is_modest(pool, elf) ? dwarf_getcfi_elf(elf) : NULL;
 		pool_defer(pool, end_cfi, rules->eh_frame);
 	}
@@ -171,7 +175,8 @@ static void compile_frame(Dwarf_Frame *frame, unsigned machine, struct rule_draf
 static uint32_t make_rule(struct rules *rules, uint64_t address)
 {
 	struct rule_draft draft = {0};
-	struct code_site site = {rules->binary, rules->machine, rules->entry, address};
+	struct code_site site = {rules->binary, rules->machine, rules->entry, address,
+				 rules->is_go};
 
 	if (!known_code_overrides(&site, &draft)) {
 		Dwarf_Frame *frame = find_frame(rules, address);
@@ -212,6 +217,22 @@ const struct frame_rule *frame_rule_at(struct binary *binary, uint64_t address)
 
 	guard_unlock(&rules->lock);
 	return rule;
+}
+
+bool frame_return_is_planted(struct binary *binary, uint64_t return_address)
+{
+	struct code_site site = {binary, binary_machine(binary), .address = return_address};
+
+	if (known_code_may_follow_call(&site))
+		return false;
+	enum rule_kind before = frame_rule_at(binary, return_address - 1)->kind;
+	uint32_t symbol = binary_symbol_at(binary, return_address);
+
+	if (before == RULE_SIGNAL)
+		return false;
+	if (symbol != NO_ID)
+		return binary_symbol(binary, symbol)->start == return_address;
+	return before == RULE_NONE && frame_rule_at(binary, return_address)->kind != RULE_NONE;
 }
 
 const struct recovery *frame_rule_saved(const struct frame_rule *rule, unsigned number)

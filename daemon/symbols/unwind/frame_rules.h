@@ -24,7 +24,8 @@ enum rule_kind {
 	RULE_NONE,
 	RULE_OUTERMOST,
 	RULE_CALL,
-	RULE_SIGNAL, /* the "caller" was interrupted, and did not call */
+	RULE_SIGNAL,	  /* the "caller" was interrupted, and did not call */
+	RULE_OTHER_STACK, /* the function has left its caller's stack */
 };
 
 struct frame_rule {
@@ -36,5 +37,10 @@ struct frame_rule {
 
 /* Never NULL, and lasts with the binary. Any thread. */
 const struct frame_rule *frame_rule_at(struct binary *binary, uint64_t address);
+/*
+ * Whether a return address is the start of a function, and follows no call. A library of fibers
+ * puts such an address at the bottom of each new stack.
+ */
+bool frame_return_is_planted(struct binary *binary, uint64_t return_address);
 /* NULL if the rule leaves the register alone. */
 const struct recovery *frame_rule_saved(const struct frame_rule *rule, unsigned number);

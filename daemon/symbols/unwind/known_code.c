@@ -18,6 +18,8 @@ enum {
 	PLT_ENTRY_SIZE = 16,
 	/* The header of an arm64 PLT pushes x16 and the link register. */
 	ARM64_PLT_PUSH_SIZE = 16,
+	/* In bytes, without prefixes. */
+	X86_64_LONGEST_CALL = 7,
 };
 
 /* The two instructions that call rt_sigreturn. */
@@ -159,15 +161,89 @@ static bool starts_stacks(const char *name)
 	return strcmp(name, "_start") == 0 || strcmp(name, "_dl_start_user") == 0;
 }
 
+/* An indirect call is 0xff, and a byte whose middle three bits are 2, and up to five more. */
+static bool may_end_in_x86_64_call(const uint8_t *end)
+{
+	for (int length = 2; length <= X86_64_LONGEST_CALL; length++)
+		if (end[-length] == 0xff && (end[1 - length] >> 3 & 7) == 2)
+			return true;
+	return end[-5] == 0xe8;
+}
+
+bool known_code_may_follow_call(const struct code_site *site)
+{
+	const uint8_t *bytes = binary_bytes(site->binary, site->address - X86_64_LONGEST_CALL,
+					    X86_64_LONGEST_CALL);
+
+	if (!bytes)
+		return true;
+	const uint8_t *end = bytes + X86_64_LONGEST_CALL;
+
+	if (site->machine == EM_X86_64)
+		return may_end_in_x86_64_call(end);
+	uint32_t instruction = load_u32(end - 4, false);
+
+	/* bl, and blr with or without authentication */
+	return instruction >> 26 == 0x25 || (instruction & 0xfeff0000) == 0xd63f0000;
+}
+
+bool known_code_follows_system_call(const struct code_site *site)
+{
+	static const uint8_t syscall[] = {0x0f, 0x05}, svc[] = {0x01, 0, 0, 0xd4};
+
+	return site->machine == EM_AARCH64
+		       ? code_is(site, site->address - sizeof(svc), svc, sizeof(svc))
+		       : code_is(site, site->address - sizeof(syscall), syscall, sizeof(syscall));
+}
+
+/*
+ * Go's scheduler and collector run on a stack of the thread, whose root is the function that went
+ * there. A goroutine goes there too for a call of C or of the vdso, and those do have callers.
+ */
+static enum rule_kind kind_of_go_function(const char *name)
+{
+	static const struct {
+		const char *name;
+		enum rule_kind kind;
+	} functions[] = {
+		{"runtime.goexit", RULE_OUTERMOST},
+		{"runtime.mstart", RULE_OUTERMOST},
+		{"runtime.rt0_go", RULE_OUTERMOST},
+		{"runtime.mcall", RULE_OUTERMOST},
+		{"runtime.morestack", RULE_OUTERMOST},
+		{"runtime.systemstack", RULE_OUTERMOST},
+		{"runtime.asmcgocall", RULE_OTHER_STACK},
+		{"runtime.cgocallback", RULE_OTHER_STACK},
+		{"runtime.nanotime1", RULE_OTHER_STACK},
+		{"runtime.walltime", RULE_OTHER_STACK},
+		{"runtime.vgetrandom1", RULE_OTHER_STACK},
+		{"time.now", RULE_OTHER_STACK},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(functions); i++) {
+		if (!starts_with(name, functions[i].name))
+			continue;
+		const char *rest = name + strlen(functions[i].name);
+
+		if (!*rest || same_text(rest, ".abi0"))
+			return functions[i].kind;
+	}
+	return RULE_NONE;
+}
+
 bool known_code_overrides(const struct code_site *site, struct rule_draft *draft)
 {
 	/* The entry point of a library can be any function, so the name has to agree. */
 	const struct symbol *symbol =
-		is_near_entry(site, ENTRY_FUNCTION_SIZE) ? symbol_at(site) : NULL;
+		site->is_go || is_near_entry(site, ENTRY_FUNCTION_SIZE) ? symbol_at(site) : NULL;
+	enum rule_kind in_go =
+		symbol && site->is_go ? kind_of_go_function(symbol->linkage_name) : RULE_NONE;
 
 	if (symbol && starts_stacks(symbol->linkage_name))
 		draft->rule.kind = RULE_OUTERMOST;
-	else if (site->machine == EM_AARCH64 && is_sigreturn(site))
+	else if (in_go != RULE_NONE)
+		draft->rule.kind = in_go;
+	else if ((site->machine == EM_AARCH64 || site->is_go) && is_sigreturn(site))
 		draft_signal_frame(site->machine, draft);
 	return draft->rule.kind != RULE_NONE;
 }

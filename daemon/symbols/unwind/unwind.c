@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/unwind/frame_rules.h"
+#include "symbols/unwind/known_code.h"
 
 enum {
 	CACHE_BITS = 13,
@@ -15,6 +15,11 @@ struct cached_rule {
 	struct binary *binary;
 	uint64_t address;
 	const struct frame_rule *rule;
+	enum {
+		PLANTED_UNKNOWN,
+		PLANTED_NO,
+		PLANTED_YES
+	} is_planted; /* of the address after it */
 };
 
 struct unwinder {
@@ -30,6 +35,8 @@ struct walk {
 	struct frame_state state;
 	bool interrupted; /* the pc is an instruction's own address, and not a return address */
 	bool sp_is_guess;
+	bool copy_ended_early, has_left_stack;
+	struct cached_rule *last_rule; /* that rule_for() found */
 };
 
 /* DWARF's number for each of perf's; none for the flags and the segments. */
@@ -80,8 +87,19 @@ static const struct frame_rule *rule_for(struct walk *walk, uint64_t run_time_ad
 				       (64 - CACHE_BITS)];
 
 	if (cached->binary != binary || cached->address != address)
-		*cached = (struct cached_rule){binary, address, frame_rule_at(binary, address)};
+		*cached = (struct cached_rule){binary, address, frame_rule_at(binary, address),
+					       PLANTED_UNKNOWN};
+	walk->last_rule = cached;
 	return cached->rule;
+}
+
+static bool is_planted(struct cached_rule *cached)
+{
+	if (cached->is_planted == PLANTED_UNKNOWN)
+		cached->is_planted = frame_return_is_planted(cached->binary, cached->address + 1)
+					     ? PLANTED_YES
+					     : PLANTED_NO;
+	return cached->is_planted == PLANTED_YES;
 }
 
 /*
@@ -187,6 +205,9 @@ static bool step_by_rule(struct walk *walk, const struct frame_rule *rule, uint6
 	restore_registers(walk, rule, cfa);
 	if (!has_risen(walk, rule, old_sp))
 		return false;
+	walk->has_left_stack |=
+		rule->kind == RULE_SIGNAL &&
+		walk->state.registers[walk->sp] - walk->state.stack_start > walk->state.stack_size;
 	/* On another stack, nothing may lead back into the copy. */
 	if (walk->state.registers[walk->sp] < walk->state.stack_start)
 		walk->state.stack_size = 0;
@@ -217,6 +238,25 @@ static bool step_by_frame_pointer(struct walk *walk, uint64_t *pc)
 	return true;
 }
 
+static enum unwind_end why_stuck(const struct walk *walk, enum rule_kind kind)
+{
+	if (walk->has_left_stack || kind == RULE_OTHER_STACK)
+		return UNWIND_OTHER_STACK;
+	if (!walk->state.ran_out)
+		return UNWIND_NO_RULE;
+	if (!walk->copy_ended_early)
+		return UNWIND_STACK_RAN_OUT;
+	/* Without a rule, what was taken for a frame pointer may point beyond the whole stack. */
+	return kind == RULE_NONE && walk->state.stack_size ? UNWIND_NO_RULE : UNWIND_PAGE_UNTOUCHED;
+}
+
+static bool step(struct walk *walk, const struct frame_rule *rule, uint64_t *pc)
+{
+	if (!rule || rule->kind == RULE_NONE)
+		return step_by_frame_pointer(walk, pc);
+	return rule->kind != RULE_OTHER_STACK && step_by_rule(walk, rule, pc);
+}
+
 static size_t walk_frames(struct walk *walk, uint64_t pc, uint64_t *frames, size_t capacity,
 			  enum unwind_end *end)
 {
@@ -225,13 +265,15 @@ static size_t walk_frames(struct walk *walk, uint64_t pc, uint64_t *frames, size
 		const struct frame_rule *rule = rule_for(walk, address);
 		enum rule_kind kind = rule ? rule->kind : RULE_NONE;
 
+		if (rule && !walk->interrupted && is_planted(walk->last_rule)) {
+			kind = RULE_OUTERMOST;
+			address = pc;
+		}
 		/* Nothing called a signal's trampoline: its address is its first instruction. */
 		frames[count++] = kind == RULE_SIGNAL ? pc : address;
 		frame_set_register(&walk->state, walk->pc, pc);
-		if (kind != RULE_OUTERMOST &&
-		    !(kind == RULE_NONE ? step_by_frame_pointer(walk, &pc)
-					: step_by_rule(walk, rule, &pc))) {
-			*end = walk->state.ran_out ? UNWIND_STACK_RAN_OUT : UNWIND_NO_RULE;
+		if (kind != RULE_OUTERMOST && !step(walk, rule, &pc)) {
+			*end = why_stuck(walk, kind);
 			return count;
 		}
 		if (kind == RULE_OUTERMOST || !pc) {
@@ -255,7 +297,8 @@ size_t unwinder_walk(struct unwinder *unwinder, const struct user_snapshot *snap
 			    .sp = arm64 ? ARM64_SP : X86_64_SP,
 			    .fp = arm64 ? ARM64_FP : X86_64_FP,
 			    .pc = arm64 ? ARM64_PC : X86_64_PC,
-			    .interrupted = true};
+			    .interrupted = true,
+			    .copy_ended_early = snapshot->ended_early};
 	uint64_t pc;
 
 	*end = UNWIND_NO_RULE;
@@ -303,6 +346,12 @@ uint64_t unwinder_linked_caller(struct unwinder *unwinder, uint64_t pc, uint64_t
 bool unwind_has_linked_caller(struct binary *binary, uint64_t address)
 {
 	return returns_by_link_register(frame_rule_at(binary, address));
+}
+
+bool unwind_is_in_system_call(struct binary *binary, uint64_t address)
+{
+	return known_code_follows_system_call(
+		&(struct code_site){binary, binary_machine(binary), .address = address});
 }
 
 bool unwind_skips_caller(struct binary *binary, uint64_t address)

@@ -10,6 +10,7 @@ struct user_snapshot {
 	const uint8_t *registers; /* 8 unaligned bytes for each bit of the mask */
 	const uint8_t *stack;	  /* from the stack pointer up */
 	size_t stack_size;
+	bool ended_early; /* the copy has less than was asked for */
 };
 
 /* Finds the binary behind a run-time address, and that binary's address; NULL if there is none. */
@@ -17,8 +18,10 @@ typedef struct binary *unwind_lookup(void *context, uint64_t run_time_address, u
 
 enum unwind_end {
 	UNWIND_COMPLETE,
-	UNWIND_STACK_RAN_OUT, /* the copy was too small */
-	UNWIND_NO_RULE,	      /* no binary, or no usable rule, for the last frame */
+	UNWIND_STACK_RAN_OUT,  /* the copy was too small */
+	UNWIND_NO_RULE,	       /* no binary, or no usable rule, for the last frame */
+	UNWIND_PAGE_UNTOUCHED, /* the kernel copies nothing beyond a page that is not in memory */
+	UNWIND_OTHER_STACK,    /* the callers are on a stack of their own */
 };
 
 /* For one thread at a time: it keeps the rules that it has used, so that they need no lock. */
@@ -38,6 +41,8 @@ size_t unwinder_walk(struct unwinder *unwinder, const struct user_snapshot *snap
 uint64_t unwinder_linked_caller(struct unwinder *unwinder, uint64_t pc, uint64_t link_register,
 				unwind_lookup *lookup, void *context);
 bool unwind_has_linked_caller(struct binary *binary, uint64_t address);
+/* Whether a thread that the kernel stopped at this address was making a system call. */
+bool unwind_is_in_system_call(struct binary *binary, uint64_t address);
 
 /*
  * Whether a walk by frame pointers that starts at this address skips the caller, because the
