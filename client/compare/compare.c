@@ -177,6 +177,8 @@ static int run_compare(struct invocation *invocation)
 	else
 		read_two_commands(&comparison);
 	comparison.trials.workload.plan = perf_plan_make(json_get(invocation->settings, "perf"));
+	perf_plan_add_event(&comparison.trials.workload.plan,
+			    json_text(invocation->params, "event", NULL));
 	/* Started now, the daemon is no descendant of the supervisor, and outlives a Ctrl-C. */
 	project->workspace = workspace_of(rpc_call("store", NULL));
 	if (output)

@@ -428,18 +428,17 @@ static bool records_event(const struct perf_plan *plan, const char *name)
 	return *name == '#';
 }
 
-const char *perf_plan_add_event(struct perf_plan *plan, const char *name)
+void perf_plan_add_event(struct perf_plan *plan, const char *name)
 {
 	if (!name || records_event(plan, name))
-		return NULL;
+		return;
 	struct perf_plan trial = *plan;
 
 	trial.event = name;
 	trial.own_options = (struct command_line){0};
 	if (try_plan(&trial).status != 0)
-		return text_format("perf cannot record the event `%s` here; `perf list` names "
-				   "those that it knows",
-				   name);
+		fail("perf cannot record the event `%s` here; `perf list` names "
+		     "those that it knows",
+		     name);
 	plan->event = name;
-	return NULL;
 }

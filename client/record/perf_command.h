@@ -44,9 +44,9 @@ void perf_plan_fit(struct perf_plan *plan, double seconds, double switches);
 void perf_plan_fit_faults(struct perf_plan *plan, double seconds, double page_faults);
 /*
  * Makes sure that the recordings have an event that a query will name, such as `page-faults`. NULL
- * asks for none. Returns NULL, or a sentence on why perf cannot record it.
+ * asks for none. If perf cannot record it, this program ends.
  */
-const char *perf_plan_add_event(struct perf_plan *plan, const char *name);
+void perf_plan_add_event(struct perf_plan *plan, const char *name);
 
 static inline bool perf_plan_sees_kernel(const struct perf_plan *plan)
 {

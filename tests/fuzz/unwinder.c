@@ -47,9 +47,9 @@ static void walk(struct pool *pool, struct binary *binary, const struct head *he
 	size_t count = (size_t)__builtin_popcountll(head->register_mask);
 	/* Copies of the exact size, so that a read past the end is seen. */
 	uint64_t *registers = pool_copy(pool, head->registers, 8 * count);
-	struct user_snapshot snapshot = {binary_machine(binary), head->register_mask,
-					 (const uint8_t *)registers,
-					 pool_copy(pool, head->stack, stack_size), stack_size};
+	struct user_snapshot snapshot = {
+		binary_machine(binary), head->register_mask, (const uint8_t *)registers,
+		pool_copy(pool, head->stack, stack_size), .stack_size = stack_size};
 	size_t pc = snapshot.machine == EM_AARCH64 ? ARM64_PC : X86_64_PC;
 
 	for (int start = 0; start < STARTS; start++) {

@@ -75,7 +75,7 @@ static size_t walk(struct scene *scene)
 	struct user_snapshot snapshot = {
 		machine, ((uint64_t)2 << (machine == EM_AARCH64 ? PC : RIP)) - 1,
 		(const uint8_t *)scene->registers, pool_copy(pool, scene->stack, scene->stack_size),
-		scene->stack_size};
+		.stack_size = scene->stack_size};
 
 	return unwinder_walk(scene->unwinder, &snapshot, look_up, scene->binary, scene->frames,
 			     MAX_FRAMES, &scene->end);
