@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "client/record/environment.h"
+#include "client/record/stack_pages.h"
 #include "client/render/output.h"
 #include "client/render/progress.h"
 
@@ -21,6 +22,9 @@
 #define VARIABLE_PREFIX "PERFQ_FOR_COMMAND_"
 /* What outlives a command gets this long to end, and twice the command's own time more. */
 #define LEAST_PATIENCE_SECONDS 10
+/* A program that has just started gets its stack touched soon, and later ones at this pace. */
+#define FIRST_PAUSE_NS 1000000L
+#define LONGEST_PAUSE_NS 50000000L
 #define PARENT_DIED SIGRTMIN
 
 static const char *const *environment_for_keeper(const struct launch *launch)
@@ -115,12 +119,21 @@ static bool reap(pid_t *command, int *command_status)
 	return ended == 0;
 }
 
-static void await_command(pid_t command, pid_t parent, const sigset_t *signals, int *status)
+static void await_command(pid_t command, pid_t parent, const sigset_t *signals, const double *start,
+			  int *status)
 {
+	struct descendants descendants = {{command}, 1, command};
+	struct timespec pause = {.tv_nsec = FIRST_PAUSE_NS};
+
 	while (reap(&command, status) && command) {
 		siginfo_t signal;
+		int number = sigtimedwait(signals, &signal, &pause);
 
-		if (sigwaitinfo(signals, &signal) < 0 || signal.si_signo == SIGCHLD)
+		if (number < 0 && *start > 0) {
+			stack_pages_touch(&descendants);
+			pause.tv_nsec = LESSER(2 * pause.tv_nsec, LONGEST_PAUSE_NS);
+		}
+		if (number < 0 || number == SIGCHLD)
 			continue;
 		if (getppid() != parent) {
 			process_end_descendants();
@@ -179,7 +192,7 @@ void keeper_main(char **arguments)
 	if (command == 0)
 		become_command(socket, arguments + 2, &before, start);
 	send(socket, &command, sizeof(command), MSG_NOSIGNAL);
-	await_command(command, parent, &signals, &report.status);
+	await_command(command, parent, &signals, start, &report.status);
 	if (*start == 0)
 		_exit(EXIT_ERROR);
 	/* What a killed command leaves behind is not worth waiting for. */

@@ -1,4 +1,5 @@
 /* Spends its time where a walk up the stack ends early. The argument chooses the reason. */
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,15 +56,40 @@ FUNCTION in_fiber(void)
 	swapcontext(&home, &away);
 }
 
-/* Touches one byte in every `step` of a buffer that no copy of the stack can hold. */
-FUNCTION below_buffer(size_t step)
+/* No copy of the stack can hold this buffer. */
+FUNCTION below_large_buffer(void)
 {
 	volatile char buffer[STACK_SIZE];
 
-	for (size_t i = 0; i < STACK_SIZE; i += step)
+	for (size_t i = 0; i < STACK_SIZE; i += PAGE_SIZE)
 		buffer[i] = 1;
 	spin();
 	result += (unsigned)buffer[0];
+}
+
+/* The buffer fits in a copy of the stack, but most of its pages are never touched. */
+FUNCTION below_unused_buffer(void)
+{
+	volatile char buffer[8 * PAGE_SIZE];
+
+	buffer[0] = 1;
+	spin();
+	result += (unsigned)buffer[0];
+}
+
+static void *thread(void *unused)
+{
+	below_unused_buffer();
+	result++;
+	return unused;
+}
+
+FUNCTION in_thread(void)
+{
+	pthread_t id;
+
+	if (pthread_create(&id, NULL, thread, NULL) == 0)
+		pthread_join(id, NULL);
 }
 
 FUNCTION in_execve(char *program)
@@ -84,9 +110,11 @@ int main(int count, char **arguments)
 	else if (strcmp(reason, "fiber") == 0)
 		in_fiber();
 	else if (strcmp(reason, "untouched") == 0)
-		below_buffer(STACK_SIZE);
+		below_unused_buffer();
+	else if (strcmp(reason, "untouched-in-thread") == 0)
+		in_thread();
 	else if (strcmp(reason, "deep") == 0)
-		below_buffer(PAGE_SIZE);
+		below_large_buffer();
 	else if (strcmp(reason, "execve") == 0)
 		in_execve(arguments[0]);
 	return 0;

@@ -223,16 +223,13 @@ bool frame_return_is_planted(struct binary *binary, uint64_t return_address)
 {
 	struct code_site site = {binary, binary_machine(binary), .address = return_address};
 
-	if (known_code_may_follow_call(&site))
+	if (known_code_may_follow_call(&site) ||
+	    frame_rule_at(binary, return_address - 1)->kind != RULE_NONE)
 		return false;
-	enum rule_kind before = frame_rule_at(binary, return_address - 1)->kind;
 	uint32_t symbol = binary_symbol_at(binary, return_address);
 
-	if (before == RULE_SIGNAL)
-		return false;
-	if (symbol != NO_ID)
-		return binary_symbol(binary, symbol)->start == return_address;
-	return before == RULE_NONE && frame_rule_at(binary, return_address)->kind != RULE_NONE;
+	return symbol != NO_ID ? binary_symbol(binary, symbol)->start == return_address
+			       : frame_rule_at(binary, return_address)->kind != RULE_NONE;
 }
 
 const struct recovery *frame_rule_saved(const struct frame_rule *rule, unsigned number)

@@ -238,6 +238,16 @@ static bool step_by_frame_pointer(struct walk *walk, uint64_t *pc)
 	return true;
 }
 
+/* Beyond it there is only the C library's start, so a walk that ends here has lost nothing. */
+static bool is_in_main(const struct walk *walk, uint64_t run_time_address)
+{
+	uint64_t address;
+	struct binary *binary = walk->lookup(walk->context, run_time_address, &address);
+	uint32_t symbol = binary ? binary_symbol_at(binary, address) : NO_ID;
+
+	return symbol != NO_ID && same_text(binary_symbol(binary, symbol)->linkage_name, "main");
+}
+
 static enum unwind_end why_stuck(const struct walk *walk, enum rule_kind kind)
 {
 	if (walk->has_left_stack || kind == RULE_OTHER_STACK)
@@ -273,7 +283,7 @@ static size_t walk_frames(struct walk *walk, uint64_t pc, uint64_t *frames, size
 		frames[count++] = kind == RULE_SIGNAL ? pc : address;
 		frame_set_register(&walk->state, walk->pc, pc);
 		if (kind != RULE_OUTERMOST && !step(walk, rule, &pc)) {
-			*end = why_stuck(walk, kind);
+			*end = is_in_main(walk, address) ? UNWIND_COMPLETE : why_stuck(walk, kind);
 			return count;
 		}
 		if (kind == RULE_OUTERMOST || !pc) {

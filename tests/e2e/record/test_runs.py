@@ -1,4 +1,5 @@
 """What one run of `perfq compare` covers and samples."""
+import json
 import os
 
 import pytest
@@ -12,8 +13,8 @@ def test_page_faults_are_recorded_when_they_are_asked_about(perfq, project):
     (project.folder / "app").rename(project.folder / "old")
     project.edit(LEAK)
     project.build()
-    verdict = perfq.json("compare", "-e", "page-faults", "--max-runs", "4", "./old",
-                         "./app")["verdict"]
+    done = perfq.run("compare", "--json", "-e", "page-faults", "--max-runs", "4", "./old", "./app")
+    verdict = json.loads(done.stdout)["verdict"]
     # With transparent huge pages, each of the ten blocks may be a single fault.
     assert verdict["measure"] == "count" and verdict["new"] > verdict["old"]
 

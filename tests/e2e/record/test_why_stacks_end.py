@@ -46,14 +46,19 @@ def test_a_stack_that_has_no_more_frames_is_not_cut(perfq, app, reason):
     assert warnings_of(perfq, app, reason) == []
 
 
+def test_an_unused_buffer_on_the_main_stack_hides_no_caller(perfq, app):
+    perfq.run("record", "sh", "-c", '"$0" untouched; true', app)
+    assert "main" in callers_of(perfq, "spin")
+
+
 @pytest.mark.parametrize("reason, cause", [("handler", "on another stack"),
-                                           ("untouched", "never touched")])
+                                           ("untouched-in-thread", "never touched")])
 def test_the_cause_is_named_and_its_mend_works(perfq, app, reason, cause):
     (message,) = warnings_of(perfq, app, reason)
     assert cause in message and "record with -g" in message
-    assert "main" not in callers_of(perfq, "spin")
+    assert not {"main", "thread"} & callers_of(perfq, "spin")
     perfq.run("record", "-g", app, reason)
-    assert callers_of(perfq, "spin") - {"below_buffer", "on_signal"}
+    assert callers_of(perfq, "spin") - {"below_unused_buffer", "on_signal"}
 
 
 def test_the_largest_copy_is_not_advised_to_one_who_has_it(perfq, app):
