@@ -105,7 +105,7 @@ void verdict_print(const struct answer *answer)
 	view_gap(answer->view);
 }
 
-static bool has_gate(const struct invocation *invocation)
+bool gate_is_asked(const struct invocation *invocation)
 {
 	return json_has(invocation->params, "fail_above") ||
 	       json_has(invocation->params, "fail_memory_above");
@@ -113,7 +113,7 @@ static bool has_gate(const struct invocation *invocation)
 
 void gate_check_options(const struct invocation *invocation)
 {
-	if (json_flag(invocation->settings, "fail-inconclusive") && !has_gate(invocation))
+	if (json_flag(invocation->settings, "fail-inconclusive") && !gate_is_asked(invocation))
 		usage_fail(invocation,
 			   "--fail-inconclusive needs the limit that --fail-above gives");
 }
@@ -256,7 +256,7 @@ static const char *limits_text(const cJSON *params, const cJSON *gate)
 
 int gate_finish(const struct invocation *invocation, const cJSON *result)
 {
-	if (!has_gate(invocation))
+	if (!gate_is_asked(invocation))
 		return 0;
 	struct view view = view_of(invocation);
 	const cJSON *gate = json_get(result, "gate");

@@ -13,6 +13,7 @@ const char *verdict_amount(const cJSON *result, double change);
 
 /* --fail-above, --fail-memory-above and --fail-inconclusive. */
 extern const struct option_group gate_options;
+bool gate_is_asked(const struct invocation *invocation);
 /* Before the request. */
 void gate_check_options(const struct invocation *invocation);
 /* Says what the gate found, if there is one, and returns the exit status. */

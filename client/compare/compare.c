@@ -2,6 +2,7 @@
 #include "client/base/folders.h"
 #include "client/cli/files.h"
 #include "client/commands/explain/explain.h"
+#include "client/compare/memory.h"
 #include "client/compare/recordings_folder.h"
 #include "client/compare/revisions.h"
 #include "client/compare/supervisor.h"
@@ -10,6 +11,7 @@
 #include "client/rpc/rpc.h"
 
 #define USUAL_MOST_RUNS 20
+#define MOST_RUNS_IF_UNDECIDED 40
 #define LIMIT_OF_RUNS 500
 #define HIGHEST_STATUS 255
 
@@ -23,7 +25,8 @@ static const struct option_spec options[] = {
 	 .release = 2},
 	{"ok-status", NULL, OPTION_INTEGERS, "N",
 	 .help = "an exit status of the command that is as good as 0", .release = 2},
-	{"max-runs", NULL, OPTION_COUNT, "N", .help = "stop at N runs a side, instead of 20"},
+	{"max-runs", NULL, OPTION_COUNT, "N",
+	 .help = "stop at N runs a side, instead of 20, or 40 for an undecided gate"},
 	{"output", NULL, OPTION_PATH, "DIR",
 	 .help = "keep the recordings here, instead of in the store"},
 	{"perf", NULL, OPTION_REPEATED, "WORD",
@@ -126,6 +129,7 @@ static int compare_sides(void *context)
 		prepare_commands(comparison);
 	unsigned runs = trials_run(trials, comparison->invocation);
 
+	memory_record_faults(trials, comparison->invocation->params);
 	notice("the recordings are %s/old-*.data and new-*.data, %u of each",
 	       path_shown(trials->folder), runs);
 	return explain_show(comparison->invocation);
@@ -152,7 +156,10 @@ static void read_limits(struct comparison *comparison)
 
 	if (most < 1 || most > LIMIT_OF_RUNS)
 		usage_fail(invocation, "--max-runs takes a number from 1 to %d", LIMIT_OF_RUNS);
-	comparison->trials.most_runs = (unsigned)most;
+	comparison->trials.rule = (struct stopping_rule){
+		(unsigned)most, gate_is_asked(invocation) && !json_has(settings, "max-runs")
+					? MOST_RUNS_IF_UNDECIDED
+					: 0};
 	comparison->trials.workload.ok_statuses = json_get(settings, "ok-status");
 	cJSON_ArrayForEach (status, comparison->trials.workload.ok_statuses)
 		if (status->valuedouble < 0 || status->valuedouble > HIGHEST_STATUS)

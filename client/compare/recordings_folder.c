@@ -19,8 +19,9 @@ static struct command_line results_in(const char *folder)
 	FOLDER_WALK (walk, text_format("%s/.", folder)) {
 		if (*walk.name)
 			folder_walk_skip(&walk);
-		if (fnmatch("@(@(old|new)-+([0-9]).data|cause-+([0-9]).patch)", walk.name,
-			    FNM_EXTMATCH) == 0)
+		if (fnmatch("@(@(old|new)-+([0-9]).data|@(odd|faults)-@(old|new).data|cause-+([0-9]"
+			    ").patch)",
+			    walk.name, FNM_EXTMATCH) == 0)
 			command_line_add(&names, text_format("%s", walk.name));
 	}
 	return names;

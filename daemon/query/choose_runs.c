@@ -8,6 +8,8 @@
 #define ODD_DEVIATIONS 6.0
 /* A few runs can agree by chance, so their deviation is taken as at least this fraction. */
 #define LEAST_DEVIATION 0.05
+/* Any run may meet a wait of about this length, which must not make a short one odd. */
+#define STRAY_WAIT_NS 5e6
 
 enum {
 	/* With fewer runs on a side, there is no telling which is the odd one. */
@@ -164,12 +166,13 @@ static void mark_odd_runs(struct query *query, double (*figure_of)(const struct 
 		const struct run *run = &query->runs[id];
 		struct side *side = &query->sides[run->side];
 		double samples = (double)query_total(query, run->side).samples / side->run_count;
-		double sampling = figure_of == total_of ? 1 / sqrt(fmax(samples, 1)) : 0;
+		double least = figure_of == total_of ? 1 / sqrt(fmax(samples, 1))
+						     : STRAY_WAIT_NS / fmax(figures[id].median, 1);
 		struct odd_run odd = {run->path, figures[id].value / figures[id].median};
 
 		if (is_odd[id] || !figures[id].is_outermost ||
 		    (side->odd_runs.count + 1) * 2 >= side->run_count ||
-		    distance_of(&figures[id]) <= ODD_DEVIATIONS * fmax(deviation, sampling))
+		    distance_of(&figures[id]) <= ODD_DEVIATIONS * fmax(deviation, least))
 			continue;
 		is_odd[id] = true;
 		vec_push(query->pool, &side->odd_runs, odd);

@@ -72,6 +72,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
        for name in verdict_runs.PROGRAMS},
     "compare-unchanged": compare_rows.unchanged,
     "compare-slowed": compare_rows.slowed,
+    "gate-quiet": partial(compare_rows.gated, False),
+    "gate-loaded": partial(compare_rows.gated, True),
     "causes-tuning": partial(causes_rows.generated, False),
     "causes-held-out": partial(causes_rows.generated, True),
     "causes-further": causes_rows.further,

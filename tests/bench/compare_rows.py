@@ -1,20 +1,28 @@
 """Rows about `perfq compare`: its false alarms, and how many runs it needs."""
+import json
 import shlex
+import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
 import ours
 import programs
-from places import WORKLOADS
+import verdict_runs
+from places import WORKLOADS, Failure
 from table import Row, duration
 
 UNCHANGED_A_REPEAT = 10
 FEWEST_UNCHANGED = 40
 SLOWED_A_REPEAT = 4
 ROUNDS = 5
+GATE = 5
+GATED_UNCHANGED, GATED_SLOWED = 60, 30
+# Of so many equal rounds, the slowed side runs 15% more, and so every function grows alike.
+GATED_ROUNDS, SLOWED_ROUNDS = 20, 23
 # Lua code that the new side runs as well.
 SLOWDOWNS = {
     "a little more work": "for n = 1, 250000 do math.sin(n) end",
@@ -66,3 +74,33 @@ def slowed(repeats: int) -> Iterator[Row]:
         found = sum(comparison.outcome == "slower" for comparison in done)
         yield Row(f"`compare` of Lua with {name}, {growth:+.0%} elapsed: slower",
                   ours=f"{found} of {len(done)}, in {_runs(done)}")
+
+
+def _gated(rounds: int) -> tuple[int, int, float]:
+    """The exit status, the number of runs a side, and the change as a percentage."""
+    def command(count: int) -> str:
+        return shlex.join([str(programs.lua("-O2")), str(WORKLOADS / "rounds.lua"), str(count)])
+
+    with tempfile.TemporaryDirectory() as folder, ours.new_daemon() as daemon:
+        done = subprocess.run([ours.PERFQ, "compare", "--json", "--fail-above", str(GATE), "-o",
+                               folder, command(GATED_ROUNDS), command(rounds)], env=daemon.env,
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if done.returncode not in (0, 1, 3):
+            raise Failure(done.stderr)
+        return (done.returncode, len(list(Path(folder).glob("old-*"))),
+                json.loads(done.stdout)["verdict"]["percent"])
+
+
+def gated(loaded: bool, _repeats: int) -> Iterator[Row]:
+    for rounds, count in (GATED_ROUNDS, GATED_UNCHANGED), (SLOWED_ROUNDS, GATED_SLOWED):
+        with verdict_runs.competing_load() if loaded else nullcontext():
+            statuses, runs, percents = zip(*(_gated(rounds) for _ in range(count)))
+        is_slowed = rounds > GATED_ROUNDS
+        wrong = statuses.count(0) if is_slowed else count - statuses.count(0)
+        what = "with 15% more work: exits 0" if is_slowed else "unchanged: trips or is undecided"
+        yield Row(f"`compare --fail-above {GATE}` of Lua, {'loaded' if loaded else 'quiet'}, {what}",
+                  ours=f"{wrong} of {count}, in {median(runs):g} runs a side (at most {max(runs)})",
+                  target="none" if is_slowed else "at most 5%",
+                  met=wrong <= (0 if is_slowed else 0.05 * count),
+                  note=f"{statuses.count(1)} tripped, {statuses.count(3)} undecided; "
+                       f"the median change is {median(percents):+.1f}%")

@@ -117,7 +117,7 @@ def _delays(folder: Path, program: Program) -> dict[int, int]:
 
 
 @contextmanager
-def _competing_load() -> Iterator[None]:
+def competing_load() -> Iterator[None]:
     """One process for each core, which compress for up to 3 s and then rest for up to 3 s."""
     done, chance = threading.Event(), random.Random(1)
 
@@ -148,7 +148,7 @@ def runs(name: str, loaded: bool) -> Runs:
         say(f"recording {2 * len(order)} runs in {folder}")
         folder.mkdir(parents=True, exist_ok=True)
         delays = _delays(folder, program)
-        with _competing_load() if loaded else nullcontext():
+        with competing_load() if loaded else nullcontext():
             for size, old, new in order:
                 _record(old, program, 0)
                 _record(new, program, delays[size])

@@ -266,6 +266,25 @@ static void print_causes(const struct answer *answer)
 	print_rest(answer);
 }
 
+static void print_memory_causes(const struct answer *answer)
+{
+	const cJSON *causes = json_get(json_get(answer->result, "memory"), "causes"), *cause;
+
+	if (!cJSON_GetArraySize(causes) || answer->view->format == FORMAT_QUICKFIX)
+		return;
+	view_gap(answer->view);
+	view_note(answer->view, STYLE_BOLD, "The change of peak memory, by its page faults:");
+	cJSON_ArrayForEach (cause, causes) {
+		double change = json_number(cause, "change");
+		const char *commit = cause_commit_text(cause);
+
+		view_note(answer->view, STYLE_PLAIN, "%c%s  %s%s%s. %s", change < 0 ? '-' : '+',
+			  figure_bytes(GREATER(change, -change)),
+			  readable(answer->view, cause_place_text(cause)), commit ? ", " : "",
+			  commit ? commit : "", json_text(cause, "evidence", ""));
+	}
+}
+
 void explain_print(const struct answer *answer)
 {
 	if (answer->view->format != FORMAT_QUICKFIX)
@@ -275,4 +294,5 @@ void explain_print(const struct answer *answer)
 		benchmarks_print_each(answer, print_causes);
 	else
 		print_causes(answer);
+	print_memory_causes(answer);
 }

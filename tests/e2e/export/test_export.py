@@ -1,5 +1,6 @@
 """Folded stacks, and what all formats of `export` share."""
 import itertools
+import shutil
 from collections import Counter
 
 import pytest
@@ -96,7 +97,8 @@ def test_two_sides_have_two_counts_and_pair_as_in_diff(perfq, workshop, tmp_path
 
 
 def test_runs_sum_their_samples_and_average_their_periods(perfq, data):
-    sides = [data, data, "--vs", data]
+    again = shutil.copy(data, data.with_name("again.data"))
+    sides = [data, again, "--vs", data]
     assert folded(perfq, *sides, sides=2)["main", "read"] == [2, 1]
     assert folded(perfq, *sides, "--value", "period", sides=2)["main", "read"] == [PERIOD] * 2
     assert "an old sample weighs 0.5 new ones" in perfq.run("export", *sides).stderr

@@ -328,6 +328,5 @@ def test_names_that_fit_nothing_and_runs_of_two_builds_are_pointed_out(perfq, pa
         assert not perfq.json("diff", old, new, option, good)["warnings"]
         (warning,) = perfq.json("diff", old, new, option, f"{good},typo")["warnings"]
         assert warning["code"] == "unknown-symbol" and "`typo`" in warning["message"]
-    repeated = perfq.json("diff", old, old, "--vs", new, new)["warnings"]
-    assert {warning["code"] for warning in repeated} == {"repeated-run"}
-    assert codes(perfq.json("diff", old, new, "--vs", new, new)) == {"mixed-builds"}
+    assert codes(perfq.json("diff", old, old, "--vs", new, new)) == {"repeated-run"}
+    assert codes(perfq.json("diff", old, new, "--vs", new)) == {"mixed-builds"}
