@@ -49,6 +49,28 @@ void budget_release(size_t bytes)
 	used -= bytes;
 }
 
+static size_t descriptor_limit = SIZE_MAX;
+static bool (*reclaim_descriptors)(void);
+static atomic_size_t descriptors;
+
+void budget_configure_descriptors(size_t new_limit, bool (*new_reclaim)(void))
+{
+	descriptor_limit = new_limit;
+	reclaim_descriptors = new_reclaim;
+}
+
+void budget_note_opened(void)
+{
+	descriptors++;
+	while (descriptors > descriptor_limit && reclaim_descriptors())
+		continue;
+}
+
+void budget_note_closed(void)
+{
+	descriptors--;
+}
+
 void budget_fail_at(unsigned long nth, size_t at_least)
 {
 	failing_size = at_least;

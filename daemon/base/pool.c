@@ -218,10 +218,12 @@ void pool_defer(struct pool *pool, void (*action)(void *), void *argument)
 static void close_descriptor(void *fd)
 {
 	close((int)(intptr_t)fd);
+	budget_note_closed();
 }
 
 void pool_defer_close(struct pool *pool, int fd)
 {
+	budget_note_opened();
 	pool_defer(pool, close_descriptor, (void *)(intptr_t)fd);
 }
 

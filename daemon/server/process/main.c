@@ -40,7 +40,6 @@ static void fill_standard_descriptors(void)
 /* The daemon must not depend on what the first client happened to pass on. */
 static void prepare_process(void)
 {
-	struct rlimit descriptors;
 	pthread_attr_t threads;
 	sigset_t stop;
 
@@ -55,10 +54,6 @@ static void prepare_process(void)
 	sigaddset(&stop, SIGTERM);
 	sigaddset(&stop, SIGINT);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
-	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-		descriptors.rlim_cur = descriptors.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &descriptors);
-	}
 	pthread_attr_init(&threads);
 	pthread_attr_setstacksize(&threads, THREAD_STACK_SIZE);
 	pthread_setattr_default_np(&threads);
@@ -71,12 +66,25 @@ static bool reclaim_memory(void)
 	return source_cache_reclaim() || cache_evict() || source_retention_await_one();
 }
 
+/* Idle profiles may have half of the descriptors. The rest is for clients and for libraries. */
+static void limit_descriptors(void)
+{
+	struct rlimit descriptors;
+
+	if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0)
+		return;
+	budget_configure_descriptors(descriptors.rlim_max / 2, cache_evict);
+	descriptors.rlim_cur = descriptors.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
 static struct error *start(const struct options *options, bool *is_taken)
 {
 	static struct listener listener;
 	int inherited;
 
 	prepare_process();
+	limit_descriptors();
 	TRY(systemd_take_socket(&inherited));
 	if (options->detach && inherited >= 0)
 		return error_new(ERROR_INVALID_PARAMS, "leave out --detach with socket activation");

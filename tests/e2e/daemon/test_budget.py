@@ -1,4 +1,6 @@
 """The memory budget under real queries."""
+import resource
+import shutil
 
 import pytest
 
@@ -7,6 +9,7 @@ from support.branches import Build
 from support.serving import loaded_paths, small_recording
 from support.specimens import repeated
 from support.workshop import run
+from support.writer import Recording
 
 PARTS = ("profiles", "binaries", "copies", "sources", "working")
 
@@ -82,3 +85,15 @@ def test_the_same_questions_never_wear_a_recording_out(perfq, tmp_path):
     for method, params in questions * 10:
         connection.call(method, params)
     assert connection.call("status")["loads"] == 4
+
+
+def test_profiles_are_evicted_for_descriptors(cold_perfq, workshop, tmp_path):
+    cold_perfq.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+    program = workshop.compile("workload.c", flags=["-O1", "-g", "-Wl,--build-id=none"])
+    for number in range(40):
+        recording = Recording()
+        app = recording.process(100, "app")
+        app.sample(app.map(shutil.copy(program, tmp_path / f"app{number}"))["heavy"])
+        path = recording.write(tmp_path / f"{number}.data")
+        assert cold_perfq.call("report", sides=[{"files": [path]}])["rows"][0]["symbol"] == "heavy"
+    assert 1 < len(loaded_paths(cold_perfq)) < 40
