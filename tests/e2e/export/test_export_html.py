@@ -190,12 +190,69 @@ def test_the_url_keeps_the_settings_and_back_undoes_a_zoom(diff, tmp_path):
     assert name_at(diff, 0.99, 2) == "vanished"
 
 
-def test_names_can_be_selected_and_copied(diff):
-    diff.click(*place(diff, 0.7, 2))
-    assert diff.evaluate("""(() => {
+def copied(browser):
+    return browser.evaluate("""(() => {
         const clipboardData = new DataTransfer();
         document.dispatchEvent(new ClipboardEvent("copy", {clipboardData}));
-        return clipboardData.getData("text/plain"); })()""") == "slower"
+        return clipboardData.getData("text/plain") || String(getSelection()); })()""")
+
+
+def test_copying_takes_what_was_chosen_last(diff):
+    name = diff.box("#table tr:last-child .name")
+    diff.click(name["x"] + 5, name["y"] + 8, count=2)
+    assert copied(diff) == "same"
+    diff.click(*place(diff, 0.7, 2))
+    assert name_at(diff, 0.5, 3) == "leaf" and copied(diff) == "slower"
+
+
+def test_back_undoes_a_zoom_and_keeps_a_later_search(diff):
+    diff.click(*place(diff, 0.7, 2))
+    diff.press("/", *"leaf")
+    diff.go_back()
+    assert name_at(diff, 0.01, 2) == "faster" and diff.text("#found").startswith("1 frame")
+    assert diff.evaluate("location.hash") == "#search=leaf"
+
+
+def test_in_a_small_window_find_and_enter_show_each_match(show, browser, workshop, tmp_path):
+    stacks = {("main", "hot"): 3, ("main", *"ab" * 20, "hot"): 2}
+    show(write_stacks(workshop, tmp_path / "perf.data", stacks), width=400, height=300)
+    browser.click_on("#table button")
+    browser.press("Enter")
+    assert browser.text("#found").startswith("2 of 2 frames")
+    browser.evaluate("scrollTo(0, 0)")
+    browser.press("Enter", "Enter")
+    browser.settle()
+    y = browser.box("#viewport")["y"] + 42 * ROW_HEIGHT - browser.evaluate("graph.viewport.scrollTop")
+    assert 0 <= y <= 300 - ROW_HEIGHT and browser.text("#chosen") == "hot"
+
+
+@pytest.mark.parametrize("label, fitted", [
+    ("org/example/shop/orders/Basket.total", "…Basket.total"),
+    ("rustc_middle::ty::List<Clause>::fold [inlined in new]", "…List‹…›::fold"),
+    ("shop::Basket::total(int, char const*) const", "…Basket::total"),
+    ("a_very_long_name_of_a_function_v2", "a_very_…ction_v2")])
+def test_a_label_that_is_too_long_keeps_its_end(diff, label, fitted):
+    by_letters = "{measureText: (text) => ({width: text.length})}"
+    assert diff.evaluate(f"Graph.fit({by_letters}, {label!r}, 16)") == fitted
+
+
+def test_the_pages_of_one_recording_of_lines_and_of_several_runs(show, browser, tmp_path):
+    for name, count in ("a1", 100), ("a2", 102), ("b1", 300), ("b2", 305):
+        (tmp_path / name).write_text(f"main (app.py:9);load (app.py:3) {count}\n"
+                                     "main (app.py:9);save (app.py:6) 100\n")
+    show("a2")
+    assert table(browser) == [["load", "102", "50.50%", "102"], ["save", "100", "49.50%", "100"]]
+    assert not browser.text("#width-choice") and name_at(browser, 0.9, 2) == "save"
+    show("a2", "-s", "srcline")
+    assert [name_at(browser, 0.1, depth) for depth in (1, 2)] == ["app.py:9", "app.py:3"]
+    show("a1", "a2", "--vs", "b1", "b2")
+    assert table(browser)[0][0] == "load" and table(browser)[0][-1] == "significant"
+    assert "spread between runs" in browser.text("#table-note")
+
+
+def test_names_can_be_selected_and_copied(diff):
+    diff.click(*place(diff, 0.7, 2))
+    assert copied(diff) == "slower"
     for selector, name in (("#chosen", "slower"), ("#table tr:last-child .name", "same")):
         box = diff.box(selector)
         diff.drag(box["left"] + 1, box["y"] + box["height"] / 2, box["right"] - 1)
@@ -256,3 +313,5 @@ def test_a_function_that_one_side_inlines_keeps_its_mark(show, browser, workshop
     show(*(Build(workshop, tmp_path / name, text).record([(["store", "middle-calls"], 3)])
            for name, text in (("old", outlined), ("new", TEXT))))
     assert [row[0] for row in table(browser)] == ["store [inlined in new]"]
+    browser.press("/", *"store [inlined in new]")
+    assert browser.text("#found").endswith("100.00% → 100.00%")

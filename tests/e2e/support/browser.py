@@ -104,10 +104,11 @@ class Browser:
     def hover(self, x, y):
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
-    def click(self, x, y):
+    def click(self, x, y, count=1):
         self.hover(x, y)
         for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left",
+                      clickCount=count)
 
     def click_on(self, selector):
         self.evaluate(f"document.querySelector({selector!r}).scrollIntoView({{block: 'nearest'}})")

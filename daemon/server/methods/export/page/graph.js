@@ -45,6 +45,8 @@ class Graph {
     const frame = this.frameAt(pointer);
     if (frame === null)
       return;
+    /* A canvas leaves the selection alone, which Ctrl-C would then copy in place of the name. */
+    getSelection().removeAllRanges();
     this.zoomTo(frame, this.viewport.scrollTop + this.viewport.clientHeight);
     this.hover(pointer);
   }
@@ -156,14 +158,22 @@ class Graph {
       y + ROW_HEIGHT / 2);
   }
 
-  /* Template arguments go first, so that the function's own name stays. */
+  /*
+   * The function's own name stays longest. Before it go template arguments, a mark such as
+   * [inlined], parameters, and scopes from the left.
+   */
   static fit(context, label, room) {
+    const widthOf = (text) => context.measureText(text).width;
+    const folds = [[/(?<!operator<?)<[^<>]*>/g, "‹…›"], [/ \[inlined[^\]]*\]$/, ""],
+      [/(?<=[^.:\s])\([^()]+\)( const)?$/, ""], [/^…?[^:./]*(::|[./])(?=.*[a-z_]{2})/i, "…"]];
     let text = label;
-    for (let last; text !== last && context.measureText(text).width > room;)
-      [last, text] = [text, text.replace(/(?<!operator<?)<[^<>]*>/g, "‹…›")];
+    for (const [pattern, replacement] of folds)
+      for (let last; text !== last && widthOf(text) > room;)
+        [last, text] = [text, text.replace(pattern, replacement)];
+    const own = text.replace(/^…/, "");
     let fitted = text;
-    for (let length = text.length, width; length && (width = context.measureText(fitted).width) >
-      room; fitted = length ? `${text.slice(0, length)}…` : "")
+    for (let length = own.length, width; length && (width = widthOf(fitted)) > room;
+      fitted = length ? `${own.slice(0, length >> 1)}…${own.slice((length >> 1) - length)}` : "")
       length = Math.min(length - 1, Math.floor(length * room / width));
     return fitted;
   }
@@ -193,6 +203,13 @@ class Graph {
     viewport.scrollTop = Math.max(lowest, Math.min(viewport.scrollTop, y - 2 * ROW_HEIGHT));
   }
 
+  /* In a small window, the graph can lie partly or wholly outside it. */
+  scrollPageTo(frame) {
+    const top = this.viewport.getBoundingClientRect().top - this.viewport.scrollTop +
+      this.profile.depth[frame] * ROW_HEIGHT;
+    scrollBy(0, Math.min(top - ROW_HEIGHT, Math.max(0, top + 3 * ROW_HEIGHT - innerHeight)));
+  }
+
   boxOf(frame) {
     return this.rows[this.profile.depth[frame]]?.find((box) => box.frame === frame);
   }
@@ -207,6 +224,7 @@ class Graph {
       this.zoomTo(around);
     }
     this.reveal(frame);
+    this.scrollPageTo(frame);
     this.choose(frame);
     this.pointer = null;
     this.pointAt(frame);
@@ -250,6 +268,7 @@ class Graph {
     if (!move || event.altKey || event.ctrlKey || event.metaKey)
       return;
     event.preventDefault();
+    getSelection().removeAllRanges();
     this.goTo(move() ?? from);
   }
 

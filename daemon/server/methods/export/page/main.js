@@ -35,10 +35,10 @@ function showChoice(frame) {
 }
 
 function copyName(event) {
-  const frame = graph.cursor ?? graph.chosen;
-  if (frame === ROOT || String(getSelection()))
+  const {selectionStart, selectionEnd} = document.activeElement;
+  if (graph.chosen === ROOT || String(getSelection()) || selectionStart !== selectionEnd)
     return;
-  event.clipboardData.setData("text/plain", profile.name(frame).text);
+  event.clipboardData.setData("text/plain", profile.name(graph.chosen).text);
   event.preventDefault();
 }
 
@@ -51,7 +51,9 @@ function addressOfSettings() {
   return `#${new URLSearchParams(settings.filter(([, value]) => value))}`;
 }
 
-const saveSettings = () => history.replaceState(null, "", addressOfSettings());
+/* The state tells the page's own entries in the history from an address that the reader typed. */
+const OWN_ENTRY = "zoom";
+const saveSettings = () => history.replaceState(OWN_ENTRY, "", addressOfSettings());
 
 /* A page that was exported anew has other frame numbers, which the name gives away. */
 function frameOfSetting(setting) {
@@ -66,11 +68,13 @@ function applyWidth(name) {
   graph.setWidths(side < 0 ? profile.sides : [profile.sides[side]]);
 }
 
-function restoreSettings() {
+/* Back and Forward go through the zooms, and leave the search and the widths as they are. */
+function restoreSettings(onlyZoom) {
   const settings = new URLSearchParams(location.hash.slice(1));
   graph.zoom = frameOfSetting(settings.get("zoom"));
-  applyWidth(settings.get("width"));
-  search.run(settings.get("search") || "");
+  applyWidth(onlyZoom ? byId("width").value : settings.get("width"));
+  search.run(onlyZoom ? search.input.value : settings.get("search") || "");
+  saveSettings();
 }
 
 function showLegend() {
@@ -97,10 +101,10 @@ showTable(profile, (name) => search.showName(name));
 const graph = new Graph(profile, {
   describe: showTip,
   chose: showChoice,
-  zoomed: () => history.pushState(null, "", addressOfSettings()),
+  zoomed: () => history.pushState(OWN_ENTRY, "", addressOfSettings()),
 });
 const search = new Search(profile, graph, saveSettings);
-restoreSettings();
+restoreSettings(false);
 byId("reset").addEventListener("click", () => graph.zoomOut());
 byId("width").addEventListener("change", ({target}) => {
   applyWidth(target.value);
@@ -108,7 +112,7 @@ byId("width").addEventListener("change", ({target}) => {
 });
 document.addEventListener("keydown", backOut);
 document.addEventListener("copy", copyName);
-window.addEventListener("popstate", restoreSettings);
+window.addEventListener("popstate", ({state}) => restoreSettings(state === OWN_ENTRY));
 DARK.addEventListener("change", () => {
   showLegend();
   graph.draw();

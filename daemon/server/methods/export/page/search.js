@@ -1,5 +1,5 @@
 /* The search box: marks the frames that match, and goes through them. */
-/* global byId, formatCount, formatPercent, plural */
+/* global byId, formatCount, formatPercent, labelOf, plural */
 /* exported Search */
 "use strict";
 
@@ -9,7 +9,7 @@ function testOf(text) {
   const regex = pattern && new RegExp(pattern[1], "i");
   const passes = (name) =>
     regex ? regex.test(name) : name.toLowerCase().includes(text.toLowerCase());
-  return (name) => [name.text, name.function, name.was].filter(Boolean).some(passes);
+  return (name) => [name.text, labelOf(name), name.function, name.was].filter(Boolean).some(passes);
 }
 
 const escapedForPattern = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -72,8 +72,7 @@ class Search {
 
   showName(number) {
     this.type(`/^${escapedForPattern(this.profile.data.names[number].text)}$/`);
-    this.input.scrollIntoView({block: "nearest"});
-    this.graph.canvas.focus({preventScroll: true});
+    this.input.focus();
     this.step(1);
   }
 }

@@ -32,8 +32,9 @@ function rowOf(data, row, scales, onChoice) {
   const button = element("button", "", "Find");
   button.setAttribute("aria-label", `Find in the graph: ${name.text}`);
   button.addEventListener("click", () => onChoice(row.name));
+  text.addEventListener("dblclick", () => getSelection().selectAllChildren(text));
   return tableRow("td", [
-    element("td", "", text, element("span", "faint", placeOf(name)), button),
+    element("td", "", text, " ", element("span", "faint", placeOf(name)), button),
     ...row.sides.flatMap((cell, side) =>
       [formatAmount(cell.period, scales[side]), formatPercent(cell.share)]),
     ...row.sides.length > 1 ? changeCells(row.sides, scales[1]) :
