@@ -4,6 +4,12 @@
 #include "client/render/figures.h"
 #include "client/render/text.h"
 
+/* A longer row makes a pull request scroll sideways. */
+enum {
+	MARKDOWN_ROW_BYTES = 300,
+	NARROWEST_MARKDOWN_CELL = 20
+};
+
 struct table *table_create(const struct view *view)
 {
 	struct table *table = memory_get(sizeof(*table));
@@ -81,18 +87,52 @@ bool table_shows_column(const struct table *table, size_t column)
 	return false;
 }
 
-static void print_markdown_row(const struct table *table, const struct table_row *row)
+/* The rows as Markdown, in which no name, path or prose is wider than `width`. */
+static struct builder *markdown_rows(const struct table *table, size_t width)
 {
+	struct builder *lines = memory_get((table->row_count + 1) * sizeof(*lines));
+
 	for (size_t i = 0; i < table->column_count; i++) {
+		unsigned flags = table->columns[i].flags;
+
 		if (!table_shows_column(table, i))
 			continue;
-		const struct table_cell *cell = &row->cells[i];
-		bool bold = cell->style & (STYLE_WORSE | STYLE_BETTER) && *cell->text &&
-			    table->columns[i].flags & COLUMN_FIGURE;
+		const char **cut = flags & (COLUMN_FUNCTION | COLUMN_PATH | COLUMN_PROSE)
+					   ? table_fit_column(table, i, width)
+					   : NULL;
 
-		output_raw(text_format(bold ? "| **%s** " : "| %s ", text_markdown(cell->text)));
+		for (size_t row = 0; row < table->row_count; row++) {
+			const struct table_cell *cell = &table->rows[row].cells[i];
+			bool bold = cell->style & (STYLE_WORSE | STYLE_BETTER) && *cell->text &&
+				    flags & COLUMN_FIGURE;
+
+			builder_put(&lines[row],
+				    text_format(bold ? "| **%s** " : "| %s ",
+						text_markdown(cut ? cut[row] : cell->text)));
+		}
 	}
-	output_raw("|\n");
+	return lines;
+}
+
+static bool all_fit_markdown(const struct builder *lines, size_t count)
+{
+	for (size_t row = 0; row < count; row++)
+		if (lines[row].length + strlen("|") >= MARKDOWN_ROW_BYTES)
+			return false;
+	return true;
+}
+
+static void print_markdown_rows(const struct table *table)
+{
+	struct builder *lines = markdown_rows(table, SIZE_MAX);
+
+	for (size_t width = MARKDOWN_ROW_BYTES;
+	     !table->view->full_names && !all_fit_markdown(lines, table->row_count) &&
+	     width >= NARROWEST_MARKDOWN_CELL;
+	     width -= width / 4)
+		lines = markdown_rows(table, width);
+	for (size_t row = 0; row < table->row_count; row++)
+		output_raw(text_format("%s|\n", builder_text(&lines[row])));
 }
 
 static void print_markdown(const struct table *table)
@@ -106,8 +146,7 @@ static void print_markdown(const struct table *table)
 		builder_put(&rule, table->columns[i].flags & COLUMN_FIGURE ? "| ---: " : "| --- ");
 	}
 	output_raw(text_format("|\n%s|\n", builder_text(&rule)));
-	for (size_t i = 0; i < table->row_count; i++)
-		print_markdown_row(table, &table->rows[i]);
+	print_markdown_rows(table);
 }
 
 /* A spreadsheet takes a cell that starts like a formula for one, quoted or not. */

@@ -78,6 +78,8 @@ struct table *table_of_list(const struct view *view, const cJSON *list,
 			    const void *context);
 void table_print(const struct table *table);
 
-/* These two are the parts of table_print. */
+/* These are the parts of table_print. */
 void table_print_text(const struct table *table, size_t width);
 bool table_shows_column(const struct table *table, size_t column);
+/* The cells of a column, cut to fit. Names that only the cut has made equal get a number. */
+const char **table_fit_column(const struct table *table, size_t column, size_t width);

@@ -117,14 +117,11 @@ static const char *fit(const char *text, unsigned flags, size_t width)
 				   : text_cut_end(text, width);
 }
 
-/* The cells of a column, cut to fit. Names that only the cut has made equal get a number. */
-static const char **fit_column(const struct layout *layout, size_t column)
+const char **table_fit_column(const struct table *table, size_t column, size_t width)
 {
-	const struct table *table = layout->table;
 	const char **cut = memory_get((table->row_count + 1) * sizeof(*cut));
 	const char **shown = memory_get((table->row_count + 1) * sizeof(*shown));
 	size_t *numbers = memory_get((table->row_count + 1) * sizeof(*numbers));
-	size_t width = layout->widths[column];
 	unsigned flags = table->columns[column].flags;
 
 	for (size_t row = 0; row < table->row_count; row++) {
@@ -199,7 +196,7 @@ void table_print_text(const struct table *table, size_t width)
 		titles.cells[i].text = text_safe(table->columns[i].title);
 	for (size_t i = 0; layout.cuts && i < table->column_count; i++)
 		if (layout.widths[i])
-			fitted[i] = fit_column(&layout, i);
+			fitted[i] = table_fit_column(table, i, layout.widths[i]);
 	if (!table->view->quiet)
 		print_row(&layout, &titles, NULL);
 	for (size_t i = 0; i < table->row_count; i++) {

@@ -47,3 +47,14 @@ def test_self_and_inclusive_cost_share_a_unit(perfq, workshop, tmp_path):
     data = write_stacks(workshop, tmp_path / "perf.data", {("main",): 1, ("main", "f"): 399})
     assert "(0.2 ms); with children 100.00% (100.0 ms)" in perfq.run(
         "annotate", data, "--symbol", "main").stdout
+
+
+def test_markdown_rows_stay_under_300_characters(perfq, tmp_path):
+    scopes = "rustc_query_impl::query_impl::__rust_begin_short_backtrace::" * 6
+    for side, count in ("old", 100), ("new", 900):
+        (tmp_path / side).write_text(f"{scopes}type_of {count}\n{scopes}adt_def 50\nmain 70\n")
+    text = perfq.run("diff", "old", "new", "--format=markdown").stdout
+    assert max(map(len, text.splitlines())) < 300
+    assert "::type\\_of |" in text and "::adt\\_def |" in text
+    whole = perfq.run("diff", "old", "new", "--format=markdown", "--full-names").stdout
+    assert scopes in whole.replace("\\", "")
