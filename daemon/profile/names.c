@@ -2,6 +2,7 @@
 
 #include "base/guard.h"
 #include "base/job.h"
+#include "symbols/described.h"
 #include "symbols/dwarf/unplaced.h"
 #include "symbols/jit/jit_names.h"
 #include "symbols/jit/jit_sources.h"
@@ -104,6 +105,27 @@ static uint32_t intern_position(struct maker *maker, const struct location *loca
 	return id;
 }
 
+/* All of a function's code that has no lines shares one position, apart from that of any line. */
+static uint32_t position_of_definition(struct maker *maker, uint32_t symbol,
+				       struct jit_definition definition)
+{
+	struct names *names = maker->names;
+
+	if (!definition.file)
+		return NO_ID;
+	uint32_t id = idmap_get_or_put(&maker->position_of_entry, entry_of_symbol(maker, symbol),
+				       (uint32_t)names->positions.count);
+
+	if (id == names->positions.count) {
+		vec_push(maker->pool, &names->positions,
+			 (struct position){definition.file, definition.line});
+		while (names->whole_functions.count < id)
+			vec_push(maker->pool, &names->whole_functions, NULL);
+		vec_push(maker->pool, &names->whole_functions, definition.name);
+	}
+	return id;
+}
+
 static void add_levels(struct maker *maker, uint32_t symbol, struct inline_chain chain)
 {
 	struct level outermost = {entry_of_symbol(maker, symbol), NO_ID};
@@ -114,6 +136,14 @@ static void add_levels(struct maker *maker, uint32_t symbol, struct inline_chain
 					intern_position(maker, &chain.levels[i])});
 	if (chain.depth)
 		outermost.position = intern_position(maker, &chain.levels[chain.depth - 1]);
+	/* A .cpuprofile says where a caller is defined, but not on which line it calls. */
+	if (chain.depth && outermost.position == NO_ID && binary_description(maker->binary)) {
+		const struct function *function = chain.levels[chain.depth - 1].function;
+
+		outermost.position = position_of_definition(
+			maker, symbol,
+			(struct jit_definition){function->file, function->line, function->name});
+	}
 	vec_push(maker->pool, &maker->names->levels, outermost);
 }
 
@@ -140,27 +170,6 @@ static bool *find_symbols(struct maker *maker, struct pool *scratch, const struc
 	return inside;
 }
 
-/* All of a function's code that has no lines shares one position, apart from that of any line. */
-static uint32_t position_of_definition(struct maker *maker, uint32_t symbol)
-{
-	struct jit_definition definition = jit_definition_of(maker->binary, symbol);
-	struct names *names = maker->names;
-
-	if (!definition.file)
-		return NO_ID;
-	uint32_t id = idmap_get_or_put(&maker->position_of_entry, entry_of_symbol(maker, symbol),
-				       (uint32_t)names->positions.count);
-
-	if (id == names->positions.count) {
-		vec_push(maker->pool, &names->positions,
-			 (struct position){definition.file, definition.line});
-		while (names->whole_functions.count < id)
-			vec_push(maker->pool, &names->whole_functions, NULL);
-		vec_push(maker->pool, &names->whole_functions, definition.name);
-	}
-	return id;
-}
-
 static void add_jit_levels(struct maker *maker, struct pool *scratch, uint32_t rank)
 {
 	const struct jitdump *dump = binary_jitdump(maker->binary);
@@ -173,7 +182,8 @@ static void add_jit_levels(struct maker *maker, struct pool *scratch, uint32_t r
 				       names->addresses[rank]);
 	add_levels(maker, symbol, chain);
 	if (!chain.depth)
-		vec_last(&names->levels)->position = position_of_definition(maker, symbol);
+		vec_last(&names->levels)->position = position_of_definition(
+			maker, symbol, jit_definition_of(maker->binary, symbol));
 }
 
 static void make(struct kept_names *kept, struct pool *pool, const struct index *index,

@@ -106,3 +106,30 @@ def test_a_profile_that_node_wrote(perfq, tmp_path):
     row, = perfq.json("report", "out", "--symbols", "spin")["rows"]
     assert row["sides"][0]["samples"] == sum(node in spins for node in profile["samples"])
     assert (row["file"], row["line"]) == (str(tmp_path / "spin.js"), 1)
+
+
+SCRIPT = """function hash(text) {
+  return text.length;
+}
+function load(texts) {
+  return texts.map((text) => hash(text.repeat(%d)));
+}
+function save(text) {
+  return hash(text);
+}
+"""
+
+
+def test_an_edit_in_a_caller_without_lines_is_found(perfq, tmp_path):
+    url, ticks = "/srv/app.js", [{"line": 2, "ticks": 1}]
+    nodes = [v8_node(1, "(root)", children=[2, 3]), v8_node(2, "load", url, 3, children=[4]),
+             v8_node(3, "save", url, 6, children=[5]),
+             *(v8_node(number, "hash", url, 0, positionTicks=ticks) for number in (4, 5))]
+    for side, amount in ("old", 1), ("new", 5):
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "app.js").write_text(SCRIPT % amount)
+        samples = [4] * 500 * amount + [5] * 500
+        (tmp_path / f"{side}.json").write_text(
+            cpuprofile(nodes=nodes, samples=samples, timeDeltas=[1000] * len(samples)))
+    result = perfq.json("explain", "old.json", "new.json", "--before=old", "--after=new")
+    assert [cause["line"] for cause in result["causes"]] == [5]
