@@ -11,6 +11,7 @@ static const struct import_format {
 } formats[] = {
 	{"cpuprofile", cpuprofile_recognise, cpuprofile_read},
 	{"folded", folded_recognise, folded_read},
+	{"gperftools", gperftools_recognise, gperftools_read},
 	{"pprof", pprof_recognise, pprof_read},
 };
 

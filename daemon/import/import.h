@@ -1,4 +1,4 @@
-/* Reads the profiles of other tools: pprof, folded stacks and V8's .cpuprofile. */
+/* Reads the profiles of other tools: pprof, folded stacks, V8's .cpuprofile and gperftools. */
 #pragma once
 
 #include "base/trie.h"
@@ -43,7 +43,7 @@ struct import_event {
 };
 
 struct import {
-	const char *format;		 /* "pprof", "folded" or "cpuprofile" */
+	const char *format;		 /* such as "pprof" */
 	VEC(struct import_event) events; /* the one that a query takes by default is first */
 	VEC(struct import_binary) binaries;
 	VEC(struct import_frame) frames;

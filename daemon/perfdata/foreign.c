@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #define MAGIC(text) text, sizeof(text) - 1
-#define CONVERT "; convert it with `pprof -proto PROGRAM FILE > FILE.pb.gz`"
 #define UNPACK_ARCHIVE "unpack it with `tar xf FILE -C ~/.debug`, and name the perf.data file"
 
 static const struct {
@@ -14,8 +13,6 @@ static const struct {
 	const char *what;
 } signatures[] = {
 	{0, MAGIC("\x1f\x8b"), "compressed with gzip twice; unpack it with gunzip first"},
-	{0, MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), "a profile of gperftools" CONVERT},
-	{0, MAGIC("\0\0\0\0\3\0\0\0\0\0\0\0"), "a profile of gperftools" CONVERT},
 	{0, MAGIC("FLR\0"),
 	 "a recording of Java Flight Recorder; convert it with `jfrconv -o pprof`"},
 	{0,

@@ -19,7 +19,7 @@ struct profile {
 	VEC(struct event) events;
 	uint32_t recorded_events;
 	int64_t started_ns; /* wall clock; 0 if unknown */
-	/* NULL for a recording of perf's; else "pprof", "folded" or "cpuprofile". */
+	/* NULL for a recording of perf's; else the name of its format, such as "pprof". */
 	const char *imported_from;
 	const char *left_out; /* a sentence on what the import could not take, or NULL */
 	/* What only perf says. In an imported profile it is all zero, which means unknown. */

@@ -46,7 +46,7 @@ CASES = {
     "other JSON": (b'{"$schema": "speedscope"}', "JSON, but no .cpuprofile"),
     "login page": (b"<!DOCTYPE html>\n<html>Sign in</html>\n", "a web page"),
     "pprof as text": (b"goroutine profile: total 4\n1 @ 0x4010\n", "without `debug=1`"),
-    "gperftools": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 0, 1, 0), "pprof -proto"),
+    "gperftools is cut": (struct.pack("<8Q", 0, 3, 0, 10000, 0, 5, 2, 1), "without its end"),
 }
 
 

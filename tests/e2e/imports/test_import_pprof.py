@@ -5,7 +5,7 @@ import pytest
 
 from support import paths
 from support.elf import Elf
-from support.foreign import CPU, PERIOD, Pprof, go, message, pprof_top
+from support.foreign import CPU, PERIOD, Pprof, go, gperftools, message, pprof_top
 from support.rows import codes, row_of
 
 HEAP = [("alloc_objects", "count"), ("alloc_space", "bytes"), ("inuse_objects", "count"),
@@ -116,6 +116,20 @@ def test_addresses_without_names_are_looked_up_in_the_binary(perfq, tmp_path):
         (4, message((1, 9), (2, 2), (3, start + offset))),
         (2, message((1, 9), (2, 1), (2, PERIOD)))]
     assert costs(perfq.json("report", profile.write(tmp_path / "bare"))) == {"find_entry": PERIOD}
+
+
+@pytest.mark.parametrize("layout", ["<Q", ">Q", "<I", ">I"])
+def test_a_profile_of_gperftools_is_named_by_its_maps(perfq, tmp_path, layout):
+    program = paths.SOURCE / "examples/new/wordcount"
+    elf, start = Elf(program), 0x7000_0000
+    find, count = (start + elf.symbols[name][0] - elf.code.address
+                   for name in ("find_entry", "count_words"))
+    maps = f"{start:x}-{start + elf.code.size:x} r-xp {elf.code.offset:08x} 00:00 0    {program}\n"
+    stacks = {(find, count + 9): 5, (find, find, count + 9): 2, (count,): 3, (16,): 1}
+    (tmp_path / "profile").write_bytes(gperftools(layout, stacks, maps))
+    assert costs(perfq.json("report", "profile")) == {
+        "find_entry": 7 * PERIOD, "count_words": 3 * PERIOD, None: PERIOD}
+    assert "count_words;find_entry 7\n" in perfq.run("export", "profile").stdout
 
 
 def service(path, seconds, scale, slow=1.0, **options):

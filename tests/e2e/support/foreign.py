@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import struct
 
 from . import need
 from .workshop import run
@@ -96,6 +97,14 @@ def cpuprofile(**changes):
                   v8_node(4, "(idle)"), v8_node(5, "(garbage collector)")],
         "startTime": 1_000_000, "endTime": 1_009_000, "samples": [3, 3, 3, 3, 4, 5],
         "timeDeltas": [1000, 2000, -1000, 2000, 1000, 3000], **changes})
+
+
+def gperftools(layout, stacks, maps):
+    """`layout` is struct's, such as <Q. `stacks` has the count of each tuple of addresses."""
+    words = [0, 3, 0, PERIOD // 1000, 0]
+    for stack, count in [*stacks.items(), ((0,), 0)]:
+        words += [count, len(stack), *stack]
+    return b"".join(struct.pack(layout, word) for word in words) + maps.encode()
 
 
 def go(*args, **options):
