@@ -107,6 +107,14 @@ def replay(text):
     return f"printf %s {shlex.quote(text)}; i=0; while [ $i -lt 9000 ]; do i=$((i+1)); done"
 
 
+def test_criterion_by_what_it_printed(compare, tmp_path):
+    """criterion takes minutes to build, so this replays the output of its version 0.3.6."""
+    result = compare(replay((Path(__file__).parent / "criterion.txt").read_text()))
+    assert list(costs(result)) == ["mix", "a group with a long name/stir (x)"]
+    recording = (tmp_path / "out" / "new-1.data").read_bytes()
+    assert b" 9936.3 mix\n" in recording and b" 1638.3 a group" in recording
+
+
 @pytest.mark.parametrize("option, pattern, text, expected", [
     ("--cost", "took ([0-9.,]+)", "took 1,250.5 ms\n", {"work": 1250.5e6}),
     ("--cost", "in (.*)", "\033[1mdone in 1,5µs\033[0m\r\n", {"work": 1500}),
