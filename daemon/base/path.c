@@ -94,6 +94,7 @@ bool path_is_of_system(const char *path)
 		"<",
 		"[eval",
 		"evalmachine.",
+		"_testmain.go",
 	};
 	/* These also turn up below a sysroot, a toolchain's folder or a home. */
 	static const char *const parts[] = {

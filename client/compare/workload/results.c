@@ -22,6 +22,11 @@ void results_add(struct results *results, struct result result, double duration)
 	*APPEND(results->items, results->count) = result;
 }
 
+void results_add_failure(struct results *results, const char *name, const char *message)
+{
+	*APPEND(results->failed, results->failed_count) = (struct failed_benchmark){name, message};
+}
+
 bool results_have(const struct results *results, const char *title)
 {
 	for (size_t i = 0; i < results->count; i++)

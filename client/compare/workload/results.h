@@ -17,10 +17,16 @@ struct result {
 	const char *title; /* under which users and the daemon know it */
 };
 
+struct failed_benchmark {
+	const char *name, *message;
+};
+
 struct results {
 	struct result *items;
 	size_t count;
-	const char *fault; /* the line that says why the figures do not count, or NULL */
+	struct failed_benchmark *failed;
+	size_t failed_count;
+	const char *fault; /* the line in which a load reports errors, or NULL */
 };
 
 /*
@@ -28,6 +34,7 @@ struct results {
  * if the harness says so, and otherwise since `result.first`. One without a cost is left out.
  */
 void results_add(struct results *results, struct result result, double duration);
+void results_add_failure(struct results *results, const char *name, const char *message);
 /* A title is the name, with the scope if this run or a `known` one had a namesake. */
 void results_give_titles(struct results *results, const struct results *known);
 bool results_have(const struct results *results, const char *title);

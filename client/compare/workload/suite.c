@@ -4,6 +4,7 @@
 
 #include "client/compare/workload/harness/harness.h"
 #include "client/compare/workload/own_figures.h"
+#include "client/render/output.h"
 
 #define BENCHMARKS_IN_PART 3
 #define MOST_PARTS 10
@@ -78,8 +79,15 @@ static void want(struct suite *suite, const char *name)
 void suite_want_only(struct suite *suite, const char *name)
 {
 	suite->wanted = (struct results){0};
-	if (name)
-		want(suite, name);
+	if (!name)
+		return;
+	want(suite, name);
+	/* A warm-up may not show the scope that tells namesakes apart. */
+	if (!suite->wanted.count && !ends_with(name, ")"))
+		fail("the command printed no benchmark called `%s`%s", name,
+		     suite->known.count
+			     ? text_format("; its first is `%s`", suite->known.items->title)
+			     : "");
 }
 
 bool suite_want_unsettled(struct suite *suite, const cJSON *result)
@@ -88,8 +96,7 @@ bool suite_want_unsettled(struct suite *suite, const cJSON *result)
 	bool has_tripped = json_flag(json_get(result, "gate"), "tripped");
 
 	suite->wanted = (struct results){0};
-	/* Once the gate has tripped, only those that seem to be above its limit too are worth more
-	 * runs. */
+	/* Once the gate has tripped, only those that seem above its limit get more runs. */
 	cJSON_ArrayForEach (benchmark, benchmarks)
 		if (json_flag(benchmark, "in_doubt") &&
 		    (!has_tripped || same_text(json_text(benchmark, "gate", ""), "undecided")))
@@ -108,12 +115,21 @@ static bool narrows(const struct suite *suite)
 	       suite->wanted.count < suite->known.count;
 }
 
+static bool is_in_use(const struct suite *suite, const struct harness *harness,
+		      const struct launch *launch)
+{
+	return results_of(&suite->known, harness).count ||
+	       (harness->command_pattern &&
+		pattern_match(harness->command_pattern, command_line_shown(launch->words),
+			      &(struct match){0}));
+}
+
 static struct launch prepared(const struct suite *suite, struct launch launch, bool is_narrowed)
 {
 	for (const struct harness *const *harness = harnesses_of(suite); *harness; harness++) {
 		struct results wanted = results_of(&suite->wanted, *harness);
 
-		if (results_of(&suite->known, *harness).count && (*harness)->prepare)
+		if ((*harness)->prepare && is_in_use(suite, *harness, &launch))
 			(*harness)->prepare(&launch, suite->scratch);
 		if (is_narrowed && wanted.count && (*harness)->narrow)
 			(*harness)->narrow(&launch, &wanted);
@@ -164,18 +180,25 @@ static const char *find_problem(const struct suite *suite, const struct transcri
 				const struct results *results)
 {
 	if (results->fault)
-		return text_format("%s reports errors, so its figures do not count: %s",
-				   suite->server.command ? "the load" : "a benchmark",
+		return text_format("the load reports errors, so its figures do not count: %s",
 				   results->fault);
+	/* One that has never worked may need hardware that this machine lacks. */
+	for (const struct failed_benchmark *failed = results->failed;
+	     failed < results->failed + results->failed_count; failed++) {
+		if (results_have(&suite->known, failed->name))
+			return text_format("the benchmark %s reports an error: %s", failed->name,
+					   failed->message);
+		notice("warning: the benchmark %s is left out, as it reports an error: %s",
+		       failed->name, failed->message);
+	}
 	if (suite->pattern && !results->count)
 		return text_format(
 			"no line that the command printed matches --%s '%s' with a number "
 			"above 0",
 			suite->is_rate ? "rate" : "cost", suite->pattern);
 	if (transcript->is_cut && results->count > 1)
-		return "the command printed megabytes, so only its last results were read; send "
-		       "its "
-		       "other output elsewhere";
+		return "the command printed megabytes, so only its last results were read; "
+		       "send its other output elsewhere";
 	return NULL;
 }
 
@@ -259,8 +282,7 @@ struct recorded suite_run(struct suite *suite, const struct perf_plan *plan,
 	struct recorded run;
 	bool is_narrowed = plan && narrows(suite);
 
-	if (run_once(suite, plan, plan ? prepared(suite, *launch, is_narrowed) : *launch, path,
-		     &run) ||
+	if (run_once(suite, plan, prepared(suite, *launch, is_narrowed), path, &run) ||
 	    !is_narrowed)
 		return run;
 	/* The harness may have refused our filter, as criterion does when it has the user's. */

@@ -33,7 +33,7 @@ struct recorded suite_run(struct suite *suite, const struct perf_plan *plan,
 
 /*
  * Has later runs measure only this benchmark, or with NULL all. The others still run where the
- * harness cannot be told to leave them out.
+ * harness cannot be told to leave them out. A name that no run has printed ends the program.
  */
 void suite_want_only(struct suite *suite, const char *name);
 /* Likewise for those that a result of `explain` leaves in doubt. Returns whether there are any. */

@@ -15,6 +15,7 @@ NAP = 2e6
 GOOGLE = """
 #include <benchmark/benchmark.h>
 #include <cstdio>
+#include <cstdlib>
 #include <unistd.h>
 static void BM_nap(benchmark::State &s) { for (auto _ : s) usleep(2000); }
 static void BM_add(benchmark::State &s)
@@ -24,6 +25,13 @@ static void BM_add(benchmark::State &s)
 }
 BENCHMARK(BM_nap)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(BM_add)->Arg(8);
+static void BM_odd(benchmark::State &s)
+{
+    if (!getenv("CAPABLE"))
+        s.SkipWithError("not capable");
+    for (auto _ : s) usleep(1000);
+}
+BENCHMARK(BM_odd)->Iterations(1);
 BENCHMARK_MAIN();
 """
 GO = """package m
@@ -77,6 +85,12 @@ def test_runs_leave_out_the_benchmarks_that_are_not_asked_about(compare, google_
     assert list(costs(result)) == ["BM_nap/real_time"] and not (tmp_path / "added").exists()
 
 
+def test_a_benchmark_that_no_longer_works_stops_the_comparison(perfq, workshop, google_suite):
+    workshop.need_recording()
+    message = perfq.fails("compare", "-o", "out", f"CAPABLE=1 {google_suite}", google_suite)
+    assert "on the new side, the benchmark BM_odd/iterations:1 reports an error" in message
+
+
 def test_go_test_has_names_though_it_strips_and_deletes_its_program(compare, perfq, workshop, tmp_path):
     (tmp_path / "go.mod").write_text("module m\ngo 1.18\n")
     (tmp_path / "m_test.go").write_text(GO)
@@ -84,8 +98,10 @@ def test_go_test_has_names_though_it_strips_and_deletes_its_program(compare, per
     result = compare(f"{need('go')} test -vet=off -cpu 1 -bench . -benchtime 100ms",
                      old=replay(""))
     check_costs(result, "BenchmarkNap", "BenchmarkPrint/a_b")
-    rows = perfq.json("report", "out/new-1.data", "--children")["rows"]
-    assert any(row["symbol"] == "fmt.Sprint" and row.get("file") for row in rows)
+    report = perfq.json("report", "out/new-1.data", "--children")
+    assert any(row["symbol"] == "fmt.Sprint" and row.get("file") for row in report["rows"])
+    assert not [warning for warning in report["warnings"] if "m.test" in warning["message"]
+                and warning["code"].endswith("-binary")]
 
 
 def test_rusts_own_harness(compare, tmp_path):
@@ -140,6 +156,7 @@ def test_the_option_that_is_advised_reads_the_line(perfq, workshop, line, advice
 @pytest.mark.parametrize("options, message", [
     (["--cost", "("], "missing closing parenthesis"),
     (["--cost", "a", "--rate", "b"], "only one of"),
+    (["--benchmark", "BM_x"], "printed no benchmark called `BM_x`"),
     (["--ready", "true"], "--ready needs"),
     (["--cost", "took ([0-9]+)"], "no line that the command printed matches")])
 def test_options_that_cannot_work(perfq, workshop, options, message):

@@ -1,4 +1,6 @@
 /* Go's package `testing`, by the format that benchstat reads too. */
+#include "client/base/folders.h"
+#include "client/cli/files.h"
 #include "client/compare/workload/harness/harness.h"
 
 static void read_output(const struct transcript *transcript, struct results *results)
@@ -25,13 +27,44 @@ static void read_output(const struct transcript *transcript, struct results *res
 }
 
 /*
- * `go test` strips its program, and deletes it afterwards. GOFLAGS is split at spaces, so quotes
- * part the two flags of the linker.
+ * `go test` links its program anew for each run, and deletes it afterwards. So it is told to run
+ * the program through this script, which keeps one copy of each build.
+ */
+#define KEEPER_NAME "perfq-keep-go-test"
+static const char keeper_script[] = "#!/bin/sh\n"
+				    "set -e\n"
+				    "kept=${0%/*}/$(cksum <\"$1\" | tr ' ' -)/${1##*/}\n"
+				    "[ -e \"$kept\" ] || install -D \"$1\" \"$kept\"\n"
+				    "shift\n"
+				    "exec \"$kept\" \"$@\"\n";
+
+/*
+ * It also strips the program. GOFLAGS is split at spaces, so quotes part the linker's two flags,
+ * and the script is found by PATH.
  */
 static void prepare(struct launch *launch, const char *scratch)
 {
-	launch_add_options(launch, "GOFLAGS", "-work -ldflags=all='-s=false''-w=false'");
-	launch->environment = environment_with(launch->environment, "GOTMPDIR", scratch);
+	const char *folder = path_in(scratch, "go-tests"), *script = path_in(folder, KEEPER_NAME);
+	const char *programs = environment_get(launch->environment, "PATH");
+
+	if (!path_exists(script)) {
+		folder_make(folder);
+		file_replace(script, keeper_script, strlen(keeper_script));
+		chmod(script, S_IRWXU);
+	}
+	/* The variable replaces the flags that `go env -w` has saved. */
+	if (!environment_get(launch->environment, "GOFLAGS")) {
+		struct launch ask = {COMMAND_LINE("go", "env", "GOFLAGS"),
+				     .environment = launch->environment};
+		const char *saved = process_launch(&ask, OUTPUT_KEEP).output;
+
+		launch_add_options(launch, "GOFLAGS", text_copy(saved, strcspn(saved, "\n")));
+	}
+	launch_add_options(launch, "GOFLAGS",
+			   "-exec=" KEEPER_NAME " -ldflags=all='-s=false''-w=false'");
+	launch->environment = environment_with(
+		launch->environment, "PATH",
+		text_format("%s:%s", programs ? programs : "/bin:/usr/bin", folder));
 }
 
 /* Each level of a name is matched on its own. The last can end in the number of CPUs. */
@@ -57,4 +90,4 @@ static void narrow(struct launch *launch, const struct results *wanted)
 	launch_replace_option(launch, "^--?(?:test\\.)?bench", builder_text(&pattern));
 }
 
-const struct harness go_testing = {read_output, prepare, narrow};
+const struct harness go_testing = {read_output, prepare, narrow, "\\bgo test\\b"};

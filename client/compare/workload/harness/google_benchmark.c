@@ -59,8 +59,7 @@ static void read_object(struct reading *reading, const cJSON *object, uint64_t t
 	bool is_aggregate = json_has(object, "aggregate_name");
 
 	if (name && json_flag(object, "error_occurred"))
-		reading->results->fault =
-			text_format("%s: %s", name, json_text(object, "error_message", "error"));
+		results_add_failure(reading->results, name, json_text(object, "error_message", ""));
 	else if (name && (!is_aggregate || ends_with(name, "_mean")) && !strchr(name, '\n'))
 		add_report(reading,
 			   (struct report){name, cost,
@@ -72,8 +71,8 @@ static void read_row(struct reading *reading, const struct printed_line *line)
 {
 	struct match row;
 
-	if (pattern_match("^\\S.*? +ERROR OCCURRED: '", line->text, &row))
-		reading->results->fault = line->text;
+	if (pattern_match("^(\\S.*?) +ERROR OCCURRED: '(.*)'", line->text, &row))
+		results_add_failure(reading->results, row.groups[1], row.groups[2]);
 	if (!pattern_match("^(\\S.*?) +([\\d.e+]+) ([num]?s) +[\\d.e+]+ \\3 +(\\d+)(?: |$)",
 			   line->text, &row))
 		return;
@@ -140,4 +139,4 @@ static void narrow(struct launch *launch, const struct results *wanted)
 			environment_with(launch->environment, "BENCHMARK_FILTER", pattern);
 }
 
-const struct harness google_benchmark = {read_output, prepare, narrow};
+const struct harness google_benchmark = {read_output, prepare, .narrow = narrow};

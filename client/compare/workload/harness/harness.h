@@ -19,6 +19,8 @@ struct harness {
 	 * as the command may be a script that hides the harness. It can be NULL.
 	 */
 	void (*narrow)(struct launch *launch, const struct results *wanted);
+	/* A command that matches this pattern is prepared from its first run on. It can be NULL. */
+	const char *command_pattern;
 };
 
 extern const struct harness google_benchmark, go_testing, criterion, rust_libtest, pytest_benchmark;

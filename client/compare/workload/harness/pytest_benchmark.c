@@ -112,4 +112,4 @@ static void narrow(struct launch *launch, const struct results *wanted)
 				   command_line_shown(COMMAND_LINE("-k", builder_text(&names))));
 }
 
-const struct harness pytest_benchmark = {read_output, prepare, narrow};
+const struct harness pytest_benchmark = {read_output, prepare, .narrow = narrow};
