@@ -33,6 +33,16 @@ static const cJSON *result_to_show(const cJSON *reply, const struct view *view)
 	return result;
 }
 
+static bool has_samples(const cJSON *result)
+{
+	const cJSON *sides = json_get(result, "sides"), *side;
+
+	cJSON_ArrayForEach (side, sides)
+		if (json_number(side, "samples") > 0)
+			return true;
+	return false;
+}
+
 /* An event that cannot be shown costs the user nothing of the others. */
 static void print_other_event(struct answer answer, const struct query *query, const char *event)
 {
@@ -41,6 +51,11 @@ static void print_other_event(struct answer answer, const struct query *query, c
 	json_set_text(params, "event", event);
 	json_remove(params, "fail_above");
 	json_remove(params, "fail_memory_above");
+	/* Of a suite, every event is shown for the benchmark that the first one chose. */
+	const char *benchmark = json_text(json_item(answer.result, "sides", 0), "benchmark", NULL);
+
+	if (benchmark && json_count(answer.result, "benchmarks") > 1)
+		json_set_text(params, "benchmark", benchmark);
 	if (!output_flush())
 		return;
 	const cJSON *reply = rpc_exchange_pages(query->method, params, query->list);
@@ -50,6 +65,8 @@ static void print_other_event(struct answer answer, const struct query *query, c
 		       json_text(json_get(reply, "error"), "message", ""));
 		return;
 	}
+	if (benchmark && !has_samples(json_get(reply, "result")))
+		return;
 	answer.params = params;
 	answer.result = result_to_show(reply, answer.view);
 	output_raw("\n");

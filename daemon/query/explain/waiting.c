@@ -102,6 +102,7 @@ static struct error *explain_waits_of_run(struct query *query, struct explanatio
 static struct error *explain_waits_of_benchmark(struct query *query, const struct verdict *verdict,
 						struct explanation *explanation)
 {
+	size_t warned = query->warnings->list.count;
 	struct second_look waits;
 
 	if (verdict->outcome != OUTCOME_SLOWER || query->sides->selection->event ||
@@ -109,8 +110,11 @@ static struct error *explain_waits_of_benchmark(struct query *query, const struc
 		return NULL;
 	TRY(look_again(query, true, &waits));
 	if (waits.verdict.outcome != OUTCOME_SLOWER ||
-	    waits.verdict.change < verdict_change(verdict) / 2)
+	    waits.verdict.change < verdict_change(verdict) / 2) {
+		/* Most benchmarks never wait, and warnings about their waits would only confuse. */
+		query->warnings->list.count = warned;
 		return NULL;
+	}
 	/* The printed total holds the waiting, and so made every sampled function seem to grow. */
 	if (benchmark_sets_totals(query))
 		*explanation = (struct explanation){0};

@@ -7,12 +7,6 @@
 #define LEAST_FIGURE 1e-12
 #define GREATEST_FIGURE 1e18
 
-/* The lines of a note, in a copy that the caller may cut up with strsep(). */
-static char *lines_of(struct pool *pool, const struct profile *profile, const char *key)
-{
-	return pool_strdup(pool, header_note(&profile->header, key));
-}
-
 static bool is_usable(double figure)
 {
 	return figure >= LEAST_FIGURE && figure <= GREATEST_FIGURE;
@@ -34,17 +28,26 @@ static bool read_figure(char *line, struct figure *out)
 	return *at == ' ' && is_usable(out->cost) && out->time.first <= out->time.last;
 }
 
+/* A suite can have thousands of lines, so only those that are wanted are copied. */
 figure_vec figures_of(struct pool *pool, const struct profile *profile, const char *name)
 {
-	char *rest = lines_of(pool, profile, NOTE_FIGURES);
+	const char *line = header_note(&profile->header, NOTE_FIGURES);
+	size_t name_length = name ? strlen(name) : 0;
 	figure_vec figures = {0};
 	struct figure figure;
 
 	job_poll();
-	for (char *line; (line = strsep(&rest, "\n"));)
-		if ((!name || ends_with(line, name)) && read_figure(line, &figure) &&
+	for (const char *end; line && *line; line = end + (*end != '\0')) {
+		end = strchrnul(line, '\n');
+		size_t length = (size_t)(end - line);
+
+		if (name &&
+		    (length <= name_length || memcmp(end - name_length, name, name_length) != 0))
+			continue;
+		if (read_figure(pool_strndup(pool, line, length), &figure) &&
 		    (!name || same_text(figure.name, name)))
 			vec_push(pool, &figures, figure);
+	}
 	return figures;
 }
 
@@ -83,7 +86,7 @@ size_t figures_count_runs(struct pool *pool, const struct side_request *side, co
 
 sighting_vec sightings_of(struct pool *pool, const struct profile *profile)
 {
-	char *rest = lines_of(pool, profile, NOTE_SIGHTINGS);
+	char *rest = pool_strdup(pool, header_note(&profile->header, NOTE_SIGHTINGS));
 	sighting_vec sightings = {0};
 
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {

@@ -61,7 +61,7 @@ def test_one_slower_benchmark_trips_the_gate_alone(perfq, record, command, place
     assert verdict["measure"] == "work" and result["sides"][1]["benchmark"] == "BM_c"
     assert [verdict["old"], verdict["new"]] == pytest.approx([0.25, 0.3], rel=0.002)
     text = perfq.run(command, *files).stdout
-    assert text.startswith("Slower in 1 of 3 benchmarks") and "BM_b" in text
+    assert text.startswith("Slower in 1 of 3 benchmarks") and text.count("BM_b") == 1
     assert ("only its total counts" in text) != placed
     perfq.run(command, *files, "--fail-above", "30")
 
