@@ -28,6 +28,10 @@
 #define NOTE_COMMIT "commit"
 /* The files and folders that the build made in the tree, one on each line. */
 #define NOTE_GENERATED "generated"
+/* A text that all recordings of one comparison of revisions share. */
+#define NOTE_COMPARISON "comparison"
+/* On the new side, what experiments showed, as JSON. docs/proof.md has its members. */
+#define NOTE_PROOF "proof"
 
 #define NOTE_MAGIC "PERFQNT1"
 

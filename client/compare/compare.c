@@ -2,6 +2,7 @@
 #include "client/base/folders.h"
 #include "client/cli/files.h"
 #include "client/commands/explain/explain.h"
+#include "client/compare/experiment/proof.h"
 #include "client/compare/memory.h"
 #include "client/compare/recordings_folder.h"
 #include "client/compare/revisions.h"
@@ -12,6 +13,7 @@
 
 #define USUAL_MOST_RUNS 20
 #define MOST_RUNS_IF_UNDECIDED 40
+#define USUAL_MOST_BUILDS 20
 #define LIMIT_OF_RUNS 500
 #define HIGHEST_STATUS 255
 
@@ -27,6 +29,10 @@ static const struct option_spec options[] = {
 	 .help = "an exit status of the command that is as good as 0", .release = 2},
 	{"max-runs", NULL, OPTION_COUNT, "N",
 	 .help = "stop at N runs a side, instead of 20, or 40 for an undecided gate"},
+	{"no-prove", NULL, OPTION_FLAG, .help = "do not test the likely causes by undoing them",
+	 .release = 2},
+	{"max-builds", NULL, OPTION_COUNT, "N",
+	 .help = "test the causes in at most N builds, instead of 20", .release = 2},
 	{"output", NULL, OPTION_PATH, "DIR",
 	 .help = "keep the recordings here, instead of in the store"},
 	{"perf", NULL, OPTION_REPEATED, "WORD",
@@ -41,6 +47,7 @@ struct comparison {
 	struct project
 		project; /* has only its workspace and scratch if two commands are compared */
 	const char *commits[2]; /* the second is NULL for the working tree */
+	unsigned most_builds;	/* for experiments */
 };
 
 static const char *const source_options[] = {"before", "after"};
@@ -132,6 +139,9 @@ static int compare_sides(void *context)
 	memory_record_faults(trials, comparison->invocation->params);
 	notice("the recordings are %s/old-*.data and new-*.data, %u of each",
 	       path_shown(trials->folder), runs);
+	if (comparison->project.command && comparison->most_builds)
+		proof_seek(&comparison->project, trials, comparison->invocation->params,
+			   comparison->most_builds);
 	return explain_show(comparison->invocation);
 }
 
@@ -160,6 +170,10 @@ static void read_limits(struct comparison *comparison)
 		(unsigned)most, gate_is_asked(invocation) && !json_has(settings, "max-runs")
 					? MOST_RUNS_IF_UNDECIDED
 					: 0};
+	comparison->most_builds = json_flag(settings, "no-prove") ? 0
+				  : json_has(settings, "max-builds")
+					  ? (unsigned)json_number(settings, "max-builds")
+					  : USUAL_MOST_BUILDS;
 	comparison->trials.workload.ok_statuses = json_get(settings, "ok-status");
 	cJSON_ArrayForEach (status, comparison->trials.workload.ok_statuses)
 		if (status->valuedouble < 0 || status->valuedouble > HIGHEST_STATUS)

@@ -3,6 +3,7 @@
 #include "client/cli/files.h"
 #include "client/commands/benchmarks.h"
 #include "client/commands/explain/explain.h"
+#include "client/commands/explain/proofs.h"
 #include "client/render/names.h"
 #include "client/render/rows.h"
 #include "client/render/text.h"
@@ -22,11 +23,15 @@ static const char *lines_text(const cJSON *place)
 		       : file;
 }
 
-const char *cause_place_text(const cJSON *cause)
+static const char *bare_place_text(const cJSON *cause)
 {
 	const char *kind = json_text(cause, "kind", "edit"), *lines = lines_text(cause);
 	const char *symbol = json_text(cause, "symbol", NULL);
 
+	if (same_text(kind, "file") || same_text(kind, "layout"))
+		return text_format(same_text(kind, "file") ? "%s"
+							   : "the layout of the code, moved by %s",
+				   lines);
 	if (same_text(kind, "binary"))
 		return text_format("another build of %s", json_text(cause, "dso", "a binary"));
 	if (same_text(kind, "build"))
@@ -38,6 +43,12 @@ const char *cause_place_text(const cJSON *cause)
 							    : "%s, the definition of %s",
 				    lines, symbol)
 		      : lines;
+}
+
+const char *cause_place_text(const cJSON *cause)
+{
+	return cause_is_proven(cause) ? text_format("Proven: %s", bare_place_text(cause))
+				      : bare_place_text(cause);
 }
 
 const char *cause_commit_text(const cJSON *cause)
@@ -101,10 +112,12 @@ static const char *readable(const struct view *view, const char *text)
 
 static const char *story_of(const struct answer *answer, const cJSON *cause)
 {
-	const char *parts[] = {json_text(cause, "evidence", ""),
-			       cause_landing_text(answer->result, cause),
-			       places_text(cause, "also", "Also edited on these stacks:"),
-			       places_text(cause, "rivals", "It could also be")};
+	const char *parts[] = {
+		json_text(cause, "evidence", ""), cause_landing_text(answer->result, cause),
+		places_text(cause, "also",
+			    cause_is_proven(cause) ? "Undone with it:"
+						   : "Also edited on these stacks:"),
+		proof_text(answer->view, cause), places_text(cause, "rivals", "It could also be")};
 	struct builder story = {0};
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -204,6 +217,7 @@ static void print_as_markdown(const struct answer *answer, const cJSON *cause, s
 		    commit ? ", " : "", commit ? text_markdown(commit) : "");
 	print_excerpts(answer->view, cause);
 	output_line(STYLE_PLAIN, "   %s", text_markdown(story_of(answer, cause)));
+	proof_print_patch(cause);
 	output_raw("\n");
 }
 
@@ -220,6 +234,20 @@ static void add_quickfix_row(struct table *table, const cJSON *cause, const void
 	table_locate(table, json_text(cause, "file", NULL), json_number(cause, "line"));
 }
 
+static void print_experiments(const struct answer *answer)
+{
+	const cJSON *result = answer->result;
+	const char *refuted = places_text(result, "refuted", "Tried, and not the cause:");
+	struct builder text = {0};
+
+	if (refuted)
+		builder_put(&text, refuted);
+	if (json_has(result, "builds"))
+		builder_join(&text, " ", proof_effort_text(result));
+	if (text.length)
+		view_note(answer->view, STYLE_PLAIN, "%s", builder_text(&text));
+}
+
 static void print_rest(const struct answer *answer)
 {
 	const cJSON *result = answer->result, *remarks = json_get(result, "remarks"), *remark;
@@ -228,7 +256,8 @@ static void print_rest(const struct answer *answer)
 	bool has_causes = json_number(result, "count") > 0;
 	struct builder rest = {0};
 
-	if (has_causes || json_flag(result, "unexplained_significant"))
+	if ((has_causes && !cause_is_proven(json_item(result, "causes", 0))) ||
+	    json_flag(result, "unexplained_significant"))
 		builder_put(&rest,
 			    text_format("Not explained: %s%s%s.",
 					verdict_amount(result, json_number(result, "unexplained")),
@@ -244,6 +273,7 @@ static void print_rest(const struct answer *answer)
 	if (rest.length)
 		view_note(answer->view, STYLE_PLAIN, "%s",
 			  readable(answer->view, builder_text(&rest)));
+	print_experiments(answer);
 	cJSON_ArrayForEach (remark, remarks)
 		if (cJSON_IsString(remark))
 			view_note(answer->view, STYLE_PLAIN, "%s",

@@ -13,6 +13,7 @@
 #include "client/compare/tree/file_kinds.h"
 #include "client/compare/tree/inputs.h"
 #include "client/compare/tree/outside.h"
+#include "client/compare/tree/tool_wrapper.h"
 #include "client/record/environment.h"
 #include "client/render/output.h"
 #include "proto/notes.h"
@@ -82,6 +83,8 @@ struct side_tree *side_tree_open(const struct project *project, const char *role
 	if (!project->builds_as_is)
 		tree->environment =
 			debug_info_environment(tree->environment, path_in(entry, "tools"));
+	if (project->aligns_functions)
+		tree->environment = environment_with(tree->environment, ALIGN_VARIABLE, "1");
 	struct command_line setting = setting_of(tree);
 
 	tree->ledger = ledger_load(ledger_path(tree), tree->root, hash_of_texts(&setting));
@@ -228,6 +231,7 @@ cJSON *side_tree_notes(const struct side_tree *tree)
 {
 	cJSON *notes = cJSON_CreateObject();
 
+	json_set_text(notes, NOTE_COMPARISON, base_name(tree->project->scratch));
 	json_set_text(notes, NOTE_TREE, tree->root);
 	json_set_text(notes, NOTE_REPOSITORY, tree->project->repository.root);
 	json_set_text(notes, NOTE_GENERATED, generated_files(&tree->ledger));

@@ -12,8 +12,9 @@ struct project {
 	struct repository repository;
 	struct workspace workspace;
 	const char *scratch;
-	const char *build; /* a command for the shell; NULL if there is nothing to build */
-	bool builds_as_is; /* the build is not made to keep debug information */
+	const char *build;     /* a command for the shell; NULL if there is nothing to build */
+	bool builds_as_is;     /* the build is not made to keep debug information */
+	bool aligns_functions; /* to rule out the layout of the code as a cause */
 	const char *const *command;
 	struct snapshot ends[2];     /* the old side and the new side */
 	struct command_line changed; /* the paths in which they differ */

@@ -75,6 +75,8 @@ static const char *const *for_c_compiler(const char *const *words)
 			command_line_add(&line, words[0], words[1]);
 		words++;
 	}
+	if (getenv(ALIGN_VARIABLE))
+		command_line_add(&line, "-falign-functions=64");
 	return line.words;
 }
 
@@ -94,6 +96,8 @@ static const char *const *for_rustc(const char *const *words)
 	if (!has_word(words, COMMAND_LINE("-g", "*debuginfo=[12]", "*debuginfo=full")))
 		command_line_add(&line, "-Cdebuginfo=1");
 	command_line_add(&line, "-Cstrip=none");
+	if (getenv(ALIGN_VARIABLE))
+		command_line_add(&line, "-Cllvm-args=-align-all-functions=6");
 	return line.words;
 }
 

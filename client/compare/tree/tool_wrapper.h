@@ -2,6 +2,9 @@
 #pragma once
 
 /* The first argument of a perfq that a build has started in place of one of its tools. */
+/* Where this variable is set, compilers also start each function on a line of the cache. */
+#define ALIGN_VARIABLE "PERFQ_ALIGN_FUNCTIONS"
+
 #define TOOL_WRAPPER_OPTION "--keep-debug-info"
 /* In the wrappers' folder: what Go's command is to run its compiler and linker through. */
 #define GO_TOOL_WRAPPER "perfq-go-tool"

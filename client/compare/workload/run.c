@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "client/render/output.h"
+#include "client/render/progress.h"
 
 struct contender contender_in_tree(const char *name, struct side_tree *tree)
 {
@@ -54,6 +55,7 @@ struct run_result workload_run(struct workload *workload, const struct contender
 struct recorded workload_run_side(struct workload *workload, struct contender *side,
 				  const char *path)
 {
+	double start = seconds_now();
 	struct run_result run = workload_run(workload, side, path);
 	int status = run.recorded.status;
 
@@ -73,6 +75,7 @@ struct recorded workload_run_side(struct workload *workload, struct contender *s
 						      WEXITSTATUS(status))
 					: ""),
 			run.recorded.output});
+	side->longest_run = GREATER(side->longest_run, seconds_now() - start);
 	if (!side->habit)
 		side->habit = memory_get(sizeof(*side->habit));
 	/* A warm-up can print more, as when the command compiles first. */

@@ -21,6 +21,7 @@ struct contender {
 	struct side_tree *tree; /* NULL if two commands are compared */
 	const cJSON *notes;	/* for each of its recordings */
 	struct output_habit *habit;
+	double longest_run; /* in seconds, with all that it takes to record */
 };
 
 struct run_result {

@@ -37,9 +37,14 @@ static uint64_t hash_function(const struct function_member *member, code_hash *h
 
 enum machine_code machine_code_compare(const struct query *query, uint32_t side, uint32_t function)
 {
-	const struct function_member *old = query->pairs.functions.items[function].sides,
-				     *new = old + side;
+	const struct function_member *sides = query->pairs.functions.items[function].sides;
 
+	return machine_code_of(sides, sides + side);
+}
+
+enum machine_code machine_code_of(const struct function_member *old,
+				  const struct function_member *new)
+{
 	if (!old->entry || !new->entry)
 		return MACHINE_CODE_INLINED;
 	if (!old->binary || !new->binary)

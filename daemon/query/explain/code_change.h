@@ -29,3 +29,6 @@ enum machine_code {
 
 /* Of all the function's parts and clones, wherever they were linked. */
 enum machine_code machine_code_compare(const struct query *query, uint32_t side, uint32_t function);
+/* The same for any two members of a function pair. */
+enum machine_code machine_code_of(const struct function_member *old,
+				  const struct function_member *new);

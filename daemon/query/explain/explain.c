@@ -31,7 +31,8 @@ struct explainer {
 
 const char *cause_kind_name(enum cause_kind kind)
 {
-	static const char *const names[] = {"edit", "definition", "build", "binary"};
+	static const char *const names[] = {"edit",   "definition", "build",
+					    "binary", "file",	    "layout"};
 
 	return names[kind];
 }

@@ -22,6 +22,12 @@ struct cause_place {
 
 typedef VEC(struct cause_place) place_vec;
 
+/* What experiments showed of a cause. explain.json has the meaning of each member. */
+struct cause_proof {
+	const char *status, *scope, *patch, *patch_file, *reason;
+	double recovered;
+};
+
 struct cause {
 	enum cause_kind kind;
 	struct cause_place place;
@@ -31,12 +37,13 @@ struct cause {
 	double waiting;	     /* the part of it that is blocked time, in nanoseconds */
 	struct query *query; /* that its victims' ids are of */
 	bool significant, is_weak;
-	const char *evidence;	/* a sentence or two */
-	text_vec excerpts[2];	/* a few of the lines that were removed, and added */
-	victim_vec victims;	/* the greatest first */
-	struct cause_place via; /* the user's line through which most of the change goes */
-	place_vec also;		/* other edits on the same stacks */
-	place_vec rivals;	/* other differences that would account for it nearly as well */
+	const struct cause_proof *proof; /* NULL if no experiments were made */
+	const char *evidence;		 /* a sentence or two */
+	text_vec excerpts[2];		 /* a few of the lines that were removed, and added */
+	victim_vec victims;		 /* the greatest first */
+	struct cause_place via;		 /* the user's line through which most of the change goes */
+	place_vec also;			 /* other edits on the same stacks */
+	place_vec rivals; /* other differences that would account for it nearly as well */
 };
 
 struct explanation {
@@ -45,6 +52,7 @@ struct explanation {
 	bool unexplained_is_significant;
 	victim_vec unexplained_victims; /* functions that grew significantly, and are in no cause */
 	size_t quiet_edits;		/* hunks that are no cause */
+	place_vec refuted;		/* causes that were undone to no effect */
 	text_vec remarks; /* sentences: why no more can be said, and what would help */
 };
 

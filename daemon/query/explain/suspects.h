@@ -14,6 +14,9 @@ enum cause_kind {
 	CAUSE_DEFINITION,
 	CAUSE_BUILD,
 	CAUSE_BINARY,
+	/* Only experiments find these. */
+	CAUSE_FILE,
+	CAUSE_LAYOUT,
 };
 
 struct difference {

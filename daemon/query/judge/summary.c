@@ -75,6 +75,18 @@ static const char *amount(const struct writer *writer, struct unit unit, double 
 	return pool_printf(writer->pool, "%.*f%s", decimals, scaled, unit.suffix);
 }
 
+const char *summary_amount(const struct query *query, enum measure measure, double largest,
+			   double value)
+{
+	enum event_unit kind = measure == MEASURE_MEMORY ? UNIT_BYTES
+			       : measure == MEASURE_ELAPSED || query_is_in_time(query)
+				       ? UNIT_NANOSECONDS
+				       : event_unit(query->runs->event);
+
+	return amount(&(struct writer){.query = query, .pool = query->pool},
+		      unit_for(kind, largest), value);
+}
+
 static const char *signed_amount(const struct writer *writer, struct unit unit, double change)
 {
 	return pool_printf(writer->pool, "%c%s", change < 0 ? '-' : '+',

@@ -136,6 +136,8 @@ enum reason pairs_line_reason(const struct query *query, uint32_t line);
 const struct source *pairs_source(struct query *query, uint32_t file, uint32_t side);
 /* The git revision that was given or found for the side; NULL for a folder or a work tree. */
 const char *pairs_revision(const struct query *query, uint32_t side);
+/* The user's folder that `compare` built a version of for this side; NULL for other recordings. */
+const char *pairs_project_root(const struct query *query, uint32_t side);
 /* The path to show: where a folder that was given has the file, else as source_locate() says. */
 const char *pairs_shown_path(const struct query *query, struct file_member *member, uint32_t side);
 /* Warns `stale-source` if that text is stale, and `missing-source` if there is none. */

@@ -43,17 +43,28 @@ static bool has_commit(struct pool *pool, const char *root, const char *commit)
 	return snapshot;
 }
 
+const char *pairs_project_root(const struct query *query, uint32_t side)
+{
+	const char *root =
+		header_note(&query->sides[side].runs[0].profile->header, NOTE_REPOSITORY);
+	const char *cwd = query->request->cwd;
+
+	if (!root || access(root, F_OK) == 0)
+		return pool_strdup(query->pool, root);
+	/* On another machine, the user asks from within a clone. */
+	const char *clone = cwd ? git_work_tree_of(query->pool, cwd).root : NULL;
+
+	return clone ? clone : pool_strdup(query->pool, root);
+}
+
 /* A recording that `compare` made says what was built, and where. */
 static void read_notes(const struct query *query, uint32_t side, struct source_options *options)
 {
 	const struct header *header = &query->sides[side].runs[0].profile->header;
 	const char *tree = header_note(header, NOTE_TREE),
 		   *commit = header_note(header, NOTE_COMMIT);
-	const char *root = header_note(header, NOTE_REPOSITORY);
+	const char *root = pairs_project_root(query, side);
 
-	/* On another machine, the user asks from within a clone. */
-	if (root && access(root, F_OK) != 0)
-		root = options->cwd ? git_work_tree_of(query->pool, options->cwd).root : NULL;
 	if (!tree || !root || (options->place && *options->place == '/'))
 		return;
 	options->built_in =

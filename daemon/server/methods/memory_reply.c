@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "server/methods/explain/explain_reply.h"
+#include "server/methods/explain/proof_note.h"
 #include "server/methods/query_params.h"
 #include "server/rpc/params.h"
 
@@ -76,6 +77,11 @@ static struct error *reply_causes(struct call *call, const struct query *query, 
 				    .unexplained_victims = found.unexplained_victims};
 
 	turn_into_bytes(&shown, verdict.change, change);
+	proof_note_apply(
+		query,
+		(struct explained_change){MEASURE_MEMORY, measure_mean(query, OLD, MEASURE_MEMORY),
+					  measure_mean(query, NEW, MEASURE_MEMORY), faults},
+		&shown);
 	reply_explanation(call->result, faults, &shown,
 			  params_count(call->params, "limit", UINT32_MAX));
 	return NULL;

@@ -1,6 +1,7 @@
 /* The method `explain`. */
 #include "query/explain/waiting.h"
 #include "server/methods/explain/explain_reply.h"
+#include "server/methods/explain/proof_note.h"
 #include "server/methods/memory_reply.h"
 #include "server/methods/query_params.h"
 #include "server/methods/suite_reply.h"
@@ -21,7 +22,12 @@ static struct error *explain_query(const struct call *call, struct query *query,
 	TRY(check_gate(call, out->functions.table));
 	TRY(judge_moves(&out->functions, true));
 	TRY(verdict_of(&out->functions, &out->verdict));
-	return explain_in_measure(&out->functions, &out->verdict, &out->query, &out->explanation);
+	TRY(explain_in_measure(&out->functions, &out->verdict, &out->query, &out->explanation));
+	proof_note_apply(query,
+			 (struct explained_change){out->verdict.measure, out->verdict.old,
+						   out->verdict.new, out->query},
+			 &out->explanation);
+	return NULL;
 }
 
 static struct error *reply_causes_of_benchmark(struct call *call, const struct benchmark *benchmark)
@@ -59,6 +65,7 @@ static struct error *handle_explain(struct call *call)
 	reply_verdict(call->result, query, &found.verdict);
 	reply_query(call->result, query, &(struct totals_extra){.family = &found.functions.family});
 	reply_noise_basis(call->result, query);
+	reply_experiments(call->result, query);
 	reply_explanation(call->result, found.query, &found.explanation,
 			  params_count(call->params, "limit", UINT32_MAX));
 	TRY(reply_memory(call, query, &found.verdict));

@@ -1,5 +1,6 @@
 #include "server/methods/explain/explain_reply.h"
 
+#include "server/methods/explain/proof_note.h"
 #include "server/methods/query_reply.h"
 
 static void reply_line_number(struct json_writer *json, const char *key, uint32_t line)
@@ -74,6 +75,8 @@ static void reply_cause(struct json_writer *json, const struct cause *cause)
 		reply_place(json, &cause->via);
 		json_end_object(json);
 	}
+	if (cause->proof)
+		reply_cause_proof(json, cause->proof);
 	reply_places(json, "also", &cause->also);
 	reply_places(json, "rivals", &cause->rivals);
 	json_end_object(json);
@@ -87,6 +90,8 @@ void reply_explanation(struct json_writer *json, struct query *query,
 	for (size_t i = 0; i < LESSER(explanation->causes.count, limit); i++)
 		reply_cause(json, &explanation->causes.items[i]);
 	json_end_array(json);
+	if (explanation->refuted.count)
+		reply_places(json, "refuted", &explanation->refuted);
 	json_real(json, "unexplained", explanation->unexplained);
 	json_bool(json, "unexplained_significant", explanation->unexplained_is_significant);
 	reply_victims(json, "unexplained_landed", query, &explanation->unexplained_victims);
