@@ -107,6 +107,9 @@ bool path_is_of_system(const char *path)
 		"/node_modules/",
 	};
 
+	/* Go's name for the file of code that has none. */
+	if (same_text(path, "?"))
+		return true;
 	for (size_t i = 0; i < COUNT_OF(starts); i++)
 		if (starts_with(path, starts[i]))
 			return true;

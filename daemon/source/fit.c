@@ -6,6 +6,7 @@
 #include "source/fit.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "base/hash.h"
 #include "base/job.h"
@@ -299,12 +300,9 @@ static bool is_end_shifted(const struct source_text *text, const struct landmark
 	return false;
 }
 
-struct text_fit fit_check(struct binary *binary, const struct source_file *file,
-			  const struct source_text *text)
+static struct text_fit check_landmarks(struct binary *binary, const struct source_file *file,
+				       const struct source_text *text)
 {
-	if (file->has_md5)
-		return (struct text_fit){
-			.level = source_text_has_md5(text, file->md5) ? FIT_CHECKSUM : FIT_NONE};
 	struct landmarks *landmarks =
 		is_compiled_as_written(file->path) ? functions_landmarks(binary, file) : NULL;
 	struct checker checker = {.text = text, .fit.level = FIT_LANDMARKS};
@@ -331,6 +329,40 @@ struct text_fit fit_check(struct binary *binary, const struct source_file *file,
 	if (checker.fit.level == FIT_LANDMARKS)
 		landmarks->fitting_text = text->hash;
 	return checker.fit;
+}
+
+/* Whether a `#line N "NAME"` gives the lines after it other numbers in their own file. */
+static bool renumbers_itself(const struct source_text *text, const char *path)
+{
+	struct source_line name = {base_name(path), strlen(base_name(path))};
+
+	for (uint32_t number = 1; number <= text->line_count; number++) {
+		struct source_line line =
+			source_line_unindented(source_text_trimmed_line(text, number));
+		char true_number[16];
+
+		job_poll_at(number);
+		if (!begins(line, "#line ") || (has_byte_of(line, "\"") && !contains(line, name)))
+			continue;
+		snprintf(true_number, sizeof(true_number), "%u", number + 1);
+		if (!has_word(line, (struct source_line){true_number, strlen(true_number)}))
+			return true;
+	}
+	return false;
+}
+
+struct text_fit fit_check(struct binary *binary, const struct source_file *file,
+			  const struct source_text *text)
+{
+	if (file->has_md5)
+		return (struct text_fit){
+			.level = source_text_has_md5(text, file->md5) ? FIT_CHECKSUM : FIT_NONE};
+	struct text_fit fit = check_landmarks(binary, file, text);
+
+	/* Generators such as flex can miscount their own lines, and the compiler believes them. */
+	return fit.level < FIT_UNKNOWN && renumbers_itself(text, file->path)
+		       ? (struct text_fit){.level = FIT_UNKNOWN}
+		       : fit;
 }
 
 uint64_t fit_evidence_hash(struct binary *binary, const struct source_file *file)

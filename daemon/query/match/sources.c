@@ -248,14 +248,19 @@ static const char *mend_for(const struct query *query, const struct source *sour
 {
 	const char *option = option_of(query, side);
 
+	const char *given = is_before(query, side) ? query->request->before : query->request->after;
+	const struct header *header = &query->sides[side].runs[0].profile->header;
+
 	if (source->names_mend)
 		return "";
-	if (place_of(query, side))
-		return pool_printf(
-			query->pool,
-			". Give %s the folder or git revision that was built, or leave it "
-			"out to have the revision found",
-			option);
+	if (given)
+		return pool_printf(query->pool,
+				   ". If %s is not what was built, change %s, or leave it out to "
+				   "have the revision found",
+				   given, option);
+	/* `compare` has noted what it built, so no option would help. */
+	if (header_note(header, NOTE_TREE))
+		return "";
 	return pool_printf(
 		query->pool, "%s%s. Name the folder or git revision that was built with %s",
 		source->history ? ". " : "", source->history ? source->history : "", option);
@@ -272,7 +277,7 @@ static void warn_of(const struct query *query, struct file_member *member, uint3
 		     source->reason,
 		     source->state == SOURCE_TRUSTED || source->names_mend
 			     ? ""
-			     : ", so its lines may be taken for others",
+			     : ", so line numbers in this file may be wrong",
 		     mend_for(query, source, side));
 	if (query->warnings->list.count > known)
 		member->warning = known + 1;

@@ -1,5 +1,7 @@
 #include "symbols/dwarf/landmarks.h"
 
+#include <ctype.h>
+
 #include "base/hash.h"
 #include "base/job.h"
 #include "base/path.h"
@@ -64,12 +66,29 @@ static void add_code(void *context, struct line_table_row row, uint64_t column)
 		vec_push(reading->all->pool, &part->marks, landmark_at(row.line, column));
 }
 
+/* Go numbers what has no name of its own, as in `sync.init.0`, `main.run.func1` and
+ * `main.run-range1`. */
+static bool is_numbered_by_go(const char *name)
+{
+	static const char *const kinds[] = {".", ".func", ".gowrap", ".deferwrap", "-range"};
+	size_t length = strlen(name);
+
+	while (length && isdigit((unsigned char)name[length - 1]))
+		length--;
+	for (size_t i = 0; name[length] && i < COUNT_OF(kinds); i++)
+		if (length >= strlen(kinds[i]) &&
+		    starts_with(name + length - strlen(kinds[i]), kinds[i]))
+			return true;
+	return false;
+}
+
 /* What compilers make up, such as `__va_list_tag` and `{closure#0}`, is put on any line. */
 static bool is_made_up(Dwarf_Die die)
 {
 	const char *name = die_name(die);
 
-	return (name && (starts_with(name, "__") || strchr("{<.", *name))) ||
+	return (name &&
+		(starts_with(name, "__") || strchr("{<.", *name) || is_numbered_by_go(name))) ||
 	       die_seek(&die, DW_AT_artificial);
 }
 

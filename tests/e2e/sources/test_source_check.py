@@ -4,9 +4,10 @@ import shutil
 
 import pytest
 
-from support import paths, warning_codes
+from support import need, paths, warning_codes
 from support.elf import Elf
 from support.edited_project import MAIN, Project, shifted
+from support.workshop import run
 from support.writer import Recording
 
 COMPILERS = {"gcc": ("gcc", []), "clang": ("clang", []), "clang-4": ("clang", ["-gdwarf-4"]),
@@ -108,6 +109,36 @@ def test_what_macros_declare_is_not_stale(perfq, project):
     recording = project.build("old")
     project.touch(project.source)
     assert not perfq.json("annotate", recording, "-s", "work")["warnings"]
+
+
+NUMBERED = """\
+volatile int total;
+
+void sync_init_0(void) {
+    total += 0;
+}
+
+void sync_init_1(void) {
+    total += 1;
+}
+
+int main(void) { return 0; }
+"""
+
+
+@pytest.mark.parametrize("heading, name", [('#line 5 "app.c"\n', b"sync_init_"),
+                                           ("", b"sync.init.")],
+                         ids=["a generator that miscounts its lines", "names as Go numbers them"])
+def test_the_compiled_text_is_not_stale(perfq, tmp_path, heading, name):
+    (source := tmp_path / "app.c").write_text(heading + NUMBERED)
+    binary = tmp_path / "app"
+    run(need("gcc"), "-g", "app.c", "-o", binary, cwd=tmp_path)
+    binary.write_bytes(binary.read_bytes().replace(b"sync_init_", name))
+    recording = Recording()
+    task = recording.process(10, "app")
+    task.sample(task.map(binary)[f"{name.decode()}0"])
+    result = perfq.json("lines", recording.write(tmp_path / "perf.data"), "--source", source)
+    assert result["rows"] and not stale(result)
 
 
 @pytest.mark.parametrize("name, cc, flags", [
