@@ -49,38 +49,52 @@ static char *const *set_perf_options_apart(char *const *words)
 	return (char *const *)line.words;
 }
 
-static int run_record(struct invocation *invocation)
+/* It is empty if the options say what to record. */
+static const char *const *command_of(const struct invocation *invocation)
 {
-	const cJSON *settings = invocation->settings;
-	const char *output = json_text(settings, "output", DEFAULT_FILE);
-	bool is_numbered = json_has(settings, "runs"), was_signalled = false;
-	double runs = is_numbered ? json_number(settings, "runs") : 1;
+	static const char *const none[] = {NULL};
 	struct command_line command = {0};
-	int status = 0;
 
-	if (runs < 1 || (is_numbered && same_text(output, "-")))
-		usage_fail(invocation, "--runs needs a number from 1, and a file to write");
-	if (is_numbered && ends_with(output, "/"))
-		fail("%s is a folder; name a file in it, such as %srun", output, output);
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		command_line_add(&command, invocation->operands[i].text);
 	if (command.count && !program_find(*command.words, NULL))
 		fail("cannot run %s: there is no such program, or it is not executable",
 		     *command.words);
-	if (json_has(settings, "raw"))
-		json_append(invocation->settings, "perf", cJSON_CreateString("--raw"));
-	struct perf_plan plan = perf_plan_make(json_get(settings, "perf"));
-	struct launch launch = {.words = command.count ? command.words
-						       : (const char *const[]){NULL}};
+	return command.count ? command.words : none;
+}
 
-	if (!command.count && !perf_plan_names_tasks(&plan))
-		usage_fail(invocation, "name the command to record, after --");
+static struct perf_plan plan_of(struct invocation *invocation, const char *output)
+{
+	if (json_has(invocation->settings, "raw"))
+		json_append(invocation->settings, "perf", cJSON_CreateString("--raw"));
+	struct perf_plan plan = perf_plan_make(json_get(invocation->settings, "perf"));
+
 	plan.is_unsealed |= same_text(output, "-");
 	if (plan.is_unsealed && !plan.is_raw &&
 	    !perf_options_have(plan.own_options.words, 'g', "call-graph"))
 		notice("with these options perf writes the recording itself, so its stacks come "
 		       "from frame pointers. --raw copies the stacks instead, with whatever "
 		       "secrets they hold");
+	return plan;
+}
+
+static int run_record(struct invocation *invocation)
+{
+	const cJSON *settings = invocation->settings;
+	const char *output = json_text(settings, "output", DEFAULT_FILE);
+	bool is_numbered = json_has(settings, "runs"), was_signalled = false;
+	double runs = is_numbered ? json_number(settings, "runs") : 1;
+	int status = 0;
+
+	if (runs < 1 || (is_numbered && same_text(output, "-")))
+		usage_fail(invocation, "--runs needs a number from 1, and a file to write");
+	if (is_numbered && ends_with(output, "/"))
+		fail("%s is a folder; name a file in it, such as %srun", output, output);
+	struct launch launch = {.words = command_of(invocation)};
+	struct perf_plan plan = plan_of(invocation, output);
+
+	if (!*launch.words && !perf_plan_names_tasks(&plan))
+		usage_fail(invocation, "name the command to record, after --");
 	for (unsigned run = 1; run <= runs && status == 0 && !was_signalled; run++) {
 		const char *path = is_numbered ? text_format("%s.%u", output, run) : output;
 
@@ -102,7 +116,8 @@ static int run_record(struct invocation *invocation)
 COMMAND(record, .operands = "[PERF-OPTION...] -- COMMAND...", .rank = 8,
 	.summary = "Record a command with the right options for perf",
 	.details = "Runs 'perf record' with whole stacks, build-ids and waiting time, and has the "
-		   "daemon keep the binaries and sources. Other options go to perf, and replace "
+		   "daemon keep the binaries and sources. The file holds none of the program's "
+		   "memory. Other options go to perf, and replace "
 		   "ours of the same kind. The exit status is the command's.",
 	.groups = OPTION_GROUPS(&record_options), .letters = OPTION_LETTERS({'o', "output"}),
 	.run = run_record, .rewrite = set_perf_options_apart);

@@ -24,7 +24,7 @@ struct file_header {
 	unsigned long features[FEATURE_BITS / 8 / sizeof(long)];
 };
 
-struct writer {
+struct file_writer {
 	int fd;
 	struct file_header header;
 	struct buffer ids, attrs, notes;
@@ -86,7 +86,7 @@ static void describe_as_unwound(char *bytes, size_t size)
 }
 
 /* The record is a perf_event_attr, whose second member is its size, and then the event's ids. */
-static void add_event(struct writer *writer, struct cursor body)
+static void add_event(struct file_writer *writer, struct cursor body)
 {
 	struct cursor peek = body;
 
@@ -120,7 +120,7 @@ static void revise_event_names(struct buffer *feature)
 	}
 }
 
-static void add_feature(struct writer *writer, struct cursor body)
+static void add_feature(struct file_writer *writer, struct cursor body)
 {
 	uint64_t feature = cursor_u64(&body);
 
@@ -135,7 +135,7 @@ static void add_feature(struct writer *writer, struct cursor body)
 	buffer_add(&writer->features[feature], body.at, cursor_left(&body));
 }
 
-static void take_description(struct writer *writer, struct mapping spool)
+static void take_description(struct file_writer *writer, struct mapping spool)
 {
 	struct cursor records = cursor_over(spool.bytes, spool.size, false);
 	struct record record;
@@ -154,10 +154,10 @@ static void take_description(struct writer *writer, struct mapping spool)
 }
 
 struct error *writer_begin(struct pool *pool, const struct recording *spool, int fd,
-			   struct writer **out)
+			   struct file_writer **out)
 {
 	SCRATCH_POOL(scratch, pool);
-	struct writer *writer = pool_new(pool, struct writer);
+	struct file_writer *writer = pool_new(pool, struct file_writer);
 	struct file_header *header = &writer->header;
 	struct mapping file;
 
@@ -178,7 +178,7 @@ struct error *writer_begin(struct pool *pool, const struct recording *spool, int
 	return writer_put(fd, writer->attrs.items, writer->attrs.count);
 }
 
-void writer_set_command(struct writer *writer, const char *const *words)
+void writer_set_command(struct file_writer *writer, const char *const *words)
 {
 	struct buffer *feature = &writer->features[FEATURE_COMMAND];
 	size_t count = 0;
@@ -193,13 +193,13 @@ void writer_set_command(struct writer *writer, const char *const *words)
 	}
 }
 
-void writer_set_sample_times(struct writer *writer, uint64_t first, uint64_t last)
+void writer_set_sample_times(struct file_writer *writer, uint64_t first, uint64_t last)
 {
 	buffer_add(&writer->features[FEATURE_SAMPLE_TIMES], &first, sizeof(first));
 	buffer_add(&writer->features[FEATURE_SAMPLE_TIMES], &last, sizeof(last));
 }
 
-void writer_add_build_id(struct writer *writer, const char *path, const struct build_id *id)
+void writer_add_build_id(struct file_writer *writer, const char *path, const struct build_id *id)
 {
 	struct buffer *feature = &writer->features[FEATURE_BUILD_IDS];
 	struct {
@@ -216,7 +216,7 @@ void writer_add_build_id(struct writer *writer, const char *path, const struct b
 	add_padded(feature, path);
 }
 
-void writer_add_note(struct writer *writer, const char *key, const void *value, size_t size)
+void writer_add_note(struct file_writer *writer, const char *key, const void *value, size_t size)
 {
 	struct note_trailer trailer = note_trailer_for(key, size);
 
@@ -225,14 +225,14 @@ void writer_add_note(struct writer *writer, const char *key, const void *value, 
 	buffer_add(&writer->notes, &trailer, sizeof(trailer));
 }
 
-static bool has_feature(const struct writer *writer, size_t feature)
+static bool has_feature(const struct file_writer *writer, size_t feature)
 {
 	return writer->features[feature].count ||
 	       (feature == FEATURE_BRANCH_STACKS && writer->has_branch_stacks);
 }
 
 /* A table of their sections comes first. It begins at `offset`. */
-static struct error *write_features(struct writer *writer, uint64_t offset)
+static struct error *write_features(struct file_writer *writer, uint64_t offset)
 {
 	const size_t word_bits = 8 * sizeof(long);
 	struct section table[FEATURE_BITS];
@@ -254,7 +254,7 @@ static struct error *write_features(struct writer *writer, uint64_t offset)
 	return NULL;
 }
 
-struct error *writer_finish(struct writer *writer)
+struct error *writer_finish(struct file_writer *writer)
 {
 	uint64_t end = (uint64_t)lseek(writer->fd, 0, SEEK_CUR);
 

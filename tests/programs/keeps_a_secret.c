@@ -1,4 +1,4 @@
-/* Fills its stack with $TOKEN, and leaves the frame pointer pointing at it, as optimised code can. */
+/* Fills its stack with $TOKEN, and points the frame pointer at it, as optimised code can. */
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>

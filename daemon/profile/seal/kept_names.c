@@ -11,7 +11,7 @@ static int compare_addresses(const void *a, const void *b)
 
 /* The offset of a frame in the kernel or in a module is its run-time address. */
 static void add_kernel_names(struct pool *pool, const struct profile *profile, const char *kallsyms,
-			     struct writer *writer)
+			     struct file_writer *writer)
 {
 	VEC(uint64_t) addresses = {0};
 
@@ -53,7 +53,7 @@ static bool is_last_of_its_path(const struct profile *profile, uint32_t id)
 }
 
 void kept_names_add(struct pool *pool, const struct profile *profile, struct claims *claims,
-		    const char *kallsyms, struct writer *writer)
+		    const char *kallsyms, struct file_writer *writer)
 {
 	add_kernel_names(pool, profile, kallsyms, writer);
 	for (uint32_t id = 0; id < profile_dso_count(profile); id++) {

@@ -7,4 +7,4 @@
 /* Adds the kernel's names from the list at `kallsyms`, the vdso, and build-ids that perf left out.
  */
 void kept_names_add(struct pool *pool, const struct profile *profile, struct claims *claims,
-		    const char *kallsyms, struct writer *writer);
+		    const char *kallsyms, struct file_writer *writer);

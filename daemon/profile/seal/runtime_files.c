@@ -23,7 +23,7 @@ static struct symbol_list *file_of(const struct profile *profile, struct claims 
 }
 
 void runtime_files_keep(struct pool *pool, const struct profile *profile, struct claims *claims,
-			struct writer *writer)
+			struct file_writer *writer)
 {
 	struct buffer archive = {.pool = pool};
 	struct interner paths = interner_in(pool);

@@ -6,6 +6,6 @@
 
 /* Copies them into a note of the recording. */
 void runtime_files_keep(struct pool *pool, const struct profile *profile, struct claims *claims,
-			struct writer *writer);
+			struct file_writer *writer);
 /* Removes those of the processes that the command began, and that have ended. */
 void runtime_files_remove(struct pool *pool, const struct profile *profile, struct claims *claims);

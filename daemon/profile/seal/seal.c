@@ -10,7 +10,7 @@
 /* Stands in a chain for an address at which nothing is mapped, which may be the program's data. */
 #define UNMAPPED_ADDRESS 1
 
-struct lane {
+struct sealing_lane {
 	struct stack_walker *walker;
 	struct chain chain;
 };
@@ -25,7 +25,7 @@ struct sealing {
 	const struct header *header;
 	const struct deep_plan *plan;
 	uint64_t exec_time;
-	struct lane *lanes[PARALLEL_MAX_THREADS];
+	struct sealing_lane *lanes[PARALLEL_MAX_THREADS];
 
 	pthread_mutex_t lock; /* for the rest */
 	struct pool *pool;
@@ -72,8 +72,8 @@ static struct instant instant_of(const struct sealing *sealing, const struct sam
 	return (struct instant){sealing->header->timed ? sample->time : UINT64_MAX, UINT64_MAX};
 }
 
-static void add_unwound(const struct sealing *sealing, struct lane *lane, struct record record,
-			const struct sample *sample, struct buffer *out)
+static void add_unwound(const struct sealing *sealing, struct sealing_lane *lane,
+			struct record record, const struct sample *sample, struct buffer *out)
 {
 	const uint8_t *start = record.body.at - RECORD_HEADER_SIZE;
 	const uint8_t *chain_start = sample->chain.bytes - 8;
@@ -104,8 +104,8 @@ static void add_as_it_is(struct record record, struct buffer *out)
 }
 
 /* In code without frame pointers, the kernel takes any word of memory for a return address. */
-static void add_walked(const struct sealing *sealing, struct lane *lane, struct record record,
-		       const struct sample *sample, struct buffer *out)
+static void add_walked(const struct sealing *sealing, struct sealing_lane *lane,
+		       struct record record, const struct sample *sample, struct buffer *out)
 {
 	size_t user_frames = 0;
 	bool is_user = false;
@@ -126,8 +126,8 @@ static void add_walked(const struct sealing *sealing, struct lane *lane, struct 
 }
 
 /* A sample that cannot be decoded may hold a stack, so it is dropped. */
-static void add_sample(const struct sealing *sealing, struct lane *lane, struct record record,
-		       struct buffer *out)
+static void add_sample(const struct sealing *sealing, struct sealing_lane *lane,
+		       struct record record, struct buffer *out)
 {
 	struct sample sample;
 
@@ -165,7 +165,7 @@ static void write_in_order(struct sealing *sealing, struct sealed_batch sealed)
 static void seal_batch(void *context, size_t lane_number, const struct batch *batch)
 {
 	struct sealing *sealing = context;
-	struct lane *lane = sealing->lanes[lane_number];
+	struct sealing_lane *lane = sealing->lanes[lane_number];
 	struct sealed_batch sealed = {batch->number, {.pool = pool_create(sealing->pool)}};
 	struct cursor records = batch->records;
 	struct record record;
@@ -194,7 +194,7 @@ static struct error *write_records(struct sealing *sealing, const struct recordi
 	for (size_t i = 0; i < plan.lanes; i++) {
 		struct pool *pool = pool_create(sealing->pool);
 
-		sealing->lanes[i] = pool_new(pool, struct lane);
+		sealing->lanes[i] = pool_new(pool, struct sealing_lane);
 		sealing->lanes[i]->walker = stack_walker_create(pool, sealing->plan);
 	}
 	return scan_records(pool_create(sealing->pool), &plan, &outcome);
@@ -210,7 +210,7 @@ struct error *seal_recording(struct pool *pool, const struct seal_order *order)
 	const struct symbol_options options = {.kallsyms = order->kallsyms};
 	struct recording *spool;
 	struct profile *profile;
-	struct writer *writer;
+	struct file_writer *writer;
 
 	TRY(spool_open(pool, order->spool, &spool));
 	TRY(profile_load(spool, &options, &profile));

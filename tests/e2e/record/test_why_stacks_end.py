@@ -12,12 +12,12 @@ import "runtime"
 var kept [][]*int
 
 func main() {
-	for i := 0; i < 20000; i++ {
-		kept = append(kept, make([]*int, 100))
-		if i%1000 == 0 {
-			runtime.GC()
-		}
-	}
+    for i := 0; i < 20000; i++ {
+        kept = append(kept, make([]*int, 100))
+        if i%1000 == 0 {
+            runtime.GC()
+        }
+    }
 }
 """
 
