@@ -16,7 +16,7 @@ from causes_libraries import Library
 from places import CACHE, ISOLATED, Failure, output, say
 
 CASES = Path(os.environ.get("PERFQ_BENCH_CAUSES") or CACHE / "causes").resolve()
-RUNS = 4
+RUNS, MOST_RUNS = 4, 12
 COMMITS = 8
 FIRST_COMMIT_TIME = 1_700_000_000
 MOST_PLACES = 200
@@ -51,10 +51,11 @@ def _program(tree: Tree, work: Path, folder: Path) -> Path:
     return Path(shutil.copy(work / "app", folder))
 
 
-def _record(daemon: ours.Daemon, commands: dict[Path, tuple[list[str], Path]], runs: int) -> None:
+def _record(daemon: ours.Daemon, commands: dict[Path, tuple[list[str], Path]], runs: int,
+            done: int = 0) -> None:
     """Each stem has a command and its folder. They take turns, so that a drift of the machine's
     speed falls on all of them alike."""
-    for run in range(1, runs + 1):
+    for run in range(done + 1, done + runs + 1):
         for stem, (command, cwd) in commands.items():
             output([ours.PERFQ, "record", "-o", f"{stem}-{run}.data", "--", *command], cwd,
                    daemon.env)
@@ -62,6 +63,15 @@ def _record(daemon: ours.Daemon, commands: dict[Path, tuple[list[str], Path]], r
 
 def recordings(case: Path, side: str) -> list[Path]:
     return sorted(case.glob(f"{side}-*.data"))
+
+
+def _record_until_settled(daemon: ours.Daemon, case: Path,
+                          commands: dict[Path, tuple[list[str], Path]]) -> None:
+    """As `compare` does, it records more runs while the verdict is inconclusive."""
+    while (done := len(recordings(case, "new"))) < MOST_RUNS and daemon.ask(
+            "diff", *recordings(case, "old"), "--vs",
+            *recordings(case, "new"))["verdict"]["outcome"] == "inconclusive":
+        _record(daemon, commands, RUNS, done)
 
 
 def _cpu_seconds(program: Path) -> float:
@@ -155,6 +165,9 @@ def _make_case(planting: Planting, kind: str) -> ours.Json:
 def _finish_case(daemon: ours.Daemon, case: Path, library: Path, facts: ours.Json) -> None:
     for recording in recordings(library, "old"):
         (case / recording.name).symlink_to(os.path.relpath(recording, case))
+    _record_until_settled(daemon, case, {
+        case / side: ([str(folder / "app")], folder)
+        for side, folder in (("old", library / "old"), ("new", case / "new"))})
     old, new = (median(daemon.ask("info", run)["samples"] for run in recordings(case, side))
                 for side in ("old", "new"))
     facts = {**facts, "slowdown": round(new / old - 1, 3)}
@@ -198,7 +211,8 @@ def of_folder(folder: Path) -> list[Path]:
             output(["git", "worktree", "add", "--force", "--detach", case / side, revision],
                    case / "repo")
             output(["sh", "-c", facts["build"]], case / side, BUILDING)
+        commands = {case / side: (facts["command"], case / side) for side in ("old", "new")}
         with ours.new_daemon() as daemon:
-            _record(daemon, {case / side: (facts["command"], case / side)
-                             for side in ("old", "new")}, RUNS)
+            _record(daemon, commands, RUNS)
+            _record_until_settled(daemon, case, commands)
     return cases
