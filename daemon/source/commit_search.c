@@ -9,28 +9,47 @@
 enum {
 	MOST_COMMITS = 20000,
 	MOST_VERSIONS = 400, /* of the file */
+	MOST_FILES = 2000,   /* of one commit, in which a moved line is sought */
 };
 
 struct history_walk {
 	struct pool *pool;
 	git_repository *repository;
-	const char *path; /* in the repository */
+	VEC(const char *) paths; /* in the repository: all that the line is known to have been in */
 	struct source_line line;
 	size_t versions;
+	struct found_commit mover; /* the first commit that was passed over as only moving it */
 };
+
+bool source_lines_are_alike(struct source_line one, struct source_line other)
+{
+	for (;;) {
+		one = source_line_unindented(one);
+		other = source_line_unindented(other);
+		if (!one.size || !other.size || *one.bytes != *other.bytes)
+			return !one.size && !other.size;
+		one = (struct source_line){one.bytes + 1, one.size - 1};
+		other = (struct source_line){other.bytes + 1, other.size - 1};
+	}
+}
 
 size_t source_count_line(const struct source_text *text, struct source_line line)
 {
 	size_t count = 0;
 
-	line = source_line_unindented(line);
-	for (uint32_t number = 1; text && number <= text->line_count; number++) {
-		struct source_line own =
-			source_line_unindented(source_text_trimmed_line(text, number));
-
-		count += own.size == line.size && memcmp(own.bytes, line.bytes, line.size) == 0;
-	}
+	for (uint32_t number = 1; text && number <= text->line_count; number++)
+		count += source_lines_are_alike(source_text_line(text, number), line);
 	return count;
+}
+
+static void free_tree(void *tree)
+{
+	git_tree_free(tree);
+}
+
+static void free_diff(void *diff)
+{
+	git_diff_free(diff);
 }
 
 static void free_walker(void *walker)
@@ -56,47 +75,112 @@ static bool resolve(git_repository *repository, const char *revision, git_oid *o
 	return found;
 }
 
-/* Zero if the commit lacks the file. */
-static git_oid version_in(const struct history_walk *walk, const git_commit *commit)
+/* NULL if it cannot be read. */
+static git_tree *tree_of(struct pool *pool, const git_commit *commit)
 {
-	git_tree *tree = NULL;
+	git_tree *tree;
+
+	if (git_commit_tree(&tree, commit) != 0)
+		return NULL;
+	pool_defer(pool, free_tree, tree);
+	return tree;
+}
+
+/* Zero if the tree lacks the file. */
+static git_oid version_in(const git_tree *tree, const char *path)
+{
 	git_tree_entry *entry = NULL;
 	git_oid id = {0};
 
-	if (commit && git_commit_tree(&tree, commit) == 0 &&
-	    git_tree_entry_bypath(&entry, tree, walk->path) == 0)
+	if (git_tree_entry_bypath(&entry, tree, path) == 0)
 		id = *git_tree_entry_id(entry);
 	git_tree_entry_free(entry);
-	git_tree_free(tree);
 	return id;
 }
 
-static size_t count_in(struct pool *pool, const struct history_walk *walk, const git_oid *version)
+static long count_in(const struct history_walk *walk, const git_oid *version)
 {
+	SCRATCH_POOL(scratch, walk->pool);
 	const struct source_text *text = NULL;
 
+	job_poll();
 	if (!git_oid_is_zero(version))
-		error_free(git_read_blob(pool, walk->repository, version, walk->path, NULL, &text));
-	return source_count_line(text, walk->line);
+		error_free(
+			git_read_blob(scratch, walk->repository, version, "a blob", NULL, &text));
+	return (long)source_count_line(text, walk->line);
+}
+
+/* How many more such lines the second tree has than the first, in the known files. */
+static long growth_between(struct history_walk *walk, git_tree *const trees[2])
+{
+	long growth = 0;
+
+	vec_each (path, &walk->paths) {
+		git_oid old = version_in(trees[0], *path), new = version_in(trees[1], *path);
+
+		if (git_oid_equal(&old, &new))
+			continue;
+		walk->versions++;
+		growth += count_in(walk, &new) - count_in(walk, &old);
+	}
+	return growth;
+}
+
+static bool is_known(const struct history_walk *walk, const char *path)
+{
+	vec_each (known, &walk->paths)
+		if (same_text(*known, path))
+			return true;
+	return false;
+}
+
+/* Learns of the files that gave the line up while the known ones got it, or the other way round. */
+static void follow_moves(struct history_walk *walk, git_tree *const trees[2], long sign)
+{
+	SCRATCH_POOL(scratch, walk->pool);
+	git_diff *diff;
+
+	if (git_diff_tree_to_tree(&diff, walk->repository, trees[0], trees[1], NULL) != 0)
+		return;
+	pool_defer(scratch, free_diff, diff);
+	for (size_t i = 0; i < LESSER(git_diff_num_deltas(diff), (size_t)MOST_FILES); i++) {
+		const git_diff_delta *delta = git_diff_get_delta(diff, i);
+		long growth =
+			count_in(walk, &delta->new_file.id) - count_in(walk, &delta->old_file.id);
+
+		if (growth * sign < 0 && !is_known(walk, delta->new_file.path))
+			vec_push(walk->pool, &walk->paths,
+				 pool_strdup(walk->pool, delta->new_file.path));
+	}
+}
+
+static struct found_commit found_as(struct pool *pool, git_commit *commit)
+{
+	return (struct found_commit){pool_strdup(pool, git_oid_tostr_s(git_commit_id(commit))),
+				     pool_strdup(pool, git_commit_summary(commit)), false};
 }
 
 /* A merge only brings what another commit did, and a first commit has nothing to compare with. */
-static bool made_the_edit(struct history_walk *walk, const git_commit *commit, bool adds)
+static bool made_the_edit(struct history_walk *walk, git_commit *commit, bool adds)
 {
 	SCRATCH_POOL(scratch, walk->pool);
 	git_commit *parent = NULL;
+	long sign = adds ? 1 : -1;
 
 	if (git_commit_parentcount(commit) != 1 || git_commit_parent(&parent, commit, 0))
 		return false;
 	pool_defer(scratch, free_commit, parent);
 
-	git_oid old = version_in(walk, parent), new = version_in(walk, commit);
+	git_tree *trees[] = {tree_of(scratch, parent), tree_of(scratch, commit)};
 
-	if (git_oid_equal(&old, &new))
+	if (!trees[0] || !trees[1] || growth_between(walk, trees) * sign <= 0)
 		return false;
-	walk->versions++;
-	return COMPARE(count_in(scratch, walk, &new), count_in(scratch, walk, &old)) ==
-	       (adds ? 1 : -1);
+	follow_moves(walk, trees, sign);
+	if (growth_between(walk, trees) * sign > 0)
+		return true;
+	if (!walk->mover.hash)
+		walk->mover = found_as(walk->pool, commit);
+	return false;
 }
 
 static struct found_commit search_range(struct history_walk *walk, const git_oid *from,
@@ -123,11 +207,10 @@ static struct found_commit search_range(struct history_walk *walk, const git_oid
 			continue;
 		pool_defer(own, free_commit, commit);
 		if (made_the_edit(walk, commit, adds))
-			return (struct found_commit){
-				pool_strdup(walk->pool, git_oid_tostr_s(&id)),
-				pool_strdup(walk->pool, git_commit_summary(commit)), false};
+			return found_as(walk->pool, commit);
 	}
-	return (struct found_commit){0};
+	/* If no other commit has the line, then to move it was the edit. */
+	return walk->mover;
 }
 
 struct found_commit commit_search(struct pool *pool, const struct commit_question *question)
@@ -144,7 +227,13 @@ struct found_commit commit_search(struct pool *pool, const struct commit_questio
 	if (error || !place.root || !resolve(walk.repository, question->before, &before) ||
 	    !resolve(walk.repository, question->after, &after))
 		return (struct found_commit){0};
-	walk.path = *place.path ? path_join(pool, place.path, name) : name;
+	vec_push(pool, &walk.paths, *place.path ? path_join(pool, place.path, name) : name);
+
+	const char *old_path =
+		question->old_path ? path_below(question->old_path, place.root) : NULL;
+
+	if (old_path && !is_known(&walk, old_path))
+		vec_push(pool, &walk.paths, old_path);
 
 	/* Each search begins at the new side, since the edit that still stands there is wanted. */
 	struct found_commit found =
