@@ -164,7 +164,10 @@ void census_add_included(struct file_census *census)
 			size_t known = census->known_names.keys.count;
 			const char *name = included_name(pool, source_text_line(text, line));
 
-			if (name && interner_add_text(&census->known_names, name) == known)
+			if (!name ||
+			    (census->is_skipped && census->is_skipped(census->context, text, line)))
+				continue;
+			if (interner_add_text(&census->known_names, name) == known)
 				add_header(census, use, name);
 		}
 	}

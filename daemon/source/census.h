@@ -10,11 +10,15 @@
 /* The text that was compiled, or NULL if there is no such file or it cannot be trusted. */
 typedef const struct source_text *text_finder(void *context, struct binary_file use);
 
+/* Whether the compiler left out a line of a file's text. */
+typedef bool skip_finder(void *context, const struct source_text *text, uint32_t line);
+
 struct file_census {
 	struct pool *pool;
 	text_finder *find_text;
 	void *context;
-	binary_file_vec files; /* each path once */
+	skip_finder *is_skipped; /* optional: an #include that was left out is not followed */
+	binary_file_vec files;	 /* each path once */
 	struct interner paths, folders;
 	struct interner known_names; /* of headers: those sought so far, and the endings of paths */
 };

@@ -62,6 +62,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "memory-jit": partial(cold_rows.resident_memory, "jit"),
     "memory-graph": cold_rows.whole_call_graph,
     **{f"scale-{what}": partial(scaling_rows.ten_times, what) for what in scaling_rows.GROWTH},
+    "scale-edits": scaling_rows.ten_times_the_edits,
     "scale-export": large_rows.folded_export,
     "revision": revision_rows.oldest_commit,
     "threads": scaling_rows.any_threads,

@@ -30,7 +30,7 @@ class Score(NamedTuple):
     strong_and_right: int
 
 
-def _is_right(cause: Json, truth: Json) -> bool:
+def is_right(cause: Json, truth: Json) -> bool:
     if truth.get("kind") == "build" == cause["kind"]:
         return True
     return any(f"/{cause['file']}".endswith(f"/{place['file']}") and cause["line"]
@@ -41,7 +41,7 @@ def _is_right(cause: Json, truth: Json) -> bool:
 
 def score(causes: list[Json], truths: list[Json]) -> Score:
     causes = [cause for cause in causes if cause["change"] > 0]
-    right = [[truth for truth in truths if _is_right(cause, truth)] for cause in causes]
+    right = [[truth for truth in truths if is_right(cause, truth)] for cause in causes]
     strong = [bool(found) for cause, found in zip(causes, right) if cause["strength"] != "weak"]
     first = right[0] if right else []
     return Score(
@@ -68,7 +68,7 @@ def _score_case(daemon: ours.Daemon, case: Path) -> Score:
     return result
 
 
-def _share(what: str, count: int, whole: int, least: int = 0, most: int = 100) -> Row:
+def share(what: str, count: int, whole: int, least: int = 0, most: int = 100) -> Row:
     percent = 100 * count / max(whole, 1)
     target = f"at least {least}%" if least else f"at most {most}%" if most < 100 else ""
     return Row(what, ours=f"{count} of {whole}", ratio=f"{percent:.0f}%", target=target,
@@ -79,13 +79,13 @@ def _rows(title: str, cases: list[Path]) -> Iterator[Row]:
     with ours.new_daemon() as daemon:
         total = Score(*map(sum, zip(*(_score_case(daemon, case) for case in cases))))
     title = f"`explain`, {title}:"
-    yield _share(f"{title} the slow edit is first", total.first, total.has_edit, least=75)
-    yield _share(f"{title} it is among the first three", total.among_three, total.has_edit,
+    yield share(f"{title} the slow edit is first", total.first, total.has_edit, least=75)
+    yield share(f"{title} it is among the first three", total.among_three, total.has_edit,
                  least=90)
-    yield _share(f"{title} it is first, with its commit", total.commit, total.has_edit)
-    yield _share(f"{title} a wrong cause is first, and not marked weak", total.misleads,
+    yield share(f"{title} it is first, with its commit", total.commit, total.has_edit)
+    yield share(f"{title} a wrong cause is first, and not marked weak", total.misleads,
                  len(cases), most=5)
-    yield _share(f"{title} causes not marked weak that are the slow edit", total.strong_and_right,
+    yield share(f"{title} causes not marked weak that are the slow edit", total.strong_and_right,
                  total.strong, least=95)
 
 

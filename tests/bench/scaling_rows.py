@@ -15,6 +15,7 @@ GROWTH = {
     "processes": (Shape(60_000, 3000, 1000), Shape(600_000, 30_000, 1000)),
     "stacks": (Shape(150_000, 10, 150_000), Shape(1_500_000, 10, 1_500_000)),
 }
+HUNKS = (2000, 20_000)
 THREADS = (1, 2, 4)
 
 
@@ -28,14 +29,31 @@ def _cost(shape: Shape, repeats: int) -> ours.Cost:
     return ours.cold(repeats, ["report", path], ["callchains", path])
 
 
+def _growth_row(title: str, count: int, small: ours.Cost, large: ours.Cost) -> Row:
+    time, memory = large.seconds / small.seconds, large.peak / small.peak
+    return Row(title, f"itself, {count // 10:,}",
+               f"{duration(small.seconds)}, {megabytes(small.peak)}",
+               f"{duration(large.seconds)}, {megabytes(large.peak)}",
+               f"{figure(time)}x, {figure(memory)}x", "at most 12x", max(time, memory) <= 12)
+
+
 def ten_times(what: str, repeats: int) -> Iterator[Row]:
     small, large = (_cost(shape, repeats) for shape in GROWTH[what])
-    time, memory = large.seconds / small.seconds, large.peak / small.peak
     count = getattr(GROWTH[what][1], what)
-    yield Row(f"Cold `report` and `callchains`, {count:,} {what}", f"itself, {count // 10:,}",
-              f"{duration(small.seconds)}, {megabytes(small.peak)}",
-              f"{duration(large.seconds)}, {megabytes(large.peak)}",
-              f"{figure(time)}x, {figure(memory)}x", "at most 12x", max(time, memory) <= 12)
+    yield _growth_row(f"Cold `report` and `callchains`, {count:,} {what}", count, small, large)
+
+
+def _explain_cost(hunks: int, repeats: int) -> ours.Cost:
+    paths = synthetic.edited_function(hunks)
+    lines = [cause["line"] for cause in ours.ask("explain", *paths)["causes"]]
+    if lines != [synthetic.slow_line(hunks)]:
+        raise Failure(f"among {hunks} edits, `explain` blames the lines {lines}")
+    return ours.cold(repeats, ["explain", *paths])
+
+
+def ten_times_the_edits(repeats: int) -> Iterator[Row]:
+    small, large = (_explain_cost(hunks, repeats) for hunks in HUNKS)
+    yield _growth_row(f"Cold `explain`, {HUNKS[1]:,} edits in one function", HUNKS[1], small, large)
 
 
 def _answers(threads: int, commands: list[Command]) -> list[ours.Json]:

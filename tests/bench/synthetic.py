@@ -93,6 +93,36 @@ def flat(path: Path, counts: dict[str, int]) -> Path:
     return path
 
 
+def edited_function(hunks: int) -> list[Path]:
+    """Two recordings of a function with that many edits, all sampled. The middle one is slow."""
+    folder = CACHE / "synthetic" / f"hunks-{hunks}"
+    paths = [folder / side / "perf.data" for side in ("old", "new")]
+    for is_new, path in enumerate(paths):
+        if path.exists():
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        source = path.with_name("app.c")
+        source.write_text("int total, other;\nint main(void)\n{\n" + "".join(
+            f"    total += {2 * at + 1} * {'total' if is_new else 'other'};\n"
+            f"    other ^= total + {at + 1};\n" for at in range(hunks)) + "}\n")
+        program = programs.compiled(path.with_name("app"), ["-O0", source])
+        rows = map(str.split, output(["objdump", "--dwarf=decodedline", program]).splitlines())
+        addresses = {int(row[1]): int(row[2], 16) for row in rows
+                     if len(row) > 2 and row[0] == "app.c" and row[1].isdigit()}
+        sampled = [*addresses.values()] * 2 + [addresses[slow_line(hunks)]] * hunks * is_new
+        data = b"".join([*_start(1000, 0, program), *(
+            _record(SAMPLE, USER, struct.pack("<QiiQQQQQ", _base(1000) + address, 1000, 1000,
+                                              10**9 + number * PERIOD, PERIOD, 2, USER_CONTEXT,
+                                              _base(1000) + address))
+            for number, address in enumerate(sampled))])
+        path.write_bytes(_header(len(data)) + data)
+    return paths
+
+
+def slow_line(hunks: int) -> int:
+    return 4 + hunks // 2 * 2
+
+
 def recording(shape: Shape) -> Path:
     path = CACHE / "synthetic" / f"{shape.samples}-{shape.processes}-{shape.stacks}.data"
     if not path.exists():

@@ -34,6 +34,13 @@ static const char *bare_place_text(const cJSON *cause)
 				   lines);
 	if (same_text(kind, "binary"))
 		return text_format("another build of %s", json_text(cause, "dso", "a binary"));
+	if (same_text(kind, "dependency"))
+		return text_format("another version of %s%s%s",
+				   json_text(cause, "package", "a package"),
+				   json_count(cause, "added") ? ", at " : "",
+				   json_count(cause, "added") ? lines : "");
+	if (same_text(kind, "build") && lines && !symbol)
+		return text_format("%s, an option of the build", lines);
 	if (same_text(kind, "build"))
 		return text_format("the build of %s",
 				   json_has(cause, "file")
@@ -248,11 +255,48 @@ static void print_experiments(const struct answer *answer)
 		view_note(answer->view, STYLE_PLAIN, "%s", builder_text(&text));
 }
 
+static const char *factors_text(const cJSON *result, const cJSON *suspect)
+{
+	const cJSON *doubts = json_get(suspect, "doubts"), *doubt;
+	const char *old = verdict_amount(result, json_number(suspect, "old"));
+	struct builder text = {0};
+
+	builder_put(&text, text_format("%.2g (%s%s%s)", json_number(suspect, "prior"),
+				       json_text(suspect, "evidence", ""),
+				       json_has(suspect, "link") ? ": " : "",
+				       json_text(suspect, "link", "")));
+	cJSON_ArrayForEach (doubt, doubts)
+		builder_put(&text, text_format(" x %.2g (%s)", json_number(doubt, "factor"),
+					       json_text(doubt, "meaning", "")));
+	builder_put(&text,
+		    text_format(" x %.3g (fit: %s, where the old cost was %s) x %.2g (depth)",
+				json_number(suspect, "fit"),
+				verdict_amount(result, json_number(suspect, "new") -
+							       json_number(suspect, "old")),
+				old + (*old == '+'), json_number(suspect, "depth")));
+	return builder_text(&text);
+}
+
+static void print_trace(const struct answer *answer, const char *title, const cJSON *trace)
+{
+	const cJSON *suspect;
+
+	if (cJSON_GetArraySize(trace))
+		view_note(answer->view, STYLE_BOLD, "%s", title);
+	cJSON_ArrayForEach (suspect, trace)
+		view_note(answer->view, STYLE_DIM, "- %s scores %.3g = %s%s%s.",
+			  readable(answer->view, cause_place_text(suspect)),
+			  json_number(suspect, "score"), factors_text(answer->result, suspect),
+			  json_has(suspect, "objection") ? ", but " : "",
+			  json_text(suspect, "objection", ""));
+}
+
 static void print_rest(const struct answer *answer)
 {
 	const cJSON *result = answer->result, *remarks = json_get(result, "remarks"), *remark;
 	const char *victims = victims_text(result, NULL, json_get(result, "unexplained_landed"));
-	double quiet = json_number(result, "quiet_edits");
+	double quiet = json_number(result, "quiet_edits"),
+	       unjudged = json_number(result, "unjudged_edits");
 	bool has_causes = json_number(result, "count") > 0;
 	struct builder rest = {0};
 
@@ -270,6 +314,12 @@ static void print_rest(const struct answer *answer)
 		builder_join(&rest, " ",
 			     text_format("%s made no difference that could be seen.",
 					 figure_plural(quiet, has_causes ? "other edit" : "edit")));
+	if (unjudged > 0)
+		builder_join(
+			&rest, " ",
+			text_format("The samples cannot judge %s.",
+				    figure_plural(unjudged, has_causes || quiet > 0 ? "further edit"
+										    : "edit")));
 	if (rest.length)
 		view_note(answer->view, STYLE_PLAIN, "%s",
 			  readable(answer->view, builder_text(&rest)));
@@ -294,6 +344,12 @@ static void print_causes(const struct answer *answer)
 							 : print_as_text)(answer, cause, ++number);
 	view_note_cut(answer->view, answer->result, "causes");
 	print_rest(answer);
+	number = 0;
+	cJSON_ArrayForEach (cause, causes)
+		print_trace(answer, text_format("The suspects for cause %zu:", ++number),
+			    json_get(cause, "trace"));
+	print_trace(answer, "The suspects for the growth that is not explained:",
+		    json_get(answer->result, "unexplained_trace"));
 }
 
 static void print_memory_causes(const struct answer *answer)

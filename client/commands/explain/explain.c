@@ -22,6 +22,8 @@ const struct option_group explain_options = {"Output", .options = options};
 int explain_show(struct invocation *invocation)
 {
 	gate_check_options(invocation);
+	if (json_flag(invocation->settings, "verbose"))
+		json_set(invocation->params, "trace", cJSON_CreateTrue());
 	return gate_finish(invocation, query_run_once(invocation, &(struct query){"explain", NULL,
 										  READABLE_CAUSES,
 										  explain_print}));

@@ -2,15 +2,8 @@
 
 #include <math.h>
 
+#include "base/job.h"
 #include "query/explain/scoring.h"
-
-/* A rival with this part of the winner's prior makes the evidence weak. */
-#define LEAST_DOUBTING_PRIOR 0.5
-/* A hunk goes with a charge that has CONTAINED of its cost, if that is NOTABLE_PART of the
- * charge's. */
-#define CONTAINED 0.8
-#define NOTABLE_PART 0.3
-#define MOST_OF_VERDICT 0.5
 
 enum {
 	MOST_RIVALS = 3,
@@ -34,21 +27,6 @@ struct estimate judge_stacks(const struct judged_table *functions, const struct 
 	return total.significant ? total : row;
 }
 
-/* One edit can both add and save, in other places, and is then charged with the net. */
-static uint32_t charge_for(struct attributor *attributor, uint32_t suspect)
-{
-	struct attribution *result = attributor->result;
-
-	if (attributor_charge_of(attributor, suspect) != NO_ID)
-		return attributor_charge_of(attributor, suspect);
-	vec_push(attributor->query->pool, &result->charges,
-		 (struct charge){suspect,
-				 pool_new_array(attributor->query->pool, struct weight,
-						attributor->query->run_count),
-				 .is_weak = scoring_is_weak(attributor, suspect)});
-	return (uint32_t)result->charges.count - 1;
-}
-
 static void take(struct attributor *attributor, uint32_t suspect, uint32_t charge, id_vec *taken)
 {
 	size_t first = taken->count;
@@ -64,34 +42,6 @@ static void take(struct attributor *attributor, uint32_t suspect, uint32_t charg
 	}
 }
 
-/*
- * A new function and the edit that calls it are one change. What the call's lines cost before is
- * the old cost of both.
- */
-static void take_companions(struct attributor *attributor, uint32_t chosen, uint32_t charge,
-			    id_vec *taken)
-{
-	const struct suspect *all = attributor->suspects->list.items;
-	enum line_side side = attributor_dearer_side(attributor);
-	double whole = attributor_region(attributor, chosen, charge).costs[side];
-
-	for (uint32_t id = 0; id < attributor->suspects->list.count; id++) {
-		if (all[id].evidence != EVIDENCE_ON_STACK ||
-		    all[id].difference == all[chosen].difference || attributor->is_companion[id])
-			continue;
-		double inside = attributor_region(attributor, id, charge).costs[side];
-
-		if (inside < NOTABLE_PART * whole ||
-		    inside < CONTAINED * (inside +
-					  attributor_region(attributor, id, NO_ID).costs[side]))
-			continue;
-		take(attributor, id, charge, taken);
-		attributor->is_companion[id] = true;
-		vec_push(attributor->query->pool, &attributor->result->charges.items[charge].also,
-			 all[id].difference);
-	}
-}
-
 static bool has_id(const id_vec *ids, uint32_t wanted)
 {
 	vec_each (id, ids)
@@ -100,73 +50,147 @@ static bool has_id(const id_vec *ids, uint32_t wanted)
 	return false;
 }
 
-/* A rival in the same function points to the same place, and far weaker evidence is no match. */
-static bool casts_doubt(const struct suspects *suspects, const struct suspect *winner,
-			const struct suspect *rival)
-{
-	const struct source_item *item = suspects_item_of(suspects, winner->difference);
-
-	if (winner->evidence != EVIDENCE_IN_FUNCTION && item &&
-	    item == suspects_item_of(suspects, rival->difference))
-		return false;
-	/* A new function and the edit that leads to it are one change. */
-	if (suspects_is_new_function(suspects, winner->difference) &&
-	    rival->evidence <= EVIDENCE_IN_REACH)
-		return false;
-	return suspect_steers(rival) || rival->prior > winner->prior * LEAST_DOUBTING_PRIOR;
-}
-
-/* A definition that is made once for each platform, or that moved, has several hunks. */
-static bool define_one_name(const struct suspects *suspects, uint32_t one, uint32_t other)
-{
-	const struct source_item *a = suspects_item_of(suspects, one),
-				 *b = suspects_item_of(suspects, other);
-
-	return a && b && a->kind == ITEM_MACRO && b->kind == ITEM_MACRO && a->name && b->name &&
-	       a->name->hash == b->name->hash;
-}
-
-/* A candidate is a rival if the charge has taken its change away. */
-static void note_rivals(struct attributor *attributor, const id_vec *candidates, uint32_t id)
+/*
+ * A new function and the edit that calls it are one change. What the call's lines cost before is
+ * the old cost of both.
+ */
+static void take_companions(struct attributor *attributor, uint32_t id, id_vec *taken)
 {
 	struct charge *charge = &attributor->result->charges.items[id];
 	const struct suspect *all = attributor->suspects->list.items;
+	enum line_side side = attributor_dearer_side(attributor);
+	double whole = attributor_region(attributor, charge->suspect, id).costs[side];
 
-	vec_each (candidate, candidates) {
-		struct region lost = attributor_region(attributor, *candidate, id),
-			      kept = attributor_region(attributor, *candidate, NO_ID);
-		uint32_t difference = all[*candidate].difference;
-
-		if (fabs(lost.costs[LINE_NEW] - lost.costs[LINE_OLD]) <
-			    fabs(kept.costs[LINE_NEW] - kept.costs[LINE_OLD]) ||
-		    difference == all[charge->suspect].difference ||
-		    define_one_name(attributor->suspects, difference,
-				    all[charge->suspect].difference) ||
-		    has_id(&charge->also, difference) || has_id(&charge->rivals, difference) ||
-		    charge->rivals.count == MOST_RIVALS)
+	for (uint32_t other = 0; other < attributor->suspects->list.count; other++) {
+		job_poll();
+		if (all[other].evidence != EVIDENCE_OWN_LINES ||
+		    attributor_charge_of(attributor, other) != NO_ID)
 			continue;
-		vec_push(attributor->query->pool, &charge->rivals, difference);
-		charge->is_weak |=
-			casts_doubt(attributor->suspects, &all[charge->suspect], &all[*candidate]);
+		double inside = attributor_region(attributor, other, id).costs[side],
+		       outside = attributor_region(attributor, other, NO_ID).costs[side];
+
+		if (inside <= NOTABLE_PART * whole || inside < CONTAINED * (inside + outside))
+			continue;
+		take(attributor, other, id, taken);
+		vec_push(attributor->query->pool, &charge->also, all[other].difference);
 	}
 }
 
-/* An edit that steers may have made the code of several charges run, and is a rival of each. */
-static void share_steering_rivals(struct attributor *attributor, id_vec *steering, id_vec *rivals,
-				  uint32_t id)
+static void add_rival(struct pool *pool, struct charge *charge, uint32_t difference)
 {
-	const struct suspect *all = attributor->suspects->list.items;
-	enum line_side side = attributor_dearer_side(attributor);
-	double whole =
-		attributor_region(attributor, attributor->result->charges.items[id].suspect, id)
-			.costs[side];
+	if (!has_id(&charge->also, difference) && !has_id(&charge->rivals, difference) &&
+	    charge->rivals.count < MOST_RIVALS)
+		vec_push(pool, &charge->rivals, difference);
+}
 
-	vec_each (rival, rivals)
-		if (suspect_steers(&all[*rival]) && !has_id(steering, *rival))
-			vec_push(attributor->query->pool, steering, *rival);
-	vec_each (rival, steering)
-		if (attributor_region(attributor, *rival, id).costs[side] > CONTAINED * whole)
-			vec_push(attributor->query->pool, rivals, *rival);
+/* A new function and the edit that leads to it are one change. */
+static bool leads_to_new_function(const struct suspects *suspects, const struct suspect *rival,
+				  const struct suspect *winner)
+{
+	return difference_is_only_on(difference_of(suspects, winner), LINE_NEW) &&
+	       (rival->evidence == EVIDENCE_OWN_LINES || rival->evidence == EVIDENCE_REACH);
+}
+
+static double change_in(struct region region)
+{
+	return region.costs[LINE_NEW] - region.costs[LINE_OLD];
+}
+
+/* A suspect that scored nearly as well, or fitted better, is a rival, if the charge has taken its
+ * change away. */
+static void note_rivals(struct attributor *attributor, uint32_t id, const struct assessment *best)
+{
+	const struct suspects *suspects = attributor->suspects;
+	struct charge *charge = &attributor->result->charges.items[id];
+	const struct suspect *winner = &suspects->list.items[charge->suspect];
+
+	vec_each (other, &charge->contest) {
+		const struct suspect *rival = &suspects->list.items[other->suspect];
+
+		if (other->objection || rival->difference == winner->difference ||
+		    rival->evidence == EVIDENCE_RECOMPILED)
+			continue;
+
+		double lost = change_in(attributor_region(attributor, other->suspect, id)) /
+			      (other->costs[LINE_NEW] - other->costs[LINE_OLD]);
+		bool fits_better = other->log_likelihood_ratio * other->depth >=
+				   BETTER_FIT * best->log_likelihood_ratio * best->depth;
+
+		if (!(other->score >= CLOSE_SCORE * best->score && lost >= 1 - lost) &&
+		    !(fits_better && lost >= CONTAINED))
+			continue;
+		add_rival(suspects->pool, charge, rival->difference);
+		charge->is_weak |= !leads_to_new_function(suspects, rival, winner);
+	}
+}
+
+/*
+ * Samples do not tell code that became dearer from code that runs more often. If the rest under a
+ * condition grew as well, a difference that steers it may be why all of it did.
+ */
+static void note_steering_rivals(struct attributor *attributor, uint32_t id)
+{
+	const struct suspects *suspects = attributor->suspects;
+	struct charge *charge = &attributor->result->charges.items[id];
+	struct region own = attributor_region(attributor, charge->suspect, id);
+
+	for (uint32_t other = 0; other < suspects->list.count; other++) {
+		const struct suspect *rival = &suspects->list.items[other];
+
+		if (!evidence_rules[rival->evidence].steers ||
+		    attributor_charge_of(attributor, other) != NO_ID)
+			continue;
+		job_poll();
+
+		struct region inside = attributor_region(attributor, other, id), rest = {0};
+
+		vec_each (member, attributor_members(attributor, other))
+			for (int side = LINE_OLD; side <= LINE_NEW; side++)
+				if (attributor_class(attributor, member)->charge != id)
+					rest.costs[side] +=
+						attributor_class(attributor, member)->costs[side];
+		if (inside.costs[LINE_NEW] < CONTAINED * own.costs[LINE_NEW] ||
+		    !attributor_changed_alike(rest.costs, own.costs))
+			continue;
+		add_rival(suspects->pool, charge, rival->difference);
+		charge->is_weak = true;
+	}
+}
+
+/* False if no suspect fits. One edit can both add and save, and is then charged with the net. */
+static bool charge_likeliest(struct attributor *attributor)
+{
+	struct attribution *result = attributor->result;
+	struct pool *pool = attributor->query->pool;
+	assessment_vec contest = {0};
+	const struct assessment *winner = scoring_likeliest(attributor, &contest);
+	id_vec taken = {0};
+
+	if (!winner) {
+		result->last_contest = attributor->direction > 0 ? contest : result->last_contest;
+		return false;
+	}
+
+	uint32_t id = attributor_charge_of(attributor, winner->suspect);
+	bool is_new = id == NO_ID;
+
+	if (is_new) {
+		id = (uint32_t)result->charges.count;
+		vec_push(pool, &result->charges,
+			 (struct charge){
+				 winner->suspect,
+				 pool_new_array(pool, struct weight, attributor->query->run_count),
+				 .is_weak = assessment_is_weak(attributor->suspects, winner),
+				 .contest = contest});
+	}
+	take(attributor, winner->suspect, id, &taken);
+	if (is_new) {
+		take_companions(attributor, id, &taken);
+		note_rivals(attributor, id, winner);
+	}
+	result->charges.items[id].change += attributor_settle(attributor, &taken, true).change;
+	attributor->greatest = fmax(attributor->greatest, fabs(result->charges.items[id].change));
+	return true;
 }
 
 struct attribution attribute(const struct suspects *suspects, const struct judged_table *functions,
@@ -179,28 +203,12 @@ struct attribution attribute(const struct suspects *suspects, const struct judge
 	struct attributor attributor = attributor_create(suspects, functions, verdict, &result);
 
 	for (int direction = 1; direction >= -1; direction -= 2) {
-		id_vec steering = {0};
-
 		attributor.direction = direction;
-		for (int round = 0; round < MOST_ROUNDS; round++) {
-			id_vec taken = {0}, rivals = {0};
-			uint32_t suspect = scoring_likeliest(&attributor, &rivals);
-
-			if (suspect == NO_ID)
-				break;
-			uint32_t charge = charge_for(&attributor, suspect);
-
-			take(&attributor, suspect, charge, &taken);
-			take_companions(&attributor, suspect, charge, &taken);
-			if (result.charges.items[charge].suspect == suspect) {
-				share_steering_rivals(&attributor, &steering, &rivals, charge);
-				note_rivals(&attributor, &rivals, charge);
-			}
-			result.charges.items[charge].change +=
-				attributor_settle(&attributor, &taken, true).change;
-			attributor.greatest = fmax(attributor.greatest,
-						   fabs(result.charges.items[charge].change));
-		}
+		for (int round = 0; round < MOST_ROUNDS && charge_likeliest(&attributor); round++)
+			continue;
 	}
+	for (uint32_t id = 0; id < result.charges.count; id++)
+		if (result.charges.items[id].change > 0)
+			note_steering_rivals(&attributor, id);
 	return result;
 }

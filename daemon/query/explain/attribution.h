@@ -7,22 +7,42 @@
 #include "query/explain/stack_classes.h"
 #include "query/judge/verdict.h"
 
-/* A smaller change, as a fraction of the old total, is charged to nobody. */
-#define LEAST_CHARGE 0.008
+/* How well a suspect fitted the change that was not yet charged. */
+struct assessment {
+	uint32_t suspect;
+	unsigned doubts;
+	double costs[2]; /* of its stacks */
+	double change;	 /* in the direction that is sought, and without what only moved there */
+	double clarity;	 /* that change, as a part of what would be significant */
+	double plausibility, log_likelihood_ratio, depth; /* the factors of the score */
+	double score;
+	const char *objection; /* why it cannot be charged; NULL if it can */
+};
+
+typedef VEC(struct assessment) assessment_vec;
+
+static inline bool assessment_is_weak(const struct suspects *suspects,
+				      const struct assessment *assessment)
+{
+	return evidence_rules[suspects->list.items[assessment->suspect].evidence].is_weak ||
+	       assessment->plausibility < LEAST_STRONG;
+}
 
 /* All that is charged to one difference. */
 struct charge {
-	uint32_t suspect;	/* the one that took the most */
+	uint32_t suspect;	/* the one that took first */
 	struct weight *weights; /* one for each run */
 	double change;		/* at the old side's speed, and without what only moved there */
 	bool is_weak;
-	id_vec rivals; /* other differences that would account for it nearly as well */
-	id_vec also;   /* other hunks whose lines are on most of its stacks */
+	assessment_vec contest; /* that the suspect won; the best first */
+	id_vec rivals;		/* other differences that would account for it nearly as well */
+	id_vec also;		/* other hunks whose lines are on most of its stacks */
 };
 
 struct attribution {
 	struct stack_classes classes;
 	VEC(struct charge) charges;
+	assessment_vec last_contest; /* for the growth that is left, which nobody won */
 };
 
 /* `functions` is the table that the verdict is of. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "query/judge/moved_rule.h"
+
 struct region attributor_region(const struct attributor *attributor, uint32_t suspect,
 				uint32_t charge)
 {
@@ -17,6 +19,15 @@ struct region attributor_region(const struct attributor *attributor, uint32_t su
 		region.depth += member->depth * (class->costs[LINE_OLD] + class->costs[LINE_NEW]);
 	}
 	return region;
+}
+
+bool attributor_changed_alike(const double costs[2], const double model[2])
+{
+	enum line_side dear = model[LINE_NEW] > model[LINE_OLD] ? LINE_NEW : LINE_OLD;
+	double change = costs[dear] - costs[!dear], whole = model[dear] - model[!dear];
+
+	return change > NOTABLE_PART * whole &&
+	       change / costs[dear] >= CONTAINED * whole / model[dear];
 }
 
 struct settlement attributor_settle(struct attributor *attributor, const id_vec *classes,
@@ -35,7 +46,8 @@ struct settlement attributor_settle(struct attributor *attributor, const id_vec 
 		       error = fmin(attributor->errors[all[*id].victim], size);
 		/* Noise that went the other way counts too, or the sum would be of one side of it.
 		 */
-		double counted = fmin(size, fmax(*room, -error)), sign = copysign(1, *change);
+		double counted = size - moved_amount(size + error, *room - size),
+		       sign = copysign(1, *change);
 
 		sum += sign * counted;
 		excess += sign * (size - counted);
@@ -104,12 +116,8 @@ struct attributor attributor_create(const struct suspects *suspects,
 		.least = LEAST_CHARGE * judge_base(query),
 		.room = {pool_new_array(pool, double, count), pool_new_array(pool, double, count)},
 		.changes = pool_new_array(pool, double, count),
-		.errors = pool_new_array(pool, double, count),
-		.plausibility = pool_new_array(pool, double, suspects->list.count),
-		.is_companion = pool_new_array(pool, bool, suspects->list.count)};
+		.errors = pool_new_array(pool, double, count)};
 
-	for (size_t id = 0; id < suspects->list.count; id++)
-		attributor.plausibility[id] = NAN;
 	measure_room(&attributor);
 	return attributor;
 }

@@ -13,10 +13,8 @@ struct attributor {
 	double least, greatest; /* the least change that is charged, and the greatest so far */
 	/* By function: the most that suspects may still be charged for its fall and its rise. */
 	double *room[2];
-	double *errors;	      /* by function: the standard error of its change */
-	double *changes;      /* by function; zero between uses */
-	double *plausibility; /* by suspect; NAN until the machine code is looked at */
-	bool *is_companion;   /* by suspect */
+	double *errors;	 /* by function: the standard error of its change */
+	double *changes; /* by function; zero between uses */
 };
 
 /* Some of a suspect's stacks. */
@@ -48,6 +46,9 @@ static inline enum line_side attributor_dearer_side(const struct attributor *att
 	return attributor->direction > 0 ? LINE_NEW : LINE_OLD;
 }
 
+/* Whether some stacks changed by a notable part of what `model` did, and by nearly as large a
+ * factor. */
+bool attributor_changed_alike(const double costs[2], const double model[2]);
 struct attributor attributor_create(const struct suspects *suspects,
 				    const struct judged_table *functions,
 				    const struct verdict *verdict, struct attribution *result);

@@ -9,5 +9,5 @@ struct cause_place place_of_site(const struct suspects *suspects, const struct s
 /* `function` is a pair id. */
 struct cause_place place_of_function(struct query *query, uint32_t function);
 /* Fills in the excerpts and the commit of a cause whose places are there. */
-void quote_hunk(const struct suspects *suspects, const struct difference *difference,
-		struct cause *cause);
+void quote_difference(const struct suspects *suspects, const struct difference *difference,
+		      struct cause *cause);

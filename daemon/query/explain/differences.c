@@ -1,232 +1,286 @@
 #include "query/explain/differences.h"
 
-#include <math.h>
-
 #include "base/hash.h"
+#include "base/job.h"
 #include "query/explain/own_code.h"
+#include "source/syntax/conditionals.h"
 
-#define POTENCY_OF_RENAME 0.25
-#define POTENCY_OF_FOLLOWED_RENAME 0.02
-#define NEW_DEFINITION 0.3 /* a factor */
-#define POTENCY_OF_MEMBER 0.4
-#define POTENCY_OF_PLAIN_EDIT 0.7
-/* An array of this many elements, or more, makes an edit of a type as potent as can be. */
-#define LARGE_ARRAY 256.0
+#define AMBIGUOUS (NO_ID - 1)
 
-enum {
-	FEWEST_PLACES_OF_SWEEP = 5
-};
-
-struct word_balance {
-	uint32_t hash;
-	long added; /* less those removed */
-};
-
-bool hunk_has_word(const struct source_hunks *hunks, const struct source_hunk *hunk,
-		   const char *words)
+bool difference_has_word(const struct difference *difference, const char *words)
 {
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side])
-			lexeme_each (lexeme, source_line_lexemes(hunks->items[side], *line))
-				if (lexeme_is_among(hunks->items[side]->text, lexeme, words))
+		difference_each_line (line, difference, side)
+			lexeme_each (lexeme, line)
+				if (lexeme_is_among(difference->texts[side]->text, lexeme, words))
 					return true;
 	return false;
 }
 
-static double largest_array(const struct source_hunks *hunks, const struct source_hunk *hunk)
+static const struct lexeme *name_on(const struct difference *difference, enum line_side side)
 {
-	double largest = 1;
+	uint32_t item = difference->hunk.items[side];
+
+	return item == NO_ID ? NULL : difference->texts[side]->list.items[item].name;
+}
+
+/* An edit of conditions alone can change which code is compiled. */
+static bool is_compiled(const struct difference *difference, const bool *const skipped[2])
+{
+	bool has_skipped = false;
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side])
-			lexeme_each (lexeme, source_line_lexemes(hunks->items[side], *line)) {
-				char digits[24] = {0};
-
-				if (lexeme->kind != LEXEME_NUMBER)
-					continue;
-				memcpy(digits, hunks->items[side]->text->bytes + lexeme->offset,
-				       LESSER((size_t)lexeme->size, sizeof(digits) - 1));
-				largest = fmax(largest, (double)strtoull(digits, NULL, 0));
-			}
-	return largest;
+		vec_each (line, &difference->hunk.lines[side]) {
+			if (skipped[side] && skipped[side][*line])
+				has_skipped = true;
+			else if (!conditionals_is_directive(difference->texts[side], *line))
+				return true;
+		}
+	return !has_skipped;
 }
 
-static double potency_of(const struct source_hunks *hunks, const struct source_hunk *hunk)
+static void add_hunks(struct edits *edits, uint32_t file, struct differences *differences)
 {
-	const struct source_item *item = source_hunk_item(hunks, hunk);
-	double size = (double)(hunk->lines[LINE_OLD].count + hunk->lines[LINE_NEW].count);
+	const struct source_hunks *hunks = &edits_of_file(edits, file)->hunks;
 
-	if (item && item->kind == ITEM_TYPE)
-		return POTENCY_OF_MEMBER +
-		       (1 - POTENCY_OF_MEMBER) *
-			       fmin(log(largest_array(hunks, hunk) * size) / log(LARGE_ARRAY), 1);
-	if (item && item->kind != ITEM_FUNCTION)
-		return 1;
-	if (hunk->only_renames)
-		return POTENCY_OF_RENAME;
+	if (!hunks->list.count)
+		return;
+	SCRATCH_POOL(scratch, edits->query->pool);
+	const bool *skipped[] = {edits_skipped_lines(scratch, edits, file, LINE_OLD),
+				 edits_skipped_lines(scratch, edits, file, LINE_NEW)};
 
-	bool steers = hunk_has_word(hunks, hunk, STEERING_WORDS);
+	vec_each (hunk, &hunks->list) {
+		const struct source_item *item = source_hunk_item(hunks, hunk);
+		struct difference difference = {
+			item && item->kind != ITEM_FUNCTION ? CAUSE_DEFINITION : CAUSE_EDIT,
+			.files = {file, file},
+			.texts = {hunks->items[LINE_OLD], hunks->items[LINE_NEW]}, .hunk = *hunk};
 
-	/* Of two hunks that fit alike, the larger is the better guess. */
-	return (steers ? 1 : POTENCY_OF_PLAIN_EDIT) * (1 - 0.1 / size);
+		if (!(item && item->kind == ITEM_DECLARATION) && is_compiled(&difference, skipped))
+			vec_push(edits->query->pool, &differences->list, difference);
+	}
 }
 
-/* Equal for hunks that add and remove the same words and signs, however often. */
-static uint64_t pattern_of(struct pool *pool, const struct source_hunks *hunks,
-			   const struct source_hunk *hunk)
+/* Leaves in `lines` those that `others` lacks, and notes in `pairs` the partners of the rest. */
+static void drop_shared_lines(struct pool *pool, id_vec *lines, const struct source_items *text,
+			      const id_vec *others, const struct source_items *other_text,
+			      struct idmap *pairs)
 {
 	SCRATCH_POOL(scratch, pool);
-	struct idmap places = {.pool = scratch};
-	VEC(struct word_balance) words = {0};
-	uint64_t pattern = 0;
+	struct idmap first = {.pool = scratch};
+	uint32_t *next = pool_ids(scratch, others->count);
+	id_vec own = {0};
+
+	for (uint32_t i = (uint32_t)others->count; i-- > 0;) {
+		uint64_t key =
+			lexeme_range_hash(source_line_lexemes(other_text, others->items[i]), 0);
+
+		next[i] = idmap_get_or_put(&first, key, AMBIGUOUS);
+		idmap_put(&first, key, i);
+	}
+	vec_each (line, lines) {
+		uint64_t key = lexeme_range_hash(source_line_lexemes(text, *line), 0);
+		uint32_t i = idmap_get(&first, key);
+
+		if (i >= AMBIGUOUS) {
+			vec_push(pool, &own, *line);
+			continue;
+		}
+		idmap_put(&first, key, next[i]);
+		if (pairs)
+			idmap_put(pairs, *line, others->items[i]);
+	}
+	*lines = own;
+}
+
+/* Makes `added` the edit, if any, between the item that it adds and the one that `removed` removes.
+ */
+static void join_move(struct pool *pool, struct differences *differences,
+		      struct difference *removed, struct difference *added)
+{
+	struct source_hunk *hunk = &added->hunk;
+	struct moved_item move = {added->files[LINE_NEW], hunk->items[LINE_NEW], {.pool = pool}};
+
+	added->files[LINE_OLD] = removed->files[LINE_OLD];
+	added->texts[LINE_OLD] = removed->texts[LINE_OLD];
+	hunk->items[LINE_OLD] = removed->hunk.items[LINE_OLD];
+	hunk->lines[LINE_OLD] = removed->hunk.lines[LINE_OLD];
+	drop_shared_lines(pool, &hunk->lines[LINE_OLD], added->texts[LINE_OLD],
+			  &hunk->lines[LINE_NEW], added->texts[LINE_NEW], &move.lines);
+	drop_shared_lines(pool, &hunk->lines[LINE_NEW], added->texts[LINE_NEW],
+			  &removed->hunk.lines[LINE_OLD], added->texts[LINE_OLD], NULL);
+	if (hunk->lines[LINE_NEW].count) {
+		hunk->first = hunk->lines[LINE_NEW].items[0];
+		hunk->last = *vec_last(&hunk->lines[LINE_NEW]);
+	} else if (hunk->lines[LINE_OLD].count) {
+		uint32_t after = idmap_get(&move.lines, *vec_last(&hunk->lines[LINE_OLD]) + 1);
+
+		hunk->first = hunk->last = after == NO_ID ? hunk->first : after;
+	}
+	idmap_put(&differences->move_ids, pack_ids(added->files[LINE_OLD], hunk->items[LINE_OLD]),
+		  (uint32_t)differences->moves.count);
+	vec_push(pool, &differences->moves, move);
+	removed->hunk.lines[LINE_OLD].count = 0;
+}
+
+/* An item that went and one that came are the same, if no others have their name. */
+static void follow_moves(struct pool *pool, struct differences *differences)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct idmap by_name[] = {{.pool = scratch}, {.pool = scratch}};
+	struct difference *all = differences->list.items;
+
+	for (uint32_t id = 0; id < differences->list.count; id++) {
+		enum line_side side = source_hunk_side(&all[id].hunk);
+
+		if (!difference_is_only_on(&all[id], side) || !name_on(&all[id], side))
+			continue;
+		uint64_t key =
+			pack_ids(difference_item(&all[id])->kind, name_on(&all[id], side)->hash);
+
+		if (idmap_get_or_put(&by_name[side], key, id) != id)
+			idmap_put(&by_name[side], key, AMBIGUOUS);
+	}
+	for (size_t slot = 0; slot < by_name[LINE_OLD].capacity; slot++) {
+		struct idmap_slot old = by_name[LINE_OLD].slots[slot];
+
+		if (old.id < AMBIGUOUS && idmap_get(&by_name[LINE_NEW], old.key) < AMBIGUOUS)
+			join_move(pool, differences, &all[old.id],
+				  &all[idmap_get(&by_name[LINE_NEW], old.key)]);
+	}
+}
+
+/* To call a function by its new name is no edit, and nor is to give it that name. */
+static bool changes_more_than_names(const struct difference *difference,
+				    const struct idmap *new_names)
+{
+	uint64_t hashes[2] = {0};
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side])
-			lexeme_each (lexeme, source_line_lexemes(hunks->items[side], *line)) {
-				uint32_t at = idmap_get_or_put(&places, lexeme->hash,
-							       (uint32_t)words.count);
+		difference_each_line (line, difference, side)
+			lexeme_each (lexeme, line) {
+				uint32_t name = side == LINE_OLD
+							? idmap_get(new_names, lexeme->hash)
+							: NO_ID;
 
-				if (at >= words.count)
-					vec_push(scratch, &words,
-						 (struct word_balance){lexeme->hash, 0});
-				words.items[at].added += side == LINE_NEW ? 1 : -1;
+				hashes[side] = hash_words(name == NO_ID ? lexeme->hash : name,
+							  hashes[side]);
 			}
-	vec_each (word, &words)
-		if (word->added)
-			pattern += hash_bytes(&word->hash, sizeof(word->hash), word->added > 0);
-	return pattern;
+	return hashes[LINE_OLD] != hashes[LINE_NEW];
 }
 
-static void mark_sweeping_edits(struct suspects *suspects)
+static void drop_renames(struct pool *pool, struct differences *differences)
 {
-	SCRATCH_POOL(scratch, suspects->pool);
-	struct idmap kinds = {.pool = scratch};
-	uint32_t *kind_of = pool_ids(scratch, suspects->hunk_count);
-	uint32_t *counts = pool_new_array(scratch, uint32_t, suspects->hunk_count);
-
-	for (uint32_t id = 0; id < suspects->hunk_count; id++) {
-		const struct difference *difference = &suspects->differences.items[id];
-		const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
-		uint64_t pattern = pattern_of(scratch, hunks, &hunks->list.items[difference->hunk]);
-
-		kind_of[id] = idmap_get_or_put(&kinds, pattern, id);
-		/* Lines that only moved have no pattern. */
-		counts[kind_of[id]] += pattern != 0;
-	}
-	for (uint32_t id = 0; id < suspects->hunk_count; id++)
-		suspects->differences.items[id].is_sweeping =
-			counts[kind_of[id]] >= FEWEST_PLACES_OF_SWEEP;
-}
-
-static const struct source_hunk *hunk_of(const struct suspects *suspects,
-					 const struct difference *difference)
-{
-	return &suspects_hunks(suspects, difference->file)->list.items[difference->hunk];
-}
-
-static const struct lexeme *item_name(const struct source_hunks *hunks,
-				      const struct source_hunk *hunk, enum line_side side)
-{
-	return hunk->items[side] == NO_ID ? NULL
-					  : hunks->items[side]->list.items[hunk->items[side]].name;
-}
-
-static bool only_follows_renames(const struct source_hunks *hunks, const struct source_hunk *hunk,
-				 const struct idmap *new_names)
-{
-	if (hunk->lines[LINE_OLD].count != hunk->lines[LINE_NEW].count)
-		return false;
-	for (size_t i = 0; i < hunk->lines[LINE_OLD].count; i++) {
-		struct lexeme_range old = source_line_lexemes(hunks->items[LINE_OLD],
-							      hunk->lines[LINE_OLD].items[i]),
-				    new = source_line_lexemes(hunks->items[LINE_NEW],
-							      hunk->lines[LINE_NEW].items[i]);
-
-		if (old.end - old.first != new.end - new.first)
-			return false;
-		for (; old.first != old.end; old.first++, new.first++)
-			if (old.first->hash != new.first->hash &&
-			    idmap_get(new_names, old.first->hash) != new.first->hash)
-				return false;
-	}
-	return true;
-}
-
-/* To call a function by its new name is no call of another function. */
-static void discount_renames(struct suspects *suspects)
-{
-	SCRATCH_POOL(scratch, suspects->pool);
+	SCRATCH_POOL(scratch, pool);
 	struct idmap new_names = {.pool = scratch};
+	size_t kept = 0;
 
-	vec_each (difference, &suspects->differences) {
-		const struct source_hunks *hunks = suspects_hunks(suspects, difference->file);
-		const struct lexeme *old = item_name(hunks, hunk_of(suspects, difference),
-						     LINE_OLD),
-				    *new = item_name(hunks, hunk_of(suspects, difference),
-						     LINE_NEW);
+	vec_each (difference, &differences->list) {
+		const struct lexeme *old = name_on(difference, LINE_OLD),
+				    *new = name_on(difference, LINE_NEW);
 
 		if (old && new && old->hash != new->hash)
 			idmap_put(&new_names, old->hash, new->hash);
 	}
-	vec_each (difference, &suspects->differences)
-		if (only_follows_renames(suspects_hunks(suspects, difference->file),
-					 hunk_of(suspects, difference), &new_names))
-			difference->potency = POTENCY_OF_FOLLOWED_RENAME;
+	vec_each (difference, &differences->list)
+		if (changes_more_than_names(difference, &new_names))
+			differences->list.items[kept++] = *difference;
+	differences->list.count = kept;
 }
 
-/* A name that is new acts only through the edits that use it, and those are suspects themselves. */
-static void discount_new_definitions(struct suspects *suspects)
+/* Equal for hunks that add and remove the same words and signs. It is 0 if they only moved. */
+static uint64_t pattern_of(const struct difference *difference)
 {
-	SCRATCH_POOL(scratch, suspects->pool);
-	struct idmap old_names = {.pool = scratch};
-	uint32_t file = NO_ID;
+	uint64_t sums[2] = {0};
 
-	vec_each (difference, &suspects->differences) {
-		const struct source_items *old =
-			suspects_hunks(suspects, difference->file)->items[LINE_OLD];
-
-		for (size_t id = 0; old && difference->file != file && id < old->list.count; id++)
-			if (old->list.items[id].name)
-				idmap_put(&old_names, old->list.items[id].name->hash, 0);
-		file = difference->file;
-	}
-	vec_each (difference, &suspects->differences) {
-		const struct source_hunk *hunk = hunk_of(suspects, difference);
-		const struct lexeme *name =
-			item_name(suspects_hunks(suspects, difference->file), hunk, LINE_NEW);
-
-		if (difference->kind == CAUSE_DEFINITION && hunk->items[LINE_OLD] == NO_ID &&
-		    name && idmap_get(&old_names, name->hash) == NO_ID)
-			difference->potency *= NEW_DEFINITION;
-	}
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		difference_each_line (line, difference, side)
+			lexeme_each (lexeme, line)
+				sums[side] += hash_words(lexeme->hash, 0);
+	return sums[LINE_NEW] - sums[LINE_OLD];
 }
 
-void differences_add_hunks(struct suspects *suspects)
+/* Whether it has no condition, and the same calls and jumps on both sides. */
+static bool keeps_flow(const struct difference *difference)
 {
-	struct query *query = suspects->edits->query;
+	uint64_t sums[2] = {0};
 
-	for (uint32_t file = 0; file < query->pairs.files.count; file++) {
-		vec_push(suspects->pool, &suspects->first_difference,
-			 (uint32_t)suspects->differences.count);
-		if (!file_is_own(query, file))
-			continue;
-		const struct source_hunks *hunks = suspects_hunks(suspects, file);
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		difference_each_line (line, difference, side)
+			lexeme_each (word, line)
+				if ((word->kind == LEXEME_WORD &&
+				     lexeme_is_followed_by(word, line, "(!")) ||
+				    lexeme_is_among(difference->texts[side]->text, word,
+						    "return break continue goto "))
+					sums[side] += word->hash;
+	return sums[LINE_OLD] == sums[LINE_NEW] &&
+	       !difference_has_word(difference, "if else elif for while loop match switch case ");
+}
 
-		for (uint32_t id = 0; id < hunks->list.count; id++) {
-			const struct source_item *item =
-				source_hunk_item(hunks, &hunks->list.items[id]);
+static bool has_array(const struct difference *difference)
+{
+	difference_each_line (line, difference, LINE_NEW)
+		lexeme_each (lexeme, line)
+			if (lexeme_is_sign(lexeme, '[') &&
+			    !lexeme_is_followed_by(lexeme, line, "]"))
+				return true;
+	return false;
+}
 
-			suspects_add_difference(
-				suspects,
-				(struct difference){
-					item && item->kind != ITEM_FUNCTION ? CAUSE_DEFINITION
-									    : CAUSE_EDIT,
-					file, id,
-					.potency = potency_of(hunks, &hunks->list.items[id])});
-		}
+static unsigned doubts_of(const struct difference *difference, const struct idmap *old_names)
+{
+	const struct lexeme *name = name_on(difference, LINE_NEW);
+
+	if (difference->kind == CAUSE_EDIT)
+		return doubt_if(difference->hunk.only_renames, DOUBT_ONLY_RENAMES) |
+		       doubt_if(keeps_flow(difference), DOUBT_SAME_FLOW);
+	return doubt_if(difference_item(difference)->kind == ITEM_TYPE && !has_array(difference),
+			DOUBT_TYPE) |
+	       doubt_if(difference_is_only_on(difference, LINE_NEW) && name &&
+				idmap_get(old_names, name->hash) == NO_ID,
+			DOUBT_NEW_NAME);
+}
+
+static void add_doubts(struct pool *pool, struct differences *differences)
+{
+	SCRATCH_POOL(scratch, pool);
+	struct idmap places = {.pool = scratch}, old_names = {.pool = scratch};
+
+	vec_each (difference, &differences->list) {
+		uint64_t pattern = pattern_of(difference);
+
+		idmap_put(&places, pattern, idmap_get_or_put(&places, pattern, 0) + (pattern != 0));
+		if (name_on(difference, LINE_OLD))
+			idmap_put(&old_names, name_on(difference, LINE_OLD)->hash, 0);
 	}
-	suspects->hunk_count = suspects->differences.count;
-	mark_sweeping_edits(suspects);
-	discount_renames(suspects);
-	discount_new_definitions(suspects);
+	vec_each (difference, &differences->list)
+		difference->doubts = doubts_of(difference, &old_names) |
+				     doubt_if(idmap_get(&places, pattern_of(difference)) >=
+						      FEWEST_PLACES_OF_SWEEP,
+					      DOUBT_SWEEPING);
+}
+
+struct differences differences_of_sources(struct edits *edits)
+{
+	struct pool *pool = edits->query->pool;
+	struct differences differences = {.of_line = {{.pool = pool}, {.pool = pool}},
+					  .move_ids.pool = pool};
+
+	for (uint32_t file = 0; file < edits->query->pairs.files.count; file++)
+		if (file_is_own(edits->query, file))
+			add_hunks(edits, file, &differences);
+	follow_moves(pool, &differences);
+	drop_renames(pool, &differences);
+	add_doubts(pool, &differences);
+	differences.hunk_count = (uint32_t)differences.list.count;
+	for (uint32_t id = 0; id < differences.hunk_count; id++) {
+		const struct difference *difference = &differences.list.items[id];
+
+		job_poll();
+		for (int side = LINE_OLD; side <= LINE_NEW; side++)
+			vec_each (line, &difference->hunk.lines[side])
+				idmap_put(&differences.of_line[side],
+					  pack_ids(difference->files[side], *line), id);
+	}
+	return differences;
 }

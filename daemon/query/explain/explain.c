@@ -7,16 +7,16 @@
 #include "query/explain/cause_places.h"
 #include "query/explain/wording.h"
 
-/* A cause with weak evidence ranks as if its change were this part of what it is. */
-#define WEIGHT_OF_WEAK 0.4
-/* With less than this part of the greatest cause, it is left unexplained. */
-#define LEAST_WEAK_CAUSE 0.15
-/* Fractions of a cause's change, and of the whole change. */
-#define LEAST_VICTIM 0.08
-#define LEAST_UNEXPLAINED_VICTIM 0.15
-
 enum {
-	MOST_VICTIMS = 3
+	MOST_VICTIMS = 3,
+	MOST_TRACED = 8,
+};
+
+enum edit_state {
+	EDIT_UNSAMPLED,
+	EDIT_QUIET,
+	EDIT_UNSETTLED, /* its code changed in cost, but it is not believed to be why */
+	EDIT_NAMED,
 };
 
 struct explainer {
@@ -25,14 +25,15 @@ struct explainer {
 	const struct verdict *verdict;
 	const struct suspects *suspects;
 	struct attribution attribution;
+	enum edit_state *states; /* by difference */
 	double scale; /* what the new side's costs are divided by, so that they add up as the
 			 verdict's */
 };
 
 const char *cause_kind_name(enum cause_kind kind)
 {
-	static const char *const names[] = {"edit",   "definition", "build",
-					    "binary", "file",	    "layout"};
+	static const char *const names[] = {"edit",	  "definition", "build", "binary",
+					    "dependency", "file",	"layout"};
 
 	return names[kind];
 }
@@ -91,11 +92,11 @@ static victim_vec victims_of(const struct explainer *explainer, uint32_t charge,
 static uint32_t marked_site(const struct explainer *explainer, size_t end, uint32_t suspect)
 {
 	const struct suspects *suspects = explainer->suspects;
-	const struct trie_node *nodes = suspects->sites->trie.nodes.items;
+	const struct trie_node *nodes = suspects->sites.trie.nodes.items;
 
-	if (!evidence_rules[suspects->list.items[suspect].evidence].with_callees)
+	if (evidence_rules[suspects->list.items[suspect].evidence].is_own_code)
 		return explainer->attribution.classes.owner_of_end[end];
-	for (uint32_t node = suspects->sites->ends.items[end].node; node != TRIE_ROOT;
+	for (uint32_t node = suspects->sites.ends.items[end].node; node != TRIE_ROOT;
 	     node = nodes[node].parent)
 		vec_each (id, &suspects->of_site[nodes[node].label])
 			if (*id == suspect)
@@ -106,7 +107,7 @@ static uint32_t marked_site(const struct explainer *explainer, size_t end, uint3
 /* Among the sites of the charge's suspect, the line that changed most in the charge's direction. */
 static struct cause_place busiest_line(const struct explainer *explainer, uint32_t id)
 {
-	const struct stack_sites *sites = explainer->suspects->sites;
+	const struct stack_sites *sites = &explainer->suspects->sites;
 	const struct stack_classes *classes = &explainer->attribution.classes;
 	const struct charge *charge = &explainer->attribution.charges.items[id];
 	SCRATCH_POOL(scratch, explainer->query->pool);
@@ -120,12 +121,11 @@ static struct cause_place busiest_line(const struct explainer *explainer, uint32
 					: NO_ID;
 
 		job_poll_at(end);
-		if (site == NO_ID || sites->list.items[site].new_line == NO_ID)
+		if (site == NO_ID || !sites->list.items[site].line)
 			continue;
 		site = idmap_get_or_put(
 			&first_of_line,
-			pack_ids(sites->list.items[site].file, sites->list.items[site].new_line),
-			site);
+			pack_ids(sites->list.items[site].file, sites->list.items[site].line), site);
 		changes[site] +=
 			change_of(explainer, sites->ends.items[end].weights) / charge->change;
 	}
@@ -154,8 +154,24 @@ static place_vec places_of(const struct suspects *suspects, const id_vec *differ
 
 	vec_each (id, differences)
 		vec_push(suspects->pool, &places,
-			 place_of_difference(suspects, &suspects->differences.items[*id]));
+			 place_of_difference(suspects, &suspects->differences.list.items[*id]));
 	return places;
+}
+
+static trace_vec trace_of(const struct suspects *suspects, const assessment_vec *contest)
+{
+	trace_vec trace = {0};
+
+	for (size_t i = 0; i < LESSER(contest->count, (size_t)MOST_TRACED); i++) {
+		const struct suspect *suspect = &suspects->list.items[contest->items[i].suspect];
+		const struct difference *difference = difference_of(suspects, suspect);
+
+		vec_push(suspects->pool, &trace,
+			 (struct traced_suspect){
+				 difference->kind, place_of_difference(suspects, difference),
+				 suspect->evidence, suspect->link, contest->items[i]});
+	}
+	return trace;
 }
 
 static struct cause cause_of(const struct explainer *explainer, uint32_t id)
@@ -163,7 +179,8 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 	const struct suspects *suspects = explainer->suspects;
 	const struct charge *charge = &explainer->attribution.charges.items[id];
 	const struct suspect *suspect = &suspects->list.items[charge->suspect];
-	const struct difference *difference = &suspects->differences.items[suspect->difference];
+	const struct difference *difference =
+		&suspects->differences.list.items[suspect->difference];
 	struct estimate estimate =
 		judge_stacks(explainer->functions, explainer->verdict, charge->weights);
 	struct cause cause = {difference->kind,
@@ -175,10 +192,9 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 			      .is_weak = charge->is_weak,
 			      .via = busiest_line(explainer, id)};
 
-	/* Where no stack has the line, nothing chooses between the edits of one function. */
-	cause.is_weak |=
-		charge->rivals.count && !cause.via.first && suspect->evidence == EVIDENCE_IN_REACH;
-	cause.victims = victims_of(explainer, id, LEAST_VICTIM * cause.change);
+	cause.is_weak |= !cause.significant;
+	cause.victims = victims_of(explainer, id, NOTABLE_PART * cause.change);
+	cause.trace = trace_of(suspects, &charge->contest);
 	cause.also = places_of(suspects, &charge->also);
 	cause.rivals = places_of(suspects, &charge->rivals);
 	describe_cause(suspects, suspect, &cause);
@@ -187,8 +203,7 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 
 static double rank_of(const struct cause *cause)
 {
-	return fabs(cause->change) * (cause->is_weak ? WEIGHT_OF_WEAK : 1) *
-	       (cause->significant ? 1 : WEIGHT_OF_WEAK);
+	return fabs(cause->change) * (cause->is_weak ? WEIGHT_OF_WEAK : 1);
 }
 
 static int compare_causes(const void *left, const void *right)
@@ -205,35 +220,80 @@ void explanation_rank(struct explanation *explanation)
 	vec_sort(&explanation->causes, compare_causes);
 }
 
+/* A charge that is no cause gives its stacks back. */
 static void add_causes(struct explainer *explainer, struct explanation *explanation)
 {
 	const struct query *query = explainer->query;
-	double least = LEAST_CHARGE * judge_base(query), greatest = 0;
 
-	vec_each (charge, &explainer->attribution.charges)
-		greatest = fmax(greatest, fabs(charge->change));
-	explanation->quiet_edits = explainer->suspects->hunk_count;
 	for (uint32_t id = 0; id < explainer->attribution.charges.count; id++) {
 		const struct charge *charge = &explainer->attribution.charges.items[id];
+		struct estimate estimate =
+			judge_stacks(explainer->functions, explainer->verdict, charge->weights);
 
-		if (charge->is_weak && fabs(charge->change) < LEAST_WEAK_CAUSE * greatest)
-			continue;
 		/* With its companions, an edit can turn out to have only moved code. */
 		if (fabs(charge->change) <
-		    fmax(least,
-			 judge_stacks(explainer->functions, explainer->verdict, charge->weights)
-					 .margin /
-				 2))
+		    fmax(LEAST_CHARGE * judge_base(query), CONTENDER * estimate.margin)) {
+			vec_each (class, &explainer->attribution.classes.list)
+				class->charge = class->charge == id ? NO_ID : class->charge;
 			continue;
-		struct cause cause = cause_of(explainer, id);
-
-		vec_push(query->pool, &explanation->causes, cause);
-		explanation->unexplained -= cause.change;
-		explanation->quiet_edits -=
-			LESSER(explanation->quiet_edits,
-			       cause.also.count + (cause.kind <= CAUSE_DEFINITION));
+		}
+		vec_push(query->pool, &explanation->causes, cause_of(explainer, id));
+		explanation->unexplained -= vec_last(&explanation->causes)->change;
+		explainer->states[explainer->suspects->list.items[charge->suspect].difference] =
+			EDIT_NAMED;
+		vec_each (other, &charge->also)
+			explainer->states[*other] = EDIT_NAMED;
+		vec_each (other, &charge->rivals)
+			explainer->states[*other] = EDIT_NAMED;
 	}
 	explanation_rank(explanation);
+}
+
+/* Whether the stacks of a suspect changed, apart from what the causes account for. */
+static bool changed_unexplained(const struct explainer *explainer, uint32_t suspect)
+{
+	const struct query *query = explainer->query;
+	const struct stack_classes *classes = &explainer->attribution.classes;
+	SCRATCH_POOL(scratch, query->pool);
+	struct weight *sum = pool_new_array(scratch, struct weight, query->run_count);
+	double change = 0;
+
+	vec_each (member, &classes->of_suspect[suspect]) {
+		const struct stack_class *class = &classes->list.items[member->class];
+
+		if (class->charge != NO_ID)
+			continue;
+		weights_add(sum, class->weights, query->run_count);
+		change += class->costs[LINE_NEW] - class->costs[LINE_OLD];
+	}
+	return fabs(change) >= LEAST_CHARGE * judge_base(query) &&
+	       fabs(change) >= CONTENDER * judge_row(&explainer->functions->family, 1, sum).margin;
+}
+
+/* An edit is harmless only if its code has samples, and neither their cost nor the peak of memory
+ * changed. */
+static void count_other_edits(struct explainer *explainer, struct explanation *explanation)
+{
+	const struct suspects *suspects = explainer->suspects;
+
+	for (uint32_t id = 0; id < suspects->list.count; id++) {
+		const struct suspect *suspect = &suspects->list.items[id];
+		enum edit_state *state = &explainer->states[suspect->difference];
+
+		job_poll();
+		if (!evidence_rules[suspect->evidence].is_weak &&
+		    (*state == EDIT_UNSAMPLED || *state == EDIT_QUIET))
+			*state = explainer->verdict->memory.estimate.significant ||
+						 changed_unexplained(explainer, id)
+					 ? EDIT_UNSETTLED
+					 : EDIT_QUIET;
+	}
+	for (uint32_t id = 0; id < suspects->differences.hunk_count; id++) {
+		enum edit_state state = explainer->states[id];
+
+		explanation->quiet_edits += state == EDIT_QUIET;
+		explanation->unjudged_edits += state == EDIT_UNSAMPLED || state == EDIT_UNSETTLED;
+	}
 }
 
 static void judge_rest(const struct explainer *explainer, double whole,
@@ -247,7 +307,7 @@ static void judge_rest(const struct explainer *explainer, double whole,
 			weights_add(rest, class->weights, query->run_count);
 	explanation->unexplained_victims =
 		victims_of(explainer, NO_ID,
-			   fmax(LEAST_UNEXPLAINED_VICTIM * whole,
+			   fmax(NOTABLE_PART * whole,
 				LEAST_CHARGE * query_mean_period(query, 0, query_total(query, 0))));
 	explanation->unexplained_is_significant =
 		judge_total(&explainer->functions->family, 1, rest).significant ||
@@ -264,8 +324,7 @@ struct explanation explain(const struct judged_table *functions, const struct ve
 		return explanation;
 	edits_add_all_files(&edits);
 
-	struct stack_sites sites = stack_sites_build(&edits);
-	const struct suspects *suspects = suspects_gather(&edits, &sites);
+	const struct suspects *suspects = suspects_gather(&edits);
 	double old = compare_cost(query, 0, functions->sum),
 	       new = compare_cost(query, 1, functions->sum);
 	struct explainer explainer = {
@@ -274,9 +333,12 @@ struct explanation explain(const struct judged_table *functions, const struct ve
 		verdict,
 		suspects,
 		attribute(suspects, functions, verdict),
+		pool_new_array(query->pool, enum edit_state, suspects->differences.list.count),
 		new > 0 && old + verdict->change > 0 ? new / (old + verdict->change) : 1};
 
 	add_causes(&explainer, &explanation);
+	count_other_edits(&explainer, &explanation);
+	explanation.unexplained_trace = trace_of(suspects, &explainer.attribution.last_contest);
 	judge_rest(&explainer, verdict->change, &explanation);
 	describe_rest(suspects, verdict, &explanation);
 	return explanation;

@@ -1,8 +1,7 @@
 /* Names the edits, definitions, builds and binaries behind the change between two sides. */
 #pragma once
 
-#include "query/explain/suspects.h"
-#include "query/judge/verdict.h"
+#include "query/explain/attribution.h"
 #include "source/commit_search.h"
 
 /* A function in which part of a change was sampled. */
@@ -28,10 +27,22 @@ struct cause_proof {
 	double recovered;
 };
 
+/* One line of a trace. */
+struct traced_suspect {
+	enum cause_kind kind;
+	struct cause_place place;
+	enum evidence evidence;
+	const char *link;
+	struct assessment assessment;
+};
+
+typedef VEC(struct traced_suspect) trace_vec;
+
 struct cause {
 	enum cause_kind kind;
 	struct cause_place place;
-	const char *dso; /* of a build or a binary */
+	const char *dso;     /* of a cause that is no hunk */
+	const char *package; /* of a dependency */
 	struct found_commit commit;
 	double change;
 	double waiting;	     /* the part of it that is blocked time, in nanoseconds */
@@ -44,6 +55,7 @@ struct cause {
 	struct cause_place via;		 /* the user's line through which most of the change goes */
 	place_vec also;			 /* other edits on the same stacks */
 	place_vec rivals; /* other differences that would account for it nearly as well */
+	trace_vec trace;  /* the best suspects of its cost */
 };
 
 struct explanation {
@@ -51,8 +63,10 @@ struct explanation {
 	double unexplained;	  /* with the causes, it adds up to the verdict's change */
 	bool unexplained_is_significant;
 	victim_vec unexplained_victims; /* functions that grew significantly, and are in no cause */
-	size_t quiet_edits;		/* hunks that are no cause */
 	place_vec refuted;		/* causes that were undone to no effect */
+	trace_vec unexplained_trace;	/* the best suspects of the growth that is left */
+	size_t quiet_edits;		/* hunks whose code was sampled, and kept its cost */
+	size_t unjudged_edits;		/* the other hunks that are no cause */
 	text_vec remarks; /* sentences: why no more can be said, and what would help */
 };
 

@@ -1,16 +1,9 @@
 #include "query/explain/name_index.h"
 
+#include "base/job.h"
 #include "query/explain/own_code.h"
 #include "source/syntax/blocks.h"
-
-enum {
-	MOST_STEPS = 3,
-	/* A name that more differences have says nothing about any of them. */
-	MOST_OWNERS = 8,
-	MOST_CALLERS = 32,
-	/* A function of fewer lines is taken to pass on what an edited one returns. */
-	LONGEST_WRAPPER = 40,
-};
+#include "source/syntax/members.h"
 
 static void add_name(struct name_index *index, enum name_role role,
 		     const struct source_items *items, const struct lexeme *name,
@@ -21,33 +14,12 @@ static void add_name(struct name_index *index, enum name_role role,
 	if (!name || !lexeme_is_name(items->text, name))
 		return;
 	owner_each (id, index, role, name->hash)
-		if (index->owners.items[id].difference == owner.difference ||
-		    ++count == (role == NAME_CALLED ? MOST_CALLERS : MOST_OWNERS))
+		if (index->owners.items[id].difference == owner.difference || ++count == MOST_LINKS)
 			return;
 	owner.next = idmap_get(&index->first_owner, pack_ids(role, name->hash));
 	owner.name = lexeme_text(index->suspects->pool, items, name);
 	idmap_put(&index->first_owner, pack_ids(role, name->hash), (uint32_t)index->owners.count);
 	vec_push(index->suspects->pool, &index->owners, owner);
-}
-
-/* It is if its function first has it as a parameter, or after a type or a `let`. */
-static bool is_local(const struct source_items *items, const struct lexeme *word)
-{
-	uint32_t item = source_item_at(items, word->line);
-	struct lexeme_range range = source_item_lexemes(items, item);
-	const struct lexeme *first = range.first;
-
-	while (first->hash != word->hash || (first != word && lexeme_member_sign(first, range)))
-		first++;
-	if (first == range.first)
-		return false;
-	const struct lexeme *before = first - 1;
-
-	while (before > range.first && (lexeme_is_sign(before, '*') || lexeme_is_sign(before, '&')))
-		before--;
-	return before->kind == LEXEME_WORD && before->line == first->line &&
-	       !lexeme_is_among(items->text, before, "if else while return case match in ") &&
-	       lexeme_is_followed_by(first, range, "=,;):[");
 }
 
 bool name_is_data(const struct name_index *index, const struct source_items *items,
@@ -58,239 +30,144 @@ bool name_is_data(const struct name_index *index, const struct source_items *ite
 	return !lexeme_is_followed_by(word, line, "(") &&
 	       (lexeme_member_sign(word, line) ||
 		(idmap_get(&index->variables, word->hash) != NO_ID &&
-		 source_item_at(items, word->line) != NO_ID && !is_local(items, word)));
+		 !member_is_shadowed(items, word)));
 }
 
-const struct source_item *name_owner_item(const struct name_index *index, uint32_t owner)
+static void add_written_data(struct name_index *index, const struct source_items *items,
+			     struct lexeme_range words, struct name_owner owner)
 {
-	return suspects_item_of(index->suspects, index->owners.items[owner].difference);
-}
+	lexeme_each (word, words) {
+		struct lexeme_range line = source_line_lexemes(items, word->line);
 
-bool name_owner_is_value(const struct name_index *index, uint32_t owner)
-{
-	return index->owners.items[owner].is_value ||
-	       name_owner_item(index, owner)->kind != ITEM_TYPE;
-}
-
-/* As in Rust's and Go's `name: value`, and not in `scope::name`. */
-static bool is_field_label(const struct lexeme *lexeme, struct lexeme_range range)
-{
-	return lexeme_is_followed_by(lexeme, range, ":") && lexeme + 2 < range.end &&
-	       !lexeme_is_sign(lexeme + 2, ':') &&
-	       (lexeme == range.first || lexeme[-1].kind == LEXEME_SIGN) &&
-	       (lexeme == range.first || strchr("{,", (int)lexeme[-1].hash));
-}
-
-/* A method that is called on data is taken to change it. */
-static bool is_written(const struct name_index *index, const struct source_items *items,
-		       const struct lexeme *word)
-{
-	struct lexeme_range line = source_line_lexemes(items, word->line);
-	bool calls_method = line.end - word > 3 && lexeme_is_sign(word + 1, '.') &&
-			    lexeme_is_sign(word + 3, '(');
-
-	return is_field_label(word, line) || ((calls_method || lexeme_is_assigned(word, line)) &&
-					      name_is_data(index, items, word));
-}
-
-/* The member that a line of a type declares, or NULL. Go has neither a colon nor a semicolon. */
-static const struct lexeme *member_on(struct lexeme_range line)
-{
-	const struct lexeme *name = NULL;
-
-	lexeme_each (lexeme, line) {
-		if (lexeme->kind == LEXEME_WORD && lexeme_is_followed_by(lexeme, line, ":") &&
-		    !lexeme_is_followed_by(lexeme + 1, line, ":"))
-			return lexeme;
-		if (!name && lexeme_is_followed_by(lexeme, line, ";=[{"))
-			name = lexeme;
-		if (lexeme_is_sign(lexeme, ';'))
-			return name;
+		if (word->kind == LEXEME_WORD &&
+		    (member_is_initialised(word, line) ||
+		     (member_is_changed(word, line) && name_is_data(index, items, word))))
+			add_name(index, NAME_OF_DATA, items, word, owner);
 	}
-	return line.first != line.end ? line.first : NULL;
 }
 
-/* Of a member's type and name, without its initial value. It is never NO_ID. */
-static uint32_t declaration_hash(struct lexeme_range line)
-{
-	const struct lexeme *end = line.first;
-
-	while (end < line.end && !(end->kind == LEXEME_SIGN && strchr("={;", (int)end->hash)))
-		end++;
-	return (uint32_t)lexeme_range_hash((struct lexeme_range){line.first, end}, 0) >> 1;
-}
-
-static void add_redeclared_members(struct name_index *index, uint32_t difference,
-				   const struct source_hunks *hunks, const struct source_hunk *hunk)
+static void add_members(struct name_index *index, uint32_t id, const struct difference *edit)
 {
 	SCRATCH_POOL(scratch, index->suspects->pool);
 	struct idmap before = {.pool = scratch};
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side]) {
-			struct lexeme_range range = source_line_lexemes(hunks->items[side], *line);
-			const struct lexeme *name = member_on(range);
+		difference_each_line (line, edit, side) {
+			const struct lexeme *name = member_declared_on(line);
 			uint32_t was = name ? idmap_get(&before, name->hash) : NO_ID;
 
 			if (name && side == LINE_OLD)
-				idmap_put(&before, name->hash, declaration_hash(range));
-			else if (was != NO_ID && was != declaration_hash(range))
-				add_name(index, NAME_REDECLARED, hunks->items[side], name,
-					 (struct name_owner){.difference = difference});
+				idmap_put(&before, name->hash, member_declaration_hash(line));
+			else if (was != NO_ID && was != member_declaration_hash(line))
+				add_name(index, NAME_REDECLARED, edit->texts[side], name,
+					 (struct name_owner){.difference = id});
+			lexeme_each (word, line)
+				if (member_is_given_value(edit->texts[side], word, line))
+					add_name(index, NAME_DEFINED, edit->texts[side], word,
+						 (struct name_owner){id, .is_value = true});
 		}
 }
 
 /* A parameter that is now copied, or a lost `inline`, costs on the callers' lines. */
-static bool changes_heading(const struct source_hunks *hunks, const struct source_hunk *hunk)
+static bool changes_heading(const struct difference *edit, const struct source_item *function)
 {
-	if (hunk->items[LINE_OLD] == NO_ID || hunk->items[LINE_NEW] == NO_ID)
+	if (edit->hunk.items[LINE_OLD] == NO_ID || edit->hunk.items[LINE_NEW] == NO_ID)
 		return false;
-	const struct source_item *function = source_hunk_item(hunks, hunk);
-	uint32_t end = block_heading_end(hunks->items[LINE_NEW], function);
+	uint32_t end = block_heading_end(edit->texts[LINE_NEW], function);
 
-	return hunk->first <= end && end < function->last;
+	return edit->hunk.first <= end && end < function->last;
 }
 
-/* A zero or a null mostly only spells out what a member began with anyway. */
-static bool is_given_value(const struct source_items *items, const struct lexeme *name,
-			   struct lexeme_range line)
+static void add_names_of_hunk(struct name_index *index, uint32_t id, const struct source_item *item)
 {
-	if (!lexeme_is_assigned(name, line))
-		return false;
-	for (const struct lexeme *part = name + 1; part < line.end; part++)
-		if ((part->kind == LEXEME_NUMBER &&
-		     (part->size > 1 || items->text->bytes[part->offset] != '0')) ||
-		    lexeme_is_among(items->text, part, "true "))
-			return true;
-	return false;
+	const struct difference *edit = &index->suspects->differences.list.items[id];
+	struct name_owner owner = {.difference = id};
+
+	if (item->kind == ITEM_TYPE)
+		add_members(index, id, edit);
+	if (item->kind == ITEM_FUNCTION && changes_heading(edit, item))
+		add_name(index, NAME_REDECLARED, edit->texts[LINE_NEW], item->name, owner);
+	for (int side = LINE_OLD; side <= LINE_NEW && item->kind == ITEM_FUNCTION; side++)
+		difference_each_line (line, edit, side)
+			add_written_data(index, edit->texts[side], line, owner);
+	difference_each_line (line, edit, LINE_NEW)
+		lexeme_each (word, line)
+			if (item->kind != ITEM_TYPE && lexeme_is_followed_by(word, line, "("))
+				add_name(index, NAME_CALLED, edit->texts[LINE_NEW], word, owner);
 }
 
-static void add_names_on_lines(struct name_index *index, uint32_t difference,
-			       const struct source_hunks *hunks, const struct source_hunk *hunk,
-			       enum item_kind kind)
+static void add_name_of_item(struct name_index *index, uint32_t id, const struct source_item *item)
 {
-	struct name_owner owner = {.difference = difference},
-			  value = {.difference = difference, .is_value = true};
+	const struct difference *edit = &index->suspects->differences.list.items[id];
+	const struct source_items *items = edit->texts[source_hunk_side(&edit->hunk)];
+	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_FUNCTION : NAME_DEFINED;
+	struct name_owner owner = {id, .is_value = item->kind != ITEM_TYPE};
 
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		vec_each (line, &hunk->lines[side]) {
-			const struct source_items *items = hunks->items[side];
-			struct lexeme_range range = source_line_lexemes(items, *line);
-
-			lexeme_each (lexeme, range) {
-				if (kind == ITEM_TYPE && is_given_value(items, lexeme, range))
-					add_name(index, NAME_DEFINED, items, lexeme, value);
-				if (kind == ITEM_FUNCTION && is_written(index, items, lexeme))
-					add_name(index, NAME_OF_DATA, items, lexeme, owner);
-				if ((kind == ITEM_FUNCTION || kind == ITEM_MACRO) &&
-				    side == LINE_NEW && lexeme_is_followed_by(lexeme, range, "("))
-					add_name(index, NAME_CALLED, items, lexeme, owner);
-			}
-		}
+	add_name(index, role, items, item->name, owner);
+	add_name(index, role, items, item->alias, owner);
 }
 
-/* Of the hunks of one item, the most potent speaks for the item's name. */
-static bool speaks_for_item(const struct suspects *suspects, uint32_t id)
+/* Of the hunks of one item, the least doubtful speaks for the item's name. */
+static void add_names_of_hunks(struct name_index *index)
 {
-	const struct difference *all = suspects->differences.items;
-	const struct source_item *item = suspects_item_of(suspects, id);
+	const struct differences *differences = &index->suspects->differences;
+	const struct difference *all = differences->list.items;
 
-	for (int step = -1; step <= 1; step += 2)
-		for (uint32_t other = id + (uint32_t)step;
-		     other < suspects->hunk_count && suspects_item_of(suspects, other) == item;
-		     other += (uint32_t)step)
-			if (all[other].potency > all[id].potency ||
-			    (all[other].potency == all[id].potency && other < id))
-				return false;
-	return true;
+	for (uint32_t id = 0, speaker = 0; id < differences->hunk_count; id++) {
+		const struct source_item *item = difference_item(&all[id]);
+
+		job_poll();
+		if (!item)
+			continue;
+		if (item != difference_item(&all[speaker]) ||
+		    plausibility_of(EVIDENCE_OWN_LINES, all[id].doubts) >
+			    plausibility_of(EVIDENCE_OWN_LINES, all[speaker].doubts))
+			speaker = id;
+		add_names_of_hunk(index, id, item);
+		if (id + 1 == differences->hunk_count || difference_item(&all[id + 1]) != item)
+			add_name_of_item(index, speaker, item);
+	}
 }
 
-static void add_names_of_hunk(struct name_index *index, uint32_t id)
+static bool is_wrapper(const struct source_item *item)
 {
-	const struct difference *difference = &index->suspects->differences.items[id];
-	const struct source_hunks *hunks = suspects_hunks(index->suspects, difference->file);
-	const struct source_hunk *hunk = &hunks->list.items[difference->hunk];
-	const struct source_item *item = source_hunk_item(hunks, hunk);
-
-	if (!item || item->kind == ITEM_DECLARATION)
-		return;
-	add_names_on_lines(index, id, hunks, hunk, item->kind);
-	if (item->kind == ITEM_TYPE && item->first != item->last)
-		add_redeclared_members(index, id, hunks, hunk);
-	if (item->kind == ITEM_FUNCTION && changes_heading(hunks, hunk))
-		add_name(index, NAME_REDECLARED, hunks->items[LINE_NEW], item->name,
-			 (struct name_owner){.difference = id});
-	if (!speaks_for_item(index->suspects, id))
-		return;
-
-	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_EDITED_FUNCTION : NAME_DEFINED;
-	const struct source_items *items = hunks->items[source_hunk_side(hunk)];
-
-	add_name(index, role, items, item->name, (struct name_owner){.difference = id});
-	add_name(index, role, items, item->alias, (struct name_owner){.difference = id});
-}
-
-static bool is_alias(const struct source_item *item)
-{
-	return item->kind == ITEM_TYPE && item->first == item->last;
+	return item->kind == ITEM_FUNCTION && item->last - item->first < LONGEST_WRAPPER;
 }
 
 /* A pointer to a changed type is as it was, so it passes nothing on to a type that holds it. */
-static bool passes_on(const struct source_item *item, const struct lexeme *lexeme,
+static bool passes_on(const struct source_item *item, const struct lexeme *word,
 		      struct lexeme_range range)
 {
 	if (item->kind == ITEM_FUNCTION)
-		return lexeme_is_followed_by(lexeme, range, "(");
-	return !lexeme_member_sign(lexeme, range) && (item->kind != ITEM_TYPE || is_alias(item) ||
-						      !lexeme_is_followed_by(lexeme, range, "*&;"));
+		return lexeme_is_followed_by(word, range, "(");
+	return !lexeme_member_sign(word, range) &&
+	       (item->kind != ITEM_TYPE || item->first == item->last ||
+		!lexeme_is_followed_by(word, range, "*&;"));
 }
 
 static void inherit(struct name_index *index, const struct source_items *items, uint32_t id,
 		    uint32_t steps)
 {
 	const struct source_item *item = &items->list.items[id];
-	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_EDITED_FUNCTION : NAME_DEFINED;
+	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_FUNCTION : NAME_DEFINED;
 	struct lexeme_range range = source_item_lexemes(items, id);
 
-	if (item->kind == ITEM_DECLARATION ||
-	    (item->kind == ITEM_FUNCTION && item->last - item->first >= LONGEST_WRAPPER))
+	if (item->kind == ITEM_DECLARATION || (item->kind == ITEM_FUNCTION && !is_wrapper(item)))
 		return;
-	lexeme_each (lexeme, range) {
-		if (lexeme->kind != LEXEME_WORD || source_item_at(items, lexeme->line) != id ||
-		    !passes_on(item, lexeme, range))
+	lexeme_each (word, range) {
+		if (word->kind != LEXEME_WORD || source_item_at(items, word->line) != id ||
+		    !passes_on(item, word, range))
 			continue;
-		owner_each (owner, index, role, lexeme->hash) {
-			struct name_owner heir = {index->owners.items[owner].difference,
-						  .steps = steps + 1,
-						  .is_value = index->owners.items[owner].is_value &&
-							      item->kind != ITEM_TYPE};
+		owner_each (owner, index, role, word->hash) {
+			struct name_owner heir = index->owners.items[owner];
 
-			if (index->owners.items[owner].steps != steps)
+			if (heir.steps++ != steps)
 				continue;
+			heir.is_value &= item->kind != ITEM_TYPE;
 			add_name(index, role, items, item->name, heir);
 			add_name(index, role, items, item->alias, heir);
-			if (item->kind == ITEM_TYPE && !is_alias(item) && !steps &&
-			    is_alias(name_owner_item(index, owner)))
-				add_name(index, NAME_REDECLARED, items,
-					 member_on(source_line_lexemes(items, lexeme->line)), heir);
 		}
 	}
-}
-
-/* A pointer to a function is declared much like a method, but its name is in parentheses. */
-static bool has_methods(const struct source_items *items, uint32_t id)
-{
-	const struct source_item *type = &items->list.items[id];
-
-	for (const struct source_item *inner = type + 1;
-	     type->kind == ITEM_TYPE && inner <= vec_last(&items->list) &&
-	     inner->first > type->first && inner->first < type->last;
-	     inner++)
-		if ((inner->kind == ITEM_FUNCTION || inner->kind == ITEM_DECLARATION) &&
-		    inner->name && inner->name + 2 <= vec_last(&items->lexemes.list) &&
-		    !lexeme_is_sign(inner->name + 2, '*'))
-			return true;
-	return false;
 }
 
 /* A C++ method names its members as it would variables. */
@@ -299,57 +176,45 @@ static void add_variables(struct name_index *index, const struct source_items *i
 {
 	const struct source_item *item = &items->list.items[id];
 	struct lexeme_range range = source_item_lexemes(items, id);
-	bool is_class = has_methods(items, id);
+	bool is_class = member_owner_has_methods(items, id);
 
-	for (uint32_t line = item->first + 1; item->kind == ITEM_TYPE && line < item->last;
-	     line++) {
-		const struct lexeme *member = member_on(source_line_lexemes(items, line));
+	for (uint32_t line = item->first + 1; is_class && line < item->last; line++) {
+		const struct lexeme *member = member_declared_on(source_line_lexemes(items, line));
 
-		if (!member || member->kind != LEXEME_WORD || source_item_at(items, line) != id)
-			continue;
-		idmap_put(&index->member_counts, member->hash,
-			  idmap_get_or_put(&index->member_counts, member->hash, 0) + 1);
-		if (is_class)
+		if (member && source_item_at(items, line) == id)
 			idmap_put(&index->variables, member->hash, 0);
 	}
-	lexeme_each (lexeme, range) {
-		if (item->kind != ITEM_VARIABLE || lexeme_is_sign(lexeme, '{'))
-			return;
-		if (lexeme->kind == LEXEME_WORD && lexeme_is_followed_by(lexeme, range, ",;=[:"))
-			idmap_put(&index->variables, lexeme->hash, 0);
-	}
+	if (item->kind == ITEM_VARIABLE)
+		lexeme_each (word, range)
+			if (member_is_declared(word, range))
+				idmap_put(&index->variables, word->hash, 0);
 }
 
-static void add_data_before(struct name_index *index, const struct source_items *items,
-			    const struct lexeme *constant, struct name_owner heir)
+/* A size or a threshold is often stored, by a setter or from a constant, and used far from there.
+ */
+static void add_stored_data(struct name_index *index, const struct source_items *items, uint32_t id,
+			    uint32_t steps)
 {
-	struct lexeme_range line = source_line_lexemes(items, constant->line);
-	bool is_in_type =
-		items->list.items[source_item_at(items, constant->line)].kind == ITEM_TYPE;
-
-	for (const struct lexeme *lexeme = line.first; lexeme < constant; lexeme++)
-		if (is_in_type ? lexeme_is_assigned(lexeme, line)
-			       : is_written(index, items, lexeme))
-			add_name(index, NAME_OF_DATA, items, lexeme, heir);
-}
-
-/* A size or a threshold is often copied into a member, and tested far from there. */
-static void add_data_set_from_constants(struct name_index *index, const struct source_items *items,
-					uint32_t id, uint32_t steps)
-{
+	const struct source_item *item = &items->list.items[id];
 	struct lexeme_range range = source_item_lexemes(items, id);
 
-	lexeme_each (lexeme, range) {
-		if (lexeme->kind != LEXEME_WORD || lexeme_is_followed_by(lexeme, range, "("))
-			continue;
-		owner_each (owner, index, NAME_DEFINED, lexeme->hash)
-			if (name_owner_is_value(index, owner))
-				add_data_before(
-					index, items, lexeme,
-					(struct name_owner){
-						index->owners.items[owner].difference,
-						.steps = index->owners.items[owner].steps + steps});
-	}
+	if (item->kind != ITEM_FUNCTION)
+		return;
+	if (item->name && is_wrapper(item))
+		owner_each (owner, index, NAME_CALLED, item->name->hash)
+			add_written_data(index, items, range,
+					 (struct name_owner){index->owners.items[owner].difference,
+							     .steps = steps});
+	lexeme_each (word, range)
+		owner_each (owner, index, NAME_DEFINED, word->hash)
+			if (index->owners.items[owner].is_value &&
+			    !lexeme_is_followed_by(word, range, "("))
+				add_written_data(
+					index, items,
+					(struct lexeme_range){
+						source_line_lexemes(items, word->line).first, word},
+					(struct name_owner){index->owners.items[owner].difference,
+							    .steps = steps, .is_value = true});
 }
 
 static void visit_items(struct name_index *index,
@@ -363,22 +228,22 @@ static void visit_items(struct name_index *index,
 		const struct source_items *items =
 			file_is_own(query, file) ? edits_items(index->suspects->edits, file) : NULL;
 
-		for (uint32_t id = 0; items && id < items->list.count; id++)
+		for (uint32_t id = 0; items && id < items->list.count; id++) {
+			job_poll();
 			visit(index, items, id, steps);
+		}
 	}
 }
 
 struct name_index name_index_build(struct suspects *suspects)
 {
 	struct pool *pool = suspects->pool;
-	struct name_index index = {suspects, .first_owner.pool = pool, .variables.pool = pool,
-				   .member_counts.pool = pool};
+	struct name_index index = {suspects, .first_owner.pool = pool, .variables.pool = pool};
 
 	visit_items(&index, add_variables, 0);
-	for (uint32_t id = 0; id < suspects->hunk_count; id++)
-		add_names_of_hunk(&index, id);
+	add_names_of_hunks(&index);
 	for (uint32_t steps = 0; steps < MOST_STEPS; steps++)
 		visit_items(&index, inherit, steps);
-	visit_items(&index, add_data_set_from_constants, 1);
+	visit_items(&index, add_stored_data, 1);
 	return index;
 }

@@ -5,23 +5,22 @@
 
 enum name_role {
 	NAME_DEFINED, /* by a changed macro, type or variable, or by one that is built from it */
-	NAME_OF_EDITED_FUNCTION, /* or of a short one that calls it */
-	NAME_OF_DATA,	 /* a member or a variable that an edit or a changed constant sets */
-	NAME_CALLED,	 /* by an added line */
-	NAME_REDECLARED, /* a function with another heading, or a member with another type */
+	NAME_OF_FUNCTION, /* that was edited, or of a short one that calls it */
+	NAME_OF_DATA,	  /* a member or a variable that an edit or a changed constant sets */
+	NAME_CALLED,	  /* by an added line */
+	NAME_REDECLARED,  /* a function with another heading, or a member with another type */
 };
 
 struct name_owner {
 	uint32_t difference, next;
 	uint32_t steps; /* the definitions between the difference and the name */
 	const char *name;
-	bool is_value; /* an enumerator, or a member with an initial value */
+	bool is_value; /* the name stands for another value or expression now, not another type */
 };
 
 struct name_index {
 	struct suspects *suspects;
-	struct idmap first_owner;   /* by role and name */
-	struct idmap member_counts; /* by name: how many types have such a member */
+	struct idmap first_owner; /* by role and name */
 	VEC(struct name_owner) owners;
 	struct idmap
 		variables; /* the names of those outside of functions, and of classes' members */
@@ -32,10 +31,12 @@ struct name_index {
 	     (id) = (index)->owners.items[id].next)
 
 struct name_index name_index_build(struct suspects *suspects);
-/* Whether a word is a member or a variable that outlives its function. */
+/* Whether a word is a member, or a variable that outlives its function. */
 bool name_is_data(const struct name_index *index, const struct source_items *items,
 		  const struct lexeme *word);
-/* The item that the owner's hunk is in. */
-const struct source_item *name_owner_item(const struct name_index *index, uint32_t owner);
-/* Whether its name stands for another value or expression now, and not for another type. */
-bool name_owner_is_value(const struct name_index *index, uint32_t owner);
+
+static inline const struct difference *name_owner_difference(const struct name_index *index,
+							     uint32_t owner)
+{
+	return &index->suspects->differences.list.items[index->owners.items[owner].difference];
+}

@@ -1,248 +1,284 @@
 /* Suspects an edit of what it defines, writes or calls, wherever other code has that name. */
-#include <math.h>
-
 #include "base/job.h"
-#include "query/explain/name_suspects.h"
+#include "query/explain/name_index.h"
+#include "query/judge/judge.h"
+#include "source/syntax/blocks.h"
 
-/* Each macro or type between a definition and its use makes the link this much less plausible. */
-#define LOSS_FOR_EACH_STEP 0.9
-/* Factors of a prior. */
-#define EDIT_OF_A_HASH 1.6
-#define USE_IN_INLINED_CALLEE 0.8
-
-enum {
-	SHORTEST_CALLED_NAME = 3,
+/* The owners of the names in a function's text, or in all that is inlined into a host. */
+struct name_uses {
+	struct idmap ids;
+	VEC(id_vec) lists;
 };
 
 struct name_marker {
 	struct name_index index;
-	struct idmap uses_of_item;
-	VEC(id_vec) uses; /* owners whose names a function has */
-	struct idmap inlined_of_item;
-	VEC(id_vec) inlined; /* a site of each function that is inlined into one */
+	struct name_uses of_item, of_host;
+	/* What is being marked. */
+	uint32_t id;
+	const struct stack_site *site;
+	const struct source_items *items;
 };
 
-struct suspect *mark_by_name(struct name_index *index, uint32_t site, enum evidence evidence,
-			     uint32_t owner_id, uint64_t scope)
+static void mark(struct name_marker *marker, enum evidence evidence, uint32_t id, uint64_t scope,
+		 unsigned doubts)
 {
-	const struct name_owner *owner = &index->owners.items[owner_id];
-	struct suspect *suspect =
-		suspects_mark(index->suspects, site, evidence, owner->difference, scope);
+	const struct name_owner *owner = &marker->index.owners.items[id];
 
-	if (suspect->link)
-		return NULL;
-	suspect->link = owner->name;
-	suspect->prior *= pow(LOSS_FOR_EACH_STEP, owner->steps);
-	/* A hash decides how long the look-up beside it takes. */
-	if (evidence == EVIDENCE_CALLED_BESIDE && strcasestr(owner->name, "hash"))
-		suspect->prior *= EDIT_OF_A_HASH;
-	/* For the lines that use the member itself, it does not matter how large the type is. */
-	if (name_owner_item(index, owner_id)->kind == ITEM_TYPE &&
-	    (evidence == EVIDENCE_REDECLARED || evidence == EVIDENCE_GUARDED))
-		suspect->prior /= index->suspects->differences.items[owner->difference].potency;
-	return suspect;
+	suspects_mark(marker->index.suspects, marker->id,
+		      (struct suspect){evidence, owner->difference,
+				       doubts | doubt_if(owner->steps, DOUBT_INDIRECT),
+				       .link = owner->name},
+		      scope);
 }
 
-static const id_vec *uses_of(struct name_marker *marker, const struct source_items *items,
-			     const struct stack_site *site)
+/* `is_fresh` is set if the list is new. */
+static id_vec *uses_at(struct pool *pool, struct name_uses *uses, uint64_t key, bool *is_fresh)
+{
+	uint32_t id = idmap_get_or_put(&uses->ids, key, (uint32_t)uses->lists.count);
+
+	*is_fresh = id == uses->lists.count;
+	if (*is_fresh)
+		vec_push(pool, &uses->lists, (id_vec){0});
+	return &uses->lists.items[id];
+}
+
+static void add_use(const struct name_index *index, id_vec *uses, uint32_t owner)
+{
+	vec_each (use, uses)
+		if (index->owners.items[*use].difference == index->owners.items[owner].difference)
+			return;
+	if (uses->count < MOST_LINKS)
+		vec_push(index->suspects->pool, uses, owner);
+}
+
+static const id_vec *uses_of_item(struct name_marker *marker)
 {
 	const struct name_index *index = &marker->index;
-	struct pool *pool = index->suspects->pool;
-	uint32_t id = idmap_get_or_put(&marker->uses_of_item, pack_ids(site->file, site->item),
-				       (uint32_t)marker->uses.count);
+	const struct stack_site *site = marker->site;
+	struct lexeme_range range = source_item_lexemes(marker->items, site->item);
+	bool is_fresh;
+	id_vec *uses = uses_at(index->suspects->pool, &marker->of_item,
+			       pack_ids(site->file, site->item), &is_fresh);
 
-	if (id < marker->uses.count)
-		return &marker->uses.items[id];
-
-	SCRATCH_POOL(scratch, pool);
-	struct idmap seen = {.pool = scratch};
-	struct lexeme_range range = source_item_lexemes(items, site->item);
-	id_vec uses = {0};
-
-	lexeme_each (lexeme, range)
-		for (uint32_t role = NAME_DEFINED; role <= NAME_OF_EDITED_FUNCTION; role++)
-			owner_each (owner, index, role, lexeme->hash)
-				if (lexeme != items->list.items[site->item].name &&
-				    (role == NAME_DEFINED ||
-				     lexeme_is_followed_by(lexeme, range, "(<")) &&
-				    idmap_get_or_put(&seen, index->owners.items[owner].difference,
-						     (uint32_t)uses.count) == uses.count)
-					vec_push(pool, &uses, owner);
-	vec_push(pool, &marker->uses, uses);
-	return vec_last(&marker->uses);
+	if (!is_fresh)
+		return uses;
+	lexeme_each (word, range) {
+		owner_each (owner, index, NAME_DEFINED, word->hash)
+			add_use(index, uses, owner);
+		owner_each (owner, index, NAME_OF_FUNCTION, word->hash)
+			if (word != marker->items->list.items[site->item].name &&
+			    lexeme_is_followed_by(word, range, "(<"))
+				add_use(index, uses, owner);
+	}
+	return uses;
 }
 
-static void mark_by_function(struct name_marker *marker, uint32_t id,
-			     const struct source_items *items)
+static id_vec *uses_of_host(struct name_marker *marker)
 {
-	struct name_index *index = &marker->index;
-	const struct stack_site *site = &index->suspects->sites->list.items[id];
-	uint64_t function = pack_ids(site->file, site->item);
+	bool is_fresh;
 
-	vec_each (owner, uses_of(marker, items, site)) {
-		if (index->suspects->differences.items[index->owners.items[*owner].difference]
-			    .kind == CAUSE_EDIT) {
-			mark_by_name(index, id, EVIDENCE_CALLED_BESIDE, *owner, function);
+	return uses_at(marker->index.suspects->pool, &marker->of_host, marker->site->host,
+		       &is_fresh);
+}
+
+/* Types are named nearly everywhere, and so say too little of a host. */
+static void note_uses_of_host(struct name_marker *marker)
+{
+	const struct name_index *index = &marker->index;
+
+	if (marker->site->source_function != marker->site->host)
+		vec_each (owner, uses_of_item(marker))
+			if (name_owner_difference(index, *owner)->kind == CAUSE_DEFINITION &&
+			    index->owners.items[*owner].is_value)
+				add_use(index, uses_of_host(marker), *owner);
+}
+
+static void mark_by_function(struct name_marker *marker)
+{
+	uint64_t function = pack_ids(marker->site->file, marker->site->item);
+
+	vec_each (owner, uses_of_item(marker)) {
+		if (name_owner_difference(&marker->index, *owner)->kind == CAUSE_EDIT) {
+			mark(marker, EVIDENCE_FEEDS, *owner, function, 0);
 			continue;
 		}
-		mark_by_name(index, id, EVIDENCE_USED_IN_CODE, *owner, function);
-		mark_by_name(index, id, EVIDENCE_USED_IN_CALLS, *owner, function);
-		mark_by_name(index, id, EVIDENCE_USED_WIDELY, *owner, 0);
+		mark(marker, EVIDENCE_USERS, *owner, function, 0);
+		mark(marker, EVIDENCE_USERS, *owner, UINT64_MAX, 0);
+	}
+	/* A sample falls just after the slow instruction, and so often in the inlining caller. */
+	vec_each (owner, uses_of_host(marker))
+		mark(marker, EVIDENCE_USERS, *owner, pack_ids(NO_ID, marker->site->host),
+		     doubt_if(true, DOUBT_INDIRECT));
+}
+
+static unsigned doubts_of_data(const struct name_index *index, const struct lexeme *word)
+{
+	uint32_t first = idmap_get(&index->first_owner, pack_ids(NAME_OF_DATA, word->hash));
+
+	return doubt_if(index->owners.items[first].next != NO_ID, DOUBT_COMMON_NAME);
+}
+
+static void mark_by_line(struct name_marker *marker)
+{
+	const struct name_index *index = &marker->index;
+	const struct stack_site *site = marker->site;
+	struct lexeme_range line = source_line_lexemes(marker->items, site->line);
+	uint64_t function = pack_ids(site->file, site->item);
+
+	lexeme_each (word, line) {
+		if (word == marker->items->list.items[site->item].name)
+			continue;
+		owner_each (owner, index, NAME_DEFINED, word->hash)
+			mark(marker, EVIDENCE_NAMED_ON_LINE, owner, function, 0);
+		owner_each (owner, index, NAME_REDECLARED, word->hash)
+			mark(marker, EVIDENCE_REDECLARED, owner, 0, 0);
+		owner_each (owner, index, NAME_OF_FUNCTION, word->hash)
+			if (!index->owners.items[owner].steps &&
+			    lexeme_is_followed_by(word, line, "("))
+				mark(marker, EVIDENCE_CALL_SITES, owner, 0, 0);
+		owner_each (owner, index, NAME_OF_DATA, word->hash)
+			if (name_is_data(index, marker->items, word))
+				mark(marker, EVIDENCE_SHARED_DATA, owner, function,
+				     doubts_of_data(index, word));
 	}
 }
 
-static void find_inlined_callees(struct name_marker *marker)
+static void mark_guarded_by(struct name_marker *marker, struct lexeme_range words,
+			    uint64_t condition)
+{
+	const struct name_index *index = &marker->index;
+
+	lexeme_each (word, words) {
+		bool is_call = lexeme_is_followed_by(word, words, "(!");
+
+		owner_each (owner, index, NAME_DEFINED, word->hash)
+			if (index->owners.items[owner].is_value)
+				mark(marker, is_call ? EVIDENCE_GUARD_BY_DATA : EVIDENCE_GUARD,
+				     owner, condition, 0);
+		owner_each (owner, index, NAME_OF_FUNCTION, word->hash)
+			if (is_call)
+				mark(marker, EVIDENCE_GUARD_BY_DATA, owner, condition, 0);
+		owner_each (owner, index, NAME_OF_DATA, word->hash)
+			if (name_is_data(index, marker->items, word))
+				mark(marker,
+				     index->owners.items[owner].is_value ? EVIDENCE_GUARD
+									 : EVIDENCE_GUARD_BY_DATA,
+				     owner, condition, doubts_of_data(index, word));
+	}
+}
+
+static bool sets_word_of(struct lexeme_range line, struct lexeme_range condition)
+{
+	lexeme_each (target, line)
+		if (target->kind == LEXEME_WORD && lexeme_is_assigned(target, line))
+			lexeme_each (word, condition)
+				if (word->hash == target->hash)
+					return true;
+	return false;
+}
+
+/* A condition that was itself edited is the suspect of what it guards. */
+static void mark_by_conditions(struct name_marker *marker)
 {
 	const struct suspects *suspects = marker->index.suspects;
-	const struct trie *trie = &suspects->sites->trie;
+	const struct source_items *items = marker->items;
+	const struct stack_site *site = marker->site;
 	SCRATCH_POOL(scratch, suspects->pool);
-	struct interner seen = interner_in(scratch);
+	line_span_vec conditions = block_conditions_of(scratch, items, site->line);
 
-	for (size_t node = TRIE_ROOT + 1; node < trie->nodes.count; node++) {
-		const struct trie_node *inner = &trie->nodes.items[node];
+	vec_each (span, &conditions) {
+		struct lexeme_range words =
+			lexemes_of_lines(&items->lexemes, span->first, span->last);
+		uint64_t condition = pack_ids(site->file, span->first);
 
-		if (inner->parent == TRIE_ROOT)
+		if (idmap_get(&suspects->differences.of_line[LINE_NEW], condition) != NO_ID)
 			continue;
-		const struct stack_site *
-			callee = &suspects->sites->list.items[inner->label],
-		       *caller =
-			       &suspects->sites->list.items[trie->nodes.items[inner->parent].label];
-		uint32_t key[] = {caller->file, caller->item, callee->file, callee->item};
-		size_t known = seen.keys.count;
-
-		if (caller->host != callee->host || callee->source_function == callee->host ||
-		    caller->item == NO_ID || callee->item == NO_ID ||
-		    !suspects_site_matters(suspects, callee) ||
-		    interner_add(&seen, key, sizeof(key)) < known)
-			continue;
-		uint32_t list = idmap_get_or_put(&marker->inlined_of_item,
-						 pack_ids(caller->file, caller->item),
-						 (uint32_t)marker->inlined.count);
-
-		if (list >= marker->inlined.count)
-			vec_push(suspects->pool, &marker->inlined, (id_vec){0});
-		vec_push(suspects->pool, &marker->inlined.items[list], inner->label);
-	}
-}
-
-/* Adds a site to the suspects that have a function together with those that it is inlined into. */
-static void mark_with_inlined(struct name_marker *marker, uint32_t id,
-			      const struct stack_site *inlined)
-{
-	struct name_index *index = &marker->index;
-
-	vec_each (owner,
-		  uses_of(marker, edits_items(index->suspects->edits, inlined->file), inlined)) {
-		/* Types are named nearly everywhere, and so say too little here. */
-		if (name_owner_item(index, *owner)->kind == ITEM_FUNCTION ||
-		    !name_owner_is_value(index, *owner))
-			continue;
-		struct suspect *fresh = mark_by_name(index, id, EVIDENCE_USED_IN_CODE, *owner,
-						     ~pack_ids(inlined->file, inlined->item));
-
-		if (fresh)
-			fresh->prior *= USE_IN_INLINED_CALLEE;
-	}
-}
-
-/* A sample falls just after the slow instruction, and so often on a line of the inlining caller. */
-static void mark_by_inlining(struct name_marker *marker, uint32_t id)
-{
-	const struct stack_site *sites = marker->index.suspects->sites->list.items;
-	uint32_t list =
-		idmap_get(&marker->inlined_of_item, pack_ids(sites[id].file, sites[id].item));
-
-	if (sites[id].source_function != sites[id].host)
-		mark_with_inlined(marker, id, &sites[id]);
-	if (list != NO_ID)
-		vec_each (callee, &marker->inlined.items[list])
-			mark_with_inlined(marker, id, &sites[*callee]);
-}
-
-static void mark_by_line(struct name_index *index, uint32_t id, const struct source_items *items)
-{
-	const struct stack_site *site = &index->suspects->sites->list.items[id];
-	struct lexeme_range range = source_line_lexemes(items, site->new_line);
-
-	lexeme_each (lexeme, range) {
-		owner_each (owner, index, NAME_DEFINED, lexeme->hash)
-			mark_by_name(index, id, EVIDENCE_NAMED_ON_LINE, owner,
-				     pack_ids(site->file, site->item));
-		owner_each (owner, index, NAME_REDECLARED, lexeme->hash)
-			if (lexeme != items->list.items[site->item].name)
-				mark_by_name(index, id, EVIDENCE_REDECLARED, owner, 0);
-		owner_each (owner, index, NAME_OF_DATA, lexeme->hash)
-			if (name_is_data(index, items, lexeme))
-				mark_by_name(index, id, EVIDENCE_SHARES_DATA, owner,
-					     pack_ids(site->file, site->item));
+		mark_guarded_by(marker, words, condition);
+		for (uint32_t line = span->first - 1; line > items->list.items[site->item].first &&
+						      line + LINES_BEFORE_CONDITION >= span->first;
+		     line--)
+			if (sets_word_of(source_line_lexemes(items, line), words))
+				mark_guarded_by(marker, source_line_lexemes(items, line),
+						condition);
 	}
 }
 
 /*
- * All of a macro is on the line that uses it, so no stack shows which of its edits made a call. A
- * function that makes a dear call is at least sampled itself.
+ * All of a macro is on the line that uses it, so no stack shows which of its edits made a call.
+ * Where stacks merely skip callers, a function that makes a dear call is at least sampled itself.
  */
-static bool may_hide_call(const struct name_index *index, uint32_t owner)
+static bool may_hide_call(const struct name_marker *marker, uint32_t owner)
 {
-	const struct suspects *suspects = index->suspects;
-	const struct difference *difference =
-		&suspects->differences.items[index->owners.items[owner].difference];
-	uint32_t item = suspects_hunks(suspects, difference->file)
-				->list.items[difference->hunk]
-				.items[LINE_NEW];
+	const struct suspects *suspects = marker->index.suspects;
+	const struct difference *edit = name_owner_difference(&marker->index, owner);
+	bool has_stacks = query_has_stacks(suspects->edits->query);
 
-	return name_owner_item(index, owner)->kind == ITEM_MACRO ||
-	       ((!query_has_stacks(suspects->edits->query) || suspects->sites->can_skip_callers) &&
-		suspects_function_costs(suspects, difference->file, item)[LINE_NEW] > 0);
+	if (has_stacks && marker->site->lacks_callers)
+		return true;
+	if (has_stacks && marker->site->in_own_binary)
+		return false;
+	return edit->kind == CAUSE_DEFINITION ||
+	       ((!has_stacks || suspects->sites.can_skip_callers) &&
+		suspects_site_around(suspects, edit) != NO_ID);
 }
 
-static void mark_callers_of(struct name_index *index, uint32_t site, const char *name,
-			    size_t length)
+static void mark_callers_of(struct name_marker *marker, const char *name, size_t length)
 {
-	owner_each (owner, index, NAME_CALLED, lexeme_hash(name, length))
-		if (length >= SHORTEST_CALLED_NAME && may_hide_call(index, owner))
-			mark_by_name(index, site, EVIDENCE_CALLS_VICTIM, owner,
-				     lexeme_hash(name, length));
+	owner_each (owner, &marker->index, NAME_CALLED, lexeme_hash(name, length))
+		if (may_hide_call(marker, owner))
+			mark(marker, EVIDENCE_CALLS_VICTIM, owner, lexeme_hash(name, length), 0);
 }
 
 /* A library's `strcmp` is sampled as __strcmp_avx2, so the parts of its names are tried too. */
-static void mark_as_victim(struct name_index *index, uint32_t id)
+static void mark_as_victim(struct name_marker *marker)
 {
-	const struct stack_site *site = &index->suspects->sites->list.items[id];
 	const char *name =
-		pairs_last_function(index->suspects->edits->query, site->host)->entry->name;
+		pairs_last_function(marker->index.suspects->edits->query, marker->site->host)
+			->entry->name;
 
 	if (!name)
 		return;
-	mark_callers_of(index, id, name, strlen(name));
-	for (; site->file == NO_ID && *name; name += strspn(name, "_:")) {
-		mark_callers_of(index, id, name, strcspn(name, "_:"));
+	mark_callers_of(marker, name, strlen(name));
+	for (; marker->site->file == NO_ID && *name; name += strspn(name, "_:")) {
+		mark_callers_of(marker, name, strcspn(name, "_:"));
 		name += strcspn(name, "_:");
 	}
 }
 
+/* False if the site is not worth a look. */
+static bool go_to_site(struct name_marker *marker, uint32_t id, double least)
+{
+	struct suspects *suspects = marker->index.suspects;
+
+	job_poll();
+	marker->id = id;
+	marker->site = &suspects->sites.list.items[id];
+	marker->items = marker->site->item == NO_ID
+				? NULL
+				: edits_items(suspects->edits, marker->site->file);
+	return marker->site->cost >= least;
+}
+
 void suspect_names(struct suspects *suspects)
 {
-	if (!suspects->hunk_count)
+	if (!suspects->differences.hunk_count)
 		return;
-	struct name_marker marker = {name_index_build(suspects),
-				     .uses_of_item.pool = suspects->pool,
-				     .inlined_of_item.pool = suspects->pool};
 
-	find_inlined_callees(&marker);
-	for (uint32_t id = 0; id < suspects->sites->list.count; id++) {
-		const struct stack_site *site = &suspects->sites->list.items[id];
+	double least = LEAST_SITE_SHARE * judge_base(suspects->edits->query);
+	struct name_marker marker = {name_index_build(suspects), .of_item.ids.pool = suspects->pool,
+				     .of_host.ids.pool = suspects->pool};
 
-		job_poll();
-		if (!suspects_site_matters(suspects, site))
+	for (uint32_t id = 0; id < suspects->sites.list.count; id++)
+		if (go_to_site(&marker, id, least) && marker.items)
+			note_uses_of_host(&marker);
+	for (uint32_t id = 0; id < suspects->sites.list.count; id++) {
+		if (!go_to_site(&marker, id, least))
 			continue;
-		if (!query_has_stacks(suspects->edits->query) || !site->in_own_binary)
-			mark_as_victim(&marker.index, id);
-		if (site->item == NO_ID)
+		mark_as_victim(&marker);
+		if (!marker.items)
 			continue;
-		mark_by_function(&marker, id, edits_items(suspects->edits, site->file));
-		mark_by_inlining(&marker, id);
-		mark_by_line(&marker.index, id, edits_items(suspects->edits, site->file));
-		mark_by_conditions(&marker.index, id, edits_items(suspects->edits, site->file));
+		mark_by_function(&marker);
+		mark_by_line(&marker);
+		mark_by_conditions(&marker);
 	}
 }

@@ -21,13 +21,13 @@ struct classifier {
 	uint32_t *last_class; /* by suspect */
 };
 
-static uint32_t set_of(struct classifier *classifier, uint32_t site, bool with_callees)
+static uint32_t set_of(struct classifier *classifier, uint32_t site, bool is_own_code)
 {
 	const struct suspects *suspects = classifier->suspects;
 	id_vec set = {0};
 
 	vec_each (id, &suspects->of_site[site])
-		if (evidence_rules[suspects->list.items[*id].evidence].with_callees == with_callees)
+		if (evidence_rules[suspects->list.items[*id].evidence].is_own_code == is_own_code)
 			vec_push(classifier->scratch, &set, *id);
 	return set.count
 		       ? interner_add(&classifier->sets, set.items, set.count * sizeof(*set.items))
@@ -91,7 +91,7 @@ static uint32_t class_of(struct classifier *classifier, uint32_t chain, uint32_t
 
 static void classify_stacks(struct classifier *classifier)
 {
-	const struct stack_sites *sites = classifier->suspects->sites;
+	const struct stack_sites *sites = &classifier->suspects->sites;
 	struct stack_classes *classes = classifier->classes;
 	const struct trie_node *nodes = sites->trie.nodes.items;
 	uint32_t *chains = pool_new_array(classifier->scratch, uint32_t, sites->trie.nodes.count);
@@ -118,7 +118,7 @@ static void classify_stacks(struct classifier *classifier)
 		job_poll_at(end);
 		classes->of_end[end] =
 			class_of(classifier, chains[node], classifier->own_sets[owner],
-				 sites->list.items[sampled].function);
+				 sites->ends.items[end].victim);
 		weights_add(classes->list.items[classes->of_end[end]].weights,
 			    sites->ends.items[end].weights,
 			    classifier->suspects->edits->query->run_count);
@@ -128,7 +128,7 @@ static void classify_stacks(struct classifier *classifier)
 struct stack_classes stack_classes_build(const struct suspects *suspects, double scale)
 {
 	const struct query *query = suspects->edits->query;
-	const struct stack_sites *sites = suspects->sites;
+	const struct stack_sites *sites = &suspects->sites;
 	SCRATCH_POOL(scratch, query->pool);
 	struct stack_classes classes = {
 		.of_suspect = pool_new_array(query->pool, member_vec, suspects->list.count),
@@ -147,13 +147,22 @@ struct stack_classes stack_classes_build(const struct suspects *suspects, double
 	interner_add_text(&classifier.sets, "");
 	trie_init(&classifier.chains, scratch);
 	for (uint32_t site = 0; site < sites->list.count; site++) {
-		classifier.outer_sets[site] = set_of(&classifier, site, true);
-		classifier.own_sets[site] = set_of(&classifier, site, false);
+		classifier.outer_sets[site] = set_of(&classifier, site, false);
+		classifier.own_sets[site] = set_of(&classifier, site, true);
 	}
 	classify_stacks(&classifier);
+	for (size_t id = 0; id < suspects->list.count; id++) {
+		enum evidence evidence = suspects->list.items[id].evidence;
+
+		if (evidence == EVIDENCE_OWN_LINES || evidence == EVIDENCE_REACH)
+			vec_each (member, &classes.of_suspect[id])
+				classes.list.items[member->class].is_touched = true;
+	}
 	vec_each (class, &classes.list) {
 		class->costs[LINE_OLD] = compare_cost(query, 0, class->weights);
 		class->costs[LINE_NEW] = compare_cost(query, 1, class->weights) / scale;
+		for (int side = LINE_OLD; side <= LINE_NEW && !class->is_touched; side++)
+			classes.untouched[side] += class->costs[side];
 	}
 	return classes;
 }

@@ -4,9 +4,11 @@
 #include "query/compare.h"
 #include "query/explain/own_code.h"
 #include "query/stack_merge.h"
+#include "symbols/namesakes.h"
 
 struct site_namer {
 	struct edits *edits;
+	const struct differences *differences;
 	struct stack_sites *sites;
 	struct interner keys;
 	struct idmap end_of_node;
@@ -31,29 +33,46 @@ static bool line_is_own(struct site_namer *namer, const struct line_pair *line)
 	return idmap_get(&namer->own_files, line->file);
 }
 
-static void place_in_source(struct edits *edits, struct stack_site *site)
+/* Gives an old site the line and the item that its own became. */
+static void follow_to_new_text(const struct differences *differences, const struct file_edits *file,
+			       uint32_t line, struct stack_site *site)
 {
-	const struct file_edits *file = edits_of_file(edits, site->file);
+	uint32_t item = source_item_at(file->hunks.items[LINE_OLD], line);
+	uint32_t move = idmap_get(&differences->move_ids, pack_ids(site->file, item));
+
+	site->line = file->map ? line_map_follow(file->map, LINE_OLD, line).counterpart : 0;
+	if (move != NO_ID) {
+		const struct moved_item *moved = &differences->moves.items[move];
+
+		site->file = moved->file;
+		site->item = moved->item;
+		site->line = idmap_get(&moved->lines, line) == NO_ID
+				     ? 0
+				     : idmap_get(&moved->lines, line);
+	} else if (site->line && site->difference == NO_ID) {
+		site->item = source_item_at(file->hunks.items[LINE_NEW], site->line);
+	} else if (item != NO_ID) {
+		site->item = file->hunks.new_items[item];
+	}
+	if (!site->line && site->difference != NO_ID && site->item != NO_ID)
+		site->line = differences->list.items[site->difference].hunk.first;
+}
+
+/* `line` is of the site's own side. */
+static void place_in_source(const struct site_namer *namer, uint32_t line, struct stack_site *site)
+{
+	const struct file_edits *file = edits_of_file(namer->edits, site->file);
 
 	if (file->state == FILE_UNKNOWN)
 		return;
-	site->new_line = site->line;
-	if (file->state == FILE_EDITED)
-		site->hunk = source_hunk_at(&file->hunks, site->side, site->line);
-	if (file->state == FILE_SAME || site->side == LINE_NEW) {
-		site->item = source_item_at(edits_items(edits, site->file), site->line);
+	site->difference =
+		idmap_get(&namer->differences->of_line[site->side], pack_ids(site->file, line));
+	if (file->state == FILE_EDITED && site->side == LINE_OLD) {
+		follow_to_new_text(namer->differences, file, line, site);
 		return;
 	}
-
-	const struct line_map *map = pairs_line_map(edits->query, site->file, edits->side);
-	uint32_t old_item = source_item_at(file->hunks.items[LINE_OLD], site->line);
-	uint32_t counterpart = map ? line_map_follow(map, LINE_OLD, site->line).counterpart : 0;
-
-	site->new_line = counterpart ? counterpart : NO_ID;
-	if (counterpart && site->hunk == NO_ID)
-		site->item = source_item_at(file->hunks.items[LINE_NEW], counterpart);
-	else if (old_item != NO_ID)
-		site->item = file->hunks.new_items[old_item];
+	site->line = line;
+	site->item = source_item_at(edits_items(namer->edits, site->file), line);
 }
 
 static const struct level *level_of(const struct run *run, uint32_t frame_id,
@@ -68,15 +87,13 @@ static const struct level *level_of(const struct run *run, uint32_t frame_id,
 }
 
 /* A function that came or went whole is one hunk, and so the site is in that for certain. */
-static void widen_to_function(struct edits *edits, struct stack_site *site)
+static void widen_to_function(const struct differences *differences, struct stack_site *site)
 {
-	const struct source_hunk *hunk =
-		site->hunk == NO_ID
-			? NULL
-			: &edits_of_file(edits, site->file)->hunks.list.items[site->hunk];
-
-	if (!hunk || (hunk->items[LINE_OLD] != NO_ID && hunk->items[LINE_NEW] != NO_ID))
-		site->line = site->hunk = site->new_line = NO_ID;
+	if (site->difference != NO_ID &&
+	    difference_is_only_on(&differences->list.items[site->difference], site->side))
+		return;
+	site->line = 0;
+	site->difference = NO_ID;
 }
 
 static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
@@ -94,10 +111,8 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 				  run_steps(run, frame).first->function,
 				  point,
 				  .file = NO_ID,
-				  .line = NO_ID,
-				  .hunk = NO_ID,
 				  .item = NO_ID,
-				  .new_line = NO_ID};
+				  .difference = NO_ID};
 	uint32_t key[] = {run->side, site.function, site.source_function,
 			  site.host, step->line,    is_whole_function};
 	uint32_t label = interner_add(&namer->keys, key, sizeof(key));
@@ -109,12 +124,12 @@ static uint32_t label_of(void *owner, const struct run *run, uint32_t frame,
 		step->line == NO_ID ? NULL : &query->pairs.lines.items[step->line];
 
 	site.in_own_binary = binary_is_own(namer, point.binary);
+	site.source = line ? query->pairs.files.items[line->file].sides[run->side].file : NULL;
 	if (line && line_is_own(namer, line)) {
 		site.file = line->file;
-		site.line = line->sides[run->side];
-		place_in_source(namer->edits, &site);
+		place_in_source(namer, line->sides[run->side], &site);
 		if (is_whole_function)
-			widen_to_function(namer->edits, &site);
+			widen_to_function(namer->differences, &site);
 	}
 	vec_push(query->pool, &namer->sites->list, site);
 	return label;
@@ -138,9 +153,13 @@ static void add_run(struct site_namer *namer, const struct run *run)
 
 		if (end == sites->ends.count)
 			vec_push(query->pool, &sites->ends,
-				 (struct stack_end){nodes[group],
-						    pool_new_array(query->pool, struct weight,
-								   query->run_count)});
+				 (struct stack_end){
+					 nodes[group],
+					 sites->list
+						 .items[sites->trie.nodes.items[nodes[group]].label]
+						 .function,
+					 pool_new_array(query->pool, struct weight,
+							query->run_count)});
 		weight_add(&sites->ends.items[end].weights[run - query->runs], run->weights[group]);
 	}
 }
@@ -155,8 +174,11 @@ static const double *sum_costs(struct pool *scratch, const struct query *query,
 		costs[end->node] =
 			compare_cost(query, 0, end->weights) + compare_cost(query, 1, end->weights);
 	for (size_t node = sites->trie.nodes.count - 1; node > TRIE_ROOT; node--) {
-		costs[sites->trie.nodes.items[node].parent] += costs[node];
-		sites->list.items[sites->trie.nodes.items[node].label].cost += costs[node];
+		const struct trie_node *own = &sites->trie.nodes.items[node];
+
+		costs[own->parent] += costs[node];
+		sites->list.items[own->label].cost += costs[node];
+		sites->list.items[own->label].lacks_callers |= own->parent == TRIE_ROOT;
 	}
 	return costs;
 }
@@ -171,7 +193,8 @@ static uint32_t add_site_without_line(struct pool *pool, struct stack_sites *sit
 {
 	struct stack_site site = sites->list.items[model];
 
-	site.line = site.hunk = site.new_line = NO_ID;
+	site.line = 0;
+	site.difference = NO_ID;
 	vec_push(pool, &sites->list, site);
 	return (uint32_t)sites->list.count - 1;
 }
@@ -217,12 +240,78 @@ static void add_hidden_callers(struct pool *pool, struct stack_sites *sites, con
 	}
 }
 
-struct stack_sites stack_sites_build(struct edits *edits)
+/* By side and name, the functions that have a symbol on the other side alone. */
+static struct idmap functions_without_symbol(struct pool *pool, const struct query *query)
+{
+	struct idmap functions = {.pool = pool};
+
+	for (uint32_t id = 0; id < query->pairs.functions.count; id++) {
+		const struct function_member *members = query->pairs.functions.items[id].sides;
+		enum line_side own = members[LINE_OLD].entry ? LINE_OLD : LINE_NEW;
+		const struct name_entry *entry = members[own].entry;
+
+		if (members[!own].entry || !entry || !entry->name || entry->symbol == NO_ID ||
+		    !members[own].binary)
+			continue;
+		const char *scope = strrchr(entry->name, ':'),
+			   *name = scope ? scope + 1 : entry->name;
+
+		idmap_put(&functions, pack_ids(!own, lexeme_hash(name, strlen(name))), id);
+	}
+	return functions;
+}
+
+/* One that was inlined or only left unsampled would have frames, or a symbol. */
+static bool was_folded_into(const struct query *query, uint32_t function,
+			    const struct stack_site *site)
+{
+	const struct function_member *member = pairs_last_function(query, function);
+	const char *name = binary_symbol(member->binary, member->entry->symbol)->linkage_name;
+
+	return query->pairs.functions.items[function].binary ==
+		       query->pairs.functions.items[site->host].binary &&
+	       namesakes_first(namesakes_by_stem(site->point.binary), name) == NO_ID;
+}
+
+/*
+ * A linker can fold equal functions into one, which keeps one of their names. A line that calls
+ * another of them shows whose samples they are.
+ */
+static void unfold_victims(struct edits *edits, struct stack_sites *sites)
+{
+	const struct query *query = edits->query;
+	SCRATCH_POOL(scratch, query->pool);
+	struct idmap hidden = functions_without_symbol(scratch, query);
+
+	vec_each (end, &sites->ends) {
+		const struct trie_node *node = &sites->trie.nodes.items[end->node];
+		const struct stack_site *callee = &sites->list.items[node->label];
+
+		if (node->parent == TRIE_ROOT || callee->item == NO_ID)
+			continue;
+		const struct stack_site *caller =
+			&sites->list.items[sites->trie.nodes.items[node->parent].label];
+
+		if (caller->item == NO_ID || caller->difference != NO_ID ||
+		    caller->host == callee->host)
+			continue;
+		lexeme_each (word,
+			     source_line_lexemes(edits_items(edits, caller->file), caller->line)) {
+			uint32_t id = idmap_get(&hidden, pack_ids(callee->side, word->hash));
+
+			if (id != NO_ID && was_folded_into(query, id, callee))
+				end->victim = id;
+		}
+	}
+}
+
+struct stack_sites stack_sites_build(struct edits *edits, const struct differences *differences)
 {
 	struct query *query = edits->query;
 	SCRATCH_POOL(scratch, query->pool);
 	struct stack_sites sites = {0};
 	struct site_namer namer = {edits,
+				   differences,
 				   &sites,
 				   interner_in(scratch),
 				   {.pool = scratch},
@@ -236,6 +325,7 @@ struct stack_sites stack_sites_build(struct edits *edits)
 
 	const double *costs = sum_costs(scratch, query, &sites);
 
+	unfold_victims(edits, &sites);
 	sites.hidden_above = pool_ids(query->pool, sites.trie.nodes.count);
 	sites.can_skip_callers = event_stack_method(query->runs->event) <= STACKS_FRAME_POINTER;
 	if (sites.can_skip_callers)

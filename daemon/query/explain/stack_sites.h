@@ -1,7 +1,7 @@
 /* The stacks of two sides as one tree of sites, with all that is known of each site's source. */
 #pragma once
 
-#include "query/explain/edits.h"
+#include "query/explain/differences.h"
 
 /* One level of an inline chain, on one side. */
 struct stack_site {
@@ -11,19 +11,21 @@ struct stack_site {
 	uint32_t function, source_function, host;
 	struct code_point point; /* of one of its frames */
 	bool in_own_binary;
-	double cost; /* of the stacks through it */
+	bool lacks_callers;		  /* some stack begins with it */
+	double cost;			  /* of the stacks through it */
+	const struct source_file *source; /* NULL if it has no line */
 
-	/* These are NO_ID outside the user's own files. */
-	uint32_t file, line; /* the line is that of its own side */
-	/* These are NO_ID too if the file's texts are not known. */
-	uint32_t hunk;	   /* of its file, if the line is in one */
-	uint32_t item;	   /* in the new text */
-	uint32_t new_line; /* NO_ID if it is gone */
+	/* The rest is of the new text, or for code that is gone, of the place where it was. */
+	uint32_t file; /* NO_ID outside the user's own files */
+	/* Where the file's texts are not known, the line is 0 and the others are NO_ID. */
+	uint32_t line, item;
+	uint32_t difference; /* that changed the line, or NO_ID */
 };
 
 /* The samples of one stack. */
 struct stack_end {
 	uint32_t node;
+	uint32_t victim;	/* the sampled function */
 	struct weight *weights; /* one for each run */
 };
 
@@ -40,4 +42,4 @@ struct stack_sites {
 };
 
 /* The query must have two sides, and lines. */
-struct stack_sites stack_sites_build(struct edits *edits);
+struct stack_sites stack_sites_build(struct edits *edits, const struct differences *differences);

@@ -62,7 +62,7 @@ static void add_cause(struct query *query, struct explanation *explanation, stru
 		return;
 	}
 	vec_push(query->pool, &explanation->causes, cause);
-	explanation->quiet_edits -= explanation->quiet_edits && cause.kind <= CAUSE_DEFINITION;
+	explanation->quiet_edits -= explanation->quiet_edits && cause_kind_is_hunk(cause.kind);
 }
 
 static void add_waits(struct query *query, const struct second_look *waits,

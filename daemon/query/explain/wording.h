@@ -1,7 +1,6 @@
 /* Says in sentences why a cause is believed, and why no more can be said. */
 #pragma once
 
-#include "query/explain/attribution.h"
 #include "query/explain/explain.h"
 
 /* Fills in the evidence, the excerpts and the commit. The places and the change must be there. */

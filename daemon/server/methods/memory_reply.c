@@ -82,8 +82,7 @@ static struct error *reply_causes(struct call *call, const struct query *query, 
 		(struct explained_change){MEASURE_MEMORY, measure_mean(query, OLD, MEASURE_MEMORY),
 					  measure_mean(query, NEW, MEASURE_MEMORY), faults},
 		&shown);
-	reply_explanation(call->result, faults, &shown,
-			  params_count(call->params, "limit", UINT32_MAX));
+	reply_explanation(call, faults, &shown);
 	return NULL;
 }
 

@@ -231,7 +231,13 @@ static bool declares_only(const struct item_reader *reader, const struct heading
 	if (heading->is_alias)
 		return heading->is_scope ||
 		       (!heading->has_value && is_word(reader, heading->first, "using "));
-	return heading->has_parentheses || (heading->is_extern && !heading->has_value);
+	/* `struct name;` has no name beside that of its type, as a variable would. */
+	bool is_forward = heading->is_type && heading->last_name &&
+			  heading->last_name != heading->first &&
+			  is_word(reader, heading->last_name - 1, "struct union enum class ");
+
+	return heading->has_parentheses || is_forward ||
+	       (heading->is_extern && !heading->has_value);
 }
 
 static void add_statement(struct item_reader *reader, const struct heading *heading, bool in_type)

@@ -1,6 +1,6 @@
 """Each kind of evidence, on a small program with exact samples."""
 import pytest
-from support.marked_builds import PERIOD
+from support.marked_builds import PERIOD, Build
 
 TABLE = {
     "config.h": "/* Only macros, so no debug information names it. */\n"
@@ -224,13 +224,13 @@ def test_comments_and_layout_are_no_edits(pair):
     result = builds.explain(USUAL, {**USUAL, "walk;step": 800})
     assert (result["causes"], result["quiet_edits"]) == ([], 0)
     assert result["unexplained_landed"][0]["symbol"] == "walk"
-    assert "its code is the same" in result["remarks"][0]
+    assert "its machine code is the same" in result["remarks"][0]
 
 
 def test_when_nothing_grew_no_edit_is_blamed(pair):
     result = pair(TABLE, INNOCENT).explain(USUAL, USUAL)
     assert (result["causes"], result["quiet_edits"]) == ([], 2)
-    assert result["remarks"] == ["Nothing grew that can be told from noise."]
+    assert result["remarks"] == ["No edit could be linked to any growth of the samples."]
 
 
 def test_growth_of_everything_is_not_blamed_on_an_edit_within(pair, perfq):
@@ -252,11 +252,11 @@ def test_a_call_that_follows_a_rename_is_no_suspect(pair):
     assert builds.is_at(only_cause(builds.explain(USUAL, {**USUAL, "finish;drain": 800})), "limit")
 
 
-def test_with_one_build_only_the_input_can_differ(pair, perfq):
+def test_with_one_build_what_it_reads_can_differ(pair, perfq):
     build = pair(TABLE, {}).old
     old = [path.rename(path.with_suffix(".before")) for path in build.record(USUAL)]
     result = perfq.json("explain", *old, "--vs", *build.record({**USUAL, "walk;step": 900}))
-    assert result["causes"] == [] and "only the input" in result["remarks"][0]
+    assert result["causes"] == [] and "a script, the input" in result["remarks"][0]
 
 
 def test_a_caller_that_frame_pointers_skipped_is_put_back(pair):
@@ -318,3 +318,40 @@ def test_a_close_rival_is_named_and_weakens_the_evidence(pair):
     cause = only_cause(builds.explain(USUAL, {**USUAL, "walk;step": 800}))
     assert {cause["symbol"], *(rival["symbol"] for rival in cause["rivals"])} == {"BUCKETS", "STEP"}
     assert cause["strength"] == "weak"
+
+
+def test_two_edits_that_each_double_their_function_are_both_found(pair):
+    builds = pair(TABLE, {"steps++": "steps += 2", "left > limit": "left > limit + 9"})
+    result = builds.explain({"walk;step": 900, "finish;drain": 700},
+                            {"walk;step": 2000, "finish;drain": 1500}, steady=0)
+    assert [(cause["symbol"], cause["strength"]) for cause in result["causes"]] == [
+        ("walk", "strong"), ("drain", "strong")]
+
+
+def test_an_edit_is_harmless_only_if_its_code_was_sampled_and_kept_its_cost(pair, perfq):
+    builds = pair(TABLE, {"steps++": "steps += 2", "limit = 100": "limit = 101"})
+    result = builds.explain(USUAL, USUAL)
+    assert (result["quiet_edits"], result["unjudged_edits"]) == (1, 1)
+    result = perfq.json("explain", *builds.old.record(USUAL, speeds=(1, 1.01, 1.02)), "--vs",
+                        *builds.new.record(USUAL, speeds=(2, 2.01, 2.02)))
+    assert (result["causes"], result["quiet_edits"], result["unjudged_edits"]) == ([], 0, 2)
+
+
+def test_a_call_is_found_by_its_name_where_the_callee_cannot_be_unwound(pair):
+    builds = pair(TABLE, {"copy(key, text)": "copy(key, text + 1)", "limit = 100": "limit = 1"})
+    cause = only_cause(builds.explain({"copy": 200}, {"copy": 900}))
+    assert builds.is_at(cause, "prepare") and cause["strength"] == "weak"
+
+
+def test_the_samples_of_a_folded_function_are_told_apart_by_their_callers(perfq, workshop, tmp_path):
+    text = "".join(f"int {name}(int n)\n{{\n    return n * 3; /*@{name}*/\n}}\n"
+                   for name in ("first", "second"))
+    text += ("int main(int argc, char **argv)\n{\n    first(argc); /*@one*/\n"
+             "    return second(argc); /*@two*/\n}\n")
+    flags = ["-ffunction-sections", "-fuse-ld=gold", "-Wl,--icf=all"]
+    old = Build(workshop, tmp_path / "old", {"app.c": text}, flags)
+    new = Build(workshop, tmp_path / "new", {"app.c": text.replace("3; /*@first", "n; /*@first")},
+                flags)
+    cause = only_cause(perfq.json("explain", *old.record({"one;first": 400, "two;first": 400}),
+                                  "--vs", *new.record({"one;first": 800, "two;second": 400})))
+    assert (cause["kind"], cause["symbol"]) == ("edit", "first") and samples(cause) == 400

@@ -1,4 +1,5 @@
 """The formats of `explain`, and the commits of its causes."""
+import math
 import re
 
 import pytest
@@ -87,3 +88,15 @@ def test_a_cause_has_its_commit(perfq, workshop, tmp_path, undone):
                         "--before", before, "--after", after)["causes"]
     assert (cause["commit"], cause["subject"], cause["undone"]) == (
         git("rev-parse", "HEAD~1"), "Guilty", undone)
+
+
+def test_the_trace_has_the_factors_of_each_score(perfq, ask):
+    assert "trace" not in perfq.json(*ask)["causes"][0]
+    trace = perfq.json(*ask, "-v")["causes"][0]["trace"]
+    assert [suspect["evidence"] for suspect in trace[:2]] == ["own lines", "reach"]
+    for suspect in trace:
+        assert suspect["score"] == pytest.approx(math.prod(
+            [suspect["prior"], suspect["fit"], suspect["depth"],
+             *(doubt["factor"] for doubt in suspect["doubts"])]), rel=1e-3)
+    assert re.search(r"app\.c:5 in work scores \S+ = 1 \(own lines\) x",
+                     perfq.run(*ask, "-v").stdout)

@@ -222,7 +222,7 @@ def collector_costs(scan, sweep):
 def test_an_edit_that_makes_unedited_code_run_more_is_found(pair, count):
     builds = pair(COLLECTOR, {"/*@count*/": f"{count} /*@count*/"})
     cause, = builds.explain(collector_costs(200, 60), collector_costs(1400, 420))["causes"]
-    assert builds.is_at(cause, "count") and "reads `allocations`" in cause["evidence"]
+    assert builds.is_at(cause, "count") and "depends on `allocations`" in cause["evidence"]
 
 
 def test_edits_of_code_that_may_only_run_more_are_doubted(pair):

@@ -47,8 +47,7 @@ static struct error *reply_causes_of_benchmark(struct call *call, const struct b
 	TRY(query_open(scratch, benchmark->request, &unsaid, &query));
 	TRY(explain_query(call, query, &found));
 	reply_verdict(call->result, query, &found.verdict);
-	reply_explanation(call->result, found.query, &found.explanation,
-			  params_count(call->params, "limit", UINT32_MAX));
+	reply_explanation(call, found.query, &found.explanation);
 	return NULL;
 }
 
@@ -66,8 +65,7 @@ static struct error *handle_explain(struct call *call)
 	reply_query(call->result, query, &(struct totals_extra){.family = &found.functions.family});
 	reply_noise_basis(call->result, query);
 	reply_experiments(call->result, query);
-	reply_explanation(call->result, found.query, &found.explanation,
-			  params_count(call->params, "limit", UINT32_MAX));
+	reply_explanation(call, found.query, &found.explanation);
 	TRY(reply_memory(call, query, &found.verdict));
 	reply_gate(call, &found.verdict,
 		   &(struct table_style){.judged = &found.functions, .computation = &by_change});

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "query/explain/explain.h"
-#include "server/rpc/json_writer.h"
+#include "server/rpc/method.h"
 
-/* `causes` has at most `limit` entries. */
-void reply_explanation(struct json_writer *json, struct query *query,
-		       const struct explanation *explanation, size_t limit);
+/* It heeds the call's parameters `limit` and `trace`. */
+void reply_explanation(struct call *call, struct query *query,
+		       const struct explanation *explanation);
