@@ -11,7 +11,7 @@ enum {
 	PARKED_FACTOR = 4,
 	/* A thread has finished when less than this part of its work is left. */
 	FINISHED_PART = 100,
-	/* How finely it is kept when the program was preempted. */
+	/* How finely it is kept when the program was held up. */
 	LEAST_MARK_STEP = 1000000,
 	MOST_MARKS = 16384,
 };
@@ -89,32 +89,31 @@ static void add_to_slices(const struct elapsed *elapsed, struct sliced_time *sli
 }
 
 /* `part` of the time from `start` to `end` went to other programs. */
-static void add_preempted(struct accounting *accounting, uint64_t start, uint64_t end, double part)
+static void add_held_up(struct accounting *accounting, uint64_t start, uint64_t end, double part)
 {
 	struct elapsed *elapsed = &accounting->elapsed;
 
 	for (uint64_t mark;
-	     part > 0 && elapsed->preempted_marks.count <= MOST_MARKS &&
-	     (mark = elapsed->start + elapsed->preempted_marks.count * elapsed->mark_step) <= end;)
-		vec_push(accounting->lasting, &elapsed->preempted_marks,
-			 (float)(elapsed->preempted +
-				 part * (double)(GREATER(mark, start) - start)));
-	elapsed->preempted += part * (double)(end - start);
+	     part > 0 && elapsed->held_up_marks.count <= MOST_MARKS &&
+	     (mark = elapsed->start + elapsed->held_up_marks.count * elapsed->mark_step) <= end;)
+		vec_push(accounting->lasting, &elapsed->held_up_marks,
+			 (float)(elapsed->held_up + part * (double)(GREATER(mark, start) - start)));
+	elapsed->held_up += part * (double)(end - start);
 }
 
-static double preempted_before(const struct elapsed *elapsed, uint64_t time)
+static double held_up_before(const struct elapsed *elapsed, uint64_t time)
 {
-	if (!elapsed->preempted_marks.count || time <= elapsed->start)
+	if (!elapsed->held_up_marks.count || time <= elapsed->start)
 		return 0;
 	uint64_t mark = (time - elapsed->start + elapsed->mark_step / 2) / elapsed->mark_step;
 
-	return mark < elapsed->preempted_marks.count ? elapsed->preempted_marks.items[mark]
-						     : elapsed->preempted;
+	return mark < elapsed->held_up_marks.count ? elapsed->held_up_marks.items[mark]
+						   : elapsed->held_up;
 }
 
-double elapsed_preempted_between(const struct elapsed *elapsed, uint64_t first, uint64_t last)
+double elapsed_held_up_between(const struct elapsed *elapsed, uint64_t first, uint64_t last)
 {
-	return preempted_before(elapsed, last) - preempted_before(elapsed, first);
+	return held_up_before(elapsed, last) - held_up_before(elapsed, first);
 }
 
 static void divide_slices(const struct sliced_time *sliced, float *out)
@@ -139,7 +138,11 @@ static void share_out(struct accounting *accounting, uint64_t start, uint64_t en
 		(double)threads[THREAD_RUNNING] / GREATER(LESSER(wanted, accounting->cores), 1);
 
 	elapsed->blocked += (double)(end - start) * blocked;
-	add_preempted(accounting, start, end, (1 - blocked) * (1 - served));
+	elapsed->preempted += (double)(end - start) * (1 - blocked) * (1 - served);
+	if (ready > 0)
+		add_held_up(
+			accounting, start, end,
+			fmin(1 - served, (double)accounting->weights[THREAD_PREEMPTED] / ready));
 	add_to_slices(elapsed, &accounting->computing, start, end, (1 - blocked) * served,
 		      threads[THREAD_RUNNING]);
 	/* A stall is charged to one thread, even if all of them look idle. */

@@ -109,8 +109,13 @@ struct elapsed {
 	double blocked;
 	double preempted; /* by other programs; its own threads' turns at the CPU are computing */
 	double cpu_time;  /* of all threads together */
-	/* `preempted` up to each multiple of `mark_step` after `start`. Empty if there was none. */
-	VEC(float) preempted_marks;
+	/*
+	 * Unlike `preempted`, this gives threads that are blocked meanwhile no part of the time,
+	 * since they may well be waiting for the thread that was preempted.
+	 */
+	double held_up;
+	/* `held_up` up to each multiple of `mark_step` after `start`. Empty if there was none. */
+	VEC(float) held_up_marks;
 	uint64_t mark_step;
 	/*
 	 * For each of these equal slices of the time: the computing that a nanosecond of one

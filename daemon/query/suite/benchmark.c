@@ -55,7 +55,7 @@ static double part_served(const struct run *run, const struct figure *figure)
 
 	if ((figure->kind != FIGURE_MEAN && figure->kind != FIGURE_REQUEST) || length_of(time) <= 0)
 		return 1;
-	return fmax(1 - elapsed_preempted_between(&run->index->elapsed, time.first, time.last) /
+	return fmax(1 - elapsed_held_up_between(&run->index->elapsed, time.first, time.last) /
 				    length_of(time),
 		    LEAST_PART_SERVED);
 }

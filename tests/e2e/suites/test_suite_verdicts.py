@@ -109,6 +109,19 @@ def test_the_time_that_other_programs_took_is_no_slowdown(perfq, record):
     assert perfq.json("diff", *files)["verdict"]["percent"] == pytest.approx(0, abs=1)
 
 
+def test_nor_is_it_where_another_thread_waits_meanwhile(perfq, record):
+    def fill(run, jitter):
+        helper = run.thread(101, "helper")
+        run.wait(helper, 200, 400, "light")
+        run.wait(run.main, 200, 300, "light", preempted=True)
+        run.compute(run.main, 300, 400, "heavy")
+        run.compute(helper, 400, 600, "medium")
+        return {"benchmarks": f"m {run.at(200)} {run.at(400)} {2000 * jitter} BM_a\n"}, 600
+
+    result = perfq.json("diff", *record(suite({"BM_a": 1000}), fill))
+    assert result["benchmarks"][0]["percent"] == pytest.approx(0, abs=1)
+
+
 def test_a_benchmark_that_waits_more_is_slower(perfq, record):
     files = record(suite({"BM_a": 1000}), suite({"BM_a": 2000}, blocked=LENGTH // 2))
     assert perfq.json("diff", *files)["verdict"]["percent"] == pytest.approx(100, abs=1)
