@@ -7,7 +7,7 @@ import pytest
 
 from support import paths, wait_until
 from support.agent import NEWEST, Agent, RawAgent
-from support.project import Project
+from support.project import BUILD, EDITED_LINE, MORE_WORK, Project
 
 EXAMPLES = paths.SOURCE / "examples"
 PAIR = {"old_files": ["old"], "files": ["new"], "before": str(EXAMPLES / "old"),
@@ -104,6 +104,24 @@ def test_names_stay_data(perfq, tmp_path):
 @pytest.fixture
 def project(tmp_path, system_perf):
     return Project(tmp_path)
+
+
+def test_an_agent_finds_a_slowdown_applies_the_patch_and_confirms_the_gain(perfq, project):
+    project.edit(MORE_WORK)
+    project.commit("Check more")
+    measure = {"build": BUILD, "command": ["./app"]}
+    with Agent(perfq, cwd=project.folder) as agent:
+        found = data_of(agent.call("compare", before="HEAD~1", **measure))
+        cause = found["causes"][0]
+        assert found["verdict"]["outcome"] == "slower"
+        assert (cause["line"], cause["proof"]["status"]) == (EDITED_LINE, "proven")
+        grown = data_of(agent.call("hotspots", comparison=found["job"]))["rows"][0]
+        assert grown["symbol"].startswith("churn")
+
+        (project.temp / "patch").write_text(cause["proof"]["patch"])
+        project.git("apply", project.temp / "patch")
+        after = data_of(agent.call("compare", before="HEAD", **measure, no_prove=True))
+        assert after["verdict"]["outcome"] == "faster"
 
 
 def test_a_failed_build_gives_its_last_output(perfq, project):

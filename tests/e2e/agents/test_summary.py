@@ -18,6 +18,7 @@ def test_a_summary_has_the_verdict_the_first_rows_and_their_units(perfq, tmp_pat
     assert short["rows"][0]["symbol"] == "step77"
     assert short["rows"][0]["sides"][1]["change"] == 8e9
     assert short["units"]["change"] == short["verdict"]["unit"] == "ns"
-    assert len(json.loads(perfq.run("diff", "old", "new", "--summary", "--limit=12").stdout)["rows"]) == 12
+    longer = json.loads(perfq.run("diff", "old", "new", "--summary", "--limit=12").stdout)
+    assert len(longer["rows"]) == 12
     assert len(perfq.json("diff", "old", "new", "--limit=10")["rows"]) == 10
     assert "error" in json.loads(perfq.run("diff", "old", "absent", "--summary", status=2).stdout)

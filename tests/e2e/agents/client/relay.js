@@ -12,7 +12,8 @@ const {StdioClientTransport} = require("@modelcontextprotocol/client/stdio");
 async function relay(program, mode) {
   const versionNegotiation = {mode: mode === "legacy" ? mode : {pin: mode}};
   const client = new Client({name: "tests", version: "1"}, {versionNegotiation});
-  await client.connect(new StdioClientTransport({command: program, args: ["mcp"], env: process.env}));
+  const server = {command: program, args: ["mcp"], env: process.env};
+  await client.connect(new StdioClientTransport(server));
   for await (const line of readline.createInterface({input: process.stdin})) {
     const [method, argument] = JSON.parse(line);
     console.log(JSON.stringify(await client[method](argument)));
