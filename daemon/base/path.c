@@ -81,6 +81,8 @@ bool path_is_of_system(const char *path)
 		"/usr/local/include/",
 		"/usr/local/lib/",
 		"/usr/local/go/",
+		"GOROOT/",
+		"GOMODCACHE/",
 		"/rustc/",
 		"/rust/deps/",
 		"/usr/src/rustc-",

@@ -87,7 +87,8 @@ static struct source_file *file_of(struct import_builder *builder, uint32_t bina
 /* `perfq export` tells namesakes apart by their parameters or their place, as in `f@util.c`. */
 static bool extends_name(const char *label, const char *name)
 {
-	return starts_with(label, name) && label[strlen(name)] && strchr("(<@", label[strlen(name)]);
+	return starts_with(label, name) && label[strlen(name)] &&
+	       strchr("(<@", label[strlen(name)]);
 }
 
 static struct function *create_function(struct import_builder *builder, uint32_t binary,
@@ -99,7 +100,10 @@ static struct function *create_function(struct import_builder *builder, uint32_t
 
 	if (name_mangling(linkage_name) == MANGLING_NONE) {
 		function->signature = pool_strdup(pool, given->name);
-		function->name = extends_name(given->name, linkage_name) ? pool_strdup(pool, linkage_name) : function->signature;
+		function->name =
+			given->linkage_name && extends_name(given->name, given->linkage_name)
+				? pool_strdup(pool, linkage_name)
+				: function->signature;
 	} else {
 		struct spelling spelling = name_spell(pool, linkage_name);
 

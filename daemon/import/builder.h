@@ -40,7 +40,7 @@ struct import_function {
 
 struct import_level {
 	uint32_t function;
-	uint32_t line; /* 0 if unknown */
+	uint32_t line;	  /* 0 if unknown */
 	const char *path; /* NULL if unknown */
 };
 

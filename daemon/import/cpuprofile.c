@@ -121,7 +121,9 @@ static const char *path_of_url(struct import_builder *builder, const char *url)
 		bool is_escape = *from == '%' && isxdigit((unsigned char)from[1]) &&
 				 isxdigit((unsigned char)from[2]);
 
-		*to = is_escape ? (char)strtoul((char[]){from[1], from[2], '\0'}, NULL, 16) : *from;
+		*to = *from;
+		if (is_escape)
+			*to = (char)strtoul((char[]){from[1], from[2], '\0'}, NULL, 16);
 		from += is_escape ? 3 : 1;
 	}
 	return import_text(builder, path, (size_t)(to - path));
@@ -167,8 +169,9 @@ static uint32_t stack_at_line(struct v8_reader *reader, const struct v8_node *no
 		node->parent == NO_ID ? NULL : &reader->nodes.items[node->parent];
 
 	if (frame == import->frames.count)
-		import_named_frame(reader->builder, node->binary,
-				   &(struct import_level){node->function, line, line ? node->path : NULL}, 1);
+		import_named_frame(
+			reader->builder, node->binary,
+			&(struct import_level){node->function, line, line ? node->path : NULL}, 1);
 	return trie_child(&import->stacks, parent ? parent->stack : TRIE_ROOT, frame);
 }
 

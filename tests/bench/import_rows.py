@@ -21,14 +21,18 @@ FUNCTIONS, CALLS_IN_EACH = 20_000, 4
 TARGET = 3
 
 
+def _call_site(function: int, call: int) -> str:
+    part, place = divmod(function, 40)
+    return f"shop/part{part}.Step{function} /src/part{part}.go {place * 9 + call + 1}"
+
+
 def _write_profile(path: Path, seed: int) -> None:
     """Like one that is merged from a fleet: distinct stacks, through one large call graph."""
     graph, walks = random.Random(0), random.Random(seed)
     profile = foreign.Pprof(seconds=3600)
     callees = [[graph.randrange(FUNCTIONS) for _ in range(CALLS_IN_EACH)] for _ in range(FUNCTIONS)]
-    ids = [[foreign.varint(profile.location(
-        f"shop/part{number // 40}.Step{number} /src/part{number // 40}.go {number % 40 * 9 + call + 1}"))
-        for call in range(CALLS_IN_EACH)] for number in range(FUNCTIONS)]
+    ids = [[foreign.varint(profile.location(_call_site(number, call)))
+            for call in range(CALLS_IN_EACH)] for number in range(FUNCTIONS)]
     contents = bytearray(profile.bytes())
     while len(contents) < SIZE:
         function, stack = 0, []
@@ -37,7 +41,8 @@ def _write_profile(path: Path, seed: int) -> None:
             function = callees[function][call]
         count = min(int(walks.paretovariate(1.5)), 1000)
         values = foreign.varint(count) + foreign.varint(count * foreign.PERIOD)
-        contents += foreign.message((2, foreign.message((1, b"".join(reversed(stack))), (2, values))))
+        sample = foreign.message((1, b"".join(reversed(stack))), (2, values))
+        contents += foreign.message((2, sample))
     path.write_bytes(gzip.compress(contents, 6))
 
 

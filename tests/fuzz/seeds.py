@@ -154,7 +154,8 @@ def write_foreign_profiles(folder: Path) -> None:
                            "gzip.pprof": gzip.compress(cpu.bytes(), mtime=0),
                            "stacks.folded": folded.encode(), "wide.folded": folded.encode("utf-16"),
                            "native.gperftools": foreign.gperftools(
-                               "<I", {(0x1010, 0x1020): 3}, "1000-2000 r-xp 1000 0:0 0 /new/wordcount"),
+                               "<I", {(0x1010, 0x1020): 3},
+                               "1000-2000 r-xp 1000 0:0 0 /new/wordcount"),
                            "node.cpuprofile": foreign.cpuprofile().encode()}.items():
         (folder / name).write_bytes(contents)
 

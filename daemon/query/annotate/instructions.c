@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/job.h"
 #include "query/annotate/annotation.h"
+#include "symbols/described.h"
 #include "symbols/namesakes.h"
 
 struct piece_key {
@@ -191,6 +192,8 @@ void annotation_list_instructions(struct annotation *annotation)
 	vec_sort(&annotation->pieces, compare_pieces);
 	vec_each (piece, &annotation->pieces) {
 		job_poll();
-		list_piece(annotation, piece);
+		/* An imported profile has lines, but neither code nor true addresses. */
+		if (!piece->binary || !binary_description(piece->binary))
+			list_piece(annotation, piece);
 	}
 }

@@ -74,8 +74,10 @@ static uint32_t mapping_id(struct pprof_tables *tables, const struct run *run, u
 /* pprof demangles and shortens a name that equals the system's, which would merge overloads. */
 static const char *system_name(const struct function_member *member, const char *name)
 {
-	const char *linkage_name = member->entry->symbol == NO_ID ? member->entry->name :
-		binary_symbol(member->binary, member->entry->symbol)->linkage_name;
+	const char *linkage_name =
+		member->entry->symbol == NO_ID
+			? member->entry->name
+			: binary_symbol(member->binary, member->entry->symbol)->linkage_name;
 
 	return same_text(linkage_name, name) ? NULL : linkage_name;
 }

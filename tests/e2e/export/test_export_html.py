@@ -222,7 +222,8 @@ def test_in_a_small_window_find_and_enter_show_each_match(show, browser, worksho
     browser.evaluate("scrollTo(0, 0)")
     browser.press("Enter", "Enter")
     browser.settle()
-    y = browser.box("#viewport")["y"] + 42 * ROW_HEIGHT - browser.evaluate("graph.viewport.scrollTop")
+    top = browser.box("#viewport")["y"] - browser.evaluate("graph.viewport.scrollTop")
+    y = top + 42 * ROW_HEIGHT
     assert 0 <= y <= 300 - ROW_HEIGHT and browser.text("#chosen") == "hot"
 
 

@@ -132,6 +132,16 @@ def test_a_profile_of_gperftools_is_named_by_its_maps(perfq, tmp_path, layout):
     assert "count_words;find_entry 7\n" in perfq.run("export", "profile").stdout
 
 
+def test_trimmed_paths_of_go_tell_the_project_from_its_libraries(perfq, tmp_path):
+    path = Pprof().sample(["runtime.main runtime/proc.go 250", "main.main shop/main.go 7",
+                           "yaml.Load gopkg.in/yaml@v3.0.1/yaml.go 9", "sort.Ints sort/sort.go 4"],
+                          5).write(tmp_path / "trimmed")
+    row, = perfq.json("report", path, "--own-code", "-s", "srcline")["rows"]
+    assert (row["file"], row["line"]) == ("shop/main.go", 7)
+    result = perfq.json("annotate", path, "--symbol", "main.main")
+    assert [line["line"] for line in result["lines"]] == [7] and not result["instructions"]
+
+
 def service(path, seconds, scale, slow=1.0, **options):
     profile = Pprof(seconds=seconds, **options)
     for number, count in enumerate([900, 700, 600, 500, 400, 300]):

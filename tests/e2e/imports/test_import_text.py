@@ -39,7 +39,8 @@ def test_py_spy_has_lines_processes_and_threads(perfq, tmp_path):
     text = f"{start}load (my app/app.py:3) 5\n{start}load (my app/app.py:4) 2\n" \
            f"{start}load (json/__init__.py:293) 1\n 4\n"
     rows = report(perfq, tmp_path, text, "-s", "comm,pid,symbol")["rows"]
-    assert [(row["comm"], row["pid"], row["symbol"], row["sides"][0]["period"]) for row in rows] == [
+    assert [(row["comm"], row["pid"], row["symbol"], row["sides"][0]["period"])
+            for row in rows] == [
         ("MainThread", 41, "load", 7), ("program", 0, None, 4), ("MainThread", 41, "load", 1)]
     assert costs(report(perfq, tmp_path, text, "-s", "srcline"), "line") == {
         3: 5, 4: 2, 293: 1, None: 4}
@@ -65,7 +66,7 @@ def test_large_counts_are_weights(perfq, tmp_path):
 
 def test_exported_stacks_come_back_as_they_were(perfq, tmp_path):
     examples = paths.SOURCE / "examples"
-    stacks = perfq.run("export", examples / "new.data", "--symfs", examples, "--format=folded").stdout
+    stacks = perfq.run("export", examples / "new.data", "--symfs", examples).stdout
     assert ";find_entry " in stacks
     assert perfq.run("export", "-", "--format", "folded", input=stacks).stdout == stacks
 

@@ -31,8 +31,8 @@ class Pprof:
         self.strings, self.functions, self.locations = {"": 0}, {}, {}
         self.packed, self.id_step = packed, id_step
         self.fields = [(1, self.value_type(*each)) for each in types]
-        self.fields += [(10, int(seconds * 1e9)), (11, self.value_type(*period[0])), (12, period[1]),
-                        (3, message((1, 1), (5, self.string("/srv/shop"))))]
+        self.fields += [(10, int(seconds * 1e9)), (11, self.value_type(*period[0])),
+                        (12, period[1]), (3, message((1, 1), (5, self.string("/srv/shop"))))]
 
     def string(self, text):
         return self.strings.setdefault(text, len(self.strings))
