@@ -20,6 +20,7 @@ import language_rows
 import large_rows
 import matching_rows
 import peers
+import proof_rows
 import recordings
 import revision_rows
 import scaling_rows
@@ -78,6 +79,9 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "causes-tuning": partial(causes_rows.generated, False),
     "causes-held-out": partial(causes_rows.generated, True),
     "causes-further": causes_rows.further,
+    "causes-proof-tuning": partial(proof_rows.generated, False),
+    "causes-proof-held-out": partial(proof_rows.generated, True),
+    "causes-proof-further": proof_rows.further,
 }
 
 

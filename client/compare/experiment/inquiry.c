@@ -12,7 +12,7 @@
 #define LEAST_REST 0.3
 #define MOST_SUSPECTS_MISSED 3
 /* How often a hybrid that fails is widened: from a suspect, and while a set is narrowed. */
-#define CLIMBS_FROM_SUSPECT 3
+#define CLIMBS_FROM_SUSPECT 2
 #define CLIMBS_IN_NARROWING 1
 /* More edits than this are no answer, unless they are one file or one commit. */
 #define MOST_EDITS_OF_A_CAUSE 8

@@ -218,9 +218,12 @@ enum tree_state ledger_prepare(struct ledger *ledger, const struct snapshot *sna
 
 	if (cut) {
 		remove_since(ledger, cut);
-		for (size_t i = 0; i < ledger->count; i++)
-			if (ledger->items[i].file.id && ledger->items[i].time >= cut)
-				ledger->items[i].time = NEVER;
+		for (struct ledger_item *item = ledger->items; item < ledger->items + ledger->count;
+		     item++)
+			if (item->file.id && item->time >= cut && item->time != NEVER) {
+				item->earlier_time = item->time;
+				item->time = NEVER;
+			}
 		ledger->head_read = ledger->head_read < cut ? ledger->head_read : NEVER;
 		return stale->count || cut != NEVER || ledger->has_failed ? TREE_PARTLY_BUILT
 									  : TREE_BUILT;
@@ -242,8 +245,9 @@ void ledger_begin_build(struct ledger *ledger, const struct snapshot *snapshot)
 		const struct ledger_item *known = ledger_find(ledger, snapshot->files[i].path);
 
 		*APPEND(items, count) = as_on_disk(
-			ledger, (struct ledger_item){snapshot->files[i],
-						     .time = known ? known->time : NEVER});
+			ledger, (struct ledger_item){
+					snapshot->files[i], .time = known ? known->time : NEVER,
+					.earlier_time = known ? known->earlier_time : 0});
 	}
 	ledger->items = items;
 	ledger->count = count;
@@ -278,8 +282,13 @@ void ledger_end_build(struct ledger *ledger, bool has_failed)
 	ledger->has_failed = has_failed;
 	ledger->built_at = file_clock_now();
 	for (size_t i = 0; i < ledger->count; i++) {
-		ledger->has_changed_sources |= !is_untouched(ledger, &ledger->items[i]);
-		ledger->items[i] = as_on_disk(ledger, ledger->items[i]);
+		struct ledger_item *item = &ledger->items[i];
+
+		ledger->has_changed_sources |= !is_untouched(ledger, item);
+		*item = as_on_disk(ledger, *item);
+		/* A cache such as ccache can use a file again without opening it. */
+		if (item->time == NEVER && item->earlier_time && !has_failed)
+			item->time = item->earlier_time;
 	}
 	FOLDER_WALK (walk, ledger->root)
 		if (!skips(&walk) && !ledger_find(&sources, walk.name))

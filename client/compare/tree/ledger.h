@@ -14,6 +14,8 @@ struct ledger_item {
 	struct snapshot_file file; /* the id is NULL for a product of the build */
 	int64_t modified, size;
 	int64_t time; /* when a source was first read, or NEVER; when a product was made */
+	/* Of a source whose reading is to be seen again: its time until then; otherwise 0. */
+	int64_t earlier_time;
 };
 
 struct ledger {

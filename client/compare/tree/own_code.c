@@ -239,7 +239,9 @@ static void check_shared(struct side_tree *const trees[2], const char *path,
 			"Build into the project's own folder, and run the program from there",
 			path);
 	}
-	if (namesake)
+	/* A project of many programs, such as cat and sort, can use installed ones beside its own.
+	 */
+	if (namesake && (strstr(base_name(path), ".so") || !runs_a_product(trees[1], sampled)))
 		own_code_refuse(trees[1],
 				"both sides ran %s, and not the %s that each has built. Name the "
 				"program by its path in the project, or a library's folder in "

@@ -1,4 +1,4 @@
-"""Runs the job and the bisection of docs/ci.md, as they stand there."""
+"""Runs the job and the search for a commit of docs/ci.md, as they stand there."""
 import re
 import subprocess
 import textwrap
@@ -51,7 +51,7 @@ def test_the_job_fails_a_slow_branch_and_posts_its_edit(shell, project):
     assert "churn" in (project.temp / "flame.html").read_text()
 
 
-def test_bisection_finds_the_slow_commit_and_skips_a_broken_one(shell, project):
+def test_the_slow_commit_is_found_past_a_broken_one(shell, project):
     project.git("tag", "v1.0")
     project.edit("this does not compile")
     project.commit("Break the build")
@@ -60,12 +60,6 @@ def test_bisection_finds_the_slow_commit_and_skips_a_broken_one(shell, project):
     project.edit(MORE_WORK)
     guilty = project.commit("Do more")
     project.commit("Change nothing")
-    script = re.search(r"```sh\n(git bisect .*?)```", GUIDE, re.S)[1]
-    done = shell(script)
-    assert f"{guilty} is the first bad commit" in done.stdout, done.stdout + done.stderr
-
-
-@pytest.mark.parametrize("status, marked", [(0, 0), (1, 1), (2, 125), (3, 125)])
-def test_bisection_skips_a_commit_whose_gate_is_undecided(status, marked):
-    script = re.search(r"git bisect run sh -c '\n.*?\n(.*?)'", GUIDE, re.S)[1]
-    assert subprocess.run(["sh", "-c", f"(exit {status})\n{script}"]).returncode == marked
+    done = shell(re.search(r"```sh\n(perfq compare .*?)```", GUIDE, re.S)[1])
+    assert f"Proven: app.c:{EDITED_LINE}" in done.stdout, done.stdout + done.stderr
+    assert guilty[:7] in done.stdout

@@ -175,7 +175,8 @@ static struct cause proven_cause(const struct query *query, struct explained_cha
 	if (own && seen->waiting > 0)
 		cause.waiting = fmin(seen->waiting / seen->change, 1) * cause.change;
 	vec_each (place, places)
-		if (place != (own ? own : places->items))
+		if (own ? !overlap(&(place_vec){place, 1, 1}, &seen->place)
+			: place != places->items)
 			vec_push(query->pool, &cause.also, *place);
 	return cause;
 }
@@ -292,6 +293,7 @@ void proof_note_apply(const struct query *query, struct explained_change change,
 		explanation->unexplained_is_significant = false;
 		explanation->unexplained_victims = (victim_vec){0};
 		explanation->remarks = (text_vec){0};
+		explanation->quiet_edits = 0;
 	}
 	if (text_of(findings, "lead"))
 		vec_push(query->pool, &explanation->remarks, text_of(findings, "lead"));
