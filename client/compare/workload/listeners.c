@@ -18,13 +18,13 @@ struct socket_row {
 	bool is_own;
 };
 
-struct search {
+struct socket_search {
 	struct builder own; /* where the tree's descriptors point, as in "socket:[1234]" */
 	struct socket_row *rows;
 	size_t row_count;
 };
 
-static void add_descriptors(struct search *search, pid_t pid)
+static void add_descriptors(struct socket_search *search, pid_t pid)
 {
 	glob_t links = {0};
 	char target[64];
@@ -38,7 +38,7 @@ static void add_descriptors(struct search *search, pid_t pid)
 	globfree(&links);
 }
 
-static void read_table(struct search *search, const char *table, const char *pattern)
+static void read_table(struct socket_search *search, const char *table, const char *pattern)
 {
 	FILE *file = fopen(text_format("/proc/net/%s", table), "re");
 	bool is_unix = same_text(table, "unix");
@@ -64,7 +64,7 @@ static bool is_any_address(const char *address)
 }
 
 /* The kernel lets two programs share a port if both ask for that, and then parts the clients. */
-static bool is_shared(const struct search *search, const struct socket_row *own)
+static bool is_shared(const struct socket_search *search, const struct socket_row *own)
 {
 	for (const struct socket_row *other = search->rows;
 	     starts_with(own->table, "tcp") && other < search->rows + search->row_count; other++)
@@ -78,7 +78,7 @@ static bool is_shared(const struct search *search, const struct socket_row *own)
 
 struct listeners listeners_below(pid_t ancestor)
 {
-	struct search search = {0};
+	struct socket_search search = {0};
 	struct listeners found = {0};
 	size_t count;
 	const struct child_process *processes = process_list_descendants(ancestor, &count);

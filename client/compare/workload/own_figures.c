@@ -30,7 +30,7 @@ void own_figures_read(const struct transcript *transcript, const char *pattern, 
 	uint64_t since = transcript->start;
 	struct match match;
 
-	for (const struct printed_line *line = transcript->lines;
+	for (const struct transcript_line *line = transcript->lines;
 	     line < transcript->lines + transcript->count; line++) {
 		if (!pattern_match(pattern, line->text, &match))
 			continue;

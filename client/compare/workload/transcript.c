@@ -94,7 +94,7 @@ static void add_line(struct transcript *transcript, const char *bytes, size_t le
 {
 	if (length)
 		*APPEND(transcript->lines, transcript->count) =
-			(struct printed_line){without_colours(bytes, length), time};
+			(struct transcript_line){without_colours(bytes, length), time};
 }
 
 void transcript_close(struct transcript *transcript)

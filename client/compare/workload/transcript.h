@@ -5,13 +5,13 @@
 
 #include "client/record/capture.h"
 
-struct printed_line {
+struct transcript_line {
 	const char *text; /* without colours */
 	uint64_t time;	  /* in nanoseconds of the monotonic clock, as the samples' times are */
 };
 
 struct transcript {
-	struct printed_line *lines; /* once it is closed */
+	struct transcript_line *lines; /* once it is closed */
 	size_t count;
 	uint64_t start, end;
 	bool is_cut; /* the run printed so much that its earlier lines were dropped */

@@ -57,7 +57,7 @@ def costs(result):
 
 
 def check_costs(result, nap, quick):
-    """A busy machine adds time, and perfq takes off what it sees of that, so the bounds are wide."""
+    """A busy machine adds time, of which perfq takes off some, so the bounds are wide."""
     found = costs(result)
     assert set(found) == {nap, quick} and 0 < found[quick] < NAP / 20 < found[nap] < 500 * NAP
 
@@ -91,7 +91,7 @@ def test_a_benchmark_that_no_longer_works_stops_the_comparison(perfq, workshop, 
     assert "on the new side, the benchmark BM_odd/iterations:1 reports an error" in message
 
 
-def test_go_test_has_names_though_it_strips_and_deletes_its_program(compare, perfq, workshop, tmp_path):
+def test_go_test_has_names_though_it_deletes_its_program(compare, perfq, workshop, tmp_path):
     (tmp_path / "go.mod").write_text("module m\ngo 1.18\n")
     (tmp_path / "m_test.go").write_text(GO)
     perfq.env["GOCACHE"] = str(workshop.folder / "go-cache")
@@ -115,7 +115,8 @@ def test_pytest_benchmark(compare, tmp_path):
     pytest.importorskip("pytest_benchmark", reason="needs pytest-benchmark")
     (tmp_path / "test_m.py").write_text(PYTEST)
     result = compare(f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q "
-                     "-p pytest_benchmark.plugin --benchmark-max-time=0.02 test_m.py", old=replay(""))
+                     "-p pytest_benchmark.plugin --benchmark-max-time=0.02 test_m.py",
+                     old=replay(""))
     check_costs(result, "test_nap", "test_add")
 
 

@@ -8,7 +8,7 @@ static void read_output(const struct transcript *transcript, struct results *res
 	struct result result = {.kind = FIGURE_MEAN, .first = transcript->start};
 	struct match match;
 
-	for (const struct printed_line *line = transcript->lines;
+	for (const struct transcript_line *line = transcript->lines;
 	     line < transcript->lines + transcript->count; line++) {
 		if (pattern_match("^pkg: (\\S+)$", line->text, &match))
 			result.scope = match.groups[1];

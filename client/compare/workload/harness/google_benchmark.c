@@ -2,12 +2,12 @@
 #include "client/base/json.h"
 #include "client/compare/workload/harness/harness.h"
 
-struct report {
+struct google_report {
 	const char *name;
 	double cost, iterations;
 };
 
-struct reading {
+struct google_reading {
 	struct results *results;
 	const char *program; /* a script can run several */
 	uint64_t since;	     /* when the last benchmark ended */
@@ -16,7 +16,7 @@ struct reading {
 	double duration, iterations;
 };
 
-static void finish_benchmark(struct reading *reading)
+static void finish_benchmark(struct google_reading *reading)
 {
 	if (!reading->pending.name)
 		return;
@@ -28,7 +28,7 @@ static void finish_benchmark(struct reading *reading)
 	reading->duration = reading->iterations = 0;
 }
 
-static void add_report(struct reading *reading, struct report report, uint64_t time)
+static void add_report(struct google_reading *reading, struct google_report report, uint64_t time)
 {
 	struct match aggregate;
 	bool is_aggregate =
@@ -51,7 +51,7 @@ static void add_report(struct reading *reading, struct report report, uint64_t t
 	}
 }
 
-static void read_object(struct reading *reading, const cJSON *object, uint64_t time)
+static void read_object(struct google_reading *reading, const cJSON *object, uint64_t time)
 {
 	const char *name = json_text(object, "name", NULL);
 	double cost = json_number(object, "real_time") *
@@ -62,12 +62,13 @@ static void read_object(struct reading *reading, const cJSON *object, uint64_t t
 		results_add_failure(reading->results, name, json_text(object, "error_message", ""));
 	else if (name && (!is_aggregate || ends_with(name, "_mean")) && !strchr(name, '\n'))
 		add_report(reading,
-			   (struct report){name, cost,
-					   is_aggregate ? 0 : json_number(object, "iterations")},
+			   (struct google_report){name, cost,
+						  is_aggregate ? 0
+							       : json_number(object, "iterations")},
 			   time);
 }
 
-static void read_row(struct reading *reading, const struct printed_line *line)
+static void read_row(struct google_reading *reading, const struct transcript_line *line)
 {
 	struct match row;
 
@@ -80,7 +81,7 @@ static void read_row(struct reading *reading, const struct printed_line *line)
 
 	/* An aggregate has the number of repetitions in the place of iterations. */
 	add_report(reading,
-		   (struct report){
+		   (struct google_report){
 			   row.groups[1], cost,
 			   ends_with(row.groups[1], "_mean") ? 0 : printed_number(row.groups[4])},
 		   line->time);
@@ -88,11 +89,11 @@ static void read_row(struct reading *reading, const struct printed_line *line)
 
 static void read_output(const struct transcript *transcript, struct results *results)
 {
-	struct reading reading = {.results = results};
+	struct google_reading reading = {.results = results};
 	struct builder object = {0};
 	struct match match;
 
-	for (const struct printed_line *line = transcript->lines;
+	for (const struct transcript_line *line = transcript->lines;
 	     line < transcript->lines + transcript->count; line++) {
 		if (pattern_match("^(?:Running |    \"executable\": \")(?:.*/)?([^\"]+)",
 				  line->text, &match)) {

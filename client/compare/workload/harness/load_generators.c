@@ -7,7 +7,7 @@ static void read_wrk(const struct transcript *transcript, struct results *result
 	double requests = -1;
 	struct match match;
 
-	for (const struct printed_line *line = transcript->lines;
+	for (const struct transcript_line *line = transcript->lines;
 	     line < transcript->lines + transcript->count; line++) {
 		/* wrk ends with status 0 whatever the server answered. */
 		if (pattern_match(
@@ -33,7 +33,7 @@ static void read_redis_benchmark(const struct transcript *transcript, struct res
 	struct match match;
 	bool is_csv = false;
 
-	for (const struct printed_line *line = transcript->lines;
+	for (const struct transcript_line *line = transcript->lines;
 	     line < transcript->lines + transcript->count; line++) {
 		is_csv |= starts_with(line->text, "\"test\",\"rps\"");
 		if (pattern_match("Error from server.*", line->text, &match))

@@ -36,7 +36,7 @@ static double cell_of(const char *head, const char *row, const char *title)
 /* The table comes at the end. In verbose output, a test's own line says when the test ended. */
 static void find_times(const struct transcript *transcript, const char *test, struct result *result)
 {
-	const struct printed_line *line = transcript->lines, *end = line + transcript->count;
+	const struct transcript_line *line = transcript->lines, *end = line + transcript->count;
 	const char *start = text_format("%s ", test);
 
 	while (line < end && !starts_with(line->text, start))
@@ -77,7 +77,7 @@ static void read_row(const struct transcript *transcript, const char *head, cons
 
 static void read_output(const struct transcript *transcript, struct results *results)
 {
-	const struct printed_line *line = transcript->lines, *end = line + transcript->count;
+	const struct transcript_line *line = transcript->lines, *end = line + transcript->count;
 
 	for (; line < end; line++) {
 		const char *head = line->text;

@@ -16,7 +16,7 @@ static void read_criterion(const struct transcript *transcript, struct results *
 	struct result result = {.kind = FIGURE_MEAN};
 	struct match match;
 
-	for (const struct printed_line *line = transcript->lines;
+	for (const struct transcript_line *line = transcript->lines;
 	     line < transcript->lines + transcript->count; line++) {
 		note_program(line->text, &result);
 		if (pattern_match("^Benchmarking (.+): (?:(Analyzing)$|Collecting \\d+ samples)",
@@ -48,7 +48,7 @@ static void read_libtest(const struct transcript *transcript, struct results *re
 	struct result result = {.kind = FIGURE_TIME};
 	struct match match;
 
-	for (const struct printed_line *line = transcript->lines;
+	for (const struct transcript_line *line = transcript->lines;
 	     line < transcript->lines + transcript->count; line++) {
 		note_program(line->text, &result);
 		if (pattern_match("^test (\\S.*?) +\\.\\.\\. ", line->text, &match)) {
