@@ -1,10 +1,5 @@
 #include "client/mcp/answers.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "client/cli/files.h"
 #include "client/render/progress.h"
 #include "client/render/short_json.h"
 #include "client/render/text.h"
@@ -14,11 +9,6 @@ enum {
 	PATCH_BYTES = 3000,
 	OUTPUT_BYTES = 2000
 };
-
-static struct patch_file {
-	char *path;
-	struct patch_file *next;
-} * patch_files;
 
 static cJSON *answer_with(const char *sentence, cJSON *data, bool is_error)
 {
@@ -53,50 +43,18 @@ cJSON *answer_of_mistake(const char *message)
 	return answer_of_error(error);
 }
 
-static void move_patch_to_file(cJSON *proof, const char *patch)
-{
-	const char *folder = getenv("TMPDIR");
-	char *path =
-		text_format("%s/perfq-XXXXXX.patch", folder && *folder == '/' ? folder : "/tmp");
-	int fd = mkostemps(path, (int)strlen(".patch"), O_CLOEXEC);
-
-	/* A long answer is better than one without its patch. */
-	if (fd < 0)
-		return;
-	struct patch_file *file = heap_resize(NULL, sizeof(*file));
-
-	*file = (struct patch_file){heap_text(path), patch_files};
-	patch_files = file;
-	if (file_write_all(fd, patch, strlen(patch))) {
-		json_set_text(proof, "patch_file", path);
-		json_remove(proof, "patch");
-	}
-	close(fd);
-}
-
+/* A patch that is too long for an answer is still in the file that `compare` wrote. */
 static void limit_patches(cJSON *value, size_t *room)
 {
 	const char *patch = json_text(value, "patch", NULL);
 	cJSON *child;
 
-	if (patch && strlen(patch) > *room)
-		move_patch_to_file(value, patch);
+	if (patch && strlen(patch) > *room && json_has(value, "patch_file"))
+		json_remove(value, "patch");
 	else if (patch)
-		*room -= strlen(patch);
+		*room -= LESSER(strlen(patch), *room);
 	cJSON_ArrayForEach (child, value)
 		limit_patches(child, room);
-}
-
-void answers_remove_files(void)
-{
-	while (patch_files) {
-		struct patch_file *file = patch_files;
-
-		patch_files = file->next;
-		unlink(file->path);
-		free(file->path);
-		free(file);
-	}
 }
 
 cJSON *answer_of_job(const struct mcp_job *job)

@@ -8,5 +8,3 @@
 cJSON *answer_of_job(const struct mcp_job *job);
 /* For a call that starts no job. */
 cJSON *answer_of_mistake(const char *message);
-/* Removes the files that hold the patches which were too long for an answer. */
-void answers_remove_files(void);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "client/cli/command.h"
-#include "client/mcp/answers.h"
 #include "client/mcp/calls.h"
 #include "client/mcp/messages.h"
 #include "client/mcp/tools.h"
@@ -176,7 +175,6 @@ static int run_mcp(struct invocation *invocation)
 		calls_update();
 	}
 	jobs_end_all();
-	answers_remove_files();
 	return 0;
 }
 

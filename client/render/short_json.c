@@ -51,23 +51,24 @@ static const struct shape row[] = {KEEP(depth),
 				   {"sides", cell, EVERY_SIDE},
 				   {0}};
 
-static const struct shape cause[] = {KEEP(kind),
-				     PLACE,
-				     KEEP(end_line),
-				     KEEP(dso),
-				     KEEP(change),
-				     KEEP(waiting),
-				     KEEP(significant),
-				     KEEP(strength),
-				     KEEP(evidence),
-				     KEEP(commit),
-				     KEEP(subject),
-				     KEEP(removed),
-				     KEEP(added),
-				     {"rivals", MEMBERS(PLACE)},
-				     {"proof", MEMBERS(KEEP(status), KEEP(scope), KEEP(recovered),
-						       {"patch", .is_verbatim = true})},
-				     {0}};
+static const struct shape cause[] = {
+	KEEP(kind),
+	PLACE,
+	KEEP(end_line),
+	KEEP(dso),
+	KEEP(change),
+	KEEP(waiting),
+	KEEP(significant),
+	KEEP(strength),
+	KEEP(evidence),
+	KEEP(commit),
+	KEEP(subject),
+	KEEP(removed),
+	KEEP(added),
+	{"rivals", MEMBERS(PLACE)},
+	{"proof", MEMBERS(KEEP(status), KEEP(scope), KEEP(recovered),
+			  {"patch", .is_verbatim = true}, KEEP(patch_file), KEEP(reason))},
+	{0}};
 
 static const struct shape answer[] = {
 	{"verdict", MEMBERS(KEEP(summary), KEEP(outcome), KEEP(measure), KEEP(unit), KEEP(old),
@@ -189,7 +190,7 @@ static cJSON *units_of(const cJSON *result)
 		json_set_text(units, "recovered", "fraction of the slowdown");
 	}
 	if (json_has(result, "memory"))
-		json_set_text(units, "memory", "bytes");
+		json_set_text(units, "memory", "bytes, also for its causes");
 	return units;
 }
 

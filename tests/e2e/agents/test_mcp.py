@@ -2,6 +2,7 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -118,8 +119,8 @@ def test_an_agent_finds_a_slowdown_applies_the_patch_and_confirms_the_gain(perfq
         grown = data_of(agent.call("hotspots", comparison=found["job"]))["rows"][0]
         assert grown["symbol"].startswith("churn")
 
-        (project.temp / "patch").write_text(cause["proof"]["patch"])
-        project.git("apply", project.temp / "patch")
+        assert Path(cause["proof"]["patch_file"]).read_text() == cause["proof"]["patch"]
+        project.git("apply", cause["proof"]["patch_file"])
         after = data_of(agent.call("compare", before="HEAD", **measure, no_prove=True))
         assert after["verdict"]["outcome"] == "faster"
 
