@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "perfdata/notes.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -258,6 +259,10 @@ void dso_table_finish(struct dso_table *table, const struct header *header)
 	const struct build_id **listed =
 		pool_new_array(scratch, const struct build_id *, table->list.count);
 
+	vec_each (dso, &table->list)
+		if (dso->code.kind == CODE_JIT && header_note(header, NOTE_TREE))
+			dso->tree = keep(
+				table, pool_printf(scratch, "%s/", header_note(header, NOTE_TREE)));
 	for (uint32_t id = 0; id < table->list.count; id++)
 		idmap_put(&last_of_path, (uintptr_t)table->list.items[id].code.path, id);
 	vec_each (binary, &header->binaries) {

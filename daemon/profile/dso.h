@@ -17,6 +17,9 @@ enum {
 struct dso {
 	const char *name; /* as perf prints it */
 	struct code_description code;
+	/* For a runtime's code in a tree that `compare` made: that folder, with a slash. Else NULL.
+	 */
+	const char *tree;
 	bool in_kernel;
 	/* The whole mapping is one function, called `name`. A BPF program is an example. */
 	bool is_one_function;
@@ -62,5 +65,5 @@ void dso_table_init(struct dso_table *table, struct pool *pool);
 /* The dso that a mapping maps, and the frame offset of its first byte (see claim.h). */
 uint32_t dso_table_add(struct dso_table *table, const struct change *map, uint64_t *first_offset);
 void dso_table_note_exit(struct dso_table *table, uint32_t pid);
-/* Adds the header's build-ids, once every mapping is in. */
+/* Adds the header's build-ids and tree, once every mapping is in. */
 void dso_table_finish(struct dso_table *table, const struct header *header);

@@ -30,6 +30,7 @@ struct maker {
 	struct idmap entry_of_symbol, entry_of_function, entry_of_name, position_ids, file_ids;
 	struct idmap position_of_entry;
 	struct interner texts;
+	const char *tree;
 };
 
 void names_prepare(struct index *index, size_t dso_count)
@@ -82,7 +83,8 @@ static uint32_t entry_of_symbol(struct maker *maker, uint32_t symbol)
 		const char *name = binary_symbol_name(maker->binary, symbol);
 
 		if (maker->by_jit_function)
-			name = jit_function_name(maker->pool, name);
+			name = jit_name_in_tree(maker->pool, jit_function_name(maker->pool, name),
+						maker->tree);
 		id = intern_entry(maker, (struct name_entry){name, NULL, symbol});
 	}
 	idmap_put(&maker->entry_of_symbol, symbol, id);
@@ -209,7 +211,8 @@ static void make(struct kept_names *kept, struct pool *pool, const struct index 
 			      empty,
 			      empty,
 			      empty,
-			      interner_in(scratch)};
+			      interner_in(scratch),
+			      dso->tree};
 
 	names->frame_count =
 		kept->detail & NAMES_OF_CALLERS ? (uint32_t)frames->frames.count : frames->sampled;

@@ -152,3 +152,17 @@ const char *jit_script_path(struct pool *pool, const char *name)
 	*out = '\0';
 	return path;
 }
+
+const char *jit_name_in_tree(struct pool *pool, const char *name, const char *tree)
+{
+	struct jit_name parts = tree ? jit_name_split(name) : (struct jit_name){0};
+
+	if (!parts.path)
+		return name;
+	SCRATCH_POOL(scratch, pool);
+	const char *path = jit_script_path(scratch, parts.path);
+
+	return starts_with(path, tree) ? pool_printf(pool, "%.*s%s", (int)(parts.path - name), name,
+						     path + strlen(tree))
+				       : name;
+}

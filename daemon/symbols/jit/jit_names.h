@@ -27,5 +27,7 @@ struct jit_name {
 
 /* `name` is one that jit_function_name() has returned. */
 struct jit_name jit_name_split(const char *name);
+/* The name with its path from the folder `tree`, if it lies there. `tree` can be NULL. */
+const char *jit_name_in_tree(struct pool *pool, const char *name, const char *tree);
 /* A copy of a script's name; for a module, which node names by its URL, the path. */
 const char *jit_script_path(struct pool *pool, const char *name);
