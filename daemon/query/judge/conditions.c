@@ -67,7 +67,8 @@ static bool has_all_builds(const struct query *query, const struct run *run,
 		if (!model->dsos[dso].binding->binary && path_is_of_system(own->code.path))
 			continue;
 		/* One runtime can run two versions of a script, and nothing identifies those. */
-		if (dso_is_jit(own) || !has_build(run, &model->dsos[dso]))
+		if (dso_is_jit(own) || dso_name_is_runtime(own->name) ||
+		    !has_build(run, &model->dsos[dso]))
 			return false;
 		any = true;
 	}
