@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "source/syntax/hunks.h"
+#include "source/syntax/script_items.h"
 #include "tests/unit/seeded.h"
 
 static struct pool *pool;
@@ -157,13 +158,79 @@ static void a_hunk_stays_within_one_item(UNUSED void **state)
 			    "1-1:-1+1 2-2:-1+1 ");
 }
 
+static void python_has_definitions_by_indentation(UNUSED void **state)
+{
+	const char *text = "import os\n"
+			   "LIMIT: int = (1 //\n2)\n"
+			   "@cache\n"
+			   "class Cart:\n"
+			   "    r\"\"\"It isn't\n"
+			   "def empty():\"\"\"\n"
+			   "    size = '#'\n"
+			   "    async def total(self,\n"
+			   "    items):\n"
+			   "        def one(): pass\n"
+			   "# comment\n"
+			   "        x = 1 + \\\n2\n"
+			   "run()\n";
+	const struct source_items *items = items_of(text, DIALECT_PYTHON);
+
+	assert_string_equal(outline(text, DIALECT_PYTHON),
+			    "f::1-15 v:LIMIT:2-3 t:Cart:4-14 v:size:8-8 f:total:9-14 f:one:11-11 ");
+	assert_int_equal(script_definition_line(items, "Cart.total.<locals>.one"), 11);
+	assert_int_equal(script_definition_line(items, "Cart.total.<locals>.<lambda>"), 9);
+	assert_int_equal(script_definition_line(items, "<module>"), 15);
+	assert_int_equal(script_definition_line(items, "total"), 0);
+}
+
+static void javascript_names_a_function_by_what_it_is_assigned_to(UNUSED void **state)
+{
+	assert_string_equal(outline("const OPEN = /[/{]/, path = require('path')\n"
+				    "Cart.prototype.total = function () {\n"
+				    "  items.forEach(function (item) { f(`${`}`}`) })\n"
+				    "  if (a / b) { function $sum() {} }\n"
+				    "}\n"
+				    "const twice = x => 2 * x\n"
+				    "export class Shop extends mixin(Base) {\n"
+				    "  size = 1\n"
+				    "  static async *open(a = {}) { this.catch('{') }\n"
+				    "}\n"
+				    "module.exports = {\n"
+				    "  close: async (a) => {\n"
+				    "  }\n"
+				    "}\n",
+				    DIALECT_JAVASCRIPT),
+			    "f::1-14 v:OPEN:1-1 f:total:2-5 f:$sum:4-4 f:twice:6-6 t:Shop:7-10 "
+			    "v:size:8-8 f:open:9-9 v:exports:11-14 f:close:12-13 ");
+}
+
+static void java_has_annotations_generics_and_inner_classes(UNUSED void **state)
+{
+	assert_string_equal(outline("package shop;\n"
+				    "public class Cart<T> implements Sized {\n"
+				    "  static final Map<T, int[]> ALL = of(\"\"\"\n{\"\"\");\n"
+				    "  @Timed(name = \"a\")\n"
+				    "  int total(T a) throws Full, java.io.IOException {\n"
+				    "    synchronized (Cart.class) { run(() -> { }); }\n"
+				    "    return new Sum() {\n"
+				    "      int get() { return '{'; }\n"
+				    "    }.get();\n"
+				    "  }\n"
+				    "  record Line(int size) { }\n"
+				    "}\n",
+				    DIALECT_JAVA),
+			    "t:Cart:2-13 v:ALL:3-4 f:total:5-11 f:get:9-9 t:Line:12-12 ");
+}
+
 static void any_text_gives_hunks_within_its_lines(UNUSED void **state)
 {
 	static const char *const pieces[] = {
-		"{",	"}",	 "(",	   ")",	       "<",	  ">",	 ";",	       "\n",
-		"\n",	"\r",	 "\\",	   "\"",       "'",	  "/*",	 "*/",	       "//",
-		"#if ", "#else", "#endif", "#define ", "struct ", "fn ", "namespace ", "a",
-		"R",	"r",	 "=",	   ":",	       "[",	  "\xff"};
+		"{",	"}",	      "(",	   ")",	    "<",      ">",	  ";",
+		"\n",	"\n",	      "\r",	   "\\",    "\"",     "'",	  "/*",
+		"*/",	"//",	      "#if ",	   "#else", "#endif", "#define ", "struct ",
+		"fn ",	"namespace ", "a",	   "R",	    "r",      "=",	  ":",
+		"[",	"\xff",	      "]",	   "/",	    "`",      "${",	  "\"\"\"",
+		"def ", "class ",     "function ", "=>",    "@",      " ",	  "."};
 	uint64_t seed = 1;
 
 	for (int round = 0; round < 2000; round++) {
@@ -181,7 +248,7 @@ static void any_text_gives_hunks_within_its_lines(UNUSED void **state)
 		vec_each (hunk, &hunks.list)
 			assert_in_range(hunk->last, hunk->first,
 					hunks.items[LINE_NEW]->text->line_count + 1);
-		for (enum dialect dialect = DIALECT_C; dialect <= DIALECT_GO; dialect++)
+		for (enum dialect dialect = DIALECT_C; dialect <= DIALECT_PYTHON; dialect++)
 			vec_each (item, &items_of(buffer_text(&texts[0]), dialect)->list)
 				assert_in_range(item->last, item->first,
 						hunks.items[LINE_OLD]->text->line_count);
@@ -219,6 +286,9 @@ int main(void)
 		cmocka_unit_test(cxx_has_scopes_templates_and_initialisers),
 		cmocka_unit_test(macros_around_a_heading_do_not_make_it_a_function),
 		cmocka_unit_test(rust_and_go_have_their_own_words),
+		cmocka_unit_test(python_has_definitions_by_indentation),
+		cmocka_unit_test(javascript_names_a_function_by_what_it_is_assigned_to),
+		cmocka_unit_test(java_has_annotations_generics_and_inner_classes),
 		cmocka_unit_test(layout_comments_and_line_ends_are_no_edits),
 		cmocka_unit_test(a_removal_is_where_it_was_and_a_rename_is_marked),
 		cmocka_unit_test(a_hunk_stays_within_one_item),

@@ -134,16 +134,29 @@ static const char *past_triple_quoted(const struct lexer *lexer, const char *sta
 	return lexer->end;
 }
 
-/* JavaScript's `text ${code} text`. A template in the code is skipped with the code's braces. */
+/* JavaScript's `text ${code} text`, whose code can have braces and further templates. */
 static const char *past_template(const struct lexer *lexer, const char *at)
 {
-	size_t open = 0;
+	/* A bit for each thing that is open, the innermost lowest: 1 for a text, 0 for a brace. */
+	uint64_t open = 1;
+	unsigned depth = 1;
 
-	for (at++; lexer->end - at >= 2 && (open || *at != '`'); at += 1 + (*at == '\\')) {
-		open += *at == '{' && (open || at[-1] == '$');
-		open -= *at == '}' && open;
+	for (at++; at < lexer->end && depth && depth < 64; at++) {
+		bool in_text = open & 1;
+
+		if (*at == '\\') {
+			at += at + 1 < lexer->end;
+		} else if (*at == (in_text ? '`' : '}')) {
+			open >>= 1;
+			depth--;
+		} else if (*at == '`' || (*at == '{' && (!in_text || at[-1] == '$'))) {
+			open = open << 1 | (*at == '`');
+			depth++;
+		} else if (!in_text && (*at == '"' || *at == '\'')) {
+			at = past_string(lexer, at) - 1;
+		}
 	}
-	return at + (at < lexer->end);
+	return at;
 }
 
 /* In JavaScript, a slash divides only after a value. Returns NULL if it begins no pattern. */

@@ -15,7 +15,7 @@ INSTALLED = [
     "bin/perfq", "bin/perfqd", "lib/systemd/user/perfqd.service", "lib/systemd/user/perfqd.socket",
     "share/bash-completion/completions/perfq", "share/bash-completion/completions/perfqd",
     "share/zsh/site-functions/_perfq", "share/man/man1/perfq.1", "share/man/man1/perfqd.1",
-    "share/doc/perfq/protocol.md",
+    "share/doc/perfq/protocol.md", "lib/perfq/libperfq-jvm.so",
     *(f"share/perfq/schema/{schema.name}" for schema in paths.SCHEMAS.glob("*.json")),
     *(f"share/nvim/site/pack/perfq/start/perfq/{file.relative_to(paths.SOURCE / 'client/nvim')}"
       for file in paths.SOURCE.glob("client/nvim/*/**/*") if file.is_file()),
