@@ -101,7 +101,9 @@ static void print_end_of_path(const struct node_view *view)
 	if (change_was_corrected(whole, change))
 		amount = text_format("%s of %s", amount, figure_change(view->scale, whole));
 	if (same_text(outcome, "none") || (is_noise && !end))
-		view_note(out, STYLE_PLAIN, "No path above the threshold grew.");
+		view_note(out, STYLE_PLAIN,
+			  "No path above the threshold grew by more than noise, and cost that only "
+			  "moved.");
 	else if (is_noise)
 		view_note(out, STYLE_PLAIN,
 			  "The largest rise ends at %s: %s, which is within noise.", end, amount);

@@ -50,6 +50,16 @@ static bool has_build(const struct run *run, const struct run_dso *wanted)
 	return false;
 }
 
+static bool maps_same_file(const struct run *run, const struct dso *wanted)
+{
+	vec_each (dso, &run->profile->history.dsos.list)
+		if (dso->code.build_id.size && wanted->code.build_id.size
+			    ? build_id_equal(&dso->code.build_id, &wanted->code.build_id)
+			    : same_text(dso->code.path, wanted->code.path))
+			return true;
+	return false;
+}
+
 static bool has_all_builds(const struct query *query, const struct run *run,
 			   const struct run *model)
 {
@@ -59,6 +69,11 @@ static bool has_all_builds(const struct query *query, const struct run *run,
 	for (uint32_t dso = 0; dso < profile_dso_count(model->profile); dso++) {
 		const struct dso *own = profile_dso(model->profile, dso);
 
+		/* A program with few samples of its own still decides what its libraries do. */
+		if (shares[dso] < NOTABLE_BINARY && own->code.kind == CODE_FILE &&
+		    !dso_is_jit(own) && !path_is_of_system(own->code.path) &&
+		    !maps_same_file(run, own))
+			return false;
 		if (shares[dso] < NOTABLE_BINARY || !model->dsos[dso].binding ||
 		    (own->code.kind != CODE_FILE && !dso_is_jit(own)))
 			continue;

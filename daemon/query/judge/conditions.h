@@ -3,7 +3,7 @@
 
 #include "query/query.h"
 
-/* Whether each binary that has a notable share is one and the same build on both sides. */
+/* Whether the sides have one build of each binary that has a notable share, or is the user's. */
 bool conditions_same_build(const struct query *query, uint32_t side);
 /* Sides cut from one file share their clock, and a unit of work or of time leaves it out. */
 bool conditions_lengths_compare(const struct query *query, uint32_t side);

@@ -203,12 +203,12 @@ static const char *outcome_sentence(const struct query *query, const struct verd
 			   opening(query, verdict), values, runs_text(&writer));
 }
 
-/* "1.4 MB -> 20.8 MB (+1386%)" */
+/* "1.4 MiB -> 20.8 MiB (+1386%)" */
 static const char *memory_values(struct pool *pool, const struct memory_verdict *memory)
 {
-	bool is_large = fmax(memory->old, memory->new) >= 1e9;
-	const char *unit = is_large ? "GB" : "MB";
-	double divisor = is_large ? 1e9 : 1e6;
+	bool is_large = fmax(memory->old, memory->new) >= 0x1p30;
+	const char *unit = is_large ? "GiB" : "MiB";
+	double divisor = is_large ? 0x1p30 : 0x1p20;
 
 	return pool_printf(pool, "%.*f %s -> %.*f %s (%s)", 1 + is_large, memory->old / divisor,
 			   unit, 1 + is_large, memory->new / divisor, unit,

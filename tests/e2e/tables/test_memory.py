@@ -3,7 +3,7 @@ import pytest
 from support.counted import write_counts
 from support.writer import add_note
 
-MB = 10**6
+MIB = 2**20
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def runs(tmp_path):
     def make(*peaks, **notes):
         paths = [write_counts(tmp_path, {"steady": 8000, "work": 5000}) for _ in peaks]
         for path, peak in zip(paths, peaks):
-            for key, value in {"peak-memory": round(peak * MB), **notes}.items():
+            for key, value in {"peak-memory": round(peak * MIB), **notes}.items():
                 add_note(path, key, str(value))
         return paths
 
@@ -25,9 +25,9 @@ def diff(perfq, old, new, *options, status=0):
 def test_growth_is_told_on_the_first_line_and_trips_only_its_own_gate(perfq, runs):
     old, new = runs(1.4, 1.5, 1.3, 1.4), runs(20.8, 20.7, 20.9, 20.8)
     result = diff(perfq, old, new, "--fail-above", "5")
-    assert result["memory"]["change"] == pytest.approx(19.4 * MB)
+    assert result["memory"]["change"] == pytest.approx(19.4 * MIB, abs=1)
     assert result["verdict"]["outcome"] == "same"
-    assert result["verdict"]["summary"].endswith("Peak memory grew: 1.4 MB -> 20.8 MB (+1386%).")
+    assert result["verdict"]["summary"].endswith("Peak memory grew: 1.4 MiB -> 20.8 MiB (+1386%).")
     text = perfq.run("diff", *old, "--vs", *new, "--fail-memory-above", "50", status=1).stdout
     assert "Gate tripped: growth of peak memory above 50%." in text
     fallen = diff(perfq, new, old, "--fail-memory-above", "50")

@@ -1,8 +1,9 @@
 """The one-line verdict, what the gate could have missed, and whether the sides are alike."""
 import pytest
 from support.counted import PERIOD, write_counts
-from support.named_stacks import write_stacks
+from support.named_stacks import program_with, write_stacks
 from support.rows import codes, significant
+from support.writer import Recording
 
 COUNTS = {f"f{row}": 2400 // (row + 2) for row in range(12)}
 STEADY = (1, 1.01, 0.99, 1.02, 0.98)
@@ -179,3 +180,16 @@ def test_one_build_is_said_to_be_one(perfq, workshop, tmp_path):
     result, text = diff(perfq, [first], [again])
     assert result["verdict"]["same_build"] and "the same build" in text
     assert not diff(perfq, [first], [other])[0]["verdict"]["same_build"]
+
+
+def test_a_program_that_only_calls_a_library_is_part_of_the_build(perfq, workshop, tmp_path):
+    def write(name, program):
+        recording = Recording()
+        app = recording.process(100, "app")
+        app.map(program_with(workshop, [program]))
+        app.sample(app.map(workshop.compile("workload.c"))["heavy"], count=100)
+        return recording.write(tmp_path / name)
+
+    old, again, new = write("old", "a"), write("again", "a"), write("new", "b")
+    assert perfq.json("diff", old, again)["verdict"]["same_build"]
+    assert not perfq.json("diff", old, new)["verdict"]["same_build"]
