@@ -30,7 +30,11 @@ bool stopping_wants_more(struct stopping_rule rule, unsigned runs, const cJSON *
 	bool is_in_doubt =
 		gate ? is_undecided : same_text(json_text(verdict, "outcome", ""), "inconclusive");
 
-	if (!stopping_next_look(rule, runs) || (runs >= rule.most_runs && !is_undecided))
+	if (!stopping_next_look(rule, runs))
+		return false;
+	if (json_flag(gate, "could_be_luck"))
+		return true;
+	if (runs >= rule.most_runs && !is_undecided)
 		return false;
 	/* `runs_needed` is missing where more runs would not help. They do outweigh an odd one. */
 	return json_has(gate ? gate : verdict, "runs_needed") ||

@@ -5,7 +5,8 @@
 
 struct stopping_rule {
 	unsigned most_runs;
-	/* Above `most_runs` if a gate that is still undecided there gets more. */
+	/* Above `most_runs` if a gate that is still undecided there, or may have passed by luck,
+	 * gets more. */
 	unsigned most_if_undecided;
 };
 

@@ -22,7 +22,7 @@ ROUNDS = 5
 GATE = 5
 GATED_UNCHANGED, GATED_SLOWED = 60, 30
 # Of so many equal rounds, the slowed side runs 15% more, and so every function grows alike.
-GATED_ROUNDS, SLOWED_ROUNDS = 20, 23
+GATED_ROUNDS, SLOWED_ROUNDS = 60, 69
 # Lua code that the new side runs as well.
 SLOWDOWNS = {
     "a little more work": "for n = 1, 250000 do math.sin(n) end",

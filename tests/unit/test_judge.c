@@ -14,7 +14,7 @@
 enum {
 	TRIALS = 200,
 	MANY_ROWS = 60,
-	MOST_RUNS = 10,
+	MOST_RUNS = 20,
 	SAMPLES_A_RUN = 2500,
 	PERIOD = 250000,
 };
@@ -28,6 +28,7 @@ struct scene {
 	size_t first, end;
 	double factor;
 	enum run_order order;
+	double busy_chance; /* that a run is up to 1.8 times slower, as beside a busy neighbour */
 };
 
 /* In how many trials each thing was significant. */
@@ -76,6 +77,8 @@ static void simulate(const struct scene *scene, uint64_t *state, struct weight *
 
 		double speed = exp(of_pair + scene->machine_spread * normal(state));
 
+		if (scene->busy_chance > 0 && uniform(state) < scene->busy_chance)
+			speed *= 1.25 + 0.55 * uniform(state);
 		for (size_t row = 0; row < scene->rows; row++) {
 			double mean = SAMPLES_A_RUN * share_of(scene->rows, row) * speed *
 				      exp(0.03 * normal(state)) *
@@ -229,6 +232,17 @@ static void pairs_cancel_a_machine_that_drifts(UNUSED void **state)
 	assert_at_least_percent(try_scene(scene).total_grew, 90);
 }
 
+static void slow_runs_on_both_sides_neither_hide_nor_make_a_slowdown(UNUSED void **state)
+{
+	struct scene scene = {20, 10, 0.03, .order = ORDER_IN_TURN, .busy_chance = 0.3};
+	struct findings found = try_scene(scene);
+
+	assert_at_most_percent(found.total_grew + found.total_fell, 5);
+	scene.end = scene.rows;
+	scene.factor = 1.15;
+	assert_at_least_percent(try_scene(scene).total_grew, 80);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -240,6 +254,7 @@ int main(void)
 		cmocka_unit_test(a_gain_of_most_is_no_slowdown_of_the_rest),
 		cmocka_unit_test(of_two_rows_the_one_that_grew_is_blamed),
 		cmocka_unit_test(pairs_cancel_a_machine_that_drifts),
+		cmocka_unit_test(slow_runs_on_both_sides_neither_hide_nor_make_a_slowdown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,11 @@
 #include "query/judge/summary.h"
 #include "query/suite/benchmark.h"
 
+/* A pass is firm if this many standard errors would not take the total... */
+#define ERRORS_OF_LUCK 4
+/* ...above the limit by this percentage of the old total. */
+#define GROSS_EXCESS 10
+
 struct gate_check {
 	const struct query *query;
 	struct gate gate;
@@ -100,9 +105,13 @@ static void check_totals(struct gate_check *check, const struct judged_table *ju
 	if (!samples_count(verdict))
 		return;
 	struct estimate total = judge_total(&judged->family, side, judged->sum);
+	struct estimate measured = noise_test_measured(judge_noise(query, side), judged->sum);
 
 	check->gate.total |= trips(check, side, total, base);
-	note_unsure(check, 100 * compare_change(query, side, judged->sum) / base, "The total");
+	note_unsure(check, 100 * measured.change / base, "The total");
+	check->gate.could_be_luck |=
+		100 * (measured.change + ERRORS_OF_LUCK * measured.error) / base >
+		check->limit + GROSS_EXCESS;
 	if (verdict->waited && !verdict->elapsed.is_judged) {
 		double growth = 100 * (query_elapsed(query, side) / query_elapsed(query, 0) - 1);
 
@@ -156,7 +165,7 @@ static void trip(struct gate *gate)
 {
 	gate->outcome = GATE_TRIPPED;
 	gate->reason = NULL;
-	gate->is_inconclusive = false;
+	gate->is_inconclusive = gate->could_be_luck = false;
 }
 
 static const char *unsure_text(const struct query *query, const char *name, double growth)
@@ -179,6 +188,7 @@ static void decide(struct gate_check *check)
 	else if (check->unsure_name)
 		gate->reason = unsure_text(check->query, check->unsure_name, check->unsure_growth);
 	gate->outcome = gate->reason ? GATE_UNDECIDED : GATE_PASSED;
+	gate->could_be_luck &= gate->outcome == GATE_PASSED;
 	gate->is_inconclusive |= gate->reason || gate->possible_growth > check->limit;
 }
 

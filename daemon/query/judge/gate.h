@@ -21,6 +21,9 @@ struct gate {
 	/* The greatest growth that is not ruled out, as a percentage of the old total. */
 	double possible_growth;
 	bool is_inconclusive; /* it did not trip, but growth above the limit is not ruled out */
+	/* It passed, but the runs differ so much that a gross slowdown could have done so by luck.
+	 */
+	bool could_be_luck;
 	uint32_t runs_needed;
 };
 

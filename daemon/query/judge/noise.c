@@ -129,8 +129,9 @@ static struct log_ratio measured_ratio(const struct row_costs *row)
 		for (uint32_t run = 0; run < trial->sides[side].count; run++)
 			costs[side][run] = trial_cost(&trial->sides[side].runs[run], row->weights);
 	}
-	return trial_log_ratio(trial, costs,
-			       row_sampling_variance(row) / (row->means[OLD] * row->means[NEW]));
+	return trial_log_ratio_of_costs(row->noise->pool, trial, costs,
+					row_sampling_variance(row) /
+						(row->means[OLD] * row->means[NEW]));
 }
 
 static double critical_value_of_total(const struct noise *noise, struct log_ratio ratio)
@@ -153,7 +154,8 @@ struct estimate noise_test_measured(const struct noise *noise, const struct weig
 	struct log_ratio ratio = measured_ratio(&row);
 	double margin = ratio.error * critical_value_of_total(noise, ratio);
 	double ceiling = ratio.error * student_critical_value(CEILING_CHANCE, ratio.degrees);
-	struct estimate estimate = estimate_of(new - old, old * ratio.error,
+	double change = ratio.is_of_faster_halves ? old * expm1(ratio.value) : new - old;
+	struct estimate estimate = estimate_of(change, old * ratio.error,
 					       old * fabs(expm1(copysign(margin, ratio.value))));
 
 	estimate.ceiling = old * expm1(ratio.value + ceiling);

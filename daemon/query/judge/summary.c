@@ -252,7 +252,8 @@ static void tell_of_elapsed(struct writer *writer)
 		SAY(writer, "%s threads share the work, or %s of it is in the kernel, unsampled.",
 		    elapsed->unsampled.change > 0 ? "Fewer" : "More",
 		    elapsed->unsampled.change > 0 ? "more" : "less");
-	if (fmax(old / verdict->old, new / verdict->new) > 1 + NEGLIGIBLE_PART)
+	if (verdict->is_corrected ||
+	    fmax(old / verdict->old, new / verdict->new) > 1 + NEGLIGIBLE_PART)
 		SAY(writer, "With the time in which other programs had the CPU, it took %s -> %s.",
 		    amount(writer, unit, old), amount(writer, unit, new));
 }

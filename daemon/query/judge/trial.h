@@ -1,6 +1,7 @@
 /* The runs of an old and a new side, and the test of one figure that each run has. */
 #pragma once
 
+#include "base/pool.h"
 #include "query/weight.h"
 
 enum {
@@ -55,6 +56,7 @@ double trial_variance(const struct trial *trial,
 struct log_ratio {
 	double value, error;
 	uint32_t degrees;
+	bool is_of_faster_halves;
 };
 
 /*
@@ -63,5 +65,11 @@ struct log_ratio {
  */
 struct log_ratio trial_log_ratio(const struct trial *trial, double *const values[2],
 				 double least_variance);
+/*
+ * As trial_log_ratio(), for a cost. A busy machine only ever adds to that. So where each side has a
+ * tail of slow runs, the faster halves of the sides are compared, if that is clearly more exact.
+ */
+struct log_ratio trial_log_ratio_of_costs(struct pool *pool, const struct trial *trial,
+					  double *const values[2], double least_variance);
 /* The probability of a ratio this far from 1, if nothing changed. */
 double log_ratio_chance(struct log_ratio ratio);

@@ -190,13 +190,21 @@ static enum outcome outcome_of(const struct verdict *verdict, struct row_summary
 	return OUTCOME_SAME;
 }
 
+static bool is_distorted(double change_of_means, double change)
+{
+	return change_of_means / change > MOST_DISTORTION ||
+	       change_of_means / change < 1 / MOST_DISTORTION;
+}
+
 static void speak_of_samples(struct verdict *verdict)
 {
-	double distortion = (verdict->sampled[NEW] - verdict->sampled[OLD]) / verdict->change;
+	double of_means = verdict->sampled[NEW] - verdict->sampled[OLD];
 
 	verdict->is_corrected =
-		(verdict->outcome == OUTCOME_SLOWER || verdict->outcome == OUTCOME_FASTER) &&
-		(distortion > MOST_DISTORTION || distortion < 1 / MOST_DISTORTION);
+		(verdict->outcome == OUTCOME_SLOWER || verdict->outcome == OUTCOME_FASTER ||
+		 (verdict->outcome == OUTCOME_SAME &&
+		  fabs(of_means) > RESOLUTION * verdict->base)) &&
+		is_distorted(of_means, verdict->change);
 	verdict->old = verdict->sampled[OLD];
 	verdict->new = verdict->is_corrected ? fmax(verdict->old + verdict->change, 0)
 					     : verdict->sampled[NEW];
@@ -210,7 +218,11 @@ static void speak_of_elapsed(const struct query *query, enum outcome outcome,
 	verdict->old = measure_mean(query, 0, MEASURE_ELAPSED);
 	verdict->new = measure_mean(query, verdict->side, MEASURE_ELAPSED);
 	verdict->error = verdict->elapsed.own.error;
-	verdict->is_corrected = false;
+	verdict->is_corrected =
+		verdict->elapsed.own.change != 0 && outcome != OUTCOME_INCONCLUSIVE &&
+		is_distorted(verdict->new - verdict->old, verdict->elapsed.own.change);
+	if (verdict->is_corrected)
+		verdict->new = verdict->old + verdict->elapsed.own.change;
 	verdict->runs_needed = outcome == OUTCOME_INCONCLUSIVE ? verdict->runs_needed : 0;
 }
 

@@ -105,6 +105,7 @@ void reply_gate(const struct call *call, const struct verdict *verdict,
 		reply_row(json, *row, style);
 	json_end_array(json);
 	json_bool(json, "inconclusive", gate.is_inconclusive);
+	json_bool(json, "could_be_luck", gate.could_be_luck);
 	json_real(json, "possible_growth", gate.possible_growth);
 	reply_runs_needed(json, gate.is_inconclusive ? gate.runs_needed : 0);
 	json_end_object(json);

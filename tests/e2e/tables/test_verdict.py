@@ -193,3 +193,20 @@ def test_a_program_that_only_calls_a_library_is_part_of_the_build(perfq, worksho
     old, again, new = write("old", "a"), write("again", "a"), write("new", "b")
     assert perfq.json("diff", old, again)["verdict"]["same_build"]
     assert not perfq.json("diff", old, new)["verdict"]["same_build"]
+
+
+def test_runs_that_a_busy_machine_slowed_hide_no_slowdown(perfq, side):
+    """Three runs in eight met a busy neighbour, at other times on each side."""
+    calm, busy = (1, 1.01, 0.99, 1.02, 0.98), (1.4, 1.7, 1.6)
+    old = side(busy + calm, first=10, step=2)
+    for factor, status in (1, 0), (1.15, 1):
+        new = side([factor * speed for speed in calm + busy], first=11, step=2)
+        result, _ = diff(perfq, old, new, "--fail-above", "5", status=status)
+        assert result["verdict"]["percent"] == pytest.approx(100 * factor - 100, abs=1)
+
+
+def test_a_pass_among_wildly_differing_runs_could_be_luck(perfq, side):
+    steady = side(STEADY), side(STEADY)
+    assert not diff(perfq, *steady, "--fail-above", "5")[0]["gate"]["could_be_luck"]
+    wild = side((1.6, 1, 1.2, 1.4)), side((1, 1.5, 1, 1.1))
+    assert diff(perfq, *wild, "--fail-above", "5")[0]["gate"]["could_be_luck"]
