@@ -24,6 +24,7 @@ import proof_rows
 import recordings
 import revision_rows
 import scaling_rows
+import suite_rows
 import table
 import verdict_rows
 import verdict_runs
@@ -76,6 +77,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "compare-slowed": compare_rows.slowed,
     "gate-quiet": partial(compare_rows.gated, False),
     "gate-loaded": partial(compare_rows.gated, True),
+    "suite-unchanged": suite_rows.unchanged,
+    "suite-slowed": suite_rows.slowed,
     "causes-tuning": partial(causes_rows.generated, False),
     "causes-held-out": partial(causes_rows.generated, True),
     "causes-further": causes_rows.further,
