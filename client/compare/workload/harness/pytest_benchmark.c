@@ -47,12 +47,16 @@ static void find_times(const struct transcript *transcript, const char *test, st
 	result->last = line < end ? line->time : result->first;
 }
 
+/*
+ * The harness times only its rounds, and not what it does between them, so the time that other
+ * programs took cannot be taken off a mean. The median is free of most of it.
+ */
 static void read_row(const struct transcript *transcript, const char *head, const char *row,
 		     struct results *results)
 {
-	struct result result = {.kind = FIGURE_MEAN, .cost = cell_of(head, row, "Mean")};
-	double duration = result.cost * cell_of(head, row, "Rounds") *
-			  cell_of(head, row, "Iterations"),
+	struct result result = {.kind = FIGURE_TIME, .cost = cell_of(head, row, "Median")};
+	double mean = cell_of(head, row, "Mean");
+	double duration = mean * cell_of(head, row, "Rounds") * cell_of(head, row, "Iterations"),
 	       unit = printed_time_unit(head + strlen("Name (time in"));
 	const char *cells[MOST_COLUMNS];
 	struct match name;
@@ -62,10 +66,8 @@ static void read_row(const struct transcript *transcript, const char *head, cons
 	    /* These are the saved results that --benchmark-compare shows. */
 	    pattern_match(" \\(\\d{4}_\\w*\\)$", cells[0], &(struct match){0}))
 		return;
-	if (result.cost == 0) {
-		result.kind = FIGURE_TIME;
-		result.cost = cell_of(head, row, "Median");
-	}
+	if (result.cost == 0)
+		result.cost = mean;
 	if (result.cost == 0)
 		result.cost = cell_of(head, row, "Min");
 	result.cost *= unit;
