@@ -189,6 +189,12 @@ void stage_choose_runs(struct query *query)
 	if (query->side_count < 2 || query->request->has_chosen_runs)
 		return;
 	remove_repeats(query);
+	/*
+	 * A benchmark is tested far out in the tail, where the spread that is left without the odd
+	 * runs makes chance look significant.
+	 */
+	if (query->runs->figures.count)
+		return;
 
 	bool *is_odd = pool_new_array(query->pool, bool, query->run_count);
 

@@ -31,7 +31,7 @@ static const char *full_name(const text_vec *names, const char *given)
 	size_t count = 0;
 
 	vec_each (name, names) {
-		if (same_text(*name, given))
+		if (strcmp(*name, given) == 0)
 			return given;
 		const char *rest = starts_with(*name, given) ? *name + strlen(given) : "";
 

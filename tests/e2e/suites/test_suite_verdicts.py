@@ -75,6 +75,14 @@ def test_a_suite_shares_its_false_alarms(perfq, record):
     assert margin() > 1.1 * margin("--benchmark", "BM_c")
 
 
+def test_a_far_off_run_of_a_benchmark_counts_as_noise(perfq, record):
+    def uneven(run, jitter):
+        return suite({"BM_a": 400 if jitter == min(JITTER) else 1200})(run, jitter)
+
+    (benchmark,) = perfq.json("diff", *record(suite({"BM_a": 1000}), uneven))["benchmarks"]
+    assert (benchmark["runs"], benchmark["outcome"]) == (6, "inconclusive")
+
+
 def test_added_and_removed_benchmarks_are_listed_and_fail_nothing(perfq, record):
     files = record(suite({"BM_a": 1000, "BM_b": 40}), suite({"BM_a": 1000, "BM_c": 9e9}))
     result = perfq.json("explain", *files, "--fail-above", "10")
