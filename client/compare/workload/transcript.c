@@ -101,19 +101,21 @@ void transcript_close(struct transcript *transcript)
 {
 	char line[LONGEST_LINE];
 	size_t length = 0;
+	uint64_t time = 0;
 
 	if (!transcript->end)
 		transcript->end = nanoseconds_now();
 	for (const struct piece *piece; (piece = transcript->first_piece);) {
 		for (const char *at = piece->bytes; at < piece->bytes + piece->length; at++) {
 			if (*at == '\n' || *at == '\r') {
-				add_line(transcript, line, length, piece->time);
+				add_line(transcript, line, length, time);
 				length = 0;
 			} else if (length < LONGEST_LINE) {
 				line[length++] = *at;
+				time = piece->time;
 			}
 		}
 		drop_first_piece(transcript);
 	}
-	add_line(transcript, line, length, transcript->end);
+	add_line(transcript, line, length, time);
 }

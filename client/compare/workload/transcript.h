@@ -7,7 +7,11 @@
 
 struct transcript_line {
 	const char *text; /* without colours */
-	uint64_t time;	  /* in nanoseconds of the monotonic clock, as the samples' times are */
+	/*
+	 * When its last character came, in nanoseconds of the monotonic clock, as the samples'
+	 * times are. Its newline can come much later, as with pytest's last test.
+	 */
+	uint64_t time;
 };
 
 struct transcript {
