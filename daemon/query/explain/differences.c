@@ -166,6 +166,14 @@ static bool changes_more_than_names(const struct difference *difference,
 				hashes[side] = hash_words(name == NO_ID ? lexeme->hash : name,
 							  hashes[side]);
 			}
+	/* In Python, indentation says which block a statement is in. */
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		vec_each (line, &difference->hunk.lines[side]) {
+			const uint32_t *depths = difference->texts[side]->depths;
+
+			if (depths && depths[*line])
+				hashes[side] = hash_words(depths[*line], hashes[side]);
+		}
 	return hashes[LINE_OLD] != hashes[LINE_NEW];
 }
 
