@@ -178,6 +178,39 @@ static const char *uncompared_text(struct edits *edits)
 	return buffer_text(&text);
 }
 
+/* Whether a runtime ran, and no program of the user's was built anew. */
+static bool compares_only_scripts(const struct query *query, bool *has_names)
+{
+	bool has_runtime = false;
+
+	vec_each (pair, &query->pairs.binaries) {
+		const char *name = pair->sides[0].name ? pair->sides[0].name : "";
+		bool is_generated = starts_with(name, "[JIT]");
+
+		if (pair->rebuilt && !is_generated)
+			return false;
+		has_runtime |= dso_name_is_runtime(name);
+		*has_names |= pair->rebuilt;
+	}
+	return has_runtime;
+}
+
+static const char *missing_sources_text(const struct query *query)
+{
+	bool has_names = false;
+
+	if (compares_only_scripts(query, &has_names))
+		return has_names
+			       ? "The sources that ran are not at hand on both sides. Installed "
+				 "packages are not compared."
+			       : "The runtime did not name the functions that it ran. Record with "
+				 "'perfq compare' or 'perfq record'; Python must be 3.12 or later.";
+	if (query->request->before || header_note(&query->runs->profile->header, NOTE_TREE))
+		return "The sources of the two builds are not both at hand. Build with -g.";
+	return "The sources of the two builds are not both at hand. Build with -g, and name them "
+	       "with --before and --after.";
+}
+
 void describe_rest(const struct suspects *suspects, const struct verdict *verdict,
 		   struct explanation *explanation)
 {
@@ -192,11 +225,7 @@ void describe_rest(const struct suspects *suspects, const struct verdict *verdic
 			? NULL
 			: "There are no call stacks, so cost cannot be traced to a caller. Record "
 			  "with 'perfq record', or with 'perf record --call-graph dwarf'.",
-		verdict->same_build || suspects->has_sources ? NULL
-		: query->request->before || header_note(&query->runs->profile->header, NOTE_TREE)
-			? "The sources of the two builds are not both at hand. Build with -g."
-			: "The sources of the two builds are not both at hand. Build with -g, and "
-			  "name them with --before and --after."};
+		verdict->same_build || suspects->has_sources ? NULL : missing_sources_text(query)};
 
 	for (size_t i = 0; i < COUNT_OF(remarks); i++)
 		if (remarks[i])

@@ -130,3 +130,10 @@ def test_v8s_baseline_code_counts_for_its_whole_function(perfq, tmp_path):
     runtime.process.sample(code + 100)
     (row,) = perfq.json("report", runtime.write(), "-s", "srcline")["rows"]
     assert row["line"] == 2
+
+
+def test_a_python_that_names_nothing_is_not_told_to_build_with_g(perfq, tmp_path):
+    old, new = (record(tmp_path / tree, {"a.py": ""}, {(): count})
+                for tree, count in (("old", 1000), ("new", 3000)))
+    text = perfq.run("explain", old, new).stdout
+    assert "3.12 or later" in text and "with -g" not in text and "is the same" not in text

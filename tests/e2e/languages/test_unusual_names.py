@@ -1,4 +1,4 @@
-"""Names that would be wrong, or would not pair: in stripped Go, in OCaml, and in copied libraries."""
+"""Names that would be wrong, or would not pair: stripped Go, OCaml, and copied libraries."""
 import os
 import shutil
 
