@@ -169,7 +169,7 @@ const char *const *debug_info_environment(const char *const *environment, const 
 }
 
 /* In the order of what a file shows about its build. */
-enum finding {
+enum lines_finding {
 	FOUND_NO_PROGRAM,
 	FOUND_NO_LINES,
 	FOUND_LINES,
@@ -180,7 +180,7 @@ static bool read_at(int fd, uint64_t offset, void *out, size_t size)
 	return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
 }
 
-static enum finding inspect_elf(int fd)
+static enum lines_finding inspect_elf(int fd)
 {
 	Elf64_Ehdr header;
 	Elf64_Shdr names, section;
@@ -204,13 +204,13 @@ static enum finding inspect_elf(int fd)
 	return FOUND_NO_LINES;
 }
 
-static enum finding inspect(const char *path)
+static enum lines_finding inspect(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
 		return FOUND_NO_PROGRAM;
-	enum finding finding = inspect_elf(fd);
+	enum lines_finding finding = inspect_elf(fd);
 
 	close(fd);
 	return finding;
@@ -224,10 +224,10 @@ static bool has_other_programs(const char *folder_name)
 }
 
 /* Sets `program` to one without lines, unless another has them. */
-static enum finding inspect_tree(const char *tree, const char **program)
+static enum lines_finding inspect_tree(const char *tree, const char **program)
 {
 	FTS *walk = fts_open((char *const[]){(char *)tree, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-	enum finding best = FOUND_NO_PROGRAM;
+	enum lines_finding best = FOUND_NO_PROGRAM;
 
 	if (!walk)
 		return best;
@@ -236,7 +236,7 @@ static enum finding inspect_tree(const char *tree, const char **program)
 			fts_set(walk, entry, FTS_SKIP);
 		if (entry->fts_info != FTS_F || !(entry->fts_statp->st_mode & S_IXUSR))
 			continue;
-		enum finding finding = inspect(entry->fts_path);
+		enum lines_finding finding = inspect(entry->fts_path);
 
 		if (finding > best)
 			*program = text_format("%s", entry->fts_path + strlen(tree) + 1);
@@ -270,9 +270,9 @@ static const char *setting_for(const char *tree, const char *folder)
 const char *debug_info_advice(const char *tree, const char *folder, const char *const *command)
 {
 	const char *program = *command;
-	enum finding finding = *program != '/' && strchr(program, '/')
-				       ? inspect(text_format("%s/%s", folder, program))
-				       : FOUND_NO_PROGRAM;
+	enum lines_finding finding = *program != '/' && strchr(program, '/')
+					     ? inspect(text_format("%s/%s", folder, program))
+					     : FOUND_NO_PROGRAM;
 
 	if (finding == FOUND_NO_PROGRAM)
 		finding = inspect_tree(tree, &program);
