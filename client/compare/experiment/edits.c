@@ -294,6 +294,48 @@ struct snapshot edits_undo_in(const struct repository *repository, const struct 
 	return snapshot_with(target, changes.files, changes.count);
 }
 
+/* Where a line of a file has come to. One that was rewritten is where its hunk begins or ends. */
+static size_t line_after(const struct edits *later, size_t file, size_t line, bool is_end)
+{
+	size_t moved = line;
+
+	for (const struct edit *edit = later->list; edit < later->list + later->count; edit++) {
+		struct line_span was = edit->lines[FAST], is = edit->lines[SLOW];
+
+		if (edit->file != file || !edit->is_hunk || was.first + is_end > line)
+			continue;
+		moved = line >= was.first + was.count
+				? is.first + is.count + line - was.first - was.count
+				: is.first + (is_end ? is.count : 0);
+	}
+	return moved;
+}
+
+struct edits edits_located_in(const struct edits *edits, const struct snapshot *target)
+{
+	struct edits later = edits_between(edits->repository, edits->slow, target);
+	struct edits located = {.repository = edits->repository, .slow = target};
+
+	for (size_t i = 0; i < edits->file_count; i++)
+		*APPEND(located.files, located.file_count) = edits->files[i];
+	for (size_t i = 0; i < edits->count; i++) {
+		struct edit *edit = APPEND(located.list, located.count);
+		struct line_span lines = edits->list[i].lines[SLOW];
+
+		*edit = edits->list[i];
+		for (size_t file = 0; file < later.file_count; file++) {
+			if (!same_text(later.files[file].sides[FAST].path, edit_path(edits, edit)))
+				continue;
+			size_t first = line_after(&later, file, lines.first, false);
+			size_t end = line_after(&later, file, lines.first + lines.count, true);
+
+			located.files[edit->file].sides[SLOW] = later.files[file].sides[SLOW];
+			edit->lines[SLOW] = (struct line_span){first, GREATER(end, first) - first};
+		}
+	}
+	return located;
+}
+
 struct finished edits_patch(const struct repository *repository, const struct snapshot *from,
 			    const struct snapshot *to)
 {

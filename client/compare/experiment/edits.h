@@ -48,6 +48,8 @@ struct snapshot edits_undo(const struct edits *edits, const bool *set);
  */
 struct snapshot edits_undo_in(const struct repository *repository, const struct snapshot *fast,
 			      const struct snapshot *slow, const struct snapshot *target);
+/* A copy whose slow side has the paths and lines that the edits have come to in `target`. */
+struct edits edits_located_in(const struct edits *edits, const struct snapshot *target);
 /* What `git apply` takes to make `to` of `from`. */
 struct finished edits_patch(const struct repository *repository, const struct snapshot *from,
 			    const struct snapshot *to);

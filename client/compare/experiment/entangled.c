@@ -7,6 +7,8 @@
 /* A name that more edits add or remove is too common to point to any. */
 #define MOST_EDITS_OF_A_NAME 24
 #define MOST_NAMES 16
+/* Foreseeing takes time with the square of the edits. */
+#define MOST_EDITS_FORESEEN 5000
 #define NEARBY_LINES 30
 #define ATTEMPTS_BY_NAME 2
 
@@ -118,4 +120,68 @@ bool entangled_widen(const struct edits *edits, bool *set, const bool *within, c
 		return true;
 	return (attempt <= ATTEMPTS_BY_NAME && add_neighbours(edits, set, within, NEARBY_LINES)) ||
 	       add_neighbours(edits, set, within, SIZE_MAX / 2);
+}
+
+/* A line that is not indented defines the name before its parameters or value. NULL if none. */
+static const char *name_defined_by(const char *line)
+{
+	bool is_macro = starts_with(line, "#define ");
+	const char *start = is_macro ? line + strlen("#define ") : line, *end = start;
+
+	if (!is_of_word(*start))
+		return NULL;
+	/* A method in Go begins with its receiver. */
+	if (starts_with(line, "func ("))
+		end += strcspn(line, ")\n");
+	end += strcspn(end, is_macro ? "( \t\n" : "([={;\n");
+	while (end > start && !is_of_word(end[-1]))
+		end--;
+	for (start = end; start > line && is_of_word(start[-1]);)
+		start--;
+	return end - start > 2 ? text_copy(start, (size_t)(end - start)) : NULL;
+}
+
+/* The edit `definer` has the name only on `side`. */
+static void add_needs_of_name(const struct edits *edits, size_t definer, size_t side,
+			      const char *name, struct edit_needs *needs)
+{
+	size_t before = needs->count;
+
+	for (size_t user = 0; user < edits->count; user++) {
+		const char *const *texts = edits->list[user].texts;
+
+		if (user != definer && has_word(texts[side], name) && !has_word(texts[!side], name))
+			*APPEND(needs->list, needs->count) =
+				side == SLOW ? (struct edit_need){definer, user}
+					     : (struct edit_need){user, definer};
+	}
+	if (needs->count - before > MOST_EDITS_OF_A_NAME)
+		needs->count = before;
+}
+
+struct edit_needs entangled_foresee(const struct edits *edits)
+{
+	struct edit_needs needs = {0};
+
+	for (size_t i = 0; edits->count <= MOST_EDITS_FORESEEN && i < edits->count; i++)
+		for (size_t side = 0; side < 2; side++)
+			for (const char *line = edits->list[i].texts[side]; *line;
+			     line = strchrnul(line, '\n'), line += *line != 0) {
+				const char *name = name_defined_by(line);
+
+				if (name && !has_word(edits->list[i].texts[!side], name))
+					add_needs_of_name(edits, i, side, name, &needs);
+			}
+	return needs;
+}
+
+void entangled_close(const struct edit_needs *needs, bool *set, const bool *within)
+{
+	for (bool has_added = true; has_added;) {
+		has_added = false;
+		for (const struct edit_need *need = needs->list; need < needs->list + needs->count;
+		     need++)
+			if (set[need->edit] && within[need->needed] && !set[need->needed])
+				has_added = set[need->needed] = true;
+	}
 }

@@ -9,3 +9,18 @@
  */
 bool entangled_widen(const struct edits *edits, bool *set, const bool *within, const char *errors,
 		     unsigned attempt);
+
+/* One edit cannot be undone without another. */
+struct edit_need {
+	size_t edit, needed;
+};
+
+struct edit_needs {
+	struct edit_need *list;
+	size_t count;
+};
+
+/* Guesses them from the names that edits define and use, which saves builds that would fail. */
+struct edit_needs entangled_foresee(const struct edits *edits);
+/* Adds to `set` all that it needs of `within`. */
+void entangled_close(const struct edit_needs *needs, bool *set, const bool *within);

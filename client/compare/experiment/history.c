@@ -78,6 +78,14 @@ struct history history_between(const struct repository *repository, const char *
 	return history;
 }
 
+struct history_step history_step_of(const struct repository *repository, const char *commit,
+				    bool is_undone)
+{
+	struct finished log = git_try(repository_of_user(repository), LOG("-1", commit, "--"));
+
+	return log.status == 0 ? read_commit(log.output, is_undone) : (struct history_step){0};
+}
+
 struct history history_of_branch(const struct repository *repository,
 				 const struct history_step *merge)
 {

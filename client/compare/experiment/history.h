@@ -21,6 +21,9 @@ struct history {
 /* Goes back from `old` to where the two parted, and on to `new`, by first parents. */
 struct history history_between(const struct repository *repository, const char *old,
 			       const char *new);
+/* The step that one commit makes, or undoes. It is all zero for a commit of a submodule. */
+struct history_step history_step_of(const struct repository *repository, const char *commit,
+				    bool is_undone);
 /* The steps of the branch that a step merges. */
 struct history history_of_branch(const struct repository *repository,
 				 const struct history_step *merge);

@@ -11,6 +11,8 @@
 #define LEAST_CAUSE 0.2
 #define LEAST_REST 0.3
 #define MOST_SUSPECTS_MISSED 3
+/* The rest is for a bisection, which is slower but sure. */
+#define PART_OF_BUILDS_FOR_SUSPECTS 0.25
 /* How often a hybrid that fails is widened: from a suspect, and while a set is narrowed. */
 #define CLIMBS_FROM_SUSPECT 2
 #define CLIMBS_IN_NARROWING 1
@@ -26,6 +28,7 @@ struct search {
 	const struct repository *repository;
 	const struct snapshot *ends;
 	struct edits edits; /* between the two sides */
+	struct edit_needs needs;
 	double *weights;
 	bool *is_open; /* by edit: it may be a cause, and is neither proven nor refuted */
 };
@@ -34,6 +37,7 @@ struct search {
 struct candidate {
 	struct laboratory *laboratory;
 	struct edits edits;
+	struct edit_needs needs;
 	const double *weights;
 	bool *set;
 	double recovered;
@@ -69,6 +73,8 @@ static const struct experiment *undo(const struct candidate *candidate, bool *se
 				     const bool *within, unsigned climbs, double threshold)
 {
 	for (unsigned attempt = 0;; attempt++) {
+		if (within)
+			entangled_close(&candidate->needs, set, within);
 		struct snapshot hybrid = edits_undo(&candidate->edits, set);
 		const struct experiment *experiment =
 			laboratory_try(candidate->laboratory, &hybrid, title_of(candidate, set),
@@ -224,7 +230,7 @@ static bool is_of_one_file(const struct edits *edits, const bool *set)
 /* Takes the edits of the two sides that a proven cause overlaps out of the search. */
 static void close_edits(struct search *search, const struct proven *proven)
 {
-	for (size_t i = 0; proven->is_of_new_side && i < proven->edits.count; i++) {
+	for (size_t i = 0; i < proven->edits.count; i++) {
 		const struct edit *edit = &proven->edits.list[i];
 		struct line_span lines = edit->lines[SLOW];
 
@@ -268,12 +274,13 @@ static bool confirm(struct search *search, const struct candidate *candidate,
 
 	if (!experiment->is_confirmed)
 		return false;
-	struct proven found = {.edits = *edits,
-			       .set = candidate->set,
-			       .is_minimal = candidate->is_minimal,
-			       .experiment = experiment,
-			       .is_of_new_side = !candidate->commit,
-			       .is_whole_commit = !is_answer};
+	struct proven found = {
+		.edits = candidate->commit ? edits_located_in(edits, &search->ends[1]) : *edits,
+		.set = candidate->set,
+		.is_minimal = candidate->is_minimal,
+		.experiment = experiment,
+		.is_of_new_side = !candidate->commit,
+		.is_whole_commit = !is_answer};
 	double recovered = inquiry->left;
 
 	found.step =
@@ -295,8 +302,8 @@ static bool confirm(struct search *search, const struct candidate *candidate,
 
 static struct candidate candidate_of_sides(const struct search *search, bool *set, double recovered)
 {
-	return (struct candidate){search->laboratory, search->edits, search->weights, set,
-				  .recovered = recovered};
+	return (struct candidate){search->laboratory, search->edits, search->needs,
+				  search->weights,    set,	     .recovered = recovered};
 }
 
 static bool *whole_set(size_t count)
@@ -309,9 +316,12 @@ static struct candidate candidate_between(const struct search *search, const str
 {
 	struct edits edits = edits_between(search->repository, fast, slow);
 
-	return (struct candidate){search->laboratory, edits,
-				  suspects_weigh_edits(search->laboratory, &edits),
-				  whole_set(edits.count), .recovered = recovered};
+	struct edits located = edits_located_in(&edits, &search->ends[1]);
+
+	return (struct candidate){
+		search->laboratory,	   edits,
+		entangled_foresee(&edits), suspects_weigh_edits(search->laboratory, &located),
+		whole_set(edits.count),	   .recovered = recovered};
 }
 
 /* What is left must be more than the noise of the readings from which it is reckoned. */
@@ -325,60 +335,6 @@ static bool goes_on(const struct search *search)
 	return inquiry->left > fmax(LEAST_REST, 2 * error) &&
 	       search->laboratory->builds < search->laboratory->most_builds &&
 	       !supervised_was_interrupted();
-}
-
-/* Returns whether a build was spent on it in vain. */
-static bool try_suspect(struct search *search, const cJSON *place)
-{
-	struct inquiry *inquiry = search->inquiry;
-	size_t count = search->edits.count;
-	bool *own = suspects_at(search->laboratory, &search->edits, place);
-
-	for (size_t i = 0; own && i < count; i++)
-		own[i] &= search->is_open[i];
-	if (!own || !set_size(own, count))
-		return false;
-	struct candidate candidate = candidate_of_sides(search, set_copy(own, count), 0);
-	const struct experiment *experiment =
-		undo(&candidate, candidate.set, whole_set(count), CLIMBS_FROM_SUSPECT, LEAST_REST);
-	struct reading reading = experiment->reading;
-
-	candidate.recovered = reading.recovered;
-	if (reading_passes(reading, LEAST_CAUSE)) {
-		narrow(&candidate);
-		if (confirm(search, &candidate, NULL))
-			return false;
-		reading = experiment->reading;
-	}
-	bool is_refuted = reading.is_usable && reading.recovered < LEAST_CAUSE &&
-			  reading.recovered + reading.error < 2 * LEAST_CAUSE;
-
-	*APPEND(inquiry->suspects, inquiry->suspect_count) = (struct tried_suspect){
-		place, is_refuted,
-		reading.is_usable && !is_refuted ? "the runs could not tell its gain from noise"
-						 : experiment_outcome_text(experiment)};
-	/* It may still be one of several edits that are slow only together. */
-	for (size_t i = 0; is_refuted && i < count; i++)
-		search->weights[i] = own[i] ? fmin(search->weights[i], 1) : search->weights[i];
-	return true;
-}
-
-/* Each cause that could account for enough, and after them their rivals. */
-static void try_suspects(struct search *search)
-{
-	const struct slowdown *slowdown = search->laboratory->slowdown;
-	const cJSON *cause;
-	unsigned missed = 0;
-
-	for (size_t rival = 0; rival <= MOST_SUSPECTS_MISSED; rival++)
-		cJSON_ArrayForEach (cause, slowdown->causes) {
-			const cJSON *place = rival ? json_item(cause, "rivals", rival - 1) : cause;
-
-			if (place && missed < MOST_SUSPECTS_MISSED && goes_on(search) &&
-			    json_number(cause, "change") >
-				    LEAST_CAUSE / 2 * (slowdown->new - slowdown->old))
-				missed += try_suspect(search, place);
-		}
 }
 
 /* Undoes on the new side what leads from `fast` to `slow`, and proves what it can of that. */
@@ -412,13 +368,22 @@ static bool prove_step(struct search *search, const struct history_step *step, d
 	if (!step->to || laboratory_must_stop(search->laboratory))
 		return false;
 	/* Later commits build on it, so its edits are narrowed where they were made. */
-	struct candidate candidate = candidate_between(search, fast, slow, recovered);
+	struct laboratory *laboratory = search->laboratory;
 	struct reading own =
-		laboratory_try(search->laboratory, slow, title_of_commit(step->to), recovered / 2)
+		laboratory_try(laboratory, slow, title_of_commit(step->to), 1 - recovered / 2)
 			->reading;
 
-	if (!own.is_usable || !candidate.edits.count)
+	if (!own.is_usable || own.recovered > 1 - LEAST_CAUSE || laboratory_must_stop(laboratory))
 		return false;
+	struct reading before = laboratory_try(laboratory, fast, title_of_commit(step->from),
+					       own.recovered + LEAST_CAUSE)
+					->reading;
+
+	before.recovered -= own.recovered;
+	if (!reading_passes(before, LEAST_CAUSE))
+		return false;
+	struct candidate candidate = candidate_between(search, fast, slow, before.recovered);
+
 	candidate.commit = step->to;
 	candidate.baseline = own.recovered;
 	narrow(&candidate);
@@ -426,6 +391,77 @@ static bool prove_step(struct search *search, const struct history_step *step, d
 
 	return carry_over(search, &narrowed, slow, step, candidate.is_minimal) ||
 	       confirm(search, &candidate, step);
+}
+
+/* For a suspect that cannot be undone with its neighbours. */
+static bool try_commit_of(struct search *search, const cJSON *cause)
+{
+	struct history_step step =
+		json_has(cause, "commit") && goes_on(search)
+			? history_step_of(search->repository, json_text(cause, "commit", ""),
+					  json_flag(cause, "undone"))
+			: (struct history_step){0};
+
+	return step.commit && prove_step(search, &step, search->inquiry->left);
+}
+
+/* Returns whether a build was spent on it in vain. */
+static bool try_suspect(struct search *search, const cJSON *place)
+{
+	struct inquiry *inquiry = search->inquiry;
+	size_t count = search->edits.count;
+	bool *own = suspects_at(search->laboratory, &search->edits, place);
+
+	for (size_t i = 0; own && i < count; i++)
+		own[i] &= search->is_open[i];
+	if (!own || !set_size(own, count))
+		return false;
+	struct candidate candidate = candidate_of_sides(search, set_copy(own, count), 0);
+	const struct experiment *experiment =
+		undo(&candidate, candidate.set, whole_set(count), CLIMBS_FROM_SUSPECT, LEAST_REST);
+	struct reading reading = experiment->reading;
+
+	if (!reading.is_usable && try_commit_of(search, place))
+		return false;
+	candidate.recovered = reading.recovered;
+	if (reading_passes(reading, LEAST_CAUSE)) {
+		narrow(&candidate);
+		if (confirm(search, &candidate, NULL))
+			return false;
+		reading = experiment->reading;
+	}
+	bool is_refuted = reading.is_usable && reading.recovered < LEAST_CAUSE &&
+			  reading.recovered + reading.error < 2 * LEAST_CAUSE;
+
+	*APPEND(inquiry->suspects, inquiry->suspect_count) = (struct tried_suspect){
+		place, is_refuted,
+		reading.is_usable && !is_refuted ? "the runs could not tell its gain from noise"
+						 : experiment_outcome_text(experiment)};
+	/* It may still be one of several edits that are slow only together. */
+	for (size_t i = 0; is_refuted && i < count; i++)
+		search->weights[i] = own[i] ? fmin(search->weights[i], 1) : search->weights[i];
+	return true;
+}
+
+/* Each cause that could account for enough, and after them their rivals. */
+static void try_suspects(struct search *search)
+{
+	const struct slowdown *slowdown = search->laboratory->slowdown;
+	const cJSON *cause;
+	unsigned missed = 0;
+
+	for (size_t rival = 0; rival <= MOST_SUSPECTS_MISSED; rival++)
+		cJSON_ArrayForEach (cause, slowdown->causes) {
+			const cJSON *place = rival ? json_item(cause, "rivals", rival - 1) : cause;
+
+			if (place && missed < MOST_SUSPECTS_MISSED && goes_on(search) &&
+			    (!missed || search->laboratory->builds <
+						PART_OF_BUILDS_FOR_SUSPECTS *
+							search->laboratory->most_builds) &&
+			    json_number(cause, "change") >
+				    LEAST_CAUSE / 2 * (slowdown->new - slowdown->old))
+				missed += try_suspect(search, place);
+		}
 }
 
 static bool search_history(struct search *search, struct history history, double recovered)
@@ -481,6 +517,7 @@ void inquiry_hold(struct laboratory *laboratory, struct inquiry *inquiry)
 				.edits = edits_between(&project->repository, &ends[0], &ends[1])};
 
 	inquiry->left = 1;
+	search.needs = entangled_foresee(&search.edits);
 	search.weights = suspects_weigh_edits(laboratory, &search.edits);
 	search.is_open = whole_set(search.edits.count);
 	for (size_t i = 0; i < search.edits.count; i++) {

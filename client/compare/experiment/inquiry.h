@@ -6,7 +6,7 @@
 
 /* Edits whose undoing was confirmed to remove some of the slowdown. */
 struct proven {
-	struct edits edits;
+	struct edits edits; /* with the lines of the new side */
 	bool *set;
 	bool is_minimal;
 	const struct experiment *experiment;

@@ -135,6 +135,7 @@ double suspects_weigh_step(const struct laboratory *laboratory, const struct his
 {
 	const cJSON *growth = places_of_growth(laboratory, COMMAND_LINE("rivals", "landed"));
 	double weight = step->commit ? 0 : 1;
+	const cJSON *place;
 
 	for (size_t i = 0; i < step->paths.count; i++)
 		if (suspects_include_path(laboratory, step->paths.words[i]))
@@ -142,5 +143,9 @@ double suspects_weigh_step(const struct laboratory *laboratory, const struct his
 				      is_file_of_any(laboratory, growth, step->paths.words[i])
 					      ? sqrt(ODDS_IN_FILE_OF_GROWTH)
 					      : 1);
+	cJSON_ArrayForEach (place, growth)
+		if (weight > 0 && step->commit &&
+		    same_text(json_text(place, "commit", NULL), step->commit))
+			weight = sqrt(ODDS_AT_SUSPECT);
 	return weight;
 }

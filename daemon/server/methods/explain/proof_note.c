@@ -126,7 +126,7 @@ static const char *evidence_of(const struct query *query, struct explained_chang
 			? pool_printf(query->pool,
 				      "Undoing %s where it was made removes %s. Later commits "
 				      "build on it, so "
-				      "there is no patch, and its lines are those of that commit.",
+				      "there is no patch.",
 				      what, part)
 			: pool_printf(
 				  query->pool,
