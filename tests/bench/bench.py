@@ -21,6 +21,7 @@ import large_rows
 import matching_rows
 import peers
 import proof_rows
+import record_rows
 import recordings
 import revision_rows
 import scaling_rows
@@ -66,6 +67,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     **{f"scale-{what}": partial(scaling_rows.ten_times, what) for what in scaling_rows.GROWTH},
     "scale-edits": scaling_rows.ten_times_the_edits,
     "scale-export": large_rows.folded_export,
+    "record": record_rows.sealed,
     "revision": revision_rows.oldest_commit,
     "threads": scaling_rows.any_threads,
     **{f"unpaired-{language}": partial(language_rows.unpaired, language)
