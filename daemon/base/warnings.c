@@ -6,16 +6,18 @@
 /* In percent of a recording: well under the noise between two runs. */
 #define MINOR_SHARE 0.5
 
-static void add(struct warnings *warnings, struct warning warning, const char *format, va_list args)
+static struct warning *add(struct warnings *warnings, struct warning warning, const char *format,
+			   va_list args)
 {
 	char message[8192];
 
 	vsnprintf(message, sizeof(message), format, args);
 	vec_each (known, &warnings->list)
 		if (same_text(known->code, warning.code) && same_text(known->message, message))
-			return;
+			return known;
 	warning.message = pool_strdup(warnings->pool, message);
 	vec_push(warnings->pool, &warnings->list, warning);
+	return vec_last(&warnings->list);
 }
 
 void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
@@ -27,15 +29,18 @@ void warnings_add(struct warnings *warnings, const char *code, const char *forma
 	va_end(args);
 }
 
-void warnings_add_share(struct warnings *warnings, const char *code, const char *recording,
-			double share, const char *format, ...)
+struct warning *warnings_add_share(struct warnings *warnings, const char *code,
+				   const char *recording, double share, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	add(warnings, (struct warning){.code = code, .recording = recording, .share = share},
-	    format, args);
+	struct warning *added = add(
+		warnings, (struct warning){.code = code, .recording = recording, .share = share},
+		format, args);
+
 	va_end(args);
+	return added;
 }
 
 static double largest_sum(const struct warnings *warnings, const char *code, bool with_ordinary)

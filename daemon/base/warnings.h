@@ -22,9 +22,11 @@ struct warnings {
 /* `code` is a literal. A warning that is already there is not added again. */
 void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
 	PRINTF_LIKE(3);
-/* The same for one that affects a known percentage of a recording, whose path must last. */
-void warnings_add_share(struct warnings *warnings, const char *code, const char *recording,
-			double share, const char *format, ...) PRINTF_LIKE(5);
+/* The same for one that affects a known percentage of a recording, whose path must last. The result
+ * is good until the next warning is added. */
+struct warning *warnings_add_share(struct warnings *warnings, const char *code,
+				   const char *recording, double share, const char *format, ...)
+	PRINTF_LIKE(5);
 /* What all warnings of a code affect together, in the recording where that is most. */
 double warnings_code_share(const struct warnings *warnings, const char *code);
 /* Marks the warnings of a code as minor, if their shares are known and together are small. Ordinary

@@ -93,6 +93,9 @@ static void add_event(struct file_writer *writer, struct cursor body)
 	cursor_u32(&peek);
 
 	struct cursor attr = cursor_split(&body, cursor_u32(&peek));
+
+	if (attr.overrun)
+		return;
 	struct section ids = {FILE_HEADER_SIZE + writer->ids.count, cursor_left(&body)};
 	size_t size = cursor_left(&attr);
 

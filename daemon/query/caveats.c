@@ -251,6 +251,7 @@ static void mark_minor_warnings(const struct query *query)
 	    request->warns_of_its_sources)
 		return;
 	warnings_mark_if_minor(query->warnings, "cut-stacks");
+	warnings_mark_if_minor(query->warnings, "missing-caller");
 	for (size_t i = 0; i < COUNT_OF(of_code) && !query->names_all_frames; i++)
 		warnings_mark_if_minor(query->warnings, of_code[i]);
 }

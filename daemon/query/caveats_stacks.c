@@ -29,21 +29,19 @@ enum {
 static void warn_of_cut(const struct review *review, struct weight cut, const char *cause,
 			bool is_expected)
 {
-	struct warnings *warnings = review->query->warnings;
-	size_t known = warnings->list.count;
 	double share = review_share(review, cut.period);
 
 	/* One short wait can be all the waiting that a run has, and still not matter. */
 	if (event_is_wait(review->run->event) &&
 	    (double)cut.period < NOTABLE_PART_OF_ELAPSED * run_elapsed(review->run))
 		return;
-	warnings_add_share(warnings, "cut-stacks", review->run->path, share,
-			   "%" PRIu64 " %s (%.1f%% of %s) stopped short: %s", cut.samples,
-			   cut.samples == 1 ? "stack" : "stacks", share, review->run->path, cause);
-	if (warnings->list.count > known)
-		vec_last(&warnings->list)->is_ordinary =
-			(is_expected || cut.samples < HANDFUL_OF_STACKS) &&
-			share < NOTABLE_IF_EXPECTED;
+	struct warning *added = warnings_add_share(
+		review->query->warnings, "cut-stacks", review->run->path, share,
+		"%" PRIu64 " %s (%.1f%% of %s) stopped short: %s", cut.samples,
+		cut.samples == 1 ? "stack" : "stacks", share, review->run->path, cause);
+
+	added->is_ordinary =
+		(is_expected || cut.samples < HANDFUL_OF_STACKS) && share < NOTABLE_IF_EXPECTED;
 }
 
 #define FRAME_POINTERS_MEND                                                                        \
@@ -298,6 +296,7 @@ static void warn_of_missing_callers(const struct review *review)
 	uint64_t total = 0, affected = 0;
 	const uint64_t *by_frame = weigh_first_user_frames(review, &total);
 	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count);
+	bool *has_frame = pool_new_array(review->scratch, bool, pairs->functions.count);
 	uint32_t worst = 0;
 
 	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
@@ -308,8 +307,10 @@ static void warn_of_missing_callers(const struct review *review)
 
 		if (!point.binary || !unwind_skips_caller(point.binary, point.address) ||
 		    (has_link_register(run) &&
-		     unwind_has_linked_caller(point.binary, point.address)))
+		     unwind_has_linked_caller(point.binary, point.address))) {
+			has_frame[function] = true;
 			continue;
+		}
 		affected += by_frame[frame];
 		by_function[function] += by_frame[frame];
 		if (by_function[function] > by_function[worst])
@@ -321,13 +322,20 @@ static void warn_of_missing_callers(const struct review *review)
 		return;
 	const struct name_entry *entry = pairs->functions.items[worst].sides[run->side].entry;
 
-	warnings_add_share(
+	struct warning *added = warnings_add_share(
 		review->query->warnings, "missing-caller", run->path, percent,
 		"in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
 		"its caller (most of all in %s). "
 		"Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
 		"-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
 		percent, run->path, entry && entry->name ? entry->name : "unnamed code");
+	uint64_t frameless = 0;
+
+	/* No flag helps the first and last instructions of a function that does set up a frame. */
+	for (size_t function = 0; function < pairs->functions.count; function++)
+		frameless += has_frame[function] ? 0 : by_function[function];
+	added->is_ordinary = percent < NOTABLE_IF_EXPECTED &&
+			     100.0 * (double)frameless < NOTABLE_WITHOUT_CALLER * (double)total;
 }
 
 void review_stacks(const struct review *review)

@@ -1,6 +1,7 @@
 """Stacks that the kernel cut, at whatever depth."""
 import pytest
 
+from support import paths
 from support.writer import Event, Recording
 
 
@@ -43,3 +44,11 @@ def test_a_walk_through_junk_blames_frame_pointers(cut_warnings):
 def test_a_walk_in_a_circle_blames_frame_pointers(cut_warnings):
     (message,) = cut_warnings([["dive"] * 126], flags=["-fomit-frame-pointer"])
     assert "frame pointers" in message and "max_stack" not in message
+
+
+def test_samples_in_prologues_are_no_reason_to_warn(perfq):
+    """The examples are built with frame pointers, and 1% of new.data lies before one is set."""
+    examples = paths.SOURCE / "examples"
+    result = perfq.json("callchains", examples / "new.data", "--symfs", examples)
+    assert [(each["code"], each["minor"]) for each in result["warnings"]] == [
+        ("missing-caller", True)]
