@@ -24,6 +24,7 @@ import proof_rows
 import record_rows
 import recordings
 import revision_rows
+import runtime_rows
 import scaling_rows
 import suite_rows
 import table
@@ -72,6 +73,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "threads": scaling_rows.any_threads,
     **{f"unpaired-{language}": partial(language_rows.unpaired, language)
        for language in language_rows.PROGRAMS},
+    **{f"switches-{program}": partial(runtime_rows.cost, program)
+       for program in runtime_rows.PROGRAMS},
     "moved-share": matching_rows.moved_share,
     **{f"verdict-{name.lower()}": partial(verdict_rows.verdict, name)
        for name in verdict_runs.PROGRAMS},
