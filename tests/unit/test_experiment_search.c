@@ -82,8 +82,8 @@ static struct reading read_version(void *context, size_t version, double thresho
 
 static struct chain_span bisect(struct simulation *simulation)
 {
-	return search_chain(&(struct chain){simulation->count, simulation->weights, 1, read_version,
-					    must_stop, simulation});
+	return search_chain(&(struct version_chain){simulation->count, simulation->weights, 1,
+						    read_version, must_stop, simulation});
 }
 
 static struct reading read_subset(void *context, bool *subset, UNUSED const bool *within,

@@ -22,7 +22,7 @@
 #define MOST_COST_OF_LAYOUT 0.5
 #define SHORT_HASH 7
 
-struct search {
+struct search_state {
 	struct laboratory *laboratory;
 	struct inquiry *inquiry;
 	const struct repository *repository;
@@ -130,7 +130,7 @@ static const char *title_of_commit(const char *commit)
 	return commit ? text_format("at commit %.*s", SHORT_HASH, commit) : "the working tree";
 }
 
-static struct snapshot *version_at(const struct search *search, const char *commit)
+static struct snapshot *version_at(const struct search_state *search, const char *commit)
 {
 	struct snapshot *snapshot = memory_get(sizeof(*snapshot));
 
@@ -139,7 +139,7 @@ static struct snapshot *version_at(const struct search *search, const char *comm
 }
 
 /* What the proven causes that a commit does not have yet would recover. */
-static double proven_after(const struct search *search, const char *commit)
+static double proven_after(const struct search_state *search, const char *commit)
 {
 	double sum = 0;
 
@@ -159,7 +159,7 @@ static double proven_after(const struct search *search, const char *commit)
 
 /* A bisection over steps. The version after each is the commit that it leads to. */
 struct bisection {
-	const struct search *search;
+	const struct search_state *search;
 	struct history history;
 };
 
@@ -186,7 +186,7 @@ static bool bisection_must_stop(void *context)
  * Returns the step at which the slowdown came. If it could not be told from its neighbours, the
  * result spans them all, and has no commit. Its `from` is NULL if there is no step at all.
  */
-static struct history_step bisect(const struct search *search, struct history history,
+static struct history_step bisect(const struct search_state *search, struct history history,
 				  bool are_alike, double *recovered)
 {
 	struct bisection bisection = {.search = search};
@@ -205,7 +205,7 @@ static struct history_step bisect(const struct search *search, struct history hi
 	}
 	if (!count)
 		return (struct history_step){0};
-	struct chain_span span = search_chain(&(struct chain){
+	struct chain_span span = search_chain(&(struct version_chain){
 		count, weights, *recovered, read_commit, bisection_must_stop, &bisection});
 	const struct history_step *steps = bisection.history.steps;
 
@@ -228,7 +228,7 @@ static bool is_of_one_file(const struct edits *edits, const bool *set)
 }
 
 /* Takes the edits of the two sides that a proven cause overlaps out of the search. */
-static void close_edits(struct search *search, const struct proven *proven)
+static void close_edits(struct search_state *search, const struct proven *proven)
 {
 	for (size_t i = 0; i < proven->edits.count; i++) {
 		const struct edit *edit = &proven->edits.list[i];
@@ -256,7 +256,7 @@ static void check_layout(struct laboratory *laboratory, struct proven *proven)
 }
 
 /* `step` is the one that made the edits, or NULL if that is still to be found. */
-static bool confirm(struct search *search, const struct candidate *candidate,
+static bool confirm(struct search_state *search, const struct candidate *candidate,
 		    const struct history_step *step)
 {
 	struct inquiry *inquiry = search->inquiry;
@@ -300,7 +300,8 @@ static bool confirm(struct search *search, const struct candidate *candidate,
 	return true;
 }
 
-static struct candidate candidate_of_sides(const struct search *search, bool *set, double recovered)
+static struct candidate candidate_of_sides(const struct search_state *search, bool *set,
+					   double recovered)
 {
 	return (struct candidate){search->laboratory, search->edits, search->needs,
 				  search->weights,    set,	     .recovered = recovered};
@@ -311,8 +312,9 @@ static bool *whole_set(size_t count)
 	return memset(memory_get(count + 1), true, count);
 }
 
-static struct candidate candidate_between(const struct search *search, const struct snapshot *fast,
-					  const struct snapshot *slow, double recovered)
+static struct candidate candidate_between(const struct search_state *search,
+					  const struct snapshot *fast, const struct snapshot *slow,
+					  double recovered)
 {
 	struct edits edits = edits_between(search->repository, fast, slow);
 
@@ -325,7 +327,7 @@ static struct candidate candidate_between(const struct search *search, const str
 }
 
 /* What is left must be more than the noise of the readings from which it is reckoned. */
-static bool goes_on(const struct search *search)
+static bool goes_on(const struct search_state *search)
 {
 	const struct inquiry *inquiry = search->inquiry;
 	double error = 0;
@@ -338,7 +340,7 @@ static bool goes_on(const struct search *search)
 }
 
 /* Undoes on the new side what leads from `fast` to `slow`, and proves what it can of that. */
-static bool carry_over(struct search *search, const struct snapshot *fast,
+static bool carry_over(struct search_state *search, const struct snapshot *fast,
 		       const struct snapshot *slow, const struct history_step *step,
 		       bool is_minimal)
 {
@@ -358,7 +360,8 @@ static bool carry_over(struct search *search, const struct snapshot *fast,
 	return confirm(search, &candidate, step);
 }
 
-static bool prove_step(struct search *search, const struct history_step *step, double recovered)
+static bool prove_step(struct search_state *search, const struct history_step *step,
+		       double recovered)
 {
 	const struct snapshot *fast = version_at(search, step->from),
 			      *slow = version_at(search, step->to);
@@ -394,7 +397,7 @@ static bool prove_step(struct search *search, const struct history_step *step, d
 }
 
 /* For a suspect that cannot be undone with its neighbours. */
-static bool try_commit_of(struct search *search, const cJSON *cause)
+static bool try_commit_of(struct search_state *search, const cJSON *cause)
 {
 	struct history_step step =
 		json_has(cause, "commit") && goes_on(search)
@@ -406,7 +409,7 @@ static bool try_commit_of(struct search *search, const cJSON *cause)
 }
 
 /* Returns whether a build was spent on it in vain. */
-static bool try_suspect(struct search *search, const cJSON *place)
+static bool try_suspect(struct search_state *search, const cJSON *place)
 {
 	struct inquiry *inquiry = search->inquiry;
 	size_t count = search->edits.count;
@@ -444,7 +447,7 @@ static bool try_suspect(struct search *search, const cJSON *place)
 }
 
 /* Each cause that could account for enough, and after them their rivals. */
-static void try_suspects(struct search *search)
+static void try_suspects(struct search_state *search)
 {
 	const struct slowdown *slowdown = search->laboratory->slowdown;
 	const cJSON *cause;
@@ -464,7 +467,7 @@ static void try_suspects(struct search *search)
 		}
 }
 
-static bool search_history(struct search *search, struct history history, double recovered)
+static bool search_history(struct search_state *search, struct history history, double recovered)
 {
 	struct history_step step = bisect(search, history, false, &recovered);
 
@@ -480,7 +483,7 @@ static bool search_history(struct search *search, struct history history, double
 	       (goes_on(search) && prove_step(search, &step, recovered));
 }
 
-static bool search_edits(struct search *search)
+static bool search_edits(struct search_state *search)
 {
 	size_t count = search->edits.count;
 	struct candidate candidate =
@@ -499,7 +502,7 @@ static bool search_edits(struct search *search)
 }
 
 /* A bisection over commits is worth its builds only if it takes fewer than one over the edits. */
-static bool has_useful_history(const struct search *search, struct history history)
+static bool has_useful_history(const struct search_state *search, struct history history)
 {
 	size_t steps = 0;
 
@@ -513,8 +516,9 @@ void inquiry_hold(struct laboratory *laboratory, struct inquiry *inquiry)
 {
 	const struct project *project = laboratory->project;
 	const struct snapshot *ends = project->ends;
-	struct search search = {laboratory, inquiry, &project->repository, ends,
-				.edits = edits_between(&project->repository, &ends[0], &ends[1])};
+	struct search_state search = {
+		laboratory, inquiry, &project->repository, ends,
+		.edits = edits_between(&project->repository, &ends[0], &ends[1])};
 
 	inquiry->left = 1;
 	search.needs = entangled_foresee(&search.edits);

@@ -42,7 +42,8 @@ bool *set_copy(const bool *set, size_t count)
 }
 
 /* The version that halves the weight best. Those near a broken one are often broken too. */
-static size_t next_version(const struct chain *chain, struct chain_span span, const bool *is_broken)
+static size_t next_version(const struct version_chain *chain, struct chain_span span,
+			   const bool *is_broken)
 {
 	double whole = 0, before = 0, best_score = 0;
 	size_t best = 0;
@@ -68,7 +69,7 @@ static size_t next_version(const struct chain *chain, struct chain_span span, co
 	return best;
 }
 
-struct chain_span search_chain(const struct chain *chain)
+struct chain_span search_chain(const struct version_chain *chain)
 {
 	struct chain_span span = {.slow = chain->steps};
 	bool *is_broken = memory_get(chain->steps + 1);

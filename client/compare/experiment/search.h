@@ -14,7 +14,7 @@ struct reading {
 };
 
 /* A row of versions, from a fast one to a slow one. Step `i` leads from version `i` to the next. */
-struct chain {
+struct version_chain {
 	size_t steps;
 	const double *weights; /* how likely each step is to be the cause; above 0 */
 	double recovered;      /* by the first version; the last recovers nothing */
@@ -30,7 +30,7 @@ struct chain_span {
 	double recovered; /* by going from the slow one to the fast one */
 };
 
-struct chain_span search_chain(const struct chain *chain);
+struct chain_span search_chain(const struct version_chain *chain);
 
 /* A set of edits whose undoing recovers some of the slowdown. */
 struct narrowing {

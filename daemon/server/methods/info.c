@@ -147,8 +147,12 @@ static void reply_binary(struct json_writer *json, const struct dso *dso,
 		    dso->code.build_id.size ? build_id_format(&dso->code.build_id).text : NULL);
 	json_uint(json, "samples", samples);
 	json_string(json, "status",
-		    dso->code.kind == CODE_NONE ? "none" : dso->code.kind == CODE_DESCRIBED ? "imported" : verdicts[binding->verification]);
-	json_string(json, "found", binding->binary && !dso->code.described ? binary_read_from(binding->binary) : NULL);
+		    dso->code.kind == CODE_NONE	       ? "none"
+		    : dso->code.kind == CODE_DESCRIBED ? "imported"
+						       : verdicts[binding->verification]);
+	json_string(json, "found",
+		    binding->binary && !dso->code.described ? binary_read_from(binding->binary)
+							    : NULL);
 	json_array(json, "lacks");
 	reply_lacking(json, "executable", &lacking.code);
 	reply_lacking(json, "debuginfo", &lacking.debug);
@@ -165,7 +169,8 @@ static void reply_binaries(struct call *call, const struct profile *profile, str
 	for (uint32_t dso = 0; dso < count; dso++)
 		dsos[dso].dso = dso;
 	/* The events of an imported profile are views of the same samples. */
-	for (size_t event = 0; event < (profile->imported_from ? 1 : profile->recorded_events); event++)
+	for (size_t event = 0; event < (profile->imported_from ? 1 : profile->recorded_events);
+	     event++)
 		vec_each (group, &index->flat_events[event].groups)
 			dsos[index->frames.items[group->leaf].dso].samples += group->samples;
 	qsort(dsos, count, sizeof(*dsos), most_samples_first);
