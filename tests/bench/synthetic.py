@@ -104,7 +104,8 @@ def edited_function(hunks: int) -> list[Path]:
         source = path.with_name("app.c")
         source.write_text("int total, other;\nint main(void)\n{\n" + "".join(
             f"    total += {2 * at + 1} * {'total' if is_new else 'other'};\n"
-            f"    other ^= total + {at + 1};\n" for at in range(hunks)) + "}\n")
+            f"    other ^= total + {at + 1}; /* This line is the same on both sides. */\n"
+            for at in range(hunks)) + "}\n")
         program = programs.compiled(path.with_name("app"), ["-O0", source])
         rows = map(str.split, output(["objdump", "--dwarf=decodedline", program]).splitlines())
         addresses = {int(row[1]): int(row[2], 16) for row in rows
