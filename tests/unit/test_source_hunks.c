@@ -64,9 +64,8 @@ static const char *edits(const char *old, const char *new)
 	struct buffer out = {.pool = pool};
 
 	vec_each (hunk, &hunks.list)
-		buffer_printf(&out, "%u-%u:-%zu+%zu%s ", hunk->first, hunk->last,
-			      hunk->lines[LINE_OLD].count, hunk->lines[LINE_NEW].count,
-			      hunk->only_renames ? "r" : "");
+		buffer_printf(&out, "%u-%u:-%zu+%zu ", hunk->first, hunk->last,
+			      hunk->lines[LINE_OLD].count, hunk->lines[LINE_NEW].count);
 	return buffer_text(&out);
 }
 
@@ -80,6 +79,12 @@ static void c_has_functions_macros_types_and_variables(UNUSED void **state)
 			"API(struct point *) make(void)\n{\n return \"}\" /* } */ + '}';\n}\n",
 			DIALECT_C),
 		"t:point:3-5 v:primes:6-7 f:make:9-12 m:MAX:1-2 ");
+}
+
+static void a_forward_declaration_defines_nothing(UNUSED void **state)
+{
+	assert_string_equal(outline("struct node;\nclass Rule;\nstruct node head;\n", DIALECT_C),
+			    "v:head:3-3 ");
 }
 
 static void branches_that_open_one_brace_count_once(UNUSED void **state)
@@ -127,6 +132,9 @@ static void rust_and_go_have_their_own_words(UNUSED void **state)
 			"func (n *node) walk() int {\n return len(`}`)\n}\n",
 			DIALECT_GO),
 		"v:limit:2-2 t:node:3-5 f:walk:6-8 ");
+	assert_string_equal(
+		outline("const (\n low = 1\n high = f(2)\n)\nvar (\n head node\n)\n", DIALECT_GO),
+		"v:low:2-2 v:high:3-3 v:head:6-6 ");
 }
 
 #define BODY(middle) \
@@ -143,11 +151,9 @@ static void layout_comments_and_line_ends_are_no_edits(UNUSED void **state)
 			    "");
 }
 
-static void a_removal_is_where_it_was_and_a_rename_is_marked(UNUSED void **state)
+static void a_removal_is_where_it_was(UNUSED void **state)
 {
 	assert_string_equal(edits(BODY("\tif (cached) return 0;\n"), BODY("")), "4-4:-1+0 ");
-	assert_string_equal(edits(BODY("\ttotal += left;\n"), BODY("\ttotal += rest;\n")),
-			    "4-4:-1+1r ");
 	assert_string_equal(edits(BODY("\ttotal += fast(n);\n"), BODY("\ttotal += slow(n);\n")),
 			    "4-4:-1+1 ");
 }
@@ -282,6 +288,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(c_has_functions_macros_types_and_variables),
+		cmocka_unit_test(a_forward_declaration_defines_nothing),
 		cmocka_unit_test(branches_that_open_one_brace_count_once),
 		cmocka_unit_test(cxx_has_scopes_templates_and_initialisers),
 		cmocka_unit_test(macros_around_a_heading_do_not_make_it_a_function),
@@ -290,7 +297,7 @@ int main(void)
 		cmocka_unit_test(javascript_names_a_function_by_what_it_is_assigned_to),
 		cmocka_unit_test(java_has_annotations_generics_and_inner_classes),
 		cmocka_unit_test(layout_comments_and_line_ends_are_no_edits),
-		cmocka_unit_test(a_removal_is_where_it_was_and_a_rename_is_marked),
+		cmocka_unit_test(a_removal_is_where_it_was),
 		cmocka_unit_test(a_hunk_stays_within_one_item),
 		cmocka_unit_test(every_way_to_write_is_an_assignment),
 		cmocka_unit_test(any_text_gives_hunks_within_its_lines),

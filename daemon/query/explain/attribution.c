@@ -180,7 +180,11 @@ static bool charge_likeliest(struct attributor *attributor)
 			 (struct charge){
 				 winner->suspect,
 				 pool_new_array(pool, struct weight, attributor->query->run_count),
-				 .is_weak = assessment_is_weak(attributor->suspects, winner),
+				 .is_weak = evidence_rules[attributor->suspects->list
+								   .items[winner->suspect]
+								   .evidence]
+						    .is_weak ||
+					    winner->plausibility < LEAST_STRONG,
 				 .contest = contest});
 	}
 	take(attributor, winner->suspect, id, &taken);
@@ -189,7 +193,6 @@ static bool charge_likeliest(struct attributor *attributor)
 		note_rivals(attributor, id, winner);
 	}
 	result->charges.items[id].change += attributor_settle(attributor, &taken, true).change;
-	attributor->greatest = fmax(attributor->greatest, fabs(result->charges.items[id].change));
 	return true;
 }
 

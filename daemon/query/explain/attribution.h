@@ -21,13 +21,6 @@ struct assessment {
 
 typedef VEC(struct assessment) assessment_vec;
 
-static inline bool assessment_is_weak(const struct suspects *suspects,
-				      const struct assessment *assessment)
-{
-	return evidence_rules[suspects->list.items[assessment->suspect].evidence].is_weak ||
-	       assessment->plausibility < LEAST_STRONG;
-}
-
 /* All that is charged to one difference. */
 struct charge {
 	uint32_t suspect;	/* the one that took first */

@@ -9,8 +9,8 @@ struct attributor {
 	const struct judged_table *functions;
 	const struct verdict *verdict;
 	struct attribution *result;
-	double direction;	/* 1 while growth is charged, and -1 for gains */
-	double least, greatest; /* the least change that is charged, and the greatest so far */
+	double direction; /* 1 while growth is charged, and -1 for gains */
+	double least;	  /* the least change that is charged */
 	/* By function: the most that suspects may still be charged for its fall and its rise. */
 	double *room[2];
 	double *errors;	 /* by function: the standard error of its change */

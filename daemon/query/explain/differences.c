@@ -7,16 +7,6 @@
 
 #define AMBIGUOUS (NO_ID - 1)
 
-bool difference_has_word(const struct difference *difference, const char *words)
-{
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		difference_each_line (line, difference, side)
-			lexeme_each (lexeme, line)
-				if (lexeme_is_among(difference->texts[side]->text, lexeme, words))
-					return true;
-	return false;
-}
-
 static const struct lexeme *name_on(const struct difference *difference, enum line_side side)
 {
 	uint32_t item = difference->hunk.items[side];
@@ -196,18 +186,6 @@ static void drop_renames(struct pool *pool, struct differences *differences)
 	differences->list.count = kept;
 }
 
-/* Equal for hunks that add and remove the same words and signs. It is 0 if they only moved. */
-static uint64_t pattern_of(const struct difference *difference)
-{
-	uint64_t sums[2] = {0};
-
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		difference_each_line (line, difference, side)
-			lexeme_each (lexeme, line)
-				sums[side] += hash_words(lexeme->hash, 0);
-	return sums[LINE_NEW] - sums[LINE_OLD];
-}
-
 /* Whether it has no condition, and the same calls and jumps on both sides. */
 static bool keeps_flow(const struct difference *difference)
 {
@@ -215,14 +193,19 @@ static bool keeps_flow(const struct difference *difference)
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		difference_each_line (line, difference, side)
-			lexeme_each (word, line)
-				if ((word->kind == LEXEME_WORD &&
-				     lexeme_is_followed_by(word, line, "(!")) ||
-				    lexeme_is_among(difference->texts[side]->text, word,
-						    "return break continue goto "))
+			lexeme_each (word, line) {
+				const struct source_text *text = difference->texts[side]->text;
+
+				if (lexeme_is_among(
+					    text, word,
+					    "if else elif for while loop match switch case "))
+					return false;
+				if (lexeme_is_among(text, word, "return break continue goto ") ||
+				    (word->kind == LEXEME_WORD &&
+				     lexeme_is_followed_by(word, line, "(!")))
 					sums[side] += word->hash;
-	return sums[LINE_OLD] == sums[LINE_NEW] &&
-	       !difference_has_word(difference, "if else elif for while loop match switch case ");
+			}
+	return sums[LINE_OLD] == sums[LINE_NEW];
 }
 
 static bool has_array(const struct difference *difference)
@@ -240,8 +223,7 @@ static unsigned doubts_of(const struct difference *difference, const struct idma
 	const struct lexeme *name = name_on(difference, LINE_NEW);
 
 	if (difference->kind == CAUSE_EDIT)
-		return doubt_if(difference->hunk.only_renames, DOUBT_ONLY_RENAMES) |
-		       doubt_if(keeps_flow(difference), DOUBT_SAME_FLOW);
+		return doubt_if(keeps_flow(difference), DOUBT_SAME_FLOW);
 	return doubt_if(difference_item(difference)->kind == ITEM_TYPE && !has_array(difference),
 			DOUBT_TYPE) |
 	       doubt_if(difference_is_only_on(difference, LINE_NEW) && name &&
@@ -252,20 +234,13 @@ static unsigned doubts_of(const struct difference *difference, const struct idma
 static void add_doubts(struct pool *pool, struct differences *differences)
 {
 	SCRATCH_POOL(scratch, pool);
-	struct idmap places = {.pool = scratch}, old_names = {.pool = scratch};
+	struct idmap old_names = {.pool = scratch};
 
-	vec_each (difference, &differences->list) {
-		uint64_t pattern = pattern_of(difference);
-
-		idmap_put(&places, pattern, idmap_get_or_put(&places, pattern, 0) + (pattern != 0));
+	vec_each (difference, &differences->list)
 		if (name_on(difference, LINE_OLD))
 			idmap_put(&old_names, name_on(difference, LINE_OLD)->hash, 0);
-	}
 	vec_each (difference, &differences->list)
-		difference->doubts = doubts_of(difference, &old_names) |
-				     doubt_if(idmap_get(&places, pattern_of(difference)) >=
-						      FEWEST_PLACES_OF_SWEEP,
-					      DOUBT_SWEEPING);
+		difference->doubts = doubts_of(difference, &old_names);
 }
 
 struct differences differences_of_sources(struct edits *edits)

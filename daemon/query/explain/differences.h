@@ -78,6 +78,3 @@ static inline bool difference_is_only_on(const struct difference *difference, en
 		for (struct lexeme_range words =                                     \
 			     source_line_lexemes((difference)->texts[side], *line_); \
 		     (words).first; (words).first = NULL)
-
-/* Whether a line of either side has one of these words, each of which is followed by a space. */
-bool difference_has_word(const struct difference *difference, const char *words);

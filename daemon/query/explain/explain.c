@@ -220,6 +220,23 @@ void explanation_rank(struct explanation *explanation)
 	vec_sort(&explanation->causes, compare_causes);
 }
 
+/* With its companions, an edit can turn out to have only moved code. Weak links are easily found.
+ */
+static bool is_cause(const struct explainer *explainer, const struct charge *charge)
+{
+	const struct verdict *verdict = explainer->verdict;
+	double least = fmax(
+		LEAST_CHARGE * judge_base(explainer->query),
+		CONTENDER * judge_stacks(explainer->functions, verdict, charge->weights).margin);
+
+	if (charge->is_weak && verdict->outcome == OUTCOME_SAME && !verdict->grew)
+		return false;
+	vec_each (other, &explainer->attribution.charges)
+		if (charge->is_weak && other->change * charge->change > 0)
+			least = fmax(least, NOTABLE_PART * fabs(other->change));
+	return fabs(charge->change) >= least;
+}
+
 /* A charge that is no cause gives its stacks back. */
 static void add_causes(struct explainer *explainer, struct explanation *explanation)
 {
@@ -227,12 +244,8 @@ static void add_causes(struct explainer *explainer, struct explanation *explanat
 
 	for (uint32_t id = 0; id < explainer->attribution.charges.count; id++) {
 		const struct charge *charge = &explainer->attribution.charges.items[id];
-		struct estimate estimate =
-			judge_stacks(explainer->functions, explainer->verdict, charge->weights);
 
-		/* With its companions, an edit can turn out to have only moved code. */
-		if (fabs(charge->change) <
-		    fmax(LEAST_CHARGE * judge_base(query), CONTENDER * estimate.margin)) {
+		if (!is_cause(explainer, charge)) {
 			vec_each (class, &explainer->attribution.classes.list)
 				class->charge = class->charge == id ? NO_ID : class->charge;
 			continue;

@@ -26,25 +26,17 @@ static uint32_t least_indentation(const struct difference *edit)
 	return least;
 }
 
-/* The rest of the hunk's block; if it only jumps out of that, of the block around it. */
+/* The rest of the hunk's block. */
 static struct hunk_reach reach_of(struct pool *pool, const struct difference *edit)
 {
 	const struct source_items *new = edit->texts[LINE_NEW];
 	uint32_t end = LESSER(difference_item(edit)->last, edit->hunk.last + LONGEST_REACH);
 	uint32_t depth = least_indentation(edit);
 	struct hunk_reach reach = {edit->hunk.last, {.pool = pool}};
-	bool jumps = difference_has_word(edit, "return break continue goto ") &&
-		     !difference_has_word(edit, "if case ");
 
-	for (; reach.last < end; reach.last++) {
-		if (!block_has_statement_on(new, reach.last + 1) ||
-		    block_indentation(new, reach.last + 1) >= depth)
-			continue;
-		if (!jumps)
-			break;
-		depth = block_indentation(new, reach.last + 1);
-		jumps = false;
-	}
+	while (reach.last < end && (!block_has_statement_on(new, reach.last + 1) ||
+				    block_indentation(new, reach.last + 1) >= depth))
+		reach.last++;
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		difference_each_line (line, edit, side)
 			lexeme_each (lexeme, line)

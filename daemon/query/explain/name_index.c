@@ -2,7 +2,6 @@
 
 #include "base/job.h"
 #include "query/explain/own_code.h"
-#include "source/syntax/blocks.h"
 #include "source/syntax/members.h"
 
 static void add_name(struct name_index *index, enum name_role role,
@@ -29,8 +28,7 @@ bool name_is_data(const struct name_index *index, const struct source_items *ite
 
 	return !lexeme_is_followed_by(word, line, "(") &&
 	       (lexeme_member_sign(word, line) ||
-		(idmap_get(&index->variables, word->hash) != NO_ID &&
-		 !member_is_shadowed(items, word)));
+		idmap_get(&index->variables, word->hash) != NO_ID);
 }
 
 static void add_written_data(struct name_index *index, const struct source_items *items,
@@ -46,54 +44,22 @@ static void add_written_data(struct name_index *index, const struct source_items
 	}
 }
 
-static void add_members(struct name_index *index, uint32_t id, const struct difference *edit)
-{
-	SCRATCH_POOL(scratch, index->suspects->pool);
-	struct idmap before = {.pool = scratch};
-
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		difference_each_line (line, edit, side) {
-			const struct lexeme *name = member_declared_on(line);
-			uint32_t was = name ? idmap_get(&before, name->hash) : NO_ID;
-
-			if (name && side == LINE_OLD)
-				idmap_put(&before, name->hash, member_declaration_hash(line));
-			else if (was != NO_ID && was != member_declaration_hash(line))
-				add_name(index, NAME_REDECLARED, edit->texts[side], name,
-					 (struct name_owner){.difference = id});
-			lexeme_each (word, line)
-				if (member_is_given_value(edit->texts[side], word, line))
-					add_name(index, NAME_DEFINED, edit->texts[side], word,
-						 (struct name_owner){id, .is_value = true});
-		}
-}
-
-/* A parameter that is now copied, or a lost `inline`, costs on the callers' lines. */
-static bool changes_heading(const struct difference *edit, const struct source_item *function)
-{
-	if (edit->hunk.items[LINE_OLD] == NO_ID || edit->hunk.items[LINE_NEW] == NO_ID)
-		return false;
-	uint32_t end = block_heading_end(edit->texts[LINE_NEW], function);
-
-	return edit->hunk.first <= end && end < function->last;
-}
-
 static void add_names_of_hunk(struct name_index *index, uint32_t id, const struct source_item *item)
 {
 	const struct difference *edit = &index->suspects->differences.list.items[id];
+	const struct source_items *new = edit->texts[LINE_NEW];
 	struct name_owner owner = {.difference = id};
 
-	if (item->kind == ITEM_TYPE)
-		add_members(index, id, edit);
-	if (item->kind == ITEM_FUNCTION && changes_heading(edit, item))
-		add_name(index, NAME_REDECLARED, edit->texts[LINE_NEW], item->name, owner);
 	for (int side = LINE_OLD; side <= LINE_NEW && item->kind == ITEM_FUNCTION; side++)
 		difference_each_line (line, edit, side)
 			add_written_data(index, edit->texts[side], line, owner);
 	difference_each_line (line, edit, LINE_NEW)
 		lexeme_each (word, line)
 			if (item->kind != ITEM_TYPE && lexeme_is_followed_by(word, line, "("))
-				add_name(index, NAME_CALLED, edit->texts[LINE_NEW], word, owner);
+				add_name(index, NAME_CALLED, new, word, owner);
+			else if (item->kind == ITEM_TYPE && member_is_given_value(new, word, line))
+				add_name(index, NAME_DEFINED, new, word,
+					 (struct name_owner){id, .is_value = true});
 }
 
 static void add_name_of_item(struct name_index *index, uint32_t id, const struct source_item *item)
@@ -186,7 +152,8 @@ static void add_variables(struct name_index *index, const struct source_items *i
 	}
 	if (item->kind == ITEM_VARIABLE)
 		lexeme_each (word, range)
-			if (member_is_declared(word, range))
+			if (word == item->name || (word->kind == LEXEME_WORD &&
+						   lexeme_is_followed_by(word, range, ",;=[:")))
 				idmap_put(&index->variables, word->hash, 0);
 }
 

@@ -8,7 +8,6 @@ enum name_role {
 	NAME_OF_FUNCTION, /* that was edited, or of a short one that calls it */
 	NAME_OF_DATA,	  /* a member or a variable that an edit or a changed constant sets */
 	NAME_CALLED,	  /* by an added line */
-	NAME_REDECLARED,  /* a function with another heading, or a member with another type */
 };
 
 struct name_owner {

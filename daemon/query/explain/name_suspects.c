@@ -4,15 +4,10 @@
 #include "query/judge/judge.h"
 #include "source/syntax/blocks.h"
 
-/* The owners of the names in a function's text, or in all that is inlined into a host. */
-struct name_uses {
-	struct idmap ids;
-	VEC(id_vec) lists;
-};
-
 struct name_marker {
 	struct name_index index;
-	struct name_uses of_item, of_host;
+	struct idmap use_ids; /* by file and item */
+	VEC(id_vec) uses;     /* the owners of the names in a function's text */
 	/* What is being marked. */
 	uint32_t id;
 	const struct stack_site *site;
@@ -31,17 +26,6 @@ static void mark(struct name_marker *marker, enum evidence evidence, uint32_t id
 		      scope);
 }
 
-/* `is_fresh` is set if the list is new. */
-static id_vec *uses_at(struct pool *pool, struct name_uses *uses, uint64_t key, bool *is_fresh)
-{
-	uint32_t id = idmap_get_or_put(&uses->ids, key, (uint32_t)uses->lists.count);
-
-	*is_fresh = id == uses->lists.count;
-	if (*is_fresh)
-		vec_push(pool, &uses->lists, (id_vec){0});
-	return &uses->lists.items[id];
-}
-
 static void add_use(const struct name_index *index, id_vec *uses, uint32_t owner)
 {
 	vec_each (use, uses)
@@ -56,12 +40,15 @@ static const id_vec *uses_of_item(struct name_marker *marker)
 	const struct name_index *index = &marker->index;
 	const struct stack_site *site = marker->site;
 	struct lexeme_range range = source_item_lexemes(marker->items, site->item);
-	bool is_fresh;
-	id_vec *uses = uses_at(index->suspects->pool, &marker->of_item,
-			       pack_ids(site->file, site->item), &is_fresh);
+	uint32_t id = idmap_get_or_put(&marker->use_ids, pack_ids(site->file, site->item),
+				       (uint32_t)marker->uses.count);
 
-	if (!is_fresh)
-		return uses;
+	if (id < marker->uses.count)
+		return &marker->uses.items[id];
+	vec_push(index->suspects->pool, &marker->uses, (id_vec){0});
+
+	id_vec *uses = vec_last(&marker->uses);
+
 	lexeme_each (word, range) {
 		owner_each (owner, index, NAME_DEFINED, word->hash)
 			add_use(index, uses, owner);
@@ -73,42 +60,14 @@ static const id_vec *uses_of_item(struct name_marker *marker)
 	return uses;
 }
 
-static id_vec *uses_of_host(struct name_marker *marker)
-{
-	bool is_fresh;
-
-	return uses_at(marker->index.suspects->pool, &marker->of_host, marker->site->host,
-		       &is_fresh);
-}
-
-/* Types are named nearly everywhere, and so say too little of a host. */
-static void note_uses_of_host(struct name_marker *marker)
-{
-	const struct name_index *index = &marker->index;
-
-	if (marker->site->source_function != marker->site->host)
-		vec_each (owner, uses_of_item(marker))
-			if (name_owner_difference(index, *owner)->kind == CAUSE_DEFINITION &&
-			    index->owners.items[*owner].is_value)
-				add_use(index, uses_of_host(marker), *owner);
-}
-
 static void mark_by_function(struct name_marker *marker)
 {
-	uint64_t function = pack_ids(marker->site->file, marker->site->item);
-
-	vec_each (owner, uses_of_item(marker)) {
-		if (name_owner_difference(&marker->index, *owner)->kind == CAUSE_EDIT) {
-			mark(marker, EVIDENCE_FEEDS, *owner, function, 0);
-			continue;
-		}
-		mark(marker, EVIDENCE_USERS, *owner, function, 0);
-		mark(marker, EVIDENCE_USERS, *owner, UINT64_MAX, 0);
-	}
-	/* A sample falls just after the slow instruction, and so often in the inlining caller. */
-	vec_each (owner, uses_of_host(marker))
-		mark(marker, EVIDENCE_USERS, *owner, pack_ids(NO_ID, marker->site->host),
-		     doubt_if(true, DOUBT_INDIRECT));
+	vec_each (owner, uses_of_item(marker))
+		mark(marker,
+		     name_owner_difference(&marker->index, *owner)->kind == CAUSE_EDIT
+			     ? EVIDENCE_FEEDS
+			     : EVIDENCE_USERS,
+		     *owner, pack_ids(marker->site->file, marker->site->item), 0);
 }
 
 static unsigned doubts_of_data(const struct name_index *index, const struct lexeme *word)
@@ -130,8 +89,6 @@ static void mark_by_line(struct name_marker *marker)
 			continue;
 		owner_each (owner, index, NAME_DEFINED, word->hash)
 			mark(marker, EVIDENCE_NAMED_ON_LINE, owner, function, 0);
-		owner_each (owner, index, NAME_REDECLARED, word->hash)
-			mark(marker, EVIDENCE_REDECLARED, owner, 0, 0);
 		owner_each (owner, index, NAME_OF_FUNCTION, word->hash)
 			if (!index->owners.items[owner].steps &&
 			    lexeme_is_followed_by(word, line, "("))
@@ -245,38 +202,22 @@ static void mark_as_victim(struct name_marker *marker)
 	}
 }
 
-/* False if the site is not worth a look. */
-static bool go_to_site(struct name_marker *marker, uint32_t id, double least)
-{
-	struct suspects *suspects = marker->index.suspects;
-
-	job_poll();
-	marker->id = id;
-	marker->site = &suspects->sites.list.items[id];
-	marker->items = marker->site->item == NO_ID
-				? NULL
-				: edits_items(suspects->edits, marker->site->file);
-	return marker->site->cost >= least;
-}
-
 void suspect_names(struct suspects *suspects)
 {
 	if (!suspects->differences.hunk_count)
 		return;
 
-	double least = LEAST_SITE_SHARE * judge_base(suspects->edits->query);
-	struct name_marker marker = {name_index_build(suspects), .of_item.ids.pool = suspects->pool,
-				     .of_host.ids.pool = suspects->pool};
+	struct name_marker marker = {name_index_build(suspects), .use_ids.pool = suspects->pool};
 
-	for (uint32_t id = 0; id < suspects->sites.list.count; id++)
-		if (go_to_site(&marker, id, least) && marker.items)
-			note_uses_of_host(&marker);
-	for (uint32_t id = 0; id < suspects->sites.list.count; id++) {
-		if (!go_to_site(&marker, id, least))
+	for (; marker.id < suspects->sites.list.count; marker.id++) {
+		job_poll();
+		marker.site = &suspects->sites.list.items[marker.id];
+		if (marker.site->cost < LEAST_SITE_SHARE * judge_base(suspects->edits->query))
 			continue;
 		mark_as_victim(&marker);
-		if (!marker.items)
+		if (marker.site->item == NO_ID)
 			continue;
+		marker.items = edits_items(suspects->edits, marker.site->file);
 		mark_by_function(&marker);
 		mark_by_line(&marker);
 		mark_by_conditions(&marker);

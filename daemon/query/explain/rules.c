@@ -15,9 +15,6 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 	[EVIDENCE_CALL_SITES] = {"call sites", 0.3, "which calls @", .is_weak = true},
 	/* Through the lines of one function that name a changed macro, type or variable. */
 	[EVIDENCE_NAMED_ON_LINE] = {"named on line", 0.85, "which names @", .changes_code = true},
-	/* Through lines that use a function with another heading, or a member with another type. */
-	[EVIDENCE_REDECLARED] = {"redeclared", 0.7, "which uses @, whose declaration changed",
-				 .changes_code = true},
 	/* Through the lines under a condition that uses a changed constant. */
 	[EVIDENCE_GUARD] = {"guard", 0.8, "which runs under a condition that uses @",
 			    .steers = true},
@@ -25,7 +22,7 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 	[EVIDENCE_GUARD_BY_DATA] = {"guard by data", 0.55,
 				    "which runs under a condition that depends on @",
 				    .is_weak = true, .steers = true},
-	/* The code of one function, or of all, that names a changed definition. */
+	/* The code of one function that names a changed definition. */
 	[EVIDENCE_USERS] = {"users", 0.5, "in a function that uses @", .is_own_code = true,
 			    .changes_code = true},
 	/* Through a function that calls an edited one, as a table's look-up calls the hash. */
@@ -52,9 +49,7 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 
 const struct doubt_rule doubt_rules[DOUBT_COUNT] = {
 	[DOUBT_SAME_CODE] = {0.1, "the machine code is the same"},
-	[DOUBT_ONLY_RENAMES] = {0.25, "only names changed"},
 	[DOUBT_SAME_FLOW] = {0.7, "it changes no call, condition or jump"},
-	[DOUBT_SWEEPING] = {0.3, "the same edit was made in many places"},
 	[DOUBT_NEW_NAME] = {0.3, "the name is new, so it acts only through other edits"},
 	[DOUBT_TYPE] = {0.5, "the type gained no array"},
 	[DOUBT_INDIRECT] = {0.85, "the link goes through other names"},

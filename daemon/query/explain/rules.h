@@ -13,7 +13,6 @@ enum evidence {
 	EVIDENCE_FUNCTION,
 	EVIDENCE_CALL_SITES,
 	EVIDENCE_NAMED_ON_LINE,
-	EVIDENCE_REDECLARED,
 	EVIDENCE_GUARD,
 	EVIDENCE_GUARD_BY_DATA,
 	EVIDENCE_USERS,
@@ -48,9 +47,7 @@ extern const struct evidence_rule evidence_rules[EVIDENCE_COUNT];
 /* What makes a suspect less plausible than its evidence says. A set of them is a mask of bits. */
 enum doubt {
 	DOUBT_SAME_CODE,
-	DOUBT_ONLY_RENAMES,
 	DOUBT_SAME_FLOW,
-	DOUBT_SWEEPING,
 	DOUBT_NEW_NAME,
 	DOUBT_TYPE,
 	DOUBT_INDIRECT,
@@ -85,11 +82,8 @@ double plausibility_of(enum evidence evidence, unsigned doubts);
 #define CONTENDER 0.55
 /* Stacks with this part of the verdict's change are also tested as the total is. */
 #define MOST_OF_VERDICT 0.5
-/* The part of its score that a suspect at the root loses to one at the tip, if its stacks are new.
- */
-#define WORTH_OF_DEPTH_IF_NEW 0.25
-/* Likewise if they cost nearly as much before, as those of any caller do. */
-#define WORTH_OF_DEPTH_IF_OLD 0.85
+/* The part of its score that a suspect at the root of its stacks loses to one at their tip. */
+#define WORTH_OF_DEPTH 0.5
 /* A rival that fits this much better than the winner makes it weak, however implausible. */
 #define BETTER_FIT 1.1
 /* A suspect with less than this part of the best score is not looked at. */
@@ -98,8 +92,6 @@ double plausibility_of(enum evidence evidence, unsigned doubts);
 #define CLOSE_SCORE 0.75
 /* A suspect that is less plausible than this is weak. */
 #define LEAST_STRONG 0.25
-/* Weak evidence is easily found, and so needs this part of the greatest charge. */
-#define LEAST_WEAK_PART 0.5
 /* Weak causes rank among the strong ones as if they cost this part of what they do. */
 #define WEIGHT_OF_WEAK 0.4
 /* Some stacks lie within others if those have this part of their cost. */
@@ -114,8 +106,6 @@ double plausibility_of(enum evidence evidence, unsigned doubts);
 /* A line is in the reach of at most this many edits; a function with more is not theirs as a whole.
  */
 #define MOST_HUNKS 12
-/* An edit that is made alike in this many places is a clean-up. */
-#define FEWEST_PLACES_OF_SWEEP 5
 /* How many macros, types or short functions a change is followed through. */
 #define MOST_STEPS 3
 /* A function of fewer lines passes on what it is given, and what its callees return. */

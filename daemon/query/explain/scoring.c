@@ -28,8 +28,6 @@ static struct assessment score(const struct attributor *attributor, uint32_t id,
 {
 	double old = region.costs[LINE_OLD], new = region.costs[LINE_NEW];
 	double lesser = fmax(old, new) - change;
-	double worth = WORTH_OF_DEPTH_IF_NEW +
-		       (WORTH_OF_DEPTH_IF_OLD - WORTH_OF_DEPTH_IF_NEW) * lesser / fmax(old, new);
 	struct assessment result = {id,
 				    doubts,
 				    {old, new},
@@ -37,7 +35,7 @@ static struct assessment score(const struct attributor *attributor, uint32_t id,
 				    .plausibility = plausibility_of(
 					    attributor->suspects->list.items[id].evidence, doubts),
 				    .log_likelihood_ratio = log_likelihood_ratio(lesser, change),
-				    .depth = 1 - worth * (1 - region.depth / (old + new))};
+				    .depth = 1 - WORTH_OF_DEPTH * (1 - region.depth / (old + new))};
 
 	result.score = result.plausibility * result.log_likelihood_ratio * result.depth;
 	return result;
@@ -109,19 +107,6 @@ static struct code_verdict compare_code(const struct suspects *suspects,
 	return (struct code_verdict){same == hosts, differing && !same};
 }
 
-static const char *objection_to_weakness(const struct attributor *attributor,
-					 const struct assessment *assessment)
-{
-	if (!assessment_is_weak(attributor->suspects, assessment) ||
-	    attributor_charge_of(attributor, assessment->suspect) != NO_ID)
-		return NULL;
-	if (assessment->change < LEAST_WEAK_PART * attributor->greatest)
-		return "the evidence is weak, and the change is small beside another cause";
-	if (attributor->verdict->outcome == OUTCOME_SAME && !attributor->verdict->grew)
-		return "the evidence is weak, and the verdict found no change";
-	return NULL;
-}
-
 /* A closer look, which can only lower the score. */
 static struct assessment examine(struct attributor *attributor, uint32_t id)
 {
@@ -161,8 +146,6 @@ static struct assessment examine(struct attributor *attributor, uint32_t id)
 		result.objection = "the machine code is not seen to differ";
 	else if (scaled_like_the_rest(attributor, &classes, region))
 		result.objection = "code that no edit leads to changed alike";
-	else
-		result.objection = objection_to_weakness(attributor, &result);
 	return result;
 }
 
@@ -215,8 +198,9 @@ static const struct assessment *challenge(const struct attributor *attributor,
 		const struct suspect *suspect = &attributor->suspects->list.items[other->suspect];
 		double inside = 0;
 
-		if (other == leader || other->objection ||
-		    suspect->evidence != EVIDENCE_OWN_LINES ||
+		if (suspect->difference ==
+			    attributor->suspects->list.items[leader->suspect].difference ||
+		    other->objection || suspect->evidence != EVIDENCE_OWN_LINES ||
 		    difference_is_only_on(difference_of(attributor->suspects, suspect), side))
 			continue;
 		vec_each (member, attributor_members(attributor, other->suspect))

@@ -25,12 +25,8 @@ void suspects_mark(struct suspects *suspects, uint32_t site, struct suspect mode
 	if (id == suspects->list.count) {
 		unsigned doubts = model.doubts | difference_of(suspects, &model)->doubts;
 
-		/* An edit that is made everywhere is still believed for its own lines. */
-		doubts &= ~doubt_if(model.evidence == EVIDENCE_OWN_LINES, DOUBT_SWEEPING);
-		/* For what uses a member itself, it does not matter how large the type is. */
-		doubts &= ~doubt_if(model.evidence == EVIDENCE_REDECLARED ||
-					    model.evidence == EVIDENCE_GUARD,
-				    DOUBT_TYPE);
+		/* For a constant within a type, it does not matter how large the type is. */
+		doubts &= ~doubt_if(model.evidence == EVIDENCE_GUARD, DOUBT_TYPE);
 		vec_push(suspects->pool, &suspects->list,
 			 (struct suspect){model.evidence, model.difference, doubts, model.link,
 					  .sites = {NO_ID, NO_ID, NO_ID}, .last_site = NO_ID});

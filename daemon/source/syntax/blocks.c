@@ -1,7 +1,5 @@
 #include "source/syntax/blocks.h"
 
-#include <strings.h>
-
 enum {
 	TAB_WIDTH = 8,
 	FARTHEST_CONDITION = 60, /* in lines */
@@ -23,63 +21,6 @@ bool block_has_statement_on(const struct source_items *items, uint32_t line)
 
 	return range.first != range.end && !range.first->in_directive &&
 	       !(lexeme_range_count(range) == 2 && lexeme_is_sign(range.first + 1, ':'));
-}
-
-static bool is_outside(const struct source_items *items, uint32_t line, uint32_t item,
-		       uint32_t depth)
-{
-	return source_item_at(items, line) == NO_ID || line <= items->list.items[item].first ||
-	       line >= items->list.items[item].last ||
-	       (block_has_statement_on(items, line) && block_indentation(items, line) < depth);
-}
-
-struct line_span block_around(const struct source_items *items, struct line_span span,
-			      uint32_t depth)
-{
-	uint32_t item = source_item_at(items, span.first);
-
-	while (item != NO_ID && !is_outside(items, span.first - 1, item, depth))
-		span.first--;
-	while (item != NO_ID && !is_outside(items, span.last + 1, item, depth))
-		span.last++;
-	return span;
-}
-
-/* Interpreters wrap their cases in macros, such as CASE_CODE and vmcase. */
-static bool begins_arm(const struct source_items *items, struct lexeme_range range)
-{
-	const char *word = items->text->bytes + range.first->offset;
-
-	for (uint32_t at = 0; at + strlen("case") <= range.first->size; at++)
-		if (strncasecmp(word + at, "case", strlen("case")) == 0)
-			return true;
-	lexeme_each (lexeme, range)
-		if (lexeme_is_sign(lexeme, '=') && lexeme + 1 < range.end &&
-		    lexeme_is_sign(lexeme + 1, '>'))
-			return true;
-	return lexeme_is_among(items->text, range.first, "default ");
-}
-
-bool block_arms_differ(const struct source_items *items, uint32_t one, uint32_t other)
-{
-	uint32_t depth = LESSER(block_indentation(items, one), block_indentation(items, other));
-
-	for (uint32_t line = LESSER(one, other) + 1; line < GREATER(one, other); line++) {
-		struct lexeme_range range = source_line_lexemes(items, line);
-
-		if (range.first != range.end && block_indentation(items, line) < depth &&
-		    begins_arm(items, range))
-			return true;
-	}
-	return false;
-}
-
-uint32_t block_heading_end(const struct source_items *items, const struct source_item *function)
-{
-	lexeme_each (lexeme, lexemes_of_lines(&items->lexemes, function->first, function->last))
-		if (lexeme_is_sign(lexeme, '{'))
-			return lexeme->line;
-	return function->first;
 }
 
 static bool line_has_word(const struct source_items *items, uint32_t line, const char *words)

@@ -208,42 +208,16 @@ static void add_change(struct hunk_finder *finder, const struct changed_line *ch
 	vec_push(finder->pool, &hunk->lines[change->side], change->line);
 }
 
-typedef VEC(const struct lexeme *) lexeme_vec;
-
-static lexeme_vec lexemes_of_hunk(const struct hunk_finder *finder, const struct source_hunk *hunk,
-				  enum line_side side)
-{
-	lexeme_vec all = {0};
-
-	vec_each (line, &hunk->lines[side])
-		lexeme_each (lexeme, line_of(finder, side, *line))
-			vec_push(finder->scratch, &all, lexeme);
-	return all;
-}
-
 /* False if only the breaks between its lines changed. */
-static bool compare_sides(const struct hunk_finder *finder, struct source_hunk *hunk)
+static bool sides_differ(const struct hunk_finder *finder, const struct source_hunk *hunk)
 {
-	lexeme_vec old = lexemes_of_hunk(finder, hunk, LINE_OLD),
-		   new = lexemes_of_hunk(finder, hunk, LINE_NEW);
-	bool differs = old.count != new.count;
+	uint64_t hashes[2] = {0};
 
-	for (size_t i = 0; !differs && i < old.count; i++)
-		differs = (!i || (old.items[i]->line > old.items[i - 1]->line &&
-				  new.items[i]->line > new.items[i - 1]->line)) &&
-			  depths_differ(finder, LINE_OLD, old.items[i]->line, new.items[i]->line);
-	hunk->only_renames = !differs;
-	for (size_t i = 0; i < LESSER(old.count, new.count); i++) {
-		if (old.items[i]->hash == new.items[i]->hash)
-			continue;
-		differs = true;
-		/* To call another function is more than a new name. */
-		hunk->only_renames &=
-			lexeme_is_name(finder->hunks->items[LINE_OLD]->text, old.items[i]) &&
-			lexeme_is_name(finder->hunks->items[LINE_NEW]->text, new.items[i]) &&
-			!(i + 1 < new.count &&lexeme_is_sign(new.items[i + 1], '('));
-	}
-	return differs;
+	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+		vec_each (line, &hunk->lines[side])
+			hashes[side] =
+				lexeme_range_hash(line_of(finder, side, *line), hashes[side]);
+	return hashes[LINE_OLD] != hashes[LINE_NEW];
 }
 
 struct source_hunks source_hunks_between(struct pool *pool, const struct source_items *old,
@@ -262,16 +236,8 @@ struct source_hunks source_hunks_between(struct pool *pool, const struct source_
 	vec_each (change, &finder.changes)
 		add_change(&finder, change);
 	vec_each (hunk, &hunks.list)
-		if (compare_sides(&finder, hunk))
+		if (sides_differ(&finder, hunk))
 			hunks.list.items[kept++] = *hunk;
 	hunks.list.count = kept;
-	for (int side = LINE_OLD; side <= LINE_NEW; side++) {
-		if (!hunks.items[side])
-			continue;
-		hunks.of_line[side] = pool_ids(pool, hunks.items[side]->lexemes.line_count + 1);
-		for (uint32_t id = 0; id < kept; id++)
-			vec_each (line, &hunks.list.items[id].lines[side])
-				hunks.of_line[side][*line] = id;
-	}
 	return hunks;
 }

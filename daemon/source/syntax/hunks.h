@@ -9,13 +9,11 @@ struct source_hunk {
 	id_vec lines[2];      /* those that were removed or edited, and those added or edited */
 	uint32_t first, last; /* on the new side; for a removal, the line that now follows it */
 	uint32_t items[2];    /* NO_ID if the side lacks the item, or the lines are in none */
-	bool only_renames;    /* each name was replaced by another, and nothing else changed */
 };
 
 struct source_hunks {
 	const struct source_items *items[2]; /* NULL for a side that lacks the file */
 	VEC(struct source_hunk) list;
-	uint32_t *of_line[2];
 	uint32_t *new_items; /* for each old item, what it became, or NO_ID */
 };
 
@@ -23,15 +21,6 @@ struct source_hunks {
 struct source_hunks source_hunks_between(struct pool *pool, const struct source_items *old,
 					 const struct source_items *new,
 					 const struct line_map *map);
-
-/* NO_ID if the line is unchanged. */
-static inline uint32_t source_hunk_at(const struct source_hunks *hunks, enum line_side side,
-				      uint32_t line)
-{
-	return hunks->of_line[side] && line <= hunks->items[side]->lexemes.line_count
-		       ? hunks->of_line[side][line]
-		       : NO_ID;
-}
 
 /* The side that still has the hunk's item: the new one, unless the item is gone. */
 static inline enum line_side source_hunk_side(const struct source_hunk *hunk)

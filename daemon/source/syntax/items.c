@@ -272,8 +272,22 @@ static void read_type(struct item_reader *reader, const struct heading *heading,
 	end_item(reader, item);
 }
 
+/* Go groups definitions as in `const (` and `)`, and each within is an item of its own. */
+static bool skip_go_group_sign(struct item_reader *reader)
+{
+	bool opens = is_word(reader, peek(reader, 0), "const var type ") &&
+		     lexeme_is_sign(peek(reader, 1), '(');
+	size_t count = opens ? 2 : lexeme_is_sign(peek(reader, 0), ')');
+
+	reader->at += count;
+	return count > 0;
+}
+
 static void read_item(struct item_reader *reader, unsigned depth, bool in_type)
 {
+	if (reader->dialect == DIALECT_GO && skip_go_group_sign(reader))
+		return;
+
 	struct heading heading = read_heading(reader);
 	bool is_empty = heading.first == peek(reader, 0);
 

@@ -1,10 +1,5 @@
 #include "source/syntax/members.h"
 
-enum {
-	/* A local variable is sought among this many lexemes before its use. */
-	FARTHEST_DECLARATION = 4000
-};
-
 static bool is_followed_by_colon(const struct lexeme *word, struct lexeme_range line)
 {
 	return lexeme_is_followed_by(word, line, ":") &&
@@ -27,24 +22,6 @@ const struct lexeme *member_declared_on(struct lexeme_range line)
 	return line.first != line.end ? line.first : NULL;
 }
 
-uint32_t member_declaration_hash(struct lexeme_range line)
-{
-	const struct lexeme *end = line.first;
-
-	while (end < line.end && !(end->kind == LEXEME_SIGN && strchr("={;", (int)end->hash)))
-		end++;
-	return (uint32_t)lexeme_range_hash((struct lexeme_range){line.first, end}, 0) >> 1;
-}
-
-/* In Go the name comes first, after `var` or on a line of its own in a group. */
-bool member_is_declared(const struct lexeme *word, struct lexeme_range item)
-{
-	return word->kind == LEXEME_WORD &&
-	       (lexeme_is_followed_by(word, item, ",;=[:") ||
-		(word > item.first && (word[-1].line < word->line ||
-				       word[-1].hash == lexeme_hash("var", strlen("var")))));
-}
-
 /* A pointer to a function is declared much like a method, but its name is in parentheses. */
 bool member_owner_has_methods(const struct source_items *items, uint32_t item)
 {
@@ -59,31 +36,6 @@ bool member_owner_has_methods(const struct source_items *items, uint32_t item)
 		    !lexeme_is_sign(inner->name + 2, '*'))
 			return true;
 	return false;
-}
-
-/* It has one if the name first comes as a parameter, or after a type or a `let`. */
-bool member_is_shadowed(const struct source_items *items, const struct lexeme *word)
-{
-	uint32_t item = source_item_at(items, word->line);
-
-	if (item == NO_ID)
-		return false;
-
-	struct lexeme_range range = source_item_lexemes(items, item);
-	const struct lexeme *first = word - LESSER(word - range.first, FARTHEST_DECLARATION);
-
-	while (first->hash != word->hash || (first != word && lexeme_member_sign(first, range)))
-		first++;
-	if (first == range.first)
-		return false;
-
-	const struct lexeme *before = first - 1;
-
-	while (before > range.first && (lexeme_is_sign(before, '*') || lexeme_is_sign(before, '&')))
-		before--;
-	return before->kind == LEXEME_WORD && before->line == first->line &&
-	       !lexeme_is_among(items->text, before, "if else for while return case match in ") &&
-	       lexeme_is_followed_by(first, range, "=,;):[");
 }
 
 bool member_is_given_value(const struct source_items *items, const struct lexeme *word,

@@ -71,9 +71,8 @@ EDITS = {
     "retries": ({"RETRIES = 2": "RETRIES = 20"}, "retry", "strong"),
     "fits": ({"size < 100": "size < 10"}, "spill", "weak"),
     "clean": ({"dirty = 0": "dirty = 1"}, "flush", "weak"),
-    "weight": ({"int weight": "long double weight"}, "divide", "strong"),
     "heading": ({"sum(const struct pool *pool)": "sum(const struct pool *pool, ...)"}, "sum",
-                "strong"),
+                "weak"),
 }
 
 
@@ -92,12 +91,10 @@ def test_a_retyped_member_does_not_steer_a_condition(pair):
     assert builds.is_at(cause, "clean")
 
 
-@pytest.mark.parametrize("places, strength", [(1, "strong"), (5, "weak")])
-def test_an_edit_that_was_made_everywhere_is_doubted(pair, places, strength):
-    marks = ("start", "grow", "spill", "flush", "retry")[:places]
-    builds = pair(FILES, {f"/*@{mark}*/": f"if (!work) work = 1; /*@{mark}*/" for mark in marks})
-    cause, = builds.explain(USUAL, {**USUAL, "take;large": 800})["causes"]
-    assert builds.is_at(cause, "start") and cause["strength"] == strength
+def test_a_line_that_reads_what_an_edit_sets_is_weak_evidence(pair):
+    builds = pair(FILES, {"pool->dirty = 0;": "pool->weight = 3;", "size < 100": "size < 10"})
+    cause, = builds.explain(USUAL, {**USUAL, "take;divide": 800})["causes"]
+    assert builds.is_at(cause, "clean") and cause["strength"] == "weak"
 
 
 def test_a_short_header_pairs_though_all_of_it_changed(pair):
@@ -106,30 +103,6 @@ def test_a_short_header_pairs_though_all_of_it_changed(pair):
     builds = pair(files, {"SMALL 64": "SMALL 4"})
     cause, = builds.explain(USUAL, {**USUAL, "take;large": 800})["causes"]
     assert builds.is_at(cause, "limit") and len(cause["removed"]) == len(cause["added"]) == 1
-
-
-def test_samples_just_after_an_inlined_use_go_to_its_definition(pair):
-    files = {"app.c": """#define SLOTS 4096 /*@slots*/
-int table[4096];
-static inline __attribute__((always_inline)) int load(int key)
-{
-    return table[key % SLOTS]; /*@load*/
-}
-
-int main(int argc, char **argv)
-{
-    int sum = 0;
-    for (int i = 0; i < argc; i++) {
-        int found = load(i);
-        sum += found; /*@after*/
-    }
-    return sum;
-}
-"""}
-    builds = pair(files, {"SLOTS 4096": "SLOTS 7"})
-    result = builds.explain({"load": 100, "after": 100}, {"load": 500, "after": 700})
-    cause, = result["causes"]
-    assert builds.is_at(cause, "slots") and not result["unexplained_significant"]
 
 
 def test_a_new_definition_is_no_rival_of_the_edit_that_uses_it(pair):
