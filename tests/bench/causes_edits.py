@@ -18,7 +18,7 @@ from causes_libraries import GO, Library
 from places import WORKLOADS
 
 # The statements that each kind of edit needs in the library's code.
-KINDS = {
+KINDS: dict[str, list[str]] = {
     "call": ["call"], "loop": ["loop"], "fast-path": ["fast-path"], "cache": ["cache"],
     "constant": ["constant"], "layout": ["layout"], "hash": ["hash"], "data": ["data"],
     "setting": ["setting"], "two": ["loop", "call"], "flag": [], "none": [],

@@ -18,13 +18,13 @@ further_folders: list[Path] = []
 
 
 class Score(NamedTuple):
-    """Of one case. Only causes of growth count."""
+    """Counts, for one case or for many. Only causes of growth count."""
 
-    has_edit: bool
-    first: bool
-    among_three: bool
-    commit: bool
-    misleads: bool
+    has_edit: int
+    first: int
+    among_three: int
+    commit: int
+    misleads: int
     """The first cause is wrong, and is not marked weak."""
     strong: int
     strong_and_right: int
@@ -81,12 +81,12 @@ def _rows(title: str, cases: list[Path]) -> Iterator[Row]:
     title = f"`explain`, {title}:"
     yield share(f"{title} the slow edit is first", total.first, total.has_edit, least=75)
     yield share(f"{title} it is among the first three", total.among_three, total.has_edit,
-                 least=90)
+                least=90)
     yield share(f"{title} it is first, with its commit", total.commit, total.has_edit)
     yield share(f"{title} a wrong cause is first, and not marked weak", total.misleads,
-                 len(cases), most=5)
+                len(cases), most=5)
     yield share(f"{title} causes not marked weak that are the slow edit", total.strong_and_right,
-                 total.strong, least=95)
+                total.strong, least=95)
 
 
 def generated(held_out: bool, _repeats: int) -> Iterator[Row]:

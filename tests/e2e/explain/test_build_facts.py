@@ -24,7 +24,7 @@ OLD, NEW = {"main;start": 100, "main;sum": 200}, {"main;start": 100, "main;sum":
 
 
 class History:
-    """A commit for each of `trees`, whose subject is its number. The first and the last are built."""
+    """A commit for each of `trees`, with its number as the subject. Both ends are built."""
 
     def __init__(self, perfq, workshop, folder, trees, new_flags=(), old_flags=()):
         self.perfq, self.folder, self.count, builds = perfq, folder, len(trees), []
@@ -114,7 +114,8 @@ def test_a_rename_of_the_file_is_not_the_guilty_commit(history):
     assert repo.told(repo.explain()["causes"][0]) == ("edit", "src/task.c", 6, "1")
 
 
-@pytest.mark.parametrize("flag, strength", [("-fstack-protector-all", "strong"), ("-DROUNDS=9", "weak")])
+@pytest.mark.parametrize("flag, strength",
+                         [("-fstack-protector-all", "strong"), ("-DROUNDS=9", "weak")])
 def test_a_flag_has_its_line_and_its_commit(history, flag, strength):
     files = {**FILES, "work.c": f"#ifndef ROUNDS\n{ROUNDS}#endif\n{WORK}",
              "Makefile": "CC = gcc\nCFLAGS = -g\n"}

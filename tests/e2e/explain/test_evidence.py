@@ -343,7 +343,7 @@ def test_a_call_is_found_by_its_name_where_the_callee_cannot_be_unwound(pair):
     assert builds.is_at(cause, "prepare") and cause["strength"] == "weak"
 
 
-def test_the_samples_of_a_folded_function_are_told_apart_by_their_callers(perfq, workshop, tmp_path):
+def test_folded_functions_are_told_apart_by_their_callers(perfq, workshop, tmp_path):
     text = "".join(f"int {name}(int n)\n{{\n    return n * 3; /*@{name}*/\n}}\n"
                    for name in ("first", "second"))
     text += ("int main(int argc, char **argv)\n{\n    first(argc); /*@one*/\n"
