@@ -49,6 +49,8 @@ static inline uint32_t profile_dso_count(const struct profile *profile)
 
 /* Samples and other records that the kernel could not deliver. */
 uint64_t profile_lost(const struct profile *profile);
+/* Those, as a part of themselves and the samples that were kept. */
+double profile_lost_part(const struct profile *profile);
 /* The part of its CPU time in which the kernel had stopped sampling; below 1. */
 double profile_throttled_part(const struct profile *profile);
 /* Warns of lost, cut and damaged records. `path` is what the request calls the recording. */

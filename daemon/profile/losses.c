@@ -16,6 +16,13 @@ uint64_t profile_lost(const struct profile *profile)
 	return tally->lost_records + tally->lost_samples;
 }
 
+double profile_lost_part(const struct profile *profile)
+{
+	double lost = (double)profile_lost(profile);
+
+	return lost / GREATER(lost + (double)profile->tally.sample_records, 1);
+}
+
 double profile_throttled_part(const struct profile *profile)
 {
 	const struct index *index = profile->index;
@@ -74,8 +81,7 @@ void profile_add_warnings(const struct profile *profile, const char *path,
 {
 	const struct tally *tally = &profile->tally;
 	uint64_t lost = profile_lost(profile);
-	double lost_share =
-		100.0 * (double)lost / GREATER((double)lost + (double)tally->sample_records, 1);
+	double lost_share = 100 * profile_lost_part(profile);
 
 	if (profile->header.state != HEADER_WHOLE || profile->outcome.damaged)
 		warn_of_truncation(profile, path, warnings);

@@ -161,7 +161,8 @@ static const char *runs_text(const struct writer *writer)
 
 static bool is_slower_only_in_places(const struct verdict *verdict)
 {
-	return verdict->measure != MEASURE_ELAPSED && verdict->is_slower_in_places &&
+	return (verdict->measure != MEASURE_ELAPSED || verdict->outcome == OUTCOME_INCONCLUSIVE) &&
+	       verdict->is_slower_in_places &&
 	       (verdict->outcome != OUTCOME_SLOWER || verdict->change < verdict->growth / 2);
 }
 
@@ -235,6 +236,17 @@ const char *summary_first_line(const struct query *query, const struct verdict *
 #define SAY(writer, ...) \
 	vec_push((writer)->pool, &(writer)->lines, pool_printf((writer)->pool, __VA_ARGS__))
 
+static void tell_of_places(struct writer *writer)
+{
+	const struct verdict *verdict = writer->verdict;
+
+	SAY(writer, "%s grew by %s%s.", counted(writer, verdict->grew, "function"),
+	    amount(writer, writer->of_samples, verdict->growth),
+	    verdict->change >= verdict->growth / 2 ? ""
+	    : verdict->change > 0		   ? ", and gains elsewhere offset most of that"
+						   : ", and gains elsewhere offset that");
+}
+
 static void tell_of_elapsed(struct writer *writer)
 {
 	const struct verdict *verdict = writer->verdict;
@@ -244,6 +256,8 @@ static void tell_of_elapsed(struct writer *writer)
 
 	SAY(writer, "The samples show %s.",
 	    both_values(writer, false, verdict->sampled[OLD], verdict->sampled[NEW]));
+	if (is_slower_only_in_places(verdict))
+		tell_of_places(writer);
 	if (elapsed->is_known && fabs(elapsed->blocked) > NEGLIGIBLE_PART * verdict->old / 3)
 		SAY(writer, "Of the change in elapsed time, %s is waiting, and %s is computing.",
 		    signed_amount(writer, unit, elapsed->blocked),
@@ -277,10 +291,7 @@ static void tell_of_samples(struct writer *writer)
 		SAY(writer, "The whole run took %s.",
 		    both_values(writer, true, old_elapsed, new_elapsed));
 	if (is_slower_only_in_places(verdict))
-		SAY(writer, "%s grew by %s, and gains elsewhere offset %s.",
-		    counted(writer, verdict->grew, "function"),
-		    amount(writer, writer->of_samples, verdict->growth),
-		    verdict->outcome == OUTCOME_SLOWER ? "most of that" : "that");
+		tell_of_places(writer);
 	else if (verdict->outcome == OUTCOME_SAME)
 		SAY(writer,
 		    "These runs could have shown a %s slowdown in one function, or a %s slowdown "
@@ -319,7 +330,8 @@ text_vec summary_details(const struct query *query, const struct verdict *verdic
 {
 	struct writer writer = writer_for(query, verdict);
 
-	if (verdict->runs_needed)
+	/* A gate gives its own number, which depends on its limit. */
+	if (verdict->runs_needed && !query->request->has_gate)
 		SAY(&writer, "About %u runs a side would settle it.", verdict->runs_needed);
 	if (verdict->unlike_work && !query->request->has_gate)
 		SAY(&writer, "%s", verdict->unlike_work);

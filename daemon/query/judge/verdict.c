@@ -344,6 +344,28 @@ static void weigh_odd_runs(const struct query *query, struct verdict *verdict)
 		cast_doubt(verdict, "a run that was far slower is left out");
 }
 
+static double lost_part(const struct side *side)
+{
+	double sum = 0;
+
+	for (uint32_t run = 0; run < side->run_count; run++)
+		sum += profile_lost_part(side->runs[run].profile);
+	return sum / side->run_count;
+}
+
+/* Unlike throttled time, losses cannot be made up for, as they may have been of other records. */
+static void weigh_lost_samples(const struct query *query, struct verdict *verdict)
+{
+	double old = lost_part(query->sides), new = lost_part(&query->sides[verdict->side]);
+
+	if (new - old <= RESOLUTION || verdict->outcome == OUTCOME_SLOWER)
+		return;
+	verdict->unlike_work = "The new side's cost is understated by the samples that it lost. "
+			       "Record with a lower -F or a larger -m.";
+	cast_doubt(verdict,
+		   pool_printf(query->pool, "the new side lost %.0f%% of its samples", 100 * new));
+}
+
 static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
 {
 	const struct query *query = judged->table->query;
@@ -406,6 +428,7 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	weigh_guessed_length(query, &verdict);
 	weigh_signs_of_unlike_work(query, &verdict);
 	weigh_odd_runs(query, &verdict);
+	weigh_lost_samples(query, &verdict);
 	return verdict;
 }
 

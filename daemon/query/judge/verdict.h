@@ -43,7 +43,7 @@ struct verdict {
 	bool is_corrected; /* `new` is not as measured, but `old` plus `change` */
 	/* Why more runs would not settle it, as a clause that can follow "but". Otherwise NULL. */
 	const char *doubt;
-	/* A sentence that says why the sides seem to have done unlike work. Otherwise NULL. */
+	/* A sentence that says why the totals seem to be of unlike work. Otherwise NULL. */
 	const char *unlike_work;
 
 	/* These are of the samples that pass the filters, whatever the measure. */

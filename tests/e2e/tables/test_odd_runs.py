@@ -78,3 +78,15 @@ def test_a_comparison_makes_up_for_throttled_time(perfq, tmp_path):
 
     result = gate(perfq, [write("old", False)], [write("new", True)], status=1)
     assert result["verdict"]["percent"] == pytest.approx(100) and "throttled" in codes(result)
+
+
+def test_samples_that_the_new_side_lost_are_no_gain(perfq, tmp_path):
+    def write(name, kept, lost):
+        recording = Recording()
+        app = recording.process(100, "app")
+        app.sample(app.map_range("/opt/gone/app", 1 << 20).start, MS, kept)
+        app.lose_records(lost)
+        return recording.write(tmp_path / name)
+
+    result = gate(perfq, [write("old", 400, 0)], [write("new", 200, 600)], status=3)
+    assert result["verdict"]["summary"].endswith("but the new side lost 75% of its samples.")
