@@ -98,7 +98,8 @@ def gated(loaded: bool, _repeats: int) -> Iterator[Row]:
         is_slowed = rounds > GATED_ROUNDS
         wrong = statuses.count(0) if is_slowed else count - statuses.count(0)
         what = "with 15% more work: exits 0" if is_slowed else "unchanged: trips or is undecided"
-        yield Row(f"`compare --fail-above {GATE}` of Lua, {'loaded' if loaded else 'quiet'}, {what}",
+        setting = "loaded" if loaded else "quiet"
+        yield Row(f"`compare --fail-above {GATE}` of Lua, {setting}, {what}",
                   ours=f"{wrong} of {count}, in {median(runs):g} runs a side (at most {max(runs)})",
                   target="none" if is_slowed else "at most 5%",
                   met=wrong <= (0 if is_slowed else 0.05 * count),

@@ -13,7 +13,7 @@
 #define NEWSWORTHY_MEMORY 0.1
 
 /* One unit for amounts that stand together, in which the greatest has three digits. */
-struct unit {
+struct shown_unit {
 	double divisor;
 	int decimals;
 	const char *suffix;
@@ -23,11 +23,11 @@ struct writer {
 	const struct query *query;
 	const struct verdict *verdict;
 	struct pool *pool;
-	struct unit of_samples, of_elapsed;
+	struct shown_unit of_samples, of_elapsed;
 	text_vec lines;
 };
 
-static struct unit unit_for(enum event_unit kind, double largest)
+static struct shown_unit unit_for(enum event_unit kind, double largest)
 {
 	static const char *const times[] = {" ns", " us", " ms", " s", NULL};
 	static const char *const counts[] = {"", " K", " M", " G", " T", " P", NULL};
@@ -40,7 +40,11 @@ static struct unit unit_for(enum event_unit kind, double largest)
 	for (; suffix[1] && largest / divisor >= 1000; suffix++)
 		divisor *= kind == UNIT_BYTES ? 1024 : 1000;
 	largest /= divisor;
-	return (struct unit){divisor, largest < 1 ? 4 : largest < 10 ? 2 : largest < 100, *suffix};
+	return (struct shown_unit){divisor,
+				   largest < 1	  ? 4
+				   : largest < 10 ? 2
+						  : largest < 100,
+				   *suffix};
 }
 
 static struct writer writer_for(const struct query *query, const struct verdict *verdict)
@@ -48,7 +52,7 @@ static struct writer writer_for(const struct query *query, const struct verdict 
 	enum event_unit kind =
 		query_is_in_time(query) ? UNIT_NANOSECONDS : event_unit(query->runs->event);
 	double largest = fmax(verdict->old, verdict->new);
-	struct unit decisive =
+	struct shown_unit decisive =
 		unit_for(verdict->measure == MEASURE_ELAPSED ? UNIT_NANOSECONDS : kind, largest);
 	struct writer writer = {query, verdict, query->pool, decisive, .of_elapsed = decisive};
 
@@ -64,7 +68,7 @@ static struct writer writer_for(const struct query *query, const struct verdict 
 }
 
 /* An amount far below the greatest gets more decimals, so that it keeps two digits. */
-static const char *amount(const struct writer *writer, struct unit unit, double value)
+static const char *amount(const struct writer *writer, struct shown_unit unit, double value)
 {
 	double scaled = value / unit.divisor;
 	int decimals = unit.decimals;
@@ -87,7 +91,7 @@ const char *summary_amount(const struct query *query, enum measure measure, doub
 		      unit_for(kind, largest), value);
 }
 
-static const char *signed_amount(const struct writer *writer, struct unit unit, double change)
+static const char *signed_amount(const struct writer *writer, struct shown_unit unit, double change)
 {
 	return pool_printf(writer->pool, "%c%s", change < 0 ? '-' : '+',
 			   amount(writer, unit, fabs(change)));
@@ -141,7 +145,7 @@ static const char *name_of_elapsed(const struct writer *writer)
 /* "1.42 s -> 1.81 s elapsed (+27%)" */
 static const char *both_values(const struct writer *writer, bool is_elapsed, double old, double new)
 {
-	struct unit unit = is_elapsed ? writer->of_elapsed : writer->of_samples;
+	struct shown_unit unit = is_elapsed ? writer->of_elapsed : writer->of_samples;
 
 	return pool_printf(writer->pool, "%s -> %s %s (%s)", amount(writer, unit, old),
 			   amount(writer, unit, new),
@@ -251,7 +255,7 @@ static void tell_of_elapsed(struct writer *writer)
 {
 	const struct verdict *verdict = writer->verdict;
 	const struct elapsed_verdict *elapsed = &verdict->elapsed;
-	struct unit unit = writer->of_elapsed;
+	struct shown_unit unit = writer->of_elapsed;
 	double old = query_elapsed(writer->query, 0), new = old + elapsed->change;
 
 	SAY(writer, "The samples show %s.",

@@ -85,13 +85,13 @@ struct log_ratio trial_log_ratio(const struct trial *trial, double *const values
 }
 
 /* The mean of some values, and the variance of its logarithm. */
-struct location {
+struct mean_of_runs {
 	double mean, variance;
 };
 
 /* Of the lowest `kept` values. By Yuen's method, the others count as if equal to the last of those.
  */
-static struct location trimmed_mean(const double *sorted, uint32_t count, uint32_t kept)
+static struct mean_of_runs trimmed_mean(const double *sorted, uint32_t count, uint32_t kept)
 {
 	double sum = 0, squares = 0;
 
@@ -101,7 +101,7 @@ static struct location trimmed_mean(const double *sorted, uint32_t count, uint32
 
 	for (uint32_t i = 0; i < count; i++)
 		squares += pow(sorted[LESSER(i, kept - 1)] - centre, 2);
-	return (struct location){sum / kept, squares / kept / (kept - 1) / pow(sum / kept, 2)};
+	return (struct mean_of_runs){sum / kept, squares / kept / (kept - 1) / pow(sum / kept, 2)};
 }
 
 static int compare_values(const void *left, const void *right)
@@ -113,7 +113,7 @@ struct log_ratio trial_log_ratio_of_costs(struct pool *pool, const struct trial 
 					  double *const values[2], double least_variance)
 {
 	struct log_ratio of_all = trial_log_ratio(trial, values, least_variance);
-	struct location halves[2];
+	struct mean_of_runs halves[2];
 	uint32_t kept[2];
 
 	for (int side = OLD; side <= NEW; side++) {

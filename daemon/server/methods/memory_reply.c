@@ -64,7 +64,7 @@ static void turn_into_bytes(struct explanation *explanation, double faults, doub
 static struct error *reply_causes(struct call *call, const struct query *query, double change)
 {
 	struct verdict verdict;
-	struct query *faults;
+	struct query *faults = NULL;
 
 	TRY(open_faults(call, query, &faults));
 	struct judged_table functions =

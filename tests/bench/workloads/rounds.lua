@@ -8,4 +8,5 @@ for _ = 1, tonumber(arg[1]) do
   for word in table.concat(words, " "):gmatch("%x+") do
     counts[word] = (counts[word] or 0) + 1
   end
+  assert(next(counts))
 end

@@ -8,8 +8,8 @@ MIB = 2**20
 
 @pytest.fixture
 def runs(tmp_path):
-    def make(*peaks, **notes):
-        paths = [write_counts(tmp_path, {"steady": 8000, "work": 5000}) for _ in peaks]
+    def make(*peaks, samples=50, **notes):
+        paths = [write_counts(tmp_path, {"steady": samples, "work": samples}) for _ in peaks]
         for path, peak in zip(paths, peaks):
             for key, value in {"peak-memory": round(peak * MIB), **notes}.items():
                 add_note(path, key, str(value))
@@ -23,7 +23,7 @@ def diff(perfq, old, new, *options, status=0):
 
 
 def test_growth_is_told_on_the_first_line_and_trips_only_its_own_gate(perfq, runs):
-    old, new = runs(1.4, 1.5, 1.3, 1.4), runs(20.8, 20.7, 20.9, 20.8)
+    old, new = runs(1.4, 1.5, 1.3, 1.4, samples=1000), runs(20.8, 20.7, 20.9, 20.8, samples=1000)
     result = diff(perfq, old, new, "--fail-above", "5")
     assert result["memory"]["change"] == pytest.approx(19.4 * MIB, abs=1)
     assert result["verdict"]["outcome"] == "same"

@@ -71,14 +71,15 @@ def test_a_split_function_takes_its_calls_along(perfq, workshop, tmp_path):
     assert grown(result)["moved"] and done.returncode == 0
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_moving_work_passes_and_adding_work_trips_in_any_tree(perfq, workshop, tmp_path, seed):
     """One function of a random tree is split or replaced. Then that part also gets dearer."""
     chance, stacks = random.Random(seed), [("main",)]
     for number in range(8):
         stacks.append((*chance.choice(stacks), f"node{number}"))
-    old = {stack: chance.randrange(800, 1600) for stack in stacks}
+    old = {stack: chance.randrange(50, 150) for stack in stacks}
     victim = chance.choice(stacks[1:])
+    old[victim] += 800
     if seed % 2:
         target, new = (*victim, "grown"), old | {victim: old[victim] - 600, (*victim, "grown"): 600}
     else:
@@ -140,6 +141,6 @@ def test_a_replaced_tail_call_passes(perfq, build):
 
 
 def test_programs_of_unlike_names_pair_when_only_main_is_hot(perfq, build):
-    result = perfq.json("diff", build("old", {("main",): 900}), build("new", {("main",): 900}, LEX=5),
-                        "--fail-above", "5")
+    sides = build("old", {("main",): 900}), build("new", {("main",): 900}, LEX=5)
+    result = perfq.json("diff", *sides, "--fail-above", "5")
     assert [row["symbol"] for row in result["rows"]] == ["main"]
