@@ -316,8 +316,10 @@ struct edits edits_located_in(const struct edits *edits, const struct snapshot *
 	struct edits later = edits_between(edits->repository, edits->slow, target);
 	struct edits located = {.repository = edits->repository, .slow = target};
 
+	located.file_count = edits->file_count;
+	located.files = memory_get((edits->file_count + 1) * sizeof(*located.files));
 	for (size_t i = 0; i < edits->file_count; i++)
-		*APPEND(located.files, located.file_count) = edits->files[i];
+		located.files[i] = edits->files[i];
 	for (size_t i = 0; i < edits->count; i++) {
 		struct edit *edit = APPEND(located.list, located.count);
 		struct line_span lines = edits->list[i].lines[SLOW];

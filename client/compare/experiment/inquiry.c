@@ -227,21 +227,57 @@ static bool is_of_one_file(const struct edits *edits, const bool *set)
 	return true;
 }
 
-/* Takes the edits of the two sides that a proven cause overlaps out of the search. */
-static void close_edits(struct search_state *search, const struct proven *proven)
+/* Whether a proven cause has an edit at the same lines of the new side. */
+static bool has_edit_at(const struct proven *proven, const struct edits *edits, size_t number)
 {
 	for (size_t i = 0; i < proven->edits.count; i++) {
 		const struct edit *edit = &proven->edits.list[i];
 		struct line_span lines = edit->lines[SLOW];
 
-		for (size_t j = 0; proven->set[i] && j < search->edits.count; j++)
-			if (same_text(edit_path(&search->edits, &search->edits.list[j]),
-				      edit_path(&proven->edits, edit)) &&
-			    (!edit->is_hunk ||
-			     edit_is_at(&search->edits.list[j], lines.first + (lines.count > 0),
-					lines.first + GREATER(lines.count, 1), 0)))
-				search->is_open[j] = false;
+		if (proven->set[i] &&
+		    same_text(edit_path(edits, &edits->list[number]),
+			      edit_path(&proven->edits, edit)) &&
+		    (!edit->is_hunk ||
+		     edit_is_at(&edits->list[number], lines.first + (lines.count > 0),
+				lines.first + GREATER(lines.count, 1), 0)))
+			return true;
 	}
+	return false;
+}
+
+static bool share_an_edit(const struct proven *a, const struct proven *b)
+{
+	for (size_t i = 0; i < b->edits.count; i++)
+		if (b->set[i] && has_edit_at(a, &b->edits, i))
+			return true;
+	return false;
+}
+
+/*
+ * A cause that could not be undone without earlier ones takes their place, so that no cost counts
+ * twice. Returns false if it adds nothing to them.
+ */
+static bool add_proven(struct search_state *search, const struct proven *found)
+{
+	struct inquiry *inquiry = search->inquiry;
+	double added = found->experiment->reading.recovered;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < inquiry->proven_count; i++)
+		if (share_an_edit(&inquiry->proven[i], found))
+			added -= inquiry->proven[i].experiment->reading.recovered;
+	if (added < LEAST_CAUSE)
+		return false;
+	for (size_t i = 0; i < inquiry->proven_count; i++)
+		if (!share_an_edit(&inquiry->proven[i], found))
+			inquiry->proven[kept++] = inquiry->proven[i];
+	inquiry->proven_count = kept;
+	*APPEND(inquiry->proven, inquiry->proven_count) = *found;
+	inquiry->lead = NULL;
+	inquiry->left -= added;
+	for (size_t i = 0; i < search->edits.count; i++)
+		search->is_open[i] &= !has_edit_at(found, &search->edits, i);
+	return true;
 }
 
 static void check_layout(struct laboratory *laboratory, struct proven *proven)
@@ -283,20 +319,24 @@ static bool confirm(struct search_state *search, const struct candidate *candida
 		.is_whole_commit = !is_answer};
 	double recovered = inquiry->left;
 
-	found.step =
+	if (!add_proven(search, &found))
+		return false;
+	struct proven *proven = &inquiry->proven[inquiry->proven_count - 1];
+	struct search_state of_others = *search;
+
+	/* While its own commit is sought, only the other causes are known. */
+	of_others.inquiry = &(struct inquiry){.proven = inquiry->proven,
+					      .proven_count = inquiry->proven_count - 1};
+	proven->step =
 		step && step->commit && !step->merged
 			? *step
-			: bisect(search,
+			: bisect(&of_others,
 				 history_of_edits(search->repository, search->ends[0].commit,
 						  search->ends[1].commit, edits, candidate->set),
 				 true, &recovered);
-	if (!found.step.from && step)
-		found.step = *step;
-	inquiry->lead = NULL;
-	inquiry->left -= experiment->reading.recovered;
-	*APPEND(inquiry->proven, inquiry->proven_count) = found;
-	close_edits(search, &found);
-	check_layout(search->laboratory, &inquiry->proven[inquiry->proven_count - 1]);
+	if (!proven->step.from && step)
+		proven->step = *step;
+	check_layout(search->laboratory, proven);
 	return true;
 }
 
@@ -347,9 +387,16 @@ static bool carry_over(struct search_state *search, const struct snapshot *fast,
 	struct snapshot hybrid = edits_undo_in(search->repository, fast, slow, &search->ends[1]);
 	struct candidate candidate = candidate_between(search, &hybrid, &search->ends[1], 0);
 
-	if (!candidate.edits.count)
+	size_t count = candidate.edits.count;
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t known = 0; known < search->inquiry->proven_count; known++)
+			candidate.set[i] &=
+				!has_edit_at(&search->inquiry->proven[known], &candidate.edits, i);
+	if (!set_size(candidate.set, count))
 		return false;
-	struct reading reading = undo(&candidate, candidate.set, NULL, 0, LEAST_REST)->reading;
+	struct reading reading =
+		undo(&candidate, candidate.set, whole_set(count), 1, LEAST_REST)->reading;
 
 	if (!reading_passes(reading, LEAST_CAUSE))
 		return false;

@@ -73,10 +73,9 @@ static struct run_result run_in_time(struct laboratory *laboratory,
 	return run;
 }
 
-static bool warm_up(struct laboratory *laboratory, struct bench *bench,
+static bool warm_up(struct laboratory *laboratory, struct bench *bench, struct side_tree *tree,
 		    struct experiment *experiment)
 {
-	struct side_tree *tree = bench->contender.tree;
 	struct open_watch *watch = open_watch_begin();
 	int64_t start = file_clock_now();
 
@@ -113,7 +112,7 @@ static bool set_up(struct laboratory *laboratory, struct bench *bench,
 		return fails(experiment, "build-failed", built.finished.errors);
 	bench->contender = contender_in_tree("hybrid", tree);
 	bench->held = experiment;
-	return warm_up(laboratory, bench, experiment);
+	return warm_up(laboratory, bench, tree, experiment);
 }
 
 /* Adds a recording to `files`. A failure is laid to `experiment`. */

@@ -293,7 +293,7 @@ void proof_note_apply(const struct query *query, struct explained_change change,
 		explanation->unexplained_is_significant = false;
 		explanation->unexplained_victims = (victim_vec){0};
 		explanation->remarks = (text_vec){0};
-		explanation->quiet_edits = 0;
+		explanation->quiet_edits = explanation->unjudged_edits = 0;
 	}
 	if (text_of(findings, "lead"))
 		vec_push(query->pool, &explanation->remarks, text_of(findings, "lead"));
