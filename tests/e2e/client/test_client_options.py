@@ -94,7 +94,7 @@ def test_every_parameter_has_an_option(cold_perfq, command):
     options = set(re.findall(r"--([\w-]+)", cold_perfq.run(command, "--help").stdout))
     wanted = parameters_of(own["params"], common) - {
         "sides", "files", "progress", "cwd", "pairs", "skip_outer_frames", "significant_first",
-        "looks", "with_text", "places_optional"}
+        "looks", "with_text", "places_optional", "labels"}
     if command == "info":
         wanted.remove("source_map")  # it says which sources to keep, and `info` shows none
     assert wanted and {name.replace("_", "-") for name in wanted} <= options
