@@ -14,7 +14,8 @@
 #define MOST_VARIANCE_OF_HALVES 0.6
 
 enum {
-	FEWEST_RUNS_FOR_HALVES = 8
+	/* With fewer, it happens that a busy machine slows every run of one side. */
+	FEWEST_RUNS_FOR_HALVES = 16
 };
 
 uint32_t trial_degrees(const struct trial *trial)

@@ -199,9 +199,9 @@ def test_a_program_that_only_calls_a_library_is_part_of_the_build(perfq, worksho
 def test_runs_that_a_busy_machine_slowed_hide_no_slowdown(perfq, side):
     """Three runs in eight met a busy neighbour, at other times on each side."""
     calm, busy = (1, 1.01, 0.99, 1.02, 0.98), (1.4, 1.7, 1.6)
-    old = side([0.3 * speed for speed in busy + calm], first=10, step=2)
+    old = side([0.15 * speed for speed in 2 * busy + 2 * calm], first=10, step=2)
     for factor, status in (1, 0), (1.15, 1):
-        new = side([0.3 * factor * speed for speed in calm + busy], first=11, step=2)
+        new = side([0.15 * factor * speed for speed in 2 * calm + 2 * busy], first=11, step=2)
         result, _ = diff(perfq, old, new, "--fail-above", "5", status=status)
         assert result["verdict"]["percent"] == pytest.approx(100 * factor - 100, abs=1)
 
