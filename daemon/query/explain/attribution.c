@@ -96,7 +96,7 @@ static double change_in(struct region region)
 	return region.costs[LINE_NEW] - region.costs[LINE_OLD];
 }
 
-/* A suspect that scored nearly as well, or fitted better, is a rival, if the charge has taken its
+/* A suspect that scored nearly as well, or fitted as well, is a rival, if the charge has taken its
  * change away. */
 static void note_rivals(struct attributor *attributor, uint32_t id, const struct assessment *best)
 {
@@ -113,11 +113,15 @@ static void note_rivals(struct attributor *attributor, uint32_t id, const struct
 
 		double lost = change_in(attributor_region(attributor, other->suspect, id)) /
 			      (other->costs[LINE_NEW] - other->costs[LINE_OLD]);
-		bool fits_better = other->log_likelihood_ratio * other->depth >=
-				   BETTER_FIT * best->log_likelihood_ratio * best->depth;
+		/* Whatever holds the winner's own lines fits as well, if those have all the change.
+		 */
+		bool fits_as_well =
+			other->log_likelihood_ratio * other->depth >=
+				best->log_likelihood_ratio * best->depth &&
+			(winner->evidence != EVIDENCE_OWN_LINES || other->depth > best->depth);
 
 		if (!(other->score >= CLOSE_SCORE * best->score && lost >= 1 - lost) &&
-		    !(fits_better && lost >= CONTAINED))
+		    !(fits_as_well && lost >= CONTAINED))
 			continue;
 		add_rival(suspects->pool, charge, rival->difference);
 		charge->is_weak |= !leads_to_new_function(suspects, rival, winner);
@@ -180,11 +184,9 @@ static bool charge_likeliest(struct attributor *attributor)
 			 (struct charge){
 				 winner->suspect,
 				 pool_new_array(pool, struct weight, attributor->query->run_count),
-				 .is_weak = evidence_rules[attributor->suspects->list
-								   .items[winner->suspect]
-								   .evidence]
-						    .is_weak ||
-					    winner->plausibility < LEAST_STRONG,
+				 .is_weak = is_weak_evidence(
+					 attributor->suspects->list.items[winner->suspect].evidence,
+					 winner->doubts),
 				 .contest = contest});
 	}
 	take(attributor, winner->suspect, id, &taken);

@@ -14,7 +14,7 @@ struct assessment {
 	double costs[2]; /* of its stacks */
 	double change;	 /* in the direction that is sought, and without what only moved there */
 	double clarity;	 /* that change, as a part of what would be significant */
-	double plausibility, log_likelihood_ratio, depth; /* the factors of the score */
+	double log_likelihood_ratio, depth; /* times the plausibility, they make the score */
 	double score;
 	const char *objection; /* why it cannot be charged; NULL if it can */
 };

@@ -218,29 +218,13 @@ static bool has_array(const struct difference *difference)
 	return false;
 }
 
-static unsigned doubts_of(const struct difference *difference, const struct idmap *old_names)
+static unsigned doubts_of(const struct difference *difference)
 {
-	const struct lexeme *name = name_on(difference, LINE_NEW);
-
-	if (difference->kind == CAUSE_EDIT)
-		return doubt_if(keeps_flow(difference), DOUBT_SAME_FLOW);
-	return doubt_if(difference_item(difference)->kind == ITEM_TYPE && !has_array(difference),
-			DOUBT_TYPE) |
-	       doubt_if(difference_is_only_on(difference, LINE_NEW) && name &&
-				idmap_get(old_names, name->hash) == NO_ID,
-			DOUBT_NEW_NAME);
-}
-
-static void add_doubts(struct pool *pool, struct differences *differences)
-{
-	SCRATCH_POOL(scratch, pool);
-	struct idmap old_names = {.pool = scratch};
-
-	vec_each (difference, &differences->list)
-		if (name_on(difference, LINE_OLD))
-			idmap_put(&old_names, name_on(difference, LINE_OLD)->hash, 0);
-	vec_each (difference, &differences->list)
-		difference->doubts = doubts_of(difference, &old_names);
+	return difference->kind == CAUSE_EDIT
+		       ? doubt_if(keeps_flow(difference), DOUBT_SAME_FLOW)
+		       : doubt_if(difference_item(difference)->kind == ITEM_TYPE &&
+					  !has_array(difference),
+				  DOUBT_TYPE);
 }
 
 struct differences differences_of_sources(struct edits *edits)
@@ -254,12 +238,12 @@ struct differences differences_of_sources(struct edits *edits)
 			add_hunks(edits, file, &differences);
 	follow_moves(pool, &differences);
 	drop_renames(pool, &differences);
-	add_doubts(pool, &differences);
 	differences.hunk_count = (uint32_t)differences.list.count;
 	for (uint32_t id = 0; id < differences.hunk_count; id++) {
-		const struct difference *difference = &differences.list.items[id];
+		struct difference *difference = &differences.list.items[id];
 
 		job_poll();
+		difference->doubts = doubts_of(difference);
 		for (int side = LINE_OLD; side <= LINE_NEW; side++)
 			vec_each (line, &difference->hunk.lines[side])
 				idmap_put(&differences.of_line[side],

@@ -46,11 +46,6 @@ static struct hunk_reach reach_of(struct pool *pool, const struct difference *ed
 	return reach;
 }
 
-static bool is_near(const struct source_hunk *hunk, uint32_t line)
-{
-	return line + NEAR_LINES >= hunk->first && line <= hunk->last + NEAR_LINES;
-}
-
 static bool is_in_reach(struct hunk_marker *marker, uint32_t id, uint32_t line)
 {
 	const struct difference *edit = &marker->suspects->differences.list.items[id];
@@ -62,7 +57,7 @@ static bool is_in_reach(struct hunk_marker *marker, uint32_t id, uint32_t line)
 		return true;
 	lexeme_each (lexeme, source_line_lexemes(edit->texts[LINE_NEW], line))
 		if (idmap_get(&reach->names, lexeme->hash) != NO_ID)
-			return is_near(&edit->hunk, line);
+			return true;
 	return false;
 }
 
@@ -133,13 +128,5 @@ void suspect_hunks(struct suspects *suspects)
 	for (uint32_t id = 0; id < suspects->sites.list.count; id++) {
 		job_poll();
 		mark_site(&marker, id);
-	}
-	/* In a long function, such as an interpreter's loop, most lines have no part in an edit. */
-	vec_each (suspect, &suspects->list) {
-		uint32_t line = suspects->sites.list.items[suspect->sites[0]].line;
-
-		suspect->doubts |=
-			doubt_if(line && !is_near(&difference_of(suspects, suspect)->hunk, line),
-				 DOUBT_FAR_AWAY);
 	}
 }

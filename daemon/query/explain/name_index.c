@@ -69,6 +69,9 @@ static void add_name_of_item(struct name_index *index, uint32_t id, const struct
 	enum name_role role = item->kind == ITEM_FUNCTION ? NAME_OF_FUNCTION : NAME_DEFINED;
 	struct name_owner owner = {id, .is_value = item->kind != ITEM_TYPE};
 
+	/* A new name acts only through the edits that use it, and those are suspects themselves. */
+	if (difference_is_only_on(edit, LINE_NEW))
+		return;
 	add_name(index, role, items, item->name, owner);
 	add_name(index, role, items, item->alias, owner);
 }
@@ -150,11 +153,13 @@ static void add_variables(struct name_index *index, const struct source_items *i
 		if (member && source_item_at(items, line) == id)
 			idmap_put(&index->variables, member->hash, 0);
 	}
-	if (item->kind == ITEM_VARIABLE)
-		lexeme_each (word, range)
-			if (word == item->name || (word->kind == LEXEME_WORD &&
-						   lexeme_is_followed_by(word, range, ",;=[:")))
-				idmap_put(&index->variables, word->hash, 0);
+	lexeme_each (word, range) {
+		if (item->kind != ITEM_VARIABLE || lexeme_is_sign(word, '{'))
+			return;
+		if (word == item->name ||
+		    (word->kind == LEXEME_WORD && lexeme_is_followed_by(word, range, ",;=[:")))
+			idmap_put(&index->variables, word->hash, 0);
+	}
 }
 
 /* A size or a threshold is often stored, by a setter or from a constant, and used far from there.

@@ -20,9 +20,7 @@ static void mark(struct name_marker *marker, enum evidence evidence, uint32_t id
 	const struct name_owner *owner = &marker->index.owners.items[id];
 
 	suspects_mark(marker->index.suspects, marker->id,
-		      (struct suspect){evidence, owner->difference,
-				       doubts | doubt_if(owner->steps, DOUBT_INDIRECT),
-				       .link = owner->name},
+		      (struct suspect){evidence, owner->difference, doubts, .link = owner->name},
 		      scope);
 }
 
@@ -62,12 +60,15 @@ static const id_vec *uses_of_item(struct name_marker *marker)
 
 static void mark_by_function(struct name_marker *marker)
 {
-	vec_each (owner, uses_of_item(marker))
-		mark(marker,
-		     name_owner_difference(&marker->index, *owner)->kind == CAUSE_EDIT
-			     ? EVIDENCE_FEEDS
-			     : EVIDENCE_USERS,
+	vec_each (owner, uses_of_item(marker)) {
+		const struct difference *difference = name_owner_difference(&marker->index, *owner);
+
+		mark(marker, difference->kind == CAUSE_EDIT ? EVIDENCE_FEEDS : EVIDENCE_USERS,
 		     *owner, pack_ids(marker->site->file, marker->site->item), 0);
+		/* A type that grew slows all its users a little. */
+		if (difference_item(difference)->kind == ITEM_TYPE && !difference->doubts)
+			mark(marker, EVIDENCE_USERS, *owner, UINT64_MAX, 0);
+	}
 }
 
 static unsigned doubts_of_data(const struct name_index *index, const struct lexeme *word)

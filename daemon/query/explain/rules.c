@@ -4,7 +4,7 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 	/* The stacks through an edit's own lines, old and new. */
 	[EVIDENCE_OWN_LINES] = {"own lines", 1, "which this edit changed",
 				.is_in_edited_function = true, .changes_code = true},
-	/* And through the rest of its block, and the nearby lines that use what it assigns. */
+	/* And through the rest of its block, and the lines that use what it assigns. */
 	[EVIDENCE_REACH] = {"reach", 0.7, "which this edit leads to", .is_in_edited_function = true,
 			    .changes_code = true},
 	/* Through any line of its function. */
@@ -19,10 +19,10 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 	[EVIDENCE_GUARD] = {"guard", 0.8, "which runs under a condition that uses @",
 			    .steers = true},
 	/* Under one that reads what an edit sets, or that calls an edited function. */
-	[EVIDENCE_GUARD_BY_DATA] = {"guard by data", 0.55,
+	[EVIDENCE_GUARD_BY_DATA] = {"guard by data", 0.7,
 				    "which runs under a condition that depends on @",
 				    .is_weak = true, .steers = true},
-	/* The code of one function that names a changed definition. */
+	/* The code of one function, or of all, that names a changed definition. */
 	[EVIDENCE_USERS] = {"users", 0.5, "in a function that uses @", .is_own_code = true,
 			    .changes_code = true},
 	/* Through a function that calls an edited one, as a table's look-up calls the hash. */
@@ -48,15 +48,12 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 };
 
 const struct doubt_rule doubt_rules[DOUBT_COUNT] = {
-	[DOUBT_SAME_CODE] = {0.1, "the machine code is the same"},
+	[DOUBT_SAME_CODE] = {0.1, "the machine code is the same", .makes_weak = true},
 	[DOUBT_SAME_FLOW] = {0.7, "it changes no call, condition or jump"},
-	[DOUBT_NEW_NAME] = {0.3, "the name is new, so it acts only through other edits"},
-	[DOUBT_TYPE] = {0.5, "the type gained no array"},
-	[DOUBT_INDIRECT] = {0.85, "the link goes through other names"},
-	[DOUBT_COMMON_NAME] = {0.5, "several edits set data of that name"},
-	[DOUBT_CALLED_MORE] = {0.35, "the rest of the function changed alike"},
-	[DOUBT_FAR_AWAY] = {0.3, "the cost is far from the edit"},
-	[DOUBT_OTHER_FLAGS] = {0.4, "the flags of that code changed too"},
+	[DOUBT_TYPE] = {0.5, "the type gained no array", .makes_weak = true},
+	[DOUBT_COMMON_NAME] = {0.5, "several edits set data of that name", .makes_weak = true},
+	[DOUBT_CALLED_MORE] = {0.35, "the rest of the function changed alike", .makes_weak = true},
+	[DOUBT_OTHER_FLAGS] = {0.4, "the flags of that code changed too", .makes_weak = true},
 };
 
 double plausibility_of(enum evidence evidence, unsigned doubts)
@@ -66,4 +63,13 @@ double plausibility_of(enum evidence evidence, unsigned doubts)
 	for (unsigned doubt = 0; doubt < DOUBT_COUNT; doubt++)
 		plausibility *= doubts >> doubt & 1 ? doubt_rules[doubt].factor : 1;
 	return plausibility;
+}
+
+bool is_weak_evidence(enum evidence evidence, unsigned doubts)
+{
+	bool is_weak = evidence_rules[evidence].is_weak;
+
+	for (unsigned doubt = 0; doubt < DOUBT_COUNT; doubt++)
+		is_weak |= doubts >> doubt & 1 && doubt_rules[doubt].makes_weak;
+	return is_weak;
 }

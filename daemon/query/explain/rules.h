@@ -1,6 +1,7 @@
 /*
- * Every rule and constant by which causes are chosen. Each is here because `./dev bench causes` or
- * a test does worse without it. docs/explain.md has the method.
+ * Every rule and constant by which causes are chosen. Judge a change to one by `./dev bench
+ * causes-tuning`, and by the tests, which have the recordings and builds that those cases lack.
+ * docs/explain.md has the method.
  */
 #pragma once
 
@@ -48,12 +49,9 @@ extern const struct evidence_rule evidence_rules[EVIDENCE_COUNT];
 enum doubt {
 	DOUBT_SAME_CODE,
 	DOUBT_SAME_FLOW,
-	DOUBT_NEW_NAME,
 	DOUBT_TYPE,
-	DOUBT_INDIRECT,
 	DOUBT_COMMON_NAME,
 	DOUBT_CALLED_MORE,
-	DOUBT_FAR_AWAY,
 	DOUBT_OTHER_FLAGS,
 	DOUBT_COUNT
 };
@@ -61,6 +59,7 @@ enum doubt {
 struct doubt_rule {
 	double factor; /* of the prior */
 	const char *meaning;
+	bool makes_weak;
 };
 
 extern const struct doubt_rule doubt_rules[DOUBT_COUNT];
@@ -71,27 +70,24 @@ static inline unsigned doubt_if(bool holds, enum doubt doubt)
 }
 
 double plausibility_of(enum evidence evidence, unsigned doubts);
+bool is_weak_evidence(enum evidence evidence, unsigned doubts);
 
 /* A change below this part of the old total is charged to nobody. */
 #define LEAST_CHARGE 0.008
 /* A line with less than this part of the old total is not searched for names. */
 #define LEAST_SITE_SHARE 0.0001
-/* The first change to be charged need not be significant, if it has this part of its margin. */
-#define NEARLY_SIGNIFICANT 0.8
+/* Unless the verdict is `same`, a change with this part of its margin can be a weak cause. */
+#define NEARLY_SIGNIFICANT 0.7
 /* Once some suspect has shown a change, any with this part of its own margin may take it. */
 #define CONTENDER 0.55
 /* Stacks with this part of the verdict's change are also tested as the total is. */
 #define MOST_OF_VERDICT 0.5
 /* The part of its score that a suspect at the root of its stacks loses to one at their tip. */
 #define WORTH_OF_DEPTH 0.5
-/* A rival that fits this much better than the winner makes it weak, however implausible. */
-#define BETTER_FIT 1.1
 /* A suspect with less than this part of the best score is not looked at. */
 #define LEAST_SCORE 0.1
 /* A suspect with this part of the winner's score, for the same stacks, is a rival. */
 #define CLOSE_SCORE 0.75
-/* A suspect that is less plausible than this is weak. */
-#define LEAST_STRONG 0.25
 /* Weak causes rank among the strong ones as if they cost this part of what they do. */
 #define WEIGHT_OF_WEAK 0.4
 /* Some stacks lie within others if those have this part of their cost. */
@@ -99,8 +95,6 @@ double plausibility_of(enum evidence evidence, unsigned doubts);
 /* A part of a cost or a change that is too large to be left out of account. */
 #define NOTABLE_PART 0.15
 
-/* A line further than this from an edit is far away. */
-#define NEAR_LINES 30
 /* An edit reaches no more lines of its block than this. */
 #define LONGEST_REACH 200
 /* A line is in the reach of at most this many edits; a function with more is not theirs as a whole.

@@ -32,12 +32,12 @@ static struct assessment score(const struct attributor *attributor, uint32_t id,
 				    doubts,
 				    {old, new},
 				    change,
-				    .plausibility = plausibility_of(
-					    attributor->suspects->list.items[id].evidence, doubts),
+
 				    .log_likelihood_ratio = log_likelihood_ratio(lesser, change),
 				    .depth = 1 - WORTH_OF_DEPTH * (1 - region.depth / (old + new))};
 
-	result.score = result.plausibility * result.log_likelihood_ratio * result.depth;
+	result.score = plausibility_of(attributor->suspects->list.items[id].evidence, doubts) *
+		       result.log_likelihood_ratio * result.depth;
 	return result;
 }
 
@@ -178,10 +178,20 @@ static assessment_vec bounds_of(struct pool *pool, const struct attributor *attr
 	return bounds;
 }
 
+/* If not, then whatever calls the function made it run, and is the one cause of all that it calls.
+ */
+static bool ran_on_both_sides(const struct attributor *attributor, const struct suspect *suspect)
+{
+	uint32_t function =
+		suspects_of_edit(attributor->suspects, suspect->difference, EVIDENCE_FUNCTION);
+
+	return function != NO_ID && attributor_region(attributor, function, NO_ID)
+						    .costs[!attributor_dearer_side(attributor)] > 0;
+}
+
 /*
  * Several edits can each have a part of the change that a wider suspect has in all, and together
- * fit it better. Returns the best of them if so, and else the leader. New functions do not count,
- * as the edit that calls several of them is one cause.
+ * fit it better. Returns the best of them if so, and else the leader.
  */
 static const struct assessment *challenge(const struct attributor *attributor,
 					  const assessment_vec *contest)
@@ -198,10 +208,9 @@ static const struct assessment *challenge(const struct attributor *attributor,
 		const struct suspect *suspect = &attributor->suspects->list.items[other->suspect];
 		double inside = 0;
 
-		if (suspect->difference ==
-			    attributor->suspects->list.items[leader->suspect].difference ||
-		    other->objection || suspect->evidence != EVIDENCE_OWN_LINES ||
-		    difference_is_only_on(difference_of(attributor->suspects, suspect), side))
+		if (other == leader || other->objection ||
+		    suspect->evidence != EVIDENCE_OWN_LINES ||
+		    !ran_on_both_sides(attributor, suspect))
 			continue;
 		vec_each (member, attributor_members(attributor, other->suspect))
 			inside += is_contested[member->class] *
@@ -220,8 +229,6 @@ const struct assessment *scoring_likeliest(struct attributor *attributor, assess
 {
 	SCRATCH_POOL(scratch, attributor->query->pool);
 	assessment_vec bounds = bounds_of(scratch, attributor);
-	bool is_first =
-		!attributor->result->charges.count && attributor->verdict->outcome != OUTCOME_SAME;
 	double best = 0, clearest = 0;
 	size_t contenders = 0;
 
@@ -237,7 +244,7 @@ const struct assessment *scoring_likeliest(struct attributor *attributor, assess
 		clearest = fmax(clearest, vec_last(contest)->clarity);
 	}
 	vec_sort(contest, compare_assessments);
-	if (clearest >= (is_first ? NEARLY_SIGNIFICANT : 1))
+	if (clearest >= (attributor->verdict->outcome == OUTCOME_SAME ? 1 : NEARLY_SIGNIFICANT))
 		return challenge(attributor, contest);
 	vec_each (assessment, contest)
 		if (!assessment->objection)

@@ -25,6 +25,9 @@ void suspects_mark(struct suspects *suspects, uint32_t site, struct suspect mode
 	if (id == suspects->list.count) {
 		unsigned doubts = model.doubts | difference_of(suspects, &model)->doubts;
 
+		/* An edit needs no new call or condition to change data. */
+		doubts &= ~doubt_if(!evidence_rules[model.evidence].is_in_edited_function,
+				    DOUBT_SAME_FLOW);
 		/* For a constant within a type, it does not matter how large the type is. */
 		doubts &= ~doubt_if(model.evidence == EVIDENCE_GUARD, DOUBT_TYPE);
 		vec_push(suspects->pool, &suspects->list,
