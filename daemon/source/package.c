@@ -45,9 +45,12 @@ static struct package module_in(struct pool *pool, const char *folder)
 
 	char *name = pool_strndup(pool, folder, (size_t)(at - folder)), *end = name;
 
-	for (const char *letter = name; *letter; letter++)
-		*end++ = *letter == '!' && letter[1] ? (char)toupper((unsigned char)*++letter)
-						     : *letter;
+	for (const char *letter = name; *letter; letter++) {
+		bool is_capital = *letter == '!' && letter[1];
+
+		letter += is_capital;
+		*end++ = (char)(is_capital ? toupper((unsigned char)*letter) : *letter);
+	}
 	*end = '\0';
 	return (struct package){name, pool_strndup(pool, at + 1, strcspn(at + 1, "/"))};
 }

@@ -63,13 +63,15 @@ static void drop_shared_lines(struct pool *pool, id_vec *lines, const struct sou
 
 	for (uint32_t i = (uint32_t)others->count; i-- > 0;) {
 		uint64_t key =
-			lexeme_range_hash(source_line_lexemes(other_text, others->items[i]), 0);
+			lexeme_range_hash(source_line_lexemes(other_text, others->items[i]),
+					  source_hash_depth(other_text, others->items[i], 0));
 
 		next[i] = idmap_get_or_put(&first, key, AMBIGUOUS);
 		idmap_put(&first, key, i);
 	}
 	vec_each (line, lines) {
-		uint64_t key = lexeme_range_hash(source_line_lexemes(text, *line), 0);
+		uint64_t key = lexeme_range_hash(source_line_lexemes(text, *line),
+						 source_hash_depth(text, *line, 0));
 		uint32_t i = idmap_get(&first, key);
 
 		if (i >= AMBIGUOUS) {
@@ -147,22 +149,16 @@ static bool changes_more_than_names(const struct difference *difference,
 	uint64_t hashes[2] = {0};
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
-		difference_each_line (line, difference, side)
-			lexeme_each (lexeme, line) {
-				uint32_t name = side == LINE_OLD
-							? idmap_get(new_names, lexeme->hash)
-							: NO_ID;
-
-				hashes[side] = hash_words(name == NO_ID ? lexeme->hash : name,
-							  hashes[side]);
-			}
-	/* In Python, indentation says which block a statement is in. */
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		vec_each (line, &difference->hunk.lines[side]) {
-			const uint32_t *depths = difference->texts[side]->depths;
+			hashes[side] =
+				source_hash_depth(difference->texts[side], *line, hashes[side]);
+			lexeme_each (word, source_line_lexemes(difference->texts[side], *line)) {
+				uint32_t name =
+					side == LINE_OLD ? idmap_get(new_names, word->hash) : NO_ID;
 
-			if (depths && depths[*line])
-				hashes[side] = hash_words(depths[*line], hashes[side]);
+				hashes[side] =
+					hash_words(name == NO_ID ? word->hash : name, hashes[side]);
+			}
 		}
 	return hashes[LINE_OLD] != hashes[LINE_NEW];
 }

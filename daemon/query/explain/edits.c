@@ -44,11 +44,13 @@ static void add_uncompiled_text(const struct edits *edits, const char *path, enu
 	struct pool *pool = edits->query->pool;
 	const struct source_text *text =
 		edits->range ? revision_range_text(edits->range, side, path) : NULL;
+	const struct source_items *own = items[!side];
 
-	if (!text)
+	if (!text || !own)
 		return;
 	items[side] = source_items_of(pool, text, dialect_of_text(path, text));
-	out->map = line_map_between(pool, items[LINE_OLD]->text, items[LINE_NEW]->text);
+	out->map = side == LINE_OLD ? line_map_between(pool, text, own->text)
+				    : line_map_between(pool, own->text, text);
 }
 
 static void compare_texts(const struct edits *edits, uint32_t file, struct file_edits *out)

@@ -212,6 +212,7 @@ struct name_index name_index_build(struct suspects *suspects)
 	struct pool *pool = suspects->pool;
 	struct name_index index = {suspects, .first_owner.pool = pool, .variables.pool = pool};
 
+	vec_reserve(pool, &index.owners, MOST_LINKS);
 	visit_items(&index, add_variables, 0);
 	add_names_of_hunks(&index);
 	for (uint32_t steps = 0; steps < MOST_STEPS; steps++)

@@ -215,8 +215,9 @@ static bool sides_differ(const struct hunk_finder *finder, const struct source_h
 
 	for (int side = LINE_OLD; side <= LINE_NEW; side++)
 		vec_each (line, &hunk->lines[side])
-			hashes[side] =
-				lexeme_range_hash(line_of(finder, side, *line), hashes[side]);
+			hashes[side] = lexeme_range_hash(
+				line_of(finder, side, *line),
+				source_hash_depth(finder->hunks->items[side], *line, hashes[side]));
 	return hashes[LINE_OLD] != hashes[LINE_NEW];
 }
 

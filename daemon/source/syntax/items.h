@@ -1,6 +1,7 @@
 /* The functions, macros, types and variables that a source text defines, found by its braces. */
 #pragma once
 
+#include "base/hash.h"
 #include "source/syntax/lexemes.h"
 
 enum item_kind {
@@ -52,6 +53,14 @@ static inline struct lexeme_range source_line_lexemes(const struct source_items 
 						      uint32_t line)
 {
 	return lexemes_of_lines(&items->lexemes, line, line);
+}
+
+/* Adds to a hash how deep a statement that begins on the line is, where indentation has a meaning.
+ */
+static inline uint64_t source_hash_depth(const struct source_items *items, uint32_t line,
+					 uint64_t hash)
+{
+	return items->depths && items->depths[line] ? hash_words(items->depths[line], hash) : hash;
 }
 
 static inline const char *lexeme_text(struct pool *pool, const struct source_items *items,
