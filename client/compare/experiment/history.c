@@ -194,8 +194,8 @@ struct history history_of_edits(const struct repository *repository, const char 
 	struct trace trace = {0};
 	struct history related = {0};
 
-	command_line_add(&options, "--no-merges", "--full-history", "-p", "-M", "-U0",
-			 "--histogram", "--inter-hunk-context=0", "--");
+	command_line_add(&options, "--no-merges", "-p", "-M", "-U0", "--histogram",
+			 "--inter-hunk-context=0", "--");
 	for (size_t i = 0; i < edits->count; i++)
 		for (size_t side = 0; set[i] && side < 2; side++) {
 			command_line_add(&options,

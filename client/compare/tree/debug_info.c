@@ -22,6 +22,7 @@
 #include "client/record/process.h"
 #include "client/render/output.h"
 
+#define DELETED_SUFFIX " (deleted)"
 #define VERSION_SUFFIX "?(-+([0-9.]))"
 
 struct wrappers {
@@ -149,6 +150,9 @@ const char *const *debug_info_environment(const char *const *environment, const 
 	if (!path || strchr(folder, ':') ||
 	    readlink("/proc/self/exe", wrappers.perfq, sizeof(wrappers.perfq) - 1) <= 0)
 		return environment;
+	/* If perfq was upgraded while it ran, the new one is in its place. */
+	if (ends_with(wrappers.perfq, DELETED_SUFFIX))
+		wrappers.perfq[strlen(wrappers.perfq) - strlen(DELETED_SUFFIX)] = '\0';
 	make_folder(folder);
 	for (char *rest = text_format("%s", path); rest;)
 		wrap_tools_in(&wrappers, strsep(&rest, ":"));
