@@ -127,7 +127,8 @@ bool highlights_print(const struct answer *answer)
 		view_note(answer->view, STYLE_PLAIN, "%s changed the cost too.",
 			  figure_plural((double)(sure - MOST_HUNKS), "smaller edit"));
 	if (json_count(answer->result, "hunks") > sure)
-		view_note(answer->view, STYLE_DIM, "%s here made no difference that could be seen.",
+		view_note(answer->view, STYLE_DIM,
+			  "%s here showed no change that could be told from noise.",
 			  figure_plural((double)(json_count(answer->result, "hunks") - sure),
 					sure ? "other edit" : "edit"));
 	if (table->row_count || json_count(answer->result, "hunks"))

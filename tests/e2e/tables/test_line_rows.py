@@ -84,7 +84,7 @@ def test_annotate_leads_with_the_hunk_that_matters(perfq, moved_into_call):
     assert re.search(rf"\+600.0 us +annotated.c:{first}-{first + 1} +- sink = 2;.*\n +\+ leaf",
                      perfq.run("annotate", *moved_into_call, "-s", "middle").stdout)
     harmless = perfq.run("annotate", *moved_into_call, "-s", "descend").stdout
-    assert "1 edit here made no difference" in harmless
+    assert "1 edit here showed no change" in harmless
 
 
 def test_a_removal_is_a_hunk_and_a_long_listing_is_cut_to_it(perfq, workshop, tmp_path):
