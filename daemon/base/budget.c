@@ -5,6 +5,7 @@
 static size_t limit = SIZE_MAX / 2;
 static bool (*reclaim)(void);
 static atomic_size_t used;
+static _Thread_local size_t overdraft;
 static atomic_long charges_until_failure;
 static atomic_size_t failing_size;
 
@@ -33,7 +34,7 @@ struct error *budget_charge(size_t bytes)
 {
 	if (bytes <= limit && !must_fail(bytes)) {
 		do {
-			if (atomic_fetch_add(&used, bytes) + bytes <= limit)
+			if (atomic_fetch_add(&used, bytes) + bytes <= limit + overdraft)
 				return NULL;
 			used -= bytes;
 		} while (reclaim && reclaim());
@@ -42,6 +43,11 @@ struct error *budget_charge(size_t bytes)
 			 "this needs more than the daemon's memory budget of %zu MiB; "
 			 "restart perfqd with a larger --max-memory",
 			 limit >> 20);
+}
+
+void budget_allow_overdraft(size_t bytes)
+{
+	overdraft = bytes;
 }
 
 void budget_release(size_t bytes)

@@ -12,6 +12,8 @@ size_t budget_limit(void);
 size_t budget_used(void);
 
 struct error *budget_charge(size_t bytes);
+/* Lets this thread pass the limit by so much, until the next call. */
+void budget_allow_overdraft(size_t bytes);
 void budget_release(size_t bytes);
 
 /* The same for the descriptors that pools hold, but passing this limit is no error. */

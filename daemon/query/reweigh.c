@@ -67,7 +67,8 @@ double run_throttling_factor(const struct run *run)
 
 void stage_reweigh(struct query *query)
 {
-	if (query->side_count < 2)
+	/* Paths of branches are summed from the samples themselves, and compare by their shares. */
+	if (query->side_count < 2 || query->uses_branches)
 		return;
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
 		if (run_throttling_factor(run) > 1)

@@ -89,12 +89,13 @@ const char *own_code_first_opened(struct open_watch *watch)
 	return name;
 }
 
+/* The time of the status will not do: perf changes it when it links a file into its cache. */
 static int64_t time_changed(const char *path)
 {
 	struct stat status = {0};
 
 	stat(path, &status);
-	return nanoseconds_of(status.st_ctim);
+	return nanoseconds_of(status.st_mtim);
 }
 
 static bool is_during_build(const struct side_tree *tree, int64_t time)

@@ -47,10 +47,14 @@ static struct shown_unit unit_for(enum event_unit kind, double largest)
 				   *suffix};
 }
 
+static enum event_unit unit_of_samples(const struct query *query)
+{
+	return benchmark_has_own_unit(query) ? UNIT_EVENTS : event_unit(query->runs->event);
+}
+
 static struct writer writer_for(const struct query *query, const struct verdict *verdict)
 {
-	enum event_unit kind =
-		query_is_in_time(query) ? UNIT_NANOSECONDS : event_unit(query->runs->event);
+	enum event_unit kind = query_is_in_time(query) ? UNIT_NANOSECONDS : unit_of_samples(query);
 	double largest = fmax(verdict->old, verdict->new);
 	struct shown_unit decisive =
 		unit_for(verdict->measure == MEASURE_ELAPSED ? UNIT_NANOSECONDS : kind, largest);
@@ -85,7 +89,7 @@ const char *summary_amount(const struct query *query, enum measure measure, doub
 	enum event_unit kind = measure == MEASURE_MEMORY ? UNIT_BYTES
 			       : measure == MEASURE_ELAPSED || query_is_in_time(query)
 				       ? UNIT_NANOSECONDS
-				       : event_unit(query->runs->event);
+				       : unit_of_samples(query);
 
 	return amount(&(struct writer){.query = query, .pool = query->pool},
 		      unit_for(kind, largest), value);

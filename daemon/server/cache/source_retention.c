@@ -3,6 +3,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "base/budget.h"
 #include "base/guard.h"
 #include "base/job.h"
 #include "profile/claims.h"
@@ -22,6 +23,10 @@ enum {
 /* A job may be waiting for a lock that the thread which waits for it holds. */
 enum {
 	PATIENCE_MS = 10000
+};
+
+enum {
+	MEMORY_FOR_A_COPY = 4 << 20
 };
 
 struct unkept {
@@ -93,9 +98,15 @@ static void keep_dso(const struct retention_job *retention, struct unkept unkept
 	struct error *of_sources = has_sources && !binary_is_jit(binary)
 					   ? guard_run(keep_sampled_sources, &step)
 					   : NULL;
-	/* Its debug information may not fit in memory, but to copy a binary takes very little. */
+
+	/*
+	 * Its debug information may not fit in memory, but to copy a binary takes very little. A
+	 * query that waits for this save can hold all of the budget meanwhile.
+	 */
+	budget_allow_overdraft(MEMORY_FOR_A_COPY);
 	struct error *of_binary = guard_run(keep_binary, &step);
 
+	budget_allow_overdraft(0);
 	if (of_binary)
 		error_free(of_sources);
 	if (of_binary || of_sources)

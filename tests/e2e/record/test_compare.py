@@ -12,8 +12,8 @@ WORK = "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); done"
 
 
 def compare(perfq, *options, build=BUILD, command=("./app",), status=0):
-    return perfq.run("compare", "--max-runs", "1", "--build", build, *options, "--", *command,
-                     status=status)
+    return perfq.run("compare", "--max-runs", "1", "--no-prove", "--build", build, *options, "--",
+                     *command, status=status)
 
 
 def answer(done):
@@ -61,6 +61,7 @@ def test_an_edit_that_waits_is_named_where_waits_have_stacks(perfq, project):
     if "wait-time" not in result["other_events"]:
         pytest.skip("needs the right to sample the kernel, for the stacks of waits")
     assert place(result) == (project.folder / "app.c", EDITED_LINE)
+    assert result["causes"][0]["proof"]["status"] == "proven"
     assert result["causes"][0]["commit"] == guilty and result["causes"][0]["waiting"] >= 290e6
 
 

@@ -1,5 +1,6 @@
 """Each side of `perfq compare` runs its own code, and the user's files stay as they are."""
 import os
+import re
 import shlex
 import signal
 from pathlib import Path
@@ -57,10 +58,16 @@ def compare(perfq, project):
 
     def compare(build, *command, status=0, env=None, before="HEAD"):
         log.write_text("")
-        done = perfq.run("compare", "--max-runs", "1", "--before", before,
+        done = perfq.run("compare", "--max-runs", "1", "--no-prove", "--before", before,
                          *(["--build", build] if build else []), "--", *command, status=status,
                          env={"PWD": str(perfq.cwd), **(env or {})})
-        return done.stderr if status else log.read_text()
+        if status:
+            return done.stderr
+        # If the peak of memory happens to differ, each side runs once more for its page faults.
+        ran = log.read_text()
+        if Path(re.search(r"recordings are (.*)/old-", done.stderr)[1], "faults-new.data").exists():
+            ran = ran.rsplit(" ", 3)[0] + " "
+        return ran
     return compare
 
 
