@@ -1,5 +1,6 @@
 """Scores the experiments of `compare` on cases whose slow edit is known, beside `git bisect`."""
 import json
+import os
 import shlex
 import subprocess
 import tempfile
@@ -45,11 +46,13 @@ def _is_right(cause: Json, truth: Json) -> bool:
 def _compare(case: Path) -> Outcome:
     facts = _facts(case)
     start = time.monotonic()
+    # Toolchains are found through the user's own home, so only the daemon is kept apart.
     with ours.new_daemon() as daemon:
         result = json.loads(output(
             [ours.PERFQ, "compare", "--json", "--before", facts["before"], "--after",
              facts["after"], "--build", facts["build"], "--", *facts["command"]],
-            case / "repo", daemon.env))
+            case / "repo",
+            {**os.environ, **{name: daemon.env[name] for name in ("PERFQ_SOCKET", "PERFQ_STORE")}}))
     proven = [cause for cause in result["causes"]
               if cause.get("proof", {}).get("status") == "proven" and cause["kind"] != "layout"]
     narrow = [cause for cause in proven if cause["proof"]["scope"] in ("hunk", "hunks")]
@@ -75,7 +78,7 @@ def _bisect(case: Path) -> tuple[float, bool]:
         mean = f"tail -1 {times} | awk -F, '{{ print $(NF - 6) }}'"
         start, ends = time.monotonic(), []
         for end in facts["before"], facts["after"]:
-            output(["sh", "-c", f"git checkout -qf {end} && {measure}"], tree)
+            output(["sh", "-c", f"git checkout -qf {end} && {measure}"], tree, dict(os.environ))
             ends.append(float(output(["sh", "-c", mean])))
         output(["git", "bisect", "start", facts["after"], facts["before"]], tree)
         said = subprocess.run(
