@@ -1,5 +1,6 @@
 #include "client/lsp/findings.h"
 
+#include "client/commands/explain/proofs.h"
 #include "client/lsp/session.h"
 #include "client/lsp/wording.h"
 #include "client/render/names.h"
@@ -36,8 +37,9 @@ static void add_cause(struct findings *findings, const cJSON *cause)
 	struct finding *finding = APPEND(findings->items, findings->count);
 	bool is_weak = same_text(json_text(cause, "strength", NULL), "weak");
 	const char *text =
-		text_format("%s%s: %s", json_flag(cause, "significant") ? "" : NOISE_MARK " ",
+		text_format("%s%s%s: %s", json_flag(cause, "significant") ? "" : NOISE_MARK " ",
 			    wording_signed_amount(json_number(cause, "change")),
+			    cause_is_proven(cause) ? ", proven" : "",
 			    name_fold(text_safe(json_text(cause, "evidence", ""))));
 
 	*finding = (struct finding){place_of(cause, text), json_number(cause, "end_line"),

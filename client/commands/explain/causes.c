@@ -235,9 +235,9 @@ static void add_quickfix_row(struct table *table, const cJSON *cause, const void
 
 	table_row(table, STYLE_PLAIN);
 	table_text(table, COLUMN("", NULL, 0),
-		   text_format("%s: %s%s%s", amount_of(answer->result, cause),
-			       story_of(answer, cause), commit ? " Commit: " : "",
-			       commit ? commit : ""));
+		   text_format("%s%s: %s%s%s", amount_of(answer->result, cause),
+			       cause_is_proven(cause) ? ", proven" : "", story_of(answer, cause),
+			       commit ? " Commit: " : "", commit ? commit : ""));
 	table_locate(table, json_text(cause, "file", NULL), json_number(cause, "line"));
 }
 

@@ -1,4 +1,5 @@
 """`perfq compare`: what it runs, in which order and where, and what it leaves behind."""
+import os
 import shutil
 import signal
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 
 from support import TIMEOUT, schema, wait_until
 from support.project import BUILD, EDITED_LINE, MORE_WORK, SLEEP, Project
+from support.workshop import run
 
 WORK = "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); done"
 
@@ -65,6 +67,17 @@ def test_an_edit_that_waits_is_named_where_waits_have_stacks(perfq, project):
     assert result["causes"][0]["commit"] == guilty and result["causes"][0]["waiting"] >= 290e6
 
 
+def test_a_repository_of_another_user_is_read_if_all_are_trusted(perfq, project):
+    if os.geteuid():
+        pytest.skip("only root can give a repository to another user")
+    project.edit(MORE_WORK)
+    guilty = project.commit("Do more")
+    run("chown", "-R", "nobody", project.folder)
+    (perfq.home / ".gitconfig").write_text("[safe]\ndirectory = *\n")
+    result = answer(compare(perfq, "--json", "--before", "HEAD~1", "--max-runs", "4"))
+    assert result["causes"][0]["commit"] == guilty
+
+
 def test_sides_are_warmed_up_and_then_take_turns_in_going_first(perfq, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "new-9.data").write_text("earlier")
@@ -74,7 +87,7 @@ def test_sides_are_warmed_up_and_then_take_turns_in_going_first(perfq, tmp_path)
     assert (tmp_path / "log").read_text().startswith("ab" + "abbaab")
     assert "noise\n" not in done.stdout.splitlines(True) and "out/old-*.data" in done.stderr
     assert {path.name for path in (tmp_path / "out").glob("*-[0-9]*")} == {
-        "earlier-1", *(f"{side}-{run}.data" for side in ("old", "new") for run in (1, 2, 3))}
+        "earlier-1", *(f"{side}-{n}.data" for side in ("old", "new") for n in (1, 2, 3))}
     perfq.run("compare", "-o", "out", "--max-runs", "1", WORK, WORK)
     assert (tmp_path / "out" / "earlier-1" / "new-9.data").read_text() == "earlier"
     assert len(list((tmp_path / "out" / "earlier-2").iterdir())) == 6

@@ -117,6 +117,7 @@ def test_a_far_edit_is_proven_through_a_merge_and_the_proof_follows_the_files(pe
     perfq.stop()
     assert proven(perfq.json("explain", *sides(project))) == [cause]
     assert "+    return 10;" in perfq.run("explain", "--format", "markdown", *sides(project)).stdout
+    assert ", proven: " in perfq.run("explain", "--format", "quickfix", *sides(project)).stdout
     assert "Proven: plan.c:3" in perfq.run("export", "--format", "html", *sides(project)).stdout
     assert not proven(perfq.json("explain", *project.temp.glob("new-*"), "--vs",
                                  *project.temp.glob("old-*")))

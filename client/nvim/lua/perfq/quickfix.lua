@@ -102,7 +102,8 @@ local function cause_entries(result)
   end, result.remarks))
   for _, cause in ipairs(vim.list_slice(result.causes, 1, config.quickfix_size)) do
     local amount = (cause.significant and "" or "~ ") .. figures.signed_amount(cause.change, unit)
-    entries[#entries + 1] = entry_of(cause, amount .. ": " .. cause.evidence)
+    local proven = cause.proof and cause.proof.status == "proven" and ", proven" or ""
+    entries[#entries + 1] = entry_of(cause, amount .. proven .. ": " .. cause.evidence)
     for _, spot in ipairs(cause.landed) do
       local text = ("-> %s in %s"):format(figures.signed_amount(spot.change, unit),
         figures.symbol(spot))
