@@ -39,6 +39,15 @@ def perfq(cold_perfq):
     return cold_perfq
 
 
+@pytest.fixture
+def leaky_perfq(cold_perfq):
+    """libgit2 before 1.6 leaks PCRE2's memory in a repository with extensions or submodules."""
+    suppressions = cold_perfq.folder / "suppressions"
+    suppressions.write_text("leak:libpcre2-8\n")
+    cold_perfq.start(env={"LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0"})
+    return cold_perfq
+
+
 @pytest.fixture(scope="session")
 def session_dir(tmp_path_factory):
     """A folder that all workers of this run share."""

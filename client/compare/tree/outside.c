@@ -17,8 +17,15 @@ static bool has_changed(const char *path, int64_t since)
 
 	if (!resolved)
 		return true;
+	bool is_installed = path_is_installed(resolved);
+
 	FOLDER_WALK (walk, resolved) {
-		if (nanoseconds_of(walk.status->st_ctim) > since)
+		/* perf links the binaries that it records into its cache, which changes their
+		 * status. */
+		if (nanoseconds_of(is_installed || (!S_ISDIR(walk.status->st_mode) &&
+						    walk.status->st_nlink > 1)
+					   ? walk.status->st_mtim
+					   : walk.status->st_ctim) > since)
 			return true;
 		if (++count > MOST_FILES_CHECKED_IN_FOLDER)
 			break;

@@ -178,8 +178,12 @@ app: first.o app.o
 """
 
 
-def test_a_kept_tree_redoes_what_could_depend_on_an_edit_and_no_more(compare, project):
+def test_a_kept_tree_redoes_what_could_depend_on_an_edit_and_no_more(perfq, compare, project):
     need("make")
+    # A change in any folder that a variable names would have the tree built from nothing.
+    perfq.env = {"PATH": "/usr/bin:/bin", **{
+        name: value for name, value in perfq.env.items()
+        if name in ("HOME", "TMPDIR", "PERFQ_SOCKET") or name.endswith("SAN_OPTIONS")}}
     start(project, {"Makefile": MAKEFILE, "first.c": "int first;"})
     built = project.temp / "log.built"
 

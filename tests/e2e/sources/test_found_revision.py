@@ -17,15 +17,6 @@ def project(tmp_path):
     return Project(tmp_path / "tree")
 
 
-@pytest.fixture
-def leaky_perfq(cold_perfq, tmp_path):
-    """libgit2 before 1.6 leaks PCRE2's memory in opening a repository that has extensions."""
-    suppressions = tmp_path / "suppressions"
-    suppressions.write_text("leak:libpcre2-8\n")
-    cold_perfq.start(env={"LSAN_OPTIONS": f"suppressions={suppressions}:print_suppressions=0"})
-    return cold_perfq
-
-
 def by_line(perfq, project, *args, **options):
     return perfq.json("diff", "-s", "srcline", *args, cwd=project.root, **options)
 

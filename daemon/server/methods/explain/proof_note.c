@@ -283,7 +283,7 @@ void proof_note_apply(const struct query *query, struct explained_change change,
 			continue;
 		}
 		explanation->unexplained += cause->change;
-		if (!proven.causes.items->victims.count) {
+		if (proven.causes.count && !proven.causes.items->victims.count) {
 			proven.causes.items->victims = cause->victims;
 			proven.causes.items->query = cause->query;
 		}
