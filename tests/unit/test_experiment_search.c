@@ -22,6 +22,7 @@ struct simulation {
 	double costs[MOST_EDITS];   /* the part of the slowdown that each step or edit adds */
 	size_t needs[MOST_EDITS];   /* the edit without which this one cannot be undone */
 	bool is_broken[MOST_EDITS]; /* by version */
+	bool names_needs;	    /* the errors of a build show which edit is missing */
 };
 
 static size_t pick(struct simulation *simulation, size_t count)
@@ -86,13 +87,14 @@ static struct chain_span bisect(struct simulation *simulation)
 						    read_version, must_stop, simulation});
 }
 
-static struct reading read_subset(void *context, bool *subset, UNUSED const bool *within,
-				  double threshold)
+static struct reading read_subset(void *context, bool *subset, const bool *within, double threshold)
 {
 	struct simulation *simulation = context;
 	double recovered = 0;
 	bool builds = true;
 
+	for (size_t i = 0; within && simulation->names_needs && i < simulation->count; i++)
+		subset[simulation->needs[i]] |= subset[i] && within[simulation->needs[i]];
 	for (size_t i = 0; i < simulation->count; i++) {
 		recovered += subset[i] ? simulation->costs[i] : 0;
 		builds &= !subset[i] || subset[simulation->needs[i]];
@@ -189,6 +191,7 @@ static void narrowing_keeps_edits_that_need_each_other(UNUSED void **state)
 
 		simulation.costs[guilty] = 1;
 		simulation.needs[guilty] = partner;
+		simulation.names_needs = seed % 2;
 		struct narrowing found = narrow(&simulation);
 
 		assert_true(found.undone[guilty] && found.undone[partner] && found.is_minimal);
