@@ -15,6 +15,7 @@
 /* A confirmation is judged after this many runs a side, and each time that they double. */
 #define FIRST_LOOK 4
 #define LOOKS 3
+#define ERROR_THAT_HIDES_A_GAIN 0.25
 /* A hybrid can loop for ever. It gets so many times what the sides took, and some seconds more. */
 #define PATIENCE 10
 #define SPARE_SECONDS_OF_RUN 5
@@ -341,7 +342,8 @@ const char *experiment_outcome_text(const struct experiment *experiment)
 	if (!reading.is_usable)
 		return "it could not be measured";
 	if (reading.recovered < 2 * reading.error)
-		return "no gain shows";
+		return reading.error > ERROR_THAT_HIDES_A_GAIN ? "no gain can be told from noise"
+							       : "no gain shows";
 	return text_format("%s of the slowdown goes%s",
 			   reading.recovered < 1 ? text_format("%.0f%%", 100 * reading.recovered)
 						 : "all",

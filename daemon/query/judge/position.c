@@ -90,7 +90,8 @@ struct parted_rows {
 	double shared_cost; /* what both ends have of each function */
 };
 
-static struct parted_rows part_rows(const struct judged_table *functions)
+/* With `is_strict`, only a significant change counts, so that small rows add no noise. */
+static struct parted_rows part_rows(const struct judged_table *functions, bool is_strict)
 {
 	const struct table *table = functions->table;
 	const struct query *query = table->query;
@@ -104,7 +105,9 @@ static struct parted_rows part_rows(const struct judged_table *functions)
 		struct estimate estimate = judge_row(&functions->family, NEW, weights);
 		double samples = samples_in_a_run(query, weights);
 		bool is_steady =
-			samples > 0 && fabs(estimate.change) <= STEADY_ERRORS * estimate.error;
+			samples > 0 &&
+			(is_strict ? !estimate.significant
+				   : fabs(estimate.change) <= STEADY_ERRORS * estimate.error);
 
 		rows.shared_cost +=
 			fmin(compare_cost(query, OLD, weights), compare_cost(query, NEW, weights));
@@ -170,7 +173,7 @@ struct hybrid_position position_of_hybrid(const struct judged_table *functions,
 {
 	const struct query *query = functions->table->query;
 	bool is_sampled = measure == measure_of_samples(query);
-	struct parted_rows rows = part_rows(functions);
+	struct parted_rows partings[] = {part_rows(functions, false), part_rows(functions, true)};
 	struct run_figures totals = {.values =
 					     pool_new_array(query->pool, double, query->run_count)};
 
@@ -179,18 +182,23 @@ struct hybrid_position position_of_hybrid(const struct judged_table *functions,
 						: measure_of_run(&query->runs[run], measure);
 	struct hybrid_position position = place(query, totals, DRIFT);
 
-	if (is_sampled && rows.voters.count) {
-		struct run_figures level = totals_at_one_speed(query, &rows);
+	/* A total that did not change significantly may be mostly the machine's doing. */
+	double slowdown =
+		is_sampled && noise_test_measured(judge_noise(query, NEW), functions->sum)
+					.significant
+			? mean_of(query, totals.values, NEW) - mean_of(query, totals.values, OLD)
+			: 0;
+
+	for (size_t i = 0; is_sampled && i < COUNT_OF(partings) && partings[i].voters.count; i++) {
+		struct run_figures level = totals_at_one_speed(query, &partings[i]);
 		struct hybrid_position by_rows = place(query, level, 0);
 		double in_rows =
 			mean_of(query, level.values, NEW) - mean_of(query, level.values, OLD);
-		double in_all =
-			mean_of(query, totals.values, NEW) - mean_of(query, totals.values, OLD);
 
 		by_rows.is_by_rows = true;
-		if (in_rows > LEAST_PART_IN_ROWS * in_all && by_rows.error < position.error)
+		if (in_rows > LEAST_PART_IN_ROWS * slowdown && by_rows.error < position.error)
 			position = by_rows;
 	}
-	position.does_less_work = does_less_work(functions, &rows, measure);
+	position.does_less_work = does_less_work(functions, partings, measure);
 	return position;
 }

@@ -213,7 +213,7 @@ static bool sides_differ(const struct hunk_finder *finder, const struct source_h
 {
 	uint64_t hashes[2] = {0};
 
-	for (int side = LINE_OLD; side <= LINE_NEW; side++)
+	for (enum line_side side = LINE_OLD; side <= LINE_NEW; side++)
 		vec_each (line, &hunk->lines[side])
 			hashes[side] = lexeme_range_hash(
 				line_of(finder, side, *line),
