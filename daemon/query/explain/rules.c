@@ -49,7 +49,7 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 
 const struct doubt_rule doubt_rules[DOUBT_COUNT] = {
 	[DOUBT_SAME_CODE] = {0.1, "the machine code is the same", .makes_weak = true},
-	[DOUBT_SAME_FLOW] = {0.7, "it changes no call, condition or jump"},
+	[DOUBT_SAME_FLOW] = {0.7, "it changes no call, condition or jump", false},
 	[DOUBT_TYPE] = {0.5, "the type gained no array", .makes_weak = true},
 	[DOUBT_COMMON_NAME] = {0.5, "several edits set data of that name", .makes_weak = true},
 	[DOUBT_CALLED_MORE] = {0.35, "the rest of the function changed alike", .makes_weak = true},
