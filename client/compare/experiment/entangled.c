@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "client/base/folders.h"
+#include "client/compare/experiment/search.h"
 
 /* A name that more edits add or remove is too common to point to any. */
 #define MOST_EDITS_OF_A_NAME 24
@@ -10,7 +11,6 @@
 /* Foreseeing takes time with the square of the edits. */
 #define MOST_EDITS_FORESEEN 5000
 #define NEARBY_LINES 30
-#define ATTEMPTS_BY_NAME 2
 
 static bool is_of_word(char letter)
 {
@@ -96,7 +96,7 @@ static bool add_by_names(const struct edits *edits, bool *set, const bool *withi
 static bool add_neighbours(const struct edits *edits, bool *set, const bool *within,
 			   size_t distance)
 {
-	bool *before = memcpy(memory_get(edits->count + 1), set, edits->count), has_added = false;
+	bool *before = set_copy(set, edits->count), has_added = false;
 
 	for (size_t i = 0; i < edits->count; i++) {
 		struct line_span lines = edits->list[i].lines[SLOW];
@@ -110,15 +110,13 @@ static bool add_neighbours(const struct edits *edits, bool *set, const bool *wit
 	return has_added;
 }
 
-bool entangled_widen(const struct edits *edits, bool *set, const bool *within, const char *errors,
-		     unsigned attempt)
+bool entangled_widen(const struct edits *edits, bool *set, const bool *within, const char *errors)
 {
 	struct command_line names = names_in_errors(errors);
 
-	if (attempt < ATTEMPTS_BY_NAME && (add_by_names(edits, set, within, &names, true) ||
-					   add_by_names(edits, set, within, &names, false)))
-		return true;
-	return (attempt <= ATTEMPTS_BY_NAME && add_neighbours(edits, set, within, NEARBY_LINES)) ||
+	return add_by_names(edits, set, within, &names, true) ||
+	       add_by_names(edits, set, within, &names, false) ||
+	       add_neighbours(edits, set, within, NEARBY_LINES) ||
 	       add_neighbours(edits, set, within, SIZE_MAX / 2);
 }
 

@@ -5,10 +5,9 @@
 
 /*
  * Adds to `set` the nearest edits of `within` that could mend a hybrid that failed, and printed
- * `errors`. `attempt` counts from 0: later ones reach further. Returns false if there are none.
+ * `errors`. Returns false if there are none.
  */
-bool entangled_widen(const struct edits *edits, bool *set, const bool *within, const char *errors,
-		     unsigned attempt);
+bool entangled_widen(const struct edits *edits, bool *set, const bool *within, const char *errors);
 
 /* One edit cannot be undone without another. */
 struct edit_need {

@@ -102,11 +102,7 @@ static cJSON *entry_of_proven(const struct laboratory *laboratory, const struct 
 	const struct edits *edits = &proven->edits;
 	const double *weights = suspects_weigh_edits(laboratory, edits);
 	cJSON *entry = cJSON_CreateObject();
-	size_t best = edits->count;
-
-	for (size_t i = 0; i < edits->count; i++)
-		if (proven->set[i] && (best == edits->count || weights[i] > weights[best]))
-			best = i;
+	size_t best = set_heaviest(proven->set, weights, edits->count);
 	const struct edit *main = &edits->list[best];
 	bool is_source =
 		fnmatch(SOURCE_NAMES, edit_path(edits, main), FNM_EXTMATCH | FNM_CASEFOLD) == 0;

@@ -51,13 +51,8 @@ struct candidate {
 static const char *title_of(const struct candidate *candidate, const bool *set)
 {
 	const struct edits *edits = &candidate->edits;
-	size_t count = set_size(set, edits->count), best = edits->count;
-
-	for (size_t i = 0; i < edits->count; i++)
-		if (set[i] &&
-		    (best == edits->count || candidate->weights[i] > candidate->weights[best]))
-			best = i;
-	const struct edit *edit = &edits->list[best];
+	size_t count = set_size(set, edits->count);
+	const struct edit *edit = &edits->list[set_heaviest(set, candidate->weights, edits->count)];
 
 	return text_format(
 		"%s%swithout %s%s%s",
@@ -82,7 +77,7 @@ static const struct experiment *undo(const struct candidate *candidate, bool *se
 
 		if (!experiment->failure || attempt == climbs ||
 		    laboratory_must_stop(candidate->laboratory) ||
-		    !entangled_widen(&candidate->edits, set, within, experiment->errors, attempt))
+		    !entangled_widen(&candidate->edits, set, within, experiment->errors))
 			return experiment;
 	}
 }

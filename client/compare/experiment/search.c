@@ -41,6 +41,16 @@ bool *set_copy(const bool *set, size_t count)
 	return memcpy(memory_get(count + 1), set, count);
 }
 
+size_t set_heaviest(const bool *set, const double *weights, size_t count)
+{
+	size_t best = count;
+
+	for (size_t i = 0; i < count; i++)
+		if (set[i] && (best == count || weights[i] > weights[best]))
+			best = i;
+	return best;
+}
+
 /* The version that halves the weight best. Those near a broken one are often broken too. */
 static size_t next_version(const struct version_chain *chain, struct chain_span span,
 			   const bool *is_broken)

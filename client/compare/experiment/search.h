@@ -53,6 +53,8 @@ void search_narrow(struct narrowing *narrowing);
 
 size_t set_size(const bool *set, size_t count);
 bool *set_copy(const bool *set, size_t count);
+/* The first of its edits that has the greatest weight. The set must not be empty. */
+size_t set_heaviest(const bool *set, const double *weights, size_t count);
 /* Whether a reading is above the threshold, and cannot be noise. */
 bool reading_passes(struct reading reading, double threshold);
 /* Whether one more run should be added to so many. */
