@@ -86,9 +86,14 @@ bool dso_name_is_runtime(const char *name)
 		       name, FNM_EXTMATCH) == 0;
 }
 
+bool dso_has_no_file(const struct change *map)
+{
+	return is_anonymous(map->name) || starts_with(map->name, "/memfd:");
+}
+
 bool dso_is_generated_code(const struct change *map)
 {
-	return map->executable && (is_anonymous(map->name) || starts_with(map->name, "/memfd:"));
+	return map->executable && dso_has_no_file(map);
 }
 
 bool dso_is_injected(const char *path, uint64_t *pid, uint64_t *number)

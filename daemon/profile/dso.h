@@ -47,7 +47,8 @@ static inline bool dso_is_program(const struct dso *dso)
 
 /* Whether it is the program or the main library of Python, node or a JVM, wherever installed. */
 bool dso_name_is_runtime(const char *name);
-/* Whether a user mapping is of executable memory that no file is behind. */
+/* Whether no file is behind a user mapping; and whether it is also executable. */
+bool dso_has_no_file(const struct change *map);
 bool dso_is_generated_code(const struct change *map);
 /* Whether the path is that of a jitted-PID-NUMBER.so. `pid` and `number` can be NULL. */
 bool dso_is_injected(const char *path, uint64_t *pid, uint64_t *number);

@@ -119,6 +119,24 @@ static void note_anonymous(struct jit_finder *finder, struct ordered_change *ord
 			 (struct map){.start = map->start, .end = map->start + map->length});
 }
 
+/*
+ * perf also records memory that is not executable, when it copies stacks. A runtime reserves its
+ * regions as such, and makes them so while it writes to them, which must not cover their code.
+ */
+static void drop_anonymous_data(const struct jit_finder *finder, change_list *changes)
+{
+	size_t kept = 0;
+
+	vec_each (ordered, changes) {
+		const struct change *map = ordered->change;
+
+		if (map->kind != CHANGE_MAP || map->executable || !dso_has_no_file(map) ||
+		    idmap_get(&finder->process_of_pid, map->pid) == NO_ID)
+			changes->items[kept++] = *ordered;
+	}
+	changes->count = kept;
+}
+
 /* Code in a mapped file keeps that file's names, though V8 also logs its built-in functions. */
 static void add_pieces(struct jit_finder *finder, struct dumping_process *process,
 		       change_list *changes)
@@ -183,8 +201,9 @@ void changes_add_jit_code(struct pool *pool, const struct header *header, const 
 	vec_each (ordered, changes)
 		if (is_user_code(ordered->change))
 			note_anonymous(&finder, ordered);
-	if (!header->timed || !header->events.items[0].has_monotonic_times)
-		return;
-	vec_each (process, &finder.processes)
-		add_pieces(&finder, process, changes);
+	if (header->timed && header->events.items[0].has_monotonic_times)
+		vec_each (process, &finder.processes)
+			add_pieces(&finder, process, changes);
+	if (finder.processes.count)
+		drop_anonymous_data(&finder, changes);
 }

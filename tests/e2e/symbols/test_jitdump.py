@@ -1,4 +1,5 @@
 """Names and lines from a jitdump, with and without `perf inject`."""
+import mmap
 import shutil
 
 import pytest
@@ -51,6 +52,19 @@ def test_a_region_that_is_reported_again_keeps_its_code(perfq, tmp_path):
     runtime.map_code()
     runtime.process.sample(CODE)
     runtime.load("late", CODE)
+    assert samples(perfq.json("report", runtime.write())) == {"early": 1}
+
+
+@pytest.mark.parametrize("clock", [{}, {"monotonic": False}])
+@pytest.mark.parametrize("protection", [mmap.PROT_READ | mmap.PROT_WRITE, 0])
+def test_a_region_that_was_not_executable_for_a_while_keeps_its_code(perfq, tmp_path, protection,
+                                                                     clock):
+    runtime = Runtime(tmp_path, **clock)
+    runtime.load("early", CODE)
+    runtime.recording.time += 1000
+    runtime.process.map_range("//anon", CODE, 1 << 24, protection=protection)
+    runtime.map_code()
+    runtime.process.sample(CODE)
     assert samples(perfq.json("report", runtime.write())) == {"early": 1}
 
 

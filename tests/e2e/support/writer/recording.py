@@ -13,8 +13,9 @@ THROTTLE, UNTHROTTLE = 5, 6
 SWITCH, SWITCH_CPU_WIDE, KSYMBOL, CALLCHAIN_DEFERRED, FINISHED_ROUND = 14, 15, 17, 22, 68
 SWITCH_OUT, PREEMPTED = 1 << 13, 1 << 14
 KERNEL, USER, EXEC, ALREADY_RUNNING, HAS_BUILD_ID = 1, 2, 1 << 13, 1 << 13, 1 << 14
+IS_DATA = 1 << 13
 PAGE = 4096
-READ_EXECUTE, PRIVATE = 5, 2
+READ_EXECUTE, EXECUTE, PRIVATE = 5, 4, 2
 
 
 @dataclass
@@ -157,7 +158,8 @@ class Task:
                         pack("IIQQ", os.major(device), os.minor(device), inode, generation))
             return place + identity + pack("II", protection, PRIVATE) + terminated(name)
 
-        self._add(MMAP2 if mmap2 else MMAP, body, mode | (HAS_BUILD_ID if inline else 0), **when)
+        misc = mode | (HAS_BUILD_ID if inline else 0) | (0 if protection & EXECUTE else IS_DATA)
+        self._add(MMAP2 if mmap2 else MMAP, body, misc, **when)
         return Mapping(start, size)
 
     def sample(self, ip, period=None, count=1, callers=None, kernel=False, cookie=None, read=None,
