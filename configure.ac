@@ -55,7 +55,7 @@ AC_ARG_ENABLE([sanitizers],
   [], [enable_sanitizers=no])
 AC_ARG_WITH([jemalloc], [AS_HELP_STRING([--without-jemalloc], [use the C library's allocator])],
   [], [with_jemalloc=yes])
-AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors, and check locks])])
 
 dnl gcc fuses a multiplication and an addition on arm64, which rounds otherwise than x86-64 does.
 PERFQ_CFLAGS="-std=gnu11 -pthread -ffp-contract=off -Wall -Wextra -Wconversion"
@@ -66,6 +66,8 @@ AS_IF([test "$enable_sanitizers" != no], [
   PERFQ_CFLAGS="$PERFQ_CFLAGS -fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"
 ])
 AC_SUBST([PERFQ_CFLAGS])
+AS_IF([test "$enable_werror" = yes || test "$enable_sanitizers" != no], [checks=1], [checks=0])
+AC_DEFINE_UNQUOTED([ENABLE_CHECKS], [$checks], [1 if the daemon checks its rules for locks.])
 AS_IF([test "$with_jemalloc" != no], [
   PERFQ_NEED([JEMALLOC], [jemalloc], [libjemalloc-dev], [jemalloc-devel])
   AC_DEFINE([HAVE_JEMALLOC], [1], [The daemon allocates with jemalloc.])

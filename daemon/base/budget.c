@@ -2,6 +2,8 @@
 
 #include <stdatomic.h>
 
+#include "base/lock.h"
+
 static size_t limit = SIZE_MAX / 2;
 static bool (*reclaim)(void);
 static atomic_size_t used;
@@ -32,6 +34,7 @@ static bool must_fail(size_t bytes)
 
 struct error *budget_charge(size_t bytes)
 {
+	short_lock_forbids("allocate");
 	if (bytes <= limit && !must_fail(bytes)) {
 		do {
 			if (atomic_fetch_add(&used, bytes) + bytes <= limit + overdraft)

@@ -5,7 +5,7 @@
 
 /*
  * `reclaim` is called when a charge would pass the limit; it frees something and says whether it
- * could. It runs inside any allocation, so nothing may allocate under a lock that it takes.
+ * could. It runs inside any allocation, so it takes only short locks, and waits for no job.
  */
 void budget_configure(size_t limit, bool (*reclaim)(void));
 size_t budget_limit(void);

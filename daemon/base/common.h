@@ -63,3 +63,12 @@ static inline const char *base_name(const char *path)
 
 	return slash ? slash + 1 : path;
 }
+
+/* `prefixes` is an array, and no pointer. */
+#define STARTS_WITH_ANY(text, prefixes)                                       \
+	({                                                                    \
+		bool found_ = false;                                          \
+		for (size_t i_ = 0; !found_ && i_ < COUNT_OF(prefixes); i_++) \
+			found_ = starts_with(text, (prefixes)[i_]);           \
+		found_;                                                       \
+	})

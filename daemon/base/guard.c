@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/lock.h"
+
 enum {
 	MAX_HELD_LOCKS = 16
 };
@@ -53,6 +55,7 @@ struct error *guard_run(struct error *(*body)(void *), void *argument)
 
 void guard_raise(struct error *error)
 {
+	short_lock_forbids("unwind");
 	if (!innermost) {
 		fprintf(stderr, "perfqd: %s\n", error->message);
 		abort();

@@ -5,7 +5,7 @@
  *
  * - What a job holds belongs to a pool (pool.h), descriptors and references too (pool_defer).
  * - A mutex that is held across an allocation or a poll is taken with guard_lock(), and what it
- *   protects is consistent at each allocation.
+ *   protects is consistent at each allocation. Any other is a short lock (lock.h).
  * - A callback of a library neither allocates from a pool nor polls, unless it has its own guard.
  */
 #pragma once

@@ -1,6 +1,7 @@
 #include "base/job.h"
 
 #include "base/guard.h"
+#include "base/lock.h"
 
 static _Thread_local struct job *current;
 
@@ -21,6 +22,7 @@ struct job *job_current(void)
 
 void job_poll(void)
 {
+	short_lock_forbids("poll");
 	if (!current)
 		return;
 	if (current->polls_left > 0 && --current->polls_left == 0)

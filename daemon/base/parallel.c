@@ -4,6 +4,7 @@
 
 #include "base/guard.h"
 #include "base/job.h"
+#include "base/lock.h"
 
 static size_t chosen_threads;
 /* The threads inside parallel_for(), so that nested and concurrent loops do not oversubscribe. */
@@ -52,7 +53,7 @@ static struct error *take_turn(void *argument)
 static void note_failure(struct loop *loop, size_t index, struct error *error)
 {
 	loop->next = loop->count;
-	pthread_mutex_lock(&loop->lock);
+	short_lock(&loop->lock);
 	if (!loop->error || index < loop->error_index) {
 		error_free(loop->error);
 		loop->error = error;
@@ -60,7 +61,7 @@ static void note_failure(struct loop *loop, size_t index, struct error *error)
 	} else {
 		error_free(error);
 	}
-	pthread_mutex_unlock(&loop->lock);
+	short_unlock(&loop->lock);
 }
 
 static void take_turns(struct loop *loop)

@@ -110,11 +110,8 @@ bool path_is_of_system(const char *path)
 	};
 
 	/* Go's name for the file of code that has none. */
-	if (same_text(path, "?"))
+	if (same_text(path, "?") || STARTS_WITH_ANY(path, starts))
 		return true;
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (starts_with(path, starts[i]))
-			return true;
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (strstr(path, parts[i]))
 			return true;

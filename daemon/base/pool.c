@@ -10,6 +10,7 @@
 #include "base/block.h"
 #include "base/budget.h"
 #include "base/guard.h"
+#include "base/lock.h"
 #include "base/sanitizer.h"
 
 /* Small allocations are cut from shared chunks. Each larger one is a block, which can move. */
@@ -56,13 +57,13 @@ struct pool *pool_create(struct pool *parent)
 
 void pool_adopt(struct pool *parent, struct pool *child)
 {
-	pthread_mutex_lock(&family_lock);
+	short_lock(&family_lock);
 	if (child->parent)
 		LIST_REMOVE(child, sibling);
 	child->parent = parent;
 	if (parent)
 		LIST_INSERT_HEAD(&parent->children, child, sibling);
-	pthread_mutex_unlock(&family_lock);
+	short_unlock(&family_lock);
 }
 
 void pool_destroy(struct pool *pool)
@@ -96,9 +97,9 @@ static size_t family_bytes(const struct pool *pool)
 
 size_t pool_bytes(const struct pool *pool)
 {
-	pthread_mutex_lock(&family_lock);
+	short_lock(&family_lock);
 	size_t bytes = family_bytes(pool);
-	pthread_mutex_unlock(&family_lock);
+	short_unlock(&family_lock);
 	return bytes;
 }
 
@@ -129,6 +130,7 @@ static bool is_small(size_t size)
 
 static void *allocate(struct pool *pool, size_t size, bool zeroed)
 {
+	short_lock_forbids("allocate");
 	if (!is_small(size))
 		return add_block(pool, size, zeroed);
 	size = (GREATER(size, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);

@@ -13,7 +13,7 @@ struct deep_index;
 
 struct profile {
 	struct pool *pool;
-	atomic_size_t references;
+	struct shared shared;
 	struct recording *recording;
 	/* Those of the file, then those that are derived from its switch records. */
 	VEC(struct event) events;

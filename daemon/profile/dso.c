@@ -73,10 +73,7 @@ static bool is_anonymous(const char *path)
 	static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage",
 					       "[stack", "[heap]",    "/SYSV"};
 
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (starts_with(path, prefixes[i]))
-			return true;
-	return false;
+	return STARTS_WITH_ANY(path, prefixes);
 }
 
 bool dso_name_is_runtime(const char *name)

@@ -51,7 +51,6 @@ static struct error *load_guarded(void *argument)
 	pool_adopt(load->pool, load->recording->pool);
 	load->profile = pool_new(load->pool, struct profile);
 	*load->profile = (struct profile){.pool = load->pool,
-					  .references = 1,
 					  .recording = load->recording,
 					  .claims_lock = PTHREAD_MUTEX_INITIALIZER,
 					  .deep_lock = PTHREAD_MUTEX_INITIALIZER};
@@ -62,29 +61,26 @@ static struct error *load_guarded(void *argument)
 	return NULL;
 }
 
-struct error *profile_load(struct recording *recording, const struct symbol_options *options,
-			   struct profile **out)
+struct error *profile_load(struct pool *holder, struct recording *recording,
+			   const struct symbol_options *options, struct profile **out)
 {
 	struct load load = {.recording = recording, .options = options};
 	struct error *error = guard_run(load_guarded, &load);
 
-	if (error)
+	if (error) {
 		pool_destroy(load.pool ? load.pool : recording->pool);
-	else
-		*out = load.profile;
-	return error;
+		return error;
+	}
+	struct hold hold = shared_init(&load.profile->shared, load.pool, NULL);
+
+	hold_give(holder, &hold);
+	*out = load.profile;
+	return NULL;
 }
 
-struct profile *profile_ref(struct profile *profile)
+struct shared *profile_shared(struct profile *profile)
 {
-	profile->references++;
-	return profile;
-}
-
-void profile_unref(struct profile *profile)
-{
-	if (profile && --profile->references == 0)
-		pool_destroy(profile->pool);
+	return &profile->shared;
 }
 
 const struct recording *profile_recording(const struct profile *profile)

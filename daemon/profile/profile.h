@@ -1,7 +1,8 @@
-/* One recording, indexed. Immutable to its users, reference counted, and for any thread. */
+/* One recording, indexed. Immutable to its users, shared, and for any thread. */
 #pragma once
 
 #include "base/error.h"
+#include "base/shared.h"
 #include "perfdata/recording.h"
 #include "symbols/find/claim.h"
 
@@ -9,12 +10,11 @@ struct profile;
 
 /*
  * Indexes the recording, as part of the current job, and takes hold of its sampled binaries. The
- * profile takes the recording over, on failure too. The caller owns one reference to *out.
+ * profile takes the recording over, on failure too. It is held by `holder`.
  */
-struct error *profile_load(struct recording *recording, const struct symbol_options *options,
-			   struct profile **out);
-struct profile *profile_ref(struct profile *profile);
-void profile_unref(struct profile *profile);
+struct error *profile_load(struct pool *holder, struct recording *recording,
+			   const struct symbol_options *options, struct profile **out);
+struct shared *profile_shared(struct profile *profile);
 
 const struct recording *profile_recording(const struct profile *profile);
 uint64_t profile_sample_count(const struct profile *profile);

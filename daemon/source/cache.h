@@ -1,7 +1,7 @@
 /* The bounded cache of texts, line maps, lists of files and unfinished exports. Any thread. */
 #pragma once
 
-#include "base/pool.h"
+#include "base/shared.h"
 
 /* Frees the oldest entry that nobody holds, and says whether there was one. Does not allocate. */
 bool source_cache_reclaim(void);
@@ -27,16 +27,12 @@ struct cache_key {
 	uint64_t words[5];
 };
 
-/* A value and the pool that it was built in, which lasts until its last holder is destroyed. */
-struct shared;
-
-/* Takes `contents` from its parent. It now lasts as long as `holder`, or any later holder. */
-struct shared *shared_create(struct pool *holder, struct pool *contents, const void *value);
-void shared_hold(struct pool *holder, struct shared *shared);
+/* Takes `contents`, in which the value was built, from its parent. `holder` now holds it. */
+struct shared *source_cache_share(struct pool *holder, struct pool *contents, const void *value);
 
 /* The value, held by `holder`; NULL if absent. */
 const void *source_cache_find(struct pool *holder, const struct cache_key *key);
-/* Replaces any entry of that key. At most once for each `shared`. */
+/* Replaces any entry of that key. At most once for each result of source_cache_share(). */
 void source_cache_put(const struct cache_key *key, struct shared *shared);
 void source_cache_drop(const struct cache_key *key);
 /* Whether a value that was built in this pool could stay in the cache beside others. */

@@ -98,7 +98,7 @@ static const struct file_list *list_folder(struct pool *pool, const char *root)
 		list_one_folder(contents, root, all, done++);
 	}
 	all->folders.count = done;
-	source_cache_put(&key, shared_create(pool, contents, all));
+	source_cache_put(&key, source_cache_share(pool, contents, all));
 	return &all->list;
 }
 

@@ -248,7 +248,7 @@ static struct error *list_snapshot(struct git_snapshot *snapshot)
 
 	list->last_by_name.pool = contents;
 	TRY(list_tree(snapshot, id, "", &entries_left, list));
-	source_cache_put(&key, shared_create(snapshot->pool, TAKE(contents), list));
+	source_cache_put(&key, source_cache_share(snapshot->pool, TAKE(contents), list));
 	snapshot->list = list;
 	return NULL;
 }
@@ -434,7 +434,7 @@ static const struct path_changes *find_changes(const struct git_snapshot *snapsh
 
 	if (has_index)
 		list_changes(contents, snapshot, changes);
-	source_cache_put(&key, shared_create(snapshot->pool, contents, changes));
+	source_cache_put(&key, source_cache_share(snapshot->pool, contents, changes));
 	return changes;
 }
 

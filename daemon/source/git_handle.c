@@ -8,11 +8,11 @@
 #include <git2.h>
 #include <git2/sys/repository.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/lock.h"
 
 #define OPENING_LEAKS (LIBGIT2_VER_MAJOR == 1 && LIBGIT2_VER_MINOR < 6)
 
@@ -58,13 +58,13 @@ static struct git_handle take_idle(uint64_t root_hash)
 {
 	struct git_handle taken = {.root_hash = root_hash};
 
-	pthread_mutex_lock(&idle_lock);
+	short_lock(&idle_lock);
 	for (size_t i = 0; i < MAX_IDLE_HANDLES && !taken.repository; i++)
 		if (idle[i].root_hash == root_hash) {
 			taken = idle[i];
 			idle[i] = (struct git_handle){0};
 		}
-	pthread_mutex_unlock(&idle_lock);
+	short_unlock(&idle_lock);
 	return taken;
 }
 
@@ -73,7 +73,7 @@ static git_repository *put_idle(struct git_handle handle)
 {
 	size_t slot = 0;
 
-	pthread_mutex_lock(&idle_lock);
+	short_lock(&idle_lock);
 	while (slot < MAX_IDLE_HANDLES && idle[slot].repository)
 		slot++;
 	if (slot == MAX_IDLE_HANDLES)
@@ -81,7 +81,7 @@ static git_repository *put_idle(struct git_handle handle)
 	git_repository *evicted = idle[slot].repository;
 
 	idle[slot] = handle;
-	pthread_mutex_unlock(&idle_lock);
+	short_unlock(&idle_lock);
 	return evicted;
 }
 

@@ -411,6 +411,6 @@ const struct revision_finding *revision_find(struct pool *pool, const struct bui
 	choose_files(&finder);
 	if (finder.files.count)
 		decide(contents, &finder, finding);
-	source_cache_put(&key, shared_create(pool, TAKE(contents), finding));
+	source_cache_put(&key, source_cache_share(pool, TAKE(contents), finding));
 	return finding;
 }

@@ -1,12 +1,12 @@
 #include <limits.h>
 #include <md5.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "base/hash.h"
 #include "base/idmap.h"
 #include "base/job.h"
+#include "base/lock.h"
 #include "base/vec.h"
 #include "source/text_cache.h"
 
@@ -99,7 +99,7 @@ static struct error *finish_text(struct pool *pool, struct pool **contents, cons
 	stored->text.hash = hash_bytes(bytes.bytes, bytes.size, 0);
 	stored->digest_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	TRY(split_lines(*contents, name, &stored->text));
-	stored->shared = shared_create(pool, TAKE(*contents), &stored->text);
+	stored->shared = source_cache_share(pool, TAKE(*contents), &stored->text);
 	if (key)
 		source_cache_put(key, stored->shared);
 	*out = &stored->text;
@@ -252,13 +252,13 @@ bool source_text_has_md5(const struct source_text *text, const uint8_t md5[16])
 	struct stored_text *stored = (struct stored_text *)text;
 	bool equal = false;
 
-	pthread_mutex_lock(&stored->digest_lock);
+	short_lock(&stored->digest_lock);
 	for (size_t i = 0; i < COUNT_OF(line_ends) && !equal; i++) {
 		if (i == stored->digest_count)
 			digest_text(text, line_ends[i], stored->digests[stored->digest_count++]);
 		equal = memcmp(stored->digests[i], md5, MD5_DIGEST_LENGTH) == 0;
 	}
-	pthread_mutex_unlock(&stored->digest_lock);
+	short_unlock(&stored->digest_lock);
 	return equal;
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/guard.h"
 #include "base/job.h"
+#include "base/lock.h"
 
 enum {
 	MAX_COMPLAINTS = 3,
@@ -18,7 +19,6 @@ enum {
 static char folder[PATH_MAX];
 static uint64_t limit;
 
-/* Nothing allocates from a pool under this lock. */
 static pthread_mutex_t complaints_lock = PTHREAD_MUTEX_INITIALIZER;
 static char complaints[MAX_COMPLAINTS][2 * PATH_MAX];
 static size_t complaint_count;
@@ -48,11 +48,11 @@ const char *store_path(struct pool *pool, const char *part, const char *name)
 
 void store_complain(struct error *error)
 {
-	pthread_mutex_lock(&complaints_lock);
+	short_lock(&complaints_lock);
 	if (complaint_count < MAX_COMPLAINTS)
 		snprintf(complaints[complaint_count++], sizeof(complaints[0]), "%s",
 			 error->message);
-	pthread_mutex_unlock(&complaints_lock);
+	short_unlock(&complaints_lock);
 	error_free(error);
 }
 
@@ -60,12 +60,12 @@ void store_take_warnings(struct warnings *warnings)
 {
 	char taken[MAX_COMPLAINTS][sizeof(complaints[0])];
 
-	pthread_mutex_lock(&complaints_lock);
+	short_lock(&complaints_lock);
 	size_t count = complaint_count;
 
 	memcpy(taken, complaints, count * sizeof(taken[0]));
 	complaint_count = 0;
-	pthread_mutex_unlock(&complaints_lock);
+	short_unlock(&complaints_lock);
 	for (size_t i = 0; i < count; i++)
 		warnings_add(warnings, "store-failed", "%s", taken[i]);
 }

@@ -1,116 +1,113 @@
 #include "symbols/registry.h"
 
-#include <pthread.h>
-
+#include "base/lock.h"
 #include "symbols/elf/file_copy.h"
 #include "symbols/registry_entry.h"
 
-/* Nothing allocates under this lock: an allocation can evict a profile, and so come back here. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, registry_entry) entries;
 static _Atomic uint64_t epoch;
 
-/* Takes a reference to the entry with this key, or else to `fresh`, which it adds. */
-static struct registry_entry *find_or_add(const struct registry_key *key,
-					  struct registry_entry *fresh)
+static void forget(struct shared *shared)
 {
-	pthread_mutex_lock(&lock);
-	struct registry_entry *entry = LIST_FIRST(&entries);
+	short_lock(&lock);
+	LIST_REMOVE((struct registry_entry *)shared, link);
+	short_unlock(&lock);
+}
 
-	while (entry && (entry->retired || memcmp(&entry->key, key, sizeof(*key)) != 0))
-		entry = LIST_NEXT(entry, link);
-	if (!entry && fresh) {
-		entry = fresh;
-		pool_adopt(NULL, entry->pool);
-		LIST_INSERT_HEAD(&entries, entry, link);
+/* Holds the entry with this key, or else `fresh`, which it adds. */
+static struct hold find_or_add(const struct registry_key *key, struct registry_entry *fresh)
+{
+	struct hold hold = {0};
+
+	short_lock(&lock);
+	for (struct registry_entry *at = LIST_FIRST(&entries); at && !hold.shared;
+	     at = LIST_NEXT(at, link))
+		if (!at->retired && memcmp(&at->key, key, sizeof(*key)) == 0)
+			hold = hold_take(&at->shared);
+	if (!hold.shared && fresh) {
+		hold = shared_init(&fresh->shared, fresh->pool, forget);
+		LIST_INSERT_HEAD(&entries, fresh, link);
 		epoch += key->kind == REGISTRY_BINARY;
 	}
-	if (entry)
-		entry->references++;
-	pthread_mutex_unlock(&lock);
-	return entry;
+	short_unlock(&lock);
+	return hold;
 }
 
-static void release(void *object)
+static void *hand_over(struct pool *holder, struct hold hold)
 {
-	struct registry_entry *entry = object;
+	void *object = hold.shared;
 
-	pthread_mutex_lock(&lock);
-	bool last = --entry->references == 0;
-
-	if (last)
-		LIST_REMOVE(entry, link);
-	pthread_mutex_unlock(&lock);
-	if (last)
-		pool_destroy(entry->pool);
-}
-
-static void *hand_over(struct pool *holder, void *object)
-{
-	if (object)
-		pool_defer(holder, release, object);
+	hold_give(holder, &hold);
 	return object;
 }
 
 void *registry_get(struct pool *holder, const struct registry_key *key, size_t size,
 		   bool (*build)(void *object, void *context), void *context)
 {
-	struct registry_entry *entry = find_or_add(key, NULL);
+	struct hold hold = find_or_add(key, NULL);
 
-	if (!entry) {
+	if (!hold.shared) {
 		struct pool *pool = pool_create(holder);
 		struct registry_entry *fresh = pool_array(pool, 1, size);
 
 		fresh->pool = pool;
 		fresh->key = *key;
 		if (build(fresh, context))
-			entry = find_or_add(key, fresh);
-		if (entry != fresh)
+			hold = find_or_add(key, fresh);
+		if (hold.shared != &fresh->shared)
 			pool_destroy(pool);
 	}
-	return hand_over(holder, entry);
+	return hand_over(holder, hold);
 }
 
-void *registry_best(struct pool *holder, enum registry_kind kind,
-		    uint64_t (*score)(void *object, const void *context), const void *context)
+static struct registry_entry *best_entry(enum registry_kind kind,
+					 uint64_t (*score)(void *object, const void *context),
+					 const void *context)
 {
 	struct registry_entry *best = NULL;
 	uint64_t best_score = 0;
 
-	pthread_mutex_lock(&lock);
 	for (struct registry_entry *at = LIST_FIRST(&entries); at; at = LIST_NEXT(at, link)) {
-		uint64_t points = at->key.kind == kind && !at->retired ? score(at, context) : 0;
+		bool counts = at->key.kind == kind && !at->retired && at->shared.hold_count;
+		uint64_t points = counts ? score(at, context) : 0;
 
 		if (points > best_score) {
 			best = at;
 			best_score = points;
 		}
 	}
-	if (best)
-		best->references++;
-	pthread_mutex_unlock(&lock);
-	return hand_over(holder, best);
+	return best;
+}
+
+void *registry_best(struct pool *holder, enum registry_kind kind,
+		    uint64_t (*score)(void *object, const void *context), const void *context)
+{
+	struct hold hold = {0};
+
+	short_lock(&lock);
+	/* The best may lose its last holder while the others are scored. */
+	for (struct registry_entry *best;
+	     !hold.shared && (best = best_entry(kind, score, context));)
+		hold = hold_take(&best->shared);
+	short_unlock(&lock);
+	return hand_over(holder, hold);
 }
 
 void *registry_hold(struct pool *holder, void *object)
 {
-	struct registry_entry *entry = object;
-
-	if (!entry)
-		return NULL;
-	pthread_mutex_lock(&lock);
-	entry->references++;
-	pthread_mutex_unlock(&lock);
-	return hand_over(holder, entry);
+	if (object)
+		shared_hold(holder, object);
+	return object;
 }
 
 void registry_retire(void *object)
 {
 	struct registry_entry *entry = object;
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	entry->retired = true;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }
 
 uint64_t registry_epoch(void)
@@ -122,11 +119,11 @@ struct registry_usage registry_usage(void)
 {
 	struct registry_usage usage = {.copied_bytes = file_copy_total_bytes()};
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	for (struct registry_entry *at = LIST_FIRST(&entries); at; at = LIST_NEXT(at, link)) {
 		usage.binaries += at->key.kind == REGISTRY_BINARY;
 		usage.bytes += pool_bytes(at->pool);
 	}
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return usage;
 }

@@ -1,11 +1,11 @@
-/* Counted objects that all profiles share, found by a key. For the modules of symbols/ alone. */
+/* Objects that all profiles share, found by a key. For the modules of symbols/ alone. */
 #pragma once
 
-#include <stdatomic.h>
 #include <sys/queue.h>
 
 #include "base/build_id.h"
 #include "base/file.h"
+#include "base/shared.h"
 
 enum registry_kind {
 	REGISTRY_ELF_FILE,
@@ -23,11 +23,11 @@ struct registry_key {
 
 /* The first member of each shared object, which lives in `pool`. */
 struct registry_entry {
+	struct shared shared; /* first, so that its address is that of the object */
 	struct pool *pool;
 	struct registry_key key;
 	/* Under the registry's lock. */
 	LIST_ENTRY(registry_entry) link;
-	size_t references;
 	bool retired;
 };
 
@@ -39,7 +39,7 @@ void *registry_get(struct pool *holder, const struct registry_key *key, size_t s
 		   bool (*build)(void *object, void *context), void *context);
 /*
  * The object of this kind that scores highest, held until `holder` goes; NULL if all score 0.
- * `score` runs under the registry's lock, and must not allocate.
+ * `score` runs under a short lock.
  */
 void *registry_best(struct pool *holder, enum registry_kind kind,
 		    uint64_t (*score)(void *object, const void *context), const void *context);

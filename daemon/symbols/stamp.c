@@ -41,8 +41,5 @@ bool stamp_belongs_to_system(const struct stamp *stamp, const char *path)
 		"/usr/sbin/", "/bin/",	     "/sbin/",	    "/boot/",	    "/nix/store/",
 	};
 
-	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (starts_with(path, folders[i]))
-			return stamp->owner == 0;
-	return false;
+	return STARTS_WITH_ANY(path, folders) && stamp->owner == 0;
 }

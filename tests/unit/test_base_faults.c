@@ -3,15 +3,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/guard.h"
 #include "base/job.h"
+#include "base/lock.h"
 #include "base/parallel.h"
+#include "base/shared.h"
 
 static void errors_keep_their_kind_and_gain_context(UNUSED void **state)
 {
@@ -48,6 +53,66 @@ static void a_guard_releases_only_the_locks_taken_inside_it(UNUSED void **state)
 {
 	expect_error(guard_run(raise_under_outer_lock, NULL), ERROR_IO, "outer");
 	assert_false(is_locked(&outer_lock));
+}
+
+/* The pool has room left, so that this asks the budget for nothing. */
+static void allocate_a_little(struct shared *shared)
+{
+	pool_strdup(shared->pool, "text");
+}
+
+static void charge_a_little(struct shared *shared)
+{
+	pool_charge(shared->pool, 1);
+}
+
+static void poll_the_job(UNUSED struct shared *shared)
+{
+	job_poll();
+}
+
+static void end_a_hold(struct shared *shared)
+{
+	struct hold hold = hold_take(shared);
+
+	hold_release(&hold);
+}
+
+static void expect_abort_under_short_lock(void (*action)(struct shared *), const char *message)
+{
+	struct pool *pool = pool_create(NULL);
+	struct hold hold = shared_init(pool_new(pool, struct shared), pool, NULL);
+	char said[200] = "";
+	int ends[2], status;
+
+	short_lock(&inner_lock);
+	short_unlock(&inner_lock);
+	action(hold.shared);
+	assert_int_equal(pipe(ends), 0);
+	if (fork() == 0) {
+		prctl(PR_SET_DUMPABLE, 0);
+		dup2(ends[1], STDERR_FILENO);
+		short_lock(&inner_lock);
+		action(hold.shared);
+		_exit(0);
+	}
+	close(ends[1]);
+	wait(&status);
+	assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+	assert_true(read(ends[0], said, sizeof(said) - 1) > 0);
+	assert_non_null(strstr(said, message));
+	close(ends[0]);
+	hold_release(&hold);
+}
+
+static void a_build_with_checks_aborts_on_misuse_of_a_short_lock(UNUSED void **state)
+{
+	if (!ENABLE_CHECKS)
+		skip();
+	expect_abort_under_short_lock(allocate_a_little, "must not allocate under a short lock");
+	expect_abort_under_short_lock(charge_a_little, "must not allocate");
+	expect_abort_under_short_lock(poll_the_job, "must not poll");
+	expect_abort_under_short_lock(end_a_hold, "must not end a hold");
 }
 
 static struct error *touch_under_lock(void *byte)
@@ -208,6 +273,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(errors_keep_their_kind_and_gain_context),
 		cmocka_unit_test(a_guard_releases_only_the_locks_taken_inside_it),
+		cmocka_unit_test(a_build_with_checks_aborts_on_misuse_of_a_short_lock),
 		cmocka_unit_test(a_mapped_file_that_shrinks_is_an_error_each_time),
 		cmocka_unit_test(a_file_is_known_across_a_rename_but_not_a_cut),
 		cmocka_unit_test(only_regular_files_are_opened),

@@ -6,6 +6,7 @@
 #include "base/budget.h"
 #include "base/guard.h"
 #include "base/interner.h"
+#include "base/shared.h"
 #include "base/trie.h"
 #include "tests/unit/seeded.h"
 
@@ -178,6 +179,35 @@ static void a_failure_of_any_allocation_leaks_nothing(UNUSED void **state)
 
 #define TEST(name) cmocka_unit_test_teardown(name, nothing_is_left)
 
+static int last_releases;
+
+static void count_last_release(struct shared *shared)
+{
+	assert_null(hold_take(shared).shared);
+	last_releases++;
+}
+
+static void a_shared_object_lasts_until_its_last_hold_ends(UNUSED void **state)
+{
+	size_t before = budget_used();
+	struct pool *maker = pool_create(NULL), *borrower = pool_create(NULL);
+	struct pool *contents = pool_create(maker);
+	struct shared *shared = pool_new(contents, struct shared);
+	struct hold first = shared_init(shared, contents, count_last_release);
+	struct hold of_table = hold_take(shared);
+
+	hold_give(maker, &first);
+	hold_release(&first);
+	shared_hold(borrower, shared);
+	pool_destroy(maker);
+	hold_release(&of_table);
+	hold_release(&of_table);
+	assert_int_equal(last_releases, 0);
+	pool_destroy(borrower);
+	assert_int_equal(last_releases, 1);
+	assert_int_equal(budget_used(), before);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -186,6 +216,7 @@ int main(void)
 		TEST(texts_are_copied_and_ended),
 		TEST(the_budget_reclaims_before_it_refuses),
 		TEST(a_failure_of_any_allocation_leaks_nothing),
+		cmocka_unit_test(a_shared_object_lasts_until_its_last_hold_ends),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

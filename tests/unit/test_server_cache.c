@@ -22,7 +22,7 @@ enum {
 
 struct profile {
 	struct recording *recording;
-	atomic_int references;
+	struct shared shared;
 };
 
 static atomic_bool loads_may_end;
@@ -48,34 +48,24 @@ static struct error *pretend_to_index(void *argument)
 	return NULL;
 }
 
-struct error *profile_load(struct recording *recording, UNUSED const struct symbol_options *options,
-			   struct profile **out)
+struct error *profile_load(struct pool *holder, struct recording *recording,
+			   UNUSED const struct symbol_options *options, struct profile **out)
 {
-	struct profile *profile = calloc(1, sizeof(*profile));
+	struct profile *profile = pool_new(recording->pool, struct profile);
+	struct hold hold = shared_init(&profile->shared, recording->pool, NULL);
 
-	*profile = (struct profile){recording, 1};
+	profile->recording = recording;
+	hold_give(holder, &hold);
 	struct error *error = guard_run(pretend_to_index, profile);
 
 	loads_cancelled += error && error->kind == ERROR_CANCELLED;
-	if (error)
-		profile_unref(profile);
-	else
-		*out = profile;
+	*out = profile;
 	return error;
 }
 
-struct profile *profile_ref(struct profile *profile)
+struct shared *profile_shared(struct profile *profile)
 {
-	profile->references++;
-	return profile;
-}
-
-void profile_unref(struct profile *profile)
-{
-	if (--profile->references > 0)
-		return;
-	recording_close(profile->recording);
-	free(profile);
+	return &profile->shared;
 }
 
 const struct recording *profile_recording(const struct profile *profile)

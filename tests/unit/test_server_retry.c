@@ -46,11 +46,34 @@ static void a_permanent_error_is_not_retried_though_it_was_passed_on(UNUSED void
 	assert_int_equal(failing.attempts, 1);
 }
 
+static struct error *fail_until_background_ends(void *argument)
+{
+	struct failing *failing = argument;
+
+	if (failing->attempts++ == 0)
+		oom_retry_end_background();
+	return TAKE(failing->error);
+}
+
+static void a_shortage_is_retried_beside_background_work_but_not_alone(UNUSED void **state)
+{
+	struct failing failing = {.error = error_new(ERROR_MEMORY, "short")};
+
+	oom_retry_begin_background();
+	assert_null(oom_retry(&job, fail_until_background_ends, &failing));
+	assert_int_equal(failing.attempts, 2);
+
+	failing.error = error_new(ERROR_MEMORY, "short");
+	expect_error(oom_retry(&job, fail_until_background_ends, &failing), ERROR_MEMORY, "short");
+	assert_int_equal(failing.attempts, 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_shortage_is_retried_whatever_its_text),
 		cmocka_unit_test(a_permanent_error_is_not_retried_though_it_was_passed_on),
+		cmocka_unit_test(a_shortage_is_retried_beside_background_work_but_not_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

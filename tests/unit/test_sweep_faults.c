@@ -183,7 +183,7 @@ static struct error *load_recording(void *argument)
 	load->pool = pool_create(NULL);
 	TRY(recording_open(load->pool, pool_printf(load->pool, "%s/%s", rig_folder(), load->name),
 			   &recording));
-	return profile_load(recording, &(struct symbol_options){.symfs = rig_folder()},
+	return profile_load(load->pool, recording, &(struct symbol_options){.symfs = rig_folder()},
 			    &load->profile);
 }
 
@@ -196,8 +196,6 @@ static uint64_t count_samples(const char *name, long polls)
 	uint64_t samples = error ? 0 : profile_sample_count(load.profile);
 
 	assert_true(error ? error->kind == ERROR_CANCELLED : samples && !job.cancelled);
-	if (!error)
-		profile_unref(load.profile);
 	error_free(error);
 	pool_destroy(load.pool);
 	rig_settle();

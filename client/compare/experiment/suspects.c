@@ -82,9 +82,8 @@ static const char *skip_layout(const char *at, const char *text)
 	static const char *const starts[] = {"//", "/*", "* ", "**", "*/", "*\n", "# ", "#\n"};
 
 	for (bool begins_line = at == text;; at++) {
-		for (size_t i = 0; begins_line && i < COUNT_OF(starts); i++)
-			if (starts_with(at, starts[i]))
-				at = strchrnul(at, '\n');
+		if (begins_line && STARTS_WITH_ANY(at, starts))
+			at = strchrnul(at, '\n');
 		if (!isspace((unsigned char)*at))
 			return at;
 		begins_line |= *at == '\n';

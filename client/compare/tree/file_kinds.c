@@ -18,10 +18,7 @@ bool file_is_compiled(const char *path)
 	bool is_read = read(fd, start, sizeof(start) - 1) > 0;
 
 	close(fd);
-	for (size_t i = 0; is_read && i < COUNT_OF(starts); i++)
-		if (starts_with(start, starts[i]))
-			return true;
-	return ends_with(path, ".pyc");
+	return (is_read && STARTS_WITH_ANY(start, starts)) || ends_with(path, ".pyc");
 }
 
 static bool has_any(const char *folder, const char *const *names, size_t count)

@@ -206,10 +206,7 @@ static bool names_shared_place(const char *variable)
 					     "PERFQ_",	    "CARGO_HOME=", "RUSTUP_HOME=",
 					     "GOMODCACHE=", "GOCACHE=",	   "CCACHE_DIR="};
 
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (starts_with(variable, starts[i]))
-			return true;
-	return false;
+	return STARTS_WITH_ANY(variable, starts);
 }
 
 struct redirect redirect_make(const struct repository *repository, const char *workspace,

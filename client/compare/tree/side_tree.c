@@ -31,10 +31,7 @@ static bool is_passing(const char *variable)
 		"TMUX", "DISPLAY=", "WINDOWID=", "XDG_SESSION_", "XDG_RUNTIME_DIR=", "DBUS_",
 		"SSH_", "GPG_TTY=", "VSCODE_",	 "PERFQ_"};
 
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (starts_with(variable, starts[i]))
-			return true;
-	return false;
+	return STARTS_WITH_ANY(variable, starts);
 }
 
 /* The build's command, and the variables that it can depend on. */

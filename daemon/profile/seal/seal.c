@@ -200,11 +200,6 @@ static struct error *write_records(struct sealing *sealing, const struct recordi
 	return scan_records(pool_create(sealing->pool), &plan, &outcome);
 }
 
-static void release_profile(void *profile)
-{
-	profile_unref(profile);
-}
-
 struct error *seal_recording(struct pool *pool, const struct seal_order *order)
 {
 	const struct symbol_options options = {.kallsyms = order->kallsyms};
@@ -213,8 +208,7 @@ struct error *seal_recording(struct pool *pool, const struct seal_order *order)
 	struct file_writer *writer;
 
 	TRY(spool_open(pool, order->spool, &spool));
-	TRY(profile_load(spool, &options, &profile));
-	pool_defer(pool, release_profile, profile);
+	TRY(profile_load(pool, spool, &options, &profile));
 
 	struct claims *claims = claims_for(profile, &options);
 	struct sealing sealing = {order,

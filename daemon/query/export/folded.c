@@ -112,6 +112,6 @@ struct folded_page folded_write(struct query *query, struct folded_request reque
 	if (request.offset + page.lines >= page.all_lines)
 		source_cache_drop(&key);
 	else if (can_keep && contents)
-		source_cache_put(&key, shared_create(query->pool, contents, listing));
+		source_cache_put(&key, source_cache_share(query->pool, contents, listing));
 	return page;
 }

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include "base/budget.h"
 #include "base/guard.h"
+#include "base/lock.h"
 #include "server/cache/forecast.h"
 #include "server/process/clock.h"
 #include "server/process/limits.h"
@@ -23,7 +23,9 @@ enum {
 struct cache_entry {
 	struct file_identity identity;
 	struct load_state state;
-	size_t users, most_bytes, wear;
+	struct hold profile_hold;
+	size_t users; /* the requests that keep it from being evicted */
+	size_t most_bytes, wear;
 	bool is_listed, is_loading;
 	TAILQ_ENTRY(cache_entry) link;
 	/* The load's own. */
@@ -67,17 +69,16 @@ static void unlock_and_collect(struct cache_entry *entry)
 	bool is_garbage = entry && !entry->is_listed && !entry->users && !entry->is_loading;
 
 	being_freed += is_garbage;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	if (!is_garbage)
 		return;
-	if (entry->state.profile)
-		profile_unref(entry->state.profile);
+	hold_release(&entry->profile_hold);
 	error_free((struct error *)entry->state.error);
 	free(entry);
 	being_freed--;
 }
 
-static struct cache_entry *hold(const struct file_identity *identity)
+static struct cache_entry *use_entry(const struct file_identity *identity)
 {
 	for (struct cache_entry *entry = TAILQ_FIRST(&entries); entry;
 	     entry = TAILQ_NEXT(entry, link)) {
@@ -88,15 +89,6 @@ static struct cache_entry *hold(const struct file_identity *identity)
 		}
 	}
 	return NULL;
-}
-
-struct cache_entry *cache_find(const struct file_identity *identity)
-{
-	pthread_mutex_lock(&lock);
-	struct cache_entry *entry = hold(identity);
-
-	pthread_mutex_unlock(&lock);
-	return entry;
 }
 
 /*
@@ -116,14 +108,13 @@ static void note_size(struct cache_entry *entry, size_t bytes)
 		unlist(entry);
 }
 
-void cache_release(struct cache_entry *entry)
+static void end_use(void *argument)
 {
-	if (!entry)
-		return;
+	struct cache_entry *entry = argument;
 	const struct profile *profile = cache_state(entry).profile;
 	size_t bytes = profile ? profile_bytes(profile) : 0;
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	note_size(entry, bytes);
 	if (--entry->users == 0 && entry->is_loading) {
 		entry->job.cancelled = true;
@@ -132,23 +123,36 @@ void cache_release(struct cache_entry *entry)
 	unlock_and_collect(entry);
 }
 
+struct cache_entry *cache_find(struct pool *user, const struct file_identity *identity)
+{
+	short_lock(&lock);
+	struct cache_entry *entry = use_entry(identity);
+
+	short_unlock(&lock);
+	if (entry)
+		pool_defer(user, end_use, entry);
+	return entry;
+}
+
 static void note_progress(struct job *job, const struct progress *progress)
 {
 	struct cache_entry *entry = job->owner;
 
 	effort_follow(&entry->effort);
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	entry->state.progress = *progress;
 	entry->state.progress.path = NULL;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }
 
 static void end_load(struct cache_entry *entry, struct error *error)
 {
 	if (entry->recording)
 		recording_close(entry->recording);
+	if (!error)
+		entry->profile_hold = hold_take(profile_shared(entry->loaded));
 	pool_destroy(entry->load_pool);
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	entry->state.profile = error ? NULL : entry->loaded;
 	entry->state.error = error;
 	entry->is_loading = false;
@@ -166,15 +170,16 @@ static struct error *index_recording(void *argument)
 	struct cache_entry *entry = argument;
 
 	TRY(forecast_load(entry->recording));
-	return profile_load(TAKE(entry->recording), &entry->options, &entry->loaded);
+	return profile_load(entry->load_pool, TAKE(entry->recording), &entry->options,
+			    &entry->loaded);
 }
 
 static bool is_overfull(void)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	bool overfull = entry_count > MAX_IDLE_PROFILES;
 
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return overfull;
 }
 
@@ -254,32 +259,33 @@ static struct cache_entry *add_entry(struct recording *recording,
 	return entry;
 }
 
-struct error *cache_load(struct recording *recording, const struct symbol_options *options,
-			 struct cache_entry **out)
+struct error *cache_load(struct pool *user, struct recording *recording,
+			 const struct symbol_options *options, struct cache_entry **out)
 {
-	pthread_mutex_lock(&lock);
-	struct cache_entry *known = hold(&recording->identity);
+	short_lock(&lock);
+	struct cache_entry *known = use_entry(&recording->identity);
 	struct cache_entry *added = known ? NULL : add_entry(recording, options);
 
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	*out = known ? known : added;
-	if (!added) {
+	if (!added)
 		recording_close(recording);
-		return known ? NULL : error_errno(ENOMEM, "cannot start a load");
-	}
-	struct error *error = start_load(added);
+	if (!*out)
+		return error_errno(ENOMEM, "cannot start a load");
+	struct error *error = added ? start_load(added) : NULL;
 
 	if (error)
 		end_load(added, error);
+	pool_defer(user, end_use, *out);
 	return NULL;
 }
 
 struct load_state cache_state(struct cache_entry *entry)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	struct load_state state = entry->state;
 
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return state;
 }
 
@@ -292,18 +298,18 @@ void cache_await_ending(uint64_t seen, int64_t delay_ms)
 {
 	struct timespec deadline = clock_deadline(delay_ms);
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	while (endings == seen &&
 	       pthread_cond_clockwait(&load_ended, &lock, CLOCK_MONOTONIC, &deadline) == 0)
 		continue;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }
 
 /* The list ends at an item with no profile. */
 static void release_list(void *list)
 {
 	for (struct cached_profile *item = list; item->profile; item++)
-		profile_unref(item->profile);
+		hold_release(&item->hold);
 }
 
 struct cached_profile *cache_list(struct pool *pool, size_t *count)
@@ -311,28 +317,29 @@ struct cached_profile *cache_list(struct pool *pool, size_t *count)
 	struct cached_profile *list = NULL;
 	size_t room = 0;
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	while (room <= entry_count) {
 		room = entry_count + 8;
-		pthread_mutex_unlock(&lock);
+		short_unlock(&lock);
 		list = pool_new_array(pool, struct cached_profile, room);
 		pool_defer(pool, release_list, list);
-		pthread_mutex_lock(&lock);
+		short_lock(&lock);
 	}
 	*count = 0;
 	for (struct cache_entry *entry = TAILQ_FIRST(&entries); entry;
 	     entry = TAILQ_NEXT(entry, link)) {
 		if (entry->state.profile)
-			list[(*count)++] = (struct cached_profile){
-				profile_ref(entry->state.profile), entry->users > 0};
+			list[(*count)++] =
+				(struct cached_profile){entry->state.profile, entry->users > 0,
+							hold_take(entry->profile_hold.shared)};
 	}
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return list;
 }
 
 bool cache_drop(const struct profile *profile)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	struct cache_entry *entry = TAILQ_FIRST(&entries);
 
 	while (entry && entry->state.profile != profile)
@@ -356,7 +363,7 @@ static struct cache_entry *oldest_idle_entry(void)
 
 bool cache_evict(void)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	/* Memory that another thread is giving back may be enough. */
 	struct cache_entry *entry = being_freed ? NULL : oldest_idle_entry();
 	bool must_wait = being_freed > 0, found = entry != NULL;

@@ -1,25 +1,25 @@
 /*
  * The loaded profiles, known by the identity of their files, and the loads under way. Any thread.
- * Nothing here allocates from a pool under the cache's lock, because eviction takes that lock.
- * Nor is a file touched under it: a mount that hangs would then stop every request.
+ * No file is touched under the cache's lock: a mount that hangs would then stop every request.
  */
 #pragma once
 
 #include "base/job.h"
 #include "profile/profile.h"
 
-/* One user's hold on a profile, or on its load. While it is held, a profile is not evicted. */
+/*
+ * A profile, or its load. It is in use, and is not evicted, for as long as the pool `user` lasts. A
+ * load that loses its last user is cancelled.
+ */
 struct cache_entry;
 
 /* NULL if the file is neither loaded nor being loaded. */
-struct cache_entry *cache_find(const struct file_identity *identity);
+struct cache_entry *cache_find(struct pool *user, const struct file_identity *identity);
 /* Joins the file's load, or starts one on a thread of its own. Takes the recording over. */
-struct error *cache_load(struct recording *recording, const struct symbol_options *options,
-			 struct cache_entry **out);
+struct error *cache_load(struct pool *user, struct recording *recording,
+			 const struct symbol_options *options, struct cache_entry **out);
 /* Copies the options' texts, for work that outlives its request. */
 struct symbol_options cache_copy_options(struct pool *pool, const struct symbol_options *options);
-/* Ends a hold. Ending the last hold on a load that is under way cancels that load. NULL is fine. */
-void cache_release(struct cache_entry *entry);
 
 struct load_state {
 	struct profile *profile;   /* once it has loaded */
@@ -27,7 +27,7 @@ struct load_state {
 	struct progress progress;  /* until then; without a path */
 };
 
-/* What it points to lasts as long as the hold. */
+/* What it points to lasts as long as the entry is in use. */
 struct load_state cache_state(struct cache_entry *entry);
 /* The number of loads that have ended, well or not. */
 uint64_t cache_endings(void);
@@ -37,6 +37,7 @@ void cache_await_ending(uint64_t seen, int64_t delay_ms);
 struct cached_profile {
 	struct profile *profile;
 	bool in_use;
+	struct hold hold; /* the list's own */
 };
 
 /* The loaded profiles, the most recently used first. They last as long as the pool. */

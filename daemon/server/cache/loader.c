@@ -17,14 +17,6 @@ struct order {
 	size_t count;
 };
 
-static void release_order(void *argument)
-{
-	struct order *order = argument;
-
-	for (size_t i = 0; i < order->count; i++)
-		cache_release(order->entries[i]);
-}
-
 /* Idle profiles hold descriptors, so those go before a request fails for want of one. */
 static struct error *open_recording(struct pool *pool, const char *path, struct recording **out)
 {
@@ -44,7 +36,7 @@ static struct error *hold_known(struct order *order, bool *has_all)
 		struct recording *recording;
 
 		TRY(open_recording(order->pool, order->requests[i].path, &recording));
-		order->entries[i] = cache_find(&recording->identity);
+		order->entries[i] = cache_find(order->pool, &recording->identity);
 		*has_all = *has_all && order->entries[i];
 		recording_close(recording);
 	}
@@ -59,7 +51,7 @@ static struct error *join_load(struct order *order, size_t index)
 	TRY(open_recording(order->pool, request->path, &recording));
 	recording->stacks_can_wait = request->stacks_can_wait;
 	job_progress("load", request->path, 0, recording->identity.size);
-	return cache_load(recording, &request->options, &order->entries[index]);
+	return cache_load(order->pool, recording, &request->options, &order->entries[index]);
 }
 
 /* Starts the loads that have a core, and counts those that are under way. */
@@ -94,7 +86,6 @@ struct error *loader_get(struct pool *pool, const struct load_request *requests,
 
 	*order = (struct order){pool, requests, pool_new_array(pool, struct cache_entry *, count),
 				count};
-	pool_defer(pool, release_order, order);
 	TRY(hold_known(order, &has_all));
 	if (!has_all)
 		loader_drop_superseded(pool);

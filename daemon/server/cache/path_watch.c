@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/lock.h"
 #include "server/net/loop.h"
 #include "server/process/log.h"
 
@@ -90,10 +90,10 @@ static struct error *add_name(struct path_watch *path_watch, const char *folder,
 	watched->watch = watch;
 	watched->is_end = is_end;
 	memcpy(watched->name, name, length);
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	watched->next = path_watch->names;
 	path_watch->names = watched;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return NULL;
 }
 
@@ -133,19 +133,19 @@ static struct error *add_ways(struct path_watch *path_watch)
 /* The old names stay until the new ones are in front of them, so that no event is missed. */
 static struct error *follow_path(struct path_watch *path_watch)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	struct watched_name *old = path_watch->names, **rest = &path_watch->names;
 
 	threads_adding++;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	struct error *error = add_ways(path_watch);
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	threads_adding--;
 	while (*rest && *rest != old)
 		rest = &(*rest)->next;
 	retire_names(rest);
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return error;
 }
 
@@ -199,7 +199,7 @@ static void on_events(evutil_socket_t fd, UNUSED short what, UNUSED void *unused
 	alignas(struct inotify_event) char bytes[8192];
 	ssize_t size = read(fd, bytes, sizeof(bytes));
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	for (ssize_t at = 0; at < size;) {
 		const struct inotify_event *event = (const struct inotify_event *)(bytes + at);
 
@@ -208,7 +208,7 @@ static void on_events(evutil_socket_t fd, UNUSED short what, UNUSED void *unused
 			show_event(path_watch, event);
 		at += (ssize_t)(sizeof(*event) + event->len);
 	}
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }
 
 bool path_watch_listen(void)
@@ -222,14 +222,14 @@ bool path_watch_listen(void)
 
 struct error *path_watch_arm(struct path_watch *path_watch)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	if (inotify < 0)
 		inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	int failure = inotify < 0 ? errno : 0;
 
 	LIST_INSERT_HEAD(&path_watches, path_watch, link);
 	path_watch->is_armed = true;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	if (failure)
 		return error_errno(failure,
 				   "cannot watch files (see fs.inotify.max_user_instances)");
@@ -240,9 +240,9 @@ void path_watch_disarm(struct path_watch *path_watch)
 {
 	if (!path_watch->is_armed)
 		return;
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	LIST_REMOVE(path_watch, link);
 	path_watch->is_armed = false;
 	retire_names(&path_watch->names);
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }

@@ -6,8 +6,10 @@
 #include "base/budget.h"
 #include "base/guard.h"
 #include "base/job.h"
+#include "base/lock.h"
 #include "profile/claims.h"
 #include "server/process/log.h"
+#include "server/work/oom_retry.h"
 #include "server/work/priority.h"
 #include "source/kept.h"
 #include "source/sampled.h"
@@ -18,11 +20,6 @@
 /* Up to this size it takes a few milliseconds, and then no edit can come first. */
 enum {
 	SMALL_BINARY = 1 << 20
-};
-
-/* A job may be waiting for a lock that the thread which waits for it holds. */
-enum {
-	PATIENCE_MS = 10000
 };
 
 enum {
@@ -41,7 +38,6 @@ struct retention_job {
 	struct source_origin *origin;
 	VEC(struct unkept) dsos; /* still to do */
 	struct job job;
-	bool has_outlasted_patience; /* under the lock */
 	struct effort effort;
 	LIST_ENTRY(retention_job) link;
 };
@@ -49,7 +45,6 @@ struct retention_job {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, retention_job) retentions;
 static atomic_size_t retention_count;
-static atomic_size_t stuck_count; /* of the jobs that have outlasted the patience */
 
 /* What was not done is left for the next call. */
 static void end_retention(void *argument)
@@ -58,7 +53,6 @@ static void end_retention(void *argument)
 
 	vec_each (unkept, &retention->dsos)
 		claims_note_visit(retention->claims, unkept->dso, NULL);
-	profile_unref(retention->profile);
 }
 
 struct retention_step {
@@ -101,7 +95,7 @@ static void keep_dso(const struct retention_job *retention, struct unkept unkept
 
 	/*
 	 * Its debug information may not fit in memory, but to copy a binary takes very little. A
-	 * query that waits for this save can hold all of the budget meanwhile.
+	 * query can hold all of the budget meanwhile.
 	 */
 	budget_allow_overdraft(MEMORY_FOR_A_COPY);
 	struct error *of_binary = guard_run(keep_binary, &step);
@@ -149,11 +143,11 @@ static struct error *keep_rest(void *argument)
 
 static void dismiss(struct retention_job *retention)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	LIST_REMOVE(retention, link);
-	stuck_count -= retention->has_outlasted_patience;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	pool_destroy(retention->pool);
+	oom_retry_end_background();
 	retention_count--;
 }
 
@@ -173,11 +167,11 @@ static void start_retention(void *argument)
 	struct retention_job *retention = argument;
 	pthread_t thread;
 
-	retention->job.owner = &retentions;
 	retention_count++;
-	pthread_mutex_lock(&lock);
+	oom_retry_begin_background();
+	short_lock(&lock);
 	LIST_INSERT_HEAD(&retentions, retention, link);
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	if (pthread_create(&thread, NULL, run_retention, retention) == 0) {
 		pthread_detach(thread);
 		return;
@@ -195,8 +189,8 @@ static struct retention_job *create_retention(struct pool *parent, struct profil
 	struct pool *pool = pool_create(parent);
 	struct retention_job *retention = pool_new(pool, struct retention_job);
 
-	*retention = (struct retention_job){
-		.pool = pool, .profile = profile_ref(profile), .claims = claims};
+	*retention = (struct retention_job){.pool = pool, .profile = profile, .claims = claims};
+	shared_hold(pool, profile_shared(profile));
 	pool_defer(pool, end_retention, retention);
 	return retention;
 }
@@ -290,37 +284,9 @@ size_t source_retention_job_count(void)
 
 void source_retention_cancel(void)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	for (struct retention_job *retention = LIST_FIRST(&retentions); retention;
 	     retention = LIST_NEXT(retention, link))
 		retention->job.cancelled = true;
-	pthread_mutex_unlock(&lock);
-}
-
-static void give_up_waiting(void)
-{
-	pthread_mutex_lock(&lock);
-	for (struct retention_job *retention = LIST_FIRST(&retentions); retention;
-	     retention = LIST_NEXT(retention, link)) {
-		stuck_count += !retention->has_outlasted_patience;
-		retention->has_outlasted_patience = true;
-	}
-	pthread_mutex_unlock(&lock);
-}
-
-bool source_retention_await_one(void)
-{
-	size_t before = retention_count;
-	const struct job *job = job_current();
-
-	if (job && job->owner == &retentions)
-		return false;
-	for (int waited = 0; retention_count >= before && retention_count > stuck_count; waited++) {
-		if (waited == PATIENCE_MS)
-			give_up_waiting();
-		if (waited == PATIENCE_MS || (job && job->cancelled))
-			break;
-		usleep(1000);
-	}
-	return retention_count < before;
+	short_unlock(&lock);
 }

@@ -1,6 +1,10 @@
 /*
  * Keeps the binaries and sources of profiles that have been asked about: the sources in memory, and
  * both in the store. Any thread.
+ *
+ * No job is cancelled for its memory, since it may be saving the only copy of a binary. A request
+ * that needs that memory unwinds, and then waits for the job (oom_retry.h). It must not wait inside
+ * the allocation, where it may hold a lock that the job needs.
  */
 #pragma once
 
@@ -27,8 +31,3 @@ size_t source_retention_job_count(void);
 void source_retention_await(void);
 /* Cancels the jobs under way, which log what they have not kept. */
 void source_retention_cancel(void);
-/*
- * Waits for a job to end, so that the profile that it holds can be evicted. False if none did. No
- * job is cancelled for its memory, since it may be saving the only copy of a binary.
- */
-bool source_retention_await_one(void);

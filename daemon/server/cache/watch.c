@@ -9,6 +9,7 @@
 #include "server/cache/source_retention.h"
 #include "server/process/limits.h"
 #include "server/process/log.h"
+#include "server/work/oom_retry.h"
 #include "server/work/workers.h"
 
 enum {
@@ -70,8 +71,6 @@ static struct error *load_if_new(void *argument)
 	struct recording *recording;
 	struct profile *profile;
 
-	if (!path_watch_take_news(&file->path_watch))
-		return NULL;
 	file->check_pool = pool_create(NULL);
 	TRY(recording_open(file->check_pool, file->request.path, &recording));
 	if (file_identity_equal(&recording->identity, &file->known) || !is_finished(recording))
@@ -86,12 +85,23 @@ static struct error *load_if_new(void *argument)
 	return message_compose(write_news, file, &file->news);
 }
 
-static void check(struct work_item *task)
+static struct error *attempt_check(void *argument)
 {
-	struct watched *file = CONTAINER_OF(task, struct watched, task);
+	struct watched *file = argument;
 	struct error *error = job_run(&file->job, load_if_new, file);
 
 	pool_destroy(TAKE(file->check_pool));
+	return error;
+}
+
+static void check(struct work_item *task)
+{
+	struct watched *file = CONTAINER_OF(task, struct watched, task);
+
+	if (!path_watch_take_news(&file->path_watch))
+		return;
+	struct error *error = oom_retry(&file->job, attempt_check, file);
+
 	if (error && error->kind != ERROR_CANCELLED && error->kind != ERROR_NOT_FOUND)
 		log_line(LOG_WARNING, "a watched file is not announced: %s", error->message);
 	error_free(error);

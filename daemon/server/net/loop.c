@@ -1,8 +1,9 @@
 #include "server/net/loop.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/eventfd.h>
+
+#include "base/lock.h"
 
 STAILQ_HEAD(post_queue, post);
 
@@ -17,9 +18,9 @@ static void deliver_posts(evutil_socket_t fd, UNUSED short what, UNUSED void *ar
 	eventfd_t rings;
 
 	eventfd_read(fd, &rings);
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	STAILQ_CONCAT(&due, &posts);
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	for (struct post *post = STAILQ_FIRST(&due), *next; post; post = next) {
 		next = STAILQ_NEXT(post, link);
 		post->deliver(post);
@@ -46,11 +47,11 @@ struct event_base *loop_base(void)
 
 void loop_post(struct post *post)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	bool is_first = STAILQ_EMPTY(&posts);
 
 	STAILQ_INSERT_TAIL(&posts, post, link);
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	if (is_first)
 		eventfd_write(bell, 1);
 }

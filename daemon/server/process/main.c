@@ -10,7 +10,6 @@
 #include "base/parallel.h"
 #include "config.h"
 #include "server/cache/cache.h"
-#include "server/cache/source_retention.h"
 #include "server/process/detach.h"
 #include "server/process/log.h"
 #include "server/process/memory.h"
@@ -63,7 +62,7 @@ static void prepare_process(void)
 /* What is cheapest to make again goes first. */
 static bool reclaim_memory(void)
 {
-	return source_cache_reclaim() || cache_evict() || source_retention_await_one();
+	return source_cache_reclaim() || cache_evict();
 }
 
 /* Idle profiles may have half of the descriptors. The rest is for clients and for libraries. */

@@ -1,6 +1,7 @@
 #include "server/rpc/progress.h"
 
 #include "base/hash.h"
+#include "base/lock.h"
 #include "server/process/clock.h"
 
 enum {
@@ -13,7 +14,7 @@ static bool is_due(struct progress_throttle *throttle, const struct progress *pr
 	uint64_t subject = hash_text(progress->stage, hash_text(progress->path, 0));
 	int64_t now = clock_ms();
 
-	pthread_mutex_lock(&throttle->lock);
+	short_lock(&throttle->lock);
 	if (now - throttle->window_began_ms >= WINDOW_MS) {
 		throttle->window_began_ms = now;
 		throttle->subject_count = 0;
@@ -24,7 +25,7 @@ static bool is_due(struct progress_throttle *throttle, const struct progress *pr
 		due = due && throttle->subjects[i] != subject;
 	if (due)
 		throttle->subjects[throttle->subject_count++] = subject;
-	pthread_mutex_unlock(&throttle->lock);
+	short_unlock(&throttle->lock);
 	return due;
 }
 

@@ -61,3 +61,13 @@ struct error *oom_retry(const struct job *job, struct error *(*attempt)(void *),
 	somebody_retries = false;
 	return error;
 }
+
+void oom_retry_begin_background(void)
+{
+	present++;
+}
+
+void oom_retry_end_background(void)
+{
+	present--;
+}

@@ -12,3 +12,7 @@
  * fails must leave nothing behind.
  */
 struct error *oom_retry(const struct job *job, struct error *(*attempt)(void *), void *argument);
+
+/* Work that holds memory between these two calls is waited for as a request is. */
+void oom_retry_begin_background(void);
+void oom_retry_end_background(void);

@@ -1,9 +1,9 @@
 #include "server/work/priority.h"
 
-#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/lock.h"
 #include "server/process/clock.h"
 
 enum {
@@ -26,16 +26,16 @@ void effort_begin(struct effort *effort)
 	effort->thread = gettid();
 	effort->began_ms = clock_ms();
 	effort->is_lowered = false;
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	LIST_INSERT_HEAD(&efforts, effort, link);
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }
 
 void effort_end(struct effort *effort)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	LIST_REMOVE(effort, link);
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }
 
 void effort_follow(const struct effort *effort)
@@ -52,7 +52,7 @@ void priority_make_way(void)
 {
 	int64_t now = clock_ms();
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	for (struct effort *effort = LIST_FIRST(&efforts); effort;
 	     effort = LIST_NEXT(effort, link)) {
 		if (!effort->is_lowered && now - effort->began_ms >= LONG_WORK_MS) {
@@ -60,5 +60,5 @@ void priority_make_way(void)
 			lower(effort->thread);
 		}
 	}
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 }

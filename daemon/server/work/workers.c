@@ -1,7 +1,6 @@
 #include "server/work/workers.h"
 
-#include <pthread.h>
-
+#include "base/lock.h"
 #include "server/process/clock.h"
 #include "server/process/limits.h"
 
@@ -19,7 +18,7 @@ static struct work_item *take_task(void)
 {
 	struct timespec deadline = clock_deadline(IDLE_LIFE_MS);
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	while (!queued && pthread_cond_clockwait(&has_task, &lock, CLOCK_MONOTONIC, &deadline) == 0)
 		continue;
 	struct work_item *task = STAILQ_FIRST(&tasks);
@@ -31,19 +30,19 @@ static struct work_item *take_task(void)
 	} else {
 		workers--;
 	}
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return task;
 }
 
 /* A worker cannot raise its priority again, so a lowered one leaves, unless tasks would wait. */
 static bool stays(bool is_lowered)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	bool staying = !is_lowered || queued > idle;
 
 	idle += staying;
 	workers -= !staying;
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return staying;
 }
 
@@ -79,7 +78,7 @@ static int add_worker(void)
 
 struct error *workers_submit(struct work_item *task)
 {
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	int failure = queued >= idle && workers < MAX_WORKERS ? add_worker() : 0;
 	bool is_taken = workers > 0;
 
@@ -87,7 +86,7 @@ struct error *workers_submit(struct work_item *task)
 		STAILQ_INSERT_TAIL(&tasks, task, link);
 		queued++;
 	}
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	pthread_cond_signal(&has_task);
 	return is_taken ? NULL : error_errno(failure, "cannot start a thread");
 }

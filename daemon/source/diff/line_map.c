@@ -240,7 +240,7 @@ static const struct side_map *map_sides(struct pool *pool, const struct source_t
 	clear_false_moves(&pairing);
 	for (int side = 0; side < 2; side++)
 		map_side(contents, &pairing, side, &sides[side]);
-	source_cache_put(&key, shared_create(pool, contents, sides));
+	source_cache_put(&key, source_cache_share(pool, contents, sides));
 	return sides;
 }
 

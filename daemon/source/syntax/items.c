@@ -418,6 +418,6 @@ const struct source_items *source_items_of(struct pool *pool, const struct sourc
 	text_hold(contents, text);
 	items->text = text;
 	read_items(contents, items, dialect);
-	source_cache_put(&key, shared_create(pool, contents, items));
+	source_cache_put(&key, source_cache_share(pool, contents, items));
 	return items;
 }

@@ -8,6 +8,7 @@
 #include "base/cursor.h"
 #include "base/guard.h"
 #include "base/job.h"
+#include "base/lock.h"
 #include "symbols/code/image.h"
 #include "symbols/code/objdump.h"
 #include "symbols/code/references.h"
@@ -250,7 +251,7 @@ static void make_x86_tables(void)
 	static const size_t syntaxes[] = {CS_OPT_SYNTAX_INTEL, CS_OPT_SYNTAX_ATT};
 	csh handle;
 
-	pthread_mutex_lock(&tables_lock);
+	short_lock(&tables_lock);
 	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) == CS_ERR_OK) {
 		cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
 		for (size_t i = 0; i < COUNT_OF(syntaxes); i++) {
@@ -264,7 +265,7 @@ static void make_x86_tables(void)
 		}
 		cs_close(&handle);
 	}
-	pthread_mutex_unlock(&tables_lock);
+	short_unlock(&tables_lock);
 }
 
 /* Says whether capstone knew every instruction. */

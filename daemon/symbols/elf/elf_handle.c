@@ -100,10 +100,7 @@ static bool is_wanted(const struct elf_section *section, bool with_dwarf)
 		return section->type != SHT_PROGBITS || starts_with(section->name, ".eh_frame") ||
 		       starts_with(section->name, ".gnu_debug") ||
 		       starts_with(section->name, ".got") || strcmp(section->name, ".comment") == 0;
-	for (size_t i = 0; i < COUNT_OF(unused); i++)
-		if (starts_with(dwarf, unused[i]))
-			return false;
-	return with_dwarf || strcmp(dwarf, "frame") == 0;
+	return !STARTS_WITH_ANY(dwarf, unused) && (with_dwarf || strcmp(dwarf, "frame") == 0);
 }
 
 struct view {

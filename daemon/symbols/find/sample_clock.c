@@ -1,13 +1,13 @@
 #include "symbols/find/sample_clock.h"
 
 #include <linux/perf_event.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "base/lock.h"
 #include "symbols/stamp.h"
 
 enum {
@@ -68,7 +68,7 @@ struct clock_reading sample_clock_read(void)
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static int64_t asked_at, offset, error;
 
-	pthread_mutex_lock(&lock);
+	short_lock(&lock);
 	struct clock_reading reading = sample_clock_estimate();
 
 	if (!asked_at ||
@@ -81,6 +81,6 @@ struct clock_reading sample_clock_read(void)
 		error = time ? READING_ERROR_NS : reading.error_ns;
 	}
 	reading = (struct clock_reading){reading.now_ns + offset, error};
-	pthread_mutex_unlock(&lock);
+	short_unlock(&lock);
 	return reading;
 }
