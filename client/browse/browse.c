@@ -284,7 +284,8 @@ static bool take_keys(struct browser *browser)
 static void require_recordings(const struct invocation *invocation)
 {
 	if (json_count(invocation->params, "sides") > 2)
-		usage_fail(invocation, "browse has one side or two; --vs parts several runs");
+		usage_fail(invocation, "browse shows one side or two; for several runs a side, "
+				       "write A1 A2 --vs B1 B2");
 	for (cJSON *side = json_item(invocation->params, "sides", 0); side; side = side->next)
 		for (cJSON *file = json_item(side, "files", 0); file; file = file->next)
 			if (access(file->valuestring, F_OK) != 0)
@@ -329,7 +330,8 @@ static const struct option_group browse_options = {"Rows", .options = options};
 
 COMMAND(browse, .operands = "[FILE | OLD NEW]", .rank = 15,
 	.summary = "Look through a recording, or what changed, in the terminal",
-	.details = "FILE is " DEFAULT_FILE " by default. The keys are those of perf report, and ? "
-		   "lists them. A recording that is replaced is shown anew.",
+	.details = "FILE is " DEFAULT_FILE
+		   " by default. The keys are those of perf report, and ? lists them. When a "
+		   "recording is replaced, the screen is refreshed.",
 	.groups = OPTION_GROUPS(QUERY_OPTIONS, &browse_options),
 	.letters = OPTION_LETTERS(REPORT_LETTERS), .run = run_browse);

@@ -50,7 +50,7 @@ static void print_causes(struct reply reply, size_t width)
 	else if (count > CAUSES_SHOWN)
 		note = text_format("x shows all %zu causes, with their evidence.", count);
 	else if (count)
-		note = "x shows the evidence, and a cause's number its lines.";
+		note = "Press x for the evidence, or a cause's number for its lines.";
 	output_line(STYLE_DIM, "%s", text_cut_end(text_safe(note), width));
 }
 

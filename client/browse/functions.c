@@ -109,7 +109,8 @@ static void annotate(const struct position *at, int key)
 		by_path ? json_text(at->keys, "context", NULL) : NULL, .edits = key == 'o'};
 
 	if (key == 'A' && !request.context)
-		screen_say("A is for a node of a tree: unfold one with Enter, and move to it.");
+		screen_say("A annotates one call path: unfold a function with Enter, and move to a "
+			   "node.");
 	else if (!request.symbol)
 		screen_say("There is no function on this line.");
 	else

@@ -117,7 +117,9 @@ struct tree_view tree_compose(const struct tree *tree, const struct screen *scre
 	if (composition.error)
 		output_paragraph(STYLE_WORSE, composition.error, 0, width);
 	else if (!root)
-		output_line(STYLE_DIM, composition.is_waiting ? ELLIPSIS : "It is on no stack.");
+		output_line(STYLE_DIM, composition.is_waiting
+					       ? ELLIPSIS
+					       : "No recorded stack has this function.");
 	struct printout text = printout_end();
 
 	while (composition.count < text.count)

@@ -94,7 +94,8 @@ void operands_refuse_pipes(const struct invocation *invocation)
 {
 	for (size_t i = 0; i < invocation->operand_count; i++)
 		if (spool_is_needed(invocation->operands[i].text))
-			usage_fail(invocation, "%s needs a file that lasts, and '%s' is none",
+			usage_fail(invocation,
+				   "%s needs a file on disk, and '%s' is a pipe or standard input",
 				   invocation->command->name, invocation->operands[i].text);
 }
 

@@ -52,8 +52,8 @@ static int run_load(struct invocation *invocation)
 }
 
 COMMAND(load, .operands = "[FILE...]", .summary = "Load recordings ahead of a query", .rank = 120,
-	.details = "FILE is " DEFAULT_FILE " by default. The daemon also takes hold of their "
-		   "binaries, so a later rebuild does them no harm.",
+	.details = "FILE is " DEFAULT_FILE " by default. The daemon also keeps copies of their "
+		   "binaries, so they keep their names after a rebuild.",
 	.groups = OPTION_GROUPS(&input_options, &symbol_options, &json_options),
 	.letters = OPTION_LETTERS({'i', "input"}, {'f', "force"}, {'k', "vmlinux"}),
 	.run = run_load);
@@ -76,8 +76,8 @@ static int run_unload(struct invocation *invocation)
 }
 
 COMMAND(unload, .operands = "[FILE...]", .summary = "Free the memory of recordings", .rank = 130,
-	.details = "With no FILE, of all.", .groups = OPTION_GROUPS(&json_options),
-	.run = run_unload);
+	.details = "With no FILE, it unloads all recordings.",
+	.groups = OPTION_GROUPS(&json_options), .run = run_unload);
 
 /* Each numeric member but these two, as "name 1.5 MiB". */
 static const char *list_sizes(const cJSON *sizes)
@@ -133,8 +133,8 @@ static int run_stop(struct invocation *invocation)
 	return 0;
 }
 
-COMMAND(stop, .summary = "Stop the daemon", .details = "Returns once it has gone.", .rank = 150,
-	.groups = OPTION_GROUPS(&json_options), .run = run_stop);
+COMMAND(stop, .summary = "Stop the daemon", .details = "Returns once the daemon has exited.",
+	.rank = 150, .groups = OPTION_GROUPS(&json_options), .run = run_stop);
 
 static const cJSON *read_params(const struct invocation *invocation)
 {

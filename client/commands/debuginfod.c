@@ -77,7 +77,8 @@ static int run_debuginfod(struct invocation *invocation)
 			continue;
 	}
 	if (!fetching.found && !fetching.failed)
-		output_line(STYLE_PLAIN, "No file with a build-id is lacking.");
+		output_line(STYLE_PLAIN,
+			    "There is nothing to download: no file with a build-id is missing.");
 	return 0;
 }
 

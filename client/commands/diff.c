@@ -49,7 +49,8 @@ static void print_diff(const struct answer *answer)
 	if (json_number(answer->result, "outer_frames") > 0)
 		view_note(
 			answer->view, STYLE_DIM,
-			"Left out, but for --all: %s whose cost is nearly all one callee's.",
+			"Not shown: %s whose cost is nearly all in one callee; --all shows every "
+			"row.",
 			figure_plural(json_number(answer->result, "outer_frames"), "outer frame"));
 	totals_print_unpaired(answer);
 	totals_print_noise(answer);

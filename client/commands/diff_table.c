@@ -241,5 +241,5 @@ void diff_print_table(const struct answer *answer)
 	view_gap(answer->view);
 	if (diff.shows_judged && has_own_columns(&diff))
 		view_note(answer->view, STYLE_DIM,
-			  "Judged is the change at equal speed of the machine.");
+			  "Judged is the change after correcting for the machine's varying speed.");
 }

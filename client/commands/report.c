@@ -103,8 +103,8 @@ static const struct option_spec perf_report_flags[] = {
 static const struct option_group perf_report_options = {"Output", .options = perf_report_flags};
 
 COMMAND(report, .operands = "[FILE...]", .summary = "Show where the time went", .rank = 30,
-	.details = "FILE is " DEFAULT_FILE " by default. Several files are runs of one thing, and "
-		   "give the mean of a run.",
+	.details = "FILE is " DEFAULT_FILE
+		   " by default. Several files are taken as runs of one program, and averaged.",
 	.groups = OPTION_GROUPS(QUERY_OPTIONS, &row_options, &page_options, &format_options,
 				&perf_report_options),
 	.letters = OPTION_LETTERS(REPORT_LETTERS, FORMAT_LETTERS, {'s', "sort"},

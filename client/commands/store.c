@@ -135,7 +135,7 @@ static const struct option_group store_options = {"The store", .options = option
 
 COMMAND(store, .operands = "[--clear] [--add [FILE...]]", .rank = 145,
 	.summary = "Show the binaries, sources and builds that are kept on disk",
-	.details =
-		"Every query keeps what a rebuild or an edit could take from its recordings. FILE "
-		"is " DEFAULT_FILE " by default.",
+	.details = "Every query saves the binaries and sources of its recordings, so that a "
+		   "rebuild or an edit cannot change later answers. FILE is " DEFAULT_FILE
+		   " by default.",
 	.groups = OPTION_GROUPS(&store_options, &symbol_options, &json_options), .run = run_store);

@@ -11,7 +11,8 @@ static const struct option_spec options[] = {
 	 .help = "exit 1 if the total or a row grows significantly by more than this share of the "
 		 "old total; exit 3 if the runs cannot tell"},
 	{"fail-memory-above", "fail_memory_above", OPTION_NUMBER, "PERCENT", .release = 2,
-	 .help = "likewise if peak memory grows by more than this share"},
+	 .help = "exit 1 if peak memory grows significantly by more than this share of the old "
+		 "peak; exit 3 if the runs cannot tell"},
 	{"fail-inconclusive", NULL, OPTION_FLAG, .release = 1,
 	 .help = "with --fail-above, also exit 1 unless such growth is ruled out"},
 	{0},
@@ -52,15 +53,15 @@ static const char *worst_side_text(const cJSON *result)
 	size_t sides = json_count(result, "sides");
 	size_t worst = (size_t)json_number(json_get(result, "verdict"), "side");
 
-	return sides > 2 ? text_format("This is of %s, which fares worst.", side_name(worst, sides))
+	return sides > 2 ? text_format("This verdict is for %s, the side with the worst result.",
+				       side_name(worst, sides))
 			 : NULL;
 }
 
 static const char *summary_of(const cJSON *verdict)
 {
-	return json_text(
-		verdict, "summary",
-		"The daemon is too old to word its verdict; restart it with 'perfq stop'.");
+	return json_text(verdict, "summary",
+			 "The daemon is too old to give a verdict; restart it with 'perfq stop'.");
 }
 
 const char *verdict_text(const cJSON *result)
@@ -224,12 +225,13 @@ static const char *blind_spot_text(const cJSON *result, const cJSON *gate)
 		return text_format("%s%s", json_text(gate, "reason", ""), runs_needed_text(gate));
 	if (!json_has(gate, "possible_growth"))
 		return json_flag(gate, "inconclusive")
-			       ? text_format("The peaks vary too much to rule it out.%s",
+			       ? text_format("Peak memory varies too much between runs to rule it "
+					     "out.%s",
 					     runs_needed_text(gate))
 			       : "";
 	if (json_flag(verdict, "waited") &&
 	    !same_text(json_text(verdict, "measure", ""), "elapsed"))
-		return "It cannot see the waiting that made elapsed time grow.";
+		return "The gate does not cover the waiting that made elapsed time grow.";
 	if (json_flag(gate, "inconclusive"))
 		return text_format("It could have missed growth of up to %s.%s", possible,
 				   runs_needed_text(gate));

@@ -22,11 +22,11 @@ static const struct option_spec options[] = {
 	{"after", NULL, OPTION_TEXT, "REVISION",
 	 .help = "the new side, instead of the working tree as it is"},
 	{"build", NULL, OPTION_TEXT, "'COMMAND'",
-	 .help = "builds a revision, in a tree of its own"},
-	{"build-as-is", NULL, OPTION_FLAG, .help = "do not have the build keep debug information",
+	 .help = "the shell command that builds each revision, in a checkout of its own"},
+	{"build-as-is", NULL, OPTION_FLAG, .help = "do not add debug information to the build",
 	 .release = 2},
 	{"ok-status", NULL, OPTION_INTEGERS, "N",
-	 .help = "an exit status of the command that is as good as 0", .release = 2},
+	 .help = "accept this exit status of the command, as well as 0", .release = 2},
 	{"max-runs", NULL, OPTION_COUNT, "N",
 	 .help = "stop at N runs a side, instead of 20, or 40 for an undecided gate"},
 	{"no-prove", NULL, OPTION_FLAG, .help = "do not test the likely causes by undoing them",
@@ -36,7 +36,7 @@ static const struct option_spec options[] = {
 	{"output", NULL, OPTION_PATH, "DIR",
 	 .help = "keep the recordings here, instead of in the store"},
 	{"perf", NULL, OPTION_REPEATED, "WORD",
-	 .help = "one more word for 'perf record': --perf=-F499"},
+	 .help = "pass one argument to 'perf record': --perf=-F499"},
 	{0},
 };
 static const struct option_group compare_options = {"Recording", .options = options};

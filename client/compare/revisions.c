@@ -27,7 +27,7 @@ static void build_side(struct side_tree *tree, const struct snapshot *snapshot, 
 		     project->repository.prefix);
 	notice("%s %s%s", project->build ? "building" : "checking out", what,
 	       project->build && !project->builds_as_is && snapshot == project->ends
-		       ? ", with debug information; --build-as-is leaves that to the build"
+		       ? ", with debug information; --build-as-is turns that off"
 		       : "");
 	struct open_watch *of_user = own_code_watch_user(project);
 	struct built built = side_tree_build(tree, snapshot, true);

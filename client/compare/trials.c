@@ -87,9 +87,8 @@ static void replace_odd_run(struct trials *trials, size_t side, unsigned run, un
 	if (rename(path, aside) != 0 || unlink(path_of_run(trials, 1 - side, run)) != 0)
 		fail("cannot set %s aside: %s", path, strerror(errno));
 	progress_clear();
-	notice("run %u of the %s side was unlike the others, and is recorded again; it is kept as "
-	       "%s",
-	       run, trials->sides[side].name, path_shown(aside));
+	notice("run %u of the %s side was an outlier, and is recorded again; it is kept as %s", run,
+	       trials->sides[side].name, path_shown(aside));
 	record_pair(trials, run, runs);
 }
 

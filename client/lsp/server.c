@@ -138,13 +138,16 @@ static bool take_request(const cJSON *id, const char *method, const cJSON *param
 		transport_refuse(id, LSP_NOT_INITIALIZED, "the first request must be initialize");
 	} else if (phase == PHASE_SHUT_DOWN || same_text(method, "initialize")) {
 		transport_refuse(id, LSP_INVALID_REQUEST,
-				 text_format("it is too late for %s", method));
+				 text_format("%s is not allowed now: the server is already "
+					     "initialized, or shut down",
+					     method));
 	} else if (same_text(method, "shutdown")) {
 		refuse_waiting(NULL, NULL, LSP_CANCELLED);
 		transport_reply(id, cJSON_CreateNull());
 		phase = PHASE_SHUT_DOWN;
 	} else if (!feature) {
-		transport_refuse(id, LSP_METHOD_NOT_FOUND, text_format("perfq has no %s", method));
+		transport_refuse(id, LSP_METHOD_NOT_FOUND,
+				 text_format("perfq does not support the method %s", method));
 	} else if (needs_document && !uri_of(params)) {
 		transport_refuse(id, LSP_INVALID_PARAMS, "textDocument.uri is missing");
 	} else if (needs_document && !document) {

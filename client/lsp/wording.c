@@ -131,9 +131,12 @@ const char *wording_verdict(void)
 
 	if (!verdict)
 		return wording_summary();
-	return text_safe(session.context ? text_format("The figures are under %s. In all: %s",
-						       session.context, verdict)
-					 : verdict);
+	return text_safe(
+		session.context
+			? text_format(
+				  "The figures count only calls from %s. For the whole program: %s",
+				  session.context, verdict)
+			: verdict);
 }
 
 const char *wording_sides(void)

@@ -97,11 +97,11 @@ static struct recorded finish_command(struct keeper *keeper, bool is_attended)
 		       "recorded",
 		       report.straggler);
 	else if (*report.straggler && report.status == 0)
-		run.problem = text_format(
-			"`%s` was still running %.0f seconds after the command had ended, so the "
-			"run has no end to measure. It was stopped. Have the command wait for it, "
-			"or stop it",
-			report.straggler, report.patience);
+		run.problem =
+			text_format("`%s` was still running %.0f seconds after the command had "
+				    "ended, so the length of the run cannot be measured. It was "
+				    "stopped. Have the command wait for it, or stop it",
+				    report.straggler, report.patience);
 	return run;
 }
 

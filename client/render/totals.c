@@ -127,15 +127,16 @@ void totals_print_noise(const struct answer *answer)
 		builder_join(&runs, " against ", figure_count((double)json_count(side, "files")));
 	if (units_differ(answer->result))
 		view_note(answer->view, STYLE_DIM,
-			  "Time stands against a count, so only shares compare.");
+			  "One side measures time and the other counts events, so only shares "
+			  "compare.");
 	else if (same_text(basis, "runs"))
 		view_note(answer->view, STYLE_DIM,
 			  NOISE_MARK " is within noise, judged by the spread between runs (%s).",
 			  builder_text(&runs));
 	else if (same_text(basis, "sampling"))
 		view_note(answer->view, STYLE_DIM,
-			  NOISE_MARK " is within noise, judged from one run a side. More runs "
-				     "see more: use --vs.");
+			  NOISE_MARK " is within noise, judged from one run a side. Several runs a "
+				     "side, with --vs, show smaller changes.");
 }
 
 void totals_print_unpaired(const struct answer *answer)

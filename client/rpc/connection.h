@@ -42,7 +42,7 @@ bool connection_is_open(const struct connection *connection);
 /* Whether the daemon at the other end is an older build than the one that would be started now. */
 bool connection_daemon_is_outdated(const struct connection *connection);
 #define OUTDATED_DAEMON                                                                           \
-	"the running daemon is older than this perfq, so its answers may lack the latest mends; " \
+	"the running daemon is older than this perfq, so its answers may lack the latest fixes; " \
 	"end it with 'perfq stop' [old-daemon]"
 
 /*

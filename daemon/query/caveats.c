@@ -149,12 +149,11 @@ static void warn_of_binary(const struct review *review, const struct dso_cost *c
 			review_share(review, cost->period), run->path);
 	if (review_share(review, cost->period) >= NOTABLE_OTHER_BUILD &&
 	    is_another_build(review, cost->dso))
-		warnings_add_share(
-			review->query->warnings, "mixed-builds", run->path,
-			review_share(review, cost->period),
-			"%s ran another build of %s than %s, although they count as runs of "
-			"one thing; give each build a side of its own",
-			run->path, path, review->query->sides[run->side].runs->path);
+		warnings_add_share(review->query->warnings, "mixed-builds", run->path,
+				   review_share(review, cost->period),
+				   "%s ran another build of %s than %s, although they are averaged "
+				   "as runs of one program; put each build on its own side of --vs",
+				   run->path, path, review->query->sides[run->side].runs->path);
 }
 
 static void warn_of_binaries(struct review *review)

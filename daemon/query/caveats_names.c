@@ -32,7 +32,8 @@ static const char *why_unmapped(const struct review *review, uint32_t dso)
 	int32_t pid = process_most_in(review, dso);
 
 	if (history_has_maps(&review->run->profile->history, (uint32_t)pid))
-		return "their mappings were lost, or they are a guest's; record with a larger -m";
+		return "their mappings were lost, or they are a virtual machine's; record with a "
+		       "larger -m";
 	return pool_printf(review->scratch,
 			   "it has none at all for process %d. perf finds none if it attaches "
 			   "after the main thread has exited, or may not read /proc/PID/maps; "
@@ -46,7 +47,7 @@ static const char *mend_for_unnamed(const struct dso *dso)
 		return "the runtime lists only some of its code there, and a map that is written "
 		       "at exit lacks what was freed before; record a jitdump";
 	if (dso->code.kind == CODE_DESCRIBED)
-		return "the profiler found no names for it, so give that its debug file";
+		return "the profiler found no names for it; give the profiler its debug file";
 	if (dso->code.kind == CODE_NONE)
 		return "it is no file, and nothing lists its functions";
 	return "install its debug file, or build it unstripped";

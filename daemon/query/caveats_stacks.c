@@ -44,8 +44,8 @@ static void warn_of_cut(const struct review *review, struct weight cut, const ch
 		(is_expected || cut.samples < HANDFUL_OF_STACKS) && share < NOTABLE_IF_EXPECTED;
 }
 
-#define FRAME_POINTERS_MEND                                                                        \
-	"frame pointers reach them: build with -fno-omit-frame-pointer (Go has them), and record " \
+#define FRAME_POINTERS_MEND                                                               \
+	"for whole stacks, build with -fno-omit-frame-pointer (Go has them), and record " \
 	"with -g (`--perf=-g` in compare)"
 
 static void warn_of_failed_walks(const struct review *review)
@@ -56,7 +56,7 @@ static void warn_of_failed_walks(const struct review *review)
 			"dwarf,65528` (`--perf=--call-graph=dwarf,65528` in compare)",
 		[STACK_WITHOUT_RULE] = "they reach code that cannot be unwound, because its binary "
 				       "or its call-frame information is missing",
-		[STACK_USER_PART_MISSING] = "the kernel never delivered their user part",
+		[STACK_USER_PART_MISSING] = "the kernel never delivered their user-space frames",
 		[STACK_PAGE_UNTOUCHED] = "their callers lie beyond a page of the stack that was "
 					 "never touched, as in a large unused buffer, and the "
 					 "kernel copies no further; " FRAME_POINTERS_MEND,

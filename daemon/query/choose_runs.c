@@ -178,8 +178,8 @@ static void mark_odd_runs(struct query *query, double (*figure_of)(const struct 
 		vec_push(query->pool, &side->odd_runs, odd);
 		warnings_add(
 			query->warnings, "odd-run",
-			"%s is left out, as its %s is %.2g times that of its side's usual run. "
-			"Record another in its place; if that recurs, the program itself varies",
+			"%s is left out, as its %s is %.2g times the median of its side. Record "
+			"another in its place; if that recurs, the program itself varies",
 			odd.path, what, odd.ratio);
 	}
 }

@@ -194,11 +194,11 @@ static void announce(const struct side_files *side, const struct build_facts *fa
 
 	if (finding->taken.id)
 		warnings_add(warnings, "found-revision",
-			     "%s are taken from %s in %s%s; %s names another", given->title, taken,
-			     facts->root,
-			     finding->is_partial
-				     ? ", where they fit: it was checked out at the time"
-				     : ", which fits the binary",
+			     "%s are taken from %s in %s%s; use %s to choose another revision",
+			     given->title, taken, facts->root,
+			     finding->is_partial ? ", which was checked out at the time of the "
+						   "build but fits only some of the files"
+						 : ", which fits the binary",
 			     given->option);
 	if (rival)
 		warnings_add(

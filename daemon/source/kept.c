@@ -242,8 +242,8 @@ const char *kept_objection(struct pool *pool, struct binary *binary, const struc
 	if (!item || is_text_of(item, text))
 		return NULL;
 	return commit ? pool_printf(pool,
-				    "it was compiled as in the commit%s, which `git fetch "
-				    "origin%s` gets",
+				    "the compiled text is in the commit%s; get it with `git fetch "
+				    "origin%s`",
 				    commit, commit)
 		      : "it had another text when it was compiled, and the store's copy is lost";
 }

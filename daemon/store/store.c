@@ -119,11 +119,10 @@ void store_write(const char *key, struct store_entry entry, store_merge *merge)
 		return;
 	if (error->kind == ERROR_CANCELLED || error_is_shortage(error))
 		guard_raise(error);
-	store_complain(
-		error_new(error->kind,
-			  "the store cannot keep the %.*s of %s for use after a restart: %s; "
-			  "mend that, or set PERFQ_STORE to another folder or to none",
-			  (int)strcspn(key, "."), key, entry.title, error->message));
+	store_complain(error_new(error->kind,
+				 "the store cannot keep the %.*s of %s for use after a restart: "
+				 "%s; fix that, or set PERFQ_STORE to another folder or to none",
+				 (int)strcspn(key, "."), key, entry.title, error->message));
 	error_free(error);
 }
 

@@ -32,8 +32,8 @@ static void print_lines_that_matter(const struct answer *answer)
 	source_print(&short_answer, "lines", NULL);
 	view_gap(answer->view);
 	view_note(answer->view, STYLE_DIM,
-		  "These are the lines around changes beyond noise. --around 2 shows all that "
-		  "were sampled, and their instructions.");
+		  "Only the lines around significant changes are shown. --around 2 shows all "
+		  "sampled lines, and their instructions.");
 	totals_print_noise(answer);
 }
 

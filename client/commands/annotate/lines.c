@@ -76,7 +76,7 @@ static const struct option_spec options[] = {
 	{"source", "source", OPTION_TEXT, "PATH",
 	 .help = "the source file, or the end of its path"},
 	{"buffer", NULL, OPTION_TEXT, "PATH",
-	 .help = "answer in the line numbers of this edited text; - is standard input"},
+	 .help = "number the lines as in this edited copy of the source; - is standard input"},
 	{"callers", "callers", OPTION_COUNT, "N", .help = "at most N callers for each line"},
 	{"children", NULL, OPTION_FLAG, .help = "choose and rank lines by their inclusive cost"},
 	{0},

@@ -37,13 +37,14 @@ static const struct option_spec options[] = {
 	 .parse = choose_order},
 	{"follow", "follow", OPTION_FLAG, .help = "only the path on which most of the growth lies"},
 	{"recorded-frames", "recorded_frames", OPTION_FLAG, .release = 1,
-	 .help = "do not pair paths that differ by a frame in two builds"},
+	 .help = "keep call paths apart that differ only by a frame that one build lacks"},
 	{"depth", "depth", OPTION_COUNT, "N", .help = "only N levels; (+) marks where more follow"},
 	{"expand", "expand", OPTION_TEXT, "ID",
 	 .help = "the tree of the node with this id in --json"},
-	{"percent-limit", "threshold", OPTION_NUMBER, "PERCENT", .help = "the threshold of -g"},
-	{"sort", NULL, OPTION_CUSTOM, "symbol|srcline", "what a node is, as the key of -g",
-	 .parse = choose_key},
+	{"percent-limit", "threshold", OPTION_NUMBER, "PERCENT",
+	 .help = "hide paths with a smaller share, as the threshold of -g does"},
+	{"sort", NULL, OPTION_CUSTOM, "symbol|srcline",
+	 "a node for each function, or for each line", .parse = choose_key},
 	{"inverted", NULL, OPTION_CUSTOM, .parse = choose_order},
 	{"no-children", .kind = OPTION_FLAG},
 	{"children", .kind = OPTION_FLAG},
@@ -102,8 +103,8 @@ static void print_end_of_path(const struct node_view *view)
 		amount = text_format("%s of %s", amount, figure_change(view->scale, whole));
 	if (same_text(outcome, "none") || (is_noise && !end))
 		view_note(out, STYLE_PLAIN,
-			  "No path above the threshold grew by more than noise, and cost that only "
-			  "moved.");
+			  "No path above the threshold grew, apart from noise and cost that moved "
+			  "between callers.");
 	else if (is_noise)
 		view_note(out, STYLE_PLAIN,
 			  "The largest rise ends at %s: %s, which is within noise.", end, amount);
@@ -129,7 +130,8 @@ static void print_what_is_hidden(const struct answer *answer)
 	if (limit > 0)
 		builder_join(&causes, " or ", text_format("past the first %.0f", limit));
 	if (hides)
-		view_note(answer->view, STYLE_DIM, "[...] gathers what is %s; -g 0%s shows it all.",
+		view_note(answer->view, STYLE_DIM,
+			  "[...] sums the paths that are %s; -g 0%s shows them all.",
 			  builder_text(&causes), limit > 0 ? ",0" : "");
 }
 
@@ -152,7 +154,8 @@ static void print_callchains(const struct answer *answer)
 		print_end_of_path(&view);
 	if (json_flag(answer->result, "levelled"))
 		view_note(answer->view, STYLE_DIM,
-			  "Paths that differ by a frame are paired; --recorded-frames parts them.");
+			  "Paths that differ by a frame are paired; --recorded-frames keeps them "
+			  "apart.");
 	view_note_cut(answer->view, answer->result, "nodes");
 	totals_print_noise(answer);
 }

@@ -14,7 +14,7 @@ static const struct option_spec options[] = {
 	{"json", NULL, OPTION_FLAG, .help = "print the result as JSON"},
 	{"summary", NULL, OPTION_FLAG, .release = 2,
 	 .help = "short JSON, for programs: the verdict, and the first few causes"},
-	{"full-names", NULL, OPTION_FLAG, .help = "fold no template arguments, and cut no line"},
+	{"full-names", NULL, OPTION_FLAG, .help = "print names and source lines in full"},
 	{0},
 };
 const struct option_group explain_options = {"Output", .options = options};

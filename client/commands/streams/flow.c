@@ -8,12 +8,13 @@
 
 static const struct option_spec options[] = {
 	{"changed-func", "changed_func", OPTION_REPEATED, "NAME",
-	 .help = "this function changed, though its source may not have; nothing through it pairs"},
+	 .help = "treat this function as changed, even if its source is the same: paths through it "
+		 "are not paired"},
 	{"detect-changed", "detect_changed", OPTION_FLAG,
-	 .help = "find such functions by comparing their machine code"},
+	 .help = "find changed functions by comparing their machine code"},
 	{"baseline-only", "baseline_only", OPTION_FLAG, .help = "only pairs"},
 	{"percent-limit", "percent_limit", OPTION_NUMBER, "PERCENT",
-	 .help = "nothing with a smaller share on every side"},
+	 .help = "hide entries whose share is below this on every side"},
 	/* perf takes these, and its streams and blocks are the same with them. */
 	{"sort", NULL, OPTION_TEXT, .argument = "KEYS"},
 	{"total-cycles", .kind = OPTION_FLAG},
@@ -74,7 +75,8 @@ static void print_changed_functions(const struct answer *answer)
 		view_note(answer->view, STYLE_PLAIN,
 			  "Changed functions, kept out of the pairs: %s.", builder_text(&names));
 	else if (json_flag(answer->params, "detect_changed"))
-		view_note(answer->view, STYLE_PLAIN, "No function was found to have other code.");
+		view_note(answer->view, STYLE_PLAIN,
+			  "No function's machine code was found to differ.");
 }
 
 void flow_print_summary(const struct answer *answer)

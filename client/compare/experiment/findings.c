@@ -150,12 +150,12 @@ static const char *reason_for_rest(const struct laboratory *laboratory,
 				   const struct inquiry *inquiry)
 {
 	if (supervised_was_interrupted())
-		return "The experiments were interrupted before its turn.";
+		return "It was not tested, as the experiments were interrupted.";
 	if (laboratory_must_stop(laboratory))
-		return "The limit of --max-builds was reached before its turn.";
-	return inquiry->proven_count
-		       ? "It was not tried, as the search had found its answer."
-		       : "It was not tried on its own, as it is too small or is no edit.";
+		return "It was not tested, as the limit of --max-builds was reached.";
+	return inquiry->proven_count ? "It was not tested, as another cause was proven first."
+				     : "It was not tested on its own, as it is too small or is not "
+				       "a source edit.";
 }
 
 cJSON *findings_of_inquiry(const struct laboratory *laboratory, const struct inquiry *inquiry,

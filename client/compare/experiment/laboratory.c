@@ -279,7 +279,7 @@ struct experiment *laboratory_confirm(struct laboratory *laboratory,
 {
 	struct bench *benches = laboratory->benches;
 	struct experiment *experiment = find_or_add(laboratory, snapshot, title);
-	struct experiment reference = {.title = "the version to hold it against"};
+	struct experiment reference = {.title = "the slow version, for comparison"};
 
 	reference.snapshot = slow ? *slow : reference.snapshot;
 	if (set_up(laboratory, &benches[0], experiment) &&
@@ -329,9 +329,9 @@ const char *experiment_outcome_text(const struct experiment *experiment)
 	static const char *const failures[][2] = {
 		{"build-failed", "it does not build"},
 		{"run-failed", "the command fails or does not end"},
-		{"other-output", "it prints what neither side does"},
+		{"other-output", "it prints output that neither side prints"},
 		{"less-work", "it skips work that both sides do"},
-		{"not-built", "no builds were left for it"},
+		{"not-built", "the limit of --max-builds was reached"},
 		{"interrupted", "it was interrupted"},
 	};
 	struct reading reading = experiment->reading;

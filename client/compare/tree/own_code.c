@@ -196,11 +196,10 @@ static void check_committed(const struct side_tree *tree, const char *name,
 	const char *source = unread_source_of(tree, path);
 
 	if (source || (!has_read_any_change(tree) && !runs_a_product(tree, sampled)))
-		own_code_refuse(
-			tree,
-			"both sides ran %s as it is committed, though %s has changed. Give a "
-			"--build that makes it anew",
-			name, source ? source : *project->changed.words);
+		own_code_refuse(tree,
+				"both sides ran %s as it is committed, though %s has changed. Give "
+				"a --build command that rebuilds it",
+				name, source ? source : *project->changed.words);
 }
 
 /* A program or library that the build made, has this name, and did not run; or NULL. */
@@ -236,8 +235,8 @@ static void check_shared(struct side_tree *const trees[2], const char *path,
 		side_tree_forget(trees[0]);
 		own_code_refuse(
 			trees[1],
-			"both sides ran the one file %s, which their builds write in turn. "
-			"Build into the project's own folder, and run the program from there",
+			"both sides ran the same file %s, which each build overwrites. Build into "
+			"the project's own folder, and run the program from there",
 			path);
 	}
 	/* A project of many programs, such as cat and sort, can use installed ones beside its own.
@@ -268,13 +267,13 @@ void own_code_check_binaries(struct side_tree *const trees[2], const char *const
 			else if (is_of_other ||
 				 (path_inside(path, root) && !redirect_spares(root, path) &&
 				  !path_inside(path, project->workspace.folder)))
-				own_code_refuse(
-					trees[side],
-					"the %s side ran %s, which is in %s. Have the command and "
-					"its scripts name it by a relative path, and the build "
-					"make it",
-					side_names[side], path,
-					is_of_other ? "the other side's tree" : "your own tree");
+				own_code_refuse(trees[side],
+						"the %s side ran %s, which is in %s. Name it by a "
+						"relative path in the command and its scripts, and "
+						"make sure that --build builds it",
+						side_names[side], path,
+						is_of_other ? "the other side's tree"
+							    : "your own tree");
 			else if (side && lists(&sampled[0], path))
 				check_shared(trees, path, &sampled[side]);
 		}

@@ -37,7 +37,7 @@ struct suite suite_from_options(const struct invocation *invocation)
 	if (json_has(settings, "cost") && suite.is_rate)
 		usage_fail(invocation, "give only one of --cost and --rate");
 	if (suite.pattern && pattern_fault(suite.pattern))
-		usage_fail(invocation, "--%s takes a regular expression, and '%s' is none: %s",
+		usage_fail(invocation, "--%s takes a regular expression, and '%s' is not valid: %s",
 			   suite.is_rate ? "rate" : "cost", suite.pattern,
 			   pattern_fault(suite.pattern));
 	if (suite.server.ready && !suite.server.command)

@@ -223,8 +223,8 @@ static void warn_of_other_paths(struct file_search *search, struct named_file ch
 		    same_text(base_name(member->path), base_name(search->name)) &&
 		    is_the_file(search, member->path))
 			warnings_add(query->warnings, "other-source",
-				     "the samples that have this file as %s are left out; give "
-				     "--source that path to see them",
+				     "this file was also recorded as %s, and those samples are "
+				     "left out; give --source that path to see them",
 				     member->path);
 	}
 }
@@ -256,8 +256,8 @@ static void guess(struct file_search *search)
 		error_free(source_text_from_file(search->query->pool, search->name, &search->text));
 	if (find_best(search, fit_likeness) && !has_checksum(search, search->best.items[0]))
 		warnings_add(search->query->warnings, "guessed-source",
-			     "%s is taken for the recorded %s, as their paths end alike. Confirm "
-			     "or correct that with --source-map FROM=TO",
+			     "%s is assumed to be the recorded %s, as their paths end alike. "
+			     "Confirm or correct that with --source-map FROM=TO",
 			     search->name, member_of(search, search->best.items[0])->path);
 }
 

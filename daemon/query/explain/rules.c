@@ -5,8 +5,8 @@ const struct evidence_rule evidence_rules[EVIDENCE_COUNT] = {
 	[EVIDENCE_OWN_LINES] = {"own lines", 1, "which this edit changed",
 				.is_in_edited_function = true, .changes_code = true},
 	/* And through the rest of its block, and the lines that use what it assigns. */
-	[EVIDENCE_REACH] = {"reach", 0.7, "which this edit leads to", .is_in_edited_function = true,
-			    .changes_code = true},
+	[EVIDENCE_REACH] = {"reach", 0.7, "which is in the edit's block or uses what it assigns",
+			    .is_in_edited_function = true, .changes_code = true},
 	/* Through any line of its function. */
 	[EVIDENCE_FUNCTION] = {"function", 0.45, "in the function that this edit changed",
 			       .is_in_edited_function = true, .changes_code = true},

@@ -145,7 +145,7 @@ static struct assessment examine(struct attributor *attributor, uint32_t id)
 	else if (rule->is_of_build && (rule->is_weak ? !code.is_all_other : code.is_same))
 		result.objection = "the machine code is not seen to differ";
 	else if (scaled_like_the_rest(attributor, &classes, region))
-		result.objection = "code that no edit leads to changed alike";
+		result.objection = "code that no edit affects changed by the same factor";
 	return result;
 }
 

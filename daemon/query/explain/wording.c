@@ -81,8 +81,8 @@ static const char *evidence_text(const struct suspects *suspects, const struct s
 			cause->kind == CAUSE_BINARY
 				? "Its source is missing or stale on one side, so no edit can be "
 				  "named."
-				: "No edit was found that accounts for it: the compiler chose "
-				  "otherwise, or got an option that it does not record.");
+				: "No edit was found that accounts for it: the compiler optimized "
+				  "it differently, or got an option that it does not record.");
 	case EVIDENCE_DEPENDENCY:
 		return pool_printf(pool, "The %s is in the package %s, which went from %s to %s.",
 				   change, difference->package, difference->settings[LINE_OLD],
@@ -128,8 +128,8 @@ static const char *unexplained_text(const struct suspects *suspects, const struc
 		query->pool, "%s grew%s. %s", name,
 		is_same ? ", though its machine code is the same" : "",
 		suspects->has_sources
-			? "No edit could be linked to it, but one may change its data or how "
-			  "often it runs; so may the input or the environment."
+			? "No edit could be linked to it. An edit elsewhere, the input or the "
+			  "environment may have changed its data or how often it runs."
 			: "No sources were compared, so no edit can be named or ruled out.");
 }
 

@@ -193,7 +193,8 @@ static const char *opening(const struct query *query, const struct verdict *verd
 static const char *outcome_sentence(const struct query *query, const struct verdict *verdict)
 {
 	if (!compare_has_one_unit(query, verdict->side))
-		return "Inconclusive: time stands against a count, so only shares compare.";
+		return "Inconclusive: one side measures time and the other counts events, so only "
+		       "shares compare.";
 	if (isnan(verdict->change))
 		return "Inconclusive: there are no samples to compare.";
 	struct writer writer = writer_for(query, verdict);
@@ -271,12 +272,15 @@ static void tell_of_elapsed(struct writer *writer)
 		    signed_amount(writer, unit, elapsed->blocked),
 		    signed_amount(writer, unit, elapsed->computing));
 	if (elapsed->unsampled.significant)
-		SAY(writer, "%s threads share the work, or %s of it is in the kernel, unsampled.",
+		SAY(writer,
+		    "CPU time does not account for the change in elapsed time. %s threads share "
+		    "the work, or %s of it is in the kernel, which was not sampled.",
 		    elapsed->unsampled.change > 0 ? "Fewer" : "More",
 		    elapsed->unsampled.change > 0 ? "more" : "less");
 	if (verdict->is_corrected ||
 	    fmax(old / verdict->old, new / verdict->new) > 1 + NEGLIGIBLE_PART)
-		SAY(writer, "With the time in which other programs had the CPU, it took %s -> %s.",
+		SAY(writer,
+		    "Including the time in which other programs had the CPU, it took %s -> %s.",
 		    amount(writer, unit, old), amount(writer, unit, new));
 }
 
@@ -312,7 +316,7 @@ static void tell_of_samples(struct writer *writer)
 		    "amount of work changes.",
 		    verdict->scale);
 	if (verdict->moved)
-		SAY(writer, "The growth of %s is cost that only moved.",
+		SAY(writer, "The growth of %s is cost that moved there from related code.",
 		    counted(writer, verdict->moved, "function"));
 }
 
@@ -354,7 +358,8 @@ text_vec summary_details(const struct query *query, const struct verdict *verdic
 			     "error to judge by. Only several runs a side show their noise.");
 	for (uint32_t side = 0; side <= verdict->side; side += verdict->side)
 		vec_each (odd, &query->sides[side].odd_runs)
-			SAY(&writer, "%s is left out: it took %.2g times as much as the usual run.",
+			SAY(&writer,
+			    "%s is left out: it took %.2g times as much as the median run.",
 			    base_name(odd->path), odd->ratio);
 	if (verdict->memory.estimate.significant && !memory_is_news(verdict))
 		SAY(&writer, "Peak memory %s: %s.",

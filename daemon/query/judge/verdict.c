@@ -289,7 +289,8 @@ static void weigh_set_time(const struct query *query, struct verdict *verdict)
 		"Functions changed, yet all runs last the same, as if for a set time. "
 		"Give the work that each side did with --old-work and --new-work.";
 	if (verdict->outcome != OUTCOME_SLOWER)
-		cast_doubt(verdict, "the sides seem to have done unlike work in a set time");
+		cast_doubt(verdict,
+			   "the sides seem to have done different amounts of work in a set time");
 }
 
 static void weigh_signs_of_unlike_work(const struct query *query, struct verdict *verdict)
@@ -329,11 +330,11 @@ static void weigh_guessed_length(const struct query *query, struct verdict *verd
 {
 	if (!query->evened_by_guess)
 		return;
-	verdict->unlike_work = "Nearly all functions differ by one factor, as if the profiles were "
-			       "of unlike length. Give the work that each side did with --old-work "
-			       "and --new-work.";
+	verdict->unlike_work =
+		"Nearly all functions differ by one factor, as if the profiles were of different "
+		"lengths. Give the work that each side did with --old-work and --new-work.";
 	if (verdict->outcome != OUTCOME_SLOWER)
-		cast_doubt(verdict, "the profiles seem to cover unlike amounts of work");
+		cast_doubt(verdict, "the profiles seem to cover different amounts of work");
 }
 
 /* The odd run may be a slowdown that strikes only now and then. */

@@ -145,11 +145,11 @@ static struct unlike_work of_printed_change(struct pool *pool, struct printed_ch
 	return (struct unlike_work){
 		pool_printf(pool, "the program printed \"%s\", and then \"%s\"",
 			    change.last[OLD]->line, change.last[NEW]->line),
-		pool_printf(
-			pool,
-			"If it runs for a set time, its samples cannot show that. 'perfq compare' "
-			"judges by that figure with --%s '%s'",
-			change.last[NEW]->is_rate ? "rate" : "cost", change.last[NEW]->pattern)};
+		pool_printf(pool,
+			    "If it runs for a set time, its samples cannot show that change. "
+			    "'perfq compare' judges by that figure with --%s '%s'",
+			    change.last[NEW]->is_rate ? "rate" : "cost",
+			    change.last[NEW]->pattern)};
 }
 
 struct unlike_work unlike_work_find(const struct query *query, const struct verdict *verdict,

@@ -122,9 +122,8 @@ struct error *check_gate(const struct call *call, const struct table *table)
 	if (!params_get(call->params, "fail_above"))
 		return NULL;
 	if (!compare_all_have_one_unit(table->query))
-		return error_new(
-			ERROR_INVALID_PARAMS,
-			"a gate cannot weigh time against a count; give all sides one --event");
+		return error_new(ERROR_INVALID_PARAMS, "a gate cannot compare time with a count of "
+						       "events; give all sides one --event");
 	if (!table->rows.count)
 		return error_new(ERROR_NO_SAMPLES,
 				 "no sample passes the filters, so the gate has nothing to judge; "

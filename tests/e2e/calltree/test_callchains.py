@@ -197,7 +197,7 @@ def test_a_page_shows_no_part_of_a_chain(perfq, stacks):
 def test_text_of_a_bushy_tree_is_pruned_and_says_so(perfq, stacks):
     names = "a", "b", "c", "leaf"
     recording = stacks({f"{x};{y};{z}": 1 for x in names for y in names for z in names})
-    assert "gathers what is under 2%" in perfq.run("callchains", recording).stdout
+    assert "sums the paths that are under 2%" in perfq.run("callchains", recording).stdout
     assert "[...]" not in perfq.run("callchains", recording, "--all").stdout
     lines = STYLE.sub("", on_terminal(perfq, "callchains", recording, columns=40)).splitlines()
     assert max(map(len, lines)) <= 40

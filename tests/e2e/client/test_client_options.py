@@ -126,7 +126,7 @@ def test_every_parameter_has_an_option(cold_perfq, command):
     ("diff a --vs", "before and after"),
     ("report a --vs b", "one side"),
     ("info a b", "unexpected argument 'b'"),
-    ("watch - b", "a file that lasts"),
+    ("watch - b", "a file on disk"),
     ("watch -c cycles", "does not compare blocks"),
     ("call hello {", "not valid JSON"),
     ("report -", "standard input is empty"),

@@ -53,7 +53,7 @@ def test_helix_beside_clangd(perfq, build):
         helix.press("Space", "a")
         helix.see("perfq: count only calls from middle")
         helix.press("Enter")
-        helix.see("perfq: The figures are under middle")
+        helix.see("perfq: The figures count only calls from middle")
         helix.press("O", "nonsense;")
         helix.see(r"/\* leaf \*/ \+600\.0 us \(\+600\.0%\)")
         helix.press("Escape")

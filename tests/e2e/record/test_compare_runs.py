@@ -20,5 +20,5 @@ def test_an_odd_run_is_recorded_again(perfq, project):
     loop = "i=0; while [ $i -lt 4000 ]; do i=$((i+1)); done"
     odd = "echo >>starts; [ $(wc -l <starts) != 3 ] || sleep 2"
     done = perfq.run("compare", "--max-runs", "4", "-o", project.temp, loop, f"{odd}; {loop}")
-    assert "of the new side was unlike the others" in done.stderr
+    assert "of the new side was an outlier" in done.stderr
     assert (project.temp / "odd-new.data").exists() and len(list(project.temp.glob("new-*"))) == 4

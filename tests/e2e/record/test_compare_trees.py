@@ -123,7 +123,7 @@ def test_code_that_is_not_the_sides_own_is_refused(compare, project):
     assert "your own copy" in compare(BUILD, "sh", "call", status=2)
     assert "built from your tree" in compare("sh make", "./app", status=2)
     beside = "sh", "-c", f"cat app.c; {elsewhere}"
-    assert "write in turn" in compare(f"cc app.c -o {elsewhere}", *beside, status=2)
+    assert "each build overwrites" in compare(f"cc app.c -o {elsewhere}", *beside, status=2)
     assert "opened no file" in compare(BUILD, elsewhere, status=2)
     assert "not the app that each has built" in compare(BUILD, *beside, status=2)
 

@@ -50,8 +50,8 @@ static struct error *handle_experiment(struct call *call)
 			      (struct side_count){SIDE_OF_HYBRID + 1, SIDE_OF_REFERENCE + 1},
 			      &query));
 	if (!compare_all_have_one_unit(query))
-		return error_new(ERROR_INVALID_PARAMS, "an experiment cannot weigh time against a "
-						       "count; give all sides one event");
+		return error_new(ERROR_INVALID_PARAMS, "an experiment cannot compare time with a "
+						       "count of events; give all sides one event");
 	struct judged_table functions =
 		judge_table(table_build(query, KEY_DSO | KEY_SYMBOL, false));
 	struct hybrid_position position = position_of_hybrid(

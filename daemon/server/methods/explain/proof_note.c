@@ -124,9 +124,8 @@ static const char *evidence_of(const struct query *query, struct explained_chang
 		query->pool, "%s%s%s",
 		is_in_commit
 			? pool_printf(query->pool,
-				      "Undoing %s where it was made removes %s. Later commits "
-				      "build on it, so "
-				      "there is no patch.",
+				      "Undoing %s at that point in the history removes %s. Later "
+				      "commits build on it, so there is no patch.",
 				      what, part)
 			: pool_printf(
 				  query->pool,
