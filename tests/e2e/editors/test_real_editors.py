@@ -1,16 +1,16 @@
 """The language server in VS Code, Helix and Emacs, set up as docs/editors.md says."""
 import pytest
 
-from support import need, paths, wait_until
+from support import need, wait_until
 from support.annotated import Build, line_named, two_callers
 from support.editor import block_of
 from support.real_editors import TerminalEditor, VsCode, conda_editor
+from support.skips import only_with_all
 
 LEAF = line_named("leaf")
 GROWTH = "+600.0 us (+300.0%)"
 
-pytestmark = pytest.mark.skipif(paths.is_sanitized(),
-                                reason="editors are tested in the build without sanitizers")
+pytestmark = only_with_all
 
 
 @pytest.fixture

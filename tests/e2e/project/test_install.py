@@ -8,6 +8,7 @@ import pytest
 
 from support import need, paths
 from support.editor import Editor
+from support.skips import only_with_all
 from support.workshop import run
 
 BUILD_SECONDS = 1800
@@ -61,8 +62,6 @@ def test_a_cross_build_still_gets_a_man_page(tmp_path):
 @pytest.fixture
 def checkout(tmp_path):
     """A clone of a repository that has the working tree's files, ready to configure."""
-    if paths.is_sanitized():
-        pytest.skip("installation is tested in the build without sanitizers")
     if not (paths.SOURCE / ".git").exists():
         pytest.skip("needs a git checkout")
     origin, clone = tmp_path / "origin", tmp_path / "checkout"
@@ -101,6 +100,7 @@ def check_diff(perfq, client, daemon):
     perfq.stop()
 
 
+@only_with_all
 def test_from_a_clone(checkout, cold_perfq, tmp_path):
     prefix = cold_perfq.home / ".local"
     configure(checkout, prefix)
@@ -116,6 +116,7 @@ def test_from_a_clone(checkout, cold_perfq, tmp_path):
     assert os.readlink(f"/proc/{cold_perfq.call('status')['pid']}/exe") == f"{prefix}/bin/perfqd"
 
 
+@only_with_all
 def test_from_the_tarball_with_destdir_and_through_a_link(checkout, cold_perfq, tmp_path):
     prefix, stage = tmp_path / "never-made", tmp_path / "stage"
     configure(checkout, prefix)

@@ -12,8 +12,3 @@ PROGRAMS = SOURCE / "tests" / "programs"
 SCHEMAS = SOURCE / "proto" / "schema"
 CLIENT = BUILD / "perfq"
 DAEMON = BUILD / "perfqd"
-
-
-def is_sanitized():
-    settings = (BUILD / "Makefile").read_text().splitlines()
-    return any(line.startswith("PERFQ_CFLAGS =") and "-fsanitize" in line for line in settings)

@@ -13,9 +13,12 @@ EXPECTED = [
     r"needs the shared folder ", r"needs the corpus ", r"needs .*/corpus/MANIFEST\.tsv",
     r"perf cannot record here", r"needs the right to ", r"needs root", r"needs \d+ descriptors",
     r"needs (gcc|glibc) for x86", r"this (kernel|perf|file system) ", r"needs a git checkout",
-    r"(installation is|editors are) tested in the build without sanitizers",
+    r"runs only with `\./dev test --all`",
 ]
 FROM_CONDA = [r"needs perf 6\.3 ", r"needs a current Neovim ", r"needs conda-forge's "]
+
+only_with_all = pytest.mark.skipif(not os.environ.get("PERFQ_ALL_TESTS"),
+                                   reason="runs only with `./dev test --all`")
 
 
 def is_expected(reason):
