@@ -99,7 +99,7 @@ bool suite_want_unsettled(struct suite *suite, const cJSON *result)
 	/* Once the gate has tripped, only those that seem above its limit get more runs. */
 	cJSON_ArrayForEach (benchmark, benchmarks)
 		if (json_flag(benchmark, "in_doubt") &&
-		    (!has_tripped || same_text(json_text(benchmark, "gate", ""), "undecided")))
+		    (!has_tripped || !same_text(json_text(benchmark, "gate", ""), "passed")))
 			want(suite, json_text(benchmark, "name", ""));
 	return suite->wanted.count > 0;
 }

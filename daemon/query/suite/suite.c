@@ -5,6 +5,8 @@
 #include "query/suite/benchmark.h"
 #include "query/suite/choice.h"
 
+#define FALSE_ALARMS_OF_SUITE 0.05
+
 static enum benchmark_presence presence_of(struct pool *pool, const struct query_request *request,
 					   const char *name)
 {
@@ -50,6 +52,31 @@ static struct suite list_benchmarks(struct pool *pool, const struct query_reques
 	return suite;
 }
 
+/*
+ * A machine that switches between two speeds can give all its slow runs to one side, which no test
+ * of those runs can tell from a change. This says whether the runs are too few to rule that out.
+ */
+static bool could_be_by_order(const struct benchmark *benchmark)
+{
+	double chance = 2.0 * GREATER(benchmark->request->looks, 1);
+
+	for (uint32_t run = 1; run <= benchmark->runs; run++)
+		chance *= (double)run / (benchmark->runs + run);
+	return chance > FALSE_ALARMS_OF_SUITE;
+}
+
+static bool needs_more_runs(const struct benchmark *benchmark, const struct verdict *verdict)
+{
+	bool has_changed = verdict->outcome == OUTCOME_SLOWER || verdict->outcome == OUTCOME_FASTER;
+
+	if ((has_changed || benchmark->gate.outcome == GATE_TRIPPED) &&
+	    could_be_by_order(benchmark))
+		return true;
+	if (benchmark->request->has_gate)
+		return benchmark->gate.is_inconclusive && benchmark->gate.runs_needed;
+	return verdict->runs_needed > 0;
+}
+
 static struct error *judge_benchmark(struct pool *pool, struct benchmark *benchmark)
 {
 	SCRATCH_POOL(scratch, pool);
@@ -69,17 +96,16 @@ static struct error *judge_benchmark(struct pool *pool, struct benchmark *benchm
 	benchmark->old = verdict.old;
 	benchmark->new = verdict.new;
 	benchmark->outcome = verdict.outcome;
-	benchmark->is_in_doubt = verdict.runs_needed > 0;
 	benchmark->runs = LESSER(query->sides[0].run_count, query->sides[verdict.side].run_count);
 	for (int side = OLD; side <= NEW && benchmark_is_of_kind(query, FIGURE_REQUEST); side++)
 		benchmark->rates[side] =
 			NS_PER_SECOND / benchmark_mean_printed_cost(query, side ? verdict.side : 0);
-	if (!request->has_gate)
-		return NULL;
-	benchmark->gate = gate_of(&functions, &verdict, request->fail_above);
-	benchmark->gate.rows = (id_vec){0};
-	benchmark->gate.reason = NULL;
-	benchmark->is_in_doubt = benchmark->gate.is_inconclusive && benchmark->gate.runs_needed;
+	if (request->has_gate) {
+		benchmark->gate = gate_of(&functions, &verdict, request->fail_above);
+		benchmark->gate.rows = (id_vec){0};
+		benchmark->gate.reason = NULL;
+	}
+	benchmark->is_in_doubt = needs_more_runs(benchmark, &verdict);
 	return NULL;
 }
 

@@ -17,7 +17,7 @@ struct benchmark {
 	double old, new; /* the cost of a unit; NAN on a side that lacks the benchmark */
 	/* The rest is only of one that is compared. */
 	enum outcome outcome;
-	bool is_in_doubt; /* more runs could settle its gate, or without one its verdict */
+	bool is_in_doubt; /* more runs could settle its gate or verdict, or confirm a change */
 	uint32_t runs;	  /* on the side that has fewest */
 	double rates[2];  /* of a load, in requests a second; otherwise 0 */
 	struct gate gate; /* without its rows and its reason */

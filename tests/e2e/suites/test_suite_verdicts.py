@@ -1,7 +1,11 @@
 """Verdicts on benchmarks, from hand-written recordings with the notes that `compare` adds."""
+import re
+
 import pytest
 
-from support import row_of
+from support import jitdump, need, paths, row_of
+from support.editor import Editor
+from support.language_client import LanguageClient
 from support.waiting import MS, Run
 from support.writer import add_note
 
@@ -75,6 +79,16 @@ def test_a_suite_shares_its_false_alarms(perfq, record):
     assert margin() > 1.1 * margin("--benchmark", "BM_c")
 
 
+@pytest.mark.parametrize("cost", [0.2, 0.3])
+@pytest.mark.parametrize("gate", [[], ["--fail-above", "10"]])
+@pytest.mark.parametrize("runs, in_doubt", [(4, ["BM_c"]), (8, [])])
+def test_a_change_in_few_runs_is_to_be_confirmed(perfq, record, cost, gate, runs, in_doubt):
+    files = record(suite(USUAL), suite({**USUAL, "BM_c": cost}), runs=runs)
+    result = perfq.json("diff", *files, *gate, status=None)
+    assert outcomes(result)["BM_c"] == ("slower" if cost > USUAL["BM_c"] else "faster")
+    assert [each["name"] for each in result["benchmarks"] if each["in_doubt"]] == in_doubt
+
+
 def test_a_far_off_run_of_a_benchmark_counts_as_noise(perfq, record):
     def uneven(run, jitter):
         return suite({"BM_a": 400 if jitter == min(JITTER) else 1200})(run, jitter)
@@ -110,6 +124,20 @@ def test_a_benchmark_selects_its_samples_in_its_own_unit(perfq, record):
         pytest.approx(1000))
     assert "it has BM_a, BM_b, BM_c" in perfq.fails("diff", *files, "--benchmark", "BM_x")
     assert "no --time" in perfq.fails("diff", *files, "--benchmark", "BM_a", "--time", "0%-9%")
+
+
+def test_the_editors_show_one_benchmark_in_its_own_unit(perfq, record, tmp_path):
+    files = record(suite(USUAL), suite({**USUAL, "BM_b": 80, "BM_a": 3000}))
+    words, source = [*map(str, files), "--benchmark", "BM_b"], paths.PROGRAMS / "workload.c"
+    with LanguageClient(perfq, *words) as client:
+        client.initialize(tmp_path)
+        client.open(source)
+        hints = client.hints()
+    with Editor(need("nvim"), perfq) as editor:
+        editor.open(source)
+        heat = editor.show(f"Perfq diff {' '.join(words)}")
+    for shown in (hints, heat):
+        assert shown and all(re.match(r"\+(39\.9|40)[.\d]* ns", text) for text in shown.values())
 
 
 def test_the_time_that_other_programs_took_is_no_slowdown(perfq, record):
@@ -179,6 +207,14 @@ def test_a_printed_time_that_the_samples_do_not_show_leaves_the_gate_undecided(p
 @pytest.mark.parametrize("new", [(400, 105), (200, 50)], ids=["below the limit", "a gain"])
 def test_a_printed_time_that_casts_no_doubt(perfq, record, new):
     perfq.run("diff", *record(printing(400, 100), printing(*new)), "--fail-above", "20")
+
+
+def test_a_harness_whose_figures_were_not_read_leaves_the_gate_undecided(perfq, tmp_path):
+    files = [jitdump.sampled(tmp_path / side, {"parse": 9000, "ankerl::nanobench::Bench::run": 9})
+             for side in ("old", "new")]
+    text = perfq.run("diff", *files, "--fail-above", "50", status=3).stdout
+    assert "uses nanobench" in text and "--cost or --rate" in text and "would settle" not in text
+    perfq.run("diff", *files, "--fail-above", "50", "--work", "1")
 
 
 def test_damaged_figures_are_left_out(perfq, record):
