@@ -90,14 +90,29 @@ static struct cause_place *overlap(const place_vec *places, const struct cause_p
 	return NULL;
 }
 
-/* Takes the growth at these places out of the list. Returns the greatest, or one with no query. */
-static struct cause take_causes_at(struct explanation *explanation, const place_vec *places)
+static bool shares_stacks(const struct cause *cause, const place_vec *places)
+{
+	vec_each (place, &cause->also)
+		if (overlap(places, place))
+			return true;
+	return false;
+}
+
+/*
+ * Takes the growth at these places out of the list; with `on_their_stacks`, also what was laid to
+ * another edit on the same stacks. Returns the greatest, or one with no query.
+ */
+static struct cause take_causes_at(struct explanation *explanation, const place_vec *places,
+				   bool on_their_stacks)
 {
 	struct cause greatest = {0};
 	size_t kept = 0;
 
 	vec_each (cause, &explanation->causes) {
-		if (cause->change <= 0 || cause->proof || !overlap(places, &cause->place)) {
+		bool is_theirs = overlap(places, &cause->place) ||
+				 (on_their_stacks && shares_stacks(cause, places));
+
+		if (cause->change <= 0 || cause->proof || !is_theirs) {
 			explanation->causes.items[kept++] = *cause;
 			continue;
 		}
@@ -206,7 +221,7 @@ static struct cause take_refuted(const struct query *query, const cJSON *entries
 
 		if (!places.count || !same_text(text_of(entry, "status"), "refuted"))
 			continue;
-		struct cause taken = take_causes_at(explanation, &places);
+		struct cause taken = take_causes_at(explanation, &places, false);
 
 		greatest = taken.change > greatest.change ? taken : greatest;
 		explanation->unexplained_is_significant |= taken.significant;
@@ -262,7 +277,8 @@ void proof_note_apply(const struct query *query, struct explained_change change,
 
 		if (!places.count || !same_text(text_of(entry, "status"), "proven"))
 			continue;
-		struct cause seen = take_causes_at(explanation, &places);
+		struct cause seen = take_causes_at(
+			explanation, &places, number_of(entry, "recovered", 1) >= MOSTLY_PROVEN);
 		struct cause cause =
 			proven_cause(query, change, entry, &places, seen.query ? &seen : &orphan);
 
