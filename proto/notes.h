@@ -30,7 +30,7 @@
 #define NOTE_GENERATED "generated"
 /* A text that all recordings of one comparison of revisions share. */
 #define NOTE_COMPARISON "comparison"
-/* On the new side, what experiments showed, as JSON. docs/proof.md has its members. */
+/* On the new side, what experiments showed, as JSON. docs/explain.md has its members. */
 #define NOTE_PROOF "proof"
 
 #define NOTE_MAGIC "PERFQNT1"

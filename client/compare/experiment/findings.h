@@ -1,4 +1,4 @@
-/* Writes what experiments showed in the form of the note `proof`, which docs/proof.md describes. */
+/* Writes what experiments showed as the note `proof`, which docs/explain.md describes. */
 #pragma once
 
 #include "client/compare/experiment/inquiry.h"

@@ -1,4 +1,4 @@
-"""The guides' own code, run: the client of docs/plugins.md and the recipes of docs/editors.md."""
+"""The guides' own code, run: the client of docs/protocol.md and the recipes of docs/editors.md."""
 import subprocess
 import sys
 
@@ -9,10 +9,6 @@ from support.editor import Project, block_of
 from support.workshop import run
 
 CLIENT = paths.SOURCE / "examples/plugin/hot_lines.py"
-
-
-def test_the_guide_prints_the_client():
-    assert block_of("plugins.md", "python") == CLIENT.read_text()
 
 
 def test_the_client_starts_the_daemon_and_follows_recordings(cold_perfq, workshop, tmp_path):

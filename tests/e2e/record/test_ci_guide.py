@@ -1,4 +1,4 @@
-"""Runs the job and the search for a commit of docs/ci.md, as they stand there."""
+"""Runs the CI job of docs/compare.md and the guide's search for a commit, as they stand there."""
 import re
 import subprocess
 import textwrap
@@ -8,12 +8,13 @@ import pytest
 from support import TIMEOUT, need, paths
 from support.project import BUILD, EDITED_LINE, MORE_WORK
 
-GUIDE = (paths.SOURCE / "docs" / "ci.md").read_text()
+JOB = (paths.SOURCE / "docs" / "compare.md").read_text()
+GUIDE = (paths.SOURCE / "docs" / "guide.md").read_text()
 STAND_IN_FOR_GH = '#!/bin/sh\nfor last; do :; done\ncp "$last" "$RUNNER_TEMP/comment"\n'
 
 
 def step(name):
-    found = re.search(rf"- name: {name}\n(?: {{8}}.*\n)*? {{8}}run: \|\n((?: {{10}}.*\n)+)", GUIDE)
+    found = re.search(rf"- name: {name}\n(?: {{8}}.*\n)*? {{8}}run: \|\n((?: {{10}}.*\n)+)", JOB)
     return textwrap.dedent(found[1])
 
 
