@@ -8,6 +8,12 @@ enum {
 	PROTOCOL_MAX_LINE = 64 << 20,
 };
 
+/* The excerpt of a cause, whether the daemon or an experiment found it. */
+enum {
+	EXCERPT_LINES = 4,
+	LONGEST_EXCERPT_LINE = 300,
+};
+
 /* What `perfq record` calls the event whose samples are only there to give waits their stacks. */
 #define SWITCH_STACKS_EVENT "switch-stacks"
 /* The most bytes of the stack that a sample can hold. */

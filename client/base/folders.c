@@ -16,16 +16,6 @@ bool path_exists(const char *path)
 	return lstat(path, &status) == 0;
 }
 
-const char *path_inside(const char *path, const char *folder)
-{
-	size_t length = strlen(folder);
-
-	length -= length && folder[length - 1] == '/';
-	if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
-		return NULL;
-	return path + length + (path[length] == '/');
-}
-
 const char *path_resolved(const char *path)
 {
 	char resolved[PATH_MAX];

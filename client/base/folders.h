@@ -5,11 +5,10 @@
 #include <sys/stat.h>
 
 #include "client/base/memory.h"
+#include "proto/path.h"
 
 /* Whether anything has that name, even a link that leads nowhere. */
 bool path_exists(const char *path);
-/* The rest of `path` after `folder` and its slash, which is "" for the folder itself; or NULL. */
-const char *path_inside(const char *path, const char *folder);
 /* With every link resolved; NULL if it does not exist. */
 const char *path_resolved(const char *path);
 const char *path_parent(const char *path);

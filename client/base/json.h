@@ -37,8 +37,3 @@ void json_set_number(cJSON *object, const char *name, double number);
 void json_remove(cJSON *object, const char *name);
 /* Adds to a member that is a list, making it if need be. */
 void json_append(cJSON *object, const char *name, cJSON *value);
-
-/* To standard output, with controls escaped: a row a line on a terminal, otherwise one line. */
-void json_print(const cJSON *value);
-/* The same text on one line, without its end. */
-const char *json_one_line(const cJSON *value);

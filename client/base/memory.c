@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/render/output.h"
+#include "client/base/exit_status.h"
 
 /* Chunks double in size between these two, so that a short-lived arena costs little. */
 #define FIRST_CHUNK_SIZE ((size_t)4 << 10)

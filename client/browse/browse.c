@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/base/text.h"
 #include "client/browse/documents.h"
 #include "client/browse/functions.h"
 #include "client/browse/screen.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
 #include "client/render/figures.h"
-#include "client/render/text.h"
 #include "client/rpc/rpc.h"
 
 #define LEAST_COLUMNS 20

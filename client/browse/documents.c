@@ -1,8 +1,8 @@
 #include "client/browse/documents.h"
 
+#include "client/base/names.h"
 #include "client/commands/annotate/annotate.h"
 #include "client/commands/explain/explain.h"
-#include "client/render/names.h"
 #include "client/rpc/connection.h"
 #include "client/rpc/warnings.h"
 

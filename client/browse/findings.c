@@ -1,10 +1,10 @@
 #include "client/browse/findings.h"
 
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/browse/documents.h"
 #include "client/commands/explain/explain.h"
-#include "client/render/names.h"
 #include "client/render/rows.h"
-#include "client/render/text.h"
 
 #define CAUSES_SHOWN 3
 /* With fewer lines than this, the totals of two sides give way to the functions. */

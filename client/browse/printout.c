@@ -1,6 +1,6 @@
 #include "client/browse/printout.h"
 
-#include "client/render/text.h"
+#include "client/base/text.h"
 
 static struct output_buffer buffer;
 

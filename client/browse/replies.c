@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
+#include "client/base/names.h"
 #include "client/cli/sides.h"
-#include "client/render/names.h"
-#include "client/render/progress.h"
+#include "client/io/progress.h"
 #include "client/rpc/connection.h"
 #include "client/rpc/rpc.h"
 

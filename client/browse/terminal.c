@@ -10,9 +10,9 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-#include "client/cli/files.h"
-#include "client/render/output.h"
-#include "client/render/text.h"
+#include "client/base/text.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 
 /* How long a lone Esc waits for the rest of a key's sequence, unless $ESCDELAY says. */
 #define ESCAPE_MILLISECONDS 15

@@ -1,8 +1,8 @@
 #include "client/browse/tree.h"
 
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/commands/calltree/nodes.h"
-#include "client/render/names.h"
-#include "client/render/text.h"
 
 /* So many children of a node are shown, until `[...]` is opened. */
 #define FIRST_CHILDREN 12

@@ -5,7 +5,7 @@
 #include "client/base/memory.h"
 #include "client/cli/help.h"
 #include "client/cli/options.h"
-#include "client/render/output.h"
+#include "client/io/output.h"
 #include "client/rpc/rpc.h"
 #include "client/rpc/warnings.h"
 

@@ -1,8 +1,8 @@
 #include "client/cli/help.h"
 
+#include "client/base/text.h"
 #include "client/cli/option_groups.h"
-#include "client/render/output.h"
-#include "client/render/text.h"
+#include "client/io/output.h"
 
 #define HELP_COLUMN 28
 

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
 #include "client/cli/options.h"
+#include "client/io/files.h"
 
 #define SORT_KEYS "comm, pid, tid, cpu, dso, symbol, srcfile, srcline"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
 #include "client/cli/options.h"
+#include "client/io/files.h"
 
 #define FILE_SCHEME "file://"
 

@@ -3,7 +3,7 @@
 #include "client/base/memory.h"
 #include "client/cli/hints.h"
 #include "client/cli/option_groups.h"
-#include "client/render/output.h"
+#include "client/io/output.h"
 
 struct parser {
 	struct invocation *invocation;

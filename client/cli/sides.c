@@ -1,14 +1,39 @@
 #include "client/cli/sides.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
-#include "client/cli/spool.h"
+#include "client/io/files.h"
+#include "client/io/spool.h"
+#include "client/rpc/rpc.h"
+
+static cJSON *spooled;
+
+/* Nobody can ask for these files again, so the daemon should not hold on to them. */
+static void unload_spooled(void)
+{
+	rpc_tell("unload", spooled);
+}
+
+static const char *spool_until_exit(const char *operand)
+{
+	const char *path = spool(operand);
+
+	/* Handlers run in reverse order, so this one runs while the copies still exist. */
+	if (!spooled) {
+		spooled = cJSON_CreateObject();
+		atexit(unload_spooled);
+	}
+	if (!json_lists(spooled, "files", path))
+		json_append(spooled, "files", cJSON_CreateString(path));
+	return path;
+}
 
 static void add_file(cJSON *owner, const char *operand)
 {
-	const char *path = spool_is_needed(operand) ? spool(operand) : path_absolute(operand);
+	const char *path =
+		spool_is_needed(operand) ? spool_until_exit(operand) : path_absolute(operand);
 
 	json_append(owner, "files", cJSON_CreateString(path));
 }

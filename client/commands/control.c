@@ -1,10 +1,11 @@
 /* The commands that are about the daemon itself. */
 #include "client/base/memory.h"
-#include "client/cli/files.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/io/files.h"
+#include "client/io/json_print.h"
+#include "client/io/progress.h"
 #include "client/render/facts.h"
-#include "client/render/progress.h"
 #include "client/render/rows.h"
 #include "client/rpc/rpc.h"
 

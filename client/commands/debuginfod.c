@@ -3,8 +3,8 @@
 
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/io/output.h"
 #include "client/record/process.h"
-#include "client/render/output.h"
 #include "client/rpc/rpc.h"
 
 #define FINDER "debuginfod-find"

@@ -3,6 +3,7 @@
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
 #include "client/commands/benchmarks.h"
+#include "client/commands/query.h"
 #include "client/render/row_source.h"
 #include "client/render/rows.h"
 #include "client/render/short_json.h"

@@ -5,13 +5,14 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
+#include "client/base/names.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
 #include "client/commands/explain/explain.h"
 #include "client/commands/query.h"
-#include "client/render/names.h"
-#include "client/render/output.h"
+#include "client/io/files.h"
+#include "client/io/json_print.h"
+#include "client/io/output.h"
 #include "client/rpc/rpc.h"
 
 #define CAUSES_ON_PAGE 20

@@ -2,6 +2,7 @@
 #include "client/base/memory.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
+#include "client/commands/query.h"
 #include "client/render/facts.h"
 #include "client/render/rows.h"
 

@@ -1,6 +1,7 @@
 #include "client/commands/query.h"
 
-#include "client/render/names.h"
+#include "client/base/names.h"
+#include "client/io/json_print.h"
 #include "client/render/short_json.h"
 #include "client/rpc/rpc.h"
 
@@ -94,7 +95,8 @@ static void print_other_events(const struct answer *answer, const struct query *
 			print_other_event(*answer, query, event->valuestring);
 }
 
-void query_print_json(const struct invocation *invocation, const cJSON *result)
+/* Prints the result whole, or with --summary in its short form. */
+static void print_json(const struct invocation *invocation, const cJSON *result)
 {
 	size_t limit = json_flag(invocation->settings, "all")
 			       ? SIZE_MAX
@@ -115,7 +117,7 @@ const cJSON *query_run_once(struct invocation *invocation, const struct query *q
 		result_to_show(rpc_exchange_pages(query->method, params, query->list), &view);
 
 	if (view.format == FORMAT_JSON)
-		query_print_json(invocation, result);
+		print_json(invocation, result);
 	else
 		query->print(&(struct answer){invocation, &view, params, result});
 	return result;

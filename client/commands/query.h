@@ -9,13 +9,6 @@
 /* The default row limit: READABLE_ROWS, or fewer if the top rows would scroll off the terminal. */
 unsigned rows_on_screen(void);
 
-struct answer {
-	const struct invocation *invocation;
-	const struct view *view;
-	const cJSON *params; /* as sent for this event */
-	const cJSON *result;
-};
-
 struct query {
 	const char *method;
 	const char *list;  /* the member of the result that comes in pages, or NULL */
@@ -32,5 +25,3 @@ const cJSON *query_run(struct invocation *invocation, const struct query *query)
 const cJSON *query_run_once(struct invocation *invocation, const struct query *query);
 /* For output that holds one event: says which, if the user left the choice to us. */
 void query_name_other_events(const struct invocation *invocation, const cJSON *result);
-/* Prints the result whole, or with --summary in its short form. */
-void query_print_json(const struct invocation *invocation, const cJSON *result);

@@ -1,6 +1,5 @@
 /* The command `compare`. */
 #include "client/base/folders.h"
-#include "client/cli/files.h"
 #include "client/commands/explain/explain.h"
 #include "client/compare/experiment/proof.h"
 #include "client/compare/memory.h"
@@ -8,6 +7,7 @@
 #include "client/compare/revisions.h"
 #include "client/compare/supervisor.h"
 #include "client/compare/workload/standard_input.h"
+#include "client/io/files.h"
 #include "client/record/environment.h"
 #include "client/rpc/rpc.h"
 

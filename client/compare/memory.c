@@ -1,7 +1,7 @@
 #include "client/compare/memory.h"
 
-#include "client/render/output.h"
-#include "client/render/progress.h"
+#include "client/io/output.h"
+#include "client/io/progress.h"
 
 void memory_record_faults(const struct trials *trials, cJSON *params)
 {

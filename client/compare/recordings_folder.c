@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "client/base/folders.h"
-#include "client/cli/files.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 #include "client/record/process.h"
-#include "client/render/output.h"
 
 static struct command_line results_in(const char *folder)
 {

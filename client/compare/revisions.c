@@ -5,13 +5,13 @@
 #include "client/base/folders.h"
 #include "client/compare/tree/debug_info.h"
 #include "client/compare/tree/own_code.h"
+#include "client/io/output.h"
 #include "client/render/figures.h"
-#include "client/render/output.h"
 
 static bool has_folder(const struct snapshot *snapshot, const char *folder)
 {
 	for (size_t i = 0; i < snapshot->count; i++)
-		if (path_inside(snapshot->files[i].path, folder))
+		if (path_below(snapshot->files[i].path, folder))
 			return true;
 	return !*folder;
 }

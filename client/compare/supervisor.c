@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/io/output.h"
+#include "client/io/progress.h"
 #include "client/record/process.h"
-#include "client/render/output.h"
-#include "client/render/progress.h"
 
 /* Time for git and make to remove their half-written files. */
 #define GRACE_SECONDS 1.0

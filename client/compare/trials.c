@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "client/cli/files.h"
 #include "client/compare/tree/own_code.h"
 #include "client/compare/workload/standard_input.h"
-#include "client/render/output.h"
-#include "client/render/progress.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
+#include "client/io/progress.h"
 #include "client/rpc/rpc.h"
 #include "proto/notes.h"
 

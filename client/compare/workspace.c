@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "client/base/folders.h"
-#include "client/cli/files.h"
-#include "client/render/output.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 
 #define ABOUT ".about"
 /* They are numbered with one letter, which keeps their paths equally long. */

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "client/cli/files.h"
+#include "client/base/text.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 #include "client/lsp/session.h"
 #include "client/lsp/settings.h"
 #include "client/lsp/transport.h"
 #include "client/lsp/uri.h"
-#include "client/render/output.h"
-#include "client/render/text.h"
 
 /* This many lines of a file get figures, so that an answer is small whatever the file's size. */
 #define MOST_ROWS 300

@@ -1,18 +1,18 @@
 #include "client/lsp/features.h"
 
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/lsp/session.h"
 #include "client/lsp/user_messages.h"
 #include "client/lsp/wording.h"
-#include "client/render/names.h"
 #include "client/render/rows.h"
-#include "client/render/text.h"
 #include "client/rpc/rpc.h"
 
 /* A template has one line of definition and can have hundreds of instances. */
 #define MOST_LENSES_ON_A_LINE 3
 #define LENS_NAME_WIDTH 32
 
-static cJSON *refuse(struct editor_request *request, enum lsp_error error, const char *message)
+static cJSON *refuse(struct editor_request *request, int error, const char *message)
 {
 	request->error = error;
 	request->message = message;
@@ -29,7 +29,7 @@ cJSON *feature_inlay_hints(struct editor_request *request)
 	cJSON *hints = cJSON_CreateArray();
 
 	if (!json_has(range, "start") || !json_has(range, "end"))
-		return refuse(request, LSP_INVALID_PARAMS, "inlay hints need a range");
+		return refuse(request, JSON_RPC_INVALID_PARAMS, "inlay hints need a range");
 	if (!document_is_settled(document))
 		return NULL;
 	cJSON_ArrayForEach (row, rows) {
@@ -170,7 +170,7 @@ cJSON *feature_command(struct editor_request *request)
 		user_forget_warnings();
 		session_refresh();
 	} else {
-		return refuse(request, LSP_INVALID_PARAMS,
+		return refuse(request, JSON_RPC_INVALID_PARAMS,
 			      text_format("there is no command '%s'", command));
 	}
 	return cJSON_CreateNull();

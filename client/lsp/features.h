@@ -12,7 +12,7 @@ struct editor_request {
 	struct text_document *document; /* the one that a textDocument request names */
 	struct daemon_query query;	/* for an answer that needs a question of its own */
 	/* A feature sets these to refuse the request. */
-	enum lsp_error error;
+	int error;
 	const char *message;
 };
 

@@ -1,11 +1,11 @@
 #include "client/lsp/findings.h"
 
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/commands/explain/proofs.h"
 #include "client/lsp/session.h"
 #include "client/lsp/wording.h"
-#include "client/render/names.h"
 #include "client/render/rows.h"
-#include "client/render/text.h"
 
 #define MOST_CAUSES 5
 #define MOST_FUNCTIONS 10

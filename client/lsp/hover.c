@@ -1,12 +1,12 @@
 /* What the editor shows for the line under the pointer or the cursor: figures, and callers. */
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/cli/sides.h"
 #include "client/lsp/features.h"
 #include "client/lsp/session.h"
 #include "client/lsp/wording.h"
 #include "client/render/facts.h"
-#include "client/render/names.h"
 #include "client/render/rows.h"
-#include "client/render/text.h"
 
 #define MOST_CALLERS 5
 #define CALLER_NAME_WIDTH 60

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "client/base/text.h"
 #include "client/lsp/findings.h"
 #include "client/lsp/session.h"
 #include "client/lsp/transport.h"
 #include "client/lsp/user_messages.h"
 #include "client/lsp/wording.h"
-#include "client/render/text.h"
 
 /* Underlining more of a long edit would hide the compiler's diagnostics. */
 #define MOST_UNDERLINED_LINES 5

@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "client/cli/option_groups.h"
+#include "client/io/output.h"
 #include "client/lsp/features.h"
 #include "client/lsp/publish.h"
 #include "client/lsp/session.h"
 #include "client/lsp/settings.h"
 #include "client/lsp/user_messages.h"
-#include "client/render/output.h"
 
 enum server_phase {
 	PHASE_NEW,
@@ -43,8 +43,7 @@ static void drop_request(struct waiting_request **link)
 }
 
 /* Refuses the requests that have this id, or are about this document; with neither, all. */
-static void refuse_waiting(const cJSON *id, const struct text_document *document,
-			   enum lsp_error error)
+static void refuse_waiting(const cJSON *id, const struct text_document *document, int error)
 {
 	for (struct waiting_request **link = &waiting; *link;) {
 		if ((id && !cJSON_Compare((*link)->id, id, true)) ||
@@ -137,7 +136,7 @@ static bool take_request(const cJSON *id, const char *method, const cJSON *param
 	} else if (phase == PHASE_NEW) {
 		transport_refuse(id, LSP_NOT_INITIALIZED, "the first request must be initialize");
 	} else if (phase == PHASE_SHUT_DOWN || same_text(method, "initialize")) {
-		transport_refuse(id, LSP_INVALID_REQUEST,
+		transport_refuse(id, JSON_RPC_INVALID_REQUEST,
 				 text_format("%s is not allowed now: the server is already "
 					     "initialized, or shut down",
 					     method));
@@ -146,10 +145,10 @@ static bool take_request(const cJSON *id, const char *method, const cJSON *param
 		transport_reply(id, cJSON_CreateNull());
 		phase = PHASE_SHUT_DOWN;
 	} else if (!feature) {
-		transport_refuse(id, LSP_METHOD_NOT_FOUND,
+		transport_refuse(id, JSON_RPC_METHOD_NOT_FOUND,
 				 text_format("perfq does not support the method %s", method));
 	} else if (needs_document && !uri_of(params)) {
-		transport_refuse(id, LSP_INVALID_PARAMS, "textDocument.uri is missing");
+		transport_refuse(id, JSON_RPC_INVALID_PARAMS, "textDocument.uri is missing");
 	} else if (needs_document && !document) {
 		transport_reply(id, cJSON_CreateNull());
 	} else {
@@ -217,7 +216,7 @@ static bool take_message(const cJSON *message, struct arena *arena)
 		return false;
 	if (!method || (id && !has_valid_id))
 		transport_refuse(
-			has_valid_id ? id : NULL, LSP_INVALID_REQUEST,
+			has_valid_id ? id : NULL, JSON_RPC_INVALID_REQUEST,
 			"a message needs a method, and an id must be a number or a string");
 	else if (id)
 		return take_request(id, method, params, arena);

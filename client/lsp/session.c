@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "client/cli/files.h"
 #include "client/cli/sides.h"
+#include "client/io/files.h"
 #include "client/lsp/settings.h"
 #include "client/lsp/user_messages.h"
 #include "client/rpc/rpc.h"

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/cli/files.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/options.h"
 #include "client/cli/sides.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 #include "client/lsp/uri.h"
-#include "client/render/output.h"
 
 /* The daemon watches at most 256 files for one request. */
 #define MOST_FOUND 64

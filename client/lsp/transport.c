@@ -8,7 +8,7 @@
 
 #include "client/base/byte_queue.h"
 #include "client/base/memory.h"
-#include "client/cli/files.h"
+#include "client/io/files.h"
 
 #define LENGTH_FIELD "Content-Length:"
 #define READ_BYTES ((size_t)256 << 10)
@@ -99,7 +99,7 @@ static void skip_broken(size_t size, const char *problem)
 {
 	byte_queue_drop(&input, size);
 	if (!is_out_of_step)
-		transport_refuse(NULL, LSP_PARSE_ERROR, problem);
+		transport_refuse(NULL, JSON_RPC_PARSE_ERROR, problem);
 	is_out_of_step = true;
 }
 
@@ -149,60 +149,39 @@ cJSON *transport_receive(void)
 		if (cJSON_IsObject(message))
 			return message;
 		if (message)
-			transport_refuse(NULL, LSP_INVALID_REQUEST, "a message must be one object");
+			transport_refuse(NULL, JSON_RPC_INVALID_REQUEST,
+					 "a message must be one object");
 		else
 			skip_broken(0, "the message is not JSON, or its Content-Length is wrong");
 	}
 	return NULL;
 }
 
-static void send_message(cJSON *message)
+static void send_message(const char *body)
 {
-	json_set_text(message, "jsonrpc", "2.0");
-	const char *body = json_one_line(message);
 	const char *whole = text_format(LENGTH_FIELD " %zu\r\n\r\n%s", strlen(body), body);
 
 	byte_queue_add(&output, whole, strlen(whole));
 }
 
-static void send_response(const cJSON *id, const char *member, cJSON *value)
-{
-	cJSON *message = cJSON_CreateObject();
-
-	json_set(message, "id", id ? cJSON_Duplicate(id, false) : cJSON_CreateNull());
-	json_set(message, member, value);
-	send_message(message);
-}
-
 void transport_reply(const cJSON *id, cJSON *result)
 {
-	send_response(id, "result", result);
+	send_message(json_rpc_result(id, result));
 }
 
-void transport_refuse(const cJSON *id, enum lsp_error code, const char *message)
+void transport_refuse(const cJSON *id, int code, const char *message)
 {
-	cJSON *error = cJSON_CreateObject();
-
-	json_set_number(error, "code", code);
-	json_set_text(error, "message", message);
-	send_response(id, "error", error);
+	send_message(json_rpc_error(id, code, message, NULL));
 }
 
 void transport_notify(const char *method, cJSON *params)
 {
-	cJSON *message = cJSON_CreateObject();
-
-	json_set_text(message, "method", method);
-	json_set(message, "params", params);
-	send_message(message);
+	send_message(json_rpc_notification(method, params));
 }
 
 void transport_request(const char *method)
 {
 	static unsigned last_id;
-	cJSON *message = cJSON_CreateObject();
 
-	json_set_number(message, "id", ++last_id);
-	json_set_text(message, "method", method);
-	send_message(message);
+	send_message(json_rpc_request(++last_id, method));
 }

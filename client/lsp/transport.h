@@ -3,13 +3,10 @@
 
 #include <poll.h>
 
-#include "client/base/json.h"
+#include "client/rpc/json_rpc.h"
 
-enum lsp_error {
-	LSP_PARSE_ERROR = -32700,
-	LSP_INVALID_REQUEST = -32600,
-	LSP_METHOD_NOT_FOUND = -32601,
-	LSP_INVALID_PARAMS = -32602,
+/* This protocol's own errors, beside those of json_rpc.h. */
+enum {
 	LSP_NOT_INITIALIZED = -32002,
 	LSP_CANCELLED = -32800,
 	LSP_CONTENT_MODIFIED = -32801,
@@ -34,7 +31,7 @@ void transport_drain(void);
 
 void transport_reply(const cJSON *id, cJSON *result);
 /* `id` is NULL if the message had none that can be read. */
-void transport_refuse(const cJSON *id, enum lsp_error code, const char *message);
+void transport_refuse(const cJSON *id, int code, const char *message);
 void transport_notify(const char *method, cJSON *params);
 /* Sends a request without parameters, whose answer does not matter. */
 void transport_request(const char *method);

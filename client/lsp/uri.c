@@ -6,11 +6,11 @@
 #include <strings.h>
 
 #include "client/base/memory.h"
+#include "proto/path.h"
 
 const char *uri_to_path(const char *uri)
 {
 	static const char *const local_prefixes[] = {"file:///", "file://localhost/", "file:/"};
-	struct builder path = {0};
 	const char *at = NULL;
 
 	for (size_t i = 0; uri && !at && i < COUNT_OF(local_prefixes); i++)
@@ -19,19 +19,10 @@ const char *uri_to_path(const char *uri)
 	/* After "file:", two slashes begin the name of another host. */
 	if (!at || (at == uri + strlen("file:") && at[1] == '/'))
 		return NULL;
-	for (; *at; at++) {
-		char byte = *at;
+	char *path = text_copy(at, strlen(at));
+	size_t length = path_unescape(path);
 
-		if (byte == '%' && isxdigit((unsigned char)at[1]) &&
-		    isxdigit((unsigned char)at[2])) {
-			byte = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
-			at += 2;
-		}
-		if (!byte)
-			return NULL;
-		builder_add(&path, &byte, 1);
-	}
-	return builder_text(&path);
+	return length == strlen(path) ? path : NULL;
 }
 
 const char *uri_from_path(const char *path)

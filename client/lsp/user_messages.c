@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
+#include "client/base/text.h"
 #include "client/lsp/transport.h"
-#include "client/render/text.h"
 #include "client/rpc/rpc.h"
 #include "client/rpc/warnings.h"
 

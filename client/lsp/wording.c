@@ -1,10 +1,10 @@
 #include "client/lsp/wording.h"
 
+#include "client/base/text.h"
 #include "client/cli/sides.h"
 #include "client/commands/verdict.h"
 #include "client/lsp/session.h"
 #include "client/render/rows.h"
-#include "client/render/text.h"
 
 /* Interrupts give every hot line a few samples in the kernel, which are not calls to speak of. */
 #define CALLS_FACTOR 1.05

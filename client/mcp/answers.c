@@ -1,8 +1,9 @@
 #include "client/mcp/answers.h"
 
-#include "client/render/progress.h"
+#include "client/base/text.h"
+#include "client/io/json_print.h"
+#include "client/io/progress.h"
 #include "client/render/short_json.h"
-#include "client/render/text.h"
 
 enum {
 	/* Of all patches in one answer together. */

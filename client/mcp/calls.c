@@ -2,10 +2,10 @@
 
 #include <sys/stat.h>
 
+#include "client/io/progress.h"
 #include "client/mcp/answers.h"
 #include "client/mcp/messages.h"
 #include "client/mcp/tools.h"
-#include "client/render/progress.h"
 
 #define SECONDS_BETWEEN_PROGRESS 1.0
 
@@ -74,7 +74,7 @@ void call_begin(const cJSON *request)
 	struct mcp_job *job = NULL;
 
 	if (!tool) {
-		mcp_refuse(request, MCP_INVALID_PARAMS,
+		mcp_refuse(request, JSON_RPC_INVALID_PARAMS,
 			   text_format("there is no tool `%.100s`", name), NULL);
 		return;
 	}

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/render/progress.h"
+#include "client/io/progress.h"
 
 /* Of each tool, so that queries do not push out the comparison that they are about. */
 enum {

@@ -5,7 +5,7 @@
 
 #include "client/base/byte_queue.h"
 #include "client/base/memory.h"
-#include "client/cli/files.h"
+#include "client/io/files.h"
 #include "config.h"
 
 #define READ_BYTES ((size_t)64 << 10)
@@ -31,7 +31,7 @@ static const char *take_line(void)
 	size_t length = end ? (size_t)(end - start) : input.length;
 
 	if (length > LONGEST_LINE && !is_in_long_line) {
-		mcp_refuse(NULL, MCP_INVALID_REQUEST, "a message has at most 1 MiB", NULL);
+		mcp_refuse(NULL, JSON_RPC_INVALID_REQUEST, "a message has at most 1 MiB", NULL);
 		is_in_long_line = true;
 	}
 	if (!end && !is_in_long_line)
@@ -60,11 +60,13 @@ cJSON *mcp_receive(void)
 		cJSON *message = json_parse(line);
 
 		if (!message)
-			mcp_refuse(NULL, MCP_PARSE_ERROR, "the line is not JSON", NULL);
+			mcp_refuse(NULL, JSON_RPC_PARSE_ERROR, "the line is not JSON", NULL);
 		else if (!cJSON_IsObject(message))
-			mcp_refuse(NULL, MCP_INVALID_REQUEST, "a message must be one object", NULL);
+			mcp_refuse(NULL, JSON_RPC_INVALID_REQUEST, "a message must be one object",
+				   NULL);
 		else if (has_escaped_nul(line) && json_has(message, "id"))
-			mcp_refuse(message, MCP_INVALID_PARAMS, "a text has a NUL character", NULL);
+			mcp_refuse(message, JSON_RPC_INVALID_PARAMS, "a text has a NUL character",
+				   NULL);
 		else
 			return message;
 	}
@@ -87,25 +89,11 @@ cJSON *mcp_server_info(void)
 }
 
 /* If the client has gone, the end of standard input soon says so. */
-static void send_line(cJSON *message)
+static void send_line(const char *message)
 {
-	json_set_text(message, "jsonrpc", "2.0");
-	const char *line = text_format("%s\n", json_one_line(message));
+	const char *line = text_format("%s\n", message);
 
 	file_write_all(STDOUT_FILENO, line, strlen(line));
-}
-
-static void respond(const cJSON *request, const char *member, cJSON *value)
-{
-	const cJSON *id = json_get(request, "id");
-	cJSON *message = cJSON_CreateObject();
-
-	if (cJSON_IsNumber(id) || cJSON_IsString(id))
-		json_set(message, "id", cJSON_Duplicate(id, false));
-	else
-		cJSON_AddNullToObject(message, "id");
-	json_set(message, member, value);
-	send_line(message);
 }
 
 void mcp_reply(const cJSON *request, cJSON *result)
@@ -115,25 +103,15 @@ void mcp_reply(const cJSON *request, cJSON *result)
 		json_set(cJSON_AddObjectToObject(result, "_meta"), MCP_META "serverInfo",
 			 mcp_server_info());
 	}
-	respond(request, "result", result);
+	send_line(json_rpc_result(json_get(request, "id"), result));
 }
 
-void mcp_refuse(const cJSON *request, enum mcp_error code, const char *message, cJSON *data)
+void mcp_refuse(const cJSON *request, int code, const char *message, cJSON *data)
 {
-	cJSON *error = cJSON_CreateObject();
-
-	json_set_number(error, "code", code);
-	json_set_text(error, "message", message);
-	if (data)
-		json_set(error, "data", data);
-	respond(request, "error", error);
+	send_line(json_rpc_error(json_get(request, "id"), code, message, data));
 }
 
 void mcp_notify(const char *method, cJSON *params)
 {
-	cJSON *message = cJSON_CreateObject();
-
-	json_set_text(message, "method", method);
-	json_set(message, "params", params);
-	send_line(message);
+	send_line(json_rpc_notification(method, params));
 }

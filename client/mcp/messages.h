@@ -2,17 +2,14 @@
  */
 #pragma once
 
-#include "client/base/json.h"
+#include "client/rpc/json_rpc.h"
 
 /* Its requests name their revision themselves, and it has no `initialize`. */
 #define MCP_NEWEST_REVISION "2026-07-28"
 #define MCP_META "io.modelcontextprotocol/"
 
-enum mcp_error {
-	MCP_PARSE_ERROR = -32700,
-	MCP_INVALID_REQUEST = -32600,
-	MCP_METHOD_NOT_FOUND = -32601,
-	MCP_INVALID_PARAMS = -32602,
+/* This protocol's own error, beside those of json_rpc.h. */
+enum {
 	MCP_UNSUPPORTED_REVISION = -32022,
 };
 
@@ -27,5 +24,5 @@ cJSON *mcp_server_info(void);
 
 void mcp_reply(const cJSON *request, cJSON *result);
 /* `request` and `data` can be NULL. */
-void mcp_refuse(const cJSON *request, enum mcp_error code, const char *message, cJSON *data);
+void mcp_refuse(const cJSON *request, int code, const char *message, cJSON *data);
 void mcp_notify(const char *method, cJSON *params);

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "client/cli/command.h"
+#include "client/io/output.h"
 #include "client/mcp/calls.h"
 #include "client/mcp/messages.h"
 #include "client/mcp/tools.h"
-#include "client/render/output.h"
 
 #define INSTRUCTIONS                                                                              \
 	"perfq says whether code got slower, and which edit did it. Use `compare` to measure a "  \
@@ -115,7 +115,7 @@ static void take_request(const cJSON *request, const char *method)
 			return;
 		}
 	}
-	mcp_refuse(request, MCP_METHOD_NOT_FOUND,
+	mcp_refuse(request, JSON_RPC_METHOD_NOT_FOUND,
 		   text_format("there is no method `%.100s`", method), NULL);
 }
 
@@ -129,7 +129,7 @@ static void take_message(const cJSON *message)
 	else if (!id && same_text(method, "notifications/cancelled"))
 		call_withdraw(json_get(json_get(message, "params"), "requestId"));
 	else if (method ? id != NULL : !json_get(message, "result") && !json_get(message, "error"))
-		mcp_refuse(message, MCP_INVALID_REQUEST,
+		mcp_refuse(message, JSON_RPC_INVALID_REQUEST,
 			   "a request needs a method, and an id that is a number or a string",
 			   NULL);
 }

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/render/output.h"
+#include "client/io/output.h"
 
 /* It is a file in memory and no pipe, since a full pipe would add waiting to what is measured. */
 struct capture capture_open(size_t kept, struct output_reader reader)

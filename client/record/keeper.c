@@ -12,10 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/io/output.h"
+#include "client/io/progress.h"
 #include "client/record/environment.h"
 #include "client/record/stack_pages.h"
-#include "client/render/output.h"
-#include "client/render/progress.h"
 
 /* The command's variables travel under this prefix, or one like LD_PRELOAD would act on the keeper.
  */

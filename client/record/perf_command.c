@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "client/io/output.h"
 #include "client/record/perf_options.h"
-#include "client/render/output.h"
 #include "proto/protocol.h"
 
 #define KIB ((size_t)1024)

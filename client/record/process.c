@@ -14,9 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/io/output.h"
+#include "client/io/progress.h"
 #include "client/record/environment.h"
-#include "client/render/output.h"
-#include "client/render/progress.h"
 
 /* A benchmark may print gigabytes, and only the end says why it failed. */
 #define KEPT_ERROR_BYTES ((size_t)8192)

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "client/cli/sides.h"
+#include "client/io/output.h"
 #include "client/record/perf_options.h"
 #include "client/record/recording.h"
-#include "client/render/output.h"
 
 static const struct option_spec options[] = {
 	{"output", NULL, OPTION_TEXT, "FILE", .help = "write this file, instead of " DEFAULT_FILE},

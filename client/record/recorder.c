@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/cli/files.h"
+#include "client/io/files.h"
 #include "client/record/runtimes.h"
 #include "client/rpc/daemon.h"
 

@@ -8,12 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/cli/files.h"
 #include "client/cli/sides.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 #include "client/record/keeper.h"
 #include "client/record/recorder.h"
 #include "client/record/runtimes.h"
-#include "client/render/output.h"
 #include "client/rpc/rpc.h"
 #include "proto/notes.h"
 

@@ -1,7 +1,7 @@
 #include "client/render/row_source.h"
 
+#include "client/base/text.h"
 #include "client/render/rows.h"
-#include "client/render/text.h"
 
 /* Even where nothing else is cut, one generated line must not fill the screen. */
 #define WIDEST_SOURCE 100

@@ -1,9 +1,9 @@
 #include "client/render/rows.h"
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
+#include "client/base/names.h"
 #include "client/cli/sides.h"
-#include "client/render/names.h"
+#include "client/io/files.h"
 
 #define NOTABLE_CORRECTION 0.15
 #define UNKNOWN "[unknown]"

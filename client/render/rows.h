@@ -1,9 +1,9 @@
 /* Showing the protocol's rows, cells and side totals. */
 #pragma once
 
-#include "client/commands/query.h"
 #include "client/render/figures.h"
 #include "client/render/table.h"
+#include "client/render/view.h"
 
 #define NOISE_MARK "~"
 
@@ -33,8 +33,6 @@ struct scale rows_scale(const cJSON *result, const char *list, const char *membe
 /* For quickfix, makes the `sort` parameter give lines. */
 void rows_ask_for_lines(struct invocation *invocation);
 
-/* " a unit of work" or " a second" if a side's periods are those; otherwise "". */
-const char *side_per(const cJSON *side);
 /* The heading of an answer: the event, and each side's recordings, total and change. */
 void totals_print(const struct answer *answer);
 /* The footer of a comparison: what the noise estimate rests on, and the unpaired shares. */

@@ -1,8 +1,8 @@
 #include "client/render/table.h"
 
-#include "client/cli/files.h"
+#include "client/base/text.h"
+#include "client/io/files.h"
 #include "client/render/figures.h"
-#include "client/render/text.h"
 
 /* A longer row makes a pull request scroll sideways. */
 enum {

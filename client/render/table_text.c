@@ -1,7 +1,7 @@
 /* Lays a table out in aligned columns that fit the terminal. */
-#include "client/render/names.h"
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/render/table.h"
-#include "client/render/text.h"
 
 #define GAP 2
 #define SHRINKING (COLUMN_FUNCTION | COLUMN_PATH | COLUMN_PROSE)

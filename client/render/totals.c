@@ -8,7 +8,8 @@ static const char *event_of(const cJSON *result, size_t side)
 	return json_text(json_item(result, "sides", side), "event", "");
 }
 
-const char *side_per(const cJSON *side)
+/* " a unit of work" or " a second" if a side's periods are those; otherwise "". */
+static const char *side_per(const cJSON *side)
 {
 	const char *per = json_text(side, "per", NULL);
 

@@ -1,7 +1,7 @@
 #include "client/render/view.h"
 
+#include "client/base/text.h"
 #include "client/render/figures.h"
-#include "client/render/text.h"
 
 struct view view_of(const struct invocation *invocation)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/command.h"
-#include "client/render/output.h"
+#include "client/io/output.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -18,6 +18,14 @@ struct view {
 	const char *separator;
 	bool quiet;
 	bool full_names;
+};
+
+/* What a printer gets: one result, and how it was asked for. */
+struct answer {
+	const struct invocation *invocation;
+	const struct view *view;
+	const cJSON *params; /* as sent for this event */
+	const cJSON *result;
 };
 
 struct view view_of(const struct invocation *invocation);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
-#include "client/render/progress.h"
+#include "client/io/progress.h"
 
 #define DAEMON_NAME "perfqd"
 #define START_SECONDS 15

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
-#include "client/cli/spool.h"
-#include "client/render/output.h"
-#include "client/render/progress.h"
+#include "client/io/output.h"
+#include "client/io/progress.h"
+#include "client/io/spool.h"
 #include "client/rpc/connection.h"
 #include "client/rpc/daemon.h"
 #include "client/rpc/warnings.h"

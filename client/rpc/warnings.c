@@ -1,8 +1,8 @@
 #include "client/rpc/warnings.h"
 
 #include "client/base/memory.h"
-#include "client/cli/spool.h"
-#include "client/render/names.h"
+#include "client/base/names.h"
+#include "client/io/spool.h"
 
 /* Of a kind whose warnings each say something else, this many stand in its line. */
 #define MOST_JOINED 3

@@ -29,17 +29,6 @@ size_t path_shared_suffix(const char *a, const char *b)
 	}
 }
 
-const char *path_below(const char *path, const char *folder)
-{
-	size_t size = strlen(folder);
-
-	while (size && folder[size - 1] == '/')
-		size--;
-	if (strncmp(path, folder, size) != 0 || (path[size] && path[size] != '/'))
-		return NULL;
-	return path + size + strspn(path + size, "/");
-}
-
 char *path_join(struct pool *pool, const char *folder, const char *rest)
 {
 	bool needs_slash = *folder && *rest && !ends_with(folder, "/");

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "base/pool.h"
+#include "proto/path.h"
 
 size_t path_component_count(const char *path);
 /* How many components the two have in common at their ends. */
 size_t path_shared_suffix(const char *a, const char *b);
-/* The rest of `path` after `folder` and its slash; NULL if it lies elsewhere. */
-const char *path_below(const char *path, const char *folder);
 char *path_join(struct pool *pool, const char *folder, const char *rest);
 /* Drops `.`, `..` and doubled slashes, in place. A relative path keeps its leading `..`. */
 char *path_tidy(char *path);

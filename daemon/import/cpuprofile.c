@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "import/readers.h"
+#include "proto/path.h"
 
 #define NS_PER_MICROSECOND 1000
 /* Beyond this, a double does not hold every whole number. */
@@ -115,18 +116,9 @@ static const char *path_of_url(struct import_builder *builder, const char *url)
 {
 	if (!starts_with(url, "file://"))
 		return import_text(builder, url, strlen(url));
-	char *path = pool_strdup(builder->scratch, url + strlen("file://")), *to = path;
+	char *path = pool_strdup(builder->scratch, url + strlen("file://"));
 
-	for (const char *from = path; *from; to++) {
-		bool is_escape = *from == '%' && isxdigit((unsigned char)from[1]) &&
-				 isxdigit((unsigned char)from[2]);
-
-		*to = *from;
-		if (is_escape)
-			*to = (char)strtoul((char[]){from[1], from[2], '\0'}, NULL, 16);
-		from += is_escape ? 3 : 1;
-	}
-	return import_text(builder, path, (size_t)(to - path));
+	return import_text(builder, path, path_unescape(path));
 }
 
 static const char *text_member(const cJSON *object, const char *key)

@@ -11,7 +11,7 @@
 /* cmocka has a macro of this name. */
 #undef fail
 
-#include "client/render/output.h"
+#include "client/io/output.h"
 #include "client/rpc/connection.h"
 
 static struct connection *connection;

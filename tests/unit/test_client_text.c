@@ -4,9 +4,9 @@
 
 #include <cmocka.h>
 
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/render/figures.h"
-#include "client/render/names.h"
-#include "client/render/text.h"
 
 static void controls_and_stray_bytes_become_escapes(UNUSED void **state)
 {

@@ -7,6 +7,7 @@
 #include "client/commands/annotate/highlights.h"
 #include "client/commands/annotate/instructions.h"
 #include "client/commands/annotate/source.h"
+#include "client/commands/query.h"
 
 /* Lines and instructions that people see on either side of a sampled one. */
 #define READABLE_AROUND 2

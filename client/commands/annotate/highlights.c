@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "client/base/memory.h"
-#include "client/render/text.h"
+#include "client/base/text.h"
 
 enum {
 	MOST_HUNKS = 3,

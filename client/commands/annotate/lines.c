@@ -2,10 +2,11 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
 #include "client/commands/annotate/source.h"
+#include "client/commands/query.h"
+#include "client/io/files.h"
 
 #define READABLE_CALLERS 3
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "client/cli/files.h"
-#include "client/render/text.h"
+#include "client/base/text.h"
+#include "client/io/files.h"
 
 #define FOLD "..."
 #define INDENT_WIDTH 4

@@ -4,6 +4,7 @@
 #include "client/cli/sides.h"
 #include "client/commands/calltree/call_graph.h"
 #include "client/commands/calltree/nodes.h"
+#include "client/commands/query.h"
 
 /* How many branches of a tree a person gets without asking for more. */
 #define READABLE_TIPS 40

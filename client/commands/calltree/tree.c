@@ -1,9 +1,9 @@
 /* Draws a tree. As in perf, only a fork indents: an only child stands right under its parent. */
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/cli/sides.h"
 #include "client/commands/calltree/nodes.h"
-#include "client/render/names.h"
 #include "client/render/row_source.h"
-#include "client/render/text.h"
 
 /* Past this many forks, the outer guides give way to their number. */
 #define MOST_GUIDES 20

@@ -1,16 +1,15 @@
 /* The causes of a change, as text, Markdown and quickfix. */
 #include "client/base/memory.h"
-#include "client/cli/files.h"
+#include "client/base/names.h"
+#include "client/base/text.h"
 #include "client/commands/benchmarks.h"
 #include "client/commands/explain/explain.h"
 #include "client/commands/explain/proofs.h"
-#include "client/render/names.h"
+#include "client/io/files.h"
 #include "client/render/rows.h"
-#include "client/render/text.h"
 
 enum {
 	INDENT = 3,
-	SHORT_HASH = 7,
 	MOST_PLACES = 3,
 };
 

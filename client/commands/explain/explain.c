@@ -2,6 +2,7 @@
 #include "client/commands/explain/explain.h"
 
 #include "client/cli/sides.h"
+#include "client/commands/query.h"
 
 /* As many as fit on a screen. */
 #define READABLE_CAUSES 5

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "client/cli/files.h"
+#include "client/base/text.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 #include "client/record/process.h"
 #include "client/render/figures.h"
-#include "client/render/output.h"
-#include "client/render/text.h"
 
 /* A comment on a pull request holds 65,536 characters, and there can be several causes. */
 #define LONGEST_PATCH_IN_MARKDOWN 16000

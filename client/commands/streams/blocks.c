@@ -1,6 +1,7 @@
 /* The command `blocks`. */
 #include "client/base/memory.h"
 #include "client/cli/sides.h"
+#include "client/commands/query.h"
 #include "client/commands/streams/flow.h"
 
 static const struct option_spec options[] = {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "client/base/folders.h"
-#include "client/cli/files.h"
+#include "client/io/files.h"
 
 /* Brackets that are still open after so many more hunks are taken to be in a string. */
 #define MOST_HUNKS_BETWEEN_BRACKETS 8
@@ -344,4 +344,43 @@ struct finished edits_patch(const struct repository *repository, const struct sn
 	return git_run(repository_for_reading(repository),
 		       GIT("diff-tree", "-p", "-M", "--binary", "--histogram",
 			   snapshot_tree(repository, from), snapshot_tree(repository, to)));
+}
+
+/* Where the word before a definition's parameters or value ends. It begins at *start. */
+static const char *find_defined_name(const char *line, const char **start)
+{
+	bool is_macro = starts_with(line, "#define ");
+	const char *first = is_macro ? line + strlen("#define ") : line, *end = first;
+
+	/* A method in Go begins with its receiver. */
+	if (starts_with(line, "func ("))
+		end += strcspn(line, ")\n");
+	if (is_of_word(*first))
+		end += strcspn(end, is_macro ? "( \t\n" : "([={;\n");
+	while (end > first && !is_of_word(end[-1]))
+		end--;
+	for (*start = end; *start > line && is_of_word((*start)[-1]);)
+		--*start;
+	return end;
+}
+
+const char *name_defined_by(const char *line)
+{
+	const char *start, *end = find_defined_name(line, &start);
+
+	return end - start > 2 ? text_copy(start, (size_t)(end - start)) : NULL;
+}
+
+const char *edit_function(const struct edit *edit)
+{
+	const char *heading = edit->heading + strspn(edit->heading, " \t");
+	const char *start, *end = find_defined_name(heading, &start);
+
+	/* A line that is not indented is in no function. */
+	if (start == end || end[strspn(end, " ")] != '(' ||
+	    !isspace((unsigned char)*edit->texts[edit->lines[SLOW].count > 0]))
+		return NULL;
+	while (start > heading && (is_of_word(start[-1]) || start[-1] == ':'))
+		start--;
+	return text_copy(start, (size_t)(end - start));
 }

@@ -1,6 +1,8 @@
 /* The edits that lead from a fast version to a slow one, and versions with some of them undone. */
 #pragma once
 
+#include <ctype.h>
+
 #include "client/compare/tree/snapshot.h"
 
 /* The sides of an edit. */
@@ -42,6 +44,8 @@ const char *edit_path(const struct edits *edits, const struct edit *edit);
 /* Whether it touches these lines of the slow side, which count from 1, or lies `slack` from them.
  */
 bool edit_is_at(const struct edit *edit, size_t first, size_t last, size_t slack);
+/* The function that it lies in, with its scopes, by its heading. NULL if that shows none. */
+const char *edit_function(const struct edit *edit);
 /* The slow version, with the edits of the set undone. */
 struct snapshot edits_undo(const struct edits *edits, const bool *set);
 /* Undoes in `target` what leads from `fast` to `slow`, and later edits of the same lines with it.
@@ -53,3 +57,11 @@ struct edits edits_located_in(const struct edits *edits, const struct snapshot *
 /* What `git apply` takes to make `to` of `from`. */
 struct finished edits_patch(const struct repository *repository, const struct snapshot *from,
 			    const struct snapshot *to);
+
+/* A line that is not indented defines the name before its parameters or value. NULL if none. */
+const char *name_defined_by(const char *line);
+
+static inline bool is_of_word(char letter)
+{
+	return isalnum((unsigned char)letter) || letter == '_';
+}

@@ -12,11 +12,6 @@
 #define MOST_EDITS_FORESEEN 5000
 #define NEARBY_LINES 30
 
-static bool is_of_word(char letter)
-{
-	return isalnum((unsigned char)letter) || letter == '_';
-}
-
 static bool has_word(const char *text, const char *word)
 {
 	for (const char *at = text; (at = strstr(at, word)); at++)
@@ -118,25 +113,6 @@ bool entangled_widen(const struct edits *edits, bool *set, const bool *within, c
 	       add_by_names(edits, set, within, &names, false) ||
 	       add_neighbours(edits, set, within, NEARBY_LINES) ||
 	       add_neighbours(edits, set, within, SIZE_MAX / 2);
-}
-
-/* A line that is not indented defines the name before its parameters or value. NULL if none. */
-static const char *name_defined_by(const char *line)
-{
-	bool is_macro = starts_with(line, "#define ");
-	const char *start = is_macro ? line + strlen("#define ") : line, *end = start;
-
-	if (!is_of_word(*start))
-		return NULL;
-	/* A method in Go begins with its receiver. */
-	if (starts_with(line, "func ("))
-		end += strcspn(line, ")\n");
-	end += strcspn(end, is_macro ? "( \t\n" : "([={;\n");
-	while (end > start && !is_of_word(end[-1]))
-		end--;
-	for (start = end; start > line && is_of_word(start[-1]);)
-		start--;
-	return end - start > 2 ? text_copy(start, (size_t)(end - start)) : NULL;
 }
 
 /* The edit `definer` has the name only on `side`. */

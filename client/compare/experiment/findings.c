@@ -1,16 +1,14 @@
 #include "client/compare/experiment/findings.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 
 #include "client/base/folders.h"
-#include "client/cli/files.h"
 #include "client/compare/experiment/suspects.h"
 #include "client/compare/supervisor.h"
+#include "client/io/files.h"
+#include "proto/protocol.h"
 
-#define EXCERPT_LINES 4
-#define LONGEST_EXCERPT_LINE 300
 /* A longer patch is only in its file. */
 #define LONGEST_PATCH_IN_NOTE (256 << 10)
 #define SOURCE_NAMES                                                                             \
@@ -25,31 +23,11 @@ static cJSON *excerpt_of(const char *text)
 	for (const char *line;
 	     cJSON_GetArraySize(lines) < EXCERPT_LINES && (line = strsep(&rest, "\n"));)
 		if (line[strspn(line, " \t\r")])
-			cJSON_AddItemToArray(lines, cJSON_CreateString(text_copy(
-							    line, LESSER(strcspn(line, "\r"),
-									 LONGEST_EXCERPT_LINE))));
+			cJSON_AddItemToArray(lines,
+					     cJSON_CreateString(text_copy(
+						     line, LESSER(strcspn(line, "\r"),
+								  (size_t)LONGEST_EXCERPT_LINE))));
 	return lines;
-}
-
-/* The word before the first parenthesis of the line that git takes for a function's start. */
-static const char *function_of(const struct edit *edit)
-{
-	const char *end = strchr(edit->heading, '('),
-		   *text = edit->texts[edit->lines[SLOW].count > 0];
-
-	/* A line that is not indented is in no function. */
-	if (!end || !isspace((unsigned char)*text))
-		return NULL;
-	if (starts_with(edit->heading, " func (") && strchr(end + 1, '('))
-		end = strchr(end + 1, '(');
-	while (end > edit->heading && end[-1] == ' ')
-		end--;
-	const char *start = end;
-
-	while (start > edit->heading &&
-	       (isalnum((unsigned char)start[-1]) || strchr("_:", start[-1])))
-		start--;
-	return start < end ? text_copy(start, (size_t)(end - start)) : NULL;
 }
 
 static cJSON *place_of_edit(const struct edits *edits, const struct edit *edit)
@@ -62,8 +40,8 @@ static cJSON *place_of_edit(const struct edits *edits, const struct edit *edit)
 		json_set_number(place, "line", (double)lines.first + 1);
 		json_set_number(place, "end_line", (double)(lines.first + GREATER(lines.count, 1)));
 	}
-	if (function_of(edit))
-		json_set_text(place, "symbol", function_of(edit));
+	if (edit_function(edit))
+		json_set_text(place, "symbol", edit_function(edit));
 	return place;
 }
 
@@ -138,7 +116,7 @@ static cJSON *entry_of_suspect(const char *root, const struct tried_suspect *sus
 		if (json_has(suspect->place, keys[i]))
 			json_set(place, keys[i],
 				 cJSON_Duplicate(json_get(suspect->place, keys[i]), true));
-	json_set_text(place, "file", path_inside(json_text(suspect->place, "file", ""), root));
+	json_set_text(place, "file", path_below(json_text(suspect->place, "file", ""), root));
 	json_append(entry, "places", place);
 	json_set_text(entry, "status", suspect->is_refuted ? "refuted" : "untested");
 	json_set_text(entry, "reason", text_format("It was undone, but %s.", suspect->reason));

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/base/text.h"
 #include "client/compare/experiment/entangled.h"
 #include "client/compare/experiment/suspects.h"
 #include "client/compare/supervisor.h"
@@ -20,7 +21,6 @@
 #define MOST_EDITS_OF_A_CAUSE 8
 /* The layout of code has seldom been seen to cost more than this part of the time. */
 #define MOST_COST_OF_LAYOUT 0.5
-#define SHORT_HASH 7
 
 struct search_state {
 	struct laboratory *laboratory;

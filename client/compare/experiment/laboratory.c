@@ -8,8 +8,8 @@
 
 #include "client/base/folders.h"
 #include "client/compare/supervisor.h"
-#include "client/render/output.h"
-#include "client/render/progress.h"
+#include "client/io/output.h"
+#include "client/io/progress.h"
 #include "client/rpc/rpc.h"
 
 /* A confirmation is judged after this many runs a side, and each time that they double. */

@@ -3,7 +3,7 @@
 #include "client/commands/explain/explain.h"
 #include "client/compare/experiment/findings.h"
 #include "client/compare/supervisor.h"
-#include "client/render/progress.h"
+#include "client/io/progress.h"
 #include "client/rpc/rpc.h"
 #include "proto/notes.h"
 

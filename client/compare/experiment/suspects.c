@@ -16,7 +16,7 @@ bool suspects_include_path(const struct laboratory *laboratory, const char *path
 	const struct contender *sides = laboratory->trials->sides;
 
 	for (size_t i = 0; i < changed->count; i++)
-		if (path_inside(changed->words[i], path) &&
+		if (path_below(changed->words[i], path) &&
 		    (side_tree_has_read(sides[0].tree, changed->words[i]) ||
 		     side_tree_has_read(sides[1].tree, changed->words[i])))
 			return true;
@@ -25,7 +25,7 @@ bool suspects_include_path(const struct laboratory *laboratory, const char *path
 
 static const char *path_of_place(const struct laboratory *laboratory, const cJSON *place)
 {
-	return path_inside(json_text(place, "file", ""), laboratory->project->repository.root);
+	return path_below(json_text(place, "file", ""), laboratory->project->repository.root);
 }
 
 bool *suspects_at(const struct laboratory *laboratory, const struct edits *edits,

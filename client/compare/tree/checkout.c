@@ -7,8 +7,8 @@
 
 #include "client/base/folders.h"
 #include "client/compare/tree/file_kinds.h"
+#include "client/io/output.h"
 #include "client/record/environment.h"
-#include "client/render/output.h"
 
 static void set_time(const char *path, int64_t time)
 {
@@ -51,7 +51,7 @@ static const char *cut_link(const struct repository *repository, const char *roo
 		*text == '/' ? text
 			     : text_format("%s/%s/%s", repository->root, path_parent(name), text);
 	const char *target = path_resolved(named);
-	const char *inside = path_inside(target ? target : named, repository->root);
+	const char *inside = path_below(target ? target : named, repository->root);
 
 	unlink(path);
 	if (!inside && target && !path_is_installed(target)) {
@@ -72,7 +72,7 @@ static size_t part_of(const struct snapshot *snapshot, const char *path)
 	size_t part = snapshot->part_count - 1;
 
 	for (const char *rest; part > 0; part--)
-		if ((rest = path_inside(path, snapshot->parts[part].path)) && *rest)
+		if ((rest = path_below(path, snapshot->parts[part].path)) && *rest)
 			break;
 	return part;
 }
@@ -83,7 +83,7 @@ static void put_if_of_part(struct builder *input, const struct snapshot *snapsho
 	if (!file.id || part_of(snapshot, file.path) != part)
 		return;
 	if (part)
-		file.path = path_inside(file.path, snapshot->parts[part].path);
+		file.path = path_below(file.path, snapshot->parts[part].path);
 	snapshot_put_index_entry(input, &file);
 }
 

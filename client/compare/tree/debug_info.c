@@ -16,11 +16,11 @@
 #include <unistd.h>
 
 #include "client/base/json.h"
-#include "client/cli/files.h"
 #include "client/compare/tree/tool_wrapper.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 #include "client/record/environment.h"
 #include "client/record/process.h"
-#include "client/render/output.h"
 
 #define DELETED_SUFFIX " (deleted)"
 #define VERSION_SUFFIX "?(-+([0-9.]))"

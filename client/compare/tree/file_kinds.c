@@ -52,7 +52,7 @@ bool path_is_installed(const char *path)
 		"/dev",	      "/proc",	   "/sys",     "/nix"};
 
 	for (size_t i = 0; i < COUNT_OF(places); i++)
-		if (path_inside(path, places[i]))
+		if (path_below(path, places[i]))
 			return true;
 	return false;
 }

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "client/cli/files.h"
-#include "client/render/output.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 
 struct finished git_try(struct git_place place, const char *const *words)
 {

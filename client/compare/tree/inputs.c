@@ -6,7 +6,7 @@
 #include "client/compare/tree/checkout.h"
 #include "client/compare/tree/file_kinds.h"
 #include "client/compare/tree/redirect.h"
-#include "client/render/output.h"
+#include "client/io/output.h"
 
 /* What parts the names in an option, in a list of paths, and in a command for a shell. */
 #define SEPARATORS " \t\n\"'=:,;<>|&()"
@@ -20,7 +20,7 @@ static bool is_compiled_code(const char *path)
 /* The path from `root`, without `.` and `..`; NULL if it leaves the tree. */
 static const char *name_in_tree(const char *root, const char *prefix, const char *word)
 {
-	const char *path = *word == '/' ? path_inside(word, root) : path_in(prefix, word);
+	const char *path = *word == '/' ? path_below(word, root) : path_in(prefix, word);
 	char *rest = path ? text_format("%s", path) : NULL;
 	const char *name = "";
 
@@ -43,7 +43,7 @@ static void copy_if_missing(const struct repository *repository, const char *roo
 	struct stat status;
 
 	if (!name || path_exists(path_in(root, name)) || stat(from, &status) != 0 ||
-	    redirect_spares(repository->root, from) || path_inside(root, from))
+	    redirect_spares(repository->root, from) || path_below(root, from))
 		return;
 	if (S_ISDIR(status.st_mode) ? !takes_folders || folder_is_of_build(from)
 				    : !S_ISREG(status.st_mode) || is_compiled_code(from))

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "client/base/folders.h"
-#include "client/cli/files.h"
+#include "client/io/files.h"
 
 /* The file is a list of texts that each end with NUL. It is a cache, whose format can change. */
 #define FORMAT "perfq ledger 1"
@@ -166,7 +166,7 @@ static void remove_since(const struct ledger *ledger, int64_t cut)
 		const struct ledger_item *item = ledger_find(ledger, walk.name);
 		bool is_folder = S_ISDIR(walk.status->st_mode);
 
-		if (cache && !path_inside(walk.name, cache))
+		if (cache && !path_below(walk.name, cache))
 			cache = NULL;
 		if (!cache && is_folder && path_exists(path_in(walk.path, "CACHEDIR.TAG")))
 			cache = text_format("%s", walk.name);

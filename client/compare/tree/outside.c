@@ -56,7 +56,7 @@ static void find_paths(const char *text, const char *own_folder, struct arena *l
 		const char *path = text_copy(at, strcspn(at, PATH_ENDS));
 
 		at += strlen(path);
-		if (path_is_installed(path) || path_inside(path, own_folder) || !path_exists(path))
+		if (path_is_installed(path) || path_below(path, own_folder) || !path_exists(path))
 			continue;
 		IN_ARENA(lasting);
 
@@ -70,10 +70,10 @@ static bool is_too_wide(const char *path, const struct command_line *homes)
 					   "/run",	     "/tmp",	 "/opt"};
 
 	for (size_t i = 0; i < COUNT_OF(wide); i++)
-		if (path_inside(wide[i], path))
+		if (path_below(wide[i], path))
 			return true;
 	for (size_t i = 0; i < homes->count; i++)
-		if (path_inside(homes->words[i], path))
+		if (path_below(homes->words[i], path))
 			return true;
 	return false;
 }

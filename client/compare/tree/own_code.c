@@ -5,7 +5,7 @@
 #include "client/base/folders.h"
 #include "client/compare/tree/checkout.h"
 #include "client/compare/tree/file_kinds.h"
-#include "client/render/output.h"
+#include "client/io/output.h"
 #include "client/rpc/rpc.h"
 
 static const char *const side_names[] = {"old", "new"};
@@ -174,7 +174,7 @@ static bool has_read_any_change(const struct side_tree *tree)
 static bool runs_a_product(const struct side_tree *tree, const struct command_line *sampled)
 {
 	for (size_t i = 0; i < sampled->count; i++) {
-		const char *name = path_inside(sampled->words[i], tree->root);
+		const char *name = path_below(sampled->words[i], tree->root);
 
 		if (name && !snapshot_find(&tree->snapshot, name))
 			return true;
@@ -217,7 +217,7 @@ static const char *idle_namesake(const struct side_tree *tree, const char *path,
 
 		if (own && lists(sampled, own))
 			return NULL;
-		if (own && path_inside(own, tree->root) && file_is_compiled(own) &&
+		if (own && path_below(own, tree->root) && file_is_compiled(own) &&
 		    !folder_is_of_interpreter(path_parent(path_parent(own))))
 			found = file->path;
 	}
@@ -259,14 +259,14 @@ void own_code_check_binaries(struct side_tree *const trees[2], const char *const
 	for (size_t side = 0; side < 2; side++)
 		for (size_t i = 0; i < sampled[side].count; i++) {
 			const char *path = sampled[side].words[i];
-			const char *own = path_inside(path, trees[side]->root);
-			bool is_of_other = path_inside(path, trees[!side]->root);
+			const char *own = path_below(path, trees[side]->root);
+			bool is_of_other = path_below(path, trees[!side]->root);
 
 			if (own)
 				check_committed(trees[side], own, &sampled[side]);
 			else if (is_of_other ||
-				 (path_inside(path, root) && !redirect_spares(root, path) &&
-				  !path_inside(path, project->workspace.folder)))
+				 (path_below(path, root) && !redirect_spares(root, path) &&
+				  !path_below(path, project->workspace.folder)))
 				own_code_refuse(trees[side],
 						"the %s side ran %s, which is in %s. Name it by a "
 						"relative path in the command and its scripts, and "

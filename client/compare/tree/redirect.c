@@ -12,7 +12,7 @@
 
 bool redirect_spares(const char *root, const char *path)
 {
-	for (const char *rest; (rest = path_inside(path, root)) && *rest; path = path_parent(path))
+	for (const char *rest; (rest = path_below(path, root)) && *rest; path = path_parent(path))
 		if (folder_is_of_interpreter(path))
 			return true;
 	return false;
@@ -78,7 +78,7 @@ static void add_rules_of_shell(struct redirect *redirect, const struct repositor
 
 	for (; folder && *folder == '/' && folder[1]; folder = path_parent(folder)) {
 		const char *resolved = path_resolved(folder);
-		const char *inside = resolved ? path_inside(resolved, repository->root) : NULL;
+		const char *inside = resolved ? path_below(resolved, repository->root) : NULL;
 
 		if (inside)
 			add_rule(redirect, folder, path_in(redirect->root, inside));
@@ -112,7 +112,7 @@ static const char *cargo_folder(const struct repository *repository, const char 
 	for (; folder[1]; folder = path_parent(folder))
 		if ((value = cargo_setting(path_in(folder, ".cargo"), key)))
 			break;
-	if (value && *value != '/' && path_inside(folder, repository->root) && !strstr(value, ".."))
+	if (value && *value != '/' && path_below(folder, repository->root) && !strstr(value, ".."))
 		return NULL;
 	if (!value && (home || getenv("HOME"))) {
 		home = home ? home : path_in(getenv("HOME"), ".cargo");
@@ -139,12 +139,12 @@ static void redirect_cargo(struct redirect *redirect, const struct repository *r
 			folder = cargo_folder(repository, settings[i].key);
 		if (!folder || (*folder != '/' && !strstr(folder, "..")))
 			continue;
-		if (!path_inside(folder, repository->root))
+		if (!path_below(folder, repository->root))
 			add_rule(redirect, folder, own);
 		redirect->environment = environment_with(
 			redirect->environment, settings[i].variable,
-			path_inside(folder, repository->root) ? redirect_text(redirect, folder)
-							      : own);
+			path_below(folder, repository->root) ? redirect_text(redirect, folder)
+							     : own);
 	}
 }
 
@@ -190,7 +190,7 @@ static void redirect_editable_installs(struct redirect *redirect, const char *ro
 			/* A finder names each package, and not the folder that holds it. */
 			if (ends_with(files.words[i], ".py"))
 				path = path_parent(path);
-			if (path_inside(path, root) && !redirect_spares(root, path))
+			if (path_below(path, root) && !redirect_spares(root, path))
 				builder_join(&list, ":", redirect_text(redirect, path));
 		}
 	}

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "client/base/folders.h"
-#include "client/cli/files.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 #include "client/record/environment.h"
-#include "client/render/output.h"
 
 #define SUBMODULE_ENTRY "160000 "
 

@@ -14,8 +14,8 @@
 #include "client/compare/tree/inputs.h"
 #include "client/compare/tree/outside.h"
 #include "client/compare/tree/tool_wrapper.h"
+#include "client/io/output.h"
 #include "client/record/environment.h"
-#include "client/render/output.h"
 #include "proto/notes.h"
 
 static const char *ledger_path(const struct side_tree *tree)
@@ -198,7 +198,7 @@ static bool holds_source(const struct ledger *ledger, const struct ledger_item *
 	     item < ledger->items + ledger->count &&
 	     starts_with(item->file.path, folder->file.path);
 	     item++)
-		if (item->file.id && path_inside(item->file.path, folder->file.path))
+		if (item->file.id && path_below(item->file.path, folder->file.path))
 			return true;
 	return false;
 }
@@ -213,7 +213,7 @@ static const char *generated_files(const struct ledger *ledger)
 	     item++) {
 		const char *name = item->file.path;
 
-		if (item->file.id || (folder && path_inside(name, folder)) || strchr(name, '\n') ||
+		if (item->file.id || (folder && path_below(name, folder)) || strchr(name, '\n') ||
 		    (S_ISDIR(item->file.mode) ? holds_source(ledger, item)
 					      : file_is_compiled(path_in(ledger->root, name))))
 			continue;

@@ -6,8 +6,8 @@
 
 #include "client/base/folders.h"
 #include "client/compare/tree/file_kinds.h"
+#include "client/io/output.h"
 #include "client/record/environment.h"
-#include "client/render/output.h"
 
 #define FILES_IN_ONE_COMMAND 200
 
@@ -181,7 +181,7 @@ static bool stays_behind(const struct tree_reader *reader, const char *name)
 	if (!target || stat(target, &status) != 0)
 		return true;
 	if (S_ISDIR(status.st_mode))
-		return !path_inside(target, reader->repository->root);
+		return !path_below(target, reader->repository->root);
 	return file_is_compiled(path) ||
 	       (is_of_build_in_source(name) && folder_is_of_build(reader->folder));
 }

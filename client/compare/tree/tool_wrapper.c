@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/io/output.h"
 #include "client/record/process.h"
-#include "client/render/output.h"
 
 static bool matches(const char *word, const char *const *patterns)
 {

@@ -2,8 +2,8 @@
 
 #include <sys/wait.h>
 
-#include "client/render/output.h"
-#include "client/render/progress.h"
+#include "client/io/output.h"
+#include "client/io/progress.h"
 
 struct contender contender_in_tree(const char *name, struct side_tree *tree)
 {

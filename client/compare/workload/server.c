@@ -5,8 +5,8 @@
 
 #include "client/compare/workload/listeners.h"
 #include "client/compare/workload/pattern.h"
+#include "client/io/progress.h"
 #include "client/record/keeper.h"
-#include "client/render/progress.h"
 
 #define MOST_SECONDS_TO_START 120
 #define MOST_SECONDS_TO_STOP 5

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "client/base/folders.h"
-#include "client/cli/files.h"
-#include "client/render/output.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 
 /* Editors and CI runners leave a pipe open that they never write to. */
 #define MILLISECONDS_FOR_FIRST_BYTE 1000

@@ -4,7 +4,7 @@
 
 #include "client/compare/workload/harness/harness.h"
 #include "client/compare/workload/own_figures.h"
-#include "client/render/output.h"
+#include "client/io/output.h"
 
 #define BENCHMARKS_IN_PART 3
 #define MOST_PARTS 10

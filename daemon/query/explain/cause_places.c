@@ -1,10 +1,9 @@
 #include "query/explain/cause_places.h"
 
+#include "proto/protocol.h"
 #include "source/package.h"
 
 enum {
-	EXCERPT_LINES = 4,
-	LONGEST_EXCERPT_LINE = 300,
 	MOST_LINES_TRIED = 40, /* as the mark by which a commit is sought */
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "proto/path.h"
 
 enum {
 	/* The JVM's space for classes starts at a multiple of 16 MiB, which is this many digits. */
@@ -140,16 +141,9 @@ const char *jit_script_path(struct pool *pool, const char *name)
 {
 	if (!starts_with(name, "file:///"))
 		return pool_strdup(pool, name);
-	char *path = pool_strdup(pool, name + strlen("file://")), *out = path;
+	char *path = pool_strdup(pool, name + strlen("file://"));
 
-	for (const char *at = path; *at; at++) {
-		bool is_escape = *at == '%' && isxdigit((unsigned char)at[1]) &&
-				 isxdigit((unsigned char)at[2]);
-
-		*out++ = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
-		at += is_escape ? 2 : 0;
-	}
-	*out = '\0';
+	path_unescape(path);
 	return path;
 }
 

@@ -1,7 +1,7 @@
 /* Go's package `testing`, by the format that benchstat reads too. */
 #include "client/base/folders.h"
-#include "client/cli/files.h"
 #include "client/compare/workload/harness/harness.h"
+#include "client/io/files.h"
 
 static void read_output(const struct transcript *transcript, struct results *results)
 {

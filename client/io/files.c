@@ -1,4 +1,4 @@
-#include "client/cli/files.h"
+#include "client/io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
-#include "client/render/output.h"
+#include "client/io/output.h"
 
 static char known_folder[PATH_MAX + 1];
 

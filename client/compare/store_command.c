@@ -2,10 +2,11 @@
 #include <time.h>
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
 #include "client/cli/option_groups.h"
 #include "client/cli/sides.h"
 #include "client/compare/workspace.h"
+#include "client/io/files.h"
+#include "client/io/json_print.h"
 #include "client/render/facts.h"
 #include "client/render/rows.h"
 #include "client/rpc/rpc.h"

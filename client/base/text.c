@@ -1,4 +1,4 @@
-#include "client/render/text.h"
+#include "client/base/text.h"
 
 #include <ctype.h>
 #include <locale.h>

@@ -9,6 +9,8 @@
 #define NOT_UTF8 UINT32_MAX
 #define ELLIPSIS "..."
 #define ARROW " -> "
+/* How many digits of a commit's hash people are shown. */
+#define SHORT_HASH 7
 
 /* Reads one character and steps over it. A stray byte gives NOT_UTF8. */
 uint32_t text_next(const char **at);

@@ -1,4 +1,4 @@
-#include "client/cli/spool.h"
+#include "client/io/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,9 +7,8 @@
 #include <unistd.h>
 
 #include "client/base/memory.h"
-#include "client/cli/files.h"
-#include "client/render/output.h"
-#include "client/rpc/rpc.h"
+#include "client/io/files.h"
+#include "client/io/output.h"
 
 struct copy {
 	const char *operand, *path;
@@ -39,18 +38,6 @@ static void die_tidily(int number)
 	raise(number);
 }
 
-/* Nobody can ask for these files again, so the daemon should not hold on to them. */
-static void finish(void)
-{
-	cJSON *params = cJSON_CreateObject();
-
-	for (const struct copy *copy = copies; copy; copy = copy->next)
-		json_append(params, "files", cJSON_CreateString(copy->path));
-	if (copies)
-		rpc_tell("unload", params);
-	remove_copies();
-}
-
 static void make_folder(void)
 {
 	static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
@@ -61,7 +48,7 @@ static void make_folder(void)
 	if (!folder)
 		fail("cannot make a folder in %s for a copy of the input: %s; set TMPDIR", parent,
 		     strerror(errno));
-	atexit(finish);
+	atexit(remove_copies);
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
 		if (signal(signals[i], die_tidily) == SIG_IGN)
 			signal(signals[i], SIG_IGN);

@@ -1,7 +1,7 @@
 /* Cuts a function's name to a width, and gives up its own name last. */
-#include "client/render/brackets.h"
-#include "client/render/names.h"
-#include "client/render/text.h"
+#include "client/base/brackets.h"
+#include "client/base/names.h"
+#include "client/base/text.h"
 
 #define DEEPEST_KEPT 4
 #define INLINED_MARK " [inlined"

@@ -1,4 +1,4 @@
-#include "client/render/progress.h"
+#include "client/io/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "client/base/json.h"
-#include "client/render/output.h"
-#include "client/render/text.h"
+#include "client/base/text.h"
+#include "client/io/output.h"
 
 #define QUIET_SECONDS 0.4
 #define BAR_WIDTH 20

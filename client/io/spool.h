@@ -4,8 +4,7 @@
 #include <stdbool.h>
 
 bool spool_is_needed(const char *operand);
-/* Copies the recording to a private file, which is unloaded and removed at exit. Returns that
- * file's path. */
+/* Copies the recording to a private file, which is removed at exit. Returns that file's path. */
 const char *spool(const char *operand);
 /* What the user called a file that `spool` made; NULL for any other. */
 const char *spool_origin(const char *path);

@@ -1,4 +1,4 @@
-#include "client/render/output.h"
+#include "client/io/output.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -8,8 +8,9 @@
 #include <unistd.h>
 
 #include "client/base/json.h"
-#include "client/render/progress.h"
-#include "client/render/text.h"
+#include "client/base/text.h"
+#include "client/io/json_print.h"
+#include "client/io/progress.h"
 
 static int write_error;
 static struct output_buffer *redirected;

@@ -7,8 +7,8 @@
 #include "client/cli/help.h"
 #include "client/cli/hints.h"
 #include "client/compare/tree/tool_wrapper.h"
+#include "client/io/output.h"
 #include "client/record/keeper.h"
-#include "client/render/output.h"
 
 /* Were a standard descriptor closed, the socket would take its number, and our output with it. */
 static void occupy_standard_descriptors(void)

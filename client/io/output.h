@@ -1,13 +1,8 @@
 /* Writes to standard output or into a buffer, and reports failures on standard error. */
 #pragma once
 
+#include "client/base/exit_status.h"
 #include "client/base/memory.h"
-
-enum {
-	EXIT_GATE = 1,
-	EXIT_ERROR = 2,
-	EXIT_UNDECIDED = 3
-};
 
 /* Styles combine with |. They show only on a terminal, and not under NO_COLOR. */
 enum style {

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "client/render/brackets.h"
-#include "client/render/names.h"
-#include "client/render/text.h"
+#include "client/base/brackets.h"
+#include "client/base/names.h"
+#include "client/base/text.h"
 
 /* A list of arguments of at most this many bytes says more than it costs. */
 #define SHORT_ARGUMENTS 16
