@@ -28,8 +28,6 @@ struct option_spec {
 	/* For OPTION_CUSTOM. `value` is NULL if none was given. */
 	void (*parse)(struct invocation *invocation, const struct option_spec *option,
 		      const char *value);
-	/* Counts from 0. An abbreviation means the oldest option that it fits, as it once did. */
-	unsigned release;
 };
 
 struct option_group {

@@ -36,13 +36,8 @@ static void consider(struct search *search, struct spelling spelling)
 		search->exact = spelling;
 		return;
 	}
-	const struct option_spec *rival = search->abbreviated.option;
-
-	if (!spelling.option->help || (rival && rival->release < spelling.option->release))
-		return;
-	if (rival && rival->release > spelling.option->release)
-		*search = (struct search){.name = search->name};
-	if (!strstr(builder_text(&search->candidates), text_format("'--%s'", full))) {
+	if (spelling.option->help &&
+	    !strstr(builder_text(&search->candidates), text_format("'--%s'", full))) {
 		search->abbreviated = spelling;
 		search->candidate_count++;
 		builder_join(&search->candidates, " or ", text_format("'--%s'", full));

@@ -93,7 +93,7 @@ static void refuse_call_graph(UNUSED struct invocation *invocation,
 
 static const struct option_spec perf_report_flags[] = {
 	{"total-cycles", NULL, OPTION_FLAG, .help = "show basic blocks, as 'perfq blocks'"},
-	{"symbol-filter", "symbol_filter", OPTION_TEXT, "TEXT", .release = 1,
+	{"symbol-filter", "symbol_filter", OPTION_TEXT, "TEXT",
 	 .help = "list only functions with this in their name, in any case"},
 	{"show-total-period", .kind = OPTION_FLAG},
 	{"no-call-graph", .kind = OPTION_FLAG},

@@ -10,10 +10,10 @@ static const struct option_spec options[] = {
 	{"fail-above", "fail_above", OPTION_NUMBER, "PERCENT",
 	 .help = "exit 1 if the total or a row grows significantly by more than this share of the "
 		 "old total; exit 3 if the runs cannot tell"},
-	{"fail-memory-above", "fail_memory_above", OPTION_NUMBER, "PERCENT", .release = 2,
+	{"fail-memory-above", "fail_memory_above", OPTION_NUMBER, "PERCENT",
 	 .help = "exit 1 if peak memory grows significantly by more than this share of the old "
 		 "peak; exit 3 if the runs cannot tell"},
-	{"fail-inconclusive", NULL, OPTION_FLAG, .release = 1,
+	{"fail-inconclusive", NULL, OPTION_FLAG,
 	 .help = "with --fail-above, also exit 1 unless such growth is ruled out"},
 	{0},
 };

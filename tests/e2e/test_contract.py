@@ -125,16 +125,12 @@ def test_every_command_has_an_entry(perfq):
 
 @pytest.mark.parametrize("line", (FOLDER / "options.txt").read_text().splitlines(),
                          ids=lambda line: line.split()[0])
-def test_options_keep_their_abbreviations(cold_perfq, line):
-    def complaint(option):
-        """It names the option, if that takes no value. The last word keeps any from running."""
-        return cold_perfq.run(command, f"--{option}=", "--no-such", status=2).stderr
-
+def test_commands_keep_their_options(cold_perfq, line):
     command, *options = line.split()
     for option in options:
-        whole = complaint(re.sub(r"[][]", "", option))
-        assert "unknown option" not in whole or "--no-such" in whole, option
-        assert complaint(option.split("[")[0]) == whole, option
+        # The last word keeps the command from running.
+        said = cold_perfq.run(command, f"--{option}=", "--no-such", status=2).stderr
+        assert "could be" not in said and f"unknown option '--{option}'" not in said, option
 
 
 def test_every_kind_of_error_has_an_entry():

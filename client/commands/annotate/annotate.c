@@ -99,7 +99,7 @@ static const struct option_spec options[] = {
 	{"symbol", "symbol", OPTION_TEXT, "NAME", .help = "the function"},
 	{"around", "around", OPTION_COUNT, "N",
 	 .help = "N lines and instructions around each sampled one; 2 in text, unless --all"},
-	{"order", "order", OPTION_CHOICE, "file|self|children", .release = 2},
+	{"order", "order", OPTION_CHOICE, "file|self|children", .help = NULL},
 	{"no-source", NULL, OPTION_FLAG, .help = "instructions only, in CSV and quickfix too"},
 	{"no-asm", NULL, OPTION_FLAG, .help = "source lines only"},
 	/* As perf annotate has them; they change nothing here. */

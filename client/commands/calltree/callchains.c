@@ -37,7 +37,7 @@ static const struct option_spec options[] = {
 	{"callers", NULL, OPTION_CUSTOM, NULL, "go up to what calls: -g callee",
 	 .parse = choose_order},
 	{"follow", "follow", OPTION_FLAG, .help = "only the path on which most of the growth lies"},
-	{"recorded-frames", "recorded_frames", OPTION_FLAG, .release = 1,
+	{"recorded-frames", "recorded_frames", OPTION_FLAG,
 	 .help = "keep call paths apart that differ only by a frame that one build lacks"},
 	{"depth", "depth", OPTION_COUNT, "N", .help = "only N levels; (+) marks where more follow"},
 	{"expand", "expand", OPTION_TEXT, "ID",

@@ -13,7 +13,7 @@ static const struct option_spec options[] = {
 	{"format", NULL, OPTION_CHOICE, "text|markdown|quickfix|json",
 	 .help = "markdown suits a pull request; quickfix is 'file:line: message', for editors"},
 	{"json", NULL, OPTION_FLAG, .help = "print the result as JSON"},
-	{"summary", NULL, OPTION_FLAG, .release = 2,
+	{"summary", NULL, OPTION_FLAG,
 	 .help = "short JSON, for programs: the verdict, and the first few causes"},
 	{"full-names", NULL, OPTION_FLAG, .help = "print names and source lines in full"},
 	{0},

@@ -10,13 +10,13 @@
 #define MOST_PARTS 10
 
 static const struct option_spec options[] = {
-	{"cost", NULL, OPTION_TEXT, "REGEX", .release = 2,
+	{"cost", NULL, OPTION_TEXT, "REGEX",
 	 .help = "judge by the cost of a unit that the command prints: 'took ([0-9.]+) ms'"},
-	{"rate", NULL, OPTION_TEXT, "REGEX", .release = 2,
+	{"rate", NULL, OPTION_TEXT, "REGEX",
 	 .help = "judge by the units a second that the command prints: '([0-9.]+) ops/s'"},
-	{"serve", NULL, OPTION_TEXT, "'COMMAND'", .release = 2,
+	{"serve", NULL, OPTION_TEXT, "'COMMAND'",
 	 .help = "start and judge this server; the command after -- is then its load"},
-	{"ready", NULL, OPTION_TEXT, "'COMMAND'", .release = 2,
+	{"ready", NULL, OPTION_TEXT, "'COMMAND'",
 	 .help = "begin the load once this succeeds, instead of once the server listens"},
 	{0},
 };

@@ -113,6 +113,7 @@ def test_every_parameter_has_an_option(cold_perfq, command):
     ("report --stdio -g", "perfq callchains"),
     ("diff -G", "perfq callchains"),
     ("diff --per 1", "could be"),
+    ("diff --fail 1", "'--fail-inconclusive'"),
     ("diff --limit", "needs a value"),
     ("diff --limit -1", "not '-1'"),
     ("diff --limit 4294967296", "not '4294967296'"),
