@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "base/job.h"
+#include "source/syntax/words.h"
 #include "symbols/described.h"
 #include "symbols/dwarf/landmarks.h"
 #include "symbols/jit/jit_sources.h"
@@ -21,21 +22,6 @@ enum {
 	SHORTEST_PASTED_WORD = 2,
 	MOST_LINES_OF_SCOPES = 4,
 };
-
-static bool is_word_byte(char byte)
-{
-	return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte & 0x80;
-}
-
-static bool begins(struct source_line line, const char *start)
-{
-	return line.size >= strlen(start) && memcmp(line.bytes, start, strlen(start)) == 0;
-}
-
-static struct source_line from(struct source_line line, size_t offset)
-{
-	return (struct source_line){line.bytes + offset, line.size - offset};
-}
 
 /* Generators such as bison give lines of their input only roughly, and columns not at all. */
 static bool is_compiled_as_written(const char *path)
@@ -54,25 +40,12 @@ static bool is_compiled_as_written(const char *path)
 static bool has_code(struct source_line line)
 {
 	line = source_line_unindented(line);
-	if (!begins(line, "/*") && !begins(line, "//"))
+	if (!line_starts_with(line, "/*") && !line_starts_with(line, "//"))
 		return line.size;
 	/* The line may begin inside a comment, so whatever follows the end of one can be code. */
 	const char *end = memmem(line.bytes, line.size, "*/", 2);
 
-	return end && source_line_unindented(from(line, (size_t)(end + 2 - line.bytes))).size;
-}
-
-/* Takes the next word from the line; an empty one if there is none. */
-static struct source_line take_word(struct source_line *line)
-{
-	size_t size = 0;
-
-	while (line->size && !is_word_byte(*line->bytes))
-		*line = from(*line, 1);
-	while (size < line->size && is_word_byte(line->bytes[size]))
-		size++;
-	*line = from(*line, size);
-	return (struct source_line){line->bytes - size, size};
+	return end && source_line_unindented(line_from(line, (size_t)(end + 2 - line.bytes))).size;
 }
 
 /* The word that declares it: `Tree` for `~Tree<int>`, and `Sum` for Go's `main.Sum`. */
@@ -81,16 +54,8 @@ static struct source_line word_of(const char *name)
 	struct source_line rest = {name, strcspn(name, "<[")};
 	const char *dot = memrchr(name, '.', rest.size);
 
-	rest = dot ? from(rest, (size_t)(dot - name)) : rest;
-	return take_word(&rest);
-}
-
-static bool has_word(struct source_line line, struct source_line word)
-{
-	for (struct source_line next; (next = take_word(&line)).size;)
-		if (next.size == word.size && memcmp(next.bytes, word.bytes, word.size) == 0)
-			return true;
-	return false;
+	rest = dot ? line_from(rest, (size_t)(dot - name)) : rest;
+	return line_take_word(&rest);
 }
 
 static bool contains(struct source_line whole, struct source_line part)
@@ -108,7 +73,7 @@ static bool has_byte_of(struct source_line line, const char *bytes)
 
 static bool is_directive(struct source_line line)
 {
-	return begins(source_line_unindented(line), "#") ||
+	return line_starts_with(source_line_unindented(line), "#") ||
 	       (line.size && line.bytes[line.size - 1] == '\\');
 }
 
@@ -125,8 +90,8 @@ static bool could_be_pasted(struct source_line line, struct source_line name)
 {
 	if (is_directive(line) || has_byte_of(line, "$"))
 		return true;
-	for (struct source_line word; (word = take_word(&line)).size;)
-		if ((is_in_capitals(word) && begins(source_line_unindented(line), "(")) ||
+	for (struct source_line word; (word = line_take_word(&line)).size;)
+		if ((is_in_capitals(word) && line_starts_with(source_line_unindented(line), "(")) ||
 		    (word.size >= SHORTEST_PASTED_WORD && contains(name, word)) ||
 		    (name.size > SHORTEST_PASTED_WORD && contains(word, name)))
 			return true;
@@ -138,14 +103,14 @@ static bool is_missing(const struct source_text *text, const struct landmark *ma
 	struct source_line line = source_text_trimmed_line(text, mark->line);
 	struct source_line name = word_of(mark->name);
 
-	if (!name.size || has_word(line, name) || could_be_pasted(line, name))
+	if (!name.size || line_has_word(line, name) || could_be_pasted(line, name))
 		return false;
 	/* gcc gives the line where the scopes before a name begin, as in `Tree<Key>::`. */
 	for (uint32_t more = 1;
 	     more <= MOST_LINES_OF_SCOPES && has_byte_of(line, ":<,") && !has_byte_of(line, ";{}");
 	     more++) {
 		line = source_text_line(text, mark->line + more);
-		if (has_word(line, name))
+		if (line_has_word(line, name))
 			return false;
 	}
 	return true;
@@ -154,9 +119,9 @@ static bool is_missing(const struct source_text *text, const struct landmark *ma
 /* Whether the line has `type name(`. */
 static bool is_plain_heading(struct source_line line)
 {
-	take_word(&line);
-	while (take_word(&line).size)
-		if (begins(source_line_unindented(line), "("))
+	line_take_word(&line);
+	while (line_take_word(&line).size)
+		if (line_starts_with(source_line_unindented(line), "("))
 			return true;
 	return false;
 }
@@ -169,7 +134,7 @@ static bool is_at(const struct source_text *text, const struct landmark *mark, i
 		return false;
 	struct source_line line = source_text_trimmed_line(text, (uint32_t)number);
 
-	return has_code(line) && !is_directive(line) && has_word(line, word_of(mark->name));
+	return has_code(line) && !is_directive(line) && line_has_word(line, word_of(mark->name));
 }
 
 /* Two names in a row that are missing, and both stand the same number of lines away. */
@@ -198,9 +163,9 @@ static bool is_at_a_token(struct source_line line, uint32_t column)
 	if (column <= line.size)
 		at = line.bytes[column - 1];
 	if (source_is_space(at))
-		return !source_is_space(before) && !is_word_byte(before);
-	return !is_word_byte(before) || !is_word_byte(at) || column == line.size ||
-	       !is_word_byte(line.bytes[column]);
+		return !source_is_space(before) && !is_name_byte(before);
+	return !is_name_byte(before) || !is_name_byte(at) || column == line.size ||
+	       !is_name_byte(line.bytes[column]);
 }
 
 struct checker {
@@ -342,10 +307,11 @@ static bool renumbers_itself(const struct source_text *text, const char *path)
 		char true_number[16];
 
 		job_poll_at(number);
-		if (!begins(line, "#line ") || (has_byte_of(line, "\"") && !contains(line, name)))
+		if (!line_starts_with(line, "#line ") ||
+		    (has_byte_of(line, "\"") && !contains(line, name)))
 			continue;
 		snprintf(true_number, sizeof(true_number), "%u", number + 1);
-		if (!has_word(line, (struct source_line){true_number, strlen(true_number)}))
+		if (!line_has_word(line, (struct source_line){true_number, strlen(true_number)}))
 			return true;
 	}
 	return false;
@@ -394,15 +360,15 @@ bool fit_is_version(struct binary *binary, const struct source_file *file,
 		struct source_line name = word_of(landmarks->names.items[i].name);
 
 		sought++;
-		found += has_word((struct source_line){text->bytes, text->size}, name);
+		found += line_has_word((struct source_line){text->bytes, text->size}, name);
 	}
 	return 2 * found > sought;
 }
 
 static bool is_comment(struct source_line line)
 {
-	return !has_code(line) || begins(line, "* ") || begins(line, "**") || begins(line, "*/") ||
-	       (line.size == 1 && begins(line, "*"));
+	return !has_code(line) || line_starts_with(line, "* ") || line_starts_with(line, "**") ||
+	       line_starts_with(line, "*/") || (line.size == 1 && line_starts_with(line, "*"));
 }
 
 uint32_t fit_first_difference(const struct source_text *a, const struct source_text *b)

@@ -33,8 +33,8 @@ static const struct line_map *map_of(const char *old_bytes, const char *new_byte
 
 			assert_int_equal(line_map_follow(inverse, !side, line).counterpart,
 					 fate.counterpart);
-			assert_int_equal(line_map_changed_between(map, side, line, line),
-					 fate.status != LINE_UNCHANGED);
+			if (fate.status == LINE_UNCHANGED)
+				assert_false(line_map_code_changed_between(map, side, line, line));
 			assert_true(fate.counterpart <= texts[!side]->line_count);
 			if (!fate.counterpart) {
 				assert_int_equal(fate.status, side ? LINE_ADDED : LINE_REMOVED);
@@ -139,9 +139,8 @@ static void ranges_see_lines_of_both_sides(UNUSED void **state)
 	const struct line_map *map =
 		map_of("a\nb\nc\nd\ne\n", "a\n/*\n * why\n */\n\nb\nc\n*p = 1;\nd\ne\n");
 
-	assert_true(line_map_changed_between(map, LINE_OLD, 2, 1));
-	assert_false(line_map_changed_between(map, LINE_OLD, 2, 3));
-	assert_false(line_map_changed_between(map, LINE_OLD, 4, UINT32_MAX));
+	assert_true(line_map_code_changed_between(map, LINE_OLD, 4, 3));
+	assert_false(line_map_code_changed_between(map, LINE_OLD, 4, UINT32_MAX));
 	assert_false(line_map_code_changed_between(map, LINE_OLD, 1, 3));
 	assert_false(line_map_code_changed_between(map, LINE_NEW, 1, 7));
 	assert_true(line_map_code_changed_between(map, LINE_OLD, 3, 4));
@@ -150,9 +149,25 @@ static void ranges_see_lines_of_both_sides(UNUSED void **state)
 	map = map_of("a\nb\nc\nhoisted();\nd\n", "hoisted();\na\nb\nc\nd\n");
 	assert_true(line_map_follow(map, LINE_OLD, 4).moved);
 	assert_false(line_map_follow(map, LINE_OLD, 1).moved);
-	assert_false(line_map_changed_between(map, LINE_OLD, 1, 5));
 	assert_false(line_map_code_changed_between(map, LINE_OLD, 1, 3));
 	assert_true(line_map_code_changed_between(map, LINE_NEW, 3, 5));
+}
+
+static void expect_run(const struct line_map *map, enum line_side side, uint32_t line,
+		       struct changed_run expected)
+{
+	struct changed_run run = line_map_run_at(map, side, line);
+
+	assert_memory_equal(&run, &expected, sizeof(run));
+}
+
+static void a_run_of_changed_lines_is_placed_on_the_new_side(UNUSED void **state)
+{
+	const struct line_map *map = map_of("a\nb\ngone\nc\n", "one\ntwo\na\nb\nc\n");
+
+	expect_run(map, LINE_NEW, 1, (struct changed_run){0, 2});
+	expect_run(map, LINE_NEW, 2, (struct changed_run){0, 2});
+	expect_run(map, LINE_OLD, 3, (struct changed_run){4, 0});
 }
 
 static const char *random_line(uint64_t *seed)
@@ -284,6 +299,7 @@ int main(void)
 		TEST_AT_HOME(functions_move_whole),
 		TEST_AT_HOME(a_move_with_two_destinations_is_not_guessed),
 		TEST_AT_HOME(ranges_see_lines_of_both_sides),
+		TEST_AT_HOME(a_run_of_changed_lines_is_placed_on_the_new_side),
 		TEST_AT_HOME(random_edits_are_recovered),
 		TEST_AT_HOME(repetitive_texts_give_consistent_maps),
 		TEST_AT_HOME(a_huge_hunk_is_still_paired),

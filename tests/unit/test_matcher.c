@@ -175,7 +175,7 @@ static const struct source_body *body_of(struct pool *pool, const char *source)
 	const struct source_text *text;
 
 	assert_null(source_text_from_buffer(pool, "app.c", source, strlen(source), &text));
-	return body_read(pool, text, 1, NO_ID, false);
+	return body_read(pool, lexer_at_line(text, DIALECT_C, 1), NO_ID, false);
 }
 
 static void bodies_compare_by_their_tokens(UNUSED void **state)
@@ -198,6 +198,16 @@ static void bodies_compare_by_their_tokens(UNUSED void **state)
 	assert_true(body_likeness(pool, plain, other, &no_renames) < 0.1);
 }
 
+static void a_brace_in_any_kind_of_string_does_not_end_a_body(UNUSED void **state)
+{
+	SCRATCH_POOL(pool, NULL);
+	const struct source_body *body = body_of(
+		pool, "int f(void) {\n\tput('\\\"', '}', R\"(\n}\n)\");\n\treturn 0;\n}\nint g;");
+
+	assert_int_equal(body->lines, 6);
+	assert_int_equal(body->tokens.count, 13);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -208,6 +218,7 @@ int main(void)
 		cmocka_unit_test(a_renamed_class_explains_the_names_that_mention_it),
 		cmocka_unit_test(instances_and_special_members_stay_apart),
 		cmocka_unit_test(bodies_compare_by_their_tokens),
+		cmocka_unit_test(a_brace_in_any_kind_of_string_does_not_end_a_body),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,38 +12,20 @@ struct hunk_costs hunk_costs_for(struct ledger *ledger)
 	return (struct hunk_costs){ledger, .of_place.pool = pool, .of_line.pool = pool};
 }
 
-static bool is_unchanged(const struct line_map *map, enum line_side side, uint32_t number)
-{
-	return line_map_follow(map, side, number).status == LINE_UNCHANGED;
-}
-
-/* A hunk is known by the unchanged line before it, in the new text. That is 0 at the top. */
-static uint32_t line_before_hunk(const struct line_map *map, const struct line_pair *line)
-{
-	enum line_side side = line->sides[1] == NO_ID ? LINE_OLD : LINE_NEW;
-	uint32_t number = line->sides[side == LINE_NEW];
-
-	while (!is_unchanged(map, side, number))
-		number--;
-	return side == LINE_NEW ? number : line_map_follow(map, side, number).counterpart;
-}
-
 static uint32_t find_hunk(struct hunk_costs *hunks, const struct line_pair *line)
 {
 	struct query *query = hunks->ledger->query;
-	const struct line_map *map = pairs_line_map(query, line->file, 1);
-	uint32_t before = line_before_hunk(map, line), last = before;
-	uint32_t id = idmap_get_or_put(&hunks->of_place, pack_ids(line->file, before),
+	enum line_side side = line->sides[1] == NO_ID ? LINE_OLD : LINE_NEW;
+	struct changed_run run = line_map_run_at(pairs_line_map(query, line->file, 1), side,
+						 line->sides[side == LINE_NEW]);
+	uint32_t last = GREATER(run.line_before + run.line_count, 1);
+	uint32_t id = idmap_get_or_put(&hunks->of_place, pack_ids(line->file, run.line_before),
 				       (uint32_t)hunks->list.count);
 
-	if (id < hunks->list.count)
-		return id;
-	while (!is_unchanged(map, LINE_NEW, last + 1))
-		last++;
-	last = GREATER(last, 1);
-	vec_push(query->pool, &hunks->list,
-		 (struct hunk_cost){ledger_account(hunks->ledger), line->file,
-				    LESSER(before + 1, last), .last_line = last});
+	if (id == hunks->list.count)
+		vec_push(query->pool, &hunks->list,
+			 (struct hunk_cost){ledger_account(hunks->ledger), line->file,
+					    LESSER(run.line_before + 1, last), .last_line = last});
 	return id;
 }
 

@@ -1,4 +1,4 @@
-/* Runs of edited, added and removed lines, each with the cost of its old and its new lines. */
+/* The cost of the old and the new lines of each `changed_run`, which the protocol calls a hunk. */
 #pragma once
 
 #include "query/annotate/ledger.h"

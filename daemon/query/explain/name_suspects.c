@@ -182,9 +182,9 @@ static bool may_hide_call(const struct name_marker *marker, uint32_t owner)
 
 static void mark_callers_of(struct name_marker *marker, const char *name, size_t length)
 {
-	owner_each (owner, &marker->index, NAME_CALLED, lexeme_hash(name, length))
+	owner_each (owner, &marker->index, NAME_CALLED, word_hash(name, length))
 		if (may_hide_call(marker, owner))
-			mark(marker, EVIDENCE_CALLS_VICTIM, owner, lexeme_hash(name, length), 0);
+			mark(marker, EVIDENCE_CALLS_VICTIM, owner, word_hash(name, length), 0);
 }
 
 /* A library's `strcmp` is sampled as __strcmp_avx2, so the parts of its names are tried too. */

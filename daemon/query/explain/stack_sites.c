@@ -256,7 +256,7 @@ static struct idmap functions_without_symbol(struct pool *pool, const struct que
 		const char *scope = strrchr(entry->name, ':'),
 			   *name = scope ? scope + 1 : entry->name;
 
-		idmap_put(&functions, pack_ids(!own, lexeme_hash(name, strlen(name))), id);
+		idmap_put(&functions, pack_ids(!own, word_hash(name, strlen(name))), id);
 	}
 	return functions;
 }

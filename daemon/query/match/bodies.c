@@ -1,6 +1,4 @@
 /* Tells a renamed function from another that took its place, by the words of their bodies. */
-#include <ctype.h>
-
 #include "base/hash.h"
 #include "query/match/candidate.h"
 
@@ -19,44 +17,31 @@ enum {
 
 struct body_reader {
 	struct pool *pool;
+	const struct source_text *text;
 	struct source_body *body;
 	uint32_t own_name;
 	int braces, parentheses;
 	int loop_head; /* the depth of parentheses inside a `for`; else 0 */
-	bool in_comment, has_parameters, has_clauses, ended;
+	bool has_parameters, has_clauses, ended;
 };
 
-static bool is_among(const char *at, size_t length, const char *list)
+static bool is_among(const struct body_reader *reader, const struct lexeme *lexeme,
+		     const char *signs, const char *words)
 {
-	for (const char *word = list; *word; word += strcspn(word, " ") + 1)
-		if (strncmp(word, at, length) == 0 && word[length] == ' ')
-			return true;
-	return false;
+	return lexeme->kind == LEXEME_SIGN ? strchr(signs, (int)lexeme->hash) != NULL
+					   : lexeme_is_among(reader->text, lexeme, words);
 }
 
-static size_t token_length(const char *at, const char *end)
+static uint32_t weigh(const struct body_reader *reader, const struct lexeme *lexeme)
 {
-	const char *last = at;
+	uint32_t size = lexeme->size;
 
-	if (*at == '"') {
-		for (last++; last < end - 1 && *last != '"'; last++)
-			last += *last == '\\';
-	} else if (*at == '\'' && end - at > 2 && at[2] == '\'') {
-		last += 2;
-	} else {
-		while (is_word_byte(*at) && last + 1 < end && is_word_byte(last[1]))
-			last++;
-	}
-	return (size_t)(LESSER(last + 1, end) - at);
-}
-
-static uint32_t weigh(const struct body_reader *reader, const char *at, size_t length)
-{
 	if (reader->loop_head)
 		return 1;
-	return STATEMENT_WEIGHT * (length == 1 && ispunct((unsigned char)*at)
-					   ? OPERATOR_WEIGHT
-					   : (uint32_t)LESSER(length, LONGEST_WEIGHED_WORD));
+	return STATEMENT_WEIGHT *
+	       (lexeme->kind == LEXEME_SIGN || lexeme_is_among(reader->text, lexeme, "_ ")
+			? OPERATOR_WEIGHT
+			: LESSER(size, (uint32_t)LONGEST_WEIGHED_WORD));
 }
 
 static void discount_prelude(struct source_body *body)
@@ -70,94 +55,77 @@ static void discount_prelude(struct source_body *body)
 	}
 }
 
-static void add_token(struct body_reader *reader, const char *at, size_t length)
+static void add_token(struct body_reader *reader, const struct lexeme *lexeme)
 {
-	bool is_syntax =
-		is_among(at, length,
-			 "( ) [ ] { } ; , . return for while if else in let mut as const int "
-			 "long unsigned auto size_t ");
-	uint32_t word = word_hash(at, length), weight = is_syntax ? 0 : weigh(reader, at, length);
+	bool is_syntax = is_among(reader, lexeme, "()[]{};,.",
+				  "return for while if else in let mut as const int long unsigned "
+				  "auto size_t ");
+	uint32_t weight = is_syntax ? 0 : weigh(reader, lexeme);
 
-	if (is_syntax && is_among(at, length, "for while "))
+	if (is_syntax && lexeme_is_among(reader->text, lexeme, "for while "))
 		discount_prelude(reader->body);
-	if (*at == '(' && reader->body->tokens.count)
+	if (lexeme_is_sign(lexeme, '(') && reader->body->tokens.count)
 		vec_last(&reader->body->tokens)->is_variable = false;
 	vec_push(reader->pool, &reader->body->tokens,
-		 (struct token){word == reader->own_name ? OWN_NAME : word, weight,
-				!is_syntax && (isalpha((unsigned char)*at) || *at == '_')});
+		 (struct token){lexeme->hash == reader->own_name ? OWN_NAME : lexeme->hash, weight,
+				!is_syntax && lexeme->kind == LEXEME_WORD});
 	reader->body->weight += weight;
 }
 
-static void take_token(struct body_reader *reader, const char *at, size_t length)
+static void take_lexeme(struct body_reader *reader, const struct lexeme *lexeme)
 {
 	struct source_body *body = reader->body;
+	uint32_t sign = lexeme->hash;
 
-	if (*at == '(' && body->tokens.count &&
+	if (sign == '(' && body->tokens.count &&
 	    vec_last(&body->tokens)->word == word_hash("for", 3))
 		reader->loop_head = reader->parentheses + 1;
-	reader->parentheses += (*at == '(') - (*at == ')');
+	reader->parentheses += (sign == '(') - (sign == ')');
 	if (reader->parentheses < reader->loop_head)
 		reader->loop_head = 0;
 	if (reader->braces) {
-		reader->braces += (*at == '{') - (*at == '}');
+		reader->braces += (sign == '{') - (sign == '}');
 		reader->ended = reader->braces == 0;
-		add_token(reader, at, length);
-	} else if (*at == '{') {
+		add_token(reader, lexeme);
+	} else if (sign == '{') {
 		reader->braces = 1;
 		body->tokens.count = body->weight = 0;
 	} else {
 		reader->has_clauses |= reader->has_parameters && reader->parentheses == 0 &&
-				       is_among(at, length, ": - where requires ");
-		reader->has_parameters |= *at == '(';
-		reader->ended = *at == ';' && reader->parentheses <= 0 && !reader->has_clauses;
-		add_token(reader, at, length);
+				       is_among(reader, lexeme, ":-", "where requires ");
+		reader->has_parameters |= sign == '(';
+		reader->ended = sign == ';' && reader->parentheses <= 0 && !reader->has_clauses;
+		add_token(reader, lexeme);
 	}
 }
 
 /* A macro that defines a function has no braces, nor may a closure: the next ones are another's. */
-static bool is_past_the_heading(const struct body_reader *reader, const char *at, size_t length)
+static bool is_past_the_heading(const struct body_reader *reader, const struct lexeme *lexeme)
 {
 	return !reader->braces && reader->has_parameters && reader->parentheses <= 0 &&
 	       !reader->has_clauses &&
-	       !is_among(at, length, "{ : - where requires const noexcept override try ");
+	       !is_among(reader, lexeme, "{:-", "where requires const noexcept override try ");
 }
 
-static void take_line(struct body_reader *reader, struct source_line line, bool continues)
+struct source_body *body_read(struct pool *pool, struct lexer lexer, uint32_t own_name,
+			      bool is_closure)
 {
-	const char *end = line.bytes + line.size;
-
-	for (const char *at = line.bytes; at < end && !reader->ended;) {
-		bool two = end - at >= 2;
-		size_t length = 1;
-
-		if (two && memcmp(at, reader->in_comment ? "*/" : "/*", 2) == 0) {
-			reader->in_comment = !reader->in_comment;
-			length = 2;
-		} else if (!reader->in_comment && two && memcmp(at, "//", 2) == 0) {
-			return;
-		} else if (!reader->in_comment && *at && !isspace((unsigned char)*at)) {
-			length = token_length(at, end);
-			reader->ended = continues && is_past_the_heading(reader, at, length);
-			if (!reader->ended)
-				take_token(reader, at, length);
-			continues = false;
-		}
-		at += length;
-	}
-}
-
-struct source_body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
-			      uint32_t own_name, bool is_closure)
-{
-	struct body_reader reader = {pool, pool_new(pool, struct source_body), own_name,
+	struct source_body *body = pool_new(pool, struct source_body);
+	struct body_reader reader = {pool, lexer.text, body, own_name,
 				     .has_parameters = is_closure};
+	uint32_t first = lexer.previous.line, line = first;
 
-	for (uint32_t line = first; line <= text->line_count && !reader.ended; line++) {
-		if (reader.body->lines++ > (reader.braces ? MAX_BODY_LINES : MAX_HEADING_LINES))
+	for (const struct lexeme *lexeme; !reader.ended && (lexeme = lexer_next(&lexer));) {
+		uint32_t most_lines = reader.braces ? MAX_BODY_LINES : MAX_HEADING_LINES;
+
+		body->lines = LESSER(lexeme->line - first, most_lines + 1) + 1;
+		if (lexeme->line - first > most_lines ||
+		    (lexeme->line > line && is_past_the_heading(&reader, lexeme)))
 			break;
-		take_line(&reader, source_text_line(text, line), line > first);
+		line = lexeme->line;
+		take_lexeme(&reader, lexeme);
 	}
-	return reader.body;
+	return body;
 }
 
 uint64_t body_hash(const struct source_body *body, const struct idmap *renames)

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "query/match/match.h"
+#include "source/syntax/lexemes.h"
 #include "symbols/jit/jit_names.h"
 #include "symbols/serials.h"
 
@@ -75,17 +76,6 @@ static inline const char *candidate_signature(const struct candidate *candidate)
 	const struct name_entry *entry = candidate->member.entry;
 
 	return entry->function ? entry->function->signature : entry->name;
-}
-
-static inline bool is_word_byte(char byte)
-{
-	return isalnum((unsigned char)byte) || byte == '_' || byte & 0x80;
-}
-
-/* Never NO_ID. */
-static inline uint32_t word_hash(const char *word, size_t length)
-{
-	return (uint32_t)(hash_bytes(word, length, 0) >> 33);
 }
 
 /*
@@ -223,8 +213,9 @@ bool short_name_fits(struct pool *pool, const char *said, const struct name_entr
 uint64_t short_name_scopes(struct pool *pool, const char *name);
 
 /* bodies.c */
-struct source_body *body_read(struct pool *pool, const struct source_text *text, uint32_t first,
-			      uint32_t own_name, bool is_closure);
+/* `lexer` is at the line of the declaration. */
+struct source_body *body_read(struct pool *pool, struct lexer lexer, uint32_t own_name,
+			      bool is_closure);
 uint64_t body_hash(const struct source_body *body, const struct idmap *renames);
 /* A hash to which the names of variables make no difference. */
 uint64_t body_shape(struct pool *pool, const struct source_body *body, const struct idmap *renames);

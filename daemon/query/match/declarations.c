@@ -54,13 +54,13 @@ const struct line_map *candidate_line_map(struct matcher *matcher,
 }
 
 /* NULL without a trusted source. */
-static const struct source_text *text_of(struct matcher *matcher, const struct candidate *candidate)
+static const struct source *source_of(struct matcher *matcher, const struct candidate *candidate)
 {
 	uint32_t file = candidate_file(matcher, candidate);
 	const struct source *source =
 		file == NO_ID ? NULL : pairs_source(matcher->query, file, candidate->side);
 
-	return source && source->state == SOURCE_TRUSTED ? source->text : NULL;
+	return source && source->state == SOURCE_TRUSTED ? source : NULL;
 }
 
 /* The tokens of the function's source; NULL without a trusted source. */
@@ -71,15 +71,17 @@ static const struct source_body *candidate_body(struct matcher *matcher,
 
 	if (known != NO_ID)
 		return matcher->bodies.items[known];
-	const struct source_text *text = text_of(matcher, candidate);
+	const struct source *source = source_of(matcher, candidate);
 	const struct source_body *body = NULL;
 
-	if (text)
-		body = body_read(matcher->scratch, text, candidate_declaration(candidate).line,
-				 candidate->numbered
-					 ? NO_ID
-					 : name_last_word(candidate_signature(candidate)),
-				 candidate->numbered);
+	if (source)
+		body = body_read(
+			matcher->scratch,
+			lexer_at_line(source->text, dialect_of_text(source->path, source->text),
+				      candidate_declaration(candidate).line),
+			candidate->numbered ? NO_ID
+					    : name_last_word(candidate_signature(candidate)),
+			candidate->numbered);
 	idmap_put(&matcher->body_ids, (uintptr_t)candidate, (uint32_t)matcher->bodies.count);
 	vec_push(matcher->scratch, &matcher->bodies, body);
 	return body;
@@ -212,11 +214,11 @@ static uint64_t by_line_in_any_type(struct matcher *matcher, const struct candid
 static bool is_of_a_renamed_type(struct matcher *matcher, const struct candidate *old,
 				 const struct candidate *new)
 {
-	const struct source_text *was = text_of(matcher, old), *is = text_of(matcher, new);
+	const struct source *was = source_of(matcher, old), *is = source_of(matcher, new);
 
 	return is_the_same_function(matcher, old, new) &&
-	       self_type_left_the_text(candidate_signature(old), was, is) &&
-	       self_type_left_the_text(candidate_signature(new), is, was);
+	       self_type_left_the_text(candidate_signature(old), was->text, is->text) &&
+	       self_type_left_the_text(candidate_signature(new), is->text, was->text);
 }
 
 /* For a library's templates, whose source need not be at hand. */

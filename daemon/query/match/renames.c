@@ -175,14 +175,8 @@ const char *name_own_part(const char *name)
 
 static bool has_word(const struct source_text *text, const char *word, size_t length)
 {
-	const char *end = text->bytes + text->size;
-
-	for (const char *at = text->bytes; (at = memmem(at, (size_t)(end - at), word, length));
-	     at++)
-		if ((at == text->bytes || !is_word_byte(at[-1])) &&
-		    (at + length == end || !is_word_byte(at[length])))
-			return true;
-	return false;
+	return line_has_word((struct source_line){text->bytes, text->size},
+			     (struct source_line){word, length});
 }
 
 bool self_type_left_the_text(const char *name, const struct source_text *own,

@@ -2,6 +2,7 @@
 
 #include "source/cache.h"
 #include "source/diff/pairing.h"
+#include "source/syntax/words.h"
 
 enum {
 	MAX_COMMENT_LINES = 100
@@ -18,17 +19,11 @@ struct half_line_span {
 	uint32_t first, last;
 };
 
-enum reach {
-	ANY_TEXT,
-	CODE_ONLY,
-	REACH_COUNT
-};
-
 typedef VEC(struct half_line_span) span_vec;
 
 struct side_map {
 	VEC(struct fate_run) runs;
-	span_vec changes[REACH_COUNT];
+	span_vec code_changes;
 	bool is_partial;
 };
 
@@ -95,11 +90,6 @@ static struct line_fate fate_of(const struct stretch *own, const struct stretch 
 				  .rewritten = edited && own->flags[line] & PAIRED_BY_PLACE};
 }
 
-static bool line_starts_with(struct source_line line, const char *prefix)
-{
-	return line.size >= strlen(prefix) && memcmp(line.bytes, prefix, strlen(prefix)) == 0;
-}
-
 /* Several times as fast as memmem(), on lines in which few bytes are slashes. */
 static const char *find_comment_end(struct source_line line)
 {
@@ -136,17 +126,15 @@ static bool is_code(const struct stretch *stretch, uint32_t index)
 	return close && close + 2 != line.bytes + line.size;
 }
 
-/* One bit for each reach, for each half line; 0 is the gap before the stretch. */
-static void mark_gaps(const struct stretch *own, const struct stretch *other, uint8_t *marks)
+/* `marks` has one for each half line; 0 is the gap before the stretch. */
+static void mark_gaps(const struct stretch *own, const struct stretch *other, bool *marks)
 {
 	size_t after_previous = 0;
-	uint8_t between = 0;
+	bool between = false;
 
 	for (uint32_t i = 0; i <= other->count; i++) {
 		if (stretch_is_free(other, i)) {
-			between |= 1U << ANY_TEXT;
-			if (!(between & 1U << CODE_ONLY) && is_code(other, i))
-				between |= 1U << CODE_ONLY;
+			between = between || is_code(other, i);
 			continue;
 		}
 		size_t next = i < other->count ? other->partner[i] : own->count;
@@ -154,7 +142,7 @@ static void mark_gaps(const struct stretch *own, const struct stretch *other, ui
 		marks[2 * after_previous] |= between;
 		marks[2 * next] |= between;
 		after_previous = next + 1;
-		between = 0;
+		between = false;
 	}
 }
 
@@ -164,7 +152,7 @@ static bool is_paired_code(const struct stretch *stretch, uint32_t line)
 }
 
 /* Marks the gap before each line of code that no longer follows the code that it did. */
-static void mark_reordering(const struct stretch *own, const struct stretch *other, uint8_t *marks)
+static void mark_reordering(const struct stretch *own, const struct stretch *other, bool *marks)
 {
 	uint32_t previous = NO_ID;
 
@@ -178,7 +166,7 @@ static void mark_reordering(const struct stretch *own, const struct stretch *oth
 		while (before != NO_ID && !is_paired_code(other, before))
 			before--;
 		if (previous != NO_ID && before != own->partner[previous])
-			marks[2 * (size_t)i] |= 1U << CODE_ONLY;
+			marks[2 * (size_t)i] = true;
 		previous = i;
 	}
 }
@@ -196,7 +184,7 @@ static void map_side(struct pool *pool, const struct line_pairing *pairing, int 
 {
 	const struct stretch *own = &pairing->sides[side], *other = &pairing->sides[!side];
 	uint32_t mark_count = 2 * own->count + 1;
-	uint8_t *marks = pool_new_array(pairing->pool, uint8_t, mark_count);
+	bool *marks = pool_new_array(pairing->pool, bool, mark_count);
 
 	map->is_partial = pairing->met_a_limit;
 	vec_push(pool, &map->runs, (struct fate_run){0});
@@ -204,21 +192,17 @@ static void map_side(struct pool *pool, const struct line_pairing *pairing, int 
 		struct line_fate fate = fate_of(own, other, i);
 
 		add_run(pool, map, own->skipped + i + 1, fate);
-		if (fate.status == LINE_UNCHANGED)
-			continue;
-		bool code =
-			is_code(own, i) || (fate.counterpart && is_code(other, own->partner[i]));
-
-		marks[2 * i + 1] = (uint8_t)(1U << ANY_TEXT | (unsigned)code << CODE_ONLY);
+		marks[2 * i + 1] =
+			fate.status != LINE_UNCHANGED &&
+			(is_code(own, i) || (fate.counterpart && is_code(other, own->partner[i])));
 	}
 	add_run(pool, map, own->skipped + own->count + 1,
 		(struct line_fate){.counterpart = other->skipped + other->count + 1});
 	mark_gaps(own, other, marks);
 	mark_reordering(own, other, marks);
 	for (uint32_t i = 0; i < mark_count; i++)
-		for (unsigned reach = 0; marks[i] && reach < REACH_COUNT; reach++)
-			if (marks[i] & 1U << reach)
-				add_change(pool, &map->changes[reach], 2 * own->skipped + 1 + i);
+		if (marks[i])
+			add_change(pool, &map->code_changes, 2 * own->skipped + 1 + i);
 }
 
 static const struct side_map *map_sides(struct pool *pool, const struct source_text *a,
@@ -292,31 +276,39 @@ struct line_fate line_map_follow(const struct line_map *map, enum line_side side
 	return fate;
 }
 
-static bool any_between(const span_vec *spans, uint64_t a, uint64_t b)
+static bool is_unchanged(const struct line_map *map, enum line_side side, uint32_t line)
 {
-	size_t low = 0, high = spans->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (spans->items[middle].last < 2 * LESSER(a, b))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < spans->count && spans->items[low].first <= 2 * GREATER(a, b);
+	return line_map_follow(map, side, line).status == LINE_UNCHANGED;
 }
 
-bool line_map_changed_between(const struct line_map *map, enum line_side side, uint32_t a,
-			      uint32_t b)
+struct changed_run line_map_run_at(const struct line_map *map, enum line_side side, uint32_t line)
 {
-	return any_between(&map->sides[side]->changes[ANY_TEXT], a, b);
+	while (!is_unchanged(map, side, line))
+		line--;
+	struct changed_run run = {
+		.line_before =
+			side == LINE_NEW ? line : line_map_follow(map, side, line).counterpart};
+
+	while (!is_unchanged(map, LINE_NEW, run.line_before + run.line_count + 1))
+		run.line_count++;
+	return run;
 }
 
 bool line_map_code_changed_between(const struct line_map *map, enum line_side side, uint32_t a,
 				   uint32_t b)
 {
-	return any_between(&map->sides[side]->changes[CODE_ONLY], a, b);
+	const span_vec *spans = &map->sides[side]->code_changes;
+	size_t low = 0, high = spans->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (spans->items[middle].last < 2 * (uint64_t)LESSER(a, b))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < spans->count && spans->items[low].first <= 2 * (uint64_t)GREATER(a, b);
 }
 
 const char *line_status_name(enum line_status status)

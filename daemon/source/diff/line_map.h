@@ -38,15 +38,19 @@ bool line_map_is_identity(const struct line_map *map);
 /* Lines count from 1. Line 0 maps to 0, and lines past the end go on in step, all unchanged. */
 struct line_fate line_map_follow(const struct line_map *map, enum line_side side, uint32_t line);
 
+/* Changed lines with no unchanged one among them, by their place on the new side. */
+struct changed_run {
+	uint32_t line_before; /* 0 at the top */
+	uint32_t line_count;  /* 0 if lines were only removed */
+};
+
+/* The run that a changed line of either side is in. */
+struct changed_run line_map_run_at(const struct line_map *map, enum line_side side, uint32_t line);
+
 /*
- * Whether one of the lines from `a` to `b` (in either order, both included) is edited, added or
- * removed, or the other side has lines of its own between them. O(log n).
- */
-bool line_map_changed_between(const struct line_map *map, enum line_side side, uint32_t a,
-			      uint32_t b);
-/*
- * Likewise for what can change the code that runs: blank lines and whole-line comments do not
- * count, while lines that moved into, out of or within the range do.
+ * Whether the code on the lines from `a` to `b` (in either order, both included) is edited, added
+ * or removed, or the other side has code of its own between them. Blank lines and whole-line
+ * comments do not count, while lines that moved into, out of or within the range do. O(log n).
  */
 bool line_map_code_changed_between(const struct line_map *map, enum line_side side, uint32_t a,
 				   uint32_t b);

@@ -23,7 +23,7 @@ bool block_has_statement_on(const struct source_items *items, uint32_t line)
 	       !(lexeme_range_count(range) == 2 && lexeme_is_sign(range.first + 1, ':'));
 }
 
-static bool line_has_word(const struct source_items *items, uint32_t line, const char *words)
+static bool line_has_one_of(const struct source_items *items, uint32_t line, const char *words)
 {
 	lexeme_each (lexeme, source_line_lexemes(items, line))
 		if (lexeme_is_among(items->text, lexeme, words))
@@ -59,18 +59,18 @@ line_span_vec block_conditions_of(struct pool *pool, const struct source_items *
 		/* A brace on a line of its own says nothing of the depth. */
 		if (!block_has_statement_on(items, at) ||
 		    (lexeme_range_count(source_line_lexemes(items, at)) == 1 &&
-		     !line_has_word(items, at, "else ")))
+		     !line_has_one_of(items, at, "else ")))
 			continue;
 		uint32_t own = block_indentation(items, at);
 		bool encloses = own < depth;
 
-		jumps |= line_has_word(items, at, "return break continue goto ");
+		jumps |= line_has_one_of(items, at, "return break continue goto ");
 		if (own > depth)
 			continue;
-		if (encloses ? line_has_word(items, at, "if for while switch match ")
-			     : (jumps || follows_else) && line_has_word(items, at, "if "))
+		if (encloses ? line_has_one_of(items, at, "if for while switch match ")
+			     : (jumps || follows_else) && line_has_one_of(items, at, "if "))
 			vec_push(pool, &conditions, condition_at(items, at, line));
-		follows_else = (encloses || follows_else) && line_has_word(items, at, "else ");
+		follows_else = (encloses || follows_else) && line_has_one_of(items, at, "else ");
 		jumps = false;
 		depth = own;
 	}

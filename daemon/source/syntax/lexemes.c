@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/hash.h"
 #include "base/job.h"
 
 enum {
@@ -10,14 +9,7 @@ enum {
 	LONGEST_RAW_MARK = 16,
 };
 
-struct lexer {
-	const char *start, *end;
-	enum dialect dialect;
-	const struct source_text *text;
-	struct lexeme previous; /* a `;` before the first */
-};
-
-enum dialect dialect_of_path(const char *path)
+static enum dialect dialect_of_path(const char *path)
 {
 	static const struct {
 		const char *ending;
@@ -48,18 +40,11 @@ enum dialect dialect_of_text(const char *path, const struct source_text *text)
 									   : dialect_of_path(path);
 }
 
-uint32_t lexeme_hash(const char *word, size_t size)
-{
-	/* The lowest values are those of signs. */
-	return (uint32_t)(hash_bytes(word, size, 0) >> 33) | 1U << 8;
-}
-
 static bool is_in_word(const struct lexer *lexer, char byte)
 {
 	if (byte == '$')
 		return lexer->dialect == DIALECT_JAVA || lexer->dialect == DIALECT_JAVASCRIPT;
-	return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '_' ||
-	       byte & 0x80;
+	return is_word_byte(byte);
 }
 
 static bool ends_line(char byte)
@@ -264,41 +249,65 @@ static const char *const script_keywords[] = {
 			   "with pass assert del global nonlocal and or not is True False cls ",
 };
 
-struct lexemes lexemes_read(struct pool *pool, const struct source_text *text, enum dialect dialect)
+struct lexer lexer_at_line(const struct source_text *text, enum dialect dialect, uint32_t line)
 {
-	struct lexer lexer = {text->bytes,
-			      text->bytes + text->size,
+	const char *end = text->bytes + text->size;
+
+	return (struct lexer){line && line <= text->line_count ? source_text_line(text, line).bytes
+							       : end,
+			      end,
 			      dialect,
 			      text,
-			      {.kind = LEXEME_SIGN, .hash = ';'}};
+			      {.line = line, .kind = LEXEME_SIGN, .hash = ';'},
+			      true};
+}
+
+const struct lexeme *lexer_next(struct lexer *lexer)
+{
+	bool breaks = lexer->is_at_start;
+	const char *at = past_blanks(lexer, lexer->at, &breaks);
+
+	if (at >= lexer->end)
+		return NULL;
+	enum lexeme_kind kind;
+	const char *end = past_lexeme(lexer, at, &kind);
+	uint32_t offset = (uint32_t)(at - lexer->text->bytes), size = (uint32_t)(end - at);
+	uint32_t line = lexer->previous.line;
+	bool begins_directive = breaks && *at == '#' && lexer->dialect == DIALECT_C;
+	bool in_directive = begins_directive || (lexer->previous.in_directive && !breaks);
+	const char *keywords = script_keywords[lexer->dialect];
+
+	while (offset >= lexer->text->starts[line])
+		line++;
+	lexer->previous =
+		(struct lexeme){offset,
+				line,
+				size & ((1U << 27) - 1),
+				(unsigned)kind & 3,
+				in_directive,
+				begins_directive,
+				false,
+				kind == LEXEME_SIGN ? (uint32_t)*at : word_hash(at, size)};
+	if (keywords && lexeme_is_among(lexer->text, &lexer->previous, keywords))
+		lexer->previous.is_keyword = true;
+	lexer->at = end;
+	lexer->is_at_start = false;
+	return &lexer->previous;
+}
+
+struct lexemes lexemes_read(struct pool *pool, const struct source_text *text, enum dialect dialect)
+{
+	struct lexer lexer = lexer_at_line(text, dialect, 1);
 	struct lexemes lexemes = {.line_count = text->line_count,
 				  .line_starts =
 					  pool_new_array(pool, uint32_t, text->line_count + 2)};
-	const char *at = text->line_count ? source_text_line(text, 1).bytes : lexer.end;
-	bool breaks = true, in_directive = false;
 	uint32_t line = 1;
 
-	while ((at = past_blanks(&lexer, at, &breaks)) < lexer.end) {
-		enum lexeme_kind kind;
-		const char *end = past_lexeme(&lexer, at, &kind);
-		uint32_t offset = (uint32_t)(at - lexer.start), size = (uint32_t)(end - at);
-		bool begins_directive = breaks && *at == '#' && dialect == DIALECT_C;
-
+	for (const struct lexeme *lexeme; (lexeme = lexer_next(&lexer));) {
 		job_poll_at(lexemes.list.count);
-		while (offset >= text->starts[line])
+		while (line < lexeme->line)
 			lexemes.line_starts[++line] = (uint32_t)lexemes.list.count;
-		in_directive = begins_directive || (in_directive && !breaks);
-		vec_push(pool, &lexemes.list,
-			 (struct lexeme){offset, line, size & ((1U << 27) - 1), (unsigned)kind & 3,
-					 in_directive, begins_directive, false,
-					 kind == LEXEME_SIGN ? (uint32_t)*at
-							     : lexeme_hash(at, size)});
-		lexer.previous = *vec_last(&lexemes.list);
-		if (script_keywords[dialect] &&
-		    lexeme_is_among(text, &lexer.previous, script_keywords[dialect]))
-			vec_last(&lexemes.list)->is_keyword = true;
-		breaks = false;
-		at = end;
+		vec_push(pool, &lexemes.list, *lexeme);
 	}
 	while (line <= text->line_count)
 		lexemes.line_starts[++line] = (uint32_t)lexemes.list.count;

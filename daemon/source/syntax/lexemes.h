@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "source/text.h"
+#include "source/syntax/words.h"
 
 enum dialect {
 	DIALECT_C, /* and C++ */
@@ -29,7 +29,7 @@ struct lexeme {
 	uint32_t kind : 2;
 	uint32_t in_directive : 1, begins_directive : 1;
 	uint32_t is_keyword : 1; /* of Java, JavaScript or Python; see lexeme_is_name() */
-	uint32_t hash;		 /* of its bytes; for a sign, the byte itself */
+	uint32_t hash;		 /* its word_hash(); for a sign, the byte itself */
 };
 
 struct lexemes {
@@ -43,13 +43,25 @@ struct lexeme_range {
 	const struct lexeme *first, *end;
 };
 
+/* Reads lexemes one at a time, for a part of a text. */
+struct lexer {
+	const char *at, *end;
+	enum dialect dialect;
+	const struct source_text *text;
+	struct lexeme previous; /* a `;` before the first */
+	bool is_at_start;
+};
+
 #define lexeme_each(lexeme_, range)                                                                \
 	for (const struct lexeme *lexeme_ = (range).first, *end_ = (range).end; (lexeme_) != end_; \
 	     (lexeme_)++)
 
-enum dialect dialect_of_path(const char *path);
 /* A script can have any name, and then its `#!` line tells. */
 enum dialect dialect_of_text(const char *path, const struct source_text *text);
+/* The line is taken to begin outside of any comment or string. */
+struct lexer lexer_at_line(const struct source_text *text, enum dialect dialect, uint32_t line);
+/* NULL at the end of the text. The lexeme lasts until the next call. */
+const struct lexeme *lexer_next(struct lexer *lexer);
 struct lexemes lexemes_read(struct pool *pool, const struct source_text *text,
 			    enum dialect dialect);
 /* Those that begin on these lines, both included. Lines that the text lacks have none. */
@@ -57,8 +69,6 @@ struct lexeme_range lexemes_of_lines(const struct lexemes *lexemes, uint32_t fir
 /* Equal for ranges that differ only in layout and comments. */
 uint64_t lexeme_range_hash(struct lexeme_range range, uint64_t seed);
 
-/* The hash of a word, as its lexeme has it. */
-uint32_t lexeme_hash(const char *word, size_t size);
 /* Whether it is one of these words, each of which is followed by a space. */
 bool lexeme_is_among(const struct source_text *text, const struct lexeme *lexeme,
 		     const char *words);

@@ -154,7 +154,7 @@ uint32_t script_definition_line(const struct source_items *items, const char *qu
 		size_t length = strcspn(part, ".");
 
 		if (*part != '<')
-			item = child_called(items, item, lexeme_hash(part, length));
+			item = child_called(items, item, word_hash(part, length));
 		if (item == NO_ID)
 			return 0;
 		part += length + (part[length] != '\0');
