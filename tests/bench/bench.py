@@ -80,6 +80,7 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
        for name in verdict_runs.PROGRAMS},
     "compare-unchanged": compare_rows.unchanged,
     "compare-slowed": compare_rows.slowed,
+    "compare-time": compare_rows.wall_time,
     "gate-quiet": partial(compare_rows.gated, False),
     "gate-loaded": partial(compare_rows.gated, True),
     "suite-unchanged": suite_rows.unchanged,

@@ -1,8 +1,9 @@
-"""Rows about `perfq compare`: its false alarms, and how many runs it needs."""
+"""Rows about `perfq compare`: its false alarms, how many runs it needs, and its time."""
 import json
 import shlex
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,13 +13,15 @@ from typing import NamedTuple
 import ours
 import programs
 import verdict_runs
-from places import WORKLOADS, Failure
-from table import Row, duration
+from places import WORKLOADS, Failure, output
+from table import Row, duration, figure
 
 UNCHANGED_A_REPEAT = 10
 FEWEST_UNCHANGED = 40
 SLOWED_A_REPEAT = 4
 ROUNDS = 5
+TIMED_ROUNDS = 5, 35
+MOST_TIME_BESIDE_HYPERFINE = 1.2
 GATE = 5
 GATED_UNCHANGED, GATED_SLOWED = 60, 30
 # Of so many equal rounds, the slowed side runs 15% more, and so every function grows alike.
@@ -38,8 +41,8 @@ class Comparison(NamedTuple):
     new_seconds: float
 
 
-def _command(more: str) -> str:
-    orders = f"arg = {{0}} for _ = 1, {ROUNDS} do dofile([[{WORKLOADS / 'orders.lua'}]]) end"
+def _command(more: str, rounds: int = ROUNDS) -> str:
+    orders = f"arg = {{0}} for _ = 1, {rounds} do dofile([[{WORKLOADS / 'orders.lua'}]]) end"
     return shlex.join([str(programs.lua("-O2")), "-e", f"{orders} {more}"])
 
 
@@ -74,6 +77,29 @@ def slowed(repeats: int) -> Iterator[Row]:
         found = sum(comparison.outcome == "slower" for comparison in done)
         yield Row(f"`compare` of Lua with {name}, {growth:+.0%} elapsed: slower",
                   ours=f"{found} of {len(done)}, in {_runs(done)}")
+
+
+def _wall_times(command: str) -> tuple[float, float, int]:
+    """That of `compare`, that of hyperfine with as many runs, and the number of runs a side."""
+    with tempfile.TemporaryDirectory() as folder, ours.new_daemon() as daemon:
+        start = time.monotonic()
+        daemon.ask("compare", "-o", folder, command, command)
+        between = time.monotonic()
+        runs = len(list(Path(folder).glob("old-*")))
+        output(["hyperfine", "--warmup", "1", "--runs", str(runs), command, command])
+        return between - start, time.monotonic() - between, runs
+
+
+def wall_time(repeats: int) -> Iterator[Row]:
+    for rounds in TIMED_ROUNDS:
+        timed = sorted((_wall_times(_command("", rounds)) for _ in range(repeats)),
+                       key=lambda times: times[0] / times[1])
+        own, peers, runs = timed[len(timed) // 2]
+        yield Row(f"`compare` of two commands, {runs} runs a side of "
+                  f"{duration(peers / (2 * runs + 2))}: wall time", "hyperfine, with as many runs",
+                  duration(peers), duration(own), f"{figure(own / peers)} times as long",
+                  f"at most {MOST_TIME_BESIDE_HYPERFINE}",
+                  own <= MOST_TIME_BESIDE_HYPERFINE * peers)
 
 
 def _gated(rounds: int) -> tuple[int, int, float]:
