@@ -184,6 +184,24 @@ static void mark_odd_runs(struct query *query, double (*figure_of)(const struct 
 	}
 }
 
+/*
+ * A busy machine can delay a benchmark's line, so that its samples are not found. One such run
+ * would leave only the totals to judge, so it is left out while the other runs are far more.
+ */
+static void remove_unplaced_runs(struct query *query)
+{
+	bool *is_unplaced = pool_new_array(query->pool, bool, query->run_count);
+	uint32_t *counts = pool_new_array(query->pool, uint32_t, query->side_count);
+
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		is_unplaced[run - query->runs] = run->has_foreign_samples;
+		counts[run->side] += run->has_foreign_samples;
+		if (counts[run->side] * RUNS_FOR_EACH_ODD_ONE > query->sides[run->side].run_count)
+			return;
+	}
+	remove_runs(query, is_unplaced);
+}
+
 void stage_choose_runs(struct query *query)
 {
 	if (query->side_count < 2 || query->request->has_chosen_runs)
@@ -193,8 +211,10 @@ void stage_choose_runs(struct query *query)
 	 * A benchmark is tested far out in the tail, where the spread that is left without the odd
 	 * runs makes chance look significant.
 	 */
-	if (query->runs->figures.count)
+	if (query->runs->figures.count) {
+		remove_unplaced_runs(query);
 		return;
+	}
 
 	bool *is_odd = pool_new_array(query->pool, bool, query->run_count);
 

@@ -58,6 +58,12 @@ static void weigh_by_elapsed_time(const struct query *query, struct run *run)
 	scale_weights(run, factors, 1);
 }
 
+void reweigh_to_work(struct run *run, double work)
+{
+	scale_weights(run, NULL, work / run->work);
+	run->work = work;
+}
+
 double run_throttling_factor(const struct run *run)
 {
 	return event_follows_speed(run->event) && !event_is_derived(run->event)

@@ -9,6 +9,8 @@ struct error *stage_choose_events(struct query *query);
 struct error *stage_select_samples(struct query *query);
 /* reweigh.c: for a comparison, makes up for throttling, and applies `in_elapsed_time`. */
 void stage_reweigh(struct query *query);
+/* Makes a run weigh as if it had done so much work, at the same cost for a unit. */
+void reweigh_to_work(struct run *run, double work);
 /* work.c: what the costs of each run are divided by. */
 struct error *stage_measure_work(struct query *query);
 /* choose_runs.c: a comparison leaves out repeated and odd runs. */

@@ -52,6 +52,18 @@ uint64_t query_whole_period(const struct query *query, uint32_t side, uint64_t s
 	return (uint64_t)fminl(roundl(sum / runs), UINT64_MAX);
 }
 
+/* A harness chooses how long it measures, which must not let one run outweigh the others. */
+static void even_out_benchmark_runs(struct side *side)
+{
+	double most = 0;
+
+	for (uint32_t run = 0; run < side->run_count; run++)
+		most = fmax(most, side->runs[run].work);
+	for (uint32_t run = 0; run < side->run_count; run++)
+		reweigh_to_work(&side->runs[run], most);
+	side->work = most * side->run_count;
+}
+
 struct error *stage_measure_work(struct query *query)
 {
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++) {
@@ -78,5 +90,8 @@ struct error *stage_measure_work(struct query *query)
 				run->path);
 		query->sides[run->side].work += run->work;
 	}
+	for (struct side *side = query->sides; side < query->sides + query->side_count; side++)
+		if (side->runs->figures.count && !query->uses_branches)
+			even_out_benchmark_runs(side);
 	return NULL;
 }

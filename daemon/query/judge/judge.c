@@ -48,6 +48,14 @@ static bool has_kernel_samples(const struct run *run)
 	return false;
 }
 
+/* The samples of a benchmark are scaled, so only its own total says what one of them weighs. */
+static double usual_period_of(const struct run *run)
+{
+	if (run->figures.count && run->total.samples)
+		return (double)run->total.period / (double)run->total.samples;
+	return (double)run->samples->period / (double)GREATER(run->samples->count, 1);
+}
+
 static struct trial trial_of(const struct query *query, uint32_t side)
 {
 	struct trial trial = {.follows_speed = event_follows_speed(query->runs->event),
@@ -69,9 +77,8 @@ static struct trial trial_of(const struct query *query, uint32_t side)
 		trial.has_kernel_samples |= has_kernel_samples(run);
 		trial.dividing_samples += benchmark_sets_totals(query) ? run->total.samples : 0;
 
-		own->runs[own->count++] = (struct trial_run){
-			(uint32_t)(run - query->runs), run->work,
-			(double)run->samples->period / (double)GREATER(run->samples->count, 1)};
+		own->runs[own->count++] = (struct trial_run){(uint32_t)(run - query->runs),
+							     run->work, usual_period_of(run)};
 	}
 	return trial;
 }

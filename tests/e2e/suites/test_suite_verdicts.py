@@ -97,6 +97,26 @@ def test_a_far_off_run_of_a_benchmark_counts_as_noise(perfq, record):
     assert (benchmark["runs"], benchmark["outcome"]) == (6, "inconclusive")
 
 
+def test_a_run_that_is_measured_for_longer_counts_no_more_than_the_others(perfq, record):
+    def fill(run, jitter):
+        cost, length = (400, 2000) if jitter == min(JITTER) else (1000, 100)
+        run.compute(run.main, 0, length, "heavy")
+        return {"benchmarks": f"m {run.at(0)} {run.at(length)} {cost} BM_a\n"}, length
+
+    result = perfq.json("diff", *record(suite({"BM_a": 1000}), fill))
+    assert result["benchmarks"][0]["new"] == pytest.approx(900, rel=0.001)
+
+
+def test_one_run_whose_line_came_late_does_not_hide_the_functions(perfq, record):
+    def fill(run, jitter):
+        return suite({**USUAL, "BM_b": 80}, placed=jitter != min(JITTER))(run, jitter)
+
+    result = perfq.json("diff", *record(suite(USUAL), fill))
+    assert [row["symbol"] for row in result["rows"]] == ["medium"]
+    assert result["rows"][0]["sides"][1]["significant"]
+    assert (outcomes(result)["BM_b"], result["benchmarks"][1]["runs"]) == ("slower", 5)
+
+
 def test_added_and_removed_benchmarks_are_listed_and_fail_nothing(perfq, record):
     files = record(suite({"BM_a": 1000, "BM_b": 40}), suite({"BM_a": 1000, "BM_c": 9e9}))
     result = perfq.json("explain", *files, "--fail-above", "10")
