@@ -253,12 +253,15 @@ static const char *lambda_text(struct composer *composer, Dwarf_Die lambda)
 {
 	const char *parameters = lambda_parameters(composer, &lambda);
 	bool by_parameters = counts_by_parameters(composer, &lambda);
-	struct die_walk walk = {.die = units_of(composer->units, &lambda)->content};
+	struct unit *unit = units_of(composer->units, &lambda);
+	Dwarf_Die scope = unit->content;
 	unsigned number = 1;
 
-	units_parent(composer->units, lambda, &walk.die);
+	units_parent(composer->units, lambda, &scope);
+	struct die_walk walk = unit_walk(composer->units, unit, scope);
+
 	for (bool descend = true; die_walk_next(&walk, descend);) {
-		descend = dwarf_tag(&walk.die) == DW_TAG_lexical_block;
+		descend = walk.layout->tag == DW_TAG_lexical_block;
 		if (closure_is_lambda(&walk.die) && is_declared_before(&walk.die, &lambda))
 			number += !by_parameters ||
 				  same_text(parameters, lambda_parameters(composer, &walk.die));

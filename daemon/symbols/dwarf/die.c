@@ -58,35 +58,3 @@ const char *die_linkage_name(Dwarf_Die die)
 
 	return name ? name : inherited_text(die, DW_AT_MIPS_linkage_name);
 }
-
-bool die_is_class(Dwarf_Die *die)
-{
-	int tag = dwarf_tag(die);
-
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
-}
-
-bool die_walk_next(struct die_walk *walk, bool descend)
-{
-	Dwarf_Die next;
-
-	if (descend && dwarf_child(&walk->die, &next) == 0) {
-		walk->die = next;
-		walk->depth++;
-		return true;
-	}
-	int status = walk->depth ? dwarf_siblingof(&walk->die, &next) : -1;
-
-	/*
-	 * After a last child, libdw leaves `next` at the zero that ends the list. What follows it
-	 * is the parent's sibling, which libdw could only find by reading all the children again.
-	 */
-	while (status == 1 && next.addr && --walk->depth) {
-		next = (Dwarf_Die){.addr = (uint8_t *)next.addr + 1, .cu = walk->die.cu};
-		status = dwarf_tag(&next) > 0 ? 0 : 1;
-	}
-	if (status == 0)
-		walk->die = next;
-	return status == 0;
-}

@@ -66,13 +66,14 @@ bool die_seek(Dwarf_Die *die, unsigned name);
 /* These two look in the origin and the declaration too. NULL if there is none. */
 const char *die_name(Dwarf_Die die);
 const char *die_linkage_name(Dwarf_Die die);
-bool die_is_class(Dwarf_Die *die);
 
-/* Visits what is below an entry, parents first, reading each once. Start one as {top}. */
-struct die_walk {
-	Dwarf_Die die;
-	size_t depth; /* 1 for a child of the top */
-};
+static inline bool tag_is_class(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+}
 
-/* The first step must descend. False at the end. */
-bool die_walk_next(struct die_walk *walk, bool descend);
+static inline bool die_is_class(Dwarf_Die *die)
+{
+	return tag_is_class(dwarf_tag(die));
+}

@@ -3,22 +3,6 @@
 #include "symbols/dwarf/closures.h"
 #include "symbols/dwarf/cxx_names.h"
 
-static bool defines_function(struct identities *identities, struct unit *unit, const char *name)
-{
-	const struct outline *outline = unit_outline(identities->units, unit);
-
-	vec_each (key, &outline->scopes) {
-		Dwarf_Die die = {.addr = (uint8_t *)unit->content.addr +
-					 (*key - die_key(&unit->content)),
-				 .cu = unit->content.cu};
-
-		if (dwarf_tag(&die) == DW_TAG_subprogram && !die_flag(&die, DW_AT_declaration) &&
-		    same_text(die_text(&die, DW_AT_name), name))
-			return true;
-	}
-	return false;
-}
-
 static size_t identifier_length(const char *name)
 {
 	return starts_with(name, "operator") ? 0 : strcspn(name, "<{~");
@@ -35,7 +19,7 @@ bool entry_has_symbol(struct identities *identities, struct pool *scratch,
 	struct spelling spelling = name_spell(scratch, stem);
 
 	if (spelling.mangling == MANGLING_NONE)
-		return !defines_function(identities, entry->home, stem);
+		return !unit_defines_function(identities->units, entry->home, stem);
 	if (entry->linkage_name)
 		return same_text(spelling.signature,
 				 name_spell(scratch, entry->linkage_name).signature);

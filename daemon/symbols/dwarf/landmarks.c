@@ -110,12 +110,12 @@ static void add_name(struct units *units, struct unit_landmarks *all, Dwarf_Die 
 /* The inside of functions is most of a unit, and the line table speaks for it. */
 static void add_names(struct units *units, struct unit *unit, struct unit_landmarks *all)
 {
-	struct die_walk walk = {.die = unit->content};
+	struct die_walk walk = unit_walk(units, unit, unit->content);
 	size_t steps = 0;
 
 	for (bool descend = true; die_walk_next(&walk, descend);) {
-		int tag = dwarf_tag(&walk.die);
-		bool is_class = die_is_class(&walk.die);
+		int tag = walk.layout->tag;
+		bool is_class = tag_is_class(tag);
 		bool is_named = (is_class || tag == DW_TAG_subprogram || tag == DW_TAG_variable ||
 				 tag == DW_TAG_member || tag == DW_TAG_typedef) &&
 				dwarf_hasattr(&walk.die, DW_AT_decl_line);

@@ -8,26 +8,36 @@ enum {
 	LIBDW_BYTES_PER_OUTLINE = 8192
 };
 
-/* A walk that knows, for each entry, the nearest one around it that was given an id. */
+struct die_walk unit_walk(struct units *units, struct unit *unit, Dwarf_Die top)
+{
+	/* The content of a split unit takes the place of its skeleton once it is found. */
+	if (!unit->reader || unit->reader->handle != top.cu)
+		unit->reader = die_reader_create(units->pool, top,
+						 unit->file->sections[DEBUG_INFO].swapped);
+	return die_walk_below(unit->reader, top);
+}
+
+/* A walk that knows, for each entry, the nearest one around it that was given a mark. */
 struct nested_walk {
 	struct die_walk walk;
 	struct pool *pool;
-	id_vec around; /* by depth */
+	VEC(uint64_t) around; /* by depth */
 	size_t steps;
 	range_vec ranges;
 };
 
-static uint32_t enclosing_id(const struct nested_walk *nested)
+/* 0 if there is none. */
+static uint64_t enclosing_mark(const struct nested_walk *nested)
 {
-	return nested->walk.depth ? nested->around.items[nested->walk.depth - 1] : NO_ID;
+	return nested->walk.depth ? nested->around.items[nested->walk.depth - 1] : 0;
 }
 
-/* `id` is that of the present entry, or NO_ID. */
-static bool step(struct nested_walk *nested, uint32_t id, bool descend)
+/* `mark` is that of the present entry, or 0. */
+static inline bool step(struct nested_walk *nested, uint64_t mark, bool descend)
 {
 	job_poll_at(++nested->steps);
 	if (descend) {
-		uint32_t nearest = id == NO_ID ? enclosing_id(nested) : id;
+		uint64_t nearest = mark ? mark : enclosing_mark(nested);
 
 		nested->around.count = nested->walk.depth;
 		vec_push(nested->pool, &nested->around, nearest);
@@ -60,34 +70,71 @@ static void add_body(struct units *units, struct unit *unit, struct outline *out
 						   .entry = nested->ranges.items[first].start});
 }
 
+static bool is_scope(const struct unit *unit, int tag)
+{
+	return tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+	       (unit->language != LANGUAGE_C && tag_is_class(tag));
+}
+
+/* Most of a unit is inside its functions, where C and Rust declare nothing that we name. */
+static bool may_hold_scopes(const struct unit *unit, int tag)
+{
+	if (tag == DW_TAG_subprogram)
+		return unit->language != LANGUAGE_C && unit->language != LANGUAGE_RUST;
+	return is_scope(unit, tag) || is_block(tag);
+}
+
+static inline void extend_runs(struct pool *pool, struct scope_runs *runs, uint64_t start,
+			       uint64_t parent)
+{
+	if (parent == (runs->parents.count ? *vec_last(&runs->parents) : 0))
+		return;
+	vec_push(pool, &runs->starts, start);
+	vec_push(pool, &runs->parents, parent);
+}
+
 static void walk_scopes(struct units *units, struct unit *unit, struct outline *outline)
 {
 	SCRATCH_POOL(scratch, units->pool);
-	struct nested_walk nested = {.walk.die = unit->content, .pool = scratch};
-	/* Most of a unit is inside its functions, where C and Rust declare nothing that we name. */
-	bool has_local_scopes = unit->language != LANGUAGE_C && unit->language != LANGUAGE_RUST;
+	struct nested_walk nested = {unit_walk(units, unit, unit->content), .pool = scratch};
 	bool descend = true;
 
-	for (uint32_t id = NO_ID; step(&nested, id, descend);) {
-		Dwarf_Die *die = &nested.walk.die;
-		int tag = dwarf_tag(die);
-		bool is_function = tag == DW_TAG_subprogram;
-		bool is_scope = is_function || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-				(unit->language != LANGUAGE_C && die_is_class(die));
+	for (uint64_t mark = 0; step(&nested, mark, descend);) {
+		const struct die_layout *layout = nested.walk.layout;
+		uint64_t key = die_key(&nested.walk.die);
+		int tag = layout->tag;
 
 		outline->has_types |= proves_types(tag);
-		descend = is_function ? has_local_scopes : is_scope || is_block(tag);
-		id = is_scope || tag == DW_TAG_typedef ? (uint32_t)outline->scopes.count : NO_ID;
-		if (id == NO_ID)
-			continue;
-		vec_push(units->pool, &outline->scopes, die_key(die));
-		vec_push(units->pool, &outline->parents, enclosing_id(&nested));
-		/* Most are declarations of methods, which this tells without reading the entry. */
-		if (is_function &&
-		    (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
+		descend = layout->has_children && may_hold_scopes(unit, tag);
+		mark = is_scope(unit, tag) || tag == DW_TAG_typedef ? key : 0;
+		if (mark)
+			extend_runs(units->pool, &outline->runs, key, enclosing_mark(&nested));
+		/* The parent of what is not visited is unknown. */
+		if (layout->has_children && !descend)
+			extend_runs(units->pool, &outline->runs, key + 1, 0);
+		if (tag == DW_TAG_subprogram && layout->has_code)
 			add_body(units, unit, outline, &nested);
 	}
+	vec_trim(units->pool, &outline->runs.starts);
+	vec_trim(units->pool, &outline->runs.parents);
 	outline->body_ranges = range_map_build(units->pool, &nested.ranges, LAST_RANGE_WINS);
+}
+
+bool unit_defines_function(struct units *units, struct unit *unit, const char *name)
+{
+	unit_outline(units, unit); /* which finds the content of a split unit */
+	struct die_walk walk = unit_walk(units, unit, unit->content);
+	size_t steps = 0;
+
+	for (bool descend = true; die_walk_next(&walk, descend);) {
+		job_poll_at(++steps);
+		descend = may_hold_scopes(unit, walk.layout->tag);
+		if (walk.layout->tag == DW_TAG_subprogram &&
+		    !die_flag(&walk.die, DW_AT_declaration) &&
+		    same_text(die_text(&walk.die, DW_AT_name), name))
+			return true;
+	}
+	return false;
 }
 
 static void note_copies(struct units *units, const struct outline *outline)
@@ -125,23 +172,27 @@ struct out_of_line_copy *unit_body_at(struct units *units, struct unit *unit, ui
 	return id == NO_ID ? NULL : &outline->bodies.items[id];
 }
 
-static void walk_calls(struct units *units, struct unit *unit, struct out_of_line_copy *body)
+void body_list_calls(struct units *units, struct unit *unit, struct out_of_line_copy *body)
 {
+	if (body->has_calls)
+		return;
 	SCRATCH_POOL(scratch, units->pool);
-	struct nested_walk nested = {.walk.die = body->die, .pool = scratch};
+	struct nested_walk nested = {unit_walk(units, unit, body->die), .pool = scratch};
 	bool descend = true;
 
 	body->calls.count = 0;
-	for (uint32_t id = NO_ID; step(&nested, id, descend);) {
-		int tag = dwarf_tag(&nested.walk.die);
+	/* A call's mark is one more than its index, so that no mark gives NO_ID. */
+	for (uint32_t mark = 0; step(&nested, mark, descend);) {
+		int tag = nested.walk.layout->tag;
 
-		id = tag == DW_TAG_inlined_subroutine ? (uint32_t)body->calls.count : NO_ID;
-		descend = id != NO_ID || is_block(tag);
-		if (id == NO_ID)
+		mark = tag == DW_TAG_inlined_subroutine ? (uint32_t)body->calls.count + 1 : 0;
+		descend = mark || is_block(tag);
+		if (!mark)
 			continue;
 		vec_push(units->pool, &body->calls,
-			 (struct inlined_call){nested.walk.die, .caller = enclosing_id(&nested)});
-		unit_add_ranges(unit, &nested.walk.die, id, scratch, &nested.ranges);
+			 (struct inlined_call){nested.walk.die,
+					       .caller = (uint32_t)(enclosing_mark(&nested) - 1)});
+		unit_add_ranges(unit, &nested.walk.die, mark - 1, scratch, &nested.ranges);
 	}
 	vec_trim(units->pool, &body->calls);
 	body->call_ranges = range_map_build(units->pool, &nested.ranges, LAST_RANGE_WINS);
@@ -151,21 +202,21 @@ static void walk_calls(struct units *units, struct unit *unit, struct out_of_lin
 uint32_t body_call_at(struct units *units, struct unit *unit, struct out_of_line_copy *body,
 		      uint64_t address)
 {
-	if (!body->has_calls)
-		walk_calls(units, unit, body);
+	body_list_calls(units, unit, body);
 	return range_map_get(&body->call_ranges, address);
 }
 
 bool units_parent(struct units *units, Dwarf_Die die, Dwarf_Die *parent)
 {
-	const struct outline *outline = unit_outline(units, units_of(units, &die));
-	size_t below = count_up_to(outline->scopes.items, outline->scopes.count, die_key(&die));
+	struct unit *unit = units_of(units, &die);
+	const struct scope_runs *runs = &unit_outline(units, unit)->runs;
+	size_t below = count_up_to(runs->starts.items, runs->starts.count, die_key(&die));
+	int tag = dwarf_tag(&die);
 
-	if (!below || outline->scopes.items[below - 1] != die_key(&die) ||
-	    outline->parents.items[below - 1] == NO_ID)
+	if (!below || !runs->parents.items[below - 1] ||
+	    !(is_scope(unit, tag) || tag == DW_TAG_typedef))
 		return false;
-	uint64_t distance =
-		die_key(&die) - outline->scopes.items[outline->parents.items[below - 1]];
+	uint64_t distance = die_key(&die) - runs->parents.items[below - 1];
 
 	*parent = (Dwarf_Die){.addr = (uint8_t *)die.addr - distance, .cu = die.cu};
 	return true;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "symbols/dwarf/die.h"
+#include "symbols/dwarf/die_walk.h"
 #include "symbols/dwarf/landmarks.h"
 #include "symbols/dwarf/line_table.h"
 
@@ -35,10 +35,15 @@ struct out_of_line_copy {
 	struct range_map call_ranges;
 };
 
-/* A unit's namespaces, classes and functions, in the order of their entries. */
+/* The scopes of a unit that begin from one entry on, up to the next run, have one parent. */
+struct scope_runs {
+	VEC(uint64_t) starts;  /* as die_key() gives them */
+	VEC(uint64_t) parents; /* likewise; 0 for none */
+};
+
+/* A unit's functions that have code, and how its namespaces, classes and functions nest. */
 struct outline {
-	VEC(uint64_t) scopes; /* as die_key() gives them */
-	id_vec parents;
+	struct scope_runs runs;
 	VEC(struct out_of_line_copy) bodies;
 	struct range_map body_ranges;
 	bool has_types; /* false if it was built with line tables only */
@@ -55,6 +60,7 @@ struct unit {
 	struct line_header *header;
 	const struct source_file **files; /* by the header's numbers */
 	struct line_table *lines;
+	struct die_reader *reader; /* of `content` */
 	struct outline *outline;
 	const struct unit_landmarks *landmarks;
 };
@@ -112,9 +118,15 @@ struct source_place {
 
 struct source_place units_declared_at(struct units *units, Dwarf_Die die);
 
+/* Starts a walk over what is below an entry of the unit's content. */
+struct die_walk unit_walk(struct units *units, struct unit *unit, Dwarf_Die top);
 const struct outline *unit_outline(struct units *units, struct unit *unit);
+/* Whether the unit defines a function of that name, with code or without. */
+bool unit_defines_function(struct units *units, struct unit *unit, const char *name);
 /* NULL if no function of the unit has code there. */
 struct out_of_line_copy *unit_body_at(struct units *units, struct unit *unit, uint64_t address);
+/* Fills in the body's calls, unless it has them. */
+void body_list_calls(struct units *units, struct unit *unit, struct out_of_line_copy *body);
 /* The index of the innermost call that is inlined at the address, or NO_ID. */
 uint32_t body_call_at(struct units *units, struct unit *unit, struct out_of_line_copy *body,
 		      uint64_t address);

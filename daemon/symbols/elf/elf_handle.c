@@ -10,23 +10,18 @@
 enum {
 	COMPRESSED_WITH_ZSTD = 2, /* older headers lack ELFCOMPRESS_ZSTD */
 	MAX_RATIO = 4096,
-	LARGEST_PAGE = 65536
+	LARGEST_PAGE = 65536,
+	SPARE_ZEROS = 64,
+	LARGE_SECTION = 4 << 20
 };
 
 struct packed_section {
 	struct elf_file *file;
-	struct file_copy *copy;
 	enum packing packing;
 	uint64_t header_size;
 	const struct elf_section *section;
-	uint64_t offset, size; /* in `copy`; the size is 0 if it cannot be unpacked */
+	uint64_t size; /* once it is unpacked; 0 if it cannot be */
 	struct lazy unpacked;
-};
-
-/* A handle sees the file, and after it this copy of the file's compressed sections. */
-struct annex {
-	struct file_copy *copy;		 /* NULL if nothing is compressed */
-	struct packed_section *sections; /* by section index */
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -52,38 +47,65 @@ static void read_compression_header(struct packed_section *packed)
 		packed->size = size;
 }
 
-static void *plan_annex(void *context, struct pool *pool)
+/* Returns one for each section, compressed or not. */
+static void *list_packed_sections(void *context, struct pool *pool)
 {
 	struct elf_file *file = context;
-	struct annex *annex = pool_new(pool, struct annex);
-	uint64_t size = 0;
+	struct packed_section *sections =
+		pool_new_array(pool, struct packed_section, file->section_count);
 
-	annex->sections = pool_new_array(pool, struct packed_section, file->section_count);
 	for (size_t i = 0; i < file->section_count; i++) {
-		struct packed_section *packed = &annex->sections[i];
-
-		packed->file = file;
-		packed->section = &file->sections[i];
-		packed->offset = size;
-		if (packed->section->flags & SHF_COMPRESSED)
-			read_compression_header(packed);
-		size += round_up(packed->size, 64);
+		sections[i].file = file;
+		sections[i].section = &file->sections[i];
+		if (file->sections[i].flags & SHF_COMPRESSED)
+			read_compression_header(&sections[i]);
 	}
-	annex->copy = size ? file_copy_blank(pool, size) : NULL;
-	for (size_t i = 0; i < file->section_count; i++)
-		annex->sections[i].copy = annex->copy;
-	return annex;
+	return sections;
 }
 
-static void *unpack_section(void *context, struct pool *pool UNUSED)
+/*
+ * Reads the compressed bytes into the end of the room that they unpack to, so that they take no
+ * memory of their own. What is written stays behind what is still to be read, as no part of a zlib
+ * stream is much larger than its contents. Should it not, the checksum fails, and this gives NULL.
+ */
+static uint8_t *unpack_in_place(const struct packed_section *packed, struct pool *parent)
+{
+	const struct elf_section *section = packed->section;
+	uint64_t file_size = file_copy_size(packed->file->copy);
+
+	if (packed->packing != PACKING_ZLIB || section->size < LARGE_SECTION ||
+	    section->size > LESSER(packed->size, file_size) ||
+	    section->offset > file_size - section->size)
+		return NULL;
+	SCRATCH_POOL(pool, parent);
+	size_t room_size = packed->size + packed->size / 1024 + 2 * (size_t)LARGEST_PAGE;
+	size_t packed_size = section->size - packed->header_size;
+	uint8_t *room = pool_array(pool, room_size, 1), *input = room + room_size - packed_size;
+	struct error *error = file_copy_read(
+		packed->file->copy, section->offset + packed->header_size, packed_size, input);
+	bool is_read = !error;
+
+	error_free(error);
+	if (!is_read || !unpack_exactly(packed->packing, input, packed_size, room, packed->size))
+		return NULL;
+	memset(room + packed->size, 0, SPARE_ZEROS);
+	pool = NULL;
+	return room;
+}
+
+/* The spare zeros end a string that a damaged section leaves open. */
+static void *unpack_section(void *context, struct pool *pool)
 {
 	struct packed_section *packed = context;
+	uint8_t *room = unpack_in_place(packed, pool);
+
+	if (room || !packed->size)
+		return room;
 	struct cursor bytes = elf_section_bytes(packed->file, packed->section);
 
-	if (!packed->size || !cursor_take(&bytes, packed->header_size, 1))
+	if (!cursor_take(&bytes, packed->header_size, 1))
 		return NULL;
-	uint8_t *room = file_copy_room(packed->copy, packed->offset, packed->size);
-
+	room = pool_array(pool, packed->size + SPARE_ZEROS, 1);
 	return unpack_exactly(packed->packing, bytes.at, cursor_left(&bytes), room, packed->size)
 		       ? room
 		       : NULL;
@@ -105,17 +127,17 @@ static bool is_wanted(const struct elf_section *section, bool with_dwarf)
 
 struct view {
 	struct elf_file *file;
-	struct annex *annex;
+	struct packed_section *packed; /* by section index */
 	bool with_dwarf;
 	uint8_t *bytes;
-	size_t size, annex_offset;
+	size_t size;
 	Elf *elf;
 };
 
 /* Copies or unpacks a section, if the view shows it. */
 static bool prepare_section(const struct view *view, size_t index)
 {
-	struct packed_section *packed = &view->annex->sections[index];
+	struct packed_section *packed = &view->packed[index];
 
 	if (!is_wanted(packed->section, view->with_dwarf))
 		return false;
@@ -141,22 +163,36 @@ static uint8_t *put_number(const struct elf_file *file, uint8_t *at, size_t size
 static void rewrite_header(const struct view *view, size_t index)
 {
 	const struct elf_file *file = view->file;
-	const struct packed_section *packed = &view->annex->sections[index];
 	struct elf_section section = file->sections[index];
 	size_t word = file->wide ? 8 : 4;
 	uint8_t *at = view->bytes + file->section_table + sizeof(uint32_t) +
 		      index * (file->wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
 
-	if (!prepare_section(view, index)) {
+	if (!prepare_section(view, index))
 		section.type = SHT_NOBITS;
-	} else if (section.flags & SHF_COMPRESSED) {
-		section.offset = view->annex_offset + packed->offset;
-		section.size = packed->size;
-	}
+	else if (section.flags & SHF_COMPRESSED)
+		section.offset = section.size = 0;
 	at = put_number(file, at, 4, section.type);
 	at = put_number(file, at, word, section.flags & ~(uint64_t)SHF_COMPRESSED);
 	at = put_number(file, at + word, word, section.offset);
 	put_number(file, at, word, section.size);
+}
+
+/* An unpacked section lies outside the mapping. Its header says that it is empty. */
+static void attach_unpacked(const struct view *view, size_t index)
+{
+	const struct packed_section *packed = &view->packed[index];
+
+	if (!(packed->section->flags & SHF_COMPRESSED) || !prepare_section(view, index))
+		return;
+	Elf_Scn *section = elf_getscn(view->elf, index);
+	/* Some versions of libdw ask for the one, and some for the other. */
+	Elf_Data *converted = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
+
+	if (!converted || !raw)
+		return;
+	converted->d_buf = raw->d_buf = packed->unpacked.value;
+	converted->d_size = raw->d_size = packed->size;
 }
 
 /*
@@ -192,19 +228,13 @@ static void close_view(void *argument)
 /* Each handle has a copy-on-write mapping of its own, as libelf and we write to its headers. */
 static void map_view(struct view *view, struct pool *pool)
 {
-	struct file_copy *annex = view->annex->copy;
-
-	view->annex_offset = round_up(file_copy_size(view->file->copy), LARGEST_PAGE);
-	view->size = view->annex_offset + (annex ? file_copy_size(annex) : 0);
 	/* The spare zeros end a string that a damaged section leaves open. */
-	view->size += LARGEST_PAGE;
+	view->size = round_up(file_copy_size(view->file->copy), LARGEST_PAGE) + LARGEST_PAGE;
 	view->bytes = mmap(NULL, view->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (view->bytes == MAP_FAILED)
 		guard_raise(error_errno(errno, "cannot map a copy of %s", view->file->path));
 	pool_defer(pool, close_view, view);
 	file_copy_map_at(view->file->copy, view->bytes);
-	if (annex)
-		file_copy_map_at(annex, view->bytes + view->annex_offset);
 }
 
 static void start_libelf(void)
@@ -219,12 +249,12 @@ Elf *elf_handle_open(struct elf_file *file, bool with_dwarf, struct pool *pool)
 
 	pthread_once(&once, start_libelf);
 	view->file = registry_hold(pool, file);
-	view->annex = lazy_get(&file->unpacked, file->entry.pool, plan_annex, file);
+	view->packed = lazy_get(&file->unpacked, file->entry.pool, list_packed_sections, file);
 	view->with_dwarf = with_dwarf;
 	/* Without sections, call-frame information is found through the segments. */
 	if (!file->section_count && !file_copy_bytes(file->copy, 0, file_copy_size(file->copy)))
 		return NULL;
-	if (view->annex->copy && with_dwarf)
+	if (with_dwarf && elf_debug_info(file) && elf_debug_info(file)->flags & SHF_COMPRESSED)
 		parallel_each(file->section_count, prepare_step, view);
 	else
 		for (size_t i = 0; i < file->section_count; i++)
@@ -234,5 +264,7 @@ Elf *elf_handle_open(struct elf_file *file, bool with_dwarf, struct pool *pool)
 		rewrite_header(view, i);
 	list_search_table_first(view);
 	view->elf = elf_memory((char *)view->bytes, view->size);
+	for (size_t i = 1; view->elf && i < file->section_count; i++)
+		attach_unpacked(view, i);
 	return view->elf;
 }

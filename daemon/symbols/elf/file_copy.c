@@ -88,29 +88,12 @@ struct file_copy *file_copy_of_file(struct pool *pool, const struct file *file, 
 	return copy;
 }
 
-struct file_copy *file_copy_blank(struct pool *pool, uint64_t size)
-{
-	return create(pool, size, "a binary");
-}
-
-uint8_t *file_copy_room(struct file_copy *copy, uint64_t offset, uint64_t size)
-{
-	charge(copy, size);
-#ifdef MADV_POPULATE_WRITE
-	/* One call costs less than a fault for each page. An older kernel refuses, and they fault.
-	 */
-	uint64_t lead = offset % (uint64_t)getpagesize();
-
-	madvise(copy->bytes + offset - lead, size + lead, MADV_POPULATE_WRITE);
-#endif
-	return copy->bytes + offset;
-}
-
 struct file_copy *file_copy_of_bytes(struct pool *pool, const void *bytes, size_t size)
 {
-	struct file_copy *copy = file_copy_blank(pool, size);
+	struct file_copy *copy = create(pool, size, "a binary");
 
-	memcpy(file_copy_room(copy, 0, size), bytes, size);
+	charge(copy, size);
+	memcpy(copy->bytes, bytes, size);
 	return copy;
 }
 

@@ -11,10 +11,6 @@ struct file_copy;
 /* Copies nothing yet. It takes a descriptor of its own, and keeps `path`. */
 struct file_copy *file_copy_of_file(struct pool *pool, const struct file *file, const char *path);
 struct file_copy *file_copy_of_bytes(struct pool *pool, const void *bytes, size_t size);
-/* Zeros, to be filled in through file_copy_room(). */
-struct file_copy *file_copy_blank(struct pool *pool, uint64_t size);
-/* Charges a part of a blank copy to the budget, and returns it for writing. */
-uint8_t *file_copy_room(struct file_copy *copy, uint64_t offset, uint64_t size);
 
 uint64_t file_copy_size(const struct file_copy *copy);
 /*
