@@ -88,7 +88,11 @@ static void print_store(const cJSON *store, bool shows_all)
 					       figure_bytes(json_number(store, "bytes") +
 							    bytes_of_comparisons(store)),
 					       figure_bytes(json_number(store, "limit"))));
-		if (!json_count(store, "entries") && !json_count(store, "comparisons"))
+		if (json_number(store, "cache_bytes") > 0)
+			fact_print("Cache",
+				   text_format("%s of that",
+					       figure_bytes(json_number(store, "cache_bytes"))));
+		else if (!json_count(store, "entries") && !json_count(store, "comparisons"))
 			output_raw("\nNothing is kept.\n");
 	} else {
 		output_line(STYLE_PLAIN,

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/guard.h"
@@ -85,13 +86,22 @@ bool store_open_file(struct pool *pool, const char *path, struct file *out)
 	return false;
 }
 
-static struct error *make_folder(struct pool *pool, const char *path)
+/* With the time given, since the file system's own clock ticks too slowly to order two uses. */
+void store_note_use(const char *path)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	utimensat(AT_FDCWD, path, (struct timespec[]){now, now}, 0);
+}
+
+struct error *store_make_folder(struct pool *pool, const char *path)
 {
 	int status = mkdir(path, 0700);
 	const char *slash = strrchr(path, '/');
 
 	if (status != 0 && errno == ENOENT && slash > path) {
-		TRY(make_folder(pool, pool_strndup(pool, path, (size_t)(slash - path))));
+		TRY(store_make_folder(pool, pool_strndup(pool, path, (size_t)(slash - path))));
 		status = mkdir(path, 0700);
 	}
 	return status == 0 || errno == EEXIST ? NULL : error_errno(errno, "cannot create %s", path);
@@ -103,7 +113,7 @@ static struct error *make_private_folders(struct pool *pool)
 	const char *top = store_path(pool, "", "");
 	struct stat status;
 
-	TRY(make_folder(pool, top));
+	TRY(store_make_folder(pool, top));
 	if (stat(top, &status) != 0)
 		return error_errno(errno, "cannot examine %s", top);
 	if (status.st_uid != geteuid())
@@ -111,8 +121,8 @@ static struct error *make_private_folders(struct pool *pool)
 				 status.st_uid);
 	if (status.st_mode & 077 && chmod(top, status.st_mode & 0700) != 0)
 		return error_errno(errno, "cannot make %s private", top);
-	TRY(make_folder(pool, store_path(pool, STORE_ENTRIES, "")));
-	return make_folder(pool, store_path(pool, STORE_CONTENTS, ""));
+	TRY(store_make_folder(pool, store_path(pool, STORE_ENTRIES, "")));
+	return store_make_folder(pool, store_path(pool, STORE_CONTENTS, ""));
 }
 
 static struct error *wait_for_lock(int fd, const char *path)

@@ -7,11 +7,17 @@
 
 #define STORE_ENTRIES "entries"
 #define STORE_CONTENTS "contents"
+#define STORE_CACHE "cache"
 
-/* The file `name` in one of those two parts; with "", the part. */
+/* The file `name` in one of those parts; with "", the part. */
 const char *store_path(struct pool *pool, const char *part, const char *name);
 /* False if the file is absent or cannot be opened; the latter is complained of. */
 bool store_open_file(struct pool *pool, const char *path, struct file *out);
+
+/* Makes the folders above it too. They are for the user alone. */
+struct error *store_make_folder(struct pool *pool, const char *path);
+/* Sets the file's mtime, by which the least recently used files are found. */
+void store_note_use(const char *path);
 
 /* Files are counted in whole blocks, as the disk holds them. */
 static inline uint64_t store_space_for(uint64_t size)

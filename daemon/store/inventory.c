@@ -74,9 +74,32 @@ static void count_contents(const struct stored_entry *stored, struct interner *c
 			interner_keep(counted, item->hash.text);
 }
 
+/* Each has only a key, a size and a time. The most recently used come first. */
+static struct store_inventory list_cache(struct pool *pool)
+{
+	struct store_inventory cache = {0};
+	name_vec keys = store_folder() ? names_in(pool, STORE_CACHE) : (name_vec){0};
+
+	vec_each (key, &keys) {
+		struct stat status;
+
+		if (stat(store_path(pool, STORE_CACHE, *key), &status) != 0 ||
+		    !S_ISREG(status.st_mode))
+			continue;
+		struct file_identity file = file_identity_of(&status);
+
+		vec_push(pool, &cache.entries,
+			 (struct stored_entry){*key, .bytes = store_space_for(file.size),
+					       .used_ns = file.mtime_ns});
+		cache.bytes += store_space_for(file.size);
+	}
+	vec_sort(&cache.entries, newest_first);
+	return cache;
+}
+
 struct store_inventory store_list(struct pool *pool)
 {
-	struct store_inventory inventory = {0};
+	struct store_inventory inventory = {.cache_bytes = list_cache(pool).bytes};
 	struct interner counted = interner_in(pool);
 	name_vec keys = store_folder() ? names_in(pool, STORE_ENTRIES) : (name_vec){0};
 
@@ -104,23 +127,46 @@ static struct error *remove_file(struct pool *pool, const char *part, const char
 						    : error_errno(errno, "cannot remove %s", path);
 }
 
-/* Entries go before contents, so that a kill leaves no entry without its bytes. */
-struct error *inventory_trim(struct store_lock *lock, uint64_t room)
+static struct error *trim_cache(struct store_lock *lock, uint64_t room)
+{
+	SCRATCH_POOL(scratch, lock->pool);
+	struct store_inventory cache = list_cache(scratch);
+
+	vec_each (file, &cache.entries) {
+		if (file->bytes > room) {
+			TRY(remove_file(scratch, STORE_CACHE, file->key));
+			continue;
+		}
+		room -= file->bytes;
+		lock->bytes += file->bytes;
+	}
+	return NULL;
+}
+
+/*
+ * Entries that are over `limit` by themselves are cut down to `room`. Otherwise all stay, and the
+ * cache gets what they leave of `room`. Entries go before contents, so that a kill leaves no entry
+ * without its bytes.
+ */
+static struct error *trim(struct store_lock *lock, uint64_t limit, uint64_t room)
 {
 	SCRATCH_POOL(scratch, lock->pool);
 	struct store_inventory inventory = store_list(scratch);
 	struct interner needed = interner_in(scratch);
+	uint64_t room_of_entries = inventory.bytes <= limit ? limit : room;
 	bool is_full = false;
 
 	lock->bytes = 0;
+	TRY(trim_cache(lock, room - LESSER(room, inventory.bytes)));
 	vec_each (stored, &inventory.entries) {
 		uint64_t more = space_beyond(stored, &needed);
 
-		is_full = is_full || more > room - lock->bytes;
+		is_full = is_full || more > room_of_entries;
 		if (is_full) {
 			TRY(remove_file(scratch, STORE_ENTRIES, stored->key));
 			continue;
 		}
+		room_of_entries -= more;
 		lock->bytes += more;
 		count_contents(stored, &needed);
 	}
@@ -131,4 +177,22 @@ struct error *inventory_trim(struct store_lock *lock, uint64_t room)
 			TRY(remove_file(scratch, STORE_CONTENTS, *hash));
 	store_lock_note_bytes(lock);
 	return NULL;
+}
+
+struct error *inventory_settle(struct store_lock *lock)
+{
+	uint64_t limit = store_limit();
+
+	/* It frees a tenth more than it must, so that not every write has to count. */
+	if (lock->bytes > limit)
+		return trim(lock, limit, limit - limit / 10);
+	if (!lock->knows_bytes)
+		return trim(lock, limit, limit);
+	store_lock_note_bytes(lock);
+	return NULL;
+}
+
+struct error *inventory_clear(struct store_lock *lock)
+{
+	return trim(lock, 0, 0);
 }

@@ -4,7 +4,9 @@
 #include "store/folder.h"
 
 /*
- * Keeps the most recently used entries that fit in `room`, and the contents that they name.
- * Afterwards the lock has the true count of bytes.
+ * Ends a write: if the store is over its limit, removes what was used longest ago, and the cache
+ * before any entry. It leaves the count of bytes for the next writer.
  */
-struct error *inventory_trim(struct store_lock *lock, uint64_t room);
+struct error *inventory_settle(struct store_lock *lock);
+/* Removes all entries, and the cache. */
+struct error *inventory_clear(struct store_lock *lock);

@@ -1,10 +1,8 @@
 #include "store/store.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <time.h>
 
 #include "base/guard.h"
 #include "store/content.h"
@@ -22,23 +20,13 @@ const char *store_key(struct pool *pool, const char *kind, const char *format, .
 	return pool_printf(pool, "%s.%s", kind, content_hash_of(text, strlen(text)).text);
 }
 
-/* With the time given, since the file system's own clock ticks too slowly to order two uses. */
-static void note_use(struct pool *pool, const char *key)
-{
-	const char *path = store_path(pool, STORE_ENTRIES, key);
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	utimensat(AT_FDCWD, path, (struct timespec[]){now, now}, 0);
-}
-
 struct store_entry store_read(struct pool *pool, const char *key)
 {
 	struct stored_entry stored;
 
 	if (!store_folder() || !entry_read(pool, key, &stored))
 		return (struct store_entry){0};
-	note_use(pool, key);
+	store_note_use(store_path(pool, STORE_ENTRIES, key));
 	return stored.entry;
 }
 
@@ -87,7 +75,7 @@ static struct error *write_files(struct store_lock *lock, const struct entry_wri
 		if (item->input.bytes || item->input.read)
 			TRY(content_put(lock, item));
 	TRY(entry_write(lock, writing->key, writing->entry));
-	note_use(lock->pool, writing->key);
+	store_note_use(store_path(lock->pool, STORE_ENTRIES, writing->key));
 	return NULL;
 }
 
@@ -99,13 +87,7 @@ static struct error *write_and_trim(void *argument)
 	writing->pool = pool_create(NULL);
 	TRY(store_lock_take(writing->pool, &lock));
 	TRY(write_files(&lock, writing));
-	/* It frees a tenth more than it must, so that not every write has to count. */
-	if (lock.bytes > store_limit())
-		return inventory_trim(&lock, store_limit() - store_limit() / 10);
-	if (!lock.knows_bytes)
-		return inventory_trim(&lock, store_limit());
-	store_lock_note_bytes(&lock);
-	return NULL;
+	return inventory_settle(&lock);
 }
 
 /* It has a pool and a guard of its own, so that the lock goes at once whatever happens. */
@@ -135,5 +117,5 @@ struct error *store_clear(struct pool *pool)
 	SCRATCH_POOL(scratch, pool);
 
 	TRY(store_lock_take(scratch, &lock));
-	return inventory_trim(&lock, 0);
+	return inventory_clear(&lock);
 }

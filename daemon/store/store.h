@@ -89,7 +89,8 @@ struct stored_entry {
 
 struct store_inventory {
 	VEC(struct stored_entry) entries; /* the most recently used first */
-	uint64_t bytes;
+	uint64_t bytes;			  /* of the entries */
+	uint64_t cache_bytes;
 };
 
 struct store_inventory store_list(struct pool *pool);

@@ -4,8 +4,10 @@
 
 #include "base/guard.h"
 #include "base/hash.h"
+#include "base/sorted.h"
 #include "symbols/binary_elf.h"
 #include "symbols/binary_source.h"
+#include "symbols/cached_tables.h"
 #include "symbols/demangle.h"
 #include "symbols/described.h"
 #include "symbols/elf/elf_handle.h"
@@ -16,14 +18,21 @@
 #include "symbols/jit/jitdump.h"
 #include "symbols/kallsyms.h"
 
+enum {
+	SYMBOLS_IN_A_GROUP = 8
+};
+
 struct binary {
 	struct registry_entry entry;
 	struct binary_source source;
 	struct lazy code, objects, parts[BINARY_PART_COUNT];
+	_Atomic enum binary_cache_state cache_state;
 };
 
 struct code_table {
 	struct symbol_table table;
+	/* Where each group of symbols starts. A search of these stays within the CPU's caches. */
+	VEC(uint64_t) group_starts;
 	_Atomic(const char *) *names;  /* NULL where names are not mangled */
 	const struct jitdump *jitdump; /* NULL unless the table is that of one */
 	struct pool *pool;
@@ -125,6 +134,16 @@ bool binary_kept_names(struct binary *binary)
 		.count;
 }
 
+enum binary_cache_state binary_cache_state(const struct binary *binary)
+{
+	return binary->cache_state;
+}
+
+bool binary_advance_cache_state(struct binary *binary, enum binary_cache_state from)
+{
+	return atomic_compare_exchange_strong(&binary->cache_state, &from, from + 1);
+}
+
 const char *binary_path(const struct binary *binary)
 {
 	if (binary->source.described)
@@ -203,9 +222,24 @@ static struct symbol_table read_elf_table(const struct binary_source *source, bo
 	return symbol_table_of_aliases(pool, &list);
 }
 
+static struct symbol_table read_kallsyms(struct binary *binary, struct pool *pool)
+{
+	const struct binary_source *source = &binary->source;
+	bool is_running_kernel = !*source->module && same_text(source->list->path, LIVE_KALLSYMS);
+	struct symbol_table table;
+
+	if (is_running_kernel && cached_tables_read_kernel(pool, &table))
+		return table;
+	table = kallsyms_parse(pool, symbol_list_text(source->list), source->module);
+	if (is_running_kernel)
+		binary_advance_cache_state(binary, BINARY_CACHE_NOT_NEEDED);
+	return table;
+}
+
 static void *read_code_table(void *context, struct pool *pool)
 {
-	const struct binary_source *source = context;
+	struct binary *binary = context;
+	const struct binary_source *source = &binary->source;
 	struct code_table *code = pool_new(pool, struct code_table);
 
 	code->pool = pool;
@@ -221,14 +255,16 @@ static void *read_code_table(void *context, struct pool *pool)
 	} else if (source->kind == CODE_JIT) {
 		code->table = jit_map_parse(pool, symbol_list_text(source->list));
 	} else {
-		code->table = kallsyms_parse(pool, symbol_list_text(source->list), source->module);
+		code->table = read_kallsyms(binary, pool);
 	}
+	for (uint32_t i = 0; i < code->table.count; i += SYMBOLS_IN_A_GROUP)
+		vec_push(pool, &code->group_starts, code->table.symbols[i].start);
 	return code;
 }
 
 static struct code_table *code_table(struct binary *binary)
 {
-	return lazy_get(&binary->code, binary->entry.pool, read_code_table, &binary->source);
+	return lazy_get(&binary->code, binary->entry.pool, read_code_table, binary);
 }
 
 const struct jitdump *binary_jitdump(struct binary *binary)
@@ -254,7 +290,18 @@ const struct symbol *binary_symbol(struct binary *binary, uint32_t index)
 
 uint32_t binary_symbol_at(struct binary *binary, uint64_t address)
 {
-	return symbol_table_find(&code_table(binary)->table, address);
+	const struct code_table *code = code_table(binary);
+	size_t groups = count_up_to(code->group_starts.items, code->group_starts.count, address);
+
+	if (!groups)
+		return NO_ID;
+	uint32_t first = (uint32_t)(groups - 1) * SYMBOLS_IN_A_GROUP;
+	struct symbol_table group = {
+		code->table.symbols + first,
+		LESSER(code->table.count - first, (uint32_t)SYMBOLS_IN_A_GROUP)};
+	uint32_t found = symbol_table_find(&group, address);
+
+	return found == NO_ID ? NO_ID : first + found;
 }
 
 const char *binary_symbol_name(struct binary *binary, uint32_t index)

@@ -4,6 +4,7 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/find/claim.h"
 #include "symbols/symbol_list.h"
+#include "symbols/symbol_table.h"
 
 struct described_code;
 
@@ -30,3 +31,14 @@ const struct binary_source *binary_source(const struct binary *binary);
 const char *binary_lost_path(struct binary *binary);
 /* Whether the symbol table was copied before that loss. */
 bool binary_kept_names(struct binary *binary);
+
+/* How far the binary is on the way into the store's cache. See cached_tables.h. */
+enum binary_cache_state {
+	BINARY_CACHE_NOT_NEEDED,
+	BINARY_CACHE_DUE,
+	BINARY_CACHE_TRIED
+};
+
+enum binary_cache_state binary_cache_state(const struct binary *binary);
+/* Goes from that state to the next. False if the binary is in another. */
+bool binary_advance_cache_state(struct binary *binary, enum binary_cache_state from);

@@ -4,6 +4,13 @@
 #include "symbols/symbol_list.h"
 #include "symbols/symbol_table.h"
 
+#define LIVE_KALLSYMS "/proc/kallsyms"
+
+enum {
+	/* The kernel's start is among the first lines, after the per-CPU variables at worst. */
+	KALLSYMS_HEAD_SIZE = 64 << 10
+};
+
 /* The code of one module, named with its brackets; or with "", of the kernel itself. */
 struct symbol_table kallsyms_parse(struct pool *pool, struct text text, const char *module);
 /* False for what the kernel gives a user who may not know them: all zeros. */

@@ -126,3 +126,8 @@ RECORDERS = {"rustc": record_rustc, "ceph": record_ceph, "jvm": record_jvm,
 
 def pair(name: str) -> recordings.Pair:
     return recordings.pair(name, RECORDERS[name])
+
+
+def later_pair(name: str) -> recordings.Pair:
+    """Other runs of the same programs."""
+    return recordings.pair(f"{name}-later", RECORDERS[name])

@@ -20,6 +20,7 @@ TITLES = {"rustc": "two versions of rustc, without DWARF",
           "ceph": "two runs of one build of Ceph, with DWARF",
           "jvm": "two versions of OpenJDK, with DWARF",
           "native": "native", "releases": "two releases of SQLite"}
+MOST_MEMORY_FOR_JVM = 820e6
 
 
 def _pair(workload: str) -> recordings.Pair:
@@ -30,24 +31,53 @@ def _pair(workload: str) -> recordings.Pair:
     return files
 
 
-def diff(workload: str, target: float, in_no_more_memory: bool, repeats: int) -> Iterator[Row]:
-    files = _pair(workload)
-    peer = peers.perf_diff(repeats, files)
-    cost = ours.cold(repeats, ["diff", *files])
-    row = speed_row(f"Cold `diff`, {TITLES[workload]}", peer, "diff", cost.seconds, target)
+def _beside_perf(work: str, peer: peers.Figure, cost: ours.Cost, target: float,
+                 in_no_more_memory: bool) -> Row:
+    row = with_peaks(speed_row(work, peer, "diff", cost.seconds, target), peer, cost)
     if in_no_more_memory:
         row.target += ", and no more memory"
         row.met = row.met and cost.peak <= peer.peak
-    yield with_peaks(row, peer, cost)
+    return row
 
 
-def diff_as_json(workload: str, repeats: int) -> Iterator[Row]:
-    """Unlike the text, it has the place of each function, which only DWARF gives."""
+def diff(workload: str, options: list[str], target: float, in_no_more_memory: bool,
+         repeats: int) -> Iterator[Row]:
+    """Unlike the text, `--json` has the place of each function, which only DWARF gives."""
     files = _pair(workload)
     peer = peers.perf_diff(repeats, files)
-    cost = ours.cold(repeats, ["diff", "--json", *files])
-    row = speed_row(f"Cold `diff --json`, {TITLES[workload]}", peer, "diff", cost.seconds, 2)
-    yield with_peaks(row, peer, cost)
+    cost = ours.cold(repeats, ["diff", *options, *files])
+    yield _beside_perf(f"Cold `{' '.join(['diff', *options])}`, {TITLES[workload]}", peer, cost,
+                       target, in_no_more_memory)
+
+
+def first_diff_of_jvm(repeats: int) -> Iterator[Row]:
+    files = _pair("jvm")
+    peer = peers.perf_diff(repeats, files)
+    cost = ours.cold(repeats, ["diff", *files])
+    row = _beside_perf(f"Cold `diff`, {TITLES['jvm']}", peer, cost, 0.6, False)
+    row.target += f", and at most {megabytes(MOST_MEMORY_FOR_JVM)}"
+    row.met = row.met and cost.peak <= MOST_MEMORY_FOR_JVM
+    yield row
+
+
+def diff_of_seen_binaries(workload: str, options: list[str], repeats: int) -> Iterator[Row]:
+    """An earlier daemon has compared other recordings of the same binaries, with the same store."""
+    earlier, files = _pair(workload), large_programs.later_pair(workload)
+    read_into_page_cache(*files)
+    command: Command = ["diff", *options, *files]
+    peer = peers.perf_diff(repeats, files)
+    with tempfile.TemporaryDirectory(prefix="perfq-bench.") as store:
+        with ours.new_daemon(store=store) as daemon:
+            daemon.time("diff", *options, *earlier)
+            daemon.time("store")
+        cost = ours.cold(repeats, command, store=store)
+        with ours.new_daemon(store=store) as daemon:
+            answer = daemon.ask("diff", "--all", *files)
+    row = _beside_perf(f"`{' '.join(['diff', *options])}` on a new daemon, of binaries that were "
+                       f"seen: {TITLES[workload]}", peer, cost, 3, True)
+    if answer != ours.ask("diff", "--all", *files):
+        row.note, row.failed = "the answer differs from that with an empty store", True
+    yield row
 
 
 def _beside_ourselves(workload: str, command: Command, plainer: str, repeats: int) -> Row:

@@ -48,9 +48,11 @@ class Daemon:
 
 
 @contextmanager
-def new_daemon(threads: int | None = None) -> Iterator[Daemon]:
+def new_daemon(threads: int | None = None, store: str | None = None) -> Iterator[Daemon]:
+    """Without `store`, it has an empty one."""
     with tempfile.TemporaryDirectory(prefix="perfq-bench.") as folder:
-        env = {**ISOLATED, "PERFQ_SOCKET": f"{folder}/socket", "PERFQ_STORE": f"{folder}/store"}
+        env = {**ISOLATED, "PERFQ_SOCKET": f"{folder}/socket",
+               "PERFQ_STORE": store or f"{folder}/store"}
         if threads:
             env["PERFQ_THREADS"] = str(threads)
         try:
@@ -64,11 +66,11 @@ def ask(*args: str | Path) -> Json:
         return daemon.ask(*args)
 
 
-def cold(repeats: int, *commands: Command) -> Cost:
+def cold(repeats: int, *commands: Command, store: str | None = None) -> Cost:
     """The median cost of running the commands in turn on a new daemon, its start included."""
     costs = []
     for _ in range(repeats):
-        with new_daemon() as daemon:
+        with new_daemon(store=store) as daemon:
             seconds = sum(daemon.time(*command) for command in commands)
             costs.append(Cost(seconds, daemon.memory().peak))
     return Cost(median(cost.seconds for cost in costs), median(cost.peak for cost in costs))

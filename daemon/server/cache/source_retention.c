@@ -14,7 +14,7 @@
 #include "source/kept.h"
 #include "source/sampled.h"
 #include "store/store.h"
-#include "symbols/binary_source.h"
+#include "symbols/cached_tables.h"
 #include "symbols/jit/jit_sources.h"
 
 /* Up to this size it takes a few milliseconds, and then no edit can come first. */
@@ -38,6 +38,7 @@ struct retention_job {
 	struct source_origin *origin;
 	VEC(struct unkept) dsos; /* still to do */
 	struct job job;
+	atomic_bool is_caching; /* all that is left to write can be made again */
 	struct effort effort;
 	LIST_ENTRY(retention_job) link;
 };
@@ -141,6 +142,28 @@ static struct error *keep_rest(void *argument)
 	return NULL;
 }
 
+/* NULL if none of the profile's binaries has tables to write. */
+static struct binary *due_binary(const struct retention_job *retention)
+{
+	for (uint32_t dso = 0; dso < profile_dso_count(retention->profile); dso++) {
+		const struct binding *binding = claims_latest(retention->claims, dso);
+
+		if (binding && binding->binary && cached_tables_are_due(binding->binary))
+			return binding->binary;
+	}
+	return NULL;
+}
+
+static struct error *fill_cache(void *argument)
+{
+	struct retention_job *retention = argument;
+
+	retention->is_caching = true;
+	for (struct binary *binary; (binary = due_binary(retention));)
+		cached_tables_write(retention->pool, binary);
+	return NULL;
+}
+
 static void dismiss(struct retention_job *retention)
 {
 	short_lock(&lock);
@@ -157,6 +180,7 @@ static void *run_retention(void *argument)
 
 	effort_begin(&retention->effort);
 	error_free(job_run(&retention->job, keep_rest, retention));
+	error_free(job_run(&retention->job, fill_cache, retention));
 	effort_end(&retention->effort);
 	dismiss(retention);
 	return NULL;
@@ -167,6 +191,10 @@ static void start_retention(void *argument)
 	struct retention_job *retention = argument;
 	pthread_t thread;
 
+	if (!retention->dsos.count && !due_binary(retention)) {
+		pool_destroy(retention->pool);
+		return;
+	}
 	retention_count++;
 	oom_retry_begin_background();
 	short_lock(&lock);
@@ -238,10 +266,11 @@ struct error *source_retention_start(struct pool *pool, struct profile *profile,
 		source_retention_await();
 		return retention ? keep_rest(retention) : NULL;
 	}
-	if (retention && retention->dsos.count) {
-		pool_adopt(NULL, retention->pool);
-		pool_defer(pool, start_retention, retention);
-	}
+	/* Whether there are tables for the cache is known only once the request has ended. */
+	if (!retention)
+		retention = create_retention(pool, profile, claims);
+	pool_adopt(NULL, retention->pool);
+	pool_defer(pool, start_retention, retention);
 	return NULL;
 }
 
@@ -288,5 +317,15 @@ void source_retention_cancel(void)
 	for (struct retention_job *retention = LIST_FIRST(&retentions); retention;
 	     retention = LIST_NEXT(retention, link))
 		retention->job.cancelled = true;
+	short_unlock(&lock);
+}
+
+void source_retention_cancel_caching(void)
+{
+	short_lock(&lock);
+	for (struct retention_job *retention = LIST_FIRST(&retentions); retention;
+	     retention = LIST_NEXT(retention, link))
+		if (retention->is_caching)
+			retention->job.cancelled = true;
 	short_unlock(&lock);
 }

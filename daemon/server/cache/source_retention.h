@@ -1,6 +1,6 @@
 /*
  * Keeps the binaries and sources of profiles that have been asked about: the sources in memory, and
- * both in the store. Any thread.
+ * both in the store. After that it fills the store's cache. Any thread.
  *
  * No job is cancelled for its memory, since it may be saving the only copy of a binary. A request
  * that needs that memory unwinds, and then waits for the job (oom_retry.h). It must not wait inside
@@ -15,6 +15,7 @@
 /*
  * Does small binaries at once, and the others in the background when `pool` goes. Each binary is
  * done only once. With `waits`, it returns when all are kept, by this call or by an earlier one.
+ * It then starts nothing for the cache, as the caller may be about to measure another run.
  */
 struct error *source_retention_start(struct pool *pool, struct profile *profile,
 				     const struct symbol_options *options,
@@ -31,3 +32,5 @@ size_t source_retention_job_count(void);
 void source_retention_await(void);
 /* Cancels the jobs under way, which log what they have not kept. */
 void source_retention_cancel(void);
+/* Cancels only the jobs that have nothing left to write but the cache. */
+void source_retention_cancel_caching(void);

@@ -135,6 +135,7 @@ static void go_on_stopping(void)
 	int64_t elapsed = clock_ms() - server.stopping_since_ms;
 	int64_t deadline = STOP_DEADLINE_MS + (source_retention_job_count() ? STORE_GRACE_MS : 0);
 
+	source_retention_cancel_caching();
 	if (elapsed > STORE_GRACE_MS)
 		source_retention_cancel();
 	if (is_at_rest() || elapsed > deadline)

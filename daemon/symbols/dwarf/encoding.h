@@ -1,6 +1,7 @@
-/* The numbers and strings of DWARF's sections, read with a bounded cursor. */
+/* The numbers and strings of DWARF's sections, read with a bounded cursor, or written. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 
 static inline uint8_t read_byte(struct cursor *cursor)
@@ -29,6 +30,20 @@ static inline uint64_t read_leb128(struct cursor *cursor, bool is_signed)
 static inline uint64_t read_uleb(struct cursor *cursor)
 {
 	return read_leb128(cursor, false);
+}
+
+static inline void write_uleb(struct buffer *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		buffer_add_char(out, (char)(value | 0x80));
+	buffer_add_char(out, (char)value);
+}
+
+static inline void write_sleb(struct buffer *out, int64_t value)
+{
+	for (; value < -0x40 || value >= 0x40; value >>= 7)
+		buffer_add_char(out, (char)(value | 0x80));
+	buffer_add_char(out, (char)(value & 0x7f));
 }
 
 /* An address or an offset. Any size but 1, 2, 4 or 8 overruns. */

@@ -5,9 +5,12 @@
 #include "base/guard.h"
 #include "base/job.h"
 #include "base/parallel.h"
+#include "base/path.h"
 #include "symbols/binary_elf.h"
+#include "symbols/binary_source.h"
 #include "symbols/described.h"
 #include "symbols/dwarf/identity.h"
+#include "symbols/dwarf/index.h"
 #include "symbols/jit/jit_sources.h"
 
 enum {
@@ -22,12 +25,19 @@ struct functions {
 	const struct function *_Atomic *_Atomic of_symbol;
 
 	pthread_mutex_t lock; /* for libdw, and for all below */
+	/* If the cache has an index, that answers, and the units are opened only for landmarks. */
+	struct dwarf_index *index;
 	struct pool *opening; /* what `units` is built in */
-	struct units *units;
+	struct units *units;  /* NULL until they are opened */
 	struct identities identities;
 	struct idmap chain_ids; /* by address */
 	VEC(struct inline_chain) chains;
-	VEC(struct location) levels; /* of the chain in the making */
+	location_vec levels; /* of the chain in the making */
+
+	/* What the index has answered, and the units have not been asked. */
+	VEC(uint64_t) addresses_of_index;
+	id_vec symbols_of_index;
+	bool index_listed_files;
 };
 
 struct line_job {
@@ -57,27 +67,53 @@ static struct functions *functions_of(struct binary *binary)
 	return binary_part(binary, BINARY_PART_FUNCTIONS, create_functions);
 }
 
+static void open_units(struct functions *functions)
+{
+	/* An earlier try may have been cancelled. */
+	pool_destroy(TAKE(functions->opening));
+	functions->opening = pool_create(functions->pool);
+
+	struct units *units = units_open(functions->opening, functions->binary);
+	size_t count = 0;
+	struct source_file *files =
+		functions->index ? dwarf_index_files(functions->index, &count) : NULL;
+
+	for (size_t i = 0; i < count; i++)
+		units_add_file(units, &files[i]);
+	functions->identities = identities_in(functions->opening, functions->binary, units);
+	functions->units = units;
+}
+
 static void lock_and_open(struct functions *functions)
 {
-	uint32_t symbol_count = binary_symbol_count(functions->binary);
+	struct binary *binary = functions->binary;
+	uint32_t symbol_count = binary_symbol_count(binary);
 
 	job_lock(&functions->lock);
 	if (functions->of_symbol)
 		return;
-	/* An earlier try may have been cancelled. */
-	pool_destroy(TAKE(functions->opening));
-	functions->opening = pool_create(functions->pool);
-	functions->units = units_open(functions->opening, functions->binary);
-	functions->identities =
-		identities_in(functions->opening, functions->binary, functions->units);
+	if (!functions->index && !functions->units) {
+		bool is_large = dwarf_index_is_worthwhile(binary);
+
+		functions->index = is_large ? dwarf_index_read(functions->pool, binary) : NULL;
+		if (!functions->index)
+			open_units(functions);
+		if (!functions->index && is_large)
+			binary_advance_cache_state(binary, BINARY_CACHE_NOT_NEEDED);
+	}
 	functions->of_symbol =
 		pool_array(functions->pool, symbol_count, sizeof(const struct function *));
 }
 
 static const struct function *symbol_function(struct functions *functions, uint32_t symbol)
 {
-	if (!functions->of_symbol[symbol])
-		functions->of_symbol[symbol] = identities_of_symbol(&functions->identities, symbol);
+	if (functions->of_symbol[symbol])
+		return functions->of_symbol[symbol];
+	if (functions->index)
+		vec_push(functions->pool, &functions->symbols_of_index, symbol);
+	functions->of_symbol[symbol] =
+		functions->index ? dwarf_index_function_of_symbol(functions->index, symbol)
+				 : identities_of_symbol(&functions->identities, symbol);
 	return functions->of_symbol[symbol];
 }
 
@@ -96,47 +132,52 @@ const struct function *functions_of_symbol(struct binary *binary, uint32_t symbo
 	return function;
 }
 
-/* Adds a level for each inlined call, and leaves `level` at the place of the outermost. */
-static void add_inlined_levels(struct functions *functions, struct unit *unit,
-			       struct out_of_line_copy *body, uint64_t address,
-			       struct location *level)
-{
-	for (uint32_t id = body_call_at(functions->units, unit, body, address); id != NO_ID;) {
-		struct inlined_call *call = &body->calls.items[id];
-
-		if (!call->function) {
-			call->file = unit_file(functions->units, unit,
-					       die_number(&call->die, DW_AT_call_file, UINT64_MAX));
-			call->line = (uint32_t)die_number(&call->die, DW_AT_call_line, 0);
-			call->function =
-				identities_of_entry(&functions->identities, unit, call->die);
-		}
-		level->function = call->function;
-		vec_push(functions->pool, &functions->levels, *level);
-		*level = (struct location){.file = call->file, .line = call->line};
-		id = call->caller;
-	}
-}
-
-static struct inline_chain resolve(struct functions *functions, uint64_t address)
+/*
+ * Adds a level for each inlined call, and returns that of the out-of-line function. It leaves the
+ * function of that level out if the address has a symbol, which gives it.
+ */
+static struct location locate_in_units(struct functions *functions, uint64_t address,
+				       bool has_symbol)
 {
 	struct unit *unit = units_at(functions->units, address);
 	struct out_of_line_copy *body = unit ? unit_body_at(functions->units, unit, address) : NULL;
 	const struct line_table_row *row = unit ? line_table_find(unit->lines, address) : NULL;
-	uint32_t symbol = binary_symbol_at(functions->binary, address);
 	struct location level = {0};
 
-	functions->levels.count = 0;
 	if (row) {
 		level.file = unit_file(functions->units, unit, row->file);
 		level.line = row->line;
 	}
-	if (body)
-		add_inlined_levels(functions, unit, body, address, &level);
+	if (!body)
+		return level;
+	for (uint32_t id = body_call_at(functions->units, unit, body, address); id != NO_ID;) {
+		struct inlined_call *call = &body->calls.items[id];
+
+		identities_describe_call(&functions->identities, unit, call);
+		level.function = call->function;
+		vec_push(functions->pool, &functions->levels, level);
+		level = (struct location){.file = call->file, .line = call->line};
+		id = call->caller;
+	}
+	if (!has_symbol)
+		level.function = identities_of_entry(&functions->identities, unit, body->die);
+	return level;
+}
+
+static struct inline_chain resolve(struct functions *functions, uint64_t address)
+{
+	uint32_t symbol = binary_symbol_at(functions->binary, address);
+
+	functions->levels.count = 0;
+	if (functions->index)
+		vec_push(functions->pool, &functions->addresses_of_index, address);
+	struct location level = functions->index
+					? dwarf_index_locate(functions->index, address,
+							     functions->pool, &functions->levels)
+					: locate_in_units(functions, address, symbol != NO_ID);
+
 	if (symbol != NO_ID)
 		level.function = symbol_function(functions, symbol);
-	else if (body)
-		level.function = identities_of_entry(&functions->identities, unit, body->die);
 	if (!level.function && !level.file && !functions->levels.count)
 		return (struct inline_chain){0};
 	vec_push(functions->pool, &functions->levels, level);
@@ -194,6 +235,29 @@ static void prepare(struct functions *functions, const uint64_t *addresses, size
 		parallel_each(1 + batch.line_jobs.count, prepare_step, &batch);
 }
 
+static uint32_t add_chain(struct functions *functions, uint64_t address)
+{
+	uint32_t id = (uint32_t)functions->chains.count;
+
+	job_poll();
+	vec_push(functions->pool, &functions->chains, resolve(functions, address));
+	idmap_put(&functions->chain_ids, address, id);
+	return id;
+}
+
+/* In the order of their addresses, one look-up finds most of what it reads in the CPU's caches. */
+static void resolve_in_order(struct functions *functions, const uint64_t *addresses, size_t count)
+{
+	SCRATCH_POOL(scratch, functions->pool);
+	uint64_t *sorted = pool_copy(scratch, addresses, count * sizeof(*addresses));
+
+	count = sort_distinct(sorted, count);
+	idmap_reserve(&functions->chain_ids, count);
+	for (size_t i = 0; i < count; i++)
+		if (idmap_get(&functions->chain_ids, sorted[i]) == NO_ID)
+			add_chain(functions, sorted[i]);
+}
+
 void functions_locate(struct binary *binary, const uint64_t *addresses, size_t count,
 		      struct inline_chain *out)
 {
@@ -208,16 +272,14 @@ void functions_locate(struct binary *binary, const uint64_t *addresses, size_t c
 	for (size_t i = 0; i < count; i++) {
 		uint32_t id = idmap_get(&functions->chain_ids, addresses[i]);
 
-		if (id == NO_ID) {
-			if (!prepared)
-				prepare(functions, addresses + i, count - i);
+		if (id == NO_ID && !prepared) {
+			(functions->index ? resolve_in_order : prepare)(functions, addresses + i,
+									count - i);
 			prepared = true;
-			job_poll();
-			id = (uint32_t)functions->chains.count;
-			vec_push(functions->pool, &functions->chains,
-				 resolve(functions, addresses[i]));
-			idmap_put(&functions->chain_ids, addresses[i], id);
+			id = idmap_get(&functions->chain_ids, addresses[i]);
 		}
+		if (id == NO_ID)
+			id = add_chain(functions, addresses[i]);
 		out[i] = functions->chains.items[id];
 	}
 	guard_unlock(&functions->lock);
@@ -228,9 +290,10 @@ const char *functions_missing_file(struct binary *binary, const uint64_t *addres
 	struct functions *functions = functions_of(binary);
 
 	lock_and_open(functions);
-	const char *missing = functions->units->missing_alt;
+	const char *missing = functions->index ? dwarf_index_missing_alt(functions->index)
+					       : functions->units->missing_alt;
 
-	for (size_t i = 0; !missing && i < count; i++) {
+	for (size_t i = 0; !missing && !functions->index && i < count; i++) {
 		const struct unit *unit = units_at(functions->units, addresses[i]);
 
 		missing = unit ? unit->missing_file : NULL;
@@ -239,13 +302,49 @@ const char *functions_missing_file(struct binary *binary, const uint64_t *addres
 	return missing;
 }
 
+/*
+ * Landmarks come from the units that earlier questions have led to. So the units are now asked what
+ * the index has answered, and a text is checked against the same landmarks with an index as
+ * without.
+ */
+static void lock_and_open_units(struct functions *functions)
+{
+	lock_and_open(functions);
+	if (!functions->units)
+		open_units(functions);
+	struct units *units = functions->units;
+
+	prepare(functions, functions->addresses_of_index.items,
+		functions->addresses_of_index.count);
+	vec_each (address, &functions->addresses_of_index) {
+		job_poll();
+		functions->levels.count = 0;
+		locate_in_units(functions, *address, true);
+	}
+	functions->addresses_of_index.count = 0;
+	vec_each (symbol, &functions->symbols_of_index) {
+		job_poll();
+		identities_of_symbol(&functions->identities, *symbol);
+	}
+	functions->symbols_of_index.count = 0;
+	for (size_t i = 0; functions->index_listed_files && i < units->list.count; i++) {
+		job_poll();
+		unit_name_all_files(units, units->list.items[i]);
+	}
+	functions->index_listed_files = false;
+}
+
 struct landmarks *functions_landmarks(struct binary *binary, const struct source_file *file)
 {
+	static struct landmarks none;
+
 	if (binary_description(binary))
 		return described_landmarks(file);
+	if (path_is_of_system(file->path))
+		return &none;
 	struct functions *functions = functions_of(binary);
 
-	lock_and_open(functions);
+	lock_and_open_units(functions);
 	struct landmarks *landmarks = landmarks_of_file(functions->units, file);
 
 	guard_unlock(&functions->lock);
@@ -254,16 +353,47 @@ struct landmarks *functions_landmarks(struct binary *binary, const struct source
 
 const source_file_vec *functions_companions(struct binary *binary, const struct source_file *file)
 {
+	static const source_file_vec none;
+
+	if (path_is_of_system(file->path))
+		return &none;
 	struct functions *functions = functions_of(binary);
 
-	lock_and_open(functions);
+	lock_and_open_units(functions);
 	const source_file_vec *companions = landmarks_companions(functions->units, file);
 
 	guard_unlock(&functions->lock);
 	return companions;
 }
 
+static const struct source_file *const *files_of_index(struct pool *pool,
+						       struct functions *functions, size_t *count)
+{
+	const struct source_file *all = dwarf_index_files(functions->index, count);
+	const struct source_file **files = pool_new_array(pool, const struct source_file *, *count);
+
+	for (size_t i = 0; i < *count; i++)
+		files[i] = &all[i];
+	functions->index_listed_files = true;
+	return files;
+}
+
 /* The lock is given up after each unit, so that a large binary does not hold up queries. */
+static const struct source_file *const *files_of_units(struct pool *pool,
+						       struct functions *functions, size_t *count)
+{
+	struct units *units = functions->units;
+
+	for (size_t i = 0; i < units->list.count; i++) {
+		unit_name_all_files(units, units->list.items[i]);
+		guard_unlock(&functions->lock);
+		job_poll();
+		job_lock(&functions->lock);
+	}
+	*count = units->files.count;
+	return *count ? pool_copy(pool, units->files.items, *count * sizeof(void *)) : NULL;
+}
+
 const struct source_file *const *functions_source_files(struct pool *pool, struct binary *binary,
 							size_t *count)
 {
@@ -278,20 +408,9 @@ const struct source_file *const *functions_source_files(struct pool *pool, struc
 	struct functions *functions = functions_of(binary);
 
 	lock_and_open(functions);
-	struct units *units = functions->units;
-
-	for (size_t i = 0; i < units->list.count; i++) {
-		struct unit *unit = units->list.items[i];
-
-		for (size_t number = 0; number < unit_header(units, unit)->files.count; number++)
-			unit_file(units, unit, number);
-		guard_unlock(&functions->lock);
-		job_poll();
-		job_lock(&functions->lock);
-	}
-	*count = units->files.count;
-	const struct source_file *const *files =
-		*count ? pool_copy(pool, units->files.items, *count * sizeof(void *)) : NULL;
+	const struct source_file *const *files = functions->index
+							 ? files_of_index(pool, functions, count)
+							 : files_of_units(pool, functions, count);
 
 	guard_unlock(&functions->lock);
 	return files;
@@ -304,10 +423,12 @@ struct unit_facts functions_unit_at(struct binary *binary, uint64_t address)
 
 	lock_and_open(functions);
 
-	struct unit *unit = units_at(functions->units, address);
+	struct unit *unit = functions->index ? NULL : units_at(functions->units, address);
 
-	if (unit)
-		facts = (struct unit_facts){unit->name, die_text(&unit->content, DW_AT_producer)};
+	if (functions->index)
+		facts = dwarf_index_unit_at(functions->index, address);
+	else if (unit)
+		facts = unit_facts_of(unit);
 	guard_unlock(&functions->lock);
 	return facts;
 }

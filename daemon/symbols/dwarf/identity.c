@@ -133,6 +133,17 @@ const struct function *identities_of_entry(struct identities *identities, struct
 	return function_of(identities, &entry);
 }
 
+void identities_describe_call(struct identities *identities, struct unit *unit,
+			      struct inlined_call *call)
+{
+	if (call->function)
+		return;
+	call->file = unit_file(identities->units, unit,
+			       die_number(&call->die, DW_AT_call_file, UINT64_MAX));
+	call->line = (uint32_t)die_number(&call->die, DW_AT_call_line, 0);
+	call->function = identities_of_entry(identities, unit, call->die);
+}
+
 /* NULL unless the debug information has a function that starts, or goes on, at the symbol. */
 static const struct function *described_function(struct identities *identities,
 						 const struct symbol *symbol)

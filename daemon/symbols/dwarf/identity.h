@@ -18,3 +18,6 @@ struct identities identities_in(struct pool *pool, struct binary *binary, struct
 const struct function *identities_of_entry(struct identities *identities, struct unit *unit,
 					   Dwarf_Die die);
 const struct function *identities_of_symbol(struct identities *identities, uint32_t index);
+/* Fills in the call's function, file and line, unless it has them. */
+void identities_describe_call(struct identities *identities, struct unit *unit,
+			      struct inlined_call *call);

@@ -186,12 +186,10 @@ static int by_line(const void *a, const void *b)
 	return COMPARE(((const struct landmark *)a)->line, ((const struct landmark *)b)->line);
 }
 
-/* NO_ID for a file of the system, or of no unit. */
+/* NO_ID for a file of no unit. */
 static uint32_t id_of(struct units *units, const struct source_file *file)
 {
-	return path_is_of_system(file->path)
-		       ? NO_ID
-		       : interner_find(&units->paths, file->path, strlen(file->path));
+	return interner_find(&units->paths, file->path, strlen(file->path));
 }
 
 struct landmarks *landmarks_of_file(struct units *units, const struct source_file *file)

@@ -29,7 +29,9 @@ struct nested_walk {
 /* 0 if there is none. */
 static uint64_t enclosing_mark(const struct nested_walk *nested)
 {
-	return nested->walk.depth ? nested->around.items[nested->walk.depth - 1] : 0;
+	size_t depth = nested->walk.depth;
+
+	return depth && depth <= nested->around.count ? nested->around.items[depth - 1] : 0;
 }
 
 /* `mark` is that of the present entry, or 0. */
@@ -39,8 +41,10 @@ static inline bool step(struct nested_walk *nested, uint64_t mark, bool descend)
 	if (descend) {
 		uint64_t nearest = mark ? mark : enclosing_mark(nested);
 
-		nested->around.count = nested->walk.depth;
-		vec_push(nested->pool, &nested->around, nearest);
+		if (nested->walk.depth < nested->around.count)
+			nested->around.items[nested->walk.depth] = nearest;
+		else
+			vec_push(nested->pool, &nested->around, nearest);
 	}
 	return die_walk_next(&nested->walk, descend);
 }
@@ -172,11 +176,12 @@ struct out_of_line_copy *unit_body_at(struct units *units, struct unit *unit, ui
 	return id == NO_ID ? NULL : &outline->bodies.items[id];
 }
 
-void body_list_calls(struct units *units, struct unit *unit, struct out_of_line_copy *body)
+void body_list_calls(struct units *units, struct unit *unit, struct pool *pool,
+		     struct out_of_line_copy *body)
 {
 	if (body->has_calls)
 		return;
-	SCRATCH_POOL(scratch, units->pool);
+	SCRATCH_POOL(scratch, pool);
 	struct nested_walk nested = {unit_walk(units, unit, body->die), .pool = scratch};
 	bool descend = true;
 
@@ -189,20 +194,20 @@ void body_list_calls(struct units *units, struct unit *unit, struct out_of_line_
 		descend = mark || is_block(tag);
 		if (!mark)
 			continue;
-		vec_push(units->pool, &body->calls,
+		vec_push(pool, &body->calls,
 			 (struct inlined_call){nested.walk.die,
 					       .caller = (uint32_t)(enclosing_mark(&nested) - 1)});
 		unit_add_ranges(unit, &nested.walk.die, mark - 1, scratch, &nested.ranges);
 	}
-	vec_trim(units->pool, &body->calls);
-	body->call_ranges = range_map_build(units->pool, &nested.ranges, LAST_RANGE_WINS);
+	vec_trim(pool, &body->calls);
+	body->call_ranges = range_map_build(pool, &nested.ranges, LAST_RANGE_WINS);
 	body->has_calls = true;
 }
 
 uint32_t body_call_at(struct units *units, struct unit *unit, struct out_of_line_copy *body,
 		      uint64_t address)
 {
-	body_list_calls(units, unit, body);
+	body_list_calls(units, unit, units->pool, body);
 	return range_map_get(&body->call_ranges, address);
 }
 

@@ -239,11 +239,17 @@ static struct debug_file *find_package(struct units *units, struct unit *unit)
 	return pool_copy(units->pool, &package, sizeof(package));
 }
 
-void split_attach(struct units *units, struct unit *unit)
+const char *split_file_name(struct unit *unit)
 {
 	const char *name = die_text(&unit->die, DW_AT_dwo_name);
 
-	name = name ? name : die_text(&unit->die, DW_AT_GNU_dwo_name);
+	return name ? name : die_text(&unit->die, DW_AT_GNU_dwo_name);
+}
+
+void split_attach(struct units *units, struct unit *unit)
+{
+	const char *name = split_file_name(unit);
+
 	if (!name || unit->split_file)
 		return;
 	SCRATCH_POOL(scratch, units->pool);

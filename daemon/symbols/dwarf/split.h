@@ -11,3 +11,5 @@ void split_attach(struct units *units, struct unit *unit);
 /* unit_add_ranges(), for an entry of that other half. */
 void split_add_ranges(const struct unit *unit, Dwarf_Die *die, uint32_t id, struct pool *pool,
 		      range_vec *ranges);
+/* The .dwo that the unit names; NULL if it is not split. */
+const char *split_file_name(struct unit *unit);

@@ -157,6 +157,16 @@ const struct line_header *unit_header(struct units *units, struct unit *unit)
 	return unit->header;
 }
 
+void units_add_file(struct units *units, struct source_file *file)
+{
+	vec_reserve(units->pool, &units->files, 1);
+	vec_reserve(units->pool, &units->users, 1);
+	if (interner_add_text(&units->paths, file->path) < units->files.count)
+		return;
+	vec_push(units->pool, &units->files, file);
+	vec_push(units->pool, &units->users, (struct file_users){0});
+}
+
 static uint32_t file_with_path(struct units *units, const char *path, const char *folder,
 			       const uint8_t *md5)
 {
@@ -166,15 +176,12 @@ static uint32_t file_with_path(struct units *units, const char *path, const char
 		return id;
 	struct source_file *file = pool_new(units->pool, struct source_file);
 
-	vec_reserve(units->pool, &units->files, 1);
-	vec_reserve(units->pool, &units->users, 1);
-	file->path = interner_keep(&units->paths, path);
+	file->path = pool_strdup(units->pool, path);
 	file->compilation_folder = folder;
 	file->has_md5 = md5 != NULL;
 	if (md5)
 		memcpy(file->md5, md5, sizeof(file->md5));
-	vec_push(units->pool, &units->files, file);
-	vec_push(units->pool, &units->users, (struct file_users){0});
+	units_add_file(units, file);
 	return (uint32_t)units->files.count - 1;
 }
 
@@ -199,6 +206,17 @@ const struct source_file *unit_file(struct units *units, struct unit *unit, uint
 		unit->files[number] = units->files.items[id];
 	}
 	return unit->files[number];
+}
+
+void unit_name_all_files(struct units *units, struct unit *unit)
+{
+	for (size_t number = 0; number < unit_header(units, unit)->files.count; number++)
+		unit_file(units, unit, number);
+}
+
+struct unit_facts unit_facts_of(struct unit *unit)
+{
+	return (struct unit_facts){unit->name, die_text(&unit->content, DW_AT_producer)};
 }
 
 struct source_place units_declared_at(struct units *units, Dwarf_Die die)

@@ -110,6 +110,11 @@ void unit_add_ranges(const struct unit *unit, Dwarf_Die *die, uint32_t id, struc
 const struct line_header *unit_header(struct units *units, struct unit *unit);
 /* NULL if the unit's line table has no such file. */
 const struct source_file *unit_file(struct units *units, struct unit *unit, uint64_t number);
+/* Adds each file of the unit's line table to `files`, and the unit to its users. */
+void unit_name_all_files(struct units *units, struct unit *unit);
+/* Has unit_file() return this object for its path, which must not have been met yet. */
+void units_add_file(struct units *units, struct source_file *file);
+struct unit_facts unit_facts_of(struct unit *unit);
 
 struct source_place {
 	const struct source_file *file;
@@ -125,8 +130,9 @@ const struct outline *unit_outline(struct units *units, struct unit *unit);
 bool unit_defines_function(struct units *units, struct unit *unit, const char *name);
 /* NULL if no function of the unit has code there. */
 struct out_of_line_copy *unit_body_at(struct units *units, struct unit *unit, uint64_t address);
-/* Fills in the body's calls, unless it has them. */
-void body_list_calls(struct units *units, struct unit *unit, struct out_of_line_copy *body);
+/* Fills in the body's calls, in memory of the pool, unless it has them. */
+void body_list_calls(struct units *units, struct unit *unit, struct pool *pool,
+		     struct out_of_line_copy *body);
 /* The index of the innermost call that is inlined at the address, or NO_ID. */
 uint32_t body_call_at(struct units *units, struct unit *unit, struct out_of_line_copy *body,
 		      uint64_t address);

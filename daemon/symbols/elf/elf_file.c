@@ -30,6 +30,17 @@ struct cursor elf_section_bytes(struct elf_file *file, const struct elf_section 
 	return bytes_at(file, section->offset, section->size);
 }
 
+uint64_t elf_unpacked_size(struct elf_file *file, const struct elf_section *section)
+{
+	if (!(section->flags & SHF_COMPRESSED))
+		return section->size;
+	/* The size is the second word of the header. */
+	struct cursor header = bytes_at(file, section->offset, 2 * sizeof(uint64_t));
+
+	elf_word(file, &header);
+	return elf_word(file, &header);
+}
+
 struct elf_strings elf_strings_in(struct elf_file *file, const struct elf_section *section)
 {
 	struct cursor bytes = elf_section_bytes(file, section);

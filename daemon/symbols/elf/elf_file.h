@@ -58,6 +58,8 @@ const struct elf_section *elf_linked_section(const struct elf_file *file,
 					     const struct elf_section *section);
 /* Empty, with `overrun` set, if the section is NULL or not at hand. */
 struct cursor elf_section_bytes(struct elf_file *file, const struct elf_section *section);
+/* The size of the section's contents, as its header gives it if they are compressed. */
+uint64_t elf_unpacked_size(struct elf_file *file, const struct elf_section *section);
 /* False for a separate debug file, whose segments say nothing of file offsets. */
 bool elf_has_code(const struct elf_file *file);
 

@@ -38,9 +38,7 @@ static void read_compression_header(struct packed_section *packed)
 
 	struct cursor header = elf_section_bytes(file, &start);
 	uint32_t type = cursor_u32(&header);
-
-	cursor_take(&header, file->wide ? 4 : 0, 1);
-	uint64_t size = elf_word(file, &header);
+	uint64_t size = header.overrun ? 0 : elf_unpacked_size(file, packed->section);
 
 	packed->packing = type == COMPRESSED_WITH_ZSTD ? PACKING_ZSTD : PACKING_ZLIB;
 	if (size <= UINT32_MAX && size / MAX_RATIO <= packed->section->size)

@@ -3,11 +3,6 @@
 #include "symbols/find/kernel_lists.h"
 #include "symbols/kallsyms.h"
 
-enum {
-	/* The anchor is among the first lines, after the per-CPU variables at worst. */
-	KALLSYMS_HEAD_SIZE = 64 << 10
-};
-
 static const char *anchor_of(const struct search *search)
 {
 	const char *name = search->code->anchor_symbol;

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "symbols/find/search.h"
-
-#define LIVE_KALLSYMS "/proc/kallsyms"
+#include "symbols/kallsyms.h"
 
 /* From a file of ELF notes in /sys. */
 struct build_id build_id_in(struct search *search, const char *notes_path);

@@ -70,7 +70,8 @@ static struct error *handle_store(struct call *call)
 	json_string(json, "folder", store_folder());
 	json_uint(json, "version", STORE_VERSION);
 	json_uint(json, "limit", store_limit());
-	json_uint(json, "bytes", inventory.bytes);
+	json_uint(json, "bytes", inventory.bytes + inventory.cache_bytes);
+	json_uint(json, "cache_bytes", inventory.cache_bytes);
 	json_array(json, "entries");
 	vec_each (stored, &inventory.entries)
 		write_entry(json, stored);
