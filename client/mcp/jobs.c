@@ -51,9 +51,10 @@ struct mcp_job *job_start(const char *tool, const char *const *words, const char
 				.next = newest};
 	command_line_add(&line, own_program());
 	command_line_extend(&line, words);
-	job->process = process_begin(
-		&(struct launch){line.words, folder, .error_reader = {note_last_words, job}},
-		OUTPUT_KEEP);
+	job->process =
+		process_begin(&(struct launch){line.words, folder,
+					       .error_reader = {note_last_words, .context = job}},
+			      OUTPUT_KEEP);
 	newest = job;
 	return job;
 }
