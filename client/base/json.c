@@ -29,7 +29,7 @@ static char *next_digits(const char **text)
 /* A tree has its numbers in the order of its text. cJSON bounds the depth. */
 static void attach_digits(cJSON *value, const char **text)
 {
-	if (cJSON_IsNumber(value))
+	if (value->type == cJSON_Number)
 		value->valuestring = next_digits(text);
 	for (cJSON *child = value->child; child; child = child->next)
 		attach_digits(child, text);
@@ -46,7 +46,12 @@ cJSON *json_parse(const char *text)
 
 cJSON *json_get(const cJSON *object, const char *name)
 {
-	return cJSON_GetObjectItemCaseSensitive(object, name);
+	/* As cJSON's own search, but this is most of the time that a long table takes to print. */
+	for (cJSON *member = object ? object->child : NULL; member && member->string;
+	     member = member->next)
+		if (member->string[0] == name[0] && strcmp(member->string, name) == 0)
+			return member;
+	return NULL;
 }
 
 bool json_has(const cJSON *object, const char *name)
@@ -67,7 +72,7 @@ double json_number(const cJSON *object, const char *name)
 {
 	const cJSON *value = json_get(object, name);
 
-	return cJSON_IsNumber(value) ? value->valuedouble : 0;
+	return value && value->type & cJSON_Number ? value->valuedouble : 0;
 }
 
 bool json_flag(const cJSON *object, const char *name)

@@ -123,14 +123,21 @@ char *text_copy(const char *text, size_t length)
 
 char *text_vformat(const char *format, va_list arguments)
 {
-	char *made;
-	int length = vasprintf(&made, format, arguments);
+	char first_try[256];
+	va_list again;
+
+	va_copy(again, arguments);
+	int length = vsnprintf(first_try, sizeof(first_try), format, arguments);
 
 	if (length < 0)
 		run_out();
-	char *text = text_copy(made, (size_t)length);
+	char *text = memory_get((size_t)length + 1);
 
-	free(made);
+	if ((size_t)length < sizeof(first_try))
+		memcpy(text, first_try, (size_t)length);
+	else
+		vsnprintf(text, (size_t)length + 1, format, again);
+	va_end(again);
 	return text;
 }
 

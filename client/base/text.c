@@ -37,12 +37,22 @@ bool text_is_control(uint32_t character)
 	       (character >= 0x2066 && character <= 0x2069);
 }
 
+/* How many bytes at the start are printable ASCII, as nearly all are. */
+static size_t plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 const char *text_safe(const char *text)
 {
 	struct builder safe = {0};
 	const char *plain = text;
 
-	for (const char *at = text; *at;) {
+	for (const char *at = text + plain_length(text); *at;) {
 		const char *start = at;
 		uint32_t character = text_next(&at);
 
@@ -106,9 +116,9 @@ static size_t character_width(uint32_t character)
 
 size_t text_width(const char *text)
 {
-	size_t width = 0;
+	size_t width = plain_length(text);
 
-	while (*text)
+	for (text += width; *text;)
 		width += character_width(text_next(&text));
 	return width;
 }

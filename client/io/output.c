@@ -54,8 +54,12 @@ void output_raw(const char *text)
 
 void output_spaces(size_t count)
 {
-	while (count--)
-		output_raw(" ");
+	static const char spaces[] = "                                ";
+
+	for (size_t part; count; count -= part) {
+		part = LESSER(count, strlen(spaces));
+		output_bytes(spaces, part);
+	}
 }
 
 bool output_is_terminal(void)
@@ -69,11 +73,11 @@ bool output_is_terminal(void)
 
 static bool has_colour(void)
 {
+	if (redirected || !output_is_terminal())
+		return redirected && redirected->colour;
 	const char *refusal = getenv("NO_COLOR");
 
-	if (redirected)
-		return redirected->colour;
-	return output_is_terminal() && !(refusal && *refusal) && !same_text(getenv("TERM"), "dumb");
+	return !(refusal && *refusal) && !same_text(getenv("TERM"), "dumb");
 }
 
 void output_text(unsigned style, const char *text)

@@ -1,5 +1,8 @@
 #include "client/render/figures.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 #include "client/base/memory.h"
 
 static double magnitude(double number)
@@ -7,9 +10,19 @@ static double magnitude(double number)
 	return number < 0 ? -number : number;
 }
 
+/* printf is slow with doubles, and most figures in a long table are whole, or zero. */
+static char *fixed_point(double number, int decimals)
+{
+	if (number > 0 ? number >= 1e15 || number != (double)(uint64_t)number
+		       : number != 0 || signbit(number))
+		return text_format("%.*f", decimals, number);
+	return text_format("%" PRIu64 "%.*s", (uint64_t)number, decimals ? decimals + 1 : 0,
+			   ".000000");
+}
+
 static const char *grouped(double number, int decimals, bool with_plus)
 {
-	const char *digits = text_format("%.*f", decimals, magnitude(number));
+	const char *digits = fixed_point(magnitude(number), decimals);
 	bool is_zero = digits[strspn(digits, "0.")] == '\0';
 	size_t whole = strspn(digits, "0123456789");
 	struct builder text = {0};
@@ -96,7 +109,7 @@ const char *figure_bytes(double bytes)
 
 const char *figure_share(double percent)
 {
-	return text_format("%.2f%%", percent);
+	return text_format("%s%%", fixed_point(percent, 2));
 }
 
 const char *figure_points(double points)
@@ -113,7 +126,7 @@ const char *figure_growth(double ratio)
 
 const char *figure_bare(double number)
 {
-	char *text = text_format("%.6f", number);
+	char *text = fixed_point(number, 6);
 	size_t length = strlen(text);
 
 	while (text[length - 1] == '0')

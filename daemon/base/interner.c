@@ -44,3 +44,14 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size)
 	vec_push(pool, &interner->keys, (struct interned){copy, size});
 	return id;
 }
+
+struct interner interner_fork(struct pool *pool, const struct interner *original)
+{
+	struct interner fork = *original;
+
+	fork.by_hash.pool = pool;
+	fork.by_hash.slots = pool_copy(pool, fork.by_hash.slots,
+				       fork.by_hash.capacity * sizeof(*fork.by_hash.slots));
+	vec_unshare(pool, &fork.keys);
+	return fork;
+}

@@ -21,6 +21,8 @@ static inline struct interner interner_in(struct pool *pool)
 	return (struct interner){.by_hash.pool = pool};
 }
 
+/* One that can grow apart from the original, whose copies of the keys it shares. */
+struct interner interner_fork(struct pool *pool, const struct interner *original);
 /* A struct used as a key must have no padding. */
 uint32_t interner_add(struct interner *interner, const void *bytes, size_t size);
 /* NO_ID if absent. */

@@ -18,6 +18,7 @@ struct job {
 	/* Optional. Called often, and from every thread that works for the job. */
 	void (*on_progress)(struct job *job, const struct progress *progress);
 	void *owner;
+	struct inputs *inputs; /* see inputs_record_in() */
 	/* For fault sweeps: above 0, the job cancels itself after this many polls. */
 	atomic_long polls_left;
 };

@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include <assert.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -38,6 +39,7 @@ struct pool {
 	struct deferred *deferred;
 	size_t charged_elsewhere;
 	atomic_size_t bytes;
+	bool is_temporary, is_frozen;
 	/* Under family_lock. */
 	struct pool *parent;
 	LIST_HEAD(, pool) children;
@@ -83,6 +85,26 @@ void pool_destroy(struct pool *pool)
 	}
 	budget_release(pool->charged_elsewhere);
 	block_destroy(pool, sizeof(*pool));
+}
+
+struct pool *pool_create_temporary(struct pool *parent)
+{
+	struct pool *pool = pool_create(parent);
+
+	pool->is_temporary = true;
+	return pool;
+}
+
+void pool_freeze(struct pool *pool)
+{
+	pool->is_frozen = true;
+	for (struct pool *child = LIST_FIRST(&pool->children), *next; child; child = next) {
+		next = LIST_NEXT(child, sibling);
+		if (child->is_temporary)
+			pool_destroy(child);
+		else
+			pool_freeze(child);
+	}
 }
 
 static size_t family_bytes(const struct pool *pool)
@@ -131,6 +153,7 @@ static bool is_small(size_t size)
 static void *allocate(struct pool *pool, size_t size, bool zeroed)
 {
 	short_lock_forbids("allocate");
+	assert(!pool->is_frozen);
 	if (!is_small(size))
 		return add_block(pool, size, zeroed);
 	size = (GREATER(size, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
@@ -162,6 +185,7 @@ static void *resize_block(struct pool *pool, struct pool_block *block, size_t si
 {
 	size_t old_size = block->size;
 
+	assert(!pool->is_frozen);
 	block = block_resize(block, old_size, sizeof(*block) + size);
 	block->size = sizeof(*block) + size;
 	/* The neighbours still point at the old place. */

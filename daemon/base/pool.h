@@ -20,6 +20,10 @@ void pool_adopt(struct pool *parent, struct pool *child);
 /* Runs `action` when the pool is destroyed; or at once, before unwinding, if memory runs out. */
 void pool_defer(struct pool *pool, void (*action)(void *), void *argument);
 void pool_defer_close(struct pool *pool, int fd);
+/* A child for what must not be kept, such as an open repository: pool_freeze() destroys it. */
+struct pool *pool_create_temporary(struct pool *parent);
+/* Ends all allocation from the pool and its children, so that any thread may read them. */
+void pool_freeze(struct pool *pool);
 /* Children included. */
 size_t pool_bytes(const struct pool *pool);
 /* Counts memory that is held elsewhere (by a library, say) for as long as the pool lives. */

@@ -43,6 +43,11 @@ static inline size_t vec_grown_capacity(size_t capacity, size_t needed)
 		(void)((vec)->items[(vec)->count++] = pushed_);      \
 	})
 
+/* Gives the vector its own copy of its items, in place of those that it shares with another. */
+#define vec_unshare(pool, vec)                                                            \
+	((vec)->items = pool_copy(pool, (vec)->items, (vec)->count * vec_item_size(vec)), \
+	 (void)((vec)->capacity = (vec)->count))
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 /* Gives back the spare room. */
 #define vec_trim(pool, vec) ((void)vec_set_capacity(pool, vec, (vec)->count))

@@ -6,18 +6,49 @@
 /* In percent of a recording: well under the noise between two runs. */
 #define MINOR_SHARE 0.5
 
+static struct warning *find(const struct warnings *warnings, const char *code, const char *message)
+{
+	vec_each (known, &warnings->list)
+		if (same_text(known->code, code) && same_text(known->message, message))
+			return known;
+	return NULL;
+}
+
+static struct warning *add_once(struct warnings *warnings, struct warning warning)
+{
+	struct warning *known = find(warnings, warning.code, warning.message);
+
+	if (known)
+		return known;
+	warning.message = pool_strdup(warnings->pool, warning.message);
+	warning.recording = pool_strdup(warnings->pool, warning.recording);
+	vec_push(warnings->pool, &warnings->list, warning);
+	return vec_last(&warnings->list);
+}
+
 static struct warning *add(struct warnings *warnings, struct warning warning, const char *format,
 			   va_list args)
 {
 	char message[8192];
 
 	vsnprintf(message, sizeof(message), format, args);
-	vec_each (known, &warnings->list)
-		if (same_text(known->code, warning.code) && same_text(known->message, message))
-			return known;
-	warning.message = pool_strdup(warnings->pool, message);
-	vec_push(warnings->pool, &warnings->list, warning);
-	return vec_last(&warnings->list);
+	warning.message = message;
+	return add_once(warnings, warning);
+}
+
+size_t warnings_take_over(struct warnings *warnings, const struct warning *warning)
+{
+	struct warning *own = add_once(warnings, *warning);
+
+	own->is_ordinary = warning->is_ordinary;
+	return (size_t)(own - warnings->list.items);
+}
+
+void warnings_replace(struct warnings *warnings, const struct warnings *model)
+{
+	warnings->list.count = 0;
+	vec_each (warning, &model->list)
+		add_once(warnings, *warning);
 }
 
 void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)

@@ -22,11 +22,15 @@ struct warnings {
 /* `code` is a literal. A warning that is already there is not added again. */
 void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
 	PRINTF_LIKE(3);
-/* The same for one that affects a known percentage of a recording, whose path must last. The result
- * is good until the next warning is added. */
+/* The same for one that affects a known percentage of a recording. The result is good until the
+ * next warning is added. */
 struct warning *warnings_add_share(struct warnings *warnings, const char *code,
 				   const char *recording, double share, const char *format, ...)
 	PRINTF_LIKE(5);
+/* Copies a warning of another list, unless it is there already. Returns its place in this one. */
+size_t warnings_take_over(struct warnings *warnings, const struct warning *warning);
+/* Makes the list a copy of another. */
+void warnings_replace(struct warnings *warnings, const struct warnings *model);
 /* What all warnings of a code affect together, in the recording where that is most. */
 double warnings_code_share(const struct warnings *warnings, const char *code);
 /* Marks the warnings of a code as minor, if their shares are known and together are small. Ordinary

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/guard.h"
+#include "base/inputs.h"
 #include "base/parallel.h"
 #include "perfdata/notes.h"
 #include "profile/chain.h"
@@ -116,6 +117,18 @@ struct claims *claims_for(struct profile *profile, const struct symbol_options *
 	return claims;
 }
 
+struct claim_question {
+	struct claims *claims;
+	size_t dso;
+};
+
+static uint64_t probe_binding(UNUSED struct pool *scratch, const void *subject)
+{
+	const struct claim_question *question = subject;
+
+	return (uintptr_t)claims_resolve(question->claims, (uint32_t)question->dso);
+}
+
 const struct binding *claims_resolve(struct claims *claims, uint32_t dso)
 {
 	struct profile *profile = claims->profile;
@@ -132,8 +145,10 @@ const struct binding *claims_resolve(struct claims *claims, uint32_t dso)
 		guard_unlock(&profile->claims_lock);
 	}
 	const struct binding *binding = claim_resolve(held->claim);
+	struct claim_question question = {claims, dso};
 
 	held->binding = binding;
+	input_note((struct input){probe_binding, &question, sizeof(question)}, (uintptr_t)binding);
 	return binding;
 }
 

@@ -21,36 +21,67 @@ static int heaviest_first(const void *left, const void *right)
 	return a->period != b->period ? COMPARE(b->period, a->period) : COMPARE(a->dso, b->dso);
 }
 
+enum {
+	FRAME_UNNAMED = 1,
+	FRAME_CONTESTED = 2,
+	FRAME_INFERRED = 4,
+	FRAME_KINDS = 8
+};
+
+/* The value has, for each frame that has names, its dso times FRAME_KINDS, plus its flags. */
+static struct error *classify_frames(struct pool *pool, void *context, const void **out)
+{
+	const struct run *run = context;
+	uint32_t *kinds = pool_new_array(pool, uint32_t, run->index->frames.count);
+
+	for (uint32_t id = 0; id < run->index->frames.count; id++) {
+		const struct frame *frame = &run->index->frames.items[id];
+		const struct dso *dso = profile_dso(run->profile, frame->dso);
+
+		job_poll_at(id);
+		kinds[id] = frame->dso * FRAME_KINDS;
+		if (run->first_step[id] == run->first_step[id + 1])
+			continue;
+		struct code_point point = run_code_point(run, id);
+
+		if (point.symbol == NO_ID)
+			kinds[id] |= FRAME_UNNAMED;
+		else if (dso->code.kind == CODE_JIT &&
+			 binary_symbol(point.binary, point.symbol)->is_contested)
+			kinds[id] |= FRAME_CONTESTED;
+		if (dso_was_moved_at(dso, frame->offset))
+			kinds[id] |= FRAME_INFERRED;
+	}
+	*out = kinds;
+	return NULL;
+}
+
 static struct dso_cost *cost_by_dso(struct review *review)
 {
 	const struct run *run = review->run;
 	uint32_t dso_count = profile_dso_count(run->profile);
 	struct dso_cost *costs = pool_new_array(review->scratch, struct dso_cost, dso_count);
-	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
+	uint64_t *by_kind = pool_array(review->scratch, dso_count, FRAME_KINDS * sizeof(uint64_t));
+	struct memo_key key = memo_key_on(review->scratch, review->query->pairing);
 
-	for (uint32_t dso = 0; dso < dso_count; dso++)
-		costs[dso].dso = dso;
+	memo_key_add(&key, run - review->query->runs);
+	const uint32_t *kinds =
+		memo_value(memo_require(review->scratch, &key, classify_frames, (void *)run));
+
 	for (size_t group = 0; group < run->samples->groups.count; group++)
-		by_frame[run->samples->groups.items[group].leaf] += run->weights[group].period;
-	for (uint32_t frame = 0; frame < run->index->frames.count; frame++) {
-		struct dso_cost *cost = &costs[run->index->frames.items[frame].dso];
+		if (run->weights[group].period)
+			by_kind[kinds[run->samples->groups.items[group].leaf]] +=
+				run->weights[group].period;
+	for (uint32_t kind = 0; kind < dso_count * FRAME_KINDS; kind++) {
+		struct dso_cost *cost = &costs[kind / FRAME_KINDS];
 
-		cost->period += by_frame[frame];
-		if (!by_frame[frame])
-			continue;
-		struct code_point point = run_code_point(run, frame);
-
-		if (point.symbol == NO_ID)
-			cost->unnamed += by_frame[frame];
-		else if (profile_dso(run->profile, cost->dso)->code.kind == CODE_JIT &&
-			 binary_symbol(point.binary, point.symbol)->is_contested)
-			cost->contested += by_frame[frame];
-		if (dso_was_moved_at(profile_dso(run->profile, cost->dso),
-				     run->index->frames.items[frame].offset))
-			cost->inferred += by_frame[frame];
-		review->selected += by_frame[frame];
+		cost->dso = kind / FRAME_KINDS;
+		cost->period += by_kind[kind];
+		cost->unnamed += kind & FRAME_UNNAMED ? by_kind[kind] : 0;
+		cost->contested += kind & FRAME_CONTESTED ? by_kind[kind] : 0;
+		cost->inferred += kind & FRAME_INFERRED ? by_kind[kind] : 0;
+		review->selected += by_kind[kind];
 	}
-
 	qsort(costs, dso_count, sizeof(*costs), heaviest_first);
 	return costs;
 }
@@ -238,7 +269,7 @@ static void weigh_source_warnings(const struct query *query, uint32_t side)
  * A small share is harmless only if the answer is about all samples. And a binary or a source with
  * little cost of its own can still be on every stack.
  */
-static void mark_minor_warnings(const struct query *query)
+void stage_mark_minor_warnings(const struct query *query)
 {
 	static const char *const of_code[] = {"stale-binary", "missing-binary", "unverified-binary",
 					      "stale-source", "missing-source"};
@@ -281,5 +312,4 @@ void stage_add_caveats(struct query *query)
 	}
 	for (uint32_t side = 0; side < query->side_count; side++)
 		weigh_source_warnings(query, side);
-	mark_minor_warnings(query);
 }

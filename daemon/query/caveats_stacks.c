@@ -5,6 +5,7 @@
 #include "profile/chain.h"
 #include "proto/protocol.h"
 #include "query/caveats.h"
+#include "query/samples_summary.h"
 #include "symbols/unwind/unwind.h"
 
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
@@ -68,7 +69,9 @@ static void warn_of_failed_walks(const struct review *review)
 	struct weight cut[STACK_CUT_COUNT] = {0};
 
 	for (size_t group = 0; group < run->samples->groups.count; group++)
-		weight_add(&cut[run->samples->groups.items[group].cut], run->weights[group]);
+		if (run->samples->groups.items[group].cut != STACK_WHOLE)
+			weight_add(&cut[run->samples->groups.items[group].cut],
+				   run->weights[group]);
 	for (size_t cause = 0; cause < STACK_CUT_COUNT; cause++) {
 		if (!cut[cause].samples || !causes[cause])
 			continue;
@@ -184,25 +187,70 @@ static bool may_reach_a_limit(const struct review *review)
 	return suggested_limit(run, deepest) != 0;
 }
 
+/* The groups whose stacks end at a limit of depth. */
+struct limited_stacks {
+	uint32_t deepest;
+	id_vec deep, astray;
+};
+
+static struct error *find_limited_stacks(struct pool *pool, void *context, const void **out)
+{
+	const struct review *review = context;
+	const struct run *run = review->run;
+	struct limited_stacks *limited = pool_new(pool, struct limited_stacks);
+
+	*out = limited;
+	if (!may_reach_a_limit(review))
+		return NULL;
+	struct stack_depths depths = measure_stacks(review);
+	struct idmap astray_by_frame = {.pool = review->scratch};
+
+	limited->deepest = depths.deepest;
+	for (uint32_t i = 0; i < run->samples->groups.count; i++) {
+		const struct group *group = &run->samples->groups.items[i];
+
+		if (!is_at_limit(run, &depths, group))
+			continue;
+		uint32_t frame = depths.by_node[group->stack].outermost_frame;
+
+		if (idmap_get(&astray_by_frame, frame) == NO_ID)
+			idmap_put(&astray_by_frame, frame, is_astray(run, frame));
+		id_vec *list =
+			idmap_get(&astray_by_frame, frame) ? &limited->astray : &limited->deep;
+
+		vec_push(pool, list, i);
+	}
+	return NULL;
+}
+
+static struct memo_key key_of_run(const struct review *review)
+{
+	struct memo_key key = samples_key(review->scratch, review->run, review->run->samples);
+
+	key.basis = review->query->pairing;
+	memo_key_add(&key, (uintptr_t)review->run->dsos);
+	return key;
+}
+
+static struct weight sum_groups(const struct run *run, const id_vec *groups)
+{
+	struct weight sum = {0};
+
+	vec_each (group, groups)
+		weight_add(&sum, run->weights[*group]);
+	return sum;
+}
+
 static void warn_of_depth_limit(const struct review *review)
 {
 	const struct run *run = review->run;
-	struct stack_depths depths = measure_stacks(review);
-	struct weight *by_outermost =
-		pool_new_array(review->scratch, struct weight, run->index->frames.count);
-	struct weight deep = {0}, astray = {0};
+	struct memo_key key = key_of_run(review);
+	const struct limited_stacks *limited = memo_value(
+		memo_require(review->scratch, &key, find_limited_stacks, (void *)review));
+	struct weight deep = sum_groups(run, &limited->deep),
+		      astray = sum_groups(run, &limited->astray);
 	uint32_t limit = run->event->max_stack;
 
-	for (size_t i = 0; i < run->samples->groups.count; i++) {
-		const struct group *group = &run->samples->groups.items[i];
-
-		if (is_at_limit(run, &depths, group))
-			weight_add(&by_outermost[depths.by_node[group->stack].outermost_frame],
-				   run->weights[i]);
-	}
-	for (uint32_t frame = 0; frame < run->index->frames.count; frame++)
-		if (by_outermost[frame].samples)
-			weight_add(is_astray(run, frame) ? &astray : &deep, by_outermost[frame]);
 	if (review_share(review, astray.period) >= NOTABLE_AT_DEPTH_LIMIT)
 		warn_of_cut(review, astray,
 			    "the walk went astray in code without frame pointers; build with "
@@ -211,7 +259,7 @@ static void warn_of_depth_limit(const struct review *review)
 	if (review_share(review, deep.period) < NOTABLE_AT_DEPTH_LIMIT)
 		return;
 	if (!limit)
-		limit = suggested_limit(run, depths.deepest);
+		limit = suggested_limit(run, limited->deepest);
 	if (run->event->max_stack && limit != USUAL_MAX_STACK)
 		warn_of_cut(review, deep,
 			    pool_printf(review->scratch,
@@ -225,7 +273,7 @@ static void warn_of_depth_limit(const struct review *review)
 			    pool_printf(review->scratch,
 					"they reach the kernel's limit of %" PRIu32
 					" frames; raise kernel.perf_event_max_stack",
-					limit ? limit : depths.deepest),
+					limit ? limit : limited->deepest),
 			    false);
 }
 
@@ -268,11 +316,16 @@ static void thin_out(uint64_t *weights, size_t count)
 	}
 }
 
-/* Before stack filters: a sample may fail one just because its caller is missing. */
+/* A sample may fail a stack filter just because its caller is missing, so all count then. */
+static bool weighs_all_samples(const struct review *review)
+{
+	return selection_filters_stacks(review->query->sides[review->run->side].selection);
+}
+
 static uint64_t *weigh_first_user_frames(const struct review *review, uint64_t *total)
 {
 	const struct run *run = review->run;
-	bool unfiltered = selection_filters_stacks(review->query->sides[run->side].selection);
+	bool unfiltered = weighs_all_samples(review);
 	uint64_t *by_frame = pool_new_array(review->scratch, uint64_t, run->index->frames.count);
 
 	for (size_t i = 0; i < run->samples->groups.count; i++) {
@@ -289,11 +342,19 @@ static uint64_t *weigh_first_user_frames(const struct review *review, uint64_t *
 	return by_frame;
 }
 
-static void warn_of_missing_callers(const struct review *review)
+/* The periods of the samples whose stacks skip a caller. */
+struct missing_callers {
+	uint64_t total, affected;
+	uint64_t frameless; /* in functions that never set up a frame */
+	uint32_t worst;	    /* the function with the most */
+};
+
+static struct error *weigh_missing_callers(struct pool *pool, void *context, const void **out)
 {
+	const struct review *review = context;
 	const struct run *run = review->run;
 	const struct pairs *pairs = &review->query->pairs;
-	uint64_t total = 0, affected = 0;
+	uint64_t total = 0, affected = 0, frameless = 0;
 	const uint64_t *by_frame = weigh_first_user_frames(review, &total);
 	uint64_t *by_function = pool_new_array(review->scratch, uint64_t, pairs->functions.count);
 	bool *has_frame = pool_new_array(review->scratch, bool, pairs->functions.count);
@@ -316,12 +377,36 @@ static void warn_of_missing_callers(const struct review *review)
 		if (by_function[function] > by_function[worst])
 			worst = function;
 	}
-	double percent = 100.0 * (double)affected / (double)GREATER(total, 1);
+	for (size_t function = 0; function < pairs->functions.count; function++)
+		frameless += has_frame[function] ? 0 : by_function[function];
+	*out = pool_copy(pool, &(struct missing_callers){total, affected, frameless, worst},
+			 sizeof(struct missing_callers));
+	return NULL;
+}
+
+static const struct missing_callers *missing_callers_of(const struct review *review)
+{
+	/* The outermost function of a frame is the same however inlining is levelled. */
+	struct memo_key key = key_of_run(review);
+	const void *weighed = NULL;
+
+	if (weighs_all_samples(review))
+		return memo_value(
+			memo_require(review->scratch, &key, weigh_missing_callers, (void *)review));
+	error_free(weigh_missing_callers(review->scratch, (void *)review, &weighed));
+	return weighed;
+}
+
+static void warn_of_missing_callers(const struct review *review)
+{
+	const struct run *run = review->run;
+	const struct missing_callers *missing = missing_callers_of(review);
+	double percent = 100.0 * (double)missing->affected / (double)GREATER(missing->total, 1);
 
 	if (percent < NOTABLE_WITHOUT_CALLER)
 		return;
-	const struct name_entry *entry = pairs->functions.items[worst].sides[run->side].entry;
-
+	const struct name_entry *entry =
+		review->query->pairs.functions.items[missing->worst].sides[run->side].entry;
 	struct warning *added = warnings_add_share(
 		review->query->warnings, "missing-caller", run->path, percent,
 		"in %.1f%% of %s the sampled function had set up no frame, so the stack skips "
@@ -329,13 +414,11 @@ static void warn_of_missing_callers(const struct review *review)
 		"Record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer "
 		"-mno-omit-leaf-frame-pointer (gcc also needs -fstack-protector-all)",
 		percent, run->path, entry && entry->name ? entry->name : "unnamed code");
-	uint64_t frameless = 0;
 
 	/* No flag helps the first and last instructions of a function that does set up a frame. */
-	for (size_t function = 0; function < pairs->functions.count; function++)
-		frameless += has_frame[function] ? 0 : by_function[function];
 	added->is_ordinary = percent < NOTABLE_IF_EXPECTED &&
-			     100.0 * (double)frameless < NOTABLE_WITHOUT_CALLER * (double)total;
+			     100.0 * (double)missing->frameless <
+				     NOTABLE_WITHOUT_CALLER * (double)missing->total;
 }
 
 void review_stacks(const struct review *review)
@@ -349,7 +432,6 @@ void review_stacks(const struct review *review)
 
 	run.samples = run.recorded_samples;
 	as_recorded.run = &run;
-	if (may_reach_a_limit(&as_recorded))
-		warn_of_depth_limit(&as_recorded);
+	warn_of_depth_limit(&as_recorded);
 	warn_of_missing_callers(&as_recorded);
 }

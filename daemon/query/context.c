@@ -86,12 +86,22 @@ struct context *context_create(struct query *query, const char *text)
 	return context;
 }
 
+bool context_names(const struct context *context, uint32_t function)
+{
+	return context->word_of_function[function] != NO_ID;
+}
+
+uint32_t context_unmatched_state(const struct context *context)
+{
+	return context->anchored ? NO_ID : CONTEXT_START;
+}
+
 uint32_t context_enter(const struct context *context, uint32_t state, uint32_t function)
 {
 	uint32_t word = context->word_of_function[function];
 
 	if (state == NO_ID || word == NO_ID)
-		return context->anchored ? NO_ID : 0;
+		return context_unmatched_state(context);
 	return advance(context, state, word);
 }
 

@@ -19,6 +19,9 @@ const char *context_of_all_sides(const struct query *query);
 struct interner context_words(struct pool *pool, const char *text);
 /* The state after one more function, by pair id. */
 uint32_t context_enter(const struct context *context, uint32_t state, uint32_t function);
+/* Whether the function is one of the context's, and the state after any that is not. */
+bool context_names(const struct context *context, uint32_t function);
+uint32_t context_unmatched_state(const struct context *context);
 /* Whether a function that is entered in this state is in the context. True if `context` is NULL. */
 bool context_holds(const struct context *context, uint32_t state);
 /* Adds a function's name, as a context must spell it, without the `;`. */

@@ -29,14 +29,6 @@ struct error *query_check_binaries(const struct query *query)
 	return NULL;
 }
 
-bool query_seeks_inlined_functions(const struct query *query)
-{
-	for (uint32_t side = 0; side < query->side_count; side++)
-		if (selection_filters_stacks(query->sides[side].selection))
-			return true;
-	return query->request->subject != NULL;
-}
-
 static unsigned detail_for(const struct query *query, const struct run_dso *dso)
 {
 	const struct query_request *request = query->request;
@@ -45,9 +37,9 @@ static unsigned detail_for(const struct query *query, const struct run_dso *dso)
 	if (!request->by_name)
 		detail |= NAMES_BY_FUNCTION;
 	if (request->needs & NEED_LINES || request->unfold_inlining || request->own_code ||
-	    (!request->by_name && (jit_names_inlined_functions(dso->binding->binary) ||
-				   query->pairs.binaries.items[dso->binary].rebuilt ||
-				   query_seeks_inlined_functions(query))))
+	    (!request->by_name &&
+	     (jit_names_inlined_functions(dso->binding->binary) ||
+	      query->pairs.binaries.items[dso->binary].rebuilt || query->seeks_inlined_functions)))
 		detail |= NAMES_WITH_INLINING;
 	return detail;
 }
@@ -97,8 +89,7 @@ static const struct symbol_census *take_censuses(struct pool *pool, const struct
 	struct symbol_census *censuses =
 		pool_new_array(pool, struct symbol_census, query->pairs.binaries.count);
 
-	if (!request->omits_places || request->by_name || request->symbols.count ||
-	    request->pairs.count)
+	if (!request->omits_places || request->by_name || request->pairs.count)
 		return censuses;
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
 		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {

@@ -48,7 +48,8 @@ static const bool *cut_inline_chains(struct pool *pool, const struct query *quer
 	size_t frames = run->index->frames.count;
 	bool *is_own = pool_new_array(pool, bool, frames);
 	bool *own_binaries = pool_new_array(pool, bool, profile_dso_count(run->profile));
-	uint32_t kept = 0;
+	uint32_t *first_step = pool_new_array(query->pool, uint32_t, frames + 1), kept = 0;
+	struct step *steps = pool_new_array(query->pool, struct step, run->first_step[frames]);
 
 	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
 		own_binaries[dso] = run->dsos[dso].binding && is_own_binary(query, run, dso);
@@ -59,11 +60,13 @@ static const bool *cut_inline_chains(struct pool *pool, const struct query *quer
 
 		job_poll_at(id);
 		is_own[id] = own > 0;
-		run->first_step[id] = kept;
+		first_step[id] = kept;
 		for (uint32_t i = 0; i < (own ? own : all); i++)
-			run->steps[kept++] = run->steps[first + i];
+			steps[kept++] = run->steps[first + i];
 	}
-	run->first_step[frames] = kept;
+	first_step[frames] = kept;
+	run->first_step = first_step;
+	run->steps = steps;
 	return is_own;
 }
 

@@ -4,12 +4,22 @@
 #include "base/parallel.h"
 #include "profile/chain.h"
 #include "profile/deep.h"
-#include "query/match/match.h"
+#include "query/frozen.h"
 #include "query/stages.h"
 #include "query/suite/choice.h"
 #include "query/twin_events.h"
 
-static void lay_out_runs(struct query *query)
+struct query *query_create(struct pool *pool, const struct query_request *request)
+{
+	struct query query = {pool, pool_new(pool, struct warnings),
+			      .request = query_request_keep(pool, request)};
+
+	query.warnings->pool = pool;
+	query.asked = query.request;
+	return pool_copy(pool, &query, sizeof(query));
+}
+
+void stage_lay_out_runs(struct query *query)
 {
 	const struct query_request *request = query->request;
 
@@ -133,14 +143,22 @@ static struct error *choose_indexes(struct query *query)
 	return NULL;
 }
 
-struct error *query_open(struct pool *pool, const struct query_request *request,
-			 struct warnings *warnings, struct query **out)
+static bool selects_by_name(const struct query_request *request)
 {
-	struct query *query = pool_new(pool, struct query);
+	vec_each (side, &request->sides)
+		if (selection_filters_stacks(&side->selection))
+			return true;
+	return request->subject != NULL;
+}
 
-	*query = (struct query){.pool = pool, .warnings = warnings, .request = request};
+static struct error *make_query(struct pool *pool, void *context, const void **out)
+{
+	const struct query_request *request = context;
+	struct query *query = query_create(pool, request);
+
+	query->seeks_inlined_functions = selects_by_name(request);
 	TRY(benchmark_choose_runs(query));
-	lay_out_runs(query);
+	stage_lay_out_runs(query);
 	TRY(stage_choose_events(query));
 	TRY(check_stacks(query));
 	TRY(choose_indexes(query));
@@ -152,11 +170,8 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	stage_reweigh(query);
 	TRY(stage_measure_work(query));
 	stage_choose_runs(query);
-	stage_bind(query);
-	match_binaries(query);
+	TRY(stage_pair(query));
 	stage_filter_tasks(query);
-	stage_name(query);
-	TRY(match_functions_and_lines(query));
 	stage_level_inlining(query);
 	stage_make_steps(query);
 	stage_hide_runtimes(query);
@@ -174,21 +189,55 @@ struct error *query_open(struct pool *pool, const struct query_request *request,
 	return NULL;
 }
 
+struct error *query_open(struct pool *pool, const struct query_request *request,
+			 struct warnings *warnings, struct query **out)
+{
+	struct memo_key key = memo_key_on(pool, NULL);
+	const struct memo *memo;
+
+	query_request_add_to_key(&key, request);
+	TRY(memo_get(pool, &key, make_query, (void *)request, &memo));
+	const struct query *frozen = memo_value(memo);
+	struct query *query = query_fork(pool, frozen, warnings);
+
+	query->memo = memo;
+	vec_each (warning, &frozen->warnings->list)
+		warnings_take_over(warnings, warning);
+	stage_mark_minor_warnings(query);
+	*out = query;
+	return NULL;
+}
+
+void query_add_samples_to_key(struct memo_key *key, const struct query *query)
+{
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
+		memo_key_add(key, run->twins.count);
+		vec_each (twin, &run->twins)
+			memo_key_add(key, *twin);
+		if (!run->twins.count)
+			memo_key_add(key, (uintptr_t)run->recorded_samples);
+	}
+}
+
+struct memo_key query_key_before_stack_filters(const struct query *query)
+{
+	struct memo_key key = memo_key_on(query->pool, query->stepping);
+	struct query_request *request = query_request_copy(query->pool, query->asked);
+
+	vec_each (side, &request->sides)
+		side->selection.focus = side->selection.ignore = side->selection.context = NULL;
+	request->subject = NULL;
+	request->dsos = request->symbols = (text_vec){0};
+	query_request_add_to_key(&key, request);
+	return key;
+}
+
 bool query_counts_samples(const struct query *query)
 {
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
 		if (run->event->imported && run->event->imported->lacks_sample_counts)
 			return false;
 	return true;
-}
-
-struct query_request *query_request_copy(struct pool *pool, const struct query_request *original)
-{
-	struct query_request *request = pool_copy(pool, original, sizeof(*request));
-
-	request->sides.items = pool_copy(pool, request->sides.items,
-					 request->sides.count * vec_item_size(&request->sides));
-	return request;
 }
 
 bool query_has_stacks(const struct query *query)

@@ -2,7 +2,8 @@
  * An open query: its sides selected, and their binaries, functions and lines paired. From here on,
  * a method works with "pair ids", which mean the same on every side, and does arithmetic.
  *
- * It belongs to one request and one thread, and goes with the pool that it was opened in.
+ * It belongs to one request and one thread, and goes with the pool that it was opened in. Most of
+ * what it points to is shared with other requests, and must not be changed: see frozen.h.
  */
 #pragma once
 
@@ -69,11 +70,12 @@ struct run {
 	uint32_t *cut_stacks;
 	uint32_t *context_states; /* by node: see context.h. NULL without a context. */
 
-	uint32_t *first_step; /* by frame: see run_steps() */
-	struct step *steps;
+	const uint32_t *first_step; /* by frame: see run_steps() */
+	const struct step *steps;
 };
 
 struct context;
+struct memo;
 struct noise;
 struct suite;
 
@@ -97,12 +99,18 @@ struct query {
 	struct pool *pool;
 	struct warnings *warnings;
 	const struct query_request *request;
+	const struct query_request *asked; /* the request before any stage adjusted it */
 	struct side *sides;
 	struct run *runs; /* of all sides, in order */
 	uint32_t side_count, run_count;
 	text_vec other_events;
 	/* Whether callers and branch ends have steps, and not only the sampled frames. */
 	bool names_all_frames;
+	/*
+	 * The request selects functions by name. Such a function may exist only as inlined copies,
+	 * so inline chains must be read.
+	 */
+	bool seeks_inlined_functions;
 	bool uses_branches;  /* with NEED_BRANCHES: every run has branch history */
 	bool hides_runtimes; /* the stacks of scripts lack the frames of their interpreter */
 	/* Nearly all functions differed by one factor, which was taken for unlike lengths. */
@@ -110,6 +118,8 @@ struct query {
 	bool is_by_share; /* the `work` of each later side is that factor */
 	struct pairs pairs;
 	const struct suite *suite; /* see suite_open_query(); otherwise NULL */
+	/* These hold its pairs; its steps; and the frozen query that it is a fork of. */
+	const struct memo *pairing, *stepping, *memo;
 };
 
 /*
@@ -119,17 +129,12 @@ struct query {
 struct error *query_open(struct pool *pool, const struct query_request *request,
 			 struct warnings *warnings, struct query **out);
 
-/* For a related query, on the same runs. Each side's selection can be changed. */
-struct query_request *query_request_copy(struct pool *pool, const struct query_request *original);
+/* How often functions were paired since the start, which is less often than queries were opened. */
+uint64_t query_pairing_count(void);
 
 /* Fails if a binary was overwritten while the query read it. Call it when the answer is made. */
 struct error *query_check_binaries(const struct query *query);
 
-/*
- * Whether the request selects functions by name. Such a function may exist only as inlined copies,
- * so inline chains must be read.
- */
-bool query_seeks_inlined_functions(const struct query *query);
 /* Whether every run says how many samples are behind its costs, as some imported ones do not. */
 bool query_counts_samples(const struct query *query);
 /* Whether every run was recorded with call stacks. */

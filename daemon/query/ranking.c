@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "query/calltree/outer_frames.h"
+#include "query/frozen.h"
 
 struct ranked_row {
 	bool leads;
@@ -63,12 +64,19 @@ static bool name_has(const struct query *query, uint32_t function, const char *p
 	return false;
 }
 
-id_vec rank_rows(const struct judged_table *judged, const struct ranking *ranking)
+struct ranking_order {
+	const struct judged_table *judged;
+	const struct ranking *ranking;
+};
+
+static struct error *sort_rows(struct pool *pool, void *context, const void **out)
 {
+	const struct judged_table *judged = ((const struct ranking_order *)context)->judged;
+	const struct ranking *ranking = ((const struct ranking_order *)context)->ranking;
 	const struct table *table = judged->table;
 	const struct query *query = table->query;
 	VEC(struct ranked_row) ranked = {0};
-	id_vec rows = {0};
+	id_vec *rows = pool_new(pool, id_vec);
 
 	for (uint32_t row = 0; row < table->rows.count; row++) {
 		const struct weight *weights = table_ranked_weights(table, row);
@@ -89,7 +97,31 @@ id_vec rank_rows(const struct judged_table *judged, const struct ranking *rankin
 	}
 	vec_sort(&ranked, compare_ranked);
 	vec_each (item, &ranked)
-		vec_push(query->pool, &rows, item->row);
+		vec_push(pool, rows, item->row);
+	*out = rows;
+	return NULL;
+}
+
+id_vec rank_rows(const struct judged_table *judged, const struct ranking *ranking)
+{
+	const struct query *query = judged->table->query;
+	struct memo_key key = query_key(query);
+
+	memo_key_add(&key, judged->table->keys);
+	memo_key_add(&key, judged->table->children);
+	memo_key_add(&key, ranking->by);
+	memo_key_add(&key, ranking->computation.compute);
+	memo_key_add(&key, ranking->computation.old_weight);
+	memo_key_add(&key, ranking->computation.new_weight);
+	memo_key_add(&key, ranking->side);
+	memo_key_add(&key, ranking->significant_first);
+	memo_key_add(&key, ranking->least_share);
+	memo_key_add(&key, ranking->only_pairs);
+	memo_key_add_text(&key, ranking->name_part);
+	id_vec rows = *(const id_vec *)memo_value(memo_require(
+		query->pool, &key, sort_rows, &(struct ranking_order){judged, ranking}));
+
+	vec_unshare(query->pool, &rows);
 	return rows;
 }
 

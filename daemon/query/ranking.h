@@ -10,6 +10,7 @@ enum rank_by {
 	RANK_BY_COMPUTATION,
 };
 
+/* The order is kept, so each member must be in the key that rank_rows() makes. */
 struct ranking {
 	enum rank_by by;
 	/* For RANK_BY_COMPUTATION. */

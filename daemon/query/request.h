@@ -6,6 +6,13 @@
 typedef VEC(const char *) text_vec;
 typedef VEC(int32_t) number_vec;
 
+/*
+ * The bytes of a request go into keys (memo.h), so a new number or flag is never left out of one.
+ * For that, padding must be a named member. A new pointer needs a line in request.c.
+ */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
 /* NULL and empty mean no filter. */
 struct selection {
 	const char *event;
@@ -42,33 +49,43 @@ enum query_need {
 
 struct query_request {
 	VEC(struct side_request) sides;
+	/*
+	 * The name of the function that the method is about, or NULL. It is never folded into its
+	 * callers, even if it is always inlined.
+	 */
+	const char *subject;
+	text_vec dsos, symbols;
+	text_vec pairs;
+	const char *before, *after, *cwd;
+	text_vec source_map;
+	double fail_above; /* the gate's limit, as a percentage */
 	unsigned needs;
+	uint32_t max_stack; /* 0: no limit */
+	uint32_t looks;
+
 	/* A recording without stacks is then no error: each of its stacks is the sampled frame. */
 	bool stacks_are_optional;
 	/*
 	 * The method warns of missing and stale sources itself, for just the files that it shows.
 	 */
 	bool warns_of_its_sources;
-	/*
-	 * The name of the function that the method is about, or NULL. It is never folded into its
-	 * callers, even if it is always inlined.
-	 */
-	const char *subject;
 	/* The answer shows only sampled functions, and not where they are defined. */
 	bool omits_places;
-
-	text_vec dsos, symbols;
 	bool relative, by_name, unfold_inlining, own_code, runtime_frames;
-	text_vec pairs;
-	uint32_t max_stack; /* 0: no limit */
-	const char *before, *after, *cwd;
-	text_vec source_map;
 	bool per_second;
-	uint32_t looks;
 	bool has_gate;
-	double fail_above;    /* its limit, as a percentage */
 	bool has_chosen_runs; /* repeated and odd runs have been left out already */
 	/* A sample weighs what it adds to elapsed time, which is less where threads work at once.
 	 */
 	bool in_elapsed_time;
 };
+
+#pragma GCC diagnostic pop
+
+struct memo_key;
+
+/* For a related query, on the same runs. Each side's selection can be changed. */
+struct query_request *query_request_copy(struct pool *pool, const struct query_request *original);
+/* A copy that shares nothing with the original but its profiles. */
+struct query_request *query_request_keep(struct pool *pool, const struct query_request *original);
+void query_request_add_to_key(struct memo_key *key, const struct query_request *original);

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/job.h"
+#include "query/samples_summary.h"
 #include "query/stages.h"
 #include "query/suite/benchmark.h"
 
@@ -40,26 +41,6 @@ static struct error *parse_cpus(const char *text, bool wanted[MAX_CPUS])
 	}
 }
 
-static void weigh_range(struct run *run, struct time_range range)
-{
-	const struct event_samples *samples = run->samples;
-
-	for (size_t first = 0; first < samples->count; first += TIME_BLOCK) {
-		struct time_block block = samples->time_blocks[first / TIME_BLOCK];
-		size_t end = LESSER(first + TIME_BLOCK, samples->count);
-		bool is_inside = block.earliest >= range.first && block.latest <= range.last;
-
-		job_poll();
-		if (block.latest < range.first || block.earliest > range.last)
-			continue;
-		for (size_t i = first; i < end; i++)
-			if (is_inside ||
-			    (samples->times[i] >= range.first && samples->times[i] <= range.last))
-				weight_add(&run->weights[samples->group_ids[i]],
-					   (struct weight){1, event_samples_period(samples, i)});
-	}
-}
-
 static struct error *weigh_groups(struct pool *pool, struct run *run, const char *time)
 {
 	const struct event_samples *samples = run->samples;
@@ -92,7 +73,7 @@ static struct error *weigh_groups(struct pool *pool, struct run *run, const char
 	}
 	vec_each (range, &run->time.ranges) {
 		range->last = LESSER(range->last, FIRST_MADE_UP_TIME - 1);
-		weigh_range(run, *range);
+		run_weigh_range(pool, run, *range);
 	}
 	return NULL;
 }

@@ -7,7 +7,8 @@
 enum {
 	IN_FOCUS = 1,
 	IGNORED = 2,
-	IN_CONTEXT = 4
+	IN_CONTEXT = 4,
+	NAMED_BY_CONTEXT = 8 /* only of functions and frames */
 };
 
 static void cut_stacks(struct pool *pool, struct run *run, uint32_t max_depth)
@@ -49,14 +50,15 @@ static bool pair_matches(const struct query *query, const struct function_pair *
 	return false;
 }
 
-static struct error *mark_functions(const struct query *query, const char *what,
-				    const char *pattern, uint8_t mark, uint8_t *marks)
+static struct error *mark_functions(struct pool *scratch, const struct query *query,
+				    const char *what, const char *pattern, uint8_t mark,
+				    uint8_t *marks)
 {
 	struct regex *regex;
 
 	if (!pattern)
 		return NULL;
-	TRY(regex_compile(query->pool, what, pattern, &regex));
+	TRY(regex_compile(scratch, what, pattern, &regex));
 	for (size_t id = 0; id < query->pairs.functions.count; id++)
 		if (pair_matches(query, &query->pairs.functions.items[id], regex))
 			marks[id] |= mark;
@@ -64,19 +66,32 @@ static struct error *mark_functions(const struct query *query, const char *what,
 }
 
 /* Every function of an inline chain counts, folded or not. */
-static uint8_t *mark_frames(struct pool *pool, const struct run *run, const uint8_t *function_marks)
+static void mark_frames_of_dso(struct pool *scratch, const struct run *run, uint32_t id,
+			       const uint8_t *function_marks, uint8_t *marks)
 {
-	uint8_t *marks = pool_new_array(pool, uint8_t, run->index->frames.count);
+	const struct names *names = run->dsos[id].names;
+	uint8_t *by_entry = pool_new_array(scratch, uint8_t, names->entries.count), any = 0;
 
-	for (size_t id = 0; id < run->index->frames.count; id++) {
-		const struct frame *frame = &run->index->frames.items[id];
-		const struct run_dso *dso = &run->dsos[frame->dso];
+	for (size_t entry = 0; entry < names->entries.count; entry++)
+		any |= by_entry[entry] = function_marks[run->dsos[id].functions[entry]];
+	for (uint32_t rank = 0; any && rank < names->frame_count; rank++) {
+		uint8_t own = 0;
 
-		for (uint32_t i = dso->names->first_level[frame->rank];
-		     i < dso->names->first_level[frame->rank + 1]; i++)
-			marks[id] |=
-				function_marks[dso->functions[dso->names->levels.items[i].entry]];
+		for (uint32_t i = names->first_level[rank]; i < names->first_level[rank + 1]; i++)
+			own |= by_entry[names->levels.items[i].entry];
+		if (own)
+			marks[run->index->dsos[id].frames.items[rank]] = own;
 	}
+}
+
+static uint8_t *mark_frames(struct pool *scratch, const struct run *run,
+			    const uint8_t *function_marks)
+{
+	uint8_t *marks = pool_new_array(scratch, uint8_t, run->index->frames.count);
+
+	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
+		if (run->dsos[dso].names)
+			mark_frames_of_dso(scratch, run, dso, function_marks, marks);
 	return marks;
 }
 
@@ -92,22 +107,33 @@ static uint8_t follow_context(const struct query *query, struct run *run, uint32
 	return inside ? IN_CONTEXT : 0;
 }
 
-static uint8_t *mark_stacks(const struct query *query, struct run *run, const uint8_t *frame_marks)
+static uint8_t *mark_stacks(struct pool *scratch, const struct query *query, struct run *run,
+			    const uint8_t *frame_marks)
 {
+	const struct context *context = query->sides[run->side].context;
+	const struct trie_node *nodes = run->stacks->nodes.items;
 	size_t count = run->stacks->nodes.count;
-	uint8_t *marks = pool_new_array(query->pool, uint8_t, count);
+	uint8_t *marks = pool_new_array(scratch, uint8_t, count);
 	bool anywhere =
 		query->request->needs & (NEED_STACKS | NEED_BRANCHES) || query->request->own_code;
 	uint8_t inherited = IN_FOCUS | IGNORED | (anywhere ? IN_CONTEXT : 0);
+	uint32_t *states = context ? pool_new_array(query->pool, uint32_t, count) : NULL;
+	uint32_t unmatched = context ? context_unmatched_state(context) : 0;
+	bool holds_unmatched = context_holds(context, unmatched);
 
-	if (query->sides[run->side].context)
-		run->context_states = pool_new_array(query->pool, uint32_t, count);
+	run->context_states = states;
 	for (uint32_t node = TRIE_ROOT + 1; node < count; node++) {
-		struct trie_node link = run->stacks->nodes.items[node];
+		struct trie_node link = nodes[node];
 
 		job_poll_at(node);
 		marks[node] = (marks[link.parent] & inherited) | frame_marks[link.label];
-		if (run->context_states)
+		if (!states)
+			continue;
+		/* Most frames have nothing to do with the context, and need no walk. */
+		if (!holds_unmatched && states[link.parent] == unmatched &&
+		    !(marks[node] & NAMED_BY_CONTEXT))
+			states[node] = unmatched;
+		else
 			marks[node] |= follow_context(query, run, node, anywhere);
 	}
 	return marks;
@@ -146,19 +172,28 @@ static void filter_by_branches(const struct query *query, struct run *run,
 	run->dropped = dropped;
 }
 
-static struct error *filter_side(struct query *query, struct side *side)
+static struct error *match_patterns(struct pool *scratch, const struct query *query,
+				    const struct selection *selection, uint8_t **out)
 {
-	const struct selection *selection = side->selection;
-	uint8_t *function_marks =
-		pool_new_array(query->pool, uint8_t, query->pairs.functions.count);
+	*out = pool_new_array(scratch, uint8_t, query->pairs.functions.count);
+	TRY(mark_functions(scratch, query, "focus", selection->focus, IN_FOCUS, *out));
+	return mark_functions(scratch, query, "ignore", selection->ignore, IGNORED, *out);
+}
 
-	TRY(mark_functions(query, "focus", selection->focus, IN_FOCUS, function_marks));
-	TRY(mark_functions(query, "ignore", selection->ignore, IGNORED, function_marks));
+static void filter_side(struct query *query, struct side *side, const uint8_t *pattern_marks)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	const struct selection *selection = side->selection;
+	uint8_t *function_marks = pool_copy(scratch, pattern_marks, query->pairs.functions.count);
+
 	if (selection->context)
 		side->context = context_create(query, selection->context);
+	for (uint32_t id = 0; side->context && id < query->pairs.functions.count; id++)
+		if (context_names(side->context, id))
+			function_marks[id] |= NAMED_BY_CONTEXT;
 	for (struct run *run = side->runs; run < side->runs + side->run_count; run++) {
-		const uint8_t *frame_marks = mark_frames(query->pool, run, function_marks);
-		const uint8_t *stack_marks = mark_stacks(query, run, frame_marks);
+		const uint8_t *frame_marks = mark_frames(scratch, run, function_marks);
+		const uint8_t *stack_marks = mark_stacks(scratch, query, run, frame_marks);
 
 		if (query->uses_branches) {
 			filter_by_branches(query, run, frame_marks, stack_marks);
@@ -168,16 +203,27 @@ static struct error *filter_side(struct query *query, struct side *side)
 			if (!passes(selection, stack_marks[run_stack(run, group)]))
 				run->weights[group] = (struct weight){0};
 	}
-	return NULL;
 }
 
 struct error *stage_filter_stacks(struct query *query)
 {
+	SCRATCH_POOL(scratch, query->pool);
+	const struct selection *matched = NULL;
+	uint8_t *pattern_marks = NULL;
+
 	for (uint32_t i = 0;
 	     query->names_all_frames && query->request->max_stack && i < query->run_count; i++)
 		cut_stacks(query->pool, &query->runs[i], query->request->max_stack);
-	for (struct side *side = query->sides; side < query->sides + query->side_count; side++)
-		if (selection_filters_stacks(side->selection))
-			TRY(filter_side(query, side));
+	for (struct side *side = query->sides; side < query->sides + query->side_count; side++) {
+		const struct selection *own = side->selection;
+
+		if (!selection_filters_stacks(own))
+			continue;
+		if (!matched || !same_text(own->focus, matched->focus) ||
+		    !same_text(own->ignore, matched->ignore))
+			TRY(match_patterns(scratch, query, own, &pattern_marks));
+		matched = own;
+		filter_side(query, side, pattern_marks);
+	}
 	return NULL;
 }

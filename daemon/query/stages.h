@@ -1,8 +1,16 @@
 /* The stages of query_open(), in their order. */
 #pragma once
 
+#include "query/memo.h"
 #include "query/query.h"
 
+/* query.c: a query with its own copy of the request and its own warnings; and then its runs. */
+struct query *query_create(struct pool *pool, const struct query_request *request);
+void stage_lay_out_runs(struct query *query);
+/* For a key on the pairing: which samples each run has, before any filter. */
+void query_add_samples_to_key(struct memo_key *key, const struct query *query);
+/* Starts the key of what depends on the steps and the weights, before stack and name filters. */
+struct memo_key query_key_before_stack_filters(const struct query *query);
 /* events.c: each run's event, and the query's other events. */
 struct error *stage_choose_events(struct query *query);
 /* select.c: each run's weights and total, by time and cpu. */
@@ -15,12 +23,13 @@ void reweigh_to_work(struct run *run, double work);
 struct error *stage_measure_work(struct query *query);
 /* choose_runs.c: a comparison leaves out repeated and odd runs. */
 void stage_choose_runs(struct query *query);
-/* naming.c: each dso's binding. The binaries are paired next. */
+/* pairing.c: the pairs. If none are kept, it takes these two stages of naming.c, and the matcher.
+ */
+struct error *stage_pair(struct query *query);
 void stage_bind(struct query *query);
+void stage_name(struct query *query);
 /* select.c: threads, once it is known which programs were renamed. */
 void stage_filter_tasks(struct query *query);
-/* naming.c: each dso's names. */
-void stage_name(struct query *query);
 /* steps.c: which inlined functions are entries of their own, and then each frame's steps. */
 void stage_level_inlining(struct query *query);
 void stage_make_steps(struct query *query);
@@ -41,3 +50,5 @@ void stage_add_caveats(struct query *query);
 /* own_lines.c: `own_code`. It comes last, since filters and warnings need the stacks as recorded.
  */
 void stage_charge_own_code(struct query *query);
+/* caveats.c: on each request's fork, since the warnings of its other queries count too. */
+void stage_mark_minor_warnings(const struct query *query);

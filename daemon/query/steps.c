@@ -5,6 +5,7 @@
  */
 #include "base/job.h"
 #include "query/context.h"
+#include "query/memo.h"
 #include "query/stages.h"
 #include "symbols/jit/jit_sources.h"
 
@@ -42,13 +43,18 @@ static uint64_t *count_by_frame(struct pool *pool, const struct run *run, bool w
 	return by_frame;
 }
 
-static void add_presence(const struct query *query, const struct run *run,
+struct levelling_of_side {
+	const struct query *query;
+	const struct side *side;
+	bool with_callers;
+};
+
+static void add_presence(const struct levelling_of_side *levelling, const struct run *run,
 			 struct presence *presence)
 {
+	const struct query *query = levelling->query;
 	SCRATCH_POOL(scratch, query->pool);
-	bool with_callers = query->request->needs & (NEED_STACKS | NEED_BRANCHES) ||
-			    query->sides[run->side].selection->context;
-	const uint64_t *counts = count_by_frame(scratch, run, with_callers);
+	const uint64_t *counts = count_by_frame(scratch, run, levelling->with_callers);
 
 	for (uint32_t id = 0; id < run->index->frames.count; id++) {
 		const struct frame *frame = &run->index->frames.items[id];
@@ -66,18 +72,39 @@ static void add_presence(const struct query *query, const struct run *run,
 	}
 }
 
-static void unfold_what_a_side_calls(struct query *query, const struct side *side)
+/* The value is an id_vec. */
+static struct error *list_called(struct pool *pool, void *context, const void **out)
 {
-	SCRATCH_POOL(scratch, query->pool);
-	struct presence *presence =
-		pool_new_array(scratch, struct presence, query->pairs.functions.count);
+	const struct levelling_of_side *levelling = context;
+	size_t count = levelling->query->pairs.functions.count;
+	SCRATCH_POOL(scratch, pool);
+	struct presence *presence = pool_new_array(scratch, struct presence, count);
+	id_vec *called = pool_new(pool, id_vec);
 
-	for (uint32_t i = 0; i < side->run_count; i++)
-		add_presence(query, &side->runs[i], presence);
-	for (size_t id = 0; id < query->pairs.functions.count; id++)
+	for (uint32_t i = 0; i < levelling->side->run_count; i++)
+		add_presence(levelling, &levelling->side->runs[i], presence);
+	for (uint32_t id = 0; id < count; id++)
 		if (presence[id].out_of_line >= FEWEST_SAMPLES &&
 		    presence[id].out_of_line * SMALLEST_PART >= presence[id].anywhere)
-			query->pairs.functions.items[id].unfolded = true;
+			vec_push(pool, called, id);
+	*out = called;
+	return NULL;
+}
+
+static void unfold_what_a_side_calls(struct query *query, const struct side *side)
+{
+	struct levelling_of_side levelling = {
+		query, side,
+		query->request->needs & (NEED_STACKS | NEED_BRANCHES) || side->selection->context};
+	struct memo_key key = memo_key_on(query->pool, query->pairing);
+
+	query_add_samples_to_key(&key, query);
+	memo_key_add(&key, side - query->sides);
+	memo_key_add(&key, levelling.with_callers);
+	const id_vec *called = memo_value(memo_require(query->pool, &key, list_called, &levelling));
+
+	vec_each (id, called)
+		query->pairs.functions.items[*id].unfolded = true;
 }
 
 static bool is_always_inlined(const struct query *query, const struct function_pair *pair)
@@ -153,17 +180,22 @@ static struct step *add_steps(const struct query *query, const struct run_dso *d
 	return step;
 }
 
-static void make_steps(const struct query *query, struct run *run)
+struct steps_of_run {
+	uint32_t *first_step;
+	struct step *steps;
+};
+
+static struct steps_of_run make_steps(struct pool *pool, const struct query *query,
+				      const struct run *run)
 {
 	const struct index *index = run->index;
 	size_t count = 0;
 
 	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
 		count += run->dsos[dso].names ? run->dsos[dso].names->levels.count : 0;
-	run->steps = pool_new_array(query->pool, struct step, count);
-	run->first_step = pool_new_array(query->pool, uint32_t, index->frames.count + 1);
-
-	struct step *step = run->steps;
+	struct steps_of_run made = {pool_new_array(pool, uint32_t, index->frames.count + 1),
+				    pool_new_array(pool, struct step, count)};
+	struct step *step = made.steps;
 
 	for (size_t id = 0; id < index->frames.count; id++) {
 		const struct frame *frame = &index->frames.items[id];
@@ -172,12 +204,33 @@ static void make_steps(const struct query *query, struct run *run)
 		job_poll_at(id);
 		if (dso->names && frame->rank < dso->names->frame_count)
 			step = add_steps(query, dso, frame->rank, step);
-		run->first_step[id + 1] = (uint32_t)(step - run->steps);
+		made.first_step[id + 1] = (uint32_t)(step - made.steps);
 	}
+	return made;
+}
+
+static struct error *make_all_steps(struct pool *pool, void *context, const void **out)
+{
+	const struct query *query = context;
+	struct steps_of_run *by_run = pool_new_array(pool, struct steps_of_run, query->run_count);
+
+	for (uint32_t i = 0; i < query->run_count; i++)
+		by_run[i] = make_steps(pool, query, &query->runs[i]);
+	*out = by_run;
+	return NULL;
 }
 
 void stage_make_steps(struct query *query)
 {
-	for (uint32_t i = 0; i < query->run_count; i++)
-		make_steps(query, &query->runs[i]);
+	struct memo_key key = memo_key_on(query->pool, query->pairing);
+
+	vec_each (pair, &query->pairs.functions)
+		buffer_add_char(&key.bytes, pair->unfolded ? 1 : 0);
+	query->stepping = memo_require(query->pool, &key, make_all_steps, query);
+	const struct steps_of_run *by_run = memo_value(query->stepping);
+
+	for (uint32_t i = 0; i < query->run_count; i++) {
+		query->runs[i].first_step = by_run[i].first_step;
+		query->runs[i].steps = by_run[i].steps;
+	}
 }

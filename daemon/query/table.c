@@ -183,13 +183,44 @@ static void credit_stack(struct builder *builder, uint32_t task, uint32_t leaf,
 	}
 }
 
+/* In the usual table a function has one row, so its groups are summed before that is looked up. */
+static void add_run_by_function(struct pool *scratch, struct builder *builder)
+{
+	const struct run *run = builder->run;
+	const struct group *groups = run->samples->groups.items;
+	struct weight *sums =
+		pool_new_array(scratch, struct weight, builder->query->pairs.functions.count);
+	id_vec first_groups = {0};
+
+	for (uint32_t i = 0; i < run->samples->groups.count; i++) {
+		job_poll_at(i);
+		if (!run->weights[i].samples)
+			continue;
+		struct weight *sum = &sums[run_steps(run, groups[i].leaf).last->function];
+
+		if (!sum->samples)
+			vec_push(scratch, &first_groups, i);
+		weight_add(sum, run->weights[i]);
+	}
+	vec_each (i, &first_groups) {
+		struct step step = {run_steps(run, groups[*i].leaf).last->function, NO_ID, true};
+
+		credit_self(builder, intern_task(builder, &groups[*i]), &step, sums[step.function]);
+	}
+}
+
 static void add_run(struct builder *builder, const struct run *run)
 {
 	SCRATCH_POOL(scratch, builder->scratch);
 
 	builder->run = run;
-	builder->code_of_step = pool_ids(scratch, run->first_step[run->index->frames.count]);
 	builder->task_of_task = pool_ids(scratch, run->index->tasks.count);
+	if (!builder->table->children &&
+	    !(builder->table->keys & ~(unsigned)(KEY_DSO | KEY_SYMBOL))) {
+		add_run_by_function(scratch, builder);
+		return;
+	}
+	builder->code_of_step = pool_ids(scratch, run->first_step[run->index->frames.count]);
 	for (size_t i = 0; i < run->samples->groups.count; i++) {
 		const struct group *group = &run->samples->groups.items[i];
 

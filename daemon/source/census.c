@@ -1,7 +1,6 @@
 #include "source/census.h"
 
-#include <unistd.h>
-
+#include "base/inputs.h"
 #include "base/job.h"
 #include "base/path.h"
 #include "source/syntax/lexemes.h"
@@ -100,7 +99,7 @@ static void add_header(struct file_census *census, struct binary_file includer, 
 	/* A text is also found by its path's ending, so a wrong path could get the right text. */
 	for (int must_exist = 1; must_exist >= 0; must_exist--)
 		vec_each (path, &paths) {
-			if (must_exist && access(*path, F_OK) != 0)
+			if (must_exist && !input_file_type(*path))
 				continue;
 			struct source_file *file = pool_new(census->pool, struct source_file);
 

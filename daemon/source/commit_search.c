@@ -62,16 +62,17 @@ static void free_commit(void *commit)
 	git_commit_free(commit);
 }
 
-static bool resolve(git_repository *repository, const char *revision, git_oid *out)
+static bool resolve(const struct history_walk *walk, const char *root, const char *revision,
+		    git_oid *out)
 {
-	git_object *named = NULL, *commit = NULL;
-	bool found = git_revparse_single(&named, repository, revision) == 0 &&
+	SCRATCH_POOL(scratch, walk->pool);
+	git_object *named, *commit = NULL;
+	bool found = git_resolve(scratch, root, walk->repository, revision, &named) == 0 &&
 		     git_object_peel(&commit, named, GIT_OBJECT_COMMIT) == 0;
 
 	if (found)
 		*out = *git_object_id(commit);
 	git_object_free(commit);
-	git_object_free(named);
 	return found;
 }
 
@@ -220,12 +221,13 @@ struct found_commit commit_search(struct pool *pool, const struct commit_questio
 		git_work_tree_of(pool, pool_strndup(pool, question->path,
 						    (size_t)GREATER(name - question->path - 1, 1)));
 	struct history_walk walk = {.pool = pool, .line = question->line};
-	struct error *error = place.root ? git_open(pool, place.root, &walk.repository) : NULL;
+	SCRATCH_POOL(handle, pool);
+	struct error *error = place.root ? git_open(handle, place.root, &walk.repository) : NULL;
 	git_oid before, after;
 
 	error_free(error);
-	if (error || !place.root || !resolve(walk.repository, question->before, &before) ||
-	    !resolve(walk.repository, question->after, &after))
+	if (error || !place.root || !resolve(&walk, place.root, question->before, &before) ||
+	    !resolve(&walk, place.root, question->after, &after))
 		return (struct found_commit){0};
 	vec_push(pool, &walk.paths, *place.path ? path_join(pool, place.path, name) : name);
 

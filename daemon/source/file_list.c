@@ -1,8 +1,7 @@
 #include "source/file_list.h"
 
-#include <unistd.h>
-
 #include "base/hash.h"
+#include "base/inputs.h"
 #include "base/path.h"
 
 static uint32_t last_namesake(const struct file_list *list, const char *path)
@@ -61,7 +60,7 @@ static bool base_name_suffices(struct pool *pool, const struct sought *sought, c
 	if (strchr(path, '/') || strstr(sought->path, "/include/"))
 		return false;
 	/* The project may have a file of just that path, besides the sought one. */
-	return !sought->project || access(path_join(pool, sought->project, path), F_OK) != 0;
+	return !sought->project || !input_file_type(path_join(pool, sought->project, path));
 }
 
 size_t sought_fit(struct pool *pool, const struct sought *sought, const char *path)

@@ -1,9 +1,10 @@
 #include "source/folder.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/hash.h"
+#include "base/inputs.h"
 #include "base/job.h"
 #include "base/path.h"
 #include "source/text_cache.h"
@@ -26,8 +27,7 @@ static void close_folder(void *stream)
 	closedir(stream);
 }
 
-/* Links to folders are not followed: they can form loops. */
-static bool is_folder(DIR *stream, const struct dirent *entry)
+bool folder_entry_is_folder(DIR *stream, const struct dirent *entry)
 {
 	struct stat status;
 
@@ -44,18 +44,21 @@ static void list_one_folder(struct pool *pool, const char *root, struct folder_l
 	struct visited here = all->folders.items[index];
 	struct stat status;
 
-	if (stat(here.path, &status) != 0)
+	if (!input_stat(here.path, &status))
 		return;
 	all->folders.items[index].identity = file_identity_of(&status);
 	all->unsettled |= changed_just_now(&status);
 
 	DIR *stream = opendir(here.path);
 
-	if (!stream)
+	if (!stream) {
+		/* Unlike its permissions, other causes can pass with no trace in the folder. */
+		all->unsettled |= errno != EACCES;
 		return;
+	}
 	pool_defer(scratch, close_folder, stream);
 	for (struct dirent *entry; !all->list.cut && (entry = readdir(stream));) {
-		bool folder = is_folder(stream, entry);
+		bool folder = folder_entry_is_folder(stream, entry);
 
 		/* Hidden folders hold what tools keep: .git, caches, copies for undo. */
 		if (folder && entry->d_name[0] == '.')
@@ -73,9 +76,15 @@ static void list_one_folder(struct pool *pool, const char *root, struct folder_l
 
 static bool is_current(const struct folder_listing *all)
 {
-	vec_each (folder, &all->folders)
-		if (!file_is_at(folder->path, &folder->identity))
+	vec_each (folder, &all->folders) {
+		struct stat status;
+		struct file_identity now = input_stat(folder->path, &status)
+						   ? file_identity_of(&status)
+						   : (struct file_identity){0};
+
+		if (!file_identity_equal(&now, &folder->identity))
 			return false;
+	}
 	return !all->unsettled;
 }
 
@@ -98,16 +107,17 @@ static const struct file_list *list_folder(struct pool *pool, const char *root)
 		list_one_folder(contents, root, all, done++);
 	}
 	all->folders.count = done;
+	if (all->unsettled)
+		inputs_distrust();
 	source_cache_put(&key, source_cache_share(pool, contents, all));
 	return &all->list;
 }
 
 static bool has_file(const struct folder *folder, const char *rest)
 {
-	struct stat status;
+	mode_t type = input_file_type(path_join(folder->pool, folder->path, rest));
 
-	return stat(path_join(folder->pool, folder->path, rest), &status) == 0 &&
-	       !S_ISDIR(status.st_mode);
+	return type && !S_ISDIR(type);
 }
 
 const char *folder_probe(const struct folder *folder, const struct sought *sought)

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "base/inputs.h"
 #include "base/job.h"
 #include "base/path.h"
 #include "source/git_handle.h"
@@ -50,6 +51,9 @@ struct error *git_failure(enum error_kind kind, const char *text)
 {
 	const git_error *last = git_error_last();
 
+	/* An object that is missing or unreadable can be mended in ways that leave no other trace.
+	 */
+	inputs_distrust();
 	return error_new(kind, "%s: %s", text, last ? last->message : "libgit2 gave no reason");
 }
 
@@ -67,18 +71,16 @@ static void free_diff(void *diff)
 static bool is_work_tree(struct pool *pool, const char *folder)
 {
 	const char *marker = pool_printf(pool, "%s/.git", folder);
-	struct stat status;
+	mode_t type = input_file_type(marker);
 
-	if (stat(marker, &status) == 0 && S_ISDIR(status.st_mode))
-		marker = path_join(pool, marker, "HEAD");
-	return stat(marker, &status) == 0 && S_ISREG(status.st_mode);
+	return S_ISREG(S_ISDIR(type) ? input_file_type(path_join(pool, marker, "HEAD")) : type);
 }
 
 struct work_tree_place git_work_tree_of(struct pool *pool, const char *folder)
 {
-	char real[PATH_MAX];
+	const char *real = input_real_path(pool, folder);
 
-	if (realpath(folder, real))
+	if (real)
 		folder = real;
 	else if (strlen(folder) >= PATH_MAX)
 		return (struct work_tree_place){0};
@@ -144,7 +146,7 @@ static bool user_trusts_all(void)
 	return trusts_all;
 }
 
-struct error *git_open(struct pool *pool, const char *root, git_repository **out)
+static struct error *open_handle(struct pool *pool, const char *root, git_repository **out)
 {
 	git_start();
 	int status = git_handle_open(pool, root, out);
@@ -172,6 +174,73 @@ struct error *git_open(struct pool *pool, const char *root, git_repository **out
 			 root, why_unreadable(message));
 }
 
+/* These files say where the repository is, and change when it gets objects from elsewhere. */
+static void note_setup(struct pool *pool, const char *root, git_repository *repository)
+{
+	static const char *const names[] = {"config", "shallow", "objects/pack"};
+	SCRATCH_POOL(scratch, pool);
+	const char *marker = path_join(scratch, root, ".git");
+	struct stat status;
+
+	if (S_ISREG(input_file_type(marker)))
+		input_stat(marker, &status);
+	input_stat(path_join(scratch, git_repository_path(repository), "FETCH_HEAD"), &status);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		input_stat(path_join(scratch, git_repository_commondir(repository), names[i]),
+			   &status);
+}
+
+struct error *git_open(struct pool *pool, const char *root, git_repository **out)
+{
+	struct error *error = open_handle(pool, root, out);
+
+	if (error)
+		inputs_distrust();
+	else
+		note_setup(pool, root, *out);
+	return error;
+}
+
+static uint64_t hash_resolution(int status, const git_object *named)
+{
+	return status ? (uint64_t)status : hash_bytes(git_object_id(named), sizeof(git_oid), 0);
+}
+
+/* The subject is the top of a work tree, a zero byte, and a revision. */
+static uint64_t probe_revision(struct pool *pool, const void *subject)
+{
+	SCRATCH_POOL(scratch, pool);
+	const char *root = subject;
+	git_repository *repository = NULL;
+	git_object *named = NULL;
+	struct error *error = open_handle(scratch, root, &repository);
+
+	error_free(error);
+	if (error)
+		return 0;
+	int status = git_revparse_single(&named, repository, root + strlen(root) + 1);
+	uint64_t hash = hash_resolution(status, named);
+
+	git_object_free(named);
+	return hash;
+}
+
+int git_resolve(struct pool *pool, const char *root, git_repository *repository,
+		const char *revision, git_object **out)
+{
+	struct buffer subject = {.pool = pool};
+
+	buffer_add(&subject, root, strlen(root) + 1);
+	buffer_add_text(&subject, revision);
+	*out = NULL;
+	int status = git_revparse_single(out, repository, revision);
+
+	pool_defer(pool, free_object, *out);
+	input_note((struct input){probe_revision, subject.items, subject.count},
+		   hash_resolution(status, *out));
+	return status;
+}
+
 /* git fetches what a partial clone lacks when it needs it, but the daemon stays off the network. */
 static struct error *not_fetched(const struct git_snapshot *snapshot, const char *what)
 {
@@ -186,6 +255,7 @@ static struct error *unreadable_tree(const struct git_snapshot *snapshot, int st
 {
 	const char *what = pool_printf(snapshot->pool, "the files of %s", snapshot->revision);
 
+	inputs_distrust();
 	return status == GIT_ENOTFOUND
 		       ? not_fetched(snapshot, what)
 		       : git_failure(ERROR_CORRUPT,
@@ -253,13 +323,11 @@ static struct error *list_snapshot(struct git_snapshot *snapshot)
 	return NULL;
 }
 
-static bool has_revision(git_repository *repository, const char *name)
+static bool has_revision(const struct git_snapshot *snapshot, const char *name)
 {
-	git_object *named = NULL;
-	bool has = git_revparse_single(&named, repository, name) == 0;
+	git_object *named;
 
-	git_object_free(named);
-	return has;
+	return git_resolve(snapshot->pool, snapshot->root, snapshot->repository, name, &named) == 0;
 }
 
 /* CI clones one commit of one branch, and makes no local branch of any other. */
@@ -268,7 +336,7 @@ static struct error *unknown_revision(const struct git_snapshot *snapshot)
 	const char *remote = pool_printf(snapshot->pool, "origin/%s", snapshot->revision);
 	const char *mend = "";
 
-	if (has_revision(snapshot->repository, remote))
+	if (has_revision(snapshot, remote))
 		mend = pool_printf(snapshot->pool, "; it has '%s'", remote);
 	else if (git_repository_is_shallow(snapshot->repository) == 1)
 		mend = ", which is a shallow clone. `git fetch --unshallow` gets older commits, "
@@ -282,7 +350,8 @@ static struct error *unknown_revision(const struct git_snapshot *snapshot)
 static struct error *resolve_revision(struct git_snapshot *snapshot)
 {
 	git_object *named = NULL;
-	int status = git_revparse_single(&named, snapshot->repository, snapshot->revision);
+	int status = git_resolve(snapshot->pool, snapshot->root, snapshot->repository,
+				 snapshot->revision, &named);
 
 	if (status == GIT_EAMBIGUOUS)
 		return error_new(ERROR_NOT_FOUND,
@@ -290,7 +359,6 @@ static struct error *resolve_revision(struct git_snapshot *snapshot)
 				 snapshot->root, snapshot->revision);
 	if (status != 0)
 		return unknown_revision(snapshot);
-	pool_defer(snapshot->pool, free_object, named);
 	status = git_object_peel(&snapshot->tree, named, GIT_OBJECT_TREE);
 	if (status != 0)
 		return git_object_type(named) == GIT_OBJECT_BLOB
@@ -419,7 +487,7 @@ static const struct path_changes *find_changes(const struct git_snapshot *snapsh
 	const char *index =
 		path_join(snapshot->pool, git_repository_path(snapshot->repository), "index");
 	struct stat status;
-	bool has_index = stat(index, &status) == 0 && S_ISREG(status.st_mode);
+	bool has_index = input_stat(index, &status) && S_ISREG(status.st_mode);
 	struct file_identity identity =
 		has_index ? file_identity_of(&status) : (struct file_identity){0};
 

@@ -21,9 +21,16 @@ struct work_tree_place git_work_tree_of(struct pool *pool, const char *folder);
 
 struct git_repository;
 struct git_oid;
+struct git_object;
 
 /* `root` is the top of a work tree. The repository goes with `pool`. An error names the mend. */
 struct error *git_open(struct pool *pool, const char *root, struct git_repository **out);
+/*
+ * The one way to look a revision up, since it notes the result as an input (base/inputs.h). Returns
+ * libgit2's status. The object goes with `pool`, which must not outlast the repository.
+ */
+int git_resolve(struct pool *pool, const char *root, struct git_repository *repository,
+		const char *revision, struct git_object **out);
 /* `name` is for errors. Caches the text under `key`, unless that is NULL. */
 struct error *git_read_blob(struct pool *pool, struct git_repository *repository,
 			    const struct git_oid *id, const char *name, const struct cache_key *key,

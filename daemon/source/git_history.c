@@ -5,9 +5,11 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/inputs.h"
 #include "base/interner.h"
 #include "base/job.h"
 #include "base/path.h"
+#include "source/folder.h"
 #include "source/git.h"
 #include "source/text_cache.h"
 
@@ -78,24 +80,59 @@ struct error *git_history_open(struct pool *pool, const char *root, struct git_h
 	return NULL;
 }
 
+static uint64_t stamp_of_path(const char *path, uint64_t stamp)
+{
+	static _Atomic uint64_t unsettled_count;
+	struct stat status;
+
+	if (!input_stat(path, &status))
+		return stamp;
+	struct file_identity identity = file_identity_of(&status);
+
+	if (changed_just_now(&status))
+		stamp = hash_words(++unsettled_count, stamp);
+	return hash_bytes(&identity, sizeof(identity), stamp);
+}
+
+static void close_folder(void *stream)
+{
+	closedir(stream);
+}
+
+/* git writes a reference by renaming a file, which changes the time of its folder. */
+static uint64_t stamp_of_references(struct pool *pool, const char *folder, uint64_t stamp)
+{
+	SCRATCH_POOL(scratch, pool);
+
+	stamp = stamp_of_path(folder, stamp);
+	DIR *stream = opendir(folder);
+
+	if (!stream) {
+		inputs_distrust();
+		return stamp;
+	}
+	pool_defer(scratch, close_folder, stream);
+	for (struct dirent *entry; (entry = readdir(stream));)
+		if (entry->d_name[0] != '.' && folder_entry_is_folder(stream, entry))
+			stamp = stamp_of_references(
+				scratch, path_join(scratch, folder, entry->d_name), stamp);
+	return stamp;
+}
+
 uint64_t git_history_stamp(struct git_history *history)
 {
-	static const char *const names[] = {
-		"HEAD",	     "logs/HEAD",	"FETCH_HEAD", "shallow",     "packed-refs",
-		"refs/tags", "logs/refs/stash", "refs/heads", "objects/pack"};
+	static const char *const names[] = {"HEAD",	   "logs/HEAD",	  "FETCH_HEAD",
+					    "shallow",	   "packed-refs", "logs/refs/stash",
+					    "objects/pack"};
 	const char *folders[] = {git_repository_path(history->repository),
 				 git_repository_commondir(history->repository)};
 	uint64_t stamp = hash_text(history->root, 0);
-	struct stat status;
 
-	for (size_t i = 0; i < 2 * COUNT_OF(names); i++) {
-		if (stat(path_join(history->pool, folders[i % 2], names[i / 2]), &status) != 0)
-			continue;
-		struct file_identity identity = file_identity_of(&status);
-
-		stamp = hash_bytes(&identity, sizeof(identity), stamp);
-	}
-	return stamp;
+	for (size_t i = 0; i < 2 * COUNT_OF(names); i++)
+		stamp = stamp_of_path(path_join(history->pool, folders[i % 2], names[i / 2]),
+				      stamp);
+	return stamp_of_references(history->pool, path_join(history->pool, folders[1], "refs"),
+				   stamp);
 }
 
 static struct history_commit read_commit(struct git_history *history, const git_oid *id)

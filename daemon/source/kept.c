@@ -1,11 +1,11 @@
 #include "source/kept.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "base/guard.h"
 #include "base/hash.h"
 #include "base/idmap.h"
+#include "base/inputs.h"
 #include "base/job.h"
 #include "source/pushed.h"
 #include "store/store.h"
@@ -25,13 +25,20 @@ struct stored_sources {
 	struct idmap by_name;
 };
 
+/* One version of that entry. Its mtime tells none from another, since each use changes it. */
+struct stored_version {
+	uint64_t inode, size;
+	struct stored_sources sources;
+	atomic_bool *is_lost; /* by item: its text was sought in vain */
+};
+
 struct kept {
-	const char *key;
-	struct stored_sources stored; /* as it was when the binary first needed a source */
-	atomic_bool *is_lost;	      /* by stored item: its text was sought in vain */
+	const char *key, *entry_path;
+	_Atomic(const struct stored_version *) stored; /* replaced under the lock */
 	atomic_size_t bytes;
 	pthread_mutex_t lock; /* for what follows */
 	struct idmap by_key, first_by_name;
+	struct idmap last_by_name;
 	VEC(struct kept_file) files;
 };
 
@@ -56,16 +63,80 @@ static void *create_kept(struct binary *binary, struct pool *pool)
 	struct kept *kept = pool_new(pool, struct kept);
 
 	kept->key = store_key(pool, "sources", "%s", binary_identity(pool, binary));
-	kept->stored = index_sources(pool, store_read(pool, kept->key));
-	kept->is_lost = pool_new_array(pool, atomic_bool, kept->stored.entry.items.count);
+	kept->entry_path = store_entry_path(pool, kept->key);
+	kept->stored = pool_new(pool, struct stored_version);
 	kept->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	kept->by_key.pool = kept->first_by_name.pool = pool;
+	kept->by_key.pool = kept->first_by_name.pool = kept->last_by_name.pool = pool;
 	return kept;
 }
 
 static struct kept *kept_of(struct binary *binary)
 {
 	return binary_part(binary, BINARY_PART_SOURCES, create_kept);
+}
+
+/* What is kept of a file can change at any time, by another request or in the background. */
+struct kept_question {
+	struct kept *kept;
+	uint64_t name;
+};
+
+/* Call these two with the lock held. Another daemon can write the entry, and so can a restore. */
+static void read_entry_if_changed(struct kept *kept)
+{
+	struct stat status;
+
+	if (!kept->entry_path || stat(kept->entry_path, &status) != 0 ||
+	    (status.st_ino == kept->stored->inode &&
+	     (uint64_t)status.st_size == kept->stored->size))
+		return;
+	struct pool *pool = kept->by_key.pool;
+	struct stored_version version = {status.st_ino, (uint64_t)status.st_size,
+					 index_sources(pool, store_read(pool, kept->key)), NULL};
+
+	version.is_lost = pool_new_array(pool, atomic_bool, version.sources.entry.items.count);
+	kept->stored = pool_copy(pool, &version, sizeof(version));
+}
+
+static uint64_t state_of(const struct kept *kept, uint64_t name)
+{
+	const struct stored_sources *stored = &kept->stored->sources;
+	uint32_t in_memory = idmap_get(&kept->last_by_name, name);
+	uint32_t in_store = idmap_get(&stored->by_name, name);
+
+	if (in_memory != NO_ID || in_store == NO_ID)
+		return in_memory;
+	const struct store_item *item = &stored->entry.items.items[in_store];
+
+	return hash_text(item->hash.text, item->is_reference);
+}
+
+static uint64_t probe_kept(UNUSED struct pool *scratch, const void *subject)
+{
+	const struct kept_question *question = subject;
+	struct kept *kept = question->kept;
+
+	guard_lock(&kept->lock);
+	if (idmap_get(&kept->last_by_name, question->name) == NO_ID)
+		read_entry_if_changed(kept);
+	uint64_t state = state_of(kept, question->name);
+	guard_unlock(&kept->lock);
+
+	return state;
+}
+
+static struct input input_of(const struct kept_question *question)
+{
+	return (struct input){probe_kept, question, sizeof(*question)};
+}
+
+/* For whatever depends on what is kept of this file. */
+static struct kept *kept_consulted_for(struct binary *binary, const struct source_file *file)
+{
+	struct kept_question question = {kept_of(binary), hash_text(file->path, 0)};
+
+	input_note(input_of(&question), probe_kept(NULL, &question));
+	return question.kept;
 }
 
 static uint64_t key_of(const struct source_file *file, const char *path)
@@ -105,15 +176,15 @@ static const struct source_text *follow_reference(struct pool *pool, const struc
 	return NULL;
 }
 
-static const struct source_text *find_stored(struct pool *pool, struct kept *kept, const char *name,
-					     const char *path)
+static const struct source_text *find_stored(struct pool *pool, const struct stored_version *stored,
+					     const char *name, const char *path)
 {
-	const struct store_item *item = stored_item(&kept->stored, name);
+	const struct store_item *item = stored_item(&stored->sources, name);
 
 	if (!item || item->is_reference)
 		return item ? follow_reference(pool, item, path) : NULL;
 	SCRATCH_POOL(scratch, pool);
-	atomic_bool *is_lost = &kept->is_lost[item - kept->stored.entry.items.items];
+	atomic_bool *is_lost = &stored->is_lost[item - stored->sources.entry.items.items];
 	struct file file;
 	const char *place = *is_lost ? NULL : store_open(scratch, item, &file);
 
@@ -138,7 +209,7 @@ static const struct source_text *find_orphan(struct kept *kept, const char *name
 {
 	struct kept_file first = look_up(kept, &kept->first_by_name, hash_text(name, 0));
 
-	return first.text && access(first.path, F_OK) != 0 ? first.text : NULL;
+	return first.text && !input_file_type(first.path) ? first.text : NULL;
 }
 
 /* Call it with the lock held. */
@@ -152,6 +223,9 @@ static void append(struct kept *kept, struct kept_file file)
 	file.name = pool_strdup(pool, file.name);
 	file.path = pool_strdup(pool, file.path);
 	vec_push(pool, &kept->files, file);
+	input_note_own_change(input_of(&(struct kept_question){kept, name}), state_of(kept, name),
+			      id);
+	idmap_put(&kept->last_by_name, name, id);
 	idmap_put(&kept->by_key, hash_text(file.path, name), id);
 	if (*file.replaces.text || idmap_get(&kept->first_by_name, name) == NO_ID)
 		idmap_put(&kept->first_by_name, name, id);
@@ -160,7 +234,7 @@ static void append(struct kept *kept, struct kept_file file)
 
 static void add_once(struct kept *kept, const struct source_file *file, struct kept_file added)
 {
-	const struct store_item *stored = stored_item(&kept->stored, file->path);
+	const struct store_item *stored = stored_item(&kept->stored->sources, file->path);
 	const struct source_text *first =
 		look_up(kept, &kept->first_by_name, hash_text(file->path, 0)).text;
 
@@ -177,17 +251,18 @@ static void add_once(struct kept *kept, const struct source_file *file, struct k
 const struct source_text *kept_find(struct pool *pool, struct binary *binary,
 				    const struct source_file *file, const char *path)
 {
-	struct kept *kept = kept_of(binary);
+	struct kept *kept = kept_consulted_for(binary, file);
+	const struct stored_version *stored = kept->stored;
 	const struct source_text *text = look_up(kept, &kept->by_key, key_of(file, path)).text;
 
 	if (text || (text = find_orphan(kept, file->path)))
 		text_hold(pool, text);
-	else if ((text = find_stored(pool, kept, file->path, path)))
+	else if ((text = find_stored(pool, stored, file->path, path)))
 		add_once(kept, file,
 			 (struct kept_file){
 				 file->path, path, text,
 				 .unproven_mtime_ns =
-					 stored_item(&kept->stored, file->path)->mtime_ns});
+					 stored_item(&stored->sources, file->path)->mtime_ns});
 	return text;
 }
 
@@ -197,7 +272,7 @@ static struct kept_file file_from_disk(struct binary *binary, const struct sourc
 {
 	struct stat status;
 	bool is_proven = file->has_md5 ||
-			 (stat(path, &status) == 0 &&
+			 (input_stat(path, &status) &&
 			  status.st_ctim.tv_sec * (int64_t)NS_PER_SECOND + status.st_ctim.tv_nsec <=
 				  binary_mtime_ns(binary));
 
@@ -208,12 +283,12 @@ static struct kept_file file_from_disk(struct binary *binary, const struct sourc
 void kept_add(struct binary *binary, const struct source_file *file, const char *path,
 	      const struct disk_text *found)
 {
-	add_once(kept_of(binary), file, file_from_disk(binary, file, path, found));
+	add_once(kept_consulted_for(binary, file), file, file_from_disk(binary, file, path, found));
 }
 
 int64_t kept_unproven_mtime(struct binary *binary, const struct source_file *file, const char *path)
 {
-	struct kept *kept = kept_of(binary);
+	struct kept *kept = kept_consulted_for(binary, file);
 
 	return look_up(kept, &kept->by_key, key_of(file, path)).unproven_mtime_ns;
 }
@@ -221,7 +296,7 @@ int64_t kept_unproven_mtime(struct binary *binary, const struct source_file *fil
 void kept_replace(struct binary *binary, const struct source_file *file, const char *path,
 		  const struct disk_text *found)
 {
-	struct kept *kept = kept_of(binary);
+	struct kept *kept = kept_consulted_for(binary, file);
 	const struct source_text *wrong = look_up(kept, &kept->by_key, key_of(file, path)).text;
 	struct kept_file right = file_from_disk(binary, file, path, found);
 
@@ -236,7 +311,8 @@ void kept_replace(struct binary *binary, const struct source_file *file, const c
 const char *kept_objection(struct pool *pool, struct binary *binary, const struct source_file *file,
 			   const struct source_text *text)
 {
-	const struct store_item *item = stored_item(&kept_of(binary)->stored, file->path);
+	const struct store_item *item =
+		stored_item(&kept_consulted_for(binary, file)->stored->sources, file->path);
 	const char *commit = item && item->note ? strchr(item->note, ' ') : NULL;
 
 	if (!item || is_text_of(item, text))

@@ -1,7 +1,6 @@
 /* From a path as a build names it to the file on this machine. */
-#include <unistd.h>
-
 #include "base/hash.h"
+#include "base/inputs.h"
 #include "base/path.h"
 #include "source/origin.h"
 #include "symbols/jit/jit_sources.h"
@@ -89,7 +88,7 @@ static void consider(struct locator *locator, const char *folder, const char *re
 	const struct source_text *text = NULL;
 	enum fit_level fit = FIT_UNKNOWN;
 
-	if (access(path, F_OK) != 0)
+	if (!input_file_type(path))
 		return;
 	if (locator->checks_texts) {
 		error_free(source_text_from_file(scratch, path, &text));
@@ -154,7 +153,7 @@ static const char *locate(struct locator *locator)
 	if (origin->build_root && path_below(locator->file->path, origin->build_root))
 		return path;
 	if (path_is_of_system(path) || (code && path_is_of_system(code) && *path != '/') ||
-	    (*path == '/' && access(path, F_OK) == 0))
+	    (*path == '/' && input_file_type(path)))
 		return path;
 	for (size_t i = 0; *path != '/' && i < COUNT_OF(folders) && !is_located(locator); i++)
 		if (folders[i])
@@ -176,12 +175,17 @@ const char *origin_guess_path(struct source_origin *origin, struct binary *binar
 const char *source_locate(struct source_origin *origin, struct binary *binary,
 			  const struct source_file *file)
 {
-	uint32_t id = idmap_get(&origin->path_ids, origin_key(binary, file));
+	uint64_t key = origin_key(binary, file);
+	const struct source_origin *known = origin;
+
+	while (idmap_get(&known->path_ids, key) == NO_ID && known->parent)
+		known = known->parent;
+	uint32_t id = idmap_get(&known->path_ids, key);
 
 	if (id != NO_ID)
-		return origin->paths.items[id];
+		return known->paths.items[id];
 	vec_push(origin->pool, &origin->paths,
 		 locate(&(struct locator){origin, binary, file, .checks_texts = true}));
-	idmap_put(&origin->path_ids, origin_key(binary, file), (uint32_t)origin->paths.count - 1);
+	idmap_put(&origin->path_ids, key, (uint32_t)origin->paths.count - 1);
 	return *vec_last(&origin->paths);
 }

@@ -30,6 +30,7 @@ struct local_source {
 
 struct source_origin {
 	struct pool *pool;
+	const struct source_origin *parent; /* whose `paths` and `locals` hold here too; or NULL */
 	const char *place, *cwd;
 	const char *build_root; /* of the private tree in which the code was built, or NULL */
 	VEC(struct prefix_rule) rules;

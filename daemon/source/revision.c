@@ -28,6 +28,16 @@ struct revision *revision_create(struct pool *pool, const char *name, const char
 	return revision;
 }
 
+struct revision *revision_fork(struct pool *pool, const struct revision *frozen)
+{
+	struct revision *revision =
+		frozen ? revision_create(pool, frozen->name, frozen->cwd) : NULL;
+
+	if (revision)
+		revision->found = frozen->found;
+	return revision;
+}
+
 static void free_failure(void *repository)
 {
 	error_free(((struct repository *)repository)->failure);
@@ -53,8 +63,8 @@ static const struct repository *repository_at(struct revision *revision, const c
 
 	repository->root = root;
 	pool_defer(revision->pool, free_failure, repository);
-	repository->failure = git_snapshot_open(revision->pool, root, name_within(revision, root),
-						&repository->snapshot);
+	repository->failure = git_snapshot_open(pool_create_temporary(revision->pool), root,
+						name_within(revision, root), &repository->snapshot);
 	revision->found |= !repository->failure;
 	vec_push(revision->pool, &revision->repositories, repository);
 	return repository;

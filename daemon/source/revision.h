@@ -15,6 +15,8 @@ struct revision;
 
 /* Keeps the pointers, and opens nothing yet. `cwd` can be NULL. */
 struct revision *revision_create(struct pool *pool, const char *name, const char *cwd);
+/* The same revision, for use in another pool. NULL stays NULL. */
+struct revision *revision_fork(struct pool *pool, const struct revision *frozen);
 /* `*where` is set if there are candidates. */
 struct error *revision_search(struct revision *revision, const struct sought *sought,
 			      struct candidates *out, const struct repository **where);

@@ -2,6 +2,9 @@
 
 #include <git2.h>
 
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "base/inputs.h"
 #include "base/job.h"
 #include "base/path.h"
 #include "source/git.h"
@@ -35,12 +38,12 @@ static void free_patch(void *patch)
 
 static bool find_tree(struct revision_range *range, enum line_side side, const char *revision)
 {
-	git_object *named = NULL, *tree = NULL;
+	SCRATCH_POOL(scratch, range->pool);
+	git_object *named, *tree = NULL;
 
-	if (git_revparse_single(&named, range->repository, revision) == 0 &&
+	if (git_resolve(scratch, range->root, range->repository, revision, &named) == 0 &&
 	    git_object_peel(&tree, named, GIT_OBJECT_TREE) == 0)
 		range->trees[side] = (git_tree *)tree;
-	git_object_free(named);
 	return range->trees[side] != NULL;
 }
 
@@ -53,12 +56,16 @@ struct revision_range *revision_range_open(struct pool *pool, const char *place,
 	if (!range->root)
 		return NULL;
 
-	struct error *error = git_open(pool, range->root, &range->repository);
+	struct pool *handles = pool_create_temporary(pool);
+	struct error *error = git_open(handles, range->root, &range->repository);
 
 	error_free(error);
 	if (error)
 		return NULL;
-	pool_defer(pool, free_range, range);
+	pool_defer(handles, free_range, range);
+	if (!after)
+		input_stat(path_join(pool, git_repository_path(range->repository), "index"),
+			   &(struct stat){0});
 
 	bool has_new = after ? find_tree(range, LINE_NEW, after)
 			     : git_repository_index(&range->index, range->repository) == 0 &&
@@ -104,25 +111,64 @@ const struct source_text *revision_range_text(struct revision_range *range, enum
 	return text;
 }
 
-const changed_file_vec *revision_range_files(struct revision_range *range)
+/* Returns a hash of the paths that differ. */
+static uint64_t compare(struct revision_range *range)
 {
 	git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION,
 				    .ignore_submodules = GIT_SUBMODULE_IGNORE_DIRTY,
 				    .context_lines = 1};
+	uint64_t hash = 1;
 
-	if (range->is_compared)
-		return &range->files;
 	range->is_compared = true;
 	if (range->trees[LINE_NEW]
 		    ? git_diff_tree_to_tree(&range->diff, range->repository, range->trees[LINE_OLD],
 					    range->trees[LINE_NEW], &options)
 		    : git_diff_tree_to_workdir_with_index(&range->diff, range->repository,
-							  range->trees[LINE_OLD], &options))
-		return &range->files;
-	for (size_t i = 0; i < git_diff_num_deltas(range->diff); i++)
+							  range->trees[LINE_OLD], &options)) {
+		inputs_distrust();
+		return 0;
+	}
+	for (size_t i = 0; i < git_diff_num_deltas(range->diff); i++) {
+		const git_diff_file *file = &git_diff_get_delta(range->diff, i)->new_file;
+
 		vec_push(range->pool, &range->files,
-			 path_join(range->pool, range->root,
-				   git_diff_get_delta(range->diff, i)->new_file.path));
+			 path_join(range->pool, range->root, file->path));
+		hash = hash_text(file->path, hash_bytes(&file->id, sizeof(file->id), hash));
+	}
+	return hash;
+}
+
+/* The subject is the top of a work tree, a zero byte, and the id of a tree. */
+static uint64_t probe_work_tree(struct pool *pool, const void *subject)
+{
+	SCRATCH_POOL(scratch, pool);
+	const char *root = subject;
+	struct revision_range *range =
+		revision_range_open(scratch, root, root + strlen(root) + 1, NULL);
+
+	return range ? compare(range) : 0;
+}
+
+static void note_work_tree(const struct revision_range *range, uint64_t hash_of_paths)
+{
+	struct buffer subject = {.pool = range->pool};
+	struct stat status;
+
+	buffer_add(&subject, range->root, strlen(range->root) + 1);
+	buffer_add_text(&subject, git_oid_tostr_s(git_tree_id(range->trees[LINE_OLD])));
+	input_note((struct input){probe_work_tree, subject.items, subject.count}, hash_of_paths);
+	vec_each (path, &range->files)
+		input_stat(*path, &status);
+}
+
+const changed_file_vec *revision_range_files(struct revision_range *range)
+{
+	if (range->is_compared)
+		return &range->files;
+	uint64_t hash_of_paths = compare(range);
+
+	if (!range->trees[LINE_NEW])
+		note_work_tree(range, hash_of_paths);
 	return &range->files;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/inputs.h"
 #include "base/path.h"
 #include "source/kept.h"
 #include "source/origin.h"
@@ -38,8 +39,6 @@ static void add_rules_of_tree(struct source_origin *origin, const struct build_t
 
 static struct error *set_place(struct source_origin *origin)
 {
-	struct stat status;
-
 	if (!*origin->place)
 		return error_new(
 			ERROR_INVALID_PARAMS,
@@ -48,9 +47,11 @@ static struct error *set_place(struct source_origin *origin)
 		origin->revision = revision_create(origin->pool, origin->place, origin->cwd);
 		return NULL;
 	}
-	if (stat(origin->place, &status) != 0)
+	mode_t type = input_file_type(origin->place);
+
+	if (!type)
 		return error_errno(errno, "cannot open the source folder %s", origin->place);
-	if (!S_ISDIR(status.st_mode))
+	if (!S_ISDIR(type))
 		return error_new(ERROR_INVALID_PARAMS,
 				 "%s is not a folder; name the folder that holds the sources",
 				 origin->place);
@@ -58,14 +59,22 @@ static struct error *set_place(struct source_origin *origin)
 	return NULL;
 }
 
-struct error *source_origin_create(struct pool *pool, const struct source_options *options,
-				   struct source_origin **out)
+static struct source_origin *create_empty(struct pool *pool)
 {
 	struct pool *own = pool_create(pool);
 	struct source_origin *origin = pool_new(own, struct source_origin);
 
 	origin->pool = origin->path_ids.pool = origin->local_ids.pool = origin->head_ids.pool = own;
 	origin->folders = interner_in(own);
+	return origin;
+}
+
+struct error *source_origin_create(struct pool *pool, const struct source_options *options,
+				   struct source_origin **out)
+{
+	struct source_origin *origin = create_empty(pool);
+	struct pool *own = origin->pool;
+
 	origin->place = pool_strdup(own, options->place);
 	origin->cwd = pool_strdup(own, options->cwd);
 	if (options->built_in.root)
@@ -76,6 +85,26 @@ struct error *source_origin_create(struct pool *pool, const struct source_option
 		TRY(set_place(origin));
 	*out = origin;
 	return NULL;
+}
+
+struct source_origin *source_origin_fork(struct pool *pool, const struct source_origin *frozen)
+{
+	struct source_origin *origin = create_empty(pool);
+
+	origin->parent = frozen;
+	origin->place = frozen->place;
+	origin->cwd = frozen->cwd;
+	origin->build_root = frozen->build_root;
+	origin->rules = frozen->rules;
+	origin->folder = (struct folder){origin->pool, frozen->folder.path, frozen->folder.list};
+	origin->revision = revision_fork(origin->pool, frozen->revision);
+	origin->distrusts_times = frozen->distrusts_times;
+	vec_each (searched, &frozen->searched)
+		vec_push(origin->pool, &origin->searched,
+			 (struct searched_repository){
+				 searched->root, searched->finding,
+				 revision_fork(origin->pool, searched->revision)});
+	return origin;
 }
 
 struct error *source_origin_check(struct source_origin *origin)
@@ -252,14 +281,19 @@ static struct local_source find_local_or_built(struct source_origin *origin, str
 const struct local_source *origin_local(struct source_origin *origin, struct binary *binary,
 					const struct source_file *file)
 {
-	uint32_t id = idmap_get(&origin->local_ids, origin_key(binary, file));
+	uint64_t key = origin_key(binary, file);
+	const struct source_origin *known = origin;
+
+	while (idmap_get(&known->local_ids, key) == NO_ID && known->parent)
+		known = known->parent;
+	uint32_t id = idmap_get(&known->local_ids, key);
 
 	if (id != NO_ID)
-		return origin->locals.items[id];
+		return known->locals.items[id];
 	struct local_source local = find_local_or_built(origin, (struct binary_file){binary, file});
 
 	vec_push(origin->pool, &origin->locals, pool_copy(origin->pool, &local, sizeof(local)));
-	idmap_put(&origin->local_ids, origin_key(binary, file), (uint32_t)origin->locals.count - 1);
+	idmap_put(&origin->local_ids, key, (uint32_t)origin->locals.count - 1);
 	return *vec_last(&origin->locals);
 }
 
@@ -270,7 +304,7 @@ bool origin_was_modified(struct source_origin *origin, struct binary *binary,
 	const char *path = origin_guess_path(origin, binary, file);
 	struct stat status;
 
-	return *path == '/' && stat(path, &status) == 0 &&
+	return *path == '/' && input_stat(path, &status) &&
 	       !predates(&(struct disk_text){.identity = file_identity_of(&status)}, binary) &&
 	       !kept_find(scratch, binary, file, path);
 }

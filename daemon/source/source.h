@@ -20,12 +20,14 @@ struct source_options {
 	struct build_tree built_in; /* its files go by the names of the user's own */
 };
 
-/* Where one side's sources are. For one request, and for one thread at a time. */
+/* Where one side's sources are. For one thread at a time. */
 struct source_origin;
 
 /* Copies the options. Fails on a folder that is none, and on a malformed FROM=TO. */
 struct error *source_origin_create(struct pool *pool, const struct source_options *options,
 				   struct source_origin **out);
+/* One that carries on from all that `frozen` has found. That is only read, and must outlast it. */
+struct source_origin *source_origin_fork(struct pool *pool, const struct source_origin *frozen);
 /* A path of the debug information, after the source map. Lasts as long as the origin. */
 const char *source_origin_map_path(struct source_origin *origin, const char *path);
 /*

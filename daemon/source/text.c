@@ -1,10 +1,10 @@
 #include <limits.h>
 #include <md5.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "base/hash.h"
 #include "base/idmap.h"
+#include "base/inputs.h"
 #include "base/job.h"
 #include "base/lock.h"
 #include "base/vec.h"
@@ -130,19 +130,6 @@ struct error *source_text_from_buffer(struct pool *pool, const char *name, const
 	return text_from_bytes(pool, name, (struct source_line){bytes, size}, NULL, out);
 }
 
-bool changed_just_now(const struct stat *status)
-{
-	/* File times come from a clock that ticks at least every 10 ms. */
-	const double margin = 0.02;
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	double age = difftime(now.tv_sec, status->st_ctim.tv_sec) +
-		     (double)(now.tv_nsec - status->st_ctim.tv_nsec) / 1e9;
-
-	return age > -margin && age < margin;
-}
-
 /* With ctime, because a tool that rewrites a file can put its mtime back. */
 static struct cache_key key_of_file(const struct stat *status)
 {
@@ -178,11 +165,18 @@ static struct error *read_text(struct pool *pool, const char *path, struct disk_
 			   settled ? &key : NULL, &out->text);
 }
 
+/* Whether the error will recur for as long as stat() says the same of the path. */
+static bool lasts_with_file(const struct error *error)
+{
+	return error->kind == ERROR_NOT_FOUND || error->kind == ERROR_NOT_A_FILE ||
+	       error->kind == ERROR_PERMISSION || error->kind == ERROR_UNSUPPORTED;
+}
+
 struct error *text_from_disk(struct pool *pool, const char *path, struct disk_text *out)
 {
 	struct stat status;
 
-	if (stat(path, &status) == 0) {
+	if (input_stat(path, &status)) {
 		struct cache_key key = key_of_file(&status);
 
 		*out = (struct disk_text){source_cache_find(pool, &key), file_identity_of(&status)};
@@ -190,7 +184,11 @@ struct error *text_from_disk(struct pool *pool, const char *path, struct disk_te
 			return NULL;
 	}
 	job_poll();
-	return read_text(pool, path, out);
+	struct error *error = read_text(pool, path, out);
+
+	if (error && !lasts_with_file(error))
+		inputs_distrust();
+	return error;
 }
 
 struct error *source_text_from_file(struct pool *pool, const char *path,

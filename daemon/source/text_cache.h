@@ -20,5 +20,3 @@ struct error *text_from_disk(struct pool *pool, const char *path, struct disk_te
 const char *error_take_message(struct pool *pool, struct error *error);
 /* Makes the text last as long as `holder` too. */
 void text_hold(struct pool *holder, const struct source_text *text);
-/* Whether the file changed so lately that another change might leave its times as they are. */
-bool changed_just_now(const struct stat *status);

@@ -60,7 +60,6 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "srcline": cold_rows.source_lines,
     "warm-diff": warm_rows.diff,
     **{f"warm-{name}": partial(warm_rows.tail, name) for name in warm_rows.TAILS},
-    "warm-explain": large_rows.warm_explain,
     "warm-during-load": warm_rows.during_load,
     "browse": browse_rows.keys,
     "editor": editor_rows.edit_to_hints,

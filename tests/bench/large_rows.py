@@ -2,7 +2,6 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import large_programs
 import ours
@@ -13,8 +12,7 @@ import synthetic
 from cold_rows import warm_pair, with_peaks
 from places import Command
 from table import Row, duration, figure, megabytes, speed_row
-from timing import percentile_99, read_into_page_cache, timed
-from warm_rows import QUERIES_A_REPEAT
+from timing import read_into_page_cache, timed
 
 TITLES = {"rustc": "two versions of rustc, without DWARF",
           "ceph": "two runs of one build of Ceph, with DWARF",
@@ -97,17 +95,6 @@ def changed_streams(repeats: int) -> Iterator[Row]:
 
 def cold_explain(workload: str, repeats: int) -> Iterator[Row]:
     yield _beside_ourselves(workload, ["explain"], "callchains", repeats)
-
-
-def warm_explain(repeats: int) -> Iterator[Row]:
-    files = _pair("native")
-    with ours.new_daemon() as daemon:
-        seconds = [daemon.time("explain", *files)
-                   for _ in range(repeats * QUERIES_A_REPEAT + 1)][1:]
-    row = speed_row(f"Warm `explain`, native, 99th percentile of {len(seconds)}",
-                    peers.perf_diff(repeats, files), "diff", percentile_99(seconds), 100)
-    row.ours += f" (median {duration(median(seconds))})"
-    yield row
 
 
 def _export_once(recording: Path) -> ours.Cost:

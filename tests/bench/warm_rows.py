@@ -44,6 +44,10 @@ def _lines(_: ours.Daemon, files: recordings.Pair) -> Iterator[Command]:
     return itertools.repeat(["lines", *files, "--source", programs.sqlite_source()])
 
 
+def _explain(_: ours.Daemon, files: recordings.Pair) -> Iterator[Command]:
+    return itertools.repeat(["explain", *files])
+
+
 def _new_contexts(daemon: ours.Daemon, files: recordings.Pair) -> Iterator[Command]:
     """SQLite's functions, each under one of its callers; the hottest calls first."""
     nodes = daemon.ask("callchains", *files, "--percent-limit", "0.005")["nodes"]
@@ -67,8 +71,8 @@ def diff(repeats: int) -> Iterator[Row]:
     seconds = _ask_in_turn(_same_diff, files, repeats * QUERIES_A_REPEAT)
     rows = ours.ask("diff", *files)["rows"]
     in_kernel = sum(row["dso"] == "[kernel.kallsyms]" for row in rows)
-    yield speed_row(f"Warm `diff`, native, {len(rows):,} rows, {in_kernel} of them the kernel's",
-                    peers.perf_diff(repeats, files), "diff", median(seconds), 500)
+    yield speed_row(f"Repeated `diff`, native, {len(rows):,} rows, {in_kernel} in the kernel",
+                    peers.perf_diff(repeats, files), "diff", median(seconds), 300)
 
 
 TAILS: dict[str, tuple[str, Questions]] = {
@@ -76,15 +80,20 @@ TAILS: dict[str, tuple[str, Questions]] = {
     "filter": ("`diff` with a new `--focus`, `--ignore` or `-S`", _new_names),
     "lines": ("`lines` of all of sqlite3.c", _lines),
     "annotate": ("`annotate` with a new `--context`", _new_contexts),
+    "explain": ("`explain`", _explain),
 }
+MEDIAN_TARGETS = {"time": 150, "filter": 150}
 
 
 def tail(name: str, repeats: int) -> Iterator[Row]:
     title, questions = TAILS[name]
     files = warm_pair("native")
     seconds = _ask_in_turn(questions, files, repeats * QUERIES_A_REPEAT)
-    row = speed_row(f"Warm {title}, 99th percentile of {len(seconds)}",
-                    peers.perf_diff(repeats, files), "diff", percentile_99(seconds), 100)
+    peer = peers.perf_diff(repeats, files)
+    if name in MEDIAN_TARGETS:
+        yield speed_row(f"Warm {title}", peer, "diff", median(seconds), MEDIAN_TARGETS[name])
+    row = speed_row(f"Warm {title}, 99th percentile of {len(seconds)}", peer, "diff",
+                    percentile_99(seconds), 100)
     row.ours += f" (median {duration(median(seconds))})"
     yield row
 

@@ -11,6 +11,7 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "base/utf8.h"
+#include "query/memo.h"
 #include "server/cache/cache.h"
 #include "server/process/clock.h"
 #include "server/rpc/params.h"
@@ -65,7 +66,7 @@ static uint64_t open_descriptors(void)
 
 static bool reclaim(void)
 {
-	return source_cache_reclaim() || cache_evict();
+	return memo_reclaim() || source_cache_reclaim() || cache_evict();
 }
 
 void rig_start(void)

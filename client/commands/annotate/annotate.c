@@ -24,13 +24,7 @@ static const char *title_of(const cJSON *function)
 
 static void print_lines_that_matter(const struct answer *answer)
 {
-	cJSON *shortened = cJSON_CreateObject();
-	struct answer short_answer = *answer;
-
-	cJSON_AddItemReferenceToObject(shortened, "sides", json_get(answer->result, "sides"));
-	json_set(shortened, "lines", highlights_nearby_lines(answer->result));
-	short_answer.result = shortened;
-	source_print(&short_answer, "lines", NULL);
+	source_print(answer, "lines", NULL);
 	view_gap(answer->view);
 	view_note(answer->view, STYLE_DIM,
 		  "Only the lines around significant changes are shown. --around 2 shows all "
@@ -42,7 +36,8 @@ void annotate_print(const struct answer *answer)
 {
 	const struct view *view = answer->view;
 	const cJSON *result = answer->result, *settings = answer->invocation->settings;
-	bool has_lines = json_has(json_item(result, "lines", 0), "file");
+	bool has_lines =
+		json_has(json_item(result, "lines", 0), "file") || json_has(result, "shortened");
 	bool without_code = json_flag(settings, "no-asm");
 	bool with_source = !json_flag(settings, "no-source") && (has_lines || without_code);
 
@@ -51,11 +46,9 @@ void annotate_print(const struct answer *answer)
 	    !json_flag(json_item(result, "total", 1), "present"))
 		notice("none of its samples passes the filters; 'perfq callchains --symbol NAME' "
 		       "shows who calls it");
-	bool has_highlights = with_source && view_has_prose(view) && highlights_print(answer);
-	size_t rows = json_count(result, "lines") +
-		      (without_code ? 0 : json_count(result, "instructions"));
-
-	if (has_highlights && json_flag(settings, "shorten") && rows > MOST_ROWS_UNASKED) {
+	if (with_source && view_has_prose(view))
+		highlights_print(answer);
+	if (json_has(result, "shortened")) {
 		print_lines_that_matter(answer);
 		return;
 	}
@@ -88,8 +81,11 @@ static int run_annotate(struct invocation *invocation)
 	if (!json_has(params, "around") && !view_is_data(&view) &&
 	    !json_flag(invocation->settings, "all")) {
 		json_set_number(params, "around", READABLE_AROUND);
-		json_set(invocation->settings, "shorten", cJSON_CreateTrue());
+		if (view_has_prose(&view) && !json_flag(invocation->settings, "no-source"))
+			json_set_number(params, "shorten_above", MOST_ROWS_UNASKED);
 	}
+	if (json_flag(invocation->settings, "no-asm") && view.format != FORMAT_JSON)
+		json_set_number(params, "limit", 0);
 	sides_from_operands(invocation, SIDES_EITHER);
 	query_run(invocation, &(struct query){"annotate", "instructions", 0, annotate_print});
 	return 0;

@@ -11,7 +11,6 @@ enum {
 	MOST_OTHER_LINES = 3,
 	/* Of each sign. */
 	MOST_LINES_OF_HUNK = 4,
-	NEARBY_ROWS = 2,
 };
 
 static bool changed_surely(const cJSON *owner)
@@ -110,10 +109,14 @@ static void put_other_lines(struct table *table, struct scale scale, const cJSON
 			      signed_text(' ', changed[i], "text"));
 }
 
-bool highlights_print(const struct answer *answer)
+void highlights_print(const struct answer *answer)
 {
 	const cJSON *hunks = json_get(answer->result, "hunks"), *hunk;
-	struct scale scale = rows_scale(answer->result, "lines", "children_period");
+	const cJSON *shortened = json_get(answer->result, "shortened");
+	struct scale scale = shortened
+				     ? scale_for(common_unit(answer->result),
+						 json_number(shortened, "largest_children_period"))
+				     : rows_scale(answer->result, "lines", "children_period");
 	struct table *table = table_create(answer->view);
 	size_t sure = 0;
 
@@ -133,27 +136,4 @@ bool highlights_print(const struct answer *answer)
 					sure ? "other edit" : "edit"));
 	if (table->row_count || json_count(answer->result, "hunks"))
 		view_gap(answer->view);
-	return table->row_count > 0;
-}
-
-cJSON *highlights_nearby_lines(const cJSON *result)
-{
-	cJSON *nearby = cJSON_CreateArray(), *next_unlisted = json_item(result, "lines", 0);
-	size_t unlisted = 0, still_to_list = 0;
-
-	for (cJSON *row = next_unlisted; row; row = row->next) {
-		if (changed_surely(row) || changed_surely(hunk_of(result, row)) ||
-		    json_flag(json_item(row, "sides", 1), "significant"))
-			still_to_list = NEARBY_ROWS + 1;
-		if (++unlisted > NEARBY_ROWS + 1) {
-			next_unlisted = next_unlisted->next;
-			unlisted--;
-		}
-		if (!still_to_list)
-			continue;
-		still_to_list--;
-		for (; unlisted; unlisted--, next_unlisted = next_unlisted->next)
-			cJSON_AddItemReferenceToArray(nearby, next_unlisted);
-	}
-	return nearby;
 }

@@ -168,8 +168,8 @@ static void add_body(struct annotation *annotation, uint32_t side, size_t sample
 
 bool annotation_is_inlined_line(const struct annotation *annotation, const struct line_row *row)
 {
-	return annotation->lines.items[0].section == SECTION_OF_BODY && row->line != NO_ID &&
-	       row->number != 0 && row->section != SECTION_OF_BODY;
+	return annotation->begins_with_body && row->line != NO_ID && row->number != 0 &&
+	       row->section != SECTION_OF_BODY;
 }
 
 /* Of a system header that was only inlined, the user can do nothing about the text. */
@@ -223,6 +223,8 @@ struct error *annotation_build(struct query *query, const char *name, uint32_t a
 	warn_of_sources(annotation);
 	if (order != ORDER_OF_FILE)
 		line_rows_sort(&annotation->lines, &annotation->ledger, order);
+	annotation->begins_with_body =
+		annotation->lines.count && annotation->lines.items[0].section == SECTION_OF_BODY;
 	*out = annotation;
 	return NULL;
 }

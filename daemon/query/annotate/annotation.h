@@ -42,6 +42,7 @@ struct annotation {
 	uint32_t around; /* rows further than this from a sample are left out; NO_ID for none */
 	uint32_t total;	 /* the account of the whole function */
 	line_row_vec lines;
+	bool begins_with_body;
 	struct hunk_costs hunks; /* of the changed lines among `lines` */
 	VEC(struct instruction_row) instructions;
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/inputs.h"
 #include "base/job.h"
 #include "base/path.h"
 
@@ -69,7 +70,7 @@ static bool is_the_file(const struct file_search *search, const char *path)
 	if (!path || *path != '/')
 		return false;
 	return same_text(path, search->name) ||
-	       (search->exists && stat(path, &status) == 0 &&
+	       (search->exists && input_stat(path, &status) &&
 		status.st_dev == search->status.st_dev && status.st_ino == search->status.st_ino);
 }
 
@@ -231,10 +232,9 @@ static void warn_of_other_paths(struct file_search *search, struct named_file ch
 
 static void look_at_file(struct file_search *search)
 {
-	char *resolved = realpath(search->name, NULL);
+	const char *resolved = input_real_path(search->query->pool, search->name);
 
-	pool_defer(search->query->pool, free, resolved);
-	search->exists = resolved && stat(resolved, &search->status) == 0;
+	search->exists = resolved && input_stat(resolved, &search->status);
 	if (search->exists)
 		search->real_name = resolved;
 }

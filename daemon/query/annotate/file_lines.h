@@ -11,6 +11,12 @@ struct line_caller {
 	double heat;
 };
 
+struct line_callers {
+	struct ledger ledger;
+	VEC(struct line_caller) list; /* by line, and then hottest first */
+	struct idmap first_of_line;
+};
+
 /* Lines of the build that still follow one another in the buffer. */
 struct renumbered_run {
 	uint32_t built, line, count;
@@ -27,16 +33,12 @@ struct file_lines {
 	uint32_t side;
 	uint32_t total; /* the account of the whole file */
 	line_row_vec rows;
-	VEC(struct line_caller) callers; /* by line, and then hottest first */
-	uint32_t *first_caller;		 /* by line */
+	struct family family; /* of all the rows, so that no limit changes which are significant */
+	struct line_callers callers;
 
 	/* The text that the rows' side was built from; NULL if the file has no samples. */
 	const struct source_text *built;
 	VEC(struct renumbered_run) renumbering;
-
-	uint32_t *account_of_line;
-	bool *wants_callers; /* by line */
-	struct idmap caller_ids;
 };
 
 struct file_lines_request {
@@ -45,9 +47,9 @@ struct file_lines_request {
 	enum line_order order;
 };
 
-/* The query needs stacks and lines. */
+/* The query needs stacks and lines, and must be as it was opened. */
 struct error *file_lines_build(struct query *query, const struct file_lines_request *request,
-			       struct file_lines **out);
+			       struct file_lines *out);
 /* Drops the rows whose inclusive share is below this on every side. */
 void file_lines_drop_below(struct file_lines *lines, double percent);
 /*
@@ -59,7 +61,7 @@ bool file_lines_renumber(struct file_lines *lines, const struct file_lines_reque
  * Finds the callers of rows `first` up to `end` only, since a large file has far more callers than
  * are shown. Call it once.
  */
-void file_lines_find_callers(struct file_lines *lines, size_t first, size_t end);
+struct error *file_lines_find_callers(struct file_lines *lines, size_t first, size_t end);
 /* The callers of a row's line, and how many there are. */
 const struct line_caller *file_lines_callers(const struct file_lines *lines,
 					     const struct line_row *row, size_t *count);

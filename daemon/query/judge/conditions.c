@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "query/judge/elapsed.h"
 #include "query/match/match.h"
+#include "query/samples_summary.h"
 #include "query/suite/benchmark.h"
 
 /* Elapsed time must grow by this factor more than the event does, and by this many nanoseconds. */
@@ -28,10 +29,8 @@ static const struct run *first_run(const struct query *query, uint32_t side)
 static const double *dso_shares(const struct query *query, const struct run *run)
 {
 	double *shares = pool_new_array(query->pool, double, profile_dso_count(run->profile));
-	uint64_t *periods = pool_new_array(query->pool, uint64_t, profile_dso_count(run->profile));
+	const uint64_t *periods = run_periods_of(query->pool, run)->by_dso;
 
-	vec_each (group, &run->flat_samples->groups)
-		periods[run->index->frames.items[group->leaf].dso] += group->period;
 	for (uint32_t dso = 0; dso < profile_dso_count(run->profile); dso++)
 		shares[dso] = 100.0 * (double)periods[dso] /
 			      (double)GREATER(run->flat_samples->period, 1);

@@ -6,6 +6,7 @@
 #include "query/compare.h"
 #include "query/judge/conditions.h"
 #include "query/judge/measure.h"
+#include "query/samples_summary.h"
 
 /* Fractions of the old elapsed time. A smaller change, even a sure one, decides nothing. */
 #define LEAST_WAITING 0.01
@@ -47,11 +48,11 @@ static double working_threads(const struct query *query, const struct run *run)
 	SCRATCH_POOL(scratch, query->pool);
 	double *periods = pool_new_array(scratch, double, run->index->tasks.count), squares = 0;
 	struct idmap task_of_tid = {.pool = scratch};
+	const uint64_t *by_task = run_periods_of(scratch, run)->by_task;
 
-	vec_each (group, &run->flat_samples->groups)
-		periods[idmap_get_or_put(&task_of_tid,
-					 (uint32_t)run->index->tasks.items[group->task].tid,
-					 group->task)] += (double)group->period;
+	for (uint32_t task = 0; task < run->index->tasks.count; task++)
+		periods[idmap_get_or_put(&task_of_tid, (uint32_t)run->index->tasks.items[task].tid,
+					 task)] += (double)by_task[task];
 	for (size_t task = 0; task < run->index->tasks.count; task++)
 		squares += pow(periods[task], 2);
 	return squares > 0 ? pow((double)run->flat_samples->period, 2) / squares : 1;

@@ -4,6 +4,7 @@
 
 #include "query/compare.h"
 #include "query/judge/statistics.h"
+#include "query/memo.h"
 #include "query/stages.h"
 #include "query/suite/benchmark.h"
 
@@ -56,7 +57,7 @@ static double usual_period_of(const struct run *run)
 	return (double)run->samples->period / (double)GREATER(run->samples->count, 1);
 }
 
-static struct trial trial_of(const struct query *query, uint32_t side)
+static struct trial trial_of(struct pool *pool, const struct query *query, uint32_t side)
 {
 	struct trial trial = {.follows_speed = event_follows_speed(query->runs->event),
 			      .is_of_waits = event_is_wait(query->runs->event),
@@ -65,11 +66,11 @@ static struct trial trial_of(const struct query *query, uint32_t side)
 
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
 		if (run->side == 0 || run->side == side)
-			vec_push(query->pool, &runs, (struct timed_run){run_span(run), run});
+			vec_push(pool, &runs, (struct timed_run){run_span(run), run});
 	vec_sort(&runs, compare_starts);
 	trial.order = order_of(runs.items, runs.count);
 	for (int which = OLD; which <= NEW; which++)
-		trial.sides[which].runs = pool_new_array(query->pool, struct trial_run, runs.count);
+		trial.sides[which].runs = pool_new_array(pool, struct trial_run, runs.count);
 	vec_each (timed, &runs) {
 		const struct run *run = timed->run;
 		struct trial_side *own = &trial.sides[run->side ? NEW : OLD];
@@ -99,23 +100,36 @@ static bool is_of_measurements(const struct query *query)
 	return event_is_wait(query->runs->event) || !query_counts_samples(query);
 }
 
+/* The value has a noise for each side. */
+static struct error *fit_all_sides(struct pool *pool, void *context, const void **out)
+{
+	const struct query *query = context;
+	SCRATCH_POOL(scratch, pool);
+	const struct weight *functions = query_function_weights(scratch, query);
+	struct noise *noises = pool_new_array(pool, struct noise, query->side_count);
+
+	for (uint32_t side = 1; side < query->side_count; side++) {
+		struct trial trial = trial_of(pool, query, side);
+
+		noises[side] = is_of_measurements(query)
+				       ? noise_of_measurements(pool, trial, judge_base(query))
+				       : noise_fit(pool, trial, functions,
+						   query->pairs.functions.count, query->run_count);
+	}
+	*out = noises;
+	return NULL;
+}
+
 void stage_fit_noise(struct query *query)
 {
 	if (query->side_count < 2)
 		return;
-	SCRATCH_POOL(scratch, query->pool);
-	const struct weight *functions = query_function_weights(scratch, query);
+	struct memo_key key = query_key_before_stack_filters(query);
+	const struct noise *noises =
+		memo_value(memo_require(query->pool, &key, fit_all_sides, query));
 
-	for (uint32_t side = 1; side < query->side_count; side++) {
-		struct trial trial = trial_of(query, side);
-		struct noise noise =
-			is_of_measurements(query)
-				? noise_of_measurements(query->pool, trial, judge_base(query))
-				: noise_fit(query->pool, trial, functions,
-					    query->pairs.functions.count, query->run_count);
-
-		query->sides[side].noise = pool_copy(query->pool, &noise, sizeof(noise));
-	}
+	for (uint32_t side = 1; side < query->side_count; side++)
+		query->sides[side].noise = noise_fork(query->pool, &noises[side]);
 }
 
 struct family family_of(const struct query *query, const struct weight *rows, size_t count,
@@ -141,6 +155,18 @@ struct family family_of(const struct query *query, const struct weight *rows, si
 		family.sets[side] = (struct row_set){judge_noise(query, side), comparisons,
 						     .samples = (double)samples};
 	family.sampling_critical = student_critical_value(INTERVAL_MISSES / (double)comparisons, 0);
+	return family;
+}
+
+struct family family_fork(const struct query *query, const struct family *frozen)
+{
+	struct family family = *frozen;
+
+	family.query = query;
+	family.sets =
+		pool_copy(query->pool, frozen->sets, query->side_count * sizeof(*family.sets));
+	for (uint32_t side = 1; side < query->side_count; side++)
+		family.sets[side].noise = judge_noise(query, side);
 	return family;
 }
 

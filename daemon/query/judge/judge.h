@@ -19,6 +19,9 @@ struct family {
 struct family family_of(const struct query *query, const struct weight *rows, size_t count,
 			bool with_total);
 
+/* The same family, for a fork of its query. */
+struct family family_fork(const struct query *query, const struct family *frozen);
+
 /* These two find nothing significant where the sides differ in their unit. */
 struct estimate judge_row(const struct family *family, uint32_t side, const struct weight *weights);
 struct estimate judge_total(const struct family *family, uint32_t side,

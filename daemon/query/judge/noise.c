@@ -32,6 +32,14 @@ bool noise_can_tell(const struct weight *weights, uint32_t run_count)
 	return samples >= FEWEST_TELLING_SAMPLES;
 }
 
+const struct noise *noise_fork(struct pool *pool, const struct noise *frozen)
+{
+	struct noise *noise = pool_copy(pool, frozen, sizeof(*noise));
+
+	noise->pool = pool;
+	return noise;
+}
+
 uint32_t noise_degrees(const struct noise *noise)
 {
 	uint32_t degrees = trial_degrees(&noise->trial);

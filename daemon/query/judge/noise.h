@@ -47,6 +47,9 @@ struct noise noise_fit(struct pool *pool, struct trial trial, const struct weigh
  */
 struct noise noise_of_measurements(struct pool *pool, struct trial trial, double elapsed);
 
+/* The same noise, whose tests allocate from another pool. */
+const struct noise *noise_fork(struct pool *pool, const struct noise *frozen);
+
 static inline bool noise_is_of_measurements(const struct noise *noise)
 {
 	return noise->least_error > 0;

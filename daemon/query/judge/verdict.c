@@ -40,6 +40,15 @@ struct judged_table judge_table(const struct table *table)
 		.sum = sum};
 }
 
+struct judged_table judged_table_fork(struct query *query, const struct judged_table *frozen)
+{
+	struct table *table = pool_copy(query->pool, frozen->table, sizeof(*table));
+
+	table->query = query;
+	return (struct judged_table){table, family_fork(query, &frozen->family), frozen->moved,
+				     frozen->sum};
+}
+
 struct error *judge_moves(struct judged_table *judged, bool needs_callers)
 {
 	const double *moved;

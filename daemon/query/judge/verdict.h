@@ -15,6 +15,8 @@ struct judged_table {
 };
 
 struct judged_table judge_table(const struct table *table);
+/* The same table, for a fork of its query. */
+struct judged_table judged_table_fork(struct query *query, const struct judged_table *frozen);
 /* Fills in `moved`, which a verdict and a gate need. `needs_callers` is as for moved_find(). */
 struct error *judge_moves(struct judged_table *judged, bool needs_callers);
 

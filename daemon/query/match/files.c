@@ -231,3 +231,26 @@ void match_files(struct query *query, const file_use_vec *uses)
 		}
 	}
 }
+
+struct pairs pairs_fork(struct pool *pool, const struct pairs *frozen, uint32_t side_count)
+{
+	struct pairs pairs = *frozen;
+	struct file_member *members =
+		pool_new_array(pool, struct file_member, pairs.files.count * side_count);
+
+	vec_unshare(pool, &pairs.files);
+	vec_each (file, &pairs.files) {
+		file->sides = memcpy(members, file->sides, side_count * sizeof(*members));
+		members += side_count;
+	}
+	pairs.file_keys = interner_fork(pool, &frozen->file_keys);
+	vec_unshare(pool, &pairs.file_of_key);
+	pairs.shares_lines = true;
+	pairs.inherited_lines = pairs.lines.count;
+	pairs.label_of_function = NULL;
+	pairs.sought_revision = pool_copy(pool, frozen->sought_revision, side_count * sizeof(bool));
+	pairs.origins = pool_new_array(pool, struct source_origin *, side_count);
+	for (uint32_t side = 0; side < side_count; side++)
+		pairs.origins[side] = source_origin_fork(pool, frozen->origins[side]);
+	return pairs;
+}

@@ -13,7 +13,6 @@ struct label_spelling {
 struct labels {
 	struct idmap first_spelling; /* by hash of its text */
 	VEC(struct label_spelling) spellings;
-	const char **by_function; /* on first use */
 };
 
 const char *reason_name(enum reason reason)
@@ -107,13 +106,17 @@ static struct labels *labels_of(struct query *query)
 
 	labels->first_spelling.pool = query->pool;
 	idmap_reserve(&labels->first_spelling, pairs->functions.count);
-	labels->by_function = pool_new_array(query->pool, const char *, pairs->functions.count);
 	for (uint32_t id = (uint32_t)pairs->functions.count; id-- > 0;) {
 		job_poll_at(id);
 		for (uint32_t side = query->side_count; side-- > 0;)
 			add_spellings(query, labels, id, side);
 	}
 	return pairs->labels = labels;
+}
+
+void pairs_index_names(struct query *query)
+{
+	labels_of(query);
 }
 
 enum qualifier {
@@ -325,7 +328,12 @@ static const char *choose_label(struct query *query, uint32_t function)
 
 const char *pairs_label(struct query *query, uint32_t function)
 {
-	const char **label = &labels_of(query)->by_function[function];
+	struct pairs *pairs = &query->pairs;
+
+	if (!pairs->label_of_function)
+		pairs->label_of_function =
+			pool_new_array(query->pool, const char *, pairs->functions.count);
+	const char **label = &pairs->label_of_function[function];
 
 	if (!*label)
 		*label = choose_label(query, function);

@@ -133,6 +133,16 @@ uint32_t pairs_line(struct query *query, uint32_t file, uint32_t side, uint32_t 
 	bool added = fate.status == LINE_ADDED;
 	struct line_key key = {file, added ? number : fate.counterpart,
 			       added ? pairs_source(query, file, side)->text->hash | 1 : 0};
+
+	if (pairs->shares_lines) {
+		uint32_t known = interner_find(&pairs->line_keys, &key, sizeof(key));
+
+		if (known != NO_ID && pairs->lines.items[known].sides[side] == number)
+			return known;
+		vec_unshare(query->pool, &pairs->lines);
+		pairs->line_keys = interner_fork(query->pool, &pairs->line_keys);
+		pairs->shares_lines = false;
+	}
 	uint32_t id = interner_add(&pairs->line_keys, &key, sizeof(key));
 
 	if (id == pairs->lines.count) {
@@ -143,7 +153,13 @@ uint32_t pairs_line(struct query *query, uint32_t file, uint32_t side, uint32_t 
 			follow_from_first_side(query, &line, fate.counterpart);
 		vec_push(query->pool, &pairs->lines, line);
 	}
-	pairs->lines.items[id].sides[side] = number;
+	uint32_t **sides = &pairs->lines.items[id].sides;
+
+	if ((*sides)[side] == number)
+		return id;
+	if (id < pairs->inherited_lines)
+		*sides = pool_copy(query->pool, *sides, query->side_count * sizeof(**sides));
+	(*sides)[side] = number;
 	return id;
 }
 

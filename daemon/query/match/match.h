@@ -8,6 +8,11 @@ void match_binaries(struct query *query);
 /* Pairs the functions, and with NEED_LINES the files and lines. Call it after stage_name(). */
 struct error *match_functions_and_lines(struct query *query);
 
+/* Makes the index of names now, so that all forks share it. */
+void pairs_index_names(struct query *query);
+/* Pairs to which files and lines can be added. The binaries and functions stay the frozen ones. */
+struct pairs pairs_fork(struct pool *pool, const struct pairs *frozen, uint32_t side_count);
+
 /* The rest is for modules that pair things of their own, such as streams. */
 
 /* A thing that is not paired yet. */

@@ -88,7 +88,10 @@ struct pairs {
 	bool *sought_revision; /* likewise */
 	struct interner file_keys, line_keys;
 	id_vec file_of_key;
+	bool shares_lines;	/* `lines` and `line_keys` are still those of a frozen query */
+	size_t inherited_lines; /* so many lines have the `sides` of one */
 	struct labels *labels;
+	const char **label_of_function;
 	struct short_names *short_names;
 };
 

@@ -282,8 +282,8 @@ static bool keep_renamable(struct matcher *matcher)
 	bool *keep = pool_new_array(matcher->scratch, bool,
 				    matcher->old.count + matcher->new.count),
 	     *flag = keep;
-	bool matters = matcher->query->request->unfold_inlining ||
-		       query_seeks_inlined_functions(matcher->query);
+	bool matters =
+		matcher->query->request->unfold_inlining || matcher->query->seeks_inlined_functions;
 
 	vec_each (old, &matcher->old)
 		*flag++ = may_be_renamed(matcher, *old, true);

@@ -1,7 +1,6 @@
 /* Finds each side's texts of the source files, and warns of those that are not what was built. */
-#include <unistd.h>
-
 #include "base/guard.h"
+#include "base/inputs.h"
 #include "base/parallel.h"
 #include "base/path.h"
 #include "perfdata/notes.h"
@@ -49,7 +48,7 @@ const char *pairs_project_root(const struct query *query, uint32_t side)
 		header_note(&query->sides[side].runs[0].profile->header, NOTE_REPOSITORY);
 	const char *cwd = query->request->cwd;
 
-	if (!root || access(root, F_OK) == 0)
+	if (!root || input_file_type(root))
 		return pool_strdup(query->pool, root);
 	/* On another machine, the user asks from within a clone. */
 	const char *clone = cwd ? git_work_tree_of(query->pool, cwd).root : NULL;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "query/judge/conditions.h"
+#include "query/memo.h"
 #include "query/suite/benchmark.h"
 #include "query/suite/choice.h"
 #include "query/suite/suite.h"
@@ -36,17 +37,26 @@ static const struct {
 	{"BenchmarkFixture.", "pytest-benchmark"},
 };
 
-static const char *find_harness(const struct query *query)
+static struct error *seek_harness(UNUSED struct pool *pool, void *context, const void **out)
 {
-	for (uint32_t id = 0; id < query->pairs.functions.count; id++) {
+	const struct query *query = context;
+
+	for (uint32_t id = 0; !*out && id < query->pairs.functions.count; id++) {
 		const char *name = pairs_last_function(query, id)->entry->name;
 
 		for (size_t i = 0; name && i < COUNT_OF(timed_loops); i++)
 			if (*name == *timed_loops[i].prefix &&
 			    starts_with(name, timed_loops[i].prefix))
-				return timed_loops[i].harness;
+				*out = timed_loops[i].harness;
 	}
 	return NULL;
+}
+
+static const char *find_harness(const struct query *query)
+{
+	struct memo_key key = memo_key_on(query->pool, query->pairing);
+
+	return memo_value(memo_require(query->pool, &key, seek_harness, (void *)query));
 }
 
 static bool have_equal_costs(const struct query *query, uint32_t side)

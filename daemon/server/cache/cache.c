@@ -7,6 +7,7 @@
 #include "base/budget.h"
 #include "base/guard.h"
 #include "base/lock.h"
+#include "query/memo.h"
 #include "server/cache/forecast.h"
 #include "server/process/clock.h"
 #include "server/process/limits.h"
@@ -72,6 +73,7 @@ static void unlock_and_collect(struct cache_entry *entry)
 	short_unlock(&lock);
 	if (!is_garbage)
 		return;
+	memo_forget_profile(entry->state.profile);
 	hold_release(&entry->profile_hold);
 	error_free((struct error *)entry->state.error);
 	free(entry);

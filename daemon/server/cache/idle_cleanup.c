@@ -1,6 +1,7 @@
 #include "server/cache/idle_cleanup.h"
 
 #include "base/guard.h"
+#include "query/memo.h"
 #include "server/cache/cache.h"
 #include "server/cache/loader.h"
 #include "server/process/clock.h"
@@ -31,6 +32,7 @@ static void tidy(UNUSED struct work_item *task)
 
 	error_free(guard_run(drop_superseded, &pool));
 	pool_destroy(pool);
+	memo_drop_idle();
 	memory_purge();
 }
 

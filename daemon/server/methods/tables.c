@@ -1,5 +1,6 @@
 /* The methods `report`, `match` and `diff`: one table, ranked in three ways. */
 #include "base/job.h"
+#include "query/frozen.h"
 #include "query/ranking.h"
 #include "server/methods/memory_reply.h"
 #include "server/methods/query_params.h"
@@ -38,18 +39,54 @@ static unsigned reply_keys(struct call *call, unsigned fallback)
 	return keys;
 }
 
+struct table_order {
+	const struct call *call;
+	unsigned keys;
+	bool children;
+};
+
+struct table_answer {
+	struct judged_table judged;
+	/* These two are only for a diff. It has no verdict if it must be opened again with places.
+	 */
+	bool needs_places;
+	struct verdict verdict;
+};
+
 static struct error *build(struct call *call, unsigned keys, struct side_count sides,
-			   bool omits_places, struct judged_table *out)
+			   bool omits_places, query_step *step, struct table_answer *out)
 {
-	bool children = params_flag(call->params, "children");
+	struct table_order order = {call, keys, params_flag(call->params, "children")};
 	struct query_request wanted = {
 		.needs = (keys & (KEY_SRCFILE | KEY_SRCLINE) ? NEED_LINES : 0U) |
-			 (children ? NEED_STACKS : 0U),
-		.omits_places = omits_places && !children};
+			 (order.children ? NEED_STACKS : 0U),
+		.omits_places = omits_places && !order.children};
 	struct query *query;
+	const void *frozen;
 
 	TRY(query_params_open(call, wanted, sides, &query));
-	*out = judge_table(table_build(query, keys, children));
+	struct memo_key key = query_key(query);
+
+	memo_key_add(&key, order.keys);
+	memo_key_add(&key, order.children);
+	memo_key_add(&key, gates_memory(call));
+	TRY(query_advance(query, key, step, &order, &frozen));
+	*out = *(const struct table_answer *)frozen;
+	out->judged = judged_table_fork(query, &out->judged);
+	return NULL;
+}
+
+static struct table_answer *sum_rows(struct query *query, const struct table_order *order)
+{
+	struct table_answer *answer = pool_new(query->pool, struct table_answer);
+
+	answer->judged = judge_table(table_build(query, order->keys, order->children));
+	return answer;
+}
+
+static struct error *make_table(struct query *query, void *order, const void **out)
+{
+	*out = sum_rows(query, order);
 	return NULL;
 }
 
@@ -87,21 +124,21 @@ static struct error *reply_table(const struct call *call, struct table_style *st
 
 static struct error *handle_report(struct call *call)
 {
-	struct judged_table judged;
+	struct table_answer answer;
 
 	TRY(build(call, reply_keys(call, KEY_COMM | KEY_DSO | KEY_SYMBOL),
-		  (struct side_count){1, 1}, false, &judged));
-	return reply_table(call, &(struct table_style){.judged = &judged},
+		  (struct side_count){1, 1}, false, make_table, &answer));
+	return reply_table(call, &(struct table_style){.judged = &answer.judged},
 			   (struct ranking){.by = RANK_BY_FIRST_SIDE});
 }
 
 static struct error *handle_match(struct call *call)
 {
-	struct judged_table judged;
+	struct table_answer answer;
 
 	TRY(build(call, reply_keys(call, KEY_DSO | KEY_SYMBOL), (struct side_count){2, UINT32_MAX},
-		  false, &judged));
-	return reply_table(call, &(struct table_style){.judged = &judged},
+		  false, make_table, &answer));
+	return reply_table(call, &(struct table_style){.judged = &answer.judged},
 			   (struct ranking){.by = RANK_PAIRS_FIRST});
 }
 
@@ -119,14 +156,6 @@ static struct error *read_ranking(const cJSON *params, struct ranking *out)
 				 "order %u is not below the number of sides, which is %d", order,
 				 sides);
 	return NULL;
-}
-
-static struct error *build_diff(struct call *call, unsigned keys, bool omits_places,
-				struct judged_table *out)
-{
-	TRY(build(call, keys, (struct side_count){2, UINT32_MAX}, omits_places, out));
-	TRY(check_gate(call, out->table));
-	return judge_moves(out, params_get(call->params, "fail_above"));
 }
 
 static bool has_unplaced_move(const struct judged_table *judged)
@@ -149,26 +178,40 @@ static bool has_unplaced_move(const struct judged_table *judged)
 	return false;
 }
 
+static struct error *make_diff(struct query *query, void *context, const void **out)
+{
+	const struct table_order *order = context;
+	struct table_answer *answer = sum_rows(query, order);
+
+	*out = answer;
+	TRY(check_gate(order->call, answer->judged.table));
+	TRY(judge_moves(&answer->judged, query->request->has_gate));
+	/* Whether one function took another's place depends on their files. */
+	answer->needs_places = query->request->omits_places && has_unplaced_move(&answer->judged);
+	return answer->needs_places ? NULL : verdict_of(&answer->judged, &answer->verdict);
+}
+
 static struct error *handle_diff(struct call *call)
 {
-	struct judged_table judged;
+	const struct side_count sides = {2, UINT32_MAX};
+	struct table_answer answer;
 	struct ranking ranking;
-	struct verdict verdict;
-	struct table_style style = {&judged, .computation = &ranking.computation};
+	struct table_style style = {&answer.judged, .computation = &ranking.computation};
 	unsigned keys = reply_keys(call, KEY_DSO | KEY_SYMBOL);
 
 	TRY(read_ranking(call->params, &ranking));
-	TRY(build_diff(call, keys, params_flag(call->params, "places_optional"), &judged));
-	/* Whether one function took another's place depends on their files. */
-	if (has_unplaced_move(&judged))
-		TRY(build_diff(call, keys, false, &judged));
-	TRY(verdict_of(&judged, &verdict));
-	reply_verdict(call->result, judged.table->query, &verdict);
-	TRY(reply_memory(call, judged.table->query, &verdict));
-	style.code = row_code_create(judged.table->query, &judged.family);
+	TRY(build(call, keys, sides, params_flag(call->params, "places_optional"), make_diff,
+		  &answer));
+	if (answer.needs_places)
+		TRY(build(call, keys, sides, false, make_diff, &answer));
+	struct query *query = answer.judged.table->query;
+
+	reply_verdict(call->result, query, &answer.verdict);
+	TRY(reply_memory(call, query, &answer.verdict));
+	style.code = row_code_create(query, &answer.judged.family);
 	TRY(reply_table(call, &style, ranking));
-	reply_gate(call, &verdict, &style);
-	return reply_benchmarks(call, judged.table->query, NULL);
+	reply_gate(call, &answer.verdict, &style);
+	return reply_benchmarks(call, query, NULL);
 }
 
 METHOD(report, handle_report);

@@ -74,22 +74,26 @@ void reply_verdict(struct json_writer *json, const struct query *query,
 	json_end_object(json);
 }
 
+bool gates_memory(const struct call *call)
+{
+	return params_get(call->params, "fail_memory_above");
+}
+
 /* What only trims the output, such as `limit` or `percent_limit`, hides nothing from the gate. */
 void reply_gate(const struct call *call, const struct verdict *verdict,
 		const struct table_style *style)
 {
 	struct json_writer *json = call->result;
 	const struct query *query = style->judged->table->query;
-	bool gates_memory = params_get(call->params, "fail_memory_above");
 	struct gate gate = {.possible_growth = NAN};
 
-	if (!query->request->has_gate && !gates_memory)
+	if (!query->request->has_gate && !gates_memory(call))
 		return;
 	if (query->request->has_gate)
 		gate = gate_of(style->judged, verdict, query->request->fail_above);
 	if (query->request->has_gate && call->query->suite)
 		suite_widen_gate(call->query->suite, &gate);
-	if (gates_memory)
+	if (gates_memory(call))
 		gate_add_memory(&gate, query, verdict,
 				params_real(call->params, "fail_memory_above", 0));
 	json_object(json, "gate");
@@ -113,13 +117,12 @@ void reply_gate(const struct call *call, const struct verdict *verdict,
 
 struct error *check_gate(const struct call *call, const struct table *table)
 {
-	if (params_get(call->params, "fail_memory_above") &&
-	    !memory_judge(table->query, 1).is_known)
+	if (gates_memory(call) && !memory_judge(table->query, 1).is_known)
 		return error_new(
 			ERROR_INVALID_PARAMS,
 			"not every recording says what its peak memory was, so that cannot be "
 			"gated; make them with 'perfq compare' or 'perfq record'");
-	if (!params_get(call->params, "fail_above"))
+	if (!table->query->request->has_gate)
 		return NULL;
 	if (!compare_all_have_one_unit(table->query))
 		return error_new(ERROR_INVALID_PARAMS, "a gate cannot compare time with a count of "

@@ -11,3 +11,5 @@ void reply_gate(const struct call *call, const struct verdict *verdict,
 		const struct table_style *style);
 /* Refuses a gate that could only pass for want of anything to judge. */
 struct error *check_gate(const struct call *call, const struct table *table);
+/* All that check_gate() reads of the call. */
+bool gates_memory(const struct call *call);

@@ -9,6 +9,7 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "config.h"
+#include "query/memo.h"
 #include "server/cache/cache.h"
 #include "server/process/detach.h"
 #include "server/process/log.h"
@@ -62,7 +63,7 @@ static void prepare_process(void)
 /* What is cheapest to make again goes first. */
 static bool reclaim_memory(void)
 {
-	return source_cache_reclaim() || cache_evict();
+	return memo_reclaim() || source_cache_reclaim() || cache_evict();
 }
 
 /* Idle profiles may have half of the descriptors. The rest is for clients and for libraries. */

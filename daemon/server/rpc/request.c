@@ -1,6 +1,7 @@
 #include "server/rpc/request.h"
 
 #include "base/utf8.h"
+#include "query/memo.h"
 #include "query/query.h"
 #include "server/process/limits.h"
 #include "server/rpc/params.h"
@@ -146,6 +147,7 @@ static struct error *run_method(void *argument)
 	TRY(schema_check(schema_of_params(request->method->name), call->params,
 			 &request->unknown_parameter));
 	call->warnings.pool = call->pool = pool_create(NULL);
+	memo_begin_request(call->pool);
 	TRY(request->method->handle(call));
 	if (call->query)
 		TRY(query_check_binaries(call->query));

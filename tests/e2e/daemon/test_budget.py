@@ -11,7 +11,7 @@ from support.specimens import repeated
 from support.workshop import run
 from support.writer import Recording
 
-PARTS = ("profiles", "binaries", "copies", "sources", "working")
+PARTS = ("profiles", "binaries", "copies", "sources", "queries", "working")
 
 
 def test_status_accounts_for_all_that_is_used(perfq, tmp_path):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import paths, wait_until
+from support import paths, specimens, wait_until
 from support.edited import LINE_A, EditedProject, losses, stored_paths
 
 
@@ -43,3 +43,32 @@ def test_concurrent_loads_share_one_binary_and_its_sources(cold_perfq, tmp_path,
     wait_until(lambda: not (status := cold_perfq.call("status"))["background"]
                and not status["memory"]["binaries"], "the binary to be freed")
     assert {"app", "app.c"} <= set(stored_paths(cold_perfq))
+
+
+def test_concurrent_requests_share_the_parts_of_their_queries(perfq, tmp_path):
+    """One client keeps making the kept parts out of date, and cancels what it asks."""
+    queries = [query for query in specimens.queries(specimens.lay_out(tmp_path))
+               if query[0] != "info"]
+    pair = queries[2][1]
+    queries += [("explain", pair), ("diff", {**pair, "time": "0%-60%"}),
+                ("diff", {**pair, "focus": "find_entry"}), ("diff", {**pair, "own_code": True}),
+                ("annotate", {**pair, "symbol": "main"})]
+    alone = [perfq.call(*query) for query in queries]
+
+    def ask(client):
+        with perfq.connect() as connection:
+            for turn in range(5 * len(queries)):
+                number = (turn + client // 2) % len(queries)
+                if client:
+                    assert connection.call(*queries[number]) == alone[number]
+                    continue
+                if turn % len(queries) == 0:
+                    (tmp_path / "new/wordcount.c").chmod(0o644)
+                sent = connection.send(*queries[number])
+                connection.call("cancel", id=sent)
+                reply = connection.reply(sent)
+                assert (reply.get("result") == alone[number]
+                        or reply["error"]["data"]["kind"] == "cancelled")
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(ask, range(6)))

@@ -1,6 +1,6 @@
 /* The method `annotate`. */
 #include "base/job.h"
-#include "query/annotate/annotation.h"
+#include "query/annotate/highlights.h"
 #include "server/methods/annotate/cost_reply.h"
 #include "server/methods/query_params.h"
 #include "server/rpc/params.h"
@@ -119,13 +119,50 @@ static const uint32_t *reply_hunks(const struct cost_reply *reply, const struct 
 	return places;
 }
 
+static bool is_too_long(const struct call *call, const struct annotation *annotation,
+			struct page page)
+{
+	const line_row_vec *lines = &annotation->lines;
+	size_t instructions = page.end - page.first;
+
+	/* Code that is mostly without lines is best shown by its instructions. */
+	return annotation->ledger.query->side_count > 1 && lines->count &&
+	       (lines->items[0].line != NO_ID || !instructions) &&
+	       lines->count + instructions >
+		       params_count(call->params, "shorten_above", UINT32_MAX);
+}
+
+static double largest_line_cost(const struct annotation *annotation)
+{
+	double largest = 0;
+
+	vec_each (row, &annotation->lines) {
+		double own = largest_mean_period(
+			annotation->ledger.query,
+			ledger_cost(&annotation->ledger, row->account).inclusive);
+
+		largest = GREATER(largest, own);
+	}
+	return largest;
+}
+
 static void reply_annotation(struct call *call, struct annotation *annotation)
 {
 	struct json_writer *json = call->result;
-	struct code_reply reply = {cost_reply_for(json, &annotation->ledger, &annotation->lines),
+	struct code_reply reply = {{json, &annotation->ledger,
+				    line_rows_family(&annotation->ledger, &annotation->lines),
+				    false},
 				   .annotation = annotation};
 	struct page page = query_params_page(call->params, annotation->instructions.count);
 
+	if (is_too_long(call, annotation, page) &&
+	    annotation_has_highlights(annotation, &reply.costs.family)) {
+		json_object(json, "shortened");
+		json_real(json, "largest_children_period", largest_line_cost(annotation));
+		json_end_object(json);
+		annotation_shorten(annotation, &reply.costs.family);
+		page = (struct page){0};
+	}
 	cost_reply_summary(&reply.costs, annotation->total);
 	reply_subject(json, annotation->ledger.query, annotation->function);
 

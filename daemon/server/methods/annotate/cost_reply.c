@@ -3,12 +3,6 @@
 #include "query/compare.h"
 #include "query/table_lines.h"
 
-struct cost_reply cost_reply_for(struct json_writer *json, const struct ledger *ledger,
-				 const line_row_vec *rows)
-{
-	return (struct cost_reply){json, ledger, line_rows_family(ledger, rows), false};
-}
-
 void cost_reply_summary(const struct cost_reply *reply, uint32_t total)
 {
 	const struct query *query = reply->ledger->query;

@@ -11,9 +11,6 @@ struct cost_reply {
 	bool compares_inclusive; /* in `change` and its like */
 };
 
-/* Changes are judged as one family with those of `rows`. */
-struct cost_reply cost_reply_for(struct json_writer *json, const struct ledger *ledger,
-				 const line_row_vec *rows);
 /* `sides`, `other_events`, `snapshot`, `stacks`, `noise`, and the account's cells as `total`. */
 void cost_reply_summary(const struct cost_reply *reply, uint32_t total);
 /* A list of cells. With a `line`, each has its side's own file and number. */

@@ -14,9 +14,11 @@ static void reply_callers(const struct cost_reply *reply, const struct file_line
 {
 	struct json_writer *json = reply->json;
 	struct query *query = lines->ledger.query;
+	struct cost_reply of_callers = *reply;
 	size_t count;
 	const struct line_caller *callers = file_lines_callers(lines, row, &count);
 
+	of_callers.ledger = &lines->callers.ledger;
 	if (most)
 		json_uint(json, "caller_count", count);
 	json_array(json, "callers");
@@ -27,7 +29,7 @@ static void reply_callers(const struct cost_reply *reply, const struct file_line
 		else
 			reply_function(json, query, callers[i].function, LAST_SIDE, 0);
 		json_string(json, "context", file_lines_context(query, &callers[i]));
-		cost_reply_cells(reply, "sides", callers[i].account, NO_ID);
+		cost_reply_cells(&of_callers, "sides", callers[i].account, NO_ID);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -68,19 +70,18 @@ static void reply_renumbering(struct json_writer *json, const struct file_lines 
 	json_end_array(json);
 }
 
-static void reply_lines(struct call *call, struct file_lines *lines, size_t callers)
+static struct error *reply_lines(struct call *call, struct file_lines *lines, size_t callers)
 {
 	struct json_writer *json = call->result;
-	struct cost_reply reply = cost_reply_for(json, &lines->ledger, &lines->rows);
+	struct cost_reply reply = {json, &lines->ledger, lines->family, false};
 
-	/* Only now, so that a limit does not change which rows are significant. */
 	file_lines_drop_below(lines, params_real(call->params, "percent_limit", 0));
 	struct page page = query_params_page(call->params, lines->rows.count);
 	bool with_text = params_flag(call->params, "with_text");
 	bool has_buffer = params_get(call->params, "text");
 
 	if (callers && query_has_stacks(lines->ledger.query))
-		file_lines_find_callers(lines, page.first, page.end);
+		TRY(file_lines_find_callers(lines, page.first, page.end));
 	reply.compares_inclusive = params_flag(call->params, "children");
 	cost_reply_summary(&reply, lines->total);
 	reply_choice(json, lines->ledger.query, &lines->choice);
@@ -100,6 +101,7 @@ static void reply_lines(struct call *call, struct file_lines *lines, size_t call
 		json_end_object(json);
 	}
 	json_end_array(json);
+	return NULL;
 }
 
 static struct error *handle_lines(struct call *call)
@@ -112,7 +114,7 @@ static struct error *handle_lines(struct call *call)
 	struct query_request wanted = {.needs = NEED_STACKS | NEED_LINES,
 				       .stacks_are_optional = true,
 				       .warns_of_its_sources = true};
-	struct file_lines *lines;
+	struct file_lines lines;
 	struct query *query;
 
 	if (text)
@@ -120,9 +122,9 @@ static struct error *handle_lines(struct call *call)
 					    &request.buffer));
 	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
 	TRY(file_lines_build(query, &request, &lines));
-	reply_lines(call, lines, callers);
-	if (params_flag(call->params, "with_renumbering") && file_lines_renumber(lines, &request))
-		reply_renumbering(call->result, lines);
+	TRY(reply_lines(call, &lines, callers));
+	if (params_flag(call->params, "with_renumbering") && file_lines_renumber(&lines, &request))
+		reply_renumbering(call->result, &lines);
 	return NULL;
 }
 

@@ -3,6 +3,8 @@
 
 #include "base/budget.h"
 #include "config.h"
+#include "query/memo.h"
+#include "query/query.h"
 #include "server/cache/cache.h"
 #include "server/cache/loader.h"
 #include "server/cache/source_retention.h"
@@ -152,12 +154,14 @@ static struct error *handle_status(struct call *call)
 	json_string(json, "socket", server_socket());
 	json_real(json, "uptime", server_uptime());
 	json_uint(json, "loads", cache_load_count());
+	json_uint(json, "pairings", query_pairing_count());
+	json_uint(json, "query_parts", memo_made_count());
 	json_uint(json, "clients", client_count());
 	json_uint(json, "background", source_retention_job_count());
 	size_t indexed_bytes = write_profiles(call);
 	struct registry_usage registry = registry_usage();
-	size_t used = budget_used(), sources = source_cache_bytes();
-	size_t held = indexed_bytes + registry.bytes + registry.copied_bytes + sources;
+	size_t used = budget_used(), sources = source_cache_bytes(), memos = memo_bytes();
+	size_t held = indexed_bytes + registry.bytes + registry.copied_bytes + sources + memos;
 
 	json_object(json, "memory");
 	json_uint(json, "budget", budget_limit());
@@ -166,6 +170,7 @@ static struct error *handle_status(struct call *call)
 	json_uint(json, "binaries", registry.bytes);
 	json_uint(json, "copies", registry.copied_bytes);
 	json_uint(json, "sources", sources);
+	json_uint(json, "queries", memos);
 	json_uint(json, "working", used - LESSER(used, held));
 	json_uint(json, "resident", memory_resident());
 	write_allocator(json);

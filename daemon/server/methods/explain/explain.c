@@ -1,5 +1,6 @@
 /* The method `explain`. */
 #include "query/explain/waiting.h"
+#include "query/frozen.h"
 #include "server/methods/explain/explain_reply.h"
 #include "server/methods/explain/proof_note.h"
 #include "server/methods/memory_reply.h"
@@ -15,9 +16,12 @@ struct explained {
 	struct query *query; /* that the explanation's ids are of */
 };
 
-static struct error *explain_query(const struct call *call, struct query *query,
-				   struct explained *out)
+static struct error *make_explanation(struct query *query, void *context, const void **value)
 {
+	const struct call *call = context;
+	struct explained *out = pool_new(query->pool, struct explained);
+
+	*value = out;
 	out->functions = judge_table(table_build(query, KEY_DSO | KEY_SYMBOL, false));
 	TRY(check_gate(call, out->functions.table));
 	TRY(judge_moves(&out->functions, true));
@@ -27,6 +31,43 @@ static struct error *explain_query(const struct call *call, struct query *query,
 			 (struct explained_change){out->verdict.measure, out->verdict.old,
 						   out->verdict.new, out->query},
 			 &out->explanation);
+	return NULL;
+}
+
+/* An explanation is of at most a few queries, and most of its causes are of the same one. */
+struct query_forks {
+	struct query *own;
+	VEC(struct query *) frozen, forked;
+};
+
+static struct query *fork_of(struct query_forks *forks, struct query *frozen)
+{
+	struct pool *pool = forks->own->pool;
+
+	for (size_t i = 0; i < forks->frozen.count; i++)
+		if (forks->frozen.items[i] == frozen)
+			return forks->forked.items[i];
+	vec_push(pool, &forks->forked,
+		 forks->frozen.count ? query_fork(pool, frozen, forks->own->warnings) : forks->own);
+	vec_push(pool, &forks->frozen, frozen);
+	return *vec_last(&forks->forked);
+}
+
+static struct error *explain_query(struct call *call, struct query *query, struct explained *out)
+{
+	struct memo_key key = query_key(query);
+	struct query_forks forks = {.own = query};
+	const void *frozen;
+
+	memo_key_add(&key, gates_memory(call));
+	TRY(query_advance(query, key, make_explanation, call, &frozen));
+	*out = *(const struct explained *)frozen;
+	out->functions =
+		judged_table_fork(fork_of(&forks, out->functions.table->query), &out->functions);
+	out->query = fork_of(&forks, out->query);
+	vec_unshare(query->pool, &out->explanation.causes);
+	vec_each (cause, &out->explanation.causes)
+		cause->query = fork_of(&forks, cause->query);
 	return NULL;
 }
 
