@@ -28,15 +28,6 @@ struct error *mapping_create(struct pool *pool, const struct recording_part *par
 	return NULL;
 }
 
-void mapping_fetch(const uint8_t *from, size_t size)
-{
-#ifdef MADV_POPULATE_READ
-	size_t lead = (uintptr_t)from % (uintptr_t)getpagesize();
-
-	madvise((void *)(from - lead), size + lead, MADV_POPULATE_READ);
-#endif
-}
-
 void mapping_release(const uint8_t *from, const uint8_t *to)
 {
 	uintptr_t within_page = (uintptr_t)getpagesize() - 1;

@@ -13,5 +13,3 @@ struct error *mapping_create(struct pool *pool, const struct recording_part *par
 			     struct mapping *out);
 /* Gives back the pages of bytes that have been read. They stay readable. */
 void mapping_release(const uint8_t *from, const uint8_t *to);
-/* Maps the pages with one call, which costs less than their faults. An older kernel refuses. */
-void mapping_fetch(const uint8_t *from, size_t size);

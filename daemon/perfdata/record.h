@@ -16,7 +16,8 @@ enum framing {
 };
 
 /* Steps over one record, and over a payload that follows it. Moves only past a whole record. */
-static inline enum framing record_next(struct cursor *stream, struct record *record)
+__attribute__((always_inline)) static inline enum framing record_next(struct cursor *stream,
+								      struct record *record)
 {
 	size_t left = cursor_left(stream);
 	bool swapped = stream->swapped;

@@ -138,6 +138,41 @@ bool sample_decode(const struct header *header, struct cursor body, struct sampl
 	return !body.overrun;
 }
 
+/* Returns the field's offset, and moves past it if the samples have it. */
+static uint32_t place_word(struct plain_layout *layout, uint64_t is_present)
+{
+	if (!is_present)
+		return NO_ID;
+	layout->size += 8;
+	return layout->size - 8;
+}
+
+struct plain_layout sample_plain_layout(const struct header *header)
+{
+	const uint64_t needed = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME,
+		       variable = SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK |
+				  SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+	struct plain_layout layout = {0};
+
+	if (header->recorded_events != 1 || header->swapped)
+		return layout;
+	const struct event *event = &header->events.items[0];
+	uint64_t type = event->sample_type;
+
+	layout.applies = (type & needed) == needed && !(type & variable) && !event_is_wait(event);
+	place_word(&layout, type & SAMPLE_IDENTIFIER);
+	layout.ip = place_word(&layout, true);
+	layout.task = place_word(&layout, true);
+	layout.time = place_word(&layout, true);
+	place_word(&layout, type & SAMPLE_ADDR);
+	place_word(&layout, type & SAMPLE_ID);
+	place_word(&layout, type & SAMPLE_STREAM_ID);
+	layout.cpu = place_word(&layout, type & SAMPLE_CPU);
+	layout.period = place_word(&layout, type & SAMPLE_PERIOD);
+	layout.chain = place_word(&layout, type & SAMPLE_CALLCHAIN);
+	return layout;
+}
+
 struct branch_entry sample_branch(const struct sample *sample, size_t index, bool swapped)
 {
 	const uint8_t *entry = sample->branches.bytes + index * BRANCH_ENTRY_SIZE;

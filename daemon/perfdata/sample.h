@@ -35,6 +35,19 @@ struct branch_entry {
 bool sample_decode(const struct header *header, struct cursor body, struct sample *out);
 struct branch_entry sample_branch(const struct sample *sample, size_t index, bool swapped);
 
+/*
+ * Where the fields are in the samples of most recordings: those of one event, in this machine's
+ * byte order, with nothing of variable size but a callchain.
+ */
+struct plain_layout {
+	bool applies;
+	uint32_t ip, task, time, cpu, period,
+		chain; /* offsets in the body; NO_ID for what it lacks */
+	uint32_t size; /* without the words of the callchain */
+};
+
+struct plain_layout sample_plain_layout(const struct header *header);
+
 /* The event of a sample or counter id, or NO_ID. */
 static inline uint32_t sample_event_of_id(const struct header *header, uint64_t id)
 {

@@ -99,7 +99,6 @@ static struct cursor take_in_place(struct scan *scan)
 	uintptr_t fetched = 0;
 	struct record record;
 
-	mapping_fetch(unread.at, LESSER(cursor_left(&unread), BATCH_SIZE));
 	batch.end = batch.at;
 	while (cursor_left(&unread) && cursor_left(&batch) < BATCH_SIZE) {
 		fetched = fetch_ahead(unread.at, fetched);

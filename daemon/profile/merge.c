@@ -207,6 +207,9 @@ static inline void append_period(struct merge *merge, struct event_samples *samp
 {
 	if (samples->count == 0)
 		samples->first_period = period;
+	if (period == samples->first_period && !samples->period_halves[0] &&
+	    !samples->period_halves[1])
+		return;
 	for (unsigned half = 0; half < 2; half++) {
 		uint32_t value = (uint32_t)(period >> 32 * half),
 			 first = (uint32_t)(samples->first_period >> 32 * half);
@@ -223,14 +226,10 @@ static inline void append_sample(struct merge *merge, const struct group_answer 
 				 uint64_t time, uint64_t period)
 {
 	struct event_samples *samples = &merge->index->events[answer->event];
-	struct group *group = &samples->groups.items[answer->group];
 
 	append_period(merge, samples, period);
 	samples->times[samples->count] = time;
 	samples->group_ids[samples->count++] = answer->group;
-	samples->period += period;
-	group->samples++;
-	group->period += period;
 }
 
 static void append_branches(struct merge *merge, size_t shard, size_t sample, size_t first,
@@ -254,14 +253,14 @@ static void append_branches(struct merge *merge, size_t shard, size_t sample, si
 	samples->branch_starts[samples->count] = samples->branches.count;
 }
 
-/* A sample leads to its group's answer, and that to the group: both are fetched ahead of time. */
+/* A sample leads to its group's answer, and that to its stack: both are fetched ahead of time. */
 PREFETCHES static inline void look_ahead(const struct merge *merge,
 					 const struct collected_batch *batch, size_t sample)
 {
 	enum {
 		NEAREST = 4,
 		NEAR = 12,
-		FAR = 24
+		FAR = 48
 	};
 	const struct raw_sample *samples = merge->collection->shards[batch->shard]->samples.items;
 	const struct raw_group *raws = merge->collection->shards[batch->shard]->groups.items;
@@ -273,9 +272,7 @@ PREFETCHES static inline void look_ahead(const struct merge *merge,
 	const struct group_answer *near = &answers[samples[sample + NEAR].group];
 
 	__builtin_prefetch(&answers[samples[sample + FAR].group]);
-	if (near->known)
-		__builtin_prefetch(&merge->index->events[near->event].groups.items[near->group]);
-	else
+	if (!near->known)
 		resolve_prefetch_address(resolver, raws[samples[sample + NEAR].group].stack);
 	if (!answers[samples[sample + NEAREST].group].known)
 		resolve_prefetch_stack(resolver, raws[samples[sample + NEAREST].group].stack);
@@ -420,6 +417,24 @@ static void prepare_shards(struct merge *merge)
 	}
 }
 
+/* In loops of their own, these accesses do not wait for one another. */
+static void finish_groups(const struct index *index, struct event_samples *samples)
+{
+	struct group *groups = samples->groups.items;
+	uint64_t sum = 0;
+
+	for (size_t i = 0; groups && i < samples->count; i++) {
+		uint64_t period = event_samples_period(samples, i);
+
+		groups[samples->group_ids[i]].samples++;
+		groups[samples->group_ids[i]].period += period;
+		sum += period;
+	}
+	samples->period = sum;
+	vec_each (group, &samples->groups)
+		group->leaf = index->stacks.nodes.items[group->stack].label;
+}
+
 struct index *merge_shards(struct pool *parent, const struct collection *collection,
 			   const struct history *history)
 {
@@ -448,10 +463,8 @@ struct index *merge_shards(struct pool *parent, const struct collection *collect
 		merge_batch(&merge, batch);
 	}
 	merge_waits(&merge);
-	/* In a loop of their own, these reads do not wait for one another. */
 	for (size_t event = 0; event < collection->header->events.count; event++)
-		vec_each (group, &index->events[event].groups)
-			group->leaf = index->stacks.nodes.items[group->stack].label;
+		finish_groups(index, &index->events[event]);
 	index_finish(index, collection->header->events.count, history->dsos.list.count);
 	return index;
 }

@@ -4,7 +4,10 @@
 
 enum {
 	QUEUE_SIZE = 16,
-	GROUPS_IN_A_TERM = 1 << 16
+	PLAIN_RUN = 64,
+	GROUPS_IN_A_TERM = 1 << 16,
+	/* With fewer, the look-ups of new groups are better waited for in the queue. */
+	LEAST_SAMPLES_A_NEW_GROUP = 3
 };
 
 /* One sample record, while it becomes a sample of each event that it counts. */
@@ -21,6 +24,8 @@ struct shard_work {
 	struct idmap address_ids[MODE_COUNT];
 	struct idmap group_of_hash;
 	size_t late_hits; /* in this term, on groups that are over half a term old */
+	struct plain_layout layout;
+	bool meets_known_groups; /* as the last batch mostly did */
 	struct chain chain;
 	/* Decoded samples wait here while their place in the table of groups is fetched. */
 	struct pending queue[QUEUE_SIZE];
@@ -48,6 +53,7 @@ struct shard *shard_create(struct pool *parent, const struct header *header, str
 	work->pool = work->group_of_hash.pool = work_pool;
 	for (size_t mode = 0; mode < MODE_COUNT; mode++)
 		work->address_ids[mode].pool = work_pool;
+	work->layout = sample_plain_layout(header);
 	if (pass.deep)
 		work->walker = stack_walker_create(work_pool, pass.deep);
 	return shard;
@@ -149,15 +155,18 @@ static uint64_t hash_other_stack(struct shard *shard, struct pending *pending)
  * A group is known by a 64-bit hash alone, which spares a second cache miss for each sample. Among
  * a million groups, the odds that two collide are 1 in 30 million.
  */
-static uint64_t hash_group(const struct pending *pending)
+static inline uint64_t hash_group(uint64_t ip, uint64_t task, uint32_t cpu, uint32_t event,
+				  uint16_t misc, uint64_t stack_hash)
 {
-	const struct sample *sample = &pending->sample;
-	uint64_t key[] = {
-		sample->ip, pack_ids(sample->pid, sample->tid),
-		pack_ids(sample->cpu, sample->event << 3 | (pending->misc & MISC_MODE_MASK)),
-		pending->stack_hash};
+	uint64_t key[] = {ip, task, pack_ids(cpu, event << 3 | (misc & MISC_MODE_MASK)),
+			  stack_hash};
 
 	return XXH3_64bits(key, sizeof(key));
+}
+
+static inline uint64_t hash_callchain(const uint8_t *words, size_t count)
+{
+	return count ? XXH3_64bits(words, 8 * count) : 0;
 }
 
 /*
@@ -287,15 +296,97 @@ static void take_sample(struct shard *shard, const struct record *record)
 		drain_queue(shard, 0);
 		pending->stack_hash = hash_other_stack(shard, pending);
 	} else {
-		pending->stack_hash = sample->chain.count ? XXH3_64bits(sample->chain.bytes,
-									8 * sample->chain.count)
-							  : 0;
+		pending->stack_hash = hash_callchain(sample->chain.bytes, sample->chain.count);
 	}
-	pending->group_hash = hash_group(pending);
+	pending->group_hash =
+		hash_group(sample->ip, pack_ids(sample->pid, sample->tid), sample->cpu,
+			   sample->event, pending->misc, pending->stack_hash);
 	idmap_prefetch(&work->group_of_hash, pending->group_hash);
 	idmap_prefetch(&work->address_ids[MODE_USER], sample->ip);
 	work->queued++;
 	drain_queue(shard, pending->has_chain ? 0 : QUEUE_SIZE - 1);
+}
+
+/* What is needed of a sample with the plain layout, if its group is known. */
+struct plain_sample {
+	const uint8_t *record;
+	uint64_t group_hash, time;
+	uint32_t period;
+};
+
+/* False for a record that needs more than that, or is damaged. */
+static inline bool decode_plain(const struct shard *shard, const struct plain_layout *layout,
+				const struct record *record, struct plain_sample *out)
+{
+	const uint8_t *body = record->body.at;
+	size_t size = cursor_left(&record->body);
+
+	if (record->type != RECORD_SAMPLE || size < layout->size)
+		return false;
+	uint64_t words = layout->chain == NO_ID ? 0 : load_u64(body + layout->chain, false);
+	uint64_t period = layout->period == NO_ID ? shard->header->events.items[0].fixed_period
+						  : load_u64(body + layout->period, false);
+
+	if (words > (size - layout->size) / 8 || period >= WIDE_PERIOD)
+		return false;
+	uint64_t hash = hash_group(
+		load_u64(body + layout->ip, false),
+		pack_ids(load_u32(body + layout->task, false),
+			 load_u32(body + layout->task + 4, false)),
+		layout->cpu == NO_ID ? NO_ID : load_u32(body + layout->cpu, false), 0, record->misc,
+		shard->pass.skips_stacks ? 0 : hash_callchain(body + layout->size, words));
+
+	*out = (struct plain_sample){body - RECORD_HEADER_SIZE, hash,
+				     load_u64(body + layout->time, false), (uint32_t)period};
+	return true;
+}
+
+static inline void add_plain(struct shard *shard, const struct plain_sample *sample,
+			     const uint8_t *batch_end)
+{
+	uint32_t group = idmap_get(&shard->work->group_of_hash, sample->group_hash);
+
+	if (group == NO_ID) {
+		struct cursor rest = {.at = sample->record, .end = batch_end};
+		struct record record;
+
+		if (record_next(&rest, &record) == FRAMING_WHOLE)
+			take_sample(shard, &record);
+		drain_queue(shard, 0);
+		return;
+	}
+	shard->work->late_hits += shard->groups.count - group > GROUPS_IN_A_TERM / 2;
+	if (shard->pass.deep)
+		vec_push(shard->pool, &shard->branch_counts, 0);
+	vec_push(shard->pool, &shard->samples,
+		 (struct raw_sample){sample->time, sample->period, group});
+	shard->samples_of_event[0]++;
+	shard->tally.sample_records++;
+}
+
+/*
+ * Does what take_sample() would, in far fewer instructions where the group is known. Returns the
+ * records from the first on that is no plain sample.
+ */
+static struct cursor take_plain_samples(struct shard *shard, struct cursor records)
+{
+	const struct plain_layout layout = shard->work->layout;
+	struct cursor rest = {.at = records.at, .end = records.end};
+	struct plain_sample run[PLAIN_RUN];
+	struct record record;
+
+	drain_queue(shard, 0);
+	for (size_t count = PLAIN_RUN; count == PLAIN_RUN;) {
+		for (count = 0; count < PLAIN_RUN && record_next(&rest, &record) == FRAMING_WHOLE &&
+				decode_plain(shard, &layout, &record, &run[count]);
+		     count++) {
+			idmap_prefetch(&shard->work->group_of_hash, run[count].group_hash);
+			records.at = rest.at;
+		}
+		for (size_t i = 0; i < count; i++)
+			add_plain(shard, &run[i], records.end);
+	}
+	return records;
 }
 
 static void take_deferred(struct shard *shard, struct cursor body)
@@ -382,17 +473,27 @@ static void add_mark(struct shard *shard, size_t number)
 
 void shard_take_batch(struct shard *shard, const struct batch *batch)
 {
+	struct shard_work *work = shard->work;
 	struct cursor records = batch->records;
+	size_t groups_before = shard->groups.count;
 	struct record record;
 
 	add_mark(shard, batch->number);
-	while (record_next(&records, &record) == FRAMING_WHOLE) {
+	for (;;) {
+		if (work->meets_known_groups)
+			records = take_plain_samples(shard, records);
+		if (record_next(&records, &record) != FRAMING_WHOLE)
+			break;
 		if (record.type == RECORD_SAMPLE)
 			take_sample(shard, &record);
 		else
 			take_other(shard, record);
 	}
 	drain_queue(shard, 0);
+	work->meets_known_groups =
+		work->layout.applies &&
+		(shard->groups.count - groups_before) * LEAST_SAMPLES_A_NEW_GROUP <
+			samples_in_batch(shard);
 }
 
 void shard_finish(struct shard *shard)
