@@ -67,6 +67,7 @@ void stack_walker_unwind(struct stack_walker *walker, const struct header *heade
 			 const struct sample *sample, struct instant when, struct chain *chain)
 {
 	stack_walker_enter(walker, sample->pid, when);
+	unwinder_use_maps(walker->unwinder, pack_ids(walker->moment + 1, walker->pid));
 	chain_unwind(chain, header, sample, walker->unwinder, look_up, walker);
 }
 

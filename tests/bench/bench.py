@@ -41,6 +41,8 @@ ROWS: dict[str, Callable[[int], Iterator[table.Row]]] = {
     "diff-z": partial(cold_rows.diff, "z", BY_NAME, 3),
     "diff-jit": partial(cold_rows.diff, "jit", BY_NAME, 3),
     "diff-dwarf": partial(cold_rows.diff, "dwarf", BY_NAME, 3),
+    # With a gate, the judge always unwinds the stacks to see whether a row's growth only moved.
+    "diff-dwarf-gate": partial(cold_rows.diff, "dwarf", [*BY_NAME, "--fail-above", "1000"], 3),
     "diff-auto": partial(cold_rows.diff, "native", [], 7),
     "diff-rustc": partial(large_rows.diff, "rustc", [], 7, False),
     "diff-ceph": partial(large_rows.diff, "ceph", [], 2, True),

@@ -6,6 +6,11 @@
 
 enum {
 	CACHE_BITS = 13,
+	PLAIN_STEP_BITS = 12,
+	/* x86-64 has a function keep so many registers for its caller. */
+	MOST_PLAIN_SAVES = 6,
+	CACHE_LINE = 64,
+	MOST_BYTES_FETCHED = 16 << 10,
 	/* A frame pointer further than this above the stack pointer is some other value. */
 	MAX_FRAME_SIZE = 1 << 20,
 	ARM64_ADDRESS_BITS = 48,
@@ -22,7 +27,21 @@ struct cached_rule {
 	} is_planted; /* of the address after it */
 };
 
+/*
+ * The rule of nearly every caller on x86-64: the CFA is a register plus an offset, the return
+ * address is just below it, and saved registers are below that.
+ */
+struct plain_step {
+	uint64_t return_address, maps;
+	int32_t cfa_offset;
+	uint8_t cfa_register, save_count;
+	uint8_t deepest_slot; /* slots are words, counted down from the CFA */
+	uint8_t saved_registers[MOST_PLAIN_SAVES], saved_slots[MOST_PLAIN_SAVES];
+};
+
 struct unwinder {
+	uint64_t maps;
+	struct plain_step plain_steps[1 << PLAIN_STEP_BITS];
 	struct cached_rule cache[1 << CACHE_BITS];
 };
 
@@ -50,6 +69,11 @@ struct unwinder *unwinder_create(struct pool *pool)
 	return pool_new(pool, struct unwinder);
 }
 
+void unwinder_use_maps(struct unwinder *unwinder, uint64_t maps)
+{
+	unwinder->maps = maps;
+}
+
 bool unwinder_supports(unsigned machine)
 {
 	return machine == EM_X86_64 || machine == EM_AARCH64;
@@ -72,6 +96,9 @@ static void load_snapshot(struct walk *walk, const struct user_snapshot *snapsho
 	state->stack = snapshot->stack;
 	if (frame_register(state, walk->sp, &state->stack_start))
 		state->stack_size = snapshot->stack_size;
+	/* Each frame says where the next is, so the walk would wait on memory at every step. */
+	for (size_t at = 0; at < LESSER(state->stack_size, MOST_BYTES_FETCHED); at += CACHE_LINE)
+		__builtin_prefetch(state->stack + at);
 }
 
 /* NULL if the address is in no binary. */
@@ -267,11 +294,83 @@ static bool step(struct walk *walk, const struct frame_rule *rule, uint64_t *pc)
 	return rule->kind != RULE_OTHER_STACK && step_by_rule(walk, rule, pc);
 }
 
+static struct plain_step *plain_step_of(struct unwinder *unwinder, uint64_t return_address)
+{
+	return &unwinder->plain_steps[return_address * 0x9e3779b97f4a7c15U >>
+				      (64 - PLAIN_STEP_BITS)];
+}
+
+/* 0 unless the value is in a word that a plain step can name. */
+static uint8_t slot_of(const struct recovery *recovery)
+{
+	bool is_plain = recovery->origin == FROM_CFA && recovery->in_memory &&
+			recovery->offset < 0 && recovery->offset >= -8 * UINT8_MAX &&
+			recovery->offset % 8 == 0;
+
+	return is_plain ? (uint8_t)(-recovery->offset / 8) : 0;
+}
+
+static void note_if_plain(const struct walk *walk, uint64_t return_address,
+			  const struct frame_rule *rule)
+{
+	struct plain_step plain = {return_address, walk->unwinder->maps, rule->cfa.offset,
+				   rule->cfa.source, .deepest_slot = 1};
+
+	if (walk->arm64 || !plain.maps || rule->cfa.origin != FROM_REGISTER ||
+	    rule->cfa.source == X86_64_PC || slot_of(&rule->return_address) != 1 ||
+	    rule->saved_count > MOST_PLAIN_SAVES)
+		return;
+	for (; plain.save_count < rule->saved_count; plain.save_count++) {
+		const struct recovery *saved = &rule->saved[plain.save_count];
+
+		if (!slot_of(saved) || saved->target == X86_64_SP)
+			return;
+		plain.saved_registers[plain.save_count] = saved->target;
+		plain.saved_slots[plain.save_count] = slot_of(saved);
+		plain.deepest_slot = GREATER(plain.deepest_slot, slot_of(saved));
+	}
+	*plain_step_of(walk->unwinder, return_address) = plain;
+}
+
+/* Does what step_by_rule() would. It changes nothing unless the whole frame is within the copy. */
+static inline bool take_plain_step(struct walk *walk, uint64_t *pc)
+{
+	const struct plain_step *plain = plain_step_of(walk->unwinder, *pc);
+	struct frame_state *state = &walk->state;
+	uint64_t cfa;
+
+	if (plain->return_address != *pc || plain->maps != walk->unwinder->maps ||
+	    walk->interrupted || walk->arm64 || !frame_register(state, plain->cfa_register, &cfa))
+		return false;
+	cfa += (uint64_t)(int64_t)plain->cfa_offset;
+	uint64_t depth = cfa - state->stack_start;
+
+	if (cfa <= state->registers[X86_64_SP] || cfa < state->stack_start ||
+	    depth > state->stack_size || depth < 8U * plain->deepest_slot)
+		return false;
+	const uint8_t *top = state->stack + depth;
+
+	frame_set_register(state, X86_64_SP, cfa);
+	for (size_t i = 0; i < plain->save_count; i++)
+		frame_set_register(state, plain->saved_registers[i],
+				   load_u64(top - 8 * (size_t)plain->saved_slots[i], false));
+	*pc = load_u64(top - 8, false);
+	return true;
+}
+
 static size_t walk_frames(struct walk *walk, uint64_t pc, uint64_t *frames, size_t capacity,
 			  enum unwind_end *end)
 {
 	for (size_t count = 0; count < capacity;) {
 		uint64_t address = pc - !walk->interrupted;
+
+		if (take_plain_step(walk, &pc)) {
+			frames[count++] = address;
+			if (pc)
+				continue;
+			*end = UNWIND_COMPLETE;
+			return count;
+		}
 		const struct frame_rule *rule = rule_for(walk, address);
 		enum rule_kind kind = rule ? rule->kind : RULE_NONE;
 
@@ -279,6 +378,8 @@ static size_t walk_frames(struct walk *walk, uint64_t pc, uint64_t *frames, size
 			kind = RULE_OUTERMOST;
 			address = pc;
 		}
+		if (kind == RULE_CALL && !walk->interrupted)
+			note_if_plain(walk, pc, rule);
 		/* Nothing called a signal's trampoline: its address is its first instruction. */
 		frames[count++] = kind == RULE_SIGNAL ? pc : address;
 		frame_set_register(&walk->state, walk->pc, pc);

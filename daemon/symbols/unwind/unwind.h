@@ -28,6 +28,11 @@ enum unwind_end {
 struct unwinder;
 
 struct unwinder *unwinder_create(struct pool *pool);
+/*
+ * Says which mappings the next walks have, by any number but 0. Walks with one number are faster,
+ * since they share what they have found out about run-time addresses.
+ */
+void unwinder_use_maps(struct unwinder *unwinder, uint64_t maps);
 bool unwinder_supports(unsigned machine);
 /*
  * Writes up to `capacity` run-time addresses, innermost first, and returns how many. Each lies
