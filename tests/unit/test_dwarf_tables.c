@@ -101,17 +101,23 @@ static void a_line_unit_gives_paths_checksums_and_rows(UNUSED void **state)
 	SCRATCH_POOL(pool, NULL);
 	struct debug_file file = file_with_lines(line_unit, sizeof(line_unit) - 1);
 	struct line_header header = line_header_read(pool, &file, 0);
-	const struct line_table *table = line_table_read(pool, &file, &header);
+	struct line_table_row row;
 
 	assert_string_equal(line_header_path(pool, &header, 0, "./lib"), "lib/a.c");
 	assert_string_equal(line_header_path(pool, &header, 1, "./lib"), "../inc/b.h");
 	assert_string_equal(line_header_path(pool, &header, 1, "/lib"), "/inc/b.h");
 	assert_null(line_header_path(pool, &header, 2, NULL));
 	assert_memory_equal(header.files.items[1].md5, "fedcba9876543210", 16);
-	assert_null(line_table_find(table, 0xfff));
-	assert_int_equal(line_table_find(table, 0x1003)->line, 10);
-	assert_int_equal(line_table_find(table, 0x1007)->line, 12);
-	assert_null(line_table_find(table, 0x1008));
+	for (size_t spacing = 1; spacing < 5; spacing++) {
+		const struct line_table *table = line_table_read(pool, &file, &header, spacing);
+
+		assert_false(line_table_find(table, 0xfff, &row));
+		assert_true(line_table_find(table, 0x1003, &row));
+		assert_int_equal(row.line, 10);
+		assert_true(line_table_find(table, 0x1007, &row));
+		assert_int_equal(row.line, 12);
+		assert_false(line_table_find(table, 0x1008, &row));
+	}
 }
 
 static void a_damaged_line_unit_gives_no_rows_outside_the_code(UNUSED void **state)
@@ -127,11 +133,13 @@ static void a_damaged_line_unit_gives_no_rows_outside_the_code(UNUSED void **sta
 			bytes[random_below(&seed, (uint32_t)size)] =
 				(uint8_t)random_below(&seed, 256);
 		struct line_header header = line_header_read(pool, &file, 0);
-		const struct line_table *table = line_table_read(pool, &file, &header);
+		const struct line_table *table =
+			line_table_read(pool, &file, &header, 1 + round % 3);
+		struct line_table_row row;
 
 		line_header_path(pool, &header, round % 2, "/src");
-		assert_null(line_table_find(table, 0xfff));
-		with_rows += line_table_find(table, 0x1000) != NULL;
+		assert_false(line_table_find(table, 0xfff, &row));
+		with_rows += line_table_find(table, 0x1000, &row);
 	}
 	assert_in_range(with_rows, 1, 4999);
 }

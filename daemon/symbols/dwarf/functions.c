@@ -15,7 +15,8 @@
 
 enum {
 	/* A line program of fewer bytes is run sooner than a thread is started. */
-	WORTH_A_THREAD = 32768
+	WORTH_A_THREAD = 32768,
+	ROWS_A_MARK = 16
 };
 
 struct functions {
@@ -141,12 +142,12 @@ static struct location locate_in_units(struct functions *functions, uint64_t add
 {
 	struct unit *unit = units_at(functions->units, address);
 	struct out_of_line_copy *body = unit ? unit_body_at(functions->units, unit, address) : NULL;
-	const struct line_table_row *row = unit ? line_table_find(unit->lines, address) : NULL;
+	struct line_table_row row;
 	struct location level = {0};
 
-	if (row) {
-		level.file = unit_file(functions->units, unit, row->file);
-		level.line = row->line;
+	if (unit && line_table_find(unit->lines, address, &row)) {
+		level.file = unit_file(functions->units, unit, row.file);
+		level.line = row.line;
 	}
 	if (!body)
 		return level;
@@ -195,7 +196,8 @@ static void prepare_step(void *context, size_t step)
 	if (step) {
 		const struct line_job *job = &batch->line_jobs.items[step - 1];
 
-		job->unit->lines = line_table_read(job->pool, job->unit->file, job->unit->header);
+		job->unit->lines =
+			line_table_read(job->pool, job->unit->file, job->unit->header, ROWS_A_MARK);
 		return;
 	}
 	for (size_t i = 0; i < batch->count; i++) {
@@ -224,7 +226,7 @@ static void prepare(struct functions *functions, const uint64_t *addresses, size
 		const struct line_header *header = unit_header(units, unit);
 
 		if (cursor_left(&header->program) < WORTH_A_THREAD) {
-			unit->lines = line_table_read(units->pool, unit->file, header);
+			unit->lines = line_table_read(units->pool, unit->file, header, ROWS_A_MARK);
 			continue;
 		}
 		idmap_put(&queued, (uintptr_t)unit, 0);
@@ -253,6 +255,8 @@ static void resolve_in_order(struct functions *functions, const uint64_t *addres
 
 	count = sort_distinct(sorted, count);
 	idmap_reserve(&functions->chain_ids, count);
+	vec_reserve(functions->pool, &functions->chains, count);
+	vec_reserve(functions->pool, &functions->addresses_of_index, count);
 	for (size_t i = 0; i < count; i++)
 		if (idmap_get(&functions->chain_ids, sorted[i]) == NO_ID)
 			add_chain(functions, sorted[i]);

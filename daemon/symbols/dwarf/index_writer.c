@@ -14,7 +14,7 @@
 enum {
 	/* A look-up reads half as many, on average. */
 	ROWS_IN_A_STRETCH = 24,
-	TEXT_BLOCK_SIZE = 8 << 10
+	TEXT_BLOCK_SIZE = 4 << 10
 };
 
 struct stretch_place {
@@ -189,14 +189,14 @@ static void write_body(struct unit_writer *own, struct written_body *body)
 
 static struct index_row row_at(struct unit_writer *own, uint64_t address)
 {
-	const struct line_table_row *line = line_table_find(own->lines, address);
+	struct line_table_row line;
 	uint32_t body_id = range_map_get(&own->unit->outline->body_ranges, address);
 	struct index_row row = {.address = address};
 
-	if (line) {
+	if (line_table_find(own->lines, address, &line)) {
 		row.file = file_number(own->writer,
-				       unit_file(own->writer->units, own->unit, line->file));
-		row.line = line->line;
+				       unit_file(own->writer->units, own->unit, line.file));
+		row.line = line.line;
 	}
 	if (body_id != NO_ID) {
 		const struct written_body *body = &own->bodies[body_id];
@@ -255,7 +255,7 @@ static void write_unit(struct index_writer *writer, uint32_t place, const id_vec
 		scratch,
 		unit,
 		place,
-		line_table_read(scratch, unit->file, unit_header(units, unit)),
+		line_table_read(scratch, unit->file, unit_header(units, unit), 1),
 		.bodies = pool_new_array(scratch, struct written_body, outline->bodies.count)};
 
 	vec_reserve(scratch, &own.borders, own.lines->addresses.count + 1);

@@ -31,6 +31,8 @@ struct line_reading {
 	struct unit *unit;
 	struct unit_landmarks *all;
 	struct idmap seen;
+	uint64_t last_file; /* the number in the last row, which most rows share */
+	struct file_part *last_part;
 };
 
 /* NULL if the file's landmarks are of no use. */
@@ -56,8 +58,13 @@ static struct landmark landmark_at(uint32_t line, uint64_t column)
 static void add_code(void *context, struct line_table_row row, uint64_t column)
 {
 	struct line_reading *reading = context;
-	struct file_part *part =
-		part_of(reading->all, unit_file(reading->units, reading->unit, row.file));
+
+	if (row.file != reading->last_file) {
+		reading->last_part =
+			part_of(reading->all, unit_file(reading->units, reading->unit, row.file));
+		reading->last_file = row.file;
+	}
+	struct file_part *part = reading->last_part;
 	uint32_t fresh = (uint32_t)reading->seen.count;
 
 	if (part && row.line &&
@@ -137,10 +144,11 @@ static const struct unit_landmarks *read_unit(struct units *units, struct unit *
 	SCRATCH_POOL(scratch, units->pool);
 	SCRATCH_POOL(pool, units->pool);
 	struct unit_landmarks *all = pool_new(pool, struct unit_landmarks);
-	struct line_reading reading = {units, unit, all, {.pool = scratch}};
+	struct line_reading reading = {
+		units, unit, all, {.pool = scratch}, .last_file = UINT64_MAX};
 
 	all->pool = all->part_of_file.pool = pool;
-	line_table_visit(scratch, unit->file, header, add_code, &reading);
+	line_table_visit(header, add_code, &reading);
 	add_names(units, unit, all);
 	pool = NULL;
 	unit->landmarks = all;

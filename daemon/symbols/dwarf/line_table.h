@@ -25,10 +25,18 @@ struct line_table_row {
 	uint32_t file, line;
 };
 
+/* A row from which the line program can be run on. */
+struct line_mark {
+	struct line_table_row row;
+	const uint8_t *after; /* in the program */
+};
+
+/* All rows would take more memory than the program does, so only some are marked. */
 struct line_table {
-	VEC(uint64_t) addresses;
-	VEC(struct line_table_row) rows;
-	id_vec sequence_starts; /* each sequence's first row, and then the number of rows */
+	const struct line_header *header;
+	VEC(uint64_t) addresses; /* of the marks */
+	VEC(struct line_mark) marks;
+	id_vec sequence_starts; /* each sequence's first mark, and then the number of marks */
 	struct range_map sequences;
 };
 
@@ -39,14 +47,15 @@ struct line_header line_header_read(struct pool *pool, const struct debug_file *
 const char *line_header_path(struct pool *pool, const struct line_header *header, uint64_t number,
 			     const char *compilation_folder);
 
-/* Does not use libdw, so several can run at once. */
+/*
+ * Marks one row in `spacing`, and keeps `header`. Does not use libdw, so several can run at once.
+ */
 struct line_table *line_table_read(struct pool *pool, const struct debug_file *file,
-				   const struct line_header *header);
+				   const struct line_header *header, size_t spacing);
 
 typedef void line_visitor(void *context, struct line_table_row row, uint64_t column);
 
 /* Gives every row that the compiler wrote, those of dropped code too. It builds no table. */
-void line_table_visit(struct pool *scratch, const struct debug_file *file,
-		      const struct line_header *header, line_visitor *visit, void *context);
-/* NULL if no row covers the address. */
-const struct line_table_row *line_table_find(const struct line_table *table, uint64_t address);
+void line_table_visit(const struct line_header *header, line_visitor *visit, void *context);
+/* False if no row covers the address. */
+bool line_table_find(const struct line_table *table, uint64_t address, struct line_table_row *out);

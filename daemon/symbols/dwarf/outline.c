@@ -8,12 +8,16 @@ enum {
 	LIBDW_BYTES_PER_OUTLINE = 8192
 };
 
+static bool is_swapped(const struct unit *unit)
+{
+	return unit->file->sections[DEBUG_INFO].swapped;
+}
+
 struct die_walk unit_walk(struct units *units, struct unit *unit, Dwarf_Die top)
 {
 	/* The content of a split unit takes the place of its skeleton once it is found. */
 	if (!unit->reader || unit->reader->handle != top.cu)
-		unit->reader = die_reader_create(units->pool, top,
-						 unit->file->sections[DEBUG_INFO].swapped);
+		unit->reader = die_reader_create(units->pool, top, is_swapped(unit));
 	return die_walk_below(unit->reader, top);
 }
 
@@ -100,7 +104,9 @@ static inline void extend_runs(struct pool *pool, struct scope_runs *runs, uint6
 static void walk_scopes(struct units *units, struct unit *unit, struct outline *outline)
 {
 	SCRATCH_POOL(scratch, units->pool);
-	struct nested_walk nested = {unit_walk(units, unit, unit->content), .pool = scratch};
+	/* Later walks meet only a few of the unit's abbreviations, so this reader is not kept. */
+	struct die_reader *reader = die_reader_create(scratch, unit->content, is_swapped(unit));
+	struct nested_walk nested = {die_walk_below(reader, unit->content), .pool = scratch};
 	bool descend = true;
 
 	for (uint64_t mark = 0; step(&nested, mark, descend);) {

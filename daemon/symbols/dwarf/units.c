@@ -152,6 +152,7 @@ const struct line_header *unit_header(struct units *units, struct unit *unit)
 	struct line_header header = line_header_read(
 		units->pool, unit->file, die_number(&unit->die, DW_AT_stmt_list, UINT64_MAX));
 
+	vec_trim(units->pool, &header.files);
 	unit->files = pool_new_array(units->pool, const struct source_file *, header.files.count);
 	unit->header = pool_copy(units->pool, &header, sizeof(header));
 	return unit->header;

@@ -12,7 +12,7 @@ enum {
 	MAX_RATIO = 4096,
 	LARGEST_PAGE = 65536,
 	SPARE_ZEROS = 64,
-	LARGE_SECTION = 4 << 20
+	LARGE_SECTION = 1 << 20
 };
 
 struct packed_section {
