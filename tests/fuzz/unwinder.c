@@ -52,6 +52,7 @@ static void walk(struct pool *pool, struct binary *binary, const struct head *he
 		pool_copy(pool, head->stack, stack_size), .stack_size = stack_size};
 	size_t pc = snapshot.machine == EM_AARCH64 ? ARM64_PC : X86_64_PC;
 
+	unwinder_use_maps(unwinder, 1);
 	for (int start = 0; start < STARTS; start++) {
 		uint64_t frames[MAX_FRAMES];
 		enum unwind_end end;

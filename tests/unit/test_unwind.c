@@ -68,6 +68,8 @@ static struct binary *look_up(void *binary, uint64_t run_time_address, uint64_t 
 	return binary_bytes(binary, run_time_address, 1) ? binary : NULL;
 }
 
+/* It walks twice, since the second walk takes the short way through frames that the first has met.
+ */
 static size_t walk(struct scene *scene)
 {
 	SCRATCH_POOL(pool, NULL);
@@ -77,8 +79,19 @@ static size_t walk(struct scene *scene)
 		(const uint8_t *)scene->registers, pool_copy(pool, scene->stack, scene->stack_size),
 		.stack_size = scene->stack_size};
 
-	return unwinder_walk(scene->unwinder, &snapshot, look_up, scene->binary, scene->frames,
-			     MAX_FRAMES, &scene->end);
+	uint64_t again[MAX_FRAMES];
+	enum unwind_end end_again;
+
+	unwinder_use_maps(scene->unwinder, (uintptr_t)scene->binary);
+	size_t depth = unwinder_walk(scene->unwinder, &snapshot, look_up, scene->binary,
+				     scene->frames, MAX_FRAMES, &scene->end);
+
+	assert_int_equal(unwinder_walk(scene->unwinder, &snapshot, look_up, scene->binary, again,
+				       MAX_FRAMES, &end_again),
+			 depth);
+	assert_memory_equal(again, scene->frames, depth * sizeof(*again));
+	assert_int_equal(end_again, scene->end);
+	return depth;
 }
 
 #define expect_walk(scene, expected_end, ...)                                     \

@@ -84,7 +84,7 @@ static enum machine_stop run(struct machine *machine)
 	enum machine_stop stop = NOT_STOPPED;
 
 	while (stop == NOT_STOPPED && cursor_left(&machine->program)) {
-		uint8_t opcode = *machine->program.at++;
+		uint8_t opcode = read_byte(&machine->program);
 
 		if (opcode >= machine->header->opcode_base)
 			stop = run_special(machine, opcode);
