@@ -3,6 +3,8 @@
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "client/base/exit_status.h"
 
@@ -85,6 +87,16 @@ void arena_leave_scratch(struct arena *const *outer)
 	arena_destroy(arena_enter(*outer));
 }
 
+/* One call for all its pages costs less than a fault for each. Old kernels refuse it. */
+static void touch_ahead(UNUSED struct chunk *chunk, UNUSED size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+	size_t lead = (uintptr_t)chunk % (size_t)getpagesize();
+
+	madvise((char *)chunk - lead, size + lead, MADV_POPULATE_WRITE);
+#endif
+}
+
 void *memory_get(size_t size)
 {
 	struct chunk *newest = current->newest;
@@ -98,6 +110,9 @@ void *memory_get(size_t size)
 
 		if (!chunk)
 			run_out();
+		/* An arena that has grown this far is likely to fill one more chunk. */
+		if (chunk_size == LARGEST_CHUNK_SIZE && doubled > LARGEST_CHUNK_SIZE)
+			touch_ahead(chunk, chunk_size);
 		chunk->previous = newest;
 		chunk->size = chunk_size;
 		current->newest = newest = chunk;

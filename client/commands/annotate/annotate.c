@@ -84,6 +84,8 @@ static int run_annotate(struct invocation *invocation)
 		if (view_has_prose(&view) && !json_flag(invocation->settings, "no-source"))
 			json_set_number(params, "shorten_above", MOST_ROWS_UNASKED);
 	}
+	if (view.format <= FORMAT_MARKDOWN)
+		cJSON_AddTrueToObject(params, "short_empty_cells");
 	if (json_flag(invocation->settings, "no-asm") && view.format != FORMAT_JSON)
 		json_set_number(params, "limit", 0);
 	sides_from_operands(invocation, SIDES_EITHER);

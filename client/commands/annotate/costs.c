@@ -71,13 +71,43 @@ unsigned costs_style(const struct costs *costs, const cJSON *row)
 		       : STYLE_PLAIN;
 }
 
+enum figure_form {
+	ONLY_AS_DATA,
+	AS_SHARE,
+	AS_AMOUNT,
+	AS_COUNT,
+	AS_POINTS,
+};
+
+static const char *figure_in_form(const struct costs *costs, enum figure_form form, double value)
+{
+	switch (form) {
+	case AS_SHARE:
+		return figure_share(value);
+	case AS_AMOUNT:
+		return figure_scaled(costs->scale, value);
+	case AS_COUNT:
+		return figure_count(value);
+	case AS_POINTS:
+		return text_format("%s pt", figure_points(value));
+	default:
+		return "";
+	}
+}
+
 /* People see no zeros, so that what counts stands out. */
-static void put_member(struct table *table, struct column column, const cJSON *cell,
-		       const char *member, const char *shown)
+static bool is_shown(const struct table *table, double value)
+{
+	return value != 0 || view_is_data(table->view);
+}
+
+static void put_member(struct table *table, const struct costs *costs, struct column column,
+		       const cJSON *cell, const char *member, enum figure_form form)
 {
 	double value = json_number(cell, member);
 
-	table_figure(table, column, value != 0 || view_is_data(table->view) ? shown : NULL, value);
+	table_figure(table, column,
+		     is_shown(table, value) ? figure_in_form(costs, form, value) : NULL, value);
 }
 
 /* Says without colour too where the time is. */
@@ -103,52 +133,52 @@ static void put_one_side(struct table *table, const struct costs *costs, const c
 	const char *unit = json_text(json_item(costs->result, "sides", 0), "unit", "");
 
 	if (costs->inclusive)
-		put_member(table, COLUMN("Children", "children_share", 0), cell, "children_share",
-			   figure_share(json_number(cell, "children_share")));
-	put_member(table, COLUMN(NULL, "children_period", 0), cell, "children_period", "");
-	put_member(table, COLUMN(NULL, "children_samples", 0), cell, "children_samples", "");
-	put_member(table, COLUMN("Self", "share", 0), cell, "share",
-		   figure_share(json_number(cell, "share")));
+		put_member(table, costs, COLUMN("Children", "children_share", 0), cell,
+			   "children_share", AS_SHARE);
+	put_member(table, costs, COLUMN(NULL, "children_period", 0), cell, "children_period",
+		   ONLY_AS_DATA);
+	put_member(table, costs, COLUMN(NULL, "children_samples", 0), cell, "children_samples",
+		   ONLY_AS_DATA);
+	put_member(table, costs, COLUMN("Self", "share", 0), cell, "share", AS_SHARE);
 	table_style(table, costs_style(costs, row));
-	put_member(table, COLUMN(unit_title(unit), "period", COLUMN_OPTIONAL), cell, "period",
-		   figure_scaled(costs->scale, json_number(cell, "period")));
-	put_member(table, COLUMN("Samples", "samples", COLUMN_OPTIONAL), cell, "samples",
-		   figure_count(json_number(cell, "samples")));
+	put_member(table, costs, COLUMN(unit_title(unit), "period", COLUMN_OPTIONAL), cell,
+		   "period", AS_AMOUNT);
+	put_member(table, costs, COLUMN("Samples", "samples", COLUMN_OPTIONAL), cell, "samples",
+		   AS_COUNT);
 }
 
 static void put_change(struct table *table, const struct costs *costs, const cJSON *row,
-		       const char *title, const char *prefix)
+		       const char *title, bool is_inclusive)
 {
 	const cJSON *cell = json_item(row, "sides", 1);
-	const char *member = text_format("%schange", prefix),
-		   *key = text_format("%ssignificant", prefix);
+	const char *member = is_inclusive ? "children_change" : "change";
+	const char *key = is_inclusive ? "children_significant" : "significant";
 	double change = json_number(cell, member);
 	bool significant = json_flag(cell, key);
-	const char *shown = figure_change(costs->scale, change);
+	const char *shown = is_shown(table, change) && json_has(cell, member)
+				    ? figure_change(costs->scale, change)
+				    : NULL;
 
-	if (table->view->format == FORMAT_TEXT)
+	if (shown && table->view->format == FORMAT_TEXT)
 		shown = text_format("%s %s", shown, significant ? " " : NOISE_MARK);
-	else if (!significant)
+	else if (shown && !significant)
 		shown = text_format("%s " NOISE_MARK, shown);
-	put_member(table, COLUMN(title, member, 0), cell, member,
-		   json_has(cell, member) ? shown : NULL);
+	table_figure(table, COLUMN(title, member, 0), shown, change);
 	if (!significant)
 		table_style(table, STYLE_DIM);
-	else if (*prefix || !json_has(cell, "callees_gain"))
+	else if (is_inclusive || !json_has(cell, "callees_gain"))
 		table_style(table, change > 0 ? STYLE_WORSE : STYLE_BETTER);
 	table_figure(table, COLUMN(NULL, key, 0), "", significant);
 }
 
-static void put_shares(struct table *table, const cJSON *row)
+static void put_shares(struct table *table, const struct costs *costs, const cJSON *row)
 {
 	const cJSON *new = json_item(row, "sides", 1);
 
 	for (size_t side = 0; side < 2; side++)
-		put_member(table, COLUMN(side_title(side, 2), NULL, 0),
-			   json_item(row, "sides", side), "share",
-			   figure_share(json_number(json_item(row, "sides", side), "share")));
-	put_member(table, COLUMN("Share", NULL, 0), new, "delta",
-		   text_format("%s pt", figure_points(json_number(new, "delta"))));
+		put_member(table, costs, COLUMN(side_title(side, 2), NULL, 0),
+			   json_item(row, "sides", side), "share", AS_SHARE);
+	put_member(table, costs, COLUMN("Share", NULL, 0), new, "delta", AS_POINTS);
 }
 
 static void put_two_sides(struct table *table, const struct costs *costs, const cJSON *row)
@@ -156,33 +186,32 @@ static void put_two_sides(struct table *table, const struct costs *costs, const 
 	for (size_t side = 0; side < 2; side++) {
 		const cJSON *cell = json_item(row, "sides", side);
 
-		put_member(table, COLUMN(NULL, side_key(side, 2, "children_period"), 0), cell,
-			   "children_period", "");
+		put_member(table, costs, COLUMN(NULL, side_key(side, 2, "children_period"), 0),
+			   cell, "children_period", ONLY_AS_DATA);
 	}
 	const cJSON *new = json_item(row, "sides", 1);
 	bool repeats = !view_is_data(table->view) &&
 		       json_number(new, "children_change") == json_number(new, "change");
 
 	if (costs->inclusive)
-		put_change(table, costs, repeats ? NULL : row, "With children", "children_");
+		put_change(table, costs, repeats ? NULL : row, "With children", true);
 	for (size_t side = 0; side < 2; side++) {
 		const cJSON *cell = json_item(row, "sides", side);
 
-		put_member(table, COLUMN(NULL, side_key(side, 2, "samples"), 0), cell, "samples",
-			   "");
-		put_member(table,
+		put_member(table, costs, COLUMN(NULL, side_key(side, 2, "samples"), 0), cell,
+			   "samples", ONLY_AS_DATA);
+		put_member(table, costs,
 			   COLUMN(side_title(side, 2), side_key(side, 2, "period"), COLUMN_SPARE),
-			   cell, "period",
-			   figure_scaled(costs->scale, json_number(cell, "period")));
+			   cell, "period", AS_AMOUNT);
 	}
-	put_change(table, costs, row, "Change", "");
+	put_change(table, costs, row, "Change", false);
 }
 
 void costs_begin_row(struct table *table, const struct costs *costs, const cJSON *row)
 {
 	table_row(table, STYLE_PLAIN);
 	if (costs->side_count > 1 && units_differ(costs->result) && !view_is_data(table->view))
-		put_shares(table, row);
+		put_shares(table, costs, row);
 	else if (costs->side_count > 1)
 		put_two_sides(table, costs, row);
 	else

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from support import need, warning_codes
-from support.annotated import TEXT, Build, costs, line_named, named
+from support.annotated import TEXT, Build, costs, line_named, named, two_callers
 from support.elf import Elf
 from support.workshop import run
 from support.writer import Recording
@@ -186,3 +186,32 @@ def test_case_callers(perfq, cases, context, word):
               if row["sides"][0]["present"] and re.search(r"/\* ..code \*/", row["text"])]
     assert f"/* {word} */" in hot["text"]
     assert (hot["sides"][1]["delta"] > 0) == (context == "reader")
+
+
+def test_a_long_comparison_is_shortened_to_the_lines_around_its_changes(perfq, workshop, tmp_path):
+    text = TEXT.replace("\tsink = 2;", "\tsink = 3;\n" * 20 + "\tsink = 2;")
+    build = Build(workshop, tmp_path / "app", text)
+    files = [build.record(two_callers(count), name=f"{count}.data") for count in (100, 900)]
+    params = {"sides": [{"files": [file]} for file in files], "symbol": "middle"}
+    whole = perfq.call("annotate", params)
+    rows = len(whole["lines"]) + whole["count"]
+    assert perfq.call("annotate", params, shorten_above=rows) == whole
+
+    short = perfq.call("annotate", params, shorten_above=rows - 1)
+    (changed,) = [number for number, row in enumerate(whole["lines"])
+                  if row["sides"][1]["children_significant"]]
+    assert short["lines"] == whole["lines"][max(changed - 2, 0):changed + 3]
+    assert short["instructions"] == []
+    assert short["shortened"] == {"largest_children_period": 900_000}
+    unchanged = {**params, "sides": params["sides"][:1] * 2}
+    assert "shortened" not in perfq.call("annotate", unchanged, shorten_above=0)
+
+
+def test_only_cells_without_samples_are_made_short(perfq, build):
+    params = {"sides": [{"files": [build.record()]}], "symbol": "middle"}
+    whole = perfq.call("annotate", params)["instructions"]
+    short = perfq.call("annotate", params, short_empty_cells=True)["instructions"]
+    empty = [{"present": False, "samples": 0, "period": 0, "share": 0}]
+    assert short != whole
+    assert short == [row if row["sides"][0]["present"] else {**row, "sides": empty}
+                     for row in whole]

@@ -299,3 +299,22 @@ def test_filters_that_are_asked_for_once_do_not_push_out_the_others(cold_perfq, 
     made = counts(cold_perfq)
     cold_perfq.call("diff", pair)
     assert counts(cold_perfq) == made
+
+
+def test_time_filters_that_share_sums_count_each_sample_once(perfq, tmp_path):
+    """There are samples for several stretches, and a few are far out of the order of time."""
+    recording, samples = Recording(), []
+    task = recording.process(100, "app", time=1)
+    code = [task.map_range(f"/absent/{n}", 0x40_0000 * (n + 1), time=1).start for n in range(3)]
+    for number in range(30_000):
+        late = 9000 if number in (5000, 13_000) else 0
+        samples.append((10**9 + 1000 * (number + late), number % 3, 1 + number % 7))
+        task.sample(code[number % 3], period=samples[-1][2], time=samples[-1][0])
+    sides = [{"files": [recording.write(tmp_path / "perf.data")]}]
+    for first, last in (0, 29_999), (4000, 13_000), (4096, 8191), (100, 25_000), (0, 29_999):
+        start, end = 10**9 + 1000 * first, 10**9 + 1000 * last
+        rows = perfq.call("report", sides=sides, sort=["dso"],
+                          time=f"{start / 1e9:.9f},{end / 1e9:.9f}")["rows"]
+        assert {row["dso"]: row["sides"][0]["period"] for row in rows} == {
+            str(dso): sum(period for time, own, period in samples
+                          if own == dso and start <= time <= end) for dso in range(3)}

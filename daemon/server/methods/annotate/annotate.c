@@ -151,7 +151,7 @@ static void reply_annotation(struct call *call, struct annotation *annotation)
 	struct json_writer *json = call->result;
 	struct code_reply reply = {{json, &annotation->ledger,
 				    line_rows_family(&annotation->ledger, &annotation->lines),
-				    false},
+				    false, params_flag(call->params, "short_empty_cells")},
 				   .annotation = annotation};
 	struct page page = query_params_page(call->params, annotation->instructions.count);
 

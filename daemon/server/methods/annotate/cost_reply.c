@@ -40,15 +40,19 @@ static void reply_cost(const struct cost_reply *reply, uint32_t side, struct cos
 }
 
 /* Most rows of a long function are like this, and are not worth the arithmetic. */
-static void reply_no_cost(struct json_writer *json, uint32_t side)
+static void reply_no_cost(const struct cost_reply *reply, uint32_t side)
 {
-	static const char *const figures[] = {"samples",	 "period",
-					      "share",		 "children_samples",
-					      "children_period", "children_share"};
+	struct json_writer *json = reply->json;
 
 	json_bool(json, "present", false);
-	for (size_t i = 0; i < COUNT_OF(figures); i++)
-		json_raw(json, figures[i], "0");
+	json_raw(json, "samples", "0");
+	json_raw(json, "period", "0");
+	json_raw(json, "share", "0");
+	if (reply->shortens_empty_cells)
+		return;
+	json_raw(json, "children_samples", "0");
+	json_raw(json, "children_period", "0");
+	json_raw(json, "children_share", "0");
 	if (side == 0)
 		return;
 	json_raw(json, "change", "0");
@@ -70,7 +74,7 @@ void cost_reply_cells(const struct cost_reply *reply, const char *key, uint32_t 
 		if (line != NO_ID)
 			reply_line(reply->json, query, line, side);
 		if (account == NO_ID)
-			reply_no_cost(reply->json, side);
+			reply_no_cost(reply, side);
 		else
 			reply_cost(reply, side, ledger_cost(reply->ledger, account));
 		json_end_object(reply->json);

@@ -9,6 +9,7 @@ struct cost_reply {
 	const struct ledger *ledger;
 	struct family family;
 	bool compares_inclusive; /* in `change` and its like */
+	bool shortens_empty_cells;
 };
 
 /* `sides`, `other_events`, `snapshot`, `stacks`, `noise`, and the account's cells as `total`. */

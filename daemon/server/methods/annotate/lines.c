@@ -73,7 +73,7 @@ static void reply_renumbering(struct json_writer *json, const struct file_lines 
 static struct error *reply_lines(struct call *call, struct file_lines *lines, size_t callers)
 {
 	struct json_writer *json = call->result;
-	struct cost_reply reply = {json, &lines->ledger, lines->family, false};
+	struct cost_reply reply = {json, &lines->ledger, .family = lines->family};
 
 	file_lines_drop_below(lines, params_real(call->params, "percent_limit", 0));
 	struct page page = query_params_page(call->params, lines->rows.count);
