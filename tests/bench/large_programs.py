@@ -98,7 +98,8 @@ def record_ceph(path: Path, _: str) -> None:
         cluster = Path(scratch, "map")
         output([*tool, "--createsimple", "256", "--with-default-pool", "--pg-bits", "9", cluster])
         record(path, 15_000, ["-g"],
-               [*tool, cluster, "--mark-up-in", "--test-map-pgs-dump-all", "--upmap", "/dev/null"])
+               [*tool, cluster, "--mark-up-in", "--test-map-pgs-dump-all", "--upmap",
+                Path(scratch, "upmap")])
 
 
 def record_jvm(path: Path, side: str) -> None:

@@ -63,6 +63,7 @@ def diff_of_seen_binaries(workload: str, options: list[str], repeats: int) -> It
     earlier, files = _pair(workload), large_programs.later_pair(workload)
     read_into_page_cache(*files)
     command: Command = ["diff", *options, *files]
+    by_line: Command = ["diff", "--all", "-s", "srcline", *files]
     peer = peers.perf_diff(repeats, files)
     with tempfile.TemporaryDirectory(prefix="perfq-bench.") as store:
         with ours.new_daemon(store=store) as daemon:
@@ -70,10 +71,10 @@ def diff_of_seen_binaries(workload: str, options: list[str], repeats: int) -> It
             daemon.time("store")
         cost = ours.cold(repeats, command, store=store)
         with ours.new_daemon(store=store) as daemon:
-            answer = daemon.ask("diff", "--all", *files)
+            answer = daemon.ask(*by_line)
     row = _beside_perf(f"`{' '.join(['diff', *options])}` on a new daemon, of binaries that were "
                        f"seen: {TITLES[workload]}", peer, cost, 3, True)
-    if answer != ours.ask("diff", "--all", *files):
+    if answer != ours.ask(*by_line):
         row.note, row.failed = "the answer differs from that with an empty store", True
     yield row
 

@@ -11,6 +11,8 @@ enum {
 	/* A header can be in thousands of units, which mostly say the same of it. */
 	MOST_UNITS_OF_A_FILE = 8,
 	MOST_COLUMNS = 1 << 20,
+	/* Roughly what a line program takes for each place that it names. */
+	PROGRAM_BYTES_A_PLACE = 12,
 };
 
 /* What one unit says of one file. */
@@ -148,6 +150,7 @@ static const struct unit_landmarks *read_unit(struct units *units, struct unit *
 		units, unit, all, {.pool = scratch}, .last_file = UINT64_MAX};
 
 	all->pool = all->part_of_file.pool = pool;
+	idmap_reserve(&reading.seen, cursor_left(&header->program) / PROGRAM_BYTES_A_PLACE);
 	line_table_visit(header, add_code, &reading);
 	add_names(units, unit, all);
 	pool = NULL;
