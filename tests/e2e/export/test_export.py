@@ -99,11 +99,25 @@ def test_two_sides_have_two_counts_and_pair_as_in_diff(perfq, workshop, tmp_path
 def test_runs_sum_their_samples_and_average_their_periods(perfq, data):
     again = shutil.copy(data, data.with_name("again.data"))
     sides = [data, again, "--vs", data]
-    assert folded(perfq, *sides, sides=2)["main", "read"] == [2, 1]
-    assert folded(perfq, *sides, "--value", "period", sides=2)["main", "read"] == [PERIOD] * 2
-    assert "an old sample weighs 0.5 new ones" in perfq.run("export", *sides).stderr
-    assert "weighs" not in perfq.run("export", *sides, "--value", "period").stderr
+    assert folded(perfq, *sides, "--value", "count", sides=2)["main", "read"] == [2, 1]
+    assert folded(perfq, *sides, sides=2)["main", "read"] == [PERIOD] * 2
+    assert "an old sample weighs 0.5 new ones" in perfq.run("export", *sides,
+                                                            "--value", "count").stderr
+    assert "weighs" not in perfq.run("export", *sides).stderr
     assert "weighs" not in perfq.run("export", data, data).stderr
+
+
+@pytest.mark.parametrize("period, value, numbers", [
+    (2000, "count", "21 21"), (2100, "period", "42000 42000"), (1000, "period", "42000 42000")])
+def test_sides_of_different_rates_have_periods(perfq, tmp_path, period, value, numbers):
+    def write(name, period):
+        recording = Recording()
+        app = recording.process(1, "app")
+        app.sample(app.map_range("/opt/gone", 1 << 20).start, period, 42000 // period, callers=[])
+        return recording.write(tmp_path / name)
+
+    result = perfq.json("export", write("old.data", 2000), write("new.data", period))
+    assert (result["value"], result["content"]) == (value, f"[gone] {numbers}\n")
 
 
 @pytest.mark.parametrize("format", ["folded", "html"])

@@ -1,5 +1,6 @@
 /* The method `export`: stacks in the formats of other tools. */
 #include "base/hash.h"
+#include "query/compare.h"
 #include "query/export/folded.h"
 #include "query/export/pprof.h"
 #include "server/methods/export/flame_page.h"
@@ -7,8 +8,9 @@
 #include "server/methods/query_reply.h"
 #include "server/rpc/params.h"
 
-/* At a fixed frequency, the period of a sample drifts with the CPU's clock. */
+/* Samples are unequal beyond these factors. The period of a counter drifts with the CPU's clock. */
 #define UNEQUAL_WORTH 1.1
+#define UNEQUAL_WORTH_OF_TIME 1.01
 
 static struct buffer base64_of(const struct buffer *bytes)
 {
@@ -71,16 +73,32 @@ static double worth_of_sample(const struct query *query, uint32_t side)
 }
 
 /* Whoever reads two columns of counts takes their difference for a change of cost. */
-static void warn_of_unequal_samples(const struct query *query)
+static bool counts_compare(const struct query *query)
 {
-	double old = worth_of_sample(query, 0), new = worth_of_sample(query, query->side_count - 1);
+	uint32_t last = query->side_count - 1;
+	double old = worth_of_sample(query, 0), new = worth_of_sample(query, last);
+	double most = event_is_clock(query->runs->event) ? UNEQUAL_WORTH_OF_TIME : UNEQUAL_WORTH;
 
-	if (LESSER(old, new) > 0 && GREATER(old, new) > LESSER(old, new) * UNEQUAL_WORTH)
-		warnings_add(query->warnings, "events-differ",
-			     "the sides differ in their sampling rate or number of runs, so an old "
-			     "sample weighs %.3g new ones and their counts do not compare; use "
-			     "--value period",
-			     old / new);
+	return LESSER(old, new) <= 0 ||
+	       (query->sides[0].run_count == query->sides[last].run_count &&
+		GREATER(old, new) <= LESSER(old, new) * most);
+}
+
+/* Folded stacks have counts by custom, unless only their periods compare. */
+static enum stack_value choose_value(const struct query *query, const char *asked, bool is_folded)
+{
+	if (asked ? same_text(asked, "period") : !is_folded)
+		return VALUE_PERIOD;
+	/* Where one side measures time and the other counts events, the query has warned. */
+	if (counts_compare(query) || !compare_all_have_one_unit(query))
+		return VALUE_SAMPLES;
+	if (!asked)
+		return VALUE_PERIOD;
+	warnings_add(query->warnings, "events-differ",
+		     "the sides differ in their sampling rate or number of runs, so an old sample "
+		     "weighs %.3g new ones and their counts do not compare; use --value period",
+		     worth_of_sample(query, 0) / worth_of_sample(query, query->side_count - 1));
+	return VALUE_SAMPLES;
 }
 
 static struct error *handle_export(struct call *call)
@@ -89,8 +107,6 @@ static struct error *handle_export(struct call *call)
 	const char *format = params_string(params, "format", "folded");
 	bool is_folded = same_text(format, "folded"), is_pprof = same_text(format, "pprof");
 	bool by_line = same_text(params_string(params, "frames", NULL), "srcline");
-	const char *value_name = params_string(params, "value", is_folded ? "count" : "period");
-	enum stack_value value = same_text(value_name, "period") ? VALUE_PERIOD : VALUE_SAMPLES;
 	struct query_request wanted = {.needs = NEED_STACKS |
 						(by_line || is_pprof ? NEED_LINES : 0U),
 				       .stacks_are_optional = is_pprof};
@@ -101,8 +117,9 @@ static struct error *handle_export(struct call *call)
 		return error_new(ERROR_INVALID_PARAMS,
 				 "%s comes in one piece; leave out offset and limit", format);
 	TRY(query_params_open(call, wanted, (struct side_count){1, 2}, &query));
-	if (value == VALUE_SAMPLES)
-		warn_of_unequal_samples(query);
+	enum stack_value value =
+		choose_value(query, params_string(params, "value", NULL), is_folded);
+
 	if (is_folded) {
 		write_folded_page(call, query,
 				  (struct folded_request){.by_line = by_line, .value = value},
@@ -114,6 +131,7 @@ static struct error *handle_export(struct call *call)
 		flame_page_write(query, params, by_line, value, &content);
 	}
 	reply_query(call->result, query, NULL);
+	json_string(call->result, "value", value == VALUE_PERIOD ? "period" : "count");
 	json_string(call->result, "encoding", is_pprof ? "base64" : "utf-8");
 	json_bytes(call->result, "content", content.items, content.count);
 	return NULL;
