@@ -17,6 +17,9 @@ static void put_number(struct builder *text, int64_t number)
 
 void ledger_save(const struct ledger *ledger, const char *path)
 {
+	/* What the build downloaded may have changed by the next comparison. */
+	if (ledger->has_used_network)
+		return;
 	SCRATCH_ARENA();
 	struct builder text = {0};
 

@@ -24,6 +24,7 @@ struct ledger {
 	const char *head;    /* the commit that git gives the build */
 	int64_t head_read, built_at;
 	bool has_failed, has_changed_sources;
+	bool has_used_network;	     /* such a ledger is never saved */
 	struct command_line outside; /* files and folders elsewhere that the build may have read */
 	struct ledger_item *items;   /* by path */
 	size_t count;

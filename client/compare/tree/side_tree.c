@@ -12,9 +12,11 @@
 #include "client/compare/tree/debug_info.h"
 #include "client/compare/tree/file_kinds.h"
 #include "client/compare/tree/inputs.h"
+#include "client/compare/tree/network_watch.h"
 #include "client/compare/tree/outside.h"
 #include "client/compare/tree/tool_wrapper.h"
 #include "client/io/output.h"
+#include "client/io/progress.h"
 #include "client/record/environment.h"
 #include "proto/notes.h"
 
@@ -90,9 +92,20 @@ struct side_tree *side_tree_open(const struct project *project, const char *role
 	return tree;
 }
 
+static void note_use_of_network(struct side_tree *tree, struct network_watch *watch)
+{
+	if (tree->ledger.has_used_network || !network_watch_sees_use(watch))
+		return;
+	tree->ledger.has_used_network = true;
+	progress_clear();
+	notice("the build of %s uses the network, so it is not kept for the next comparison",
+	       tree->snapshot.commit ? text_copy(tree->snapshot.commit, 12) : "the working tree");
+}
+
 static struct finished run_build(struct side_tree *tree)
 {
 	struct open_watch *watch = open_watch_begin();
+	struct network_watch network = network_watch_begin();
 	const char *command = redirect_text(&tree->redirect, tree->project->build);
 
 	open_watch_add_tree(watch, tree->root);
@@ -107,6 +120,7 @@ static struct finished run_build(struct side_tree *tree)
 		int64_t now = file_clock_now();
 
 		ledger_note_reads(&tree->ledger, watch, since);
+		note_use_of_network(tree, &network);
 		since = now;
 	}
 	open_watch_end(watch);

@@ -3,11 +3,13 @@ import os
 import re
 import shlex
 import signal
+import socket
 from pathlib import Path
 
 import pytest
 
 from support import need, wait_until
+from support.client import TIMEOUT
 from support.project import Project
 from support.workshop import run
 
@@ -31,6 +33,10 @@ int main(void)
 """
 BUILD = "cc -g app.c -o app"
 BOTH = "old new old new "
+FETCH = """\
+import socket, sys
+print(socket.create_connection(("127.0.0.1", sys.argv[1])).makefile().read())
+"""
 
 
 def say(project, version):
@@ -249,3 +255,25 @@ def test_the_next_comparison_sweeps_up_after_one_that_was_killed(perfq, compare,
     assert list(perfq.home.rglob("scratch-*"))
     assert compare(BUILD, "./app") == BOTH
     assert has_ended(build) and not list(perfq.home.rglob("scratch-*"))
+
+
+def test_a_build_that_downloads_is_not_kept(perfq, project):
+    """The server answers once perfq has said that it saw the connection."""
+    need("python3")
+    start(project, {"app.c": PROGRAM.replace("VERSION", "DOWNLOADED"), "fetch.py": FETCH})
+    errors, log = project.temp / "errors", project.temp / "log"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        build = f"python3 fetch.py {server.getsockname()[1]} >>version.h && {BUILD}"
+        server.settimeout(TIMEOUT)
+        for version in "first", "second":
+            log.write_text("")
+            with errors.open("w") as stream:
+                client = perfq.popen("compare", "--max-runs", "1", "--no-prove", "--before",
+                                     "HEAD", "--build", build, "--", "./app", stderr=stream)
+            for side in "old", "new":
+                with server.accept()[0] as connection:
+                    wait_until(lambda: "uses the network" in
+                               errors.read_text().partition(f"building the {side}")[2])
+                    connection.sendall(f'#define DOWNLOADED "{version}"\n'.encode())
+            client.communicate()
+            assert set(log.read_text().split()) == {version}
