@@ -265,6 +265,23 @@ static bool is_end_shifted(const struct source_text *text, const struct landmark
 	return false;
 }
 
+/*
+ * An amalgamation names each part with `#line`, and the data that it adds after the last part seems
+ * to be declared beyond that file's end. Data there that a unit never names is no part of its code.
+ */
+static landmark_vec without_appended_data(const struct source_text *text, const char *path,
+					  landmark_vec names)
+{
+	bool is_unit = starts_with(strrchr(path, '.'), ".c");
+
+	while (is_unit && names.count && vec_last(&names)->line > text->line_count &&
+	       !vec_last(&names)->is_function &&
+	       !line_has_word((struct source_line){text->bytes, text->size},
+			      word_of(vec_last(&names)->name)))
+		job_poll_at(--names.count);
+	return names;
+}
+
 static struct text_fit check_landmarks(struct binary *binary, const struct source_file *file,
 				       const struct source_text *text)
 {
@@ -276,9 +293,11 @@ static struct text_fit check_landmarks(struct binary *binary, const struct sourc
 		return (struct text_fit){.level = FIT_UNKNOWN};
 	if (landmarks->fitting_text == text->hash)
 		return checker.fit;
-	find_empty_lines(&checker, &landmarks->names);
+	landmark_vec names = without_appended_data(text, file->path, landmarks->names);
+
+	find_empty_lines(&checker, &names);
 	find_empty_lines(&checker, &landmarks->code);
-	check_each(&checker, &landmarks->names);
+	check_each(&checker, &names);
 	check_each(&checker, &landmarks->code);
 	if (checker.fit.level == FIT_LINES && checker.last_missed &&
 	    is_end_shifted(text, landmarks, checker.last_missed))

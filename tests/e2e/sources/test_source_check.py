@@ -160,3 +160,19 @@ def test_other_languages(perfq, workshop, tmp_path, name, cc, flags):
     assert result["rows"] and not result["warnings"]
     source.write_text(text.replace("\n", "\n\n", 1))
     assert warning_codes(perfq.json(*ask)) == {"stale-source"}
+
+
+def test_data_that_an_amalgamation_adds_after_its_last_part_is_no_misfit(perfq, project, tmp_path):
+    data = "\n\nconst char image[] = {1};\n\nconst char *start = image;\n"
+    project.edit(f'#line 1 "src/part.c"\n{MAIN}{data}')
+    project.edit(MAIN, "src/part.c")
+    binary = tmp_path / "app"
+    run(need("gcc"), "-g", "src/app.c", "-o", binary, cwd=project.root)
+    recording = Recording()
+    task = recording.process(10, "app")
+    task.sample(task.map(binary)["work"])
+    ask = "report", "-s", "srcline", recording.write(tmp_path / "perf.data"), "--before"
+    assert not perfq.json(*ask, project.root)["warnings"]
+    (tmp_path / "cut/src").mkdir(parents=True)
+    (tmp_path / "cut/src/part.c").write_text(MAIN[:MAIN.index("int main")])
+    assert "cut/src/part.c" in stale(perfq.json(*ask, tmp_path / "cut"))
