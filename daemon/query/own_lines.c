@@ -7,6 +7,7 @@
 #include "query/context.h"
 #include "query/explain/own_code.h"
 #include "query/stages.h"
+#include "symbols/elf/plt.h"
 #include "symbols/jit/jit_sources.h"
 
 /* Code without lines is judged by its binary. What a runtime compiled is taken as the user's. */
@@ -21,6 +22,16 @@ static bool is_own_binary(const struct query *query, const struct run *run, uint
 	       !(query->hides_runtimes && dso_name_is_runtime(dso->name));
 }
 
+/* A linker's stub is the first step of a call into a library. */
+static bool is_stub(const struct run_dso *dso, const struct frame *frame)
+{
+	uint32_t symbol = dso->names->symbols[frame->rank];
+	const char *name =
+		symbol == NO_ID ? NULL : binary_symbol(dso->binding->binary, symbol)->linkage_name;
+
+	return name && (ends_with(name, "@plt") || same_text(name, PLT_HEADER_NAME));
+}
+
 /* How many of a frame's steps there are up to the innermost of the user's code; 0 if none is. */
 static uint32_t count_own_steps(const struct run *run, const struct frame *frame)
 {
@@ -30,6 +41,8 @@ static uint32_t count_own_steps(const struct run *run, const struct frame *frame
 	bool needs_source =
 		binary_is_jit(dso->binding->binary) && functions_have_lines(dso->binding->binary);
 
+	if (is_stub(dso, frame))
+		return 0;
 	for (uint32_t i = dso->names->first_level[frame->rank]; i < end; i++) {
 		uint32_t position = dso->names->levels.items[i].position;
 

@@ -98,8 +98,9 @@ struct error *match_open_sources(struct query *query)
 	return NULL;
 }
 
-static void add_files(struct pool *pool, const struct run_dso *dso, struct idmap *seen,
-		      binary_file_vec *files)
+/* With a `folder`, only the files below it are added. */
+static void add_files(struct pool *pool, const struct run_dso *dso, const char *folder,
+		      struct idmap *seen, binary_file_vec *files)
 {
 	size_t entries = dso->names->entries.count;
 	const struct source_file *previous = NULL;
@@ -117,9 +118,24 @@ static void add_files(struct pool *pool, const struct run_dso *dso, struct idmap
 			continue;
 		previous = file;
 		if (idmap_get_or_put(seen, (uintptr_t)file, fresh) == fresh &&
-		    !path_is_of_system(file->path))
+		    !path_is_of_system(file->path) && (!folder || path_below(file->path, folder)))
 			vec_push(pool, files, (struct binary_file){dso->binding->binary, file});
 	}
+}
+
+/*
+ * In a run that `compare` made, a binary that both sides share and that lies outside the tree is a
+ * tool, such as perfq's own wrapper of the compilers. This returns the tree for such a binary, as
+ * only the files from there are the user's; otherwise NULL.
+ */
+static const char *tree_if_tool(const struct query *query, const struct run *run, uint32_t id)
+{
+	const char *tree = header_note(&run->profile->header, NOTE_TREE);
+
+	return tree && !query->pairs.binaries.items[run->dsos[id].binary].rebuilt &&
+			       !path_below(profile_dso(run->profile, id)->code.path, tree)
+		       ? tree
+		       : NULL;
 }
 
 /* Those of the user's own binaries. */
@@ -137,7 +153,7 @@ static binary_file_vec sampled_files(struct pool *pool, const struct query *quer
 			if (dso->names && dso->binding->binary &&
 			    !path_is_of_system(profile_dso(run->profile, id)->code.path) &&
 			    (!only_rebuilt || query->pairs.binaries.items[dso->binary].rebuilt))
-				add_files(pool, dso, &seen, &files);
+				add_files(pool, dso, tree_if_tool(query, run, id), &seen, &files);
 		}
 	}
 	return files;

@@ -8,6 +8,7 @@ import pytest
 from support import warning_codes
 from support.edited_project import HEADER, HOT_LINE, MAIN, Project, shifted
 from support.workshop import run
+from support.writer import add_note
 
 UNSEEN = MAIN.replace("* 3", "* 7")  # It moves no token, and so fits a build of MAIN.
 
@@ -297,3 +298,15 @@ def test_explain_warns_of_a_wrong_revision(perfq, project):
     _, *sides = two_builds(project)
     result = perfq.json("explain", *sides, "--before", "HEAD~1", cwd=project.root)
     assert "HEAD~1:src/app.c" in message(result, "stale-source")
+
+
+def test_the_history_of_a_tool_outside_the_compared_tree_is_not_searched(perfq, tmp_path):
+    tool = Project(tmp_path / "tool")
+    tool.commit()
+    data = tool.build("built")
+    tool.commit(shifted(2))
+    ask = "annotate", "-s", "work", data
+    assert "found-revision" in warning_codes(perfq.json(*ask))
+    add_note(data, "tree", str(tmp_path / "side"))
+    add_note(data, "repository", str(tmp_path))
+    assert "found-revision" not in warning_codes(perfq.json(*ask))

@@ -1,8 +1,11 @@
 """`--own-code` charges the time of libraries and of the kernel to the line that called them."""
+import re
+
 import pytest
 
 from support import warning_codes
 from support.annotated import PERIOD, TEXT, Build, costs, line_named, named
+from support.workshop import run
 from support.writer import USER_CONTEXT, Recording
 
 # `store` stands in a system header. No line moves.
@@ -72,3 +75,18 @@ def test_it_needs_stacks_and_code_of_ones_own(perfq, build, tmp_path):
     task.sample(LIBRARY, PERIOD, 5, callers=[LIBRARY + 8])
     result = perfq.json("report", recording.write(tmp_path / "system.data"), "--own-code")
     assert "no-own-code" in warning_codes(result)
+
+
+def test_a_stub_counts_as_the_library_that_it_leads_to(perfq, workshop, tmp_path):
+    (tmp_path / "stub.c").write_text("int rand(void);\nint main(void) { return rand() + 1; }\n")
+    binary = workshop.compile(tmp_path / "stub.c", flags=["-fplt"], output=tmp_path / "stub")
+    listing = run("objdump", "-d", binary)
+    stub = re.search(r"^(\w+) <rand@plt>:", listing, re.M)[1]
+    after_call = re.search(r"\t.*<rand@plt>\n +(\w+):", listing)[1]
+    recording = Recording()
+    task = recording.process(10, "app")
+    code = task.map(binary)
+    task.sample(code.at(int(stub, 16)), PERIOD, 7, callers=[code.at(int(after_call, 16))])
+    data = recording.write(tmp_path / "stub.data")
+    assert perfq.json("report", data)["rows"][0]["symbol"] == "rand@plt"
+    assert samples(perfq, "line", data, "-s", "srcline") == {2: 7}
