@@ -11,6 +11,12 @@
 
 /* The largest resident size of any one of the command's processes, in bytes. */
 #define NOTE_PEAK_MEMORY "peak-memory"
+/*
+ * "BYTES NAME" on a line for each of the largest processes, the largest first. These peaks were
+ * read from time to time, and so can be too low.
+ */
+#define NOTE_PROCESS_PEAKS "process-peaks"
+#define MOST_PROCESS_PEAKS 8
 /* As a shell gives it: 128 plus the signal's number, if one ended the command. */
 #define NOTE_EXIT_STATUS "exit-status"
 /* How often `compare` may judge its runs, so that a later query is as strict as it was. */

@@ -120,17 +120,19 @@ static bool reap(pid_t *command, int *command_status)
 }
 
 static void await_command(pid_t command, pid_t parent, const sigset_t *signals, const double *start,
-			  int *status)
+			  struct keeper_report *report)
 {
+	struct process_peaks peaks = {0};
 	struct descendants descendants = {{command}, 1, command};
 	struct timespec pause = {.tv_nsec = FIRST_PAUSE_NS};
 
-	while (reap(&command, status) && command) {
+	while (reap(&command, &report->status) && command) {
 		siginfo_t signal;
 		int number = sigtimedwait(signals, &signal, &pause);
 
 		if (number < 0 && *start > 0) {
 			stack_pages_touch(&descendants);
+			process_peaks_look(&peaks, &descendants);
 			pause.tv_nsec = LESSER(2 * pause.tv_nsec, LONGEST_PAUSE_NS);
 		}
 		if (number < 0 || number == SIGCHLD)
@@ -143,6 +145,7 @@ static void await_command(pid_t command, pid_t parent, const sigset_t *signals, 
 		if (signal.si_code == SI_USER && signal.si_pid == parent)
 			kill(command, signal.si_signo);
 	}
+	process_peaks_write(&peaks, report->process_peaks);
 }
 
 /* Returns whether all have ended. A signal that asks for the end cuts the wait short. */
@@ -192,7 +195,7 @@ void keeper_main(char **arguments)
 	if (command == 0)
 		become_command(socket, arguments + 2, &before, start);
 	send(socket, &command, sizeof(command), MSG_NOSIGNAL);
-	await_command(command, parent, &signals, start, &report.status);
+	await_command(command, parent, &signals, start, &report);
 	if (*start == 0)
 		_exit(EXIT_ERROR);
 	/* What a killed command leaves behind is not worth waiting for. */

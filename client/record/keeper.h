@@ -6,6 +6,7 @@
 #pragma once
 
 #include "client/record/process.h"
+#include "client/record/process_peaks.h"
 
 /* As the first argument, this makes the program a keeper. */
 #define KEEPER_ARGUMENT "--keeper"
@@ -20,6 +21,7 @@ struct keeper_report {
 	int status;
 	double seconds, switches, page_faults;
 	uint64_t peak_memory;
+	char process_peaks[PEAKS_TEXT_SIZE];
 	char straggler[16]; /* the name of a process that did not end in time, or empty */
 	double patience;    /* how many seconds it was given */
 };

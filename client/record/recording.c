@@ -49,6 +49,8 @@ static const char *note_measures(const char *path, const struct recorded *run)
 	const char *problem = recording_add_note(path, NOTE_PEAK_MEMORY,
 						 text_format("%" PRIu64, run->peak_memory));
 
+	if (!problem && *run->process_peaks)
+		problem = recording_add_note(path, NOTE_PROCESS_PEAKS, run->process_peaks);
 	return problem ? problem
 		       : recording_add_note(path, NOTE_EXIT_STATUS, text_format("%d", status));
 }
@@ -92,6 +94,7 @@ static struct recorded finish_command(struct keeper *keeper, bool is_attended)
 	run = (struct recorded){report.status,	    run.output,
 				report.seconds,	    report.switches,
 				report.peak_memory, .page_faults = report.page_faults};
+	run.process_peaks = text_format("%s", report.process_peaks);
 	if (*report.straggler && is_attended)
 		notice("warning: `%s` outlives the command, and the rest of its work is not "
 		       "recorded",

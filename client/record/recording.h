@@ -17,6 +17,7 @@ struct recorded {
 	 */
 	const char *problem;
 	double page_faults;
+	const char *process_peaks; /* the value of NOTE_PROCESS_PEAKS */
 };
 
 /*

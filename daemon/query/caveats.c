@@ -2,6 +2,9 @@
 #include "query/caveats.h"
 #include "base/hash.h"
 #include "base/job.h"
+#include "base/path.h"
+#include "perfdata/notes.h"
+#include "proto/notes.h"
 #include "query/match/match.h"
 #include "query/stages.h"
 
@@ -12,6 +15,7 @@ enum {
 /* Below these shares, in percent, a warning would be on every recording and be read on none. */
 #define NOTABLE_WITHOUT_LINES 10.0
 #define NOTABLE_OTHER_BUILD 1.0
+#define NOTABLE_OTHER_PROGRAM 50.0
 #define NOTABLE_WITHOUT_INLINING 1.0
 
 static int heaviest_first(const void *left, const void *right)
@@ -132,27 +136,84 @@ static bool lacks_lines(const struct review *review, uint32_t dso)
 		 dso_name_is_runtime(profile_dso(review->run->profile, dso)->name));
 }
 
+/* A binary that is not at hand, or is in an imported profile, is known only by its build-id. */
+static bool are_other_builds(const struct run *a, uint32_t in_a, const struct run *b, uint32_t in_b)
+{
+	const struct dso *dsos[] = {profile_dso(a->profile, in_a), profile_dso(b->profile, in_b)};
+	const struct binary *binaries[] = {a->dsos[in_a].binding->binary,
+					   b->dsos[in_b].binding->binary};
+
+	if (dsos[0]->code.build_id.size && dsos[1]->code.build_id.size)
+		return !build_id_equal(&dsos[0]->code.build_id, &dsos[1]->code.build_id);
+	return dsos[0]->code.kind == CODE_FILE && binaries[0] && binaries[1] &&
+	       !match_is_one_build(binaries[0], binaries[1]);
+}
+
 /* Whether the side's first run has this binary too, but only in other builds. */
 static bool is_another_build(const struct review *review, uint32_t id)
 {
 	const struct run *run = review->run, *first = review->query->sides[run->side].runs;
-	const struct run_dso *dso = &run->dsos[id];
-	bool seen = false;
 	const struct dso *own = profile_dso(run->profile, id);
+	bool seen = false;
 
-	/* An imported profile tells its build only by a build-id. */
-	if (!dso->binding->binary || dso_is_jit(own) ||
-	    (own->code.kind != CODE_FILE && !(dso_is_program(own) && own->code.build_id.size)))
+	if (dso_is_jit(own) || (own->code.kind != CODE_FILE && !dso_is_program(own)))
 		return false;
-	for (const struct run_dso *other = first->dsos;
-	     other < first->dsos + profile_dso_count(first->profile); other++) {
-		if (!other->binding || !other->binding->binary || other->binary != dso->binary)
+	for (uint32_t other = 0; other < profile_dso_count(first->profile); other++) {
+		if (!first->dsos[other].binding ||
+		    first->dsos[other].binary != run->dsos[id].binary)
 			continue;
-		if (match_is_one_build(other->binding->binary, dso->binding->binary))
+		if (!are_other_builds(run, id, first, other))
 			return false;
 		seen = true;
 	}
 	return seen;
+}
+
+/* Whether the side's first run did not even map this binary, as when two builds have two names. */
+static bool is_another_program(const struct review *review, uint32_t id)
+{
+	const struct run *run = review->run, *first = review->query->sides[run->side].runs;
+	const struct dso *own = profile_dso(run->profile, id);
+
+	if (dso_is_jit(own) || own->code.kind != CODE_FILE || path_is_of_system(own->code.path))
+		return false;
+	for (uint32_t other = 0; other < profile_dso_count(first->profile); other++) {
+		const struct dso *dso = profile_dso(first->profile, other);
+
+		if (same_text(dso->name, own->name) ||
+		    build_id_equal(&dso->code.build_id, &own->code.build_id))
+			return false;
+	}
+	return true;
+}
+
+/* A command such as `go test` links its program anew in each run, from the same sources. */
+static bool is_of_first_runs_tree(const struct review *review)
+{
+	const struct header *own = &review->run->profile->header,
+			    *first = &review->query->sides[review->run->side].runs->profile->header;
+
+	return header_note(own, NOTE_COMPARISON) &&
+	       same_text(header_note(own, NOTE_COMPARISON), header_note(first, NOTE_COMPARISON)) &&
+	       same_text(header_note(own, NOTE_TREE), header_note(first, NOTE_TREE));
+}
+
+static void warn_of_mixed_builds(const struct review *review, const struct dso_cost *cost)
+{
+	const struct run *run = review->run;
+	const char *path = profile_dso(run->profile, cost->dso)->code.path;
+	double share = review_share(review, cost->period);
+	bool is_rebuilt = share >= NOTABLE_OTHER_BUILD && is_another_build(review, cost->dso);
+
+	if ((is_rebuilt || (share > NOTABLE_OTHER_PROGRAM && review->query->side_count > 1 &&
+			    is_another_program(review, cost->dso))) &&
+	    !is_of_first_runs_tree(review))
+		warnings_add_share(review->query->warnings, "mixed-builds", run->path, share,
+				   is_rebuilt ? "%s ran another build of %s than %s; put each "
+						"build on its own side of --vs"
+					      : "%s ran %s, and %s did not; put each program on "
+						"its own side of --vs",
+				   run->path, path, review->query->sides[run->side].runs->path);
 }
 
 static void warn_of_binary(const struct review *review, const struct dso_cost *cost)
@@ -178,13 +239,7 @@ static void warn_of_binary(const struct review *review, const struct dso_cost *c
 			"callers; put it back, and run `perfq unload`",
 			run->dsos[cost->dso].names->missing_debug_file, path,
 			review_share(review, cost->period), run->path);
-	if (review_share(review, cost->period) >= NOTABLE_OTHER_BUILD &&
-	    is_another_build(review, cost->dso))
-		warnings_add_share(review->query->warnings, "mixed-builds", run->path,
-				   review_share(review, cost->period),
-				   "%s ran another build of %s than %s, although they are averaged "
-				   "as runs of one program; put each build on its own side of --vs",
-				   run->path, path, review->query->sides[run->side].runs->path);
+	warn_of_mixed_builds(review, cost);
 }
 
 static void warn_of_binaries(struct review *review)
@@ -286,6 +341,16 @@ void stage_mark_minor_warnings(const struct query *query)
 		warnings_mark_if_minor(query->warnings, of_code[i]);
 }
 
+/* A run may well have no waits, in all or in a benchmark, or none of those that another has. */
+static bool may_select_nothing(const struct query *query, const struct run *run)
+{
+	bool is_expected = !run->samples->count || run->figures.count;
+
+	for (uint32_t other = 0; other < query->run_count; other++)
+		is_expected |= query->runs[other].total.samples > 0;
+	return is_expected && event_is_wait(run->event);
+}
+
 void stage_add_caveats(struct query *query)
 {
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++) {
@@ -295,8 +360,7 @@ void stage_add_caveats(struct query *query)
 		profile_add_warnings(run->profile, run->path, query->warnings);
 		warn_of_binaries(&review);
 		warn_of_waits(&review);
-		/* A run may well have no waits. */
-		if (!review.selected && (run->samples->count || !event_is_wait(run->event)))
+		if (!review.selected && !may_select_nothing(query, run))
 			warnings_add(query->warnings, "nothing-selected",
 				     "no sample of %s in %s passes the filters", run->event->name,
 				     run->path);

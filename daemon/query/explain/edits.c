@@ -26,6 +26,9 @@ static bool would_name(const struct query *query, uint32_t side, const struct fi
 		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++)
 			if (run->dsos[id].binding && run->dsos[id].binding->binary == other->binary)
 				pair = run->dsos[id].binary;
+	/* Of a binary that both sides share, only the files with samples are listed. */
+	if (pair == NO_ID || !query->pairs.binaries.items[pair].rebuilt)
+		return false;
 	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
 		for (uint32_t id = 0; run->side == side && id < profile_dso_count(run->profile);
 		     id++) {

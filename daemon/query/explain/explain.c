@@ -174,6 +174,27 @@ static trace_vec trace_of(const struct suspects *suspects, const assessment_vec 
 	return trace;
 }
 
+/* A text from a place that the user named is used although its columns do not fit the binary. */
+static bool has_doubtful_text(struct query *query, const struct difference *difference)
+{
+	for (uint32_t side = 0; side < 2 && cause_kind_is_hunk(difference->kind); side++)
+		if (difference->texts[side] &&
+		    pairs_source(query, difference->files[side], side)->reason)
+			return true;
+	return false;
+}
+
+static bool has_guessed_name(const struct explainer *explainer, const struct suspect *suspect,
+			     double change)
+{
+	for (size_t i = 0; i < SUSPECT_SITES && suspect->sites[i] != NO_ID; i++)
+		if (guessed_names_could_change(
+			    explainer->verdict->guessed,
+			    explainer->suspects->sites.list.items[suspect->sites[i]].host, change))
+			return true;
+	return false;
+}
+
 static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 {
 	const struct suspects *suspects = explainer->suspects;
@@ -192,7 +213,9 @@ static struct cause cause_of(const struct explainer *explainer, uint32_t id)
 			      .is_weak = charge->is_weak,
 			      .via = busiest_line(explainer, id)};
 
-	cause.is_weak |= !cause.significant;
+	cause.is_weak |= !cause.significant || explainer->verdict->objection ||
+			 has_guessed_name(explainer, suspect, cause.change) ||
+			 has_doubtful_text(explainer->query, difference);
 	cause.victims = victims_of(explainer, id, NOTABLE_PART * cause.change);
 	cause.trace = trace_of(suspects, &charge->contest);
 	cause.also = places_of(suspects, &charge->also);
@@ -297,6 +320,7 @@ static void count_other_edits(struct explainer *explainer, struct explanation *e
 		if (!evidence_rules[suspect->evidence].is_weak &&
 		    (*state == EDIT_UNSAMPLED || *state == EDIT_QUIET))
 			*state = explainer->verdict->memory.estimate.significant ||
+						 explainer->verdict->memory.hidden.name ||
 						 changed_unexplained(explainer, id)
 					 ? EDIT_UNSETTLED
 					 : EDIT_QUIET;

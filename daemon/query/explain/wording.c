@@ -154,9 +154,11 @@ static const char *rest_text(const struct suspects *suspects, const struct verdi
 		return NULL;
 	if (verdict->outcome == OUTCOME_SLOWER)
 		return "The growth is spread thin, and no edit stands out.";
-	return verdict->grew || verdict->moved
-		       ? "No edit could be linked to the functions that grew."
-		       : "No edit could be linked to any growth of the samples.";
+	if (verdict->grew || verdict->moved)
+		return "No edit could be linked to the functions that grew.";
+	if (verdict->outcome == OUTCOME_FASTER)
+		return explanation->causes.count ? NULL : "No edit could be linked to the gain.";
+	return "No edit could be linked to any growth of the samples.";
 }
 
 /* NULL if there are none. */

@@ -82,6 +82,8 @@ static bool has_all_builds(const struct query *query, const struct run *run,
 			continue;
 		/* One runtime can run two versions of a script, and nothing identifies those. */
 		if (dso_is_jit(own) || dso_name_is_runtime(own->name) ||
+		    (model->dsos[dso].binding->verification == BINARY_UNVERIFIED &&
+		     !path_is_of_system(own->code.path)) ||
 		    !has_build(run, &model->dsos[dso]))
 			return false;
 		any = true;
@@ -95,6 +97,20 @@ bool conditions_same_build(const struct query *query, uint32_t side)
 	return !event_is_wait(query->runs->event) &&
 	       has_all_builds(query, first_run(query, 0), first_run(query, side)) &&
 	       has_all_builds(query, first_run(query, side), first_run(query, 0));
+}
+
+bool conditions_mix_builds(const struct query *query, uint32_t side)
+{
+	vec_each (warning, &query->warnings->list) {
+		if (!same_text(warning->code, "mixed-builds"))
+			continue;
+		for (const struct run *run = query->runs; run < query->runs + query->run_count;
+		     run++)
+			if ((run->side == 0 || run->side == side) &&
+			    same_text(run->path, warning->recording))
+				return true;
+	}
+	return false;
 }
 
 bool conditions_lengths_compare(const struct query *query, uint32_t side)

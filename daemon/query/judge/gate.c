@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "query/compare.h"
+#include "query/judge/conditions.h"
 #include "query/judge/summary.h"
 #include "query/suite/benchmark.h"
 
@@ -95,6 +96,11 @@ static void check_totals(struct gate_check *check, const struct judged_table *ju
 	uint32_t side = verdict->side;
 	double base = judge_base(query);
 
+	if (verdict->objection) {
+		check->gate.reason = verdict->objection;
+		check->gate.possible_growth = NAN;
+		return;
+	}
 	check_odd_runs(check, verdict);
 	if (verdict->unlike_work)
 		check->gate.reason = verdict->unlike_work;
@@ -127,8 +133,9 @@ static void check_totals(struct gate_check *check, const struct judged_table *ju
 }
 
 static bool row_trips(struct gate_check *check, const struct judged_table *judged, uint32_t row,
-		      uint32_t side)
+		      const struct verdict *verdict)
 {
+	uint32_t side = verdict->side;
 	const struct table *table = judged->table;
 	struct estimate estimate = judged_row_rest(judged, row, side);
 	double base = judge_base(table->query), growth = 100 * estimate.change / base;
@@ -139,7 +146,14 @@ static bool row_trips(struct gate_check *check, const struct judged_table *judge
 			    function == NO_ID ? "A row"
 					      : pool_printf(table->query->pool, "The cost of %s",
 							    pairs_label(table->query, function)));
-	return !judged_row_moved(judged, row, side) && trips(check, side, estimate, base);
+	if (judged_row_moved(judged, row, side) || !trips(check, side, estimate, base))
+		return false;
+	const char *guessed =
+		guessed_names_could_change_row(verdict->guessed, table, row, estimate.change);
+
+	if (guessed)
+		check->gate.reason = guessed_names_advice(verdict->guessed, guessed);
+	return !guessed;
 }
 
 static double largest_change(const struct query *query, const struct weight *weights)
@@ -206,14 +220,41 @@ struct gate gate_of(const struct judged_table *judged, const struct verdict *ver
 		bool tripping = false;
 
 		for (uint32_t side = 1; side < query->side_count; side++)
-			if (samples_count(&verdict->by_side[side]))
-				tripping |= row_trips(&check, judged, row, side);
+			if (samples_count(&verdict->by_side[side]) &&
+			    !verdict->by_side[side].objection)
+				tripping |= row_trips(&check, judged, row, &verdict->by_side[side]);
 		if (tripping)
 			vec_push(query->pool, &check.gate.rows, row);
 	}
 	vec_sort_with(&check.gate.rows, compare_growth, (void *)table);
 	decide(&check);
 	return check.gate;
+}
+
+/* For a doubt that more runs would not settle. */
+static void leave_undecided(struct gate *gate, const char *reason)
+{
+	gate->is_inconclusive = true;
+	if (gate->outcome != GATE_PASSED)
+		return;
+	gate->outcome = GATE_UNDECIDED;
+	gate->reason = reason;
+	gate->runs_needed = 0;
+	gate->could_be_luck = false;
+}
+
+static void check_hidden_memory(struct gate *gate, const struct query *query,
+				const struct hidden_peak *peak, double limit)
+{
+	if (peak->name && peak->new - peak->old > limit / 100 * peak->old)
+		leave_undecided(
+			gate,
+			pool_printf(
+				query->pool,
+				"The memory of `%s` measured %s, but only that of the largest "
+				"process is exact. Run the program without its launcher.",
+				peak->name,
+				summary_percent(query->pool, 100 * (peak->new / peak->old - 1))));
 }
 
 void gate_add_memory(struct gate *gate, const struct query *query, const struct verdict *verdict,
@@ -224,6 +265,11 @@ void gate_add_memory(struct gate *gate, const struct query *query, const struct 
 		struct estimate estimate = memory->estimate;
 		double allowed = limit / 100 * memory->old;
 
+		if (verdict->by_side[side].objection && conditions_mix_builds(query, side)) {
+			leave_undecided(gate, verdict->by_side[side].objection);
+			continue;
+		}
+		check_hidden_memory(gate, query, &memory->hidden, limit);
 		if (estimate.ceiling <= allowed || !memory_can_tell(estimate.ceiling))
 			continue;
 		gate->memory |= estimate.significant && estimate.change > allowed;

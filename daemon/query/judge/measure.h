@@ -20,3 +20,6 @@ double measure_of_run(const struct run *run, enum measure measure);
 double measure_mean(const struct query *query, uint32_t side, enum measure measure);
 /* Tests the change of the mean run, as measured, from the first side to a later one. */
 struct estimate measure_test(const struct query *query, uint32_t side, enum measure measure);
+/* The same for other figures in that measure, one for each run. It is elapsed time or memory. */
+struct estimate measure_test_figures(const struct query *query, uint32_t side, enum measure measure,
+				     const double *figures);

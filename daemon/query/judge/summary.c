@@ -17,6 +17,7 @@ struct shown_unit {
 	double divisor;
 	int decimals;
 	const char *suffix;
+	bool is_count;
 };
 
 struct writer {
@@ -44,7 +45,7 @@ static struct shown_unit unit_for(enum event_unit kind, double largest)
 				   largest < 1	  ? 4
 				   : largest < 10 ? 2
 						  : largest < 100,
-				   *suffix};
+				   *suffix, kind != UNIT_NANOSECONDS && kind != UNIT_BYTES};
 }
 
 static enum event_unit unit_of_samples(const struct query *query)
@@ -71,11 +72,17 @@ static struct writer writer_for(const struct query *query, const struct verdict 
 	return writer;
 }
 
-/* An amount far below the greatest gets more decimals, so that it keeps two digits. */
+/*
+ * An amount far below the greatest gets more decimals, so that it keeps two digits. Such a count
+ * gets a unit of its own instead.
+ */
 static const char *amount(const struct writer *writer, struct shown_unit unit, double value)
 {
+	if (unit.is_count && unit.divisor > 1 && value < unit.divisor)
+		unit = unit_for(UNIT_EVENTS, value);
 	double scaled = value / unit.divisor;
-	int decimals = unit.decimals;
+	int decimals =
+		unit.is_count && unit.divisor == 1 && value == round(value) ? 0 : unit.decimals;
 
 	while (decimals < unit.decimals + 2 && scaled != round(scaled) &&
 	       fabs(scaled) * pow(10, decimals) < 10)
@@ -214,15 +221,15 @@ static const char *outcome_sentence(const struct query *query, const struct verd
 }
 
 /* "1.4 MiB -> 20.8 MiB (+1386%)" */
-static const char *memory_values(struct pool *pool, const struct memory_verdict *memory)
+static const char *memory_values(struct pool *pool, double old, double new)
 {
-	bool is_large = fmax(memory->old, memory->new) >= 0x1p30;
+	bool is_large = fmax(old, new) >= 0x1p30;
 	const char *unit = is_large ? "GiB" : "MiB";
 	double divisor = is_large ? 0x1p30 : 0x1p20;
 
-	return pool_printf(pool, "%.*f %s -> %.*f %s (%s)", 1 + is_large, memory->old / divisor,
-			   unit, 1 + is_large, memory->new / divisor, unit,
-			   summary_percent(pool, 100 * (memory->new / memory->old - 1)));
+	return pool_printf(pool, "%.*f %s -> %.*f %s (%s)", 1 + is_large, old / divisor, unit,
+			   1 + is_large, new / divisor, unit,
+			   summary_percent(pool, 100 * (new / old - 1)));
 }
 
 /* The first line must not say that all is well when memory grew this much. */
@@ -238,7 +245,8 @@ const char *summary_first_line(const struct query *query, const struct verdict *
 
 	return memory_is_news(verdict)
 		       ? pool_printf(query->pool, "%s Peak memory grew: %s.", outcome,
-				     memory_values(query->pool, &verdict->memory))
+				     memory_values(query->pool, verdict->memory.old,
+						   verdict->memory.new))
 		       : outcome;
 }
 
@@ -364,7 +372,12 @@ text_vec summary_details(const struct query *query, const struct verdict *verdic
 	if (verdict->memory.estimate.significant && !memory_is_news(verdict))
 		SAY(&writer, "Peak memory %s: %s.",
 		    verdict->memory.estimate.change > 0 ? "grew" : "fell",
-		    memory_values(query->pool, &verdict->memory));
+		    memory_values(query->pool, verdict->memory.old, verdict->memory.new));
+	if (verdict->memory.hidden.name)
+		SAY(&writer, "The memory of `%s`, which is not the largest process, grew: %s.",
+		    verdict->memory.hidden.name,
+		    memory_values(query->pool, verdict->memory.hidden.old,
+				  verdict->memory.hidden.new));
 	if (verdict->same_build)
 		SAY(&writer, "Both sides are the same build.");
 	return writer.lines;

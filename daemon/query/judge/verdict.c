@@ -115,6 +115,9 @@ struct row_summary {
 	double gain;	    /* of the significant falls, less what only moved; positive */
 	double gain_margin; /* a smaller gain is within the noise of the cost that moved */
 	double shortfall;   /* of the least settled row */
+	/* The significant changes that wrong names could account for, and a binary with one. */
+	double guessed_change;
+	const char *guessed_binary;
 };
 
 /* What changes are weighed against. A filter that leaves little must not make all of it look small.
@@ -155,7 +158,13 @@ static struct row_summary sum_up_rows(const struct judged_table *judged, struct 
 		if (!estimate.significant)
 			summary.shortfall =
 				fmax(summary.shortfall, estimate_shortfall(estimate, resolution));
-		if (estimate.significant) {
+		const char *guessed = guessed_names_could_change_row(verdict->guessed, table, row,
+								     estimate.change);
+
+		if (estimate.significant && guessed) {
+			summary.guessed_change += fabs(estimate.change);
+			summary.guessed_binary = guessed;
+		} else if (estimate.significant) {
 			++*(estimate.change > 0 ? &verdict->grew : &verdict->shrank);
 			*(estimate.change > 0 ? &verdict->growth : &summary.gain) +=
 				fabs(estimate.change);
@@ -376,6 +385,42 @@ static void weigh_lost_samples(const struct query *query, struct verdict *verdic
 		   pool_printf(query->pool, "the new side lost %.0f%% of its samples", 100 * new));
 }
 
+static void object(struct verdict *verdict, const char *doubt, const char *objection)
+{
+	cast_doubt(verdict, doubt);
+	verdict->is_slower_in_places = false;
+	verdict->objection = objection;
+}
+
+/* Wrong names leave the total as it is, unless it is the total of functions of certain names. */
+static void weigh_guessed_names(const struct judged_table *judged, struct row_summary rows,
+				struct verdict *verdict)
+{
+	struct pool *pool = judged->table->query->pool;
+	double base = filtered_base(judged);
+	const char *binary = guessed_names_could_change_total(
+		verdict->guessed, judged->table, fmax(fabs(verdict->change), RESOLUTION * base));
+
+	if (binary)
+		object(verdict,
+		       pool_printf(pool, "the filters select by names that are a guess in %s",
+				   binary),
+		       guessed_names_advice(verdict->guessed, binary));
+	else if (rows.guessed_change > LEAST_CHANGE * base && verdict->measure != MEASURE_ELAPSED &&
+		 (verdict->outcome == OUTCOME_SAME || verdict->outcome == OUTCOME_INCONCLUSIVE))
+		cast_doubt(verdict,
+			   pool_printf(pool, "functions changed in %s, whose names are a guess",
+				       rows.guessed_binary));
+}
+
+static void weigh_mixed_builds(const struct query *query, struct verdict *verdict)
+{
+	if (conditions_mix_builds(query, verdict->side))
+		object(verdict, "the runs of one side are of different builds",
+		       "The runs of one side are of different builds. Give each build its own side "
+		       "of --vs.");
+}
+
 static struct verdict verdict_on_side(const struct judged_table *judged, uint32_t side)
 {
 	const struct query *query = judged->table->query;
@@ -394,6 +439,7 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 				  .detectable = NAN,
 				  .detectable_in_total = NAN,
 				  .base = total,
+				  .guessed = guessed_names_find(query, side),
 				  .elapsed = elapsed_judge(query, side),
 				  .memory = memory_judge(query, side),
 				  .same_build = conditions_same_build(query, side),
@@ -439,6 +485,8 @@ static struct verdict verdict_on_side(const struct judged_table *judged, uint32_
 	weigh_signs_of_unlike_work(query, &verdict);
 	weigh_odd_runs(query, &verdict);
 	weigh_lost_samples(query, &verdict);
+	weigh_guessed_names(judged, rows, &verdict);
+	weigh_mixed_builds(query, &verdict);
 	return verdict;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/judge/elapsed.h"
+#include "query/judge/guessed_names.h"
 #include "query/judge/measure.h"
 #include "query/judge/memory.h"
 #include "query/table.h"
@@ -47,6 +48,9 @@ struct verdict {
 	const char *doubt;
 	/* A sentence that says why the totals seem to be of unlike work. Otherwise NULL. */
 	const char *unlike_work;
+	/* A sentence that says why no figure can be trusted, not even of growth. Otherwise NULL. */
+	const char *objection;
+	struct guessed_names guessed;
 
 	/* These are of the samples that pass the filters, whatever the measure. */
 	double sampled[2]; /* the mean run of each side, as measured */

@@ -233,6 +233,15 @@ def test_when_nothing_grew_no_edit_is_blamed(pair):
     assert result["remarks"] == ["No edit could be linked to any growth of the samples."]
 
 
+def test_a_gain_has_no_remark_about_growth(pair):
+    builds, slow = pair(TABLE, {"steps++;": "steps += 2;"}), {**USUAL, "walk;step": 6000}
+    result = builds.explain(slow, USUAL)
+    assert (result["verdict"]["outcome"], result["remarks"]) == ("faster", [])
+    assert builds.is_at(result["causes"][0], "step")
+    result = builds.explain({**USUAL, "steady0": 6000}, USUAL)
+    assert result["remarks"] == ["No edit could be linked to the gain."]
+
+
 def test_growth_of_everything_is_not_blamed_on_an_edit_within(pair, perfq):
     builds = pair(TABLE, INNOCENT)
     result = perfq.json("explain", *builds.old.record(USUAL, speeds=(1, 1, 1)), "--vs",

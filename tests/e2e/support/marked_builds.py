@@ -36,13 +36,14 @@ class Build:
         name, line = self.place(mark)
         return self.addresses[name.rsplit("/")[-1], line]
 
-    def record(self, stacks, with_callers=True, speeds=(1, 1.2, 0.9), steady=300):
+    def record(self, stacks, with_callers=True, speeds=(1, 1.2, 0.9), steady=300, **mapping):
         """`stacks` is {"outer;inner": samples}. The frame LIBRARY is code without a source."""
         paths = []
         for number, speed in enumerate(speeds):
             recording = Recording()
             app = recording.process(100, "app")
-            code, library = app.map(self.program), app.map_range("/usr/lib/libgone.so", 1 << 40)
+            code = app.map(self.program, **mapping)
+            library = app.map_range("/usr/lib/libgone.so", 1 << 40)
             for stack, count in {**{f"steady{n}": steady for n in range(6)}, **stacks}.items():
                 *callers, sampled = (
                     library.start if mark == LIBRARY else code.at(self.address_of(mark))

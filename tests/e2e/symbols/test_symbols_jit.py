@@ -16,7 +16,7 @@ class Runtime:
     """A recording of a live process, which owns the pid and so the name of the map."""
 
     def __init__(self, pid, folder):
-        self.map = Path(f"/tmp/perf-{pid}.map")
+        self.pid, self.map = pid, Path(f"/tmp/perf-{pid}.map")
         recording = Recording(hostname=os.uname().nodename)
         recording.time = 1 << 62
         process = recording.process(pid, "runtime")
@@ -88,3 +88,25 @@ def test_addresses_that_two_functions_had_are_a_stated_guess(perfq, runtime):
     assert {row["symbol"] for row in result["rows"]} == {"late", "twice"}
     (warning,) = result["warnings"]
     assert warning["code"] == "reused-code" and warning["message"].startswith("50.0%")
+
+
+@pytest.mark.parametrize("contested, status", [("", 1), (f"{CODE:x} 8 early\n", 3)],
+                         ids=["exact", "reused"])
+def test_growth_at_reused_addresses_trips_no_gate(perfq, runtime, tmp_path, contested, status):
+    names = ["late", "other", *(f"steady{number}" for number in range(6))]
+    runtime.map.write_text(contested + "".join(f"{CODE + 16 * number:x} 10 {name}\n"
+                                               for number, name in enumerate(names)))
+
+    def write(name, *counts):
+        recording = Recording(hostname=os.uname().nodename)
+        recording.time = 1 << 62
+        process = recording.process(runtime.pid, "runtime")
+        process.map_range("//anon", CODE)
+        for number, count in enumerate([*counts, *[500] * 6]):
+            process.sample(CODE + 16 * number, count=count)
+        return recording.write(tmp_path / name)
+
+    result = perfq.json("diff", *(write(f"old{run}", 500, 1500) for run in range(3)), "--vs",
+                        *(write(f"new{run}", 1500, 500) for run in range(3)),
+                        "--fail-above", "5", status=status)
+    assert ("names are a guess" in result["verdict"]["summary"]) == bool(contested)

@@ -1,7 +1,7 @@
 """Peak memory in the verdict and the gate, from the notes of hand-written runs."""
 import pytest
 from support.counted import write_counts
-from support.writer import add_note
+from support.writer import Recording, add_note
 
 MIB = 2**20
 
@@ -53,3 +53,37 @@ def test_a_later_query_is_as_strict_as_the_comparison_that_made_the_runs(perfq, 
     once, often = (diff(perfq, runs(5, 5, 5, looks=looks), runs(5, 5, 5, looks=looks))
                    ["verdict"]["detectable"] for looks in (1, 4))
     assert often > once
+
+
+def launched(runs, *peaks):
+    """Runs of `app`, under a launcher of 200 MiB."""
+    return [runs(200, **{"process-peaks": f"{200 * MIB} launcher\n{peak * MIB} app\n"})[0]
+            for peak in peaks]
+
+
+def test_growth_below_a_larger_launcher_leaves_the_gate_undecided(perfq, runs):
+    old, new = launched(runs, 20, 21, 19, 20), launched(runs, 60, 61, 59, 60)
+    result = diff(perfq, old, new, "--fail-memory-above", "10", status=3)
+    assert "`app` measured +200%" in result["gate"]["reason"]
+    assert not result["memory"]["significant"] and result["gate"]["runs_needed"] is None
+    assert ("The memory of `app`, which is not the largest process, grew: 20.0 MiB -> 60.0 MiB "
+            "(+200%).") in result["verdict"]["details"]
+    diff(perfq, old, new, "--fail-memory-above", "250")
+    diff(perfq, new, old, "--fail-memory-above", "10")
+    diff(perfq, old, launched(runs, 21, 19, 20, 20), "--fail-memory-above", "10")
+
+
+@pytest.mark.parametrize("processes, status", [(1, 0), (2, 3)])
+def test_a_listed_peak_counts_only_if_a_larger_process_went_unseen(perfq, tmp_path, processes,
+                                                                   status):
+    def write(name, listed):
+        recording = Recording()
+        for pid in range(processes):
+            recording.process(100 + pid, "app").sample(0x1000, count=50)
+        path = recording.write(tmp_path / name)
+        add_note(path, "peak-memory", str(200 * MIB))
+        add_note(path, "process-peaks", f"{listed * MIB} app\n")
+        return path
+
+    diff(perfq, [write(f"old{run}", 20) for run in range(3)],
+         [write(f"new{run}", 60) for run in range(3)], "--fail-memory-above", "10", status=status)

@@ -211,3 +211,13 @@ def test_a_pass_among_wildly_differing_runs_could_be_luck(perfq, side):
     assert not diff(perfq, *steady, "--fail-above", "5")[0]["gate"]["could_be_luck"]
     wild = side((1.6, 1, 1.2, 1.4)), side((1, 1.5, 1, 1.1))
     assert diff(perfq, *wild, "--fail-above", "5")[0]["gate"]["could_be_luck"]
+
+
+def test_a_small_count_beside_a_large_one_is_a_whole_number(perfq, tmp_path):
+    def write(name, count):
+        recording = Recording("page-faults")
+        recording.process(100, "app").sample(0x1000, 1, count)
+        return recording.write(tmp_path / name)
+
+    summary = perfq.json("diff", write("old", 63), write("new", 5000))["verdict"]["summary"]
+    assert "63 -> 5.00 K page-faults" in summary
