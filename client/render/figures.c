@@ -38,6 +38,13 @@ static const char *grouped(double number, int decimals, bool with_plus)
 	return builder_text(&text);
 }
 
+static int decimals_for_three_digits(double number)
+{
+	if (number >= 100 || number == (int)number)
+		return 0;
+	return number < 1 ? 3 : number < 10 ? 2 : 1;
+}
+
 struct scale scale_for(const char *unit, double largest)
 {
 	static const char *const times[] = {" ns", " us", " ms", " s", NULL};
@@ -49,7 +56,7 @@ struct scale scale_for(const char *unit, double largest)
 
 	largest = magnitude(largest);
 	if (largest < (is_time || is_size ? 1e4 : 1e7))
-		return (struct scale){1, largest < 100 && largest != (int)largest ? 3 : 0, *suffix};
+		return (struct scale){1, decimals_for_three_digits(largest), *suffix};
 	for (; suffix[1] && largest / divisor >= 1e4; suffix++)
 		divisor *= is_size ? 1024 : 1000;
 	return (struct scale){divisor, largest / divisor < 100 ? 2 : 1, *suffix};

@@ -31,14 +31,24 @@ static const char *total_title(const cJSON *side, bool several_runs)
 	return several_runs ? "Mean run" : "Total";
 }
 
+/* The files are those that the answer is of: without odd runs, and with the chosen benchmark. */
+static const char *recordings_of(const struct answer *answer, size_t index)
+{
+	cJSON *side = cJSON_Duplicate(json_item(answer->params, "sides", index), true);
+	const cJSON *used = json_get(json_item(answer->result, "sides", index), "files");
+
+	if (used && (size_t)cJSON_GetArraySize(used) < json_count(side, "files"))
+		json_set(side, "files", cJSON_Duplicate(used, true));
+	return side_shown(side);
+}
+
 static void print_one_total(const struct answer *answer, struct scale scale)
 {
 	const cJSON *side = json_item(answer->result, "sides", 0);
 	double lost = json_number(side, "lost");
 
 	view_heading(answer->view, "%s in %s: %s%s, %s%s", event_of(answer->result, 0),
-		     side_shown(json_item(answer->params, "sides", 0)),
-		     figure_scaled(scale, json_number(side, "period")),
+		     recordings_of(answer, 0), figure_scaled(scale, json_number(side, "period")),
 		     json_count(side, "files") > 1 && !json_has(side, "per") ? " a run"
 									     : side_per(side),
 		     figure_plural(json_number(side, "samples"),
@@ -67,8 +77,7 @@ static void put_total(struct table *table, const struct answer *answer, size_t i
 	table_row(table, STYLE_PLAIN);
 	table_text(table, COLUMN(events_differ ? "" : event_of(result, 0), NULL, COLUMN_PROSE),
 		   side_name(index, json_count(result, "sides")));
-	table_text(table, COLUMN("Recording", NULL, COLUMN_PATH),
-		   side_shown(json_item(answer->params, "sides", index)));
+	table_text(table, COLUMN("Recording", NULL, COLUMN_PATH), recordings_of(answer, index));
 	table_text(table, COLUMN("Event", NULL, COLUMN_PROSE | COLUMN_IF_USED),
 		   events_differ ? event_of(result, index) : NULL);
 	table_figure(table,

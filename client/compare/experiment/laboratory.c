@@ -48,10 +48,18 @@ static void watchdog_stop(pid_t watchdog)
 		waitpid(watchdog, NULL, 0);
 }
 
+/* The experiments on several benchmarks follow each other, so each line names its own. */
+static const char *full_title(const struct laboratory *laboratory, const char *title)
+{
+	const char *benchmark = laboratory->slowdown->benchmark;
+
+	return benchmark ? text_format("%s, for %s", title, benchmark) : title;
+}
+
 static void show(const struct laboratory *laboratory, const char *doing, const char *title)
 {
 	progress_show((double)laboratory->builds / (laboratory->most_builds + 1),
-		      text_format("%s %s", doing, title));
+		      text_format("%s %s", doing, full_title(laboratory, title)));
 }
 
 static bool fails(struct experiment *experiment, const char *failure, const char *errors)
@@ -206,11 +214,12 @@ static struct experiment *find_or_add(struct laboratory *laboratory,
 	return experiment;
 }
 
-static void tell(const struct experiment *experiment)
+static void tell(const struct laboratory *laboratory, const struct experiment *experiment)
 {
 	progress_clear();
 	if (!supervised_was_interrupted())
-		notice("%s: %s", experiment->title, experiment_outcome_text(experiment));
+		notice("%s: %s", full_title(laboratory, experiment->title),
+		       experiment_outcome_text(experiment));
 }
 
 struct experiment *laboratory_try(struct laboratory *laboratory, const struct snapshot *snapshot,
@@ -234,7 +243,7 @@ struct experiment *laboratory_try(struct laboratory *laboratory, const struct sn
 		needs_reference = !json_flag(place(laboratory, experiment, files), "by_rows");
 		goes_on = reading_needs_more_runs(experiment->reading, threshold, experiment->runs);
 	}
-	tell(experiment);
+	tell(laboratory, experiment);
 	return experiment;
 }
 
@@ -290,7 +299,7 @@ struct experiment *laboratory_confirm(struct laboratory *laboratory,
 								  : &laboratory->trials->sides[1]},
 			   experiment, threshold);
 	benches[1].held = NULL;
-	tell(experiment);
+	tell(laboratory, experiment);
 	return experiment;
 }
 
@@ -320,7 +329,7 @@ bool laboratory_blames_layout(struct laboratory *laboratory, const struct experi
 	laboratory->builds = aligned.builds;
 	laboratory->recordings = aligned.recordings;
 	*APPEND(laboratory->experiments, laboratory->experiment_count) = gain;
-	tell(gain);
+	tell(laboratory, gain);
 	return gain->reading.is_usable && gain->reading.recovered + gain->reading.error < threshold;
 }
 
@@ -344,8 +353,9 @@ const char *experiment_outcome_text(const struct experiment *experiment)
 	if (reading.recovered < 2 * reading.error)
 		return reading.error > ERROR_THAT_HIDES_A_GAIN ? "no gain can be told from noise"
 							       : "no gain shows";
-	return text_format("%s of the slowdown goes%s",
-			   reading.recovered < 1 ? text_format("%.0f%%", 100 * reading.recovered)
-						 : "all",
-			   experiment->is_confirmed ? ", also in fresh runs" : "");
+	return text_format(
+		"%s of the %s goes%s",
+		reading.recovered < 1 ? text_format("%.0f%%", 100 * reading.recovered) : "all",
+		same_text(experiment->slowdown->measure, "memory") ? "added memory" : "slowdown",
+		experiment->is_confirmed ? ", also in fresh runs" : "");
 }

@@ -170,3 +170,17 @@ def test_an_interruption_reports_what_is_known(perfq, project):
     assert [experiment["outcome"] for experiment in result["experiments"]] == ["interrupted"]
     assert result["causes"][0]["proof"]["status"] == "untested"
     assert "interrupted" in result["causes"][0]["proof"]["reason"]
+
+
+def test_the_experiments_on_a_suite_say_which_benchmark_they_are_for(perfq, project):
+    """The figures are printed, and so are the same in every run."""
+    script = ("i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; . ./costs.sh\n"
+              "echo one took $one ms; echo two took $two ms\n")
+    (project.folder / "bench.sh").write_text(script)
+    (project.folder / "costs.sh").write_text("one=100 two=200\n")
+    project.commit("Add benchmarks")
+    (project.folder / "costs.sh").write_text("one=10000 two=20000\n")
+    done = perfq.run("compare", "--max-runs", "2", "--before", "HEAD",
+                     "--cost", r"(?<name>\w+) took (?<value>\d+)", "--", "sh", "bench.sh")
+    for name in "one", "two":
+        assert f", for {name}: " in done.stderr

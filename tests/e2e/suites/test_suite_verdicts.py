@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from support import jitdump, need, paths, row_of
+from support import jitdump, need, paths, row_of, warning_codes
 from support.editor import Editor
 from support.language_client import LanguageClient
 from support.waiting import MS, Run
@@ -244,3 +244,24 @@ def test_damaged_figures_are_left_out(perfq, record):
         return notes, end
 
     assert list(outcomes(perfq.json("diff", *record(fill, fill, runs=2)))) == list(USUAL)
+
+
+def test_a_benchmark_without_waits_is_no_fault_of_the_filters(perfq, record):
+    def waits_elsewhere(run, jitter):
+        notes, end = suite(USUAL)(run, jitter)
+        run.wait(run.main, end + 1, end + 5, "light")
+        return notes, end + 10
+
+    for new in waits_elsewhere, suite(USUAL, blocked=20):
+        result = perfq.json("diff", *record(waits_elsewhere, new), "--benchmark", "BM_a",
+                            "-e", "wait-time")
+        assert "nothing-selected" not in warning_codes(result)
+
+
+def test_the_heading_counts_only_the_runs_that_have_the_benchmark(perfq, record):
+    def sometimes(run, jitter):
+        return suite(USUAL if jitter >= 1 else {"BM_a": 1000})(run, jitter)
+
+    text = perfq.run("diff", *record(sometimes, suite(USUAL)), "--benchmark", "BM_b").stdout
+    assert "old-0 and 3 more" in text and "new-0 and 5 more" in text
+    assert re.search(r" 40\.\d ns", text) and not re.search(r"\d\d\.\d{3} ns", text)
