@@ -142,6 +142,7 @@ static void gcc_builds_are_indexed(void **state)
 	check(*state, "gcc -O2 -g -flto -flto-partition=max" C_FILES);
 	check(*state, "gcc -O2 -g" C_FILES "; objcopy --strip-symbol main app");
 	check(*state, "g++ -O2 -g -gz" CXX_FILES);
+	check(*state, "g++ -O2 -gdwarf-4 -gz=zlib-gnu -fdebug-types-section" CXX_FILES);
 }
 
 static void clang_builds_are_indexed(void **state)
@@ -157,6 +158,14 @@ static void entries_that_dwz_moved_are_indexed(void **state)
 	check(*state, "gcc -O2 -g" C_FILES "; cp app twin; dwz -m \"$PWD/common\" app twin");
 }
 
+static void a_unit_that_outruns_its_section_is_read_as_far_as_it_goes(void **state)
+{
+	need_program("g++");
+	check(*state, "g++ -O2 -g" CXX_FILES "; objcopy --dump-section .debug_info=info app;"
+		      "printf '\\177' | dd of=info bs=1 seek=2 conv=notrunc status=none;"
+		      "objcopy --update-section .debug_info=info app");
+}
+
 static void split_units_are_not_indexed(void **state)
 {
 	assert_null(index_of(*state, build_binary(*state, "gcc -O2 -g -gsplit-dwarf" C_FILES)));
@@ -168,6 +177,7 @@ int main(void)
 		bench_test(gcc_builds_are_indexed),
 		bench_test(clang_builds_are_indexed),
 		bench_test(entries_that_dwz_moved_are_indexed),
+		bench_test(a_unit_that_outruns_its_section_is_read_as_far_as_it_goes),
 		bench_test(split_units_are_not_indexed),
 	};
 

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/die_walk.h"
 
 #include "symbols/dwarf/encoding.h"
+#include "symbols/dwarf/section_walk.h"
 
 enum {
 	/* Compilers number abbreviations from 1, and use a few thousand at most. */
@@ -11,27 +12,33 @@ enum {
 	FORM_OF_SIBLING = 0x10000
 };
 
-static bool is_in_unit(Dwarf_CU *unit, uintptr_t address)
+/* From the unit's header to the end of its section. Empty if no section has it. */
+static struct cursor rest_of_section(Dwarf_CU *unit, const uint8_t *header, bool swapped)
 {
-	Dwarf_Die found;
+	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(unit));
 
-	return dwarf_die_addr_die(dwarf_cu_getdwarf(unit), (void *)address, &found) &&
-	       found.cu == unit;
+	for (struct section_walk walk = {.elf = elf}; section_walk_next(&walk);) {
+		bool has_units =
+			strstr(walk.name, "debug_info") || strstr(walk.name, "debug_types");
+		const Elf_Data *data = has_units ? elf_getdata(walk.section, NULL) : NULL;
+		size_t offset = data ? (uintptr_t)header - (uintptr_t)data->d_buf : 0;
+
+		if (data && data->d_buf && offset < data->d_size)
+			return cursor_over(header, data->d_size - offset, swapped);
+	}
+	return cursor_over("", 0, swapped);
 }
 
 /* A unit that claims more bytes than its section has is read as far as those go. */
-static uint64_t size_of_unit(Dwarf_CU *unit, const uint8_t *header, bool is_wide, bool swapped)
+static struct cursor bytes_of_unit(struct cursor rest)
 {
-	uint64_t length = is_wide ? load_u64(header + 4, swapped) : load_u32(header, swapped);
-	uint64_t inside = 0, most = LESSER(length, (uint64_t)PTRDIFF_MAX / 2) + (is_wide ? 12 : 4);
+	struct cursor body = rest;
+	uint64_t length = cursor_u32(&body);
 
-	for (uint64_t size = most; inside < most; size = inside + (most - inside + 1) / 2) {
-		if (is_in_unit(unit, (uintptr_t)header + size - 1))
-			inside = size;
-		else
-			most = size - 1;
-	}
-	return inside;
+	if (length == UINT32_MAX)
+		length = cursor_u64(&body);
+	rest.end = body.at + LESSER(length, cursor_left(&body));
+	return rest;
 }
 
 struct die_reader *die_reader_create(struct pool *pool, Dwarf_Die die, bool swapped)
@@ -46,8 +53,7 @@ struct die_reader *die_reader_create(struct pool *pool, Dwarf_Die die, bool swap
 	const uint8_t *header = (const uint8_t *)die.addr - dwarf_cuoffset(&die);
 
 	reader->reference_size = version == 2 ? reader->address_size : reader->offset_size;
-	reader->unit = cursor_over(
-		header, size_of_unit(die.cu, header, reader->offset_size == 8, swapped), swapped);
+	reader->unit = bytes_of_unit(rest_of_section(die.cu, header, swapped));
 	return reader;
 }
 
@@ -137,12 +143,15 @@ static const struct die_layout *read_layout(struct die_reader *reader, Dwarf_Die
 static const struct die_layout *learn_layout(struct die_reader *reader, uint64_t code,
 					     Dwarf_Die die)
 {
-	if (code > MAX_ABBREVIATION_CODE)
+	const struct die_layout *layout =
+		code <= MAX_ABBREVIATION_CODE ? read_layout(reader, die) : NULL;
+
+	if (!layout)
 		return NULL;
 	while (reader->layouts.count <= code)
 		vec_push(reader->pool, &reader->layouts, NULL);
-	reader->layouts.items[code] = read_layout(reader, die);
-	return reader->layouts.items[code];
+	reader->layouts.items[code] = layout;
+	return layout;
 }
 
 /* Returns the end of the value, or NULL if it has none within the unit. */

@@ -1,5 +1,6 @@
 /* The file has passed its checksum. Even so, no offset in it is followed unchecked. */
 #include <inttypes.h>
+#include <zstd.h>
 
 #include "base/guard.h"
 #include "base/hash.h"
@@ -9,7 +10,6 @@
 #include "symbols/dwarf/encoding.h"
 #include "symbols/dwarf/index.h"
 #include "symbols/dwarf/index_format.h"
-#include "symbols/elf/unpack.h"
 
 enum {
 	/* Less is read in about the time that the rest of a first query takes. */
@@ -19,6 +19,7 @@ enum {
 struct dwarf_index {
 	struct pool *pool;
 	struct cursor parts[INDEX_PART_COUNT];
+	ZSTD_DCtx *unpacker;
 	const char *missing_alt;
 	struct source_file *files;
 	size_t file_count;
@@ -109,7 +110,8 @@ static const char *unpack_text_block(const struct dwarf_index *index, size_t blo
 	size_t size = (uint32_t)(texts[1] - texts[0]);
 	uint8_t *bytes = pool_array(index->pool, size + 1, 1);
 
-	if (!unpack_exactly(PACKING_ZSTD, frame.at, cursor_left(&frame), bytes, size))
+	if (!index->unpacker || ZSTD_decompressDCtx(index->unpacker, bytes, size, frame.at,
+						    cursor_left(&frame)) != size)
 		guard_raise(error_new(ERROR_MEMORY, "zstd cannot unpack the names in an index"));
 	return (const char *)bytes;
 }
@@ -193,6 +195,11 @@ static bool is_sound(const struct dwarf_index *index, uint32_t symbol_count)
 	return true;
 }
 
+static void free_unpacker(void *unpacker)
+{
+	ZSTD_freeDCtx(unpacker);
+}
+
 struct dwarf_index *dwarf_index_read(struct pool *parent, struct binary *binary)
 {
 	if (!store_folder())
@@ -210,6 +217,8 @@ struct dwarf_index *dwarf_index_read(struct pool *parent, struct binary *binary)
 	if (!head || bytes.overrun || !is_sound(index, binary_symbol_count(binary)))
 		return NULL;
 	index->pool = pool;
+	index->unpacker = ZSTD_createDCtx();
+	pool_defer(pool, free_unpacker, index->unpacker);
 	index->text_blocks =
 		pool_new_array(pool, const char *, count_of(index, INDEX_TEXT_STARTS, uint64_t));
 	index->missing_alt = text_at(index, head->missing_alt);
