@@ -152,7 +152,7 @@ static bool row_trips(struct gate_check *check, const struct judged_table *judge
 		guessed_names_could_change_row(verdict->guessed, table, row, estimate.change);
 
 	if (guessed)
-		check->gate.reason = guessed_names_advice(verdict->guessed, guessed);
+		check->gate.reason = guessed_names_advice(check->query->pool, guessed);
 	return !guessed;
 }
 

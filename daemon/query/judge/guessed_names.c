@@ -84,9 +84,9 @@ const char *guessed_names_could_change_total(struct guessed_names guessed,
 	return binary;
 }
 
-const char *guessed_names_advice(struct guessed_names guessed, const char *binary)
+const char *guessed_names_advice(struct pool *pool, const char *binary)
 {
-	return pool_printf(guessed.query->pool,
+	return pool_printf(pool,
 			   "The answer depends on the names of functions in %s, which are a guess. "
 			   "The warnings say how to get exact names.",
 			   binary);

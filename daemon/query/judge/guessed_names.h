@@ -27,4 +27,4 @@ const char *guessed_names_could_change_row(struct guessed_names guessed, const s
 const char *guessed_names_could_change_total(struct guessed_names guessed,
 					     const struct table *table, double change);
 /* A sentence for a gate that such a binary leaves undecided. */
-const char *guessed_names_advice(struct guessed_names guessed, const char *binary);
+const char *guessed_names_advice(struct pool *pool, const char *binary);

@@ -405,7 +405,7 @@ static void weigh_guessed_names(const struct judged_table *judged, struct row_su
 		object(verdict,
 		       pool_printf(pool, "the filters select by names that are a guess in %s",
 				   binary),
-		       guessed_names_advice(verdict->guessed, binary));
+		       guessed_names_advice(pool, binary));
 	else if (rows.guessed_change > LEAST_CHANGE * base && verdict->measure != MEASURE_ELAPSED &&
 		 (verdict->outcome == OUTCOME_SAME || verdict->outcome == OUTCOME_INCONCLUSIVE))
 		cast_doubt(verdict,

@@ -60,7 +60,8 @@ static double part_served(const struct run *run, const struct figure *figure)
 		    LEAST_PART_SERVED);
 }
 
-double benchmark_printed_cost(const struct run *run)
+/* The mean of the figures that a run printed. */
+static double printed_cost_of(const struct run *run)
 {
 	double sum = 0;
 
@@ -74,7 +75,7 @@ double benchmark_mean_printed_cost(const struct query *query, uint32_t side)
 	double sum = 0;
 
 	for (uint32_t run = 0; run < query->sides[side].run_count; run++)
-		sum += benchmark_printed_cost(&query->sides[side].runs[run]);
+		sum += printed_cost_of(&query->sides[side].runs[run]);
 	return sum / query->sides[side].run_count;
 }
 
@@ -115,7 +116,7 @@ double benchmark_work(const struct run *run)
 	vec_each (figure, &run->figures)
 		if (is_placed(run, figure))
 			units += length_of(sampled_range(figure)) / figure->cost;
-	return units > 0 ? units : fmax(run_elapsed(run), 1) / benchmark_printed_cost(run);
+	return units > 0 ? units : fmax(run_elapsed(run), 1) / printed_cost_of(run);
 }
 
 bool benchmark_is_of_kind(const struct query *query, enum figure_kind kind)

@@ -16,9 +16,7 @@ bool benchmark_widen(struct run *run);
 /* What the costs of a run with figures are divided by. */
 double benchmark_work(const struct run *run);
 
-/* The mean of the figures that a run printed. */
-double benchmark_printed_cost(const struct run *run);
-/* The same over a side's runs. */
+/* The mean of the figures that the runs of a side printed. */
 double benchmark_mean_printed_cost(const struct query *query, uint32_t side);
 /* The mean of a run's figures, less the time in which other programs had the CPU. */
 double benchmark_own_cost(const struct run *run);
