@@ -236,11 +236,25 @@ static bool is_undisputed(struct matcher *matcher, const struct candidate *old,
 	return lines[was].file == lines[is].file && candidates_are_alike(matcher, old, new);
 }
 
+/* A file that no earlier side has says nothing of where its closures were before. */
+static bool has_place_on_both_sides(struct matcher *matcher, const struct candidate *candidate)
+{
+	if (candidate_line(matcher, candidate) == NO_ID)
+		return false;
+	const struct file_pair *file =
+		&matcher->query->pairs.files.items[candidate_file(matcher, candidate)];
+
+	for (uint32_t side = 0; side < matcher->new_side; side++)
+		if (file->sides[side].file)
+			return true;
+	return false;
+}
+
 static void note_places(struct matcher *matcher, const candidate_vec *unpaired)
 {
 	vec_each (candidate, unpaired)
 		(*candidate)->is_placed_by_source |=
-			(*candidate)->numbered && candidate_line(matcher, *candidate) != NO_ID;
+			(*candidate)->numbered && has_place_on_both_sides(matcher, *candidate);
 }
 
 void pair_lambdas_by_number(struct matcher *matcher)

@@ -198,9 +198,31 @@ def test_a_go_closure_below_a_new_one(perfq, workshop, tmp_path, factor):
             process.sample(code[f"main.main.func{number}"], count=count)
         files.append(recording.write(tmp_path / f"{len(files)}.data"))
     paired = {("main.main.func2", False): (9, 8), ("main.main.func1", False): (0, 1)}
-    # Only from Go 1.20 on does the debug information have the line that pairs an edited closure.
+    # An edited closure pairs only by its line, which Go gives from 1.20 on, in files that pair.
     allowed = [paired] + [{("main.main.func*", True): (9, 9)}] * (factor != "5")
     assert table(perfq.json("diff", *files)) in allowed
+
+
+def test_shifted_closures_are_pooled_if_their_files_do_not_pair(perfq, workshop, tmp_path):
+    """C with Go's names, as Go 1.19 gives its functions no line of declaration."""
+    files = []
+    for side, bodies in (("old", {"x * 7919 % 10007 - 5": 9}),
+                         ("new", {"x ^ x << 9 ^ x >> 2": 1, "x * 7919 % 10007 - x * x": 8})):
+        source = tmp_path / side / f"{side}.c"
+        source.parent.mkdir()
+        source.write_text("".join(f"int CLOSURE{number}(int x) {{ return {body}; }}\n"
+                                  for number, body in enumerate(bodies, 1)))
+        assembly = workshop.compile(source, flags=["-S", "-fPIC"], output=source.with_suffix(".s"))
+        assembly.write_text(assembly.read_text().replace("CLOSURE", "main.main.func"))
+        program = workshop.compile(assembly, cc="gcc", flags=["-shared"],
+                                   output=source.with_name("app"))
+        recording = Recording()
+        process = recording.process(100, "app")
+        code = process.map(program)
+        for number, count in enumerate(bodies.values(), 1):
+            process.sample(code[f"main.main.func{number}"], count=count)
+        files.append(recording.write(tmp_path / f"{side}.data"))
+    assert table(perfq.json("diff", *files)) == {("main.main.func*", True): (9, 9)}
 
 
 def test_too_many_lookalikes_to_compare_is_said(perfq, workshop, tmp_path):
