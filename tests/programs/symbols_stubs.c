@@ -11,9 +11,10 @@ static int plain(int x)
 	return x + 1;
 }
 
+/* If the choice were always the same, clang 19 would make it itself and need no stub. */
 static __attribute__((used)) int (*choose(void))(int)
 {
-	return plain;
+	return pointer ? pointer : plain;
 }
 
 #if defined(__x86_64__) || defined(__aarch64__)

@@ -1,5 +1,6 @@
 """Each kind of evidence, on a small program with exact samples."""
 import pytest
+from support import need
 from support.marked_builds import PERIOD, Build
 
 TABLE = {
@@ -353,6 +354,7 @@ def test_a_call_is_found_by_its_name_where_the_callee_cannot_be_unwound(pair):
 
 
 def test_folded_functions_are_told_apart_by_their_callers(perfq, workshop, tmp_path):
+    need("ld.gold")
     text = "".join(f"int {name}(int n)\n{{\n    return n * 3; /*@{name}*/\n}}\n"
                    for name in ("first", "second"))
     text += ("int main(int argc, char **argv)\n{\n    first(argc); /*@one*/\n"

@@ -39,7 +39,8 @@ def test_types_mappings_lines_and_inline_frames(perfq, workshop, export):
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", program))[1]
     assert "PeriodType: cpu nanoseconds\nPeriod: 250000\n" in raw
     assert "samples/count cpu/nanoseconds[dflt]" in raw
-    assert re.search(rf"Mappings\n1: \S+ {program} {build_id} \[FN\]\[FL\]\[LN\]\[IN\]", raw)
+    # The program is listed first. Its id depends on where the first sample fell.
+    assert re.search(rf"Mappings\n\d+: \S+ {program} {build_id} \[FN\]\[FL\]\[LN\]\[IN\]", raw)
 
     source = paths.PROGRAMS / "workload.c"
     lines = [line.strip() for line in source.read_text().split("\n")]

@@ -66,7 +66,8 @@ def machine_code(listing):
 
 def operations(listing):
     """Without padding, and without the kind of load that rustc adds to `main` for gdb's sake."""
-    return re.findall(r"^ *\w+:\t[0-9a-f ]+\t(?!int3|movzbl \S+\(%rip\),%eax)(\w+)", listing, re.M)
+    left_out = r"int3|(?:data16 |cs )*nop|xchg +%ax,%ax|movzbl \S+\(%rip\),%eax"
+    return re.findall(rf"^ *\w+:\t[0-9a-f ]+\t(?!{left_out})(\w+)", listing, re.M)
 
 
 @pytest.mark.parametrize("tool", BUILDS)

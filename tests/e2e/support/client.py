@@ -10,7 +10,8 @@ from pathlib import Path
 from . import TIMEOUT, paths, schema, wait_until
 from .connection import Connection
 
-SETTINGS_OF_THE_USER = ("PERFQ_", "XDG_", "PERF_", "NO_COLOR", "COLUMNS", "DEBUGINFOD_")
+# pytest 8 loads readline, which hands COLUMNS and LINES down to the workers.
+SETTINGS_OF_THE_USER = ("PERFQ_", "XDG_", "PERF_", "NO_COLOR", "COLUMNS", "LINES", "DEBUGINFOD_")
 
 
 class Perfq:

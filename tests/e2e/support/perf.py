@@ -3,15 +3,19 @@ import os
 import re
 import subprocess
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 
 import pytest
 
 from . import TIMEOUT, need, paths
+from .workshop import run
 
 SEPARATOR = "\x1f"
 EVENT_HEADING = re.compile(r"# (?:Samples: .* of events?|Event) '(.*)'")
 SAMPLE_HEADING = re.compile(r"\s*(.*?)\s+(-?\d+)/(-?\d+)\s+([\d.]+):\s+(\d+)\s+(\S+):(.*)")
 FRAME = re.compile(r"\s*([0-9a-f]+) (.*) \((.*)\)")
+CODE_MAPPING = re.compile(r"PERF_RECORD_MMAP2 \S+ \[(\w+)\((\w+)\) @ (\w+).*\]: r.x. (.*)")
 
 
 @dataclass
@@ -55,7 +59,21 @@ class Perf:
     def __init__(self, program):
         self.program = program
 
+    @cached_property
+    def lacks_libiberty(self):
+        """Such a perf, as Debian 13's, demangles with the C++ library. That keeps parameters,
+        garbles some of Rust's names, and takes the C function `b` for the type `bool`."""
+        return b"__cxa_demangle" in Path(self.program).read_bytes()
+
     def run(self, *args, check=True):
+        """`report` and `script` print names as libiberty demangles them, however perf was built."""
+        if args[0] not in ("report", "script") or not self.lacks_libiberty:
+            return self._run(args, check)
+        done = self._run((args[0], "--no-demangle", *args[1:]), check)
+        done.stdout = run(need("c++filt"), "--no-params", "--no-verbose", input=done.stdout)
+        return done
+
+    def _run(self, args, check):
         env = {**os.environ, "PERF_CONFIG": os.devnull, "PERF_BUILDID_DIR": os.devnull,
                "HOME": "/nonexistent", "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
         done = subprocess.run([self.program, *map(str, args)], capture_output=True, env=env,
@@ -70,9 +88,11 @@ class Perf:
         perf drops the column of a filter that has one value, so give two: `--comms app,absent`.
         """
         keys = sort.split(",")
+        # perf cuts a name to its column, and a mangled name that is cut cannot be demangled.
+        width = "1000" if self.lacks_libiberty else "200"
         output = self.run("report", "-f", "-i", recording, "--stdio", "--no-children", "-g", "none",
                           "--no-group", "--no-branch-stack", "-t", SEPARATOR,
-                          "-w", ",".join(["200"] * (len(keys) + 2)),
+                          "-w", ",".join([width] * (len(keys) + 2)),
                           "-F", f"sample,period,{sort}", "-s", sort, *options).stdout
         tables = []
         for line in output.split("\n"):
@@ -114,6 +134,18 @@ class Perf:
                 symbol = None if frame[2] == "[unknown]" else frame[2]
                 samples[-1].frames.append(Frame(int(frame[1], 16), symbol, frame[3]))
         return samples
+
+    def file_offsets(self, recording, dso):
+        """Where each sample in the binary of that name was taken, as an offset in its file."""
+        output = self.run("script", "-f", "-i", recording, "--show-mmap-events", "-F", "pid").stdout
+        mappings = [[int(number, 16) for number in numbers]
+                    for *numbers, path in CODE_MAPPING.findall(output)
+                    if os.path.basename(path) == dso]
+        # Call chains have offsets in perf 6.1 and addresses in 6.12. Without them, both agree.
+        tops = [sample.frames[0] for sample in self.script(recording, "--hide-call-graph")]
+        return [next(top.address - start + offset for start, size, offset in mappings
+                     if start <= top.address < start + size)
+                for top in tops if os.path.basename(top.dso) == dso]
 
 
 def _cells(line):

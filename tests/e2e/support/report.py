@@ -26,7 +26,9 @@ def stubs_as_one(rows):
     """Pools what perf names otherwise. Live recordings need this, as any address may be hit."""
     merged = {}
     for key, (samples, period) in rows.items():
-        key = tuple(None if is_stub_or_nameless(value) else value for value in key)
+        # Without its build-id cache, perf has no names in the vdso.
+        key = tuple(None if is_stub_or_nameless(value) or str(value).startswith("__vdso_")
+                    else value for value in key)
         before = merged.get(key, (0, 0))
         merged[key] = (before[0] + samples, before[1] + period)
     return merged

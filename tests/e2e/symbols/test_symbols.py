@@ -116,7 +116,7 @@ def test_functions_and_stubs_are_named_on_every_machine(perfq, workshop, tmp_pat
     code = app.map(library)
     for count, target in enumerate(targets, start=1):
         app.sample(code.at(target), count=count).sample(code.at(target) + 4, count=count)
-    app.sample(code["call_all"] & ~1)
+    app.sample(code["call_all"] & ~1 if kind == "thumb" else code["call_all"])
     header = int(re.search(r" \.plt +PROGBITS +(\w+)", run("readelf", "-WS", library))[1], 16)
     app.sample(code.at(header)).sample(code.at(header + 12))
     result = by_name(perfq, recording.write(tmp_path / "perf.data"))

@@ -9,6 +9,8 @@ from support.elf import Elf
 from support.report import assert_as_perf, report, stubs_as_one
 from support.writer import Recording
 
+PID_OF_NO_PROCESS = 2**22  # Linux gives out only lower ones.
+
 
 @pytest.fixture
 def app(workshop):
@@ -66,7 +68,8 @@ def test_ways_to_link(perfq, system_perf, workshop, flags):
 def test_every_address_that_a_sample_could_hit(perfq, system_perf, workshop, tmp_path, flags):
     program = workshop.compile("workload.c", flags=[flags])
     recording = Recording()
-    task = recording.process(10, "app")
+    # perf looks for files in the mount namespace of any live process that has the recorded pid.
+    task = recording.process(PID_OF_NO_PROCESS, "app")
     code, segment = task.map(program), Elf(program).code
     for offset in range(segment.size):
         task.sample(code.at(segment.address + offset), period=1)

@@ -15,9 +15,8 @@ C_PROGRAM = ["naming/main.c", "naming/left/util.c", "naming/right/util.c"]
 def llvm_chains(perf, recording, app):
     """For each sample in `app`, its (file, line) at each level of inlining, innermost first."""
     code = Elf(app).code
-    tops = [sample.frames[0] for sample in perf.script(recording) if sample.frames]
-    addresses = [hex(frame.address - code.offset + code.address)
-                 for frame in tops if os.path.basename(frame.dso) == app.name]
+    addresses = [hex(offset - code.offset + code.address)
+                 for offset in perf.file_offsets(recording, app.name)]
     output = run(need("llvm-symbolizer"), "--obj", app, "--output-style=JSON",
                  input="\n".join(addresses) + "\n")
     return [[(os.path.normpath(level["FileName"]), level["Line"])
