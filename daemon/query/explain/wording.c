@@ -139,9 +139,8 @@ static const char *rest_text(const struct suspects *suspects, const struct verdi
 	bool has_growth = explanation->causes.count && explanation->causes.items->change > 0;
 
 	if (verdict->same_build && verdict->outcome != OUTCOME_SAME && !explanation->causes.count)
-		return "The binaries are the same on both sides. What they read was not compared: "
-		       "a "
-		       "script, the input or the environment may differ.";
+		return "What the binaries read was not compared, so a script, the input or the "
+		       "environment may differ.";
 	if (explanation->unexplained_victims.count)
 		return unexplained_text(suspects, explanation->unexplained_victims.items);
 	if (has_growth && explanation->unexplained > NOTABLE_PART * verdict->change &&

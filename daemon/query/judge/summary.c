@@ -379,6 +379,6 @@ text_vec summary_details(const struct query *query, const struct verdict *verdic
 		    memory_values(query->pool, verdict->memory.hidden.old,
 				  verdict->memory.hidden.new));
 	if (verdict->same_build)
-		SAY(&writer, "Both sides are the same build.");
+		SAY(&writer, "Both sides ran the same binaries.");
 	return writer.lines;
 }

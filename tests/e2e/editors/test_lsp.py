@@ -78,7 +78,7 @@ def test_a_comparison_marks_the_regression(editor, slower, cold_perfq):
     editor.until(lambda: editor.status["findings"])
     assert editor.status["summary"] == "slower, +600.0 us (+60.0%)"
     verdict = cold_perfq.run("diff", cwd=slower.folder).stdout.splitlines()[0]
-    assert editor.status["verdict"].startswith(f"{verdict} Both sides are the same build. The")
+    assert editor.status["verdict"].startswith(f"{verdict} Both sides ran the same binaries. What")
     assert "<html" in editor.call("perfq/flameGraph")["html"]
 
 

@@ -179,7 +179,7 @@ def test_one_build_is_said_to_be_one(perfq, workshop, tmp_path):
     first, again = (write_stacks(workshop, tmp_path / name, {("main", "a"): 50}) for name in "ab")
     other = write_stacks(workshop, tmp_path / "c", {("main", "b"): 50})
     result, text = diff(perfq, [first], [again])
-    assert result["verdict"]["same_build"] and "the same build" in text
+    assert result["verdict"]["same_build"] and "the same binaries" in text
     assert not diff(perfq, [first], [other])[0]["verdict"]["same_build"]
 
 
