@@ -180,10 +180,11 @@ class Task:
         if read is not None:
             more["read"] = [(event.ids[more.get("cpu", 0) % len(event.ids)], value)
                             for event, value in zip(self.recording.events, read)]
-        for _ in range(count):
+        for number in range(count):
             values = self._values(ip=ip, **more)
             values.period = values.event.period if period is None else period
-            _widen(values.event, more)
+            if number == 0:
+                _widen(values.event, more)
             self.recording.records.append((self.recording.part, lambda pack, values=values: (
                 pack.record(SAMPLE, values.sample(pack), KERNEL if kernel else USER))))
         return self

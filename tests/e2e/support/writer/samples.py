@@ -1,4 +1,5 @@
 """The fields of a sample, and the trailer of other records."""
+import functools
 from dataclasses import dataclass
 
 from .events import BranchType, Field, ReadFormat
@@ -6,12 +7,17 @@ from .packer import padded
 
 KERNEL_CONTEXT, USER_CONTEXT, DEFERRED_CONTEXT = -128, -512, -640
 ABI_64 = 2
-SAMPLE_ORDER = """IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD READ CALLCHAIN RAW
+SAMPLE_ORDER = tuple("""IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD READ CALLCHAIN RAW
     BRANCH_STACK REGS_USER STACK_USER WEIGHT WEIGHT_STRUCT DATA_SRC TRANSACTION REGS_INTR PHYS_ADDR
-    CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE AUX""".split()
-TRAILER_ORDER = "TID TIME ID STREAM_ID CPU IDENTIFIER".split()
+    CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE AUX""".split())
+TRAILER_ORDER = "TID", "TIME", "ID", "STREAM_ID", "CPU", "IDENTIFIER"
 # In fields that nothing should read. As a count or an address it gives a wrong answer at once.
 FILLER = 0x0badf00d0badf00d
+
+
+@functools.cache
+def _names(fields, order):
+    return [name for name in order if fields & Field[name]]
 
 
 @dataclass(frozen=True)
@@ -48,15 +54,14 @@ class Values:
         return self._fields(pack, TRAILER_ORDER) if "sample_id_all" in self.event.flags else b""
 
     def _fields(self, pack, order):
-        return b"".join(self._field(pack, name) for name in order
-                        if self.event.fields & Field[name])
+        return b"".join([self._field(pack, name) for name in _names(self.event.fields, order)])
 
     def _field(self, pack, name):
         match name:
             case "IDENTIFIER" | "ID" | "STREAM_ID":
                 return pack("Q", self.id)
             case "IP" | "TIME" | "PERIOD":
-                return pack.words([getattr(self, name.lower())])
+                return pack("Q", getattr(self, name.lower()) % 2**64)
             case "TID":
                 return pack("ii", self.pid, self.tid)
             case "CPU":
