@@ -10,6 +10,7 @@ A typical test:
         assert perfq.json("report", recording)["rows"][0]["symbol"] == "heavy"
 """
 import os
+import signal
 
 import pytest
 
@@ -23,6 +24,10 @@ from support.workshop import Workshop  # noqa: E402
 
 def pytest_configure(config):
     config.pluginmanager.register(skips)
+    # nohup and a shell's & leave these ignored. Children inherit that, but not a handler.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

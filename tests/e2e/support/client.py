@@ -14,6 +14,15 @@ from .connection import Connection
 SETTINGS_OF_THE_USER = ("PERFQ_", "XDG_", "PERF_", "NO_COLOR", "COLUMNS", "LINES", "DEBUGINFOD_")
 
 
+class Process(subprocess.Popen):
+    """A test that fails within `with` does not wait for it for ever."""
+
+    def __exit__(self, kind, *rest):
+        if kind:
+            self.kill()
+        super().__exit__(kind, *rest)
+
+
 class Perfq:
     """A private socket and HOME. On leaving, stops the daemon and fails if it had crashed.
 
@@ -106,8 +115,7 @@ class Perfq:
         """Starts the client and returns at once; its output is piped, as text."""
         options = {"cwd": self.cwd, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
                    "stderr": subprocess.PIPE, "text": True, **options}
-        return subprocess.Popen([paths.CLIENT, *map(str, args)], env={**self.env, **(env or {})},
-                                **options)
+        return Process([paths.CLIENT, *map(str, args)], env={**self.env, **(env or {})}, **options)
 
     def run(self, *args, status=0, env=None, **options):
         """Runs the client, which must exit with `status` (None: any).
