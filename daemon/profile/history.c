@@ -62,7 +62,12 @@ static void apply_map(struct history *history, const struct change *change, uint
 		.start = change->start, .end = change->start + change->length, .since = now};
 
 	map.dso = dso_table_add(&history->dsos, change, &map.first_offset);
-	/* A kernel that hides its addresses is mapped at 0, with no length. */
+	/*
+	 * A kernel that hides its addresses is mapped at 0, with no length. So are its modules, of
+	 * which the last would otherwise get all of the kernel's samples.
+	 */
+	if (map.start == 0 && history->dsos.list.items[map.dso].code.kind == CODE_MODULE)
+		return;
 	if (map.end < map.start || (map.end == 0 && change->kind == CHANGE_KERNEL_MAP))
 		map.end = UINT64_MAX;
 	vec_push(history->pool, &history->spaces.items[space].maps, map);

@@ -39,6 +39,9 @@ def corrected(table, entry):
     if entry["path"] == "simpleperf/perf_display_bitmaps.data":
         # The file has 72 kernel-mode samples and maps the kernel, yet perf finds it for only one.
         names[None] = KERNEL
+    if entry["path"] in ("simpleperf/elf/perf.data", "simpleperf/mini_debug_info/perf.data"):
+        # The modules' addresses are hidden, and perf 6.1 takes the kernel for the last module.
+        names["[pata_acpi]"] = KERNEL
     rows = {}
     for (comm, dso), (samples, period) in table.rows.items():
         key = (comm, names.get(dso, dso))

@@ -1,6 +1,7 @@
 """perf's own answers, parsed."""
 import os
 import re
+import signal
 import subprocess
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -78,6 +79,8 @@ class Perf:
                "HOME": "/nonexistent", "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
         done = subprocess.run([self.program, *map(str, args)], capture_output=True, env=env,
                               stdin=subprocess.DEVNULL, errors="replace", timeout=TIMEOUT)
+        if check and done.returncode == -signal.SIGSEGV:
+            pytest.skip(f"this perf crashes in `perf {args[0]}`: {self.program}")
         assert not check or done.returncode == 0, f"perf {args} failed:\n{done.stderr}"
         return done
 

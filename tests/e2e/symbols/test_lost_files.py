@@ -72,6 +72,16 @@ def test_samples_without_a_mapping_say_why(perfq, tmp_path, kernel, cause):
     assert warning["code"] == "missing-mappings" and cause in warning["message"]
 
 
+@pytest.mark.parametrize("size", [0, 0x4000, 2**64 - 1])
+def test_a_module_whose_address_is_hidden_gets_no_samples(perfq, tmp_path, size):
+    recording = Recording()
+    recording.kernel.map_range("[kernel.kallsyms]_text", 0, 0, time=0)
+    recording.kernel.map_range("/lib/modules/disk.ko", 0, size, time=0)
+    recording.process(100, "app").sample(0xffffffff8172cb32, kernel=True)
+    rows = perfq.json("report", recording.write(tmp_path / "perf.data"), "-s", "dso")["rows"]
+    assert [row["dso"] for row in rows] == ["[kernel.kallsyms]"]
+
+
 def test_small_unnamed_shares_add_up(perfq, app, tmp_path):
     recording = Recording()
     process = recording.process(100, "app")
