@@ -79,6 +79,8 @@ On Fedora: dnf install$fedora_packages])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no
   AC_MSG_WARN([make check needs the package libcmocka-dev])])
+# cmocka 2 deprecates assert_in_range, and cmocka 1 lacks what replaces it.
+CMOCKA_CFLAGS="$CMOCKA_CFLAGS -DCMOCKA_DISABLE_DEPRECATION_WARNINGS"
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_CONFIG_FILES([Makefile])

@@ -230,7 +230,9 @@ static void without_objdump_unknown_instructions_are_stepped_over(UNUSED void **
 	const char *riscv = rows_of(EM_RISCV, "\x13\x05\x15\x00\x82\x80", 6);
 	setenv("PATH", path, 1);
 
-	assert_string_equal(x86, "8 .byte;4 .byte;1 ret;");
+	/* Capstone knows the second instruction from version 5. */
+	assert_string_equal(x86, strstr(x86, "kmovd") ? "8 .byte;4 kmovd;1 ret;"
+						      : "8 .byte;4 .byte;1 ret;");
 	assert_string_equal(cut, "3 .byte;");
 	assert_string_equal(riscv, "4 .byte;2 .byte;");
 }
