@@ -44,7 +44,8 @@ def test_a_go_table_without_its_start_is_confirmed_or_not_used(perfq, cgo_progra
     stripped = tmp_path / "stripped"
     run("strip", "-o", stripped, cgo_program)
     image, at = bytearray(stripped.read_bytes()), go_table_offset(stripped) + START_OF_CODE
-    start = image[at:at + 8]
+    (start,) = [int(line.split()[0], 16).to_bytes(8, "little")
+                for line in run("nm", cgo_program).splitlines() if line.endswith(" runtime.text")]
     image[at:at + 8] = bytes(8)  # as Go 1.26 leaves it
     if not has_bounds:
         image = image.replace(start, bytes(8))

@@ -30,6 +30,7 @@ def test_memory_that_grew_trips_its_gate_and_names_its_edit(perfq, project):
     done = perfq.run("compare", "--json", "--max-runs", "1", "--before", "HEAD", "--build", BUILD,
                      "--no-prove", "--fail-memory-above", "50", "--", "./app", status=1)
     memory = schema.validate("explain", schema.parse(done.stdout))["memory"]
+    assert memory["causes"], done.stderr + done.stdout
     assert memory["causes"][0]["line"] == EDITED_LINE
     assert memory["causes"][0]["change"] > memory["change"] / 2 > 15e6
 

@@ -15,6 +15,8 @@ REFUSED = {"chromiumos/perf.data.piped.powerpc": "modified perf",
            "simpleperf/perf_etm.data": "no samples"}
 # The manifest's columns of each perf.
 PEERS = {"installed": "report", "reference": "report_6.3"}
+# Later versions crash on some of the files, or find no samples in them.
+MANIFEST_VERSIONS = (6, 1), (6, 3)
 
 
 def manifest():
@@ -58,7 +60,7 @@ def test_samples_and_periods_by_event_comm_and_binary(perfq, entry):
     assert perfq.json("info", path)["samples"] == int(
         entry["samples" if entry["report"] == "ok" else "samples_6.3"])
     for peer, column in PEERS.items():
-        if entry[column] == "ok":
+        if entry[column] == "ok" and getattr(perf, peer)().version in MANIFEST_VERSIONS:
             # perf would make up samples from a hardware trace; perfq skips traces.
             tables = getattr(perf, peer)().report(path, "comm,dso", "--itrace=e")
             assert ours == [corrected(table, entry) for table in tables]

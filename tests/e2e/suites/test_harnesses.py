@@ -112,9 +112,11 @@ def test_rusts_own_harness(compare, tmp_path):
 
 
 def test_pytest_benchmark(compare, tmp_path):
+    """pytest-benchmark 5 measures nothing if it takes itself for one of xdist's workers."""
     pytest.importorskip("pytest_benchmark", reason="needs pytest-benchmark")
     (tmp_path / "test_m.py").write_text(PYTEST)
-    result = compare(f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q "
+    result = compare("env -u PYTEST_XDIST_WORKER PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "
+                     f"{sys.executable} -m pytest -q "
                      "-p pytest_benchmark.plugin --benchmark-max-time=0.02 test_m.py",
                      old=replay(""))
     check_costs(result, "test_nap", "test_add")

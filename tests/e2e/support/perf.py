@@ -1,7 +1,6 @@
 """perf's own answers, parsed."""
 import os
 import re
-import signal
 import subprocess
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -61,6 +60,10 @@ class Perf:
         self.program = program
 
     @cached_property
+    def version(self):
+        return tuple(map(int, re.findall(r"\d+", run(self.program, "--version"))[:2]))
+
+    @cached_property
     def lacks_libiberty(self):
         """Such a perf, as Debian 13's, demangles with the C++ library. That keeps parameters,
         garbles some of Rust's names, and takes the C function `b` for the type `bool`."""
@@ -79,8 +82,6 @@ class Perf:
                "HOME": "/nonexistent", "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
         done = subprocess.run([self.program, *map(str, args)], capture_output=True, env=env,
                               stdin=subprocess.DEVNULL, errors="replace", timeout=TIMEOUT)
-        if check and done.returncode == -signal.SIGSEGV:
-            pytest.skip(f"this perf crashes in `perf {args[0]}`: {self.program}")
         assert not check or done.returncode == 0, f"perf {args} failed:\n{done.stderr}"
         return done
 

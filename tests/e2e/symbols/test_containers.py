@@ -112,7 +112,7 @@ def test_the_host_s_file_is_not_the_container_s(perfq, workshop, unshare, builds
     if not os.major(tmp_path.stat().st_dev):
         pytest.skip("needs a file system whose devices and inodes are real")
     data = workshop.record(*unshare, "sh", "-c", f"{SHADOW} </dev/null",
-                           options=["--buildid-dir", perfq.home / ".debug"],
+                           options=["--buildid-dir", perfq.home / ".debug", "--no-buildid-mmap"],
                            output=tmp_path / "perf.data")
     assert hottest(perfq, data) == (None, {"stale-binary"})
     assert "container" in perfq.run("report", data).stderr

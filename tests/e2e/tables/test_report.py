@@ -19,7 +19,7 @@ def app(workshop):
 
 @pytest.fixture
 def threads(workshop, app):
-    return workshop.record(app, "threads", options=["-g", "--sample-cpu"])
+    return workshop.record(app, "threads", options=["-g", "--sample-cpu", "--timestamp-boundary"])
 
 
 @pytest.fixture
