@@ -4,10 +4,8 @@
 
 #include "symbols/find/sample_clock.h"
 
-enum {
-	/* From the last sample until perf has written the file. */
-	MAX_FINISHING_SECONDS = 60
-};
+/* From the last sample until perf has written the file and filled its cache. */
+#define MAX_FINISHING_NS (60 * (int64_t)NS_PER_SECOND)
 
 static enum timing timing_by_clock(struct clock_reading clock, uint64_t sample_time,
 				   int64_t time_ns)
@@ -81,13 +79,16 @@ bool verify_same_inode(const struct code_description *code, const struct stamp *
 	return same_device(code, stamp) || major(stamp->identity.device) == 0;
 }
 
-/* perf links a file into its cache as it finishes, which changes the ctime. */
+/*
+ * perf links a file into its cache as it finishes, which changes the ctime. perf 6.1 does that
+ * before its last write to the recording, and perf 7.2 after it.
+ */
 static bool was_in_place(const struct recording_site *site, const struct stamp *stamp)
 {
 	int64_t made = stamp->created_ns ? stamp->created_ns : stamp->identity.mtime_ns;
 
 	return verify_timing(site, stamp->changed_ns) != TIMING_AFTER ||
-	       (stamp->links > 1 && stamp->changed_ns <= site->modified_ns &&
+	       (stamp->links > 1 && stamp->changed_ns <= site->modified_ns + MAX_FINISHING_NS &&
 		verify_timing(site, made) != TIMING_AFTER);
 }
 
@@ -95,12 +96,11 @@ static bool was_in_place(const struct recording_site *site, const struct stamp *
 static bool was_written_here(const struct recording_site *site)
 {
 	struct clock_reading clock = sample_clock_estimate();
-	int64_t finishing = MAX_FINISHING_SECONDS * (int64_t)NS_PER_SECOND;
 
-	return site->last_sample_time && site->modified_ns > finishing &&
+	return site->last_sample_time && site->modified_ns > MAX_FINISHING_NS &&
 	       timing_by_clock(clock, site->last_sample_time, site->modified_ns) != TIMING_BEFORE &&
-	       timing_by_clock(clock, site->last_sample_time, site->modified_ns - finishing) ==
-		       TIMING_BEFORE;
+	       timing_by_clock(clock, site->last_sample_time,
+			       site->modified_ns - MAX_FINISHING_NS) == TIMING_BEFORE;
 }
 
 enum substitution verify_substitution(const struct search *search, const struct stamp *stamp)

@@ -19,7 +19,8 @@ def app(workshop):
 
 @pytest.fixture
 def threads(workshop, app):
-    return workshop.record(app, "threads", options=["-g", "--sample-cpu", "--timestamp-boundary"])
+    """perf notes the times that its `--time 10%` needs only while it collects build-ids."""
+    return workshop.record(app, "threads", options=["-g", "--sample-cpu", "--no-buildid-mmap"])
 
 
 @pytest.fixture

@@ -101,8 +101,11 @@ def _stream(pack, records, form):
 
 
 def _build_ids(recording, pack, kind):
+    """perf 7.2 refuses a record in a pipe unless its size is a multiple of 8."""
+    padding = bytes(4 if kind == BUILD_ID else 0)
     return b"".join(
-        pack.record(kind, pack("i20sB3x", -1, build_id, len(build_id)) + terminated(path, 64),
+        pack.record(kind,
+                    pack("i20sB3x", -1, build_id, len(build_id)) + terminated(path, 64) + padding,
                     mode | HAS_BUILD_ID_SIZE)
         for path, (build_id, mode) in recording.build_ids.items())
 
