@@ -19,7 +19,7 @@ const char *path_in_build_tree(const struct source_file *file)
 struct file_candidate {
 	struct file_member *member;
 	uint32_t side, key, pair;
-	bool taken;
+	bool is_of_system, taken;
 };
 
 struct file_matcher {
@@ -104,8 +104,7 @@ static double score_renamed(void *context, void *old, void *new)
 	const struct file_matcher *matcher = context;
 	const struct file_candidate *a = old, *b = new;
 
-	if (matcher->query->request->by_name || path_is_of_system(a->member->path) ||
-	    path_is_of_system(b->member->path))
+	if (matcher->query->request->by_name || a->is_of_system || b->is_of_system)
 		return 0;
 	double likeness = text_likeness(matcher, a, b);
 	const char *renamed = likeness < 0
@@ -184,7 +183,7 @@ static void gather_fresh(struct file_matcher *matcher, const file_use_vec *uses,
 			.path = source_origin_map_path(pairs->origins[side], use->file->path)};
 		vec_push(matcher->scratch, &matcher->new,
 			 (struct file_candidate){member, side, (uint32_t)pairs->file_of_key.count,
-						 NO_ID, false});
+						 NO_ID, path_is_of_system(member->path), false});
 		vec_push(matcher->query->pool, &pairs->file_of_key, NO_ID);
 	}
 }
@@ -202,6 +201,7 @@ static void gather_waiting(struct file_matcher *matcher, uint32_t side)
 		if (!members[side].file)
 			vec_push(matcher->scratch, &matcher->old,
 				 (struct file_candidate){&members[first], first, NO_ID, pair,
+							 path_is_of_system(members[first].path),
 							 false});
 	}
 }

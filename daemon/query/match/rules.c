@@ -246,34 +246,28 @@ static uint64_t by_code_and_name(struct matcher *matcher, const struct candidate
 	return code ? hash_text(candidate_signature(candidate), code) : 0;
 }
 
-/* Several functions have its name in its file, so that the name settled nothing. */
-static bool shares_its_name(const struct matcher *matcher, const struct candidate *candidate,
-			    bool is_old)
+static struct idmap full_names_of(struct pool *pool, const candidate_vec *candidates)
 {
-	enum {
-		MOST_COMPARED = 1024
-	};
-	const candidate_vec *others = is_old ? &matcher->new : &matcher->old;
+	struct idmap names = {.pool = pool};
 
-	for (size_t i = 0; i < LESSER(others->count, MOST_COMPARED); i++)
-		if (same_text(candidate_signature(others->items[i]),
-			      candidate_signature(candidate)) &&
-		    full_name(others->items[i], true, true) == full_name(candidate, true, true))
-			return true;
-	return false;
+	vec_each (candidate, candidates)
+		idmap_get_or_put(&names, full_name(*candidate, true, true), 0);
+	return names;
 }
 
-/* Only what the other build lacks altogether can have been renamed. */
-static bool may_be_renamed(struct matcher *matcher, const struct candidate *candidate, bool is_old)
+/*
+ * Only what the other build lacks altogether can have been renamed. If a function of that build
+ * with the same full name is still unpaired, several share the name, so it settled nothing.
+ */
+static bool may_be_renamed(const struct candidate *candidate, const struct candidate *other,
+			   const struct idmap *other_names)
 {
-	const struct candidate *other = is_old ? matcher->new.items[0] : matcher->old.items[0];
-
 	if (!function_of(candidate) || candidate->side == other->side ||
 	    candidate->member.binary == other->member.binary)
 		return false;
 	return candidate->numbered ||
 	       !has_twin(candidate, other->member.binary, LIKE_IN_SIGNATURE_AND_UNIT) ||
-	       shares_its_name(matcher, candidate, is_old);
+	       idmap_get(other_names, full_name(candidate, true, true)) != NO_ID;
 }
 
 /* Returns whether any of them would be a row of its own, and so is worth reading sources for. */
@@ -284,11 +278,13 @@ static bool keep_renamable(struct matcher *matcher)
 	     *flag = keep;
 	bool matters =
 		matcher->query->request->unfold_inlining || matcher->query->seeks_inlined_functions;
+	struct idmap old_names = full_names_of(matcher->scratch, &matcher->old),
+		     new_names = full_names_of(matcher->scratch, &matcher->new);
 
 	vec_each (old, &matcher->old)
-		*flag++ = may_be_renamed(matcher, *old, true);
+		*flag++ = may_be_renamed(*old, matcher->new.items[0], &new_names);
 	vec_each (new, &matcher->new)
-		*flag++ = may_be_renamed(matcher, *new, false);
+		*flag++ = may_be_renamed(*new, matcher->old.items[0], &old_names);
 	for (size_t which = 0; which < 2; which++) {
 		candidate_vec *list = which ? &matcher->new : &matcher->old;
 		size_t kept = 0;
