@@ -12,6 +12,7 @@ from timing import timed
 
 PERFQ = BUILD / "perfq"
 Json = Any
+GATE_UNDECIDED = 3
 
 
 class Memory(NamedTuple):
@@ -33,7 +34,7 @@ class Daemon:
         self.env = env
 
     def time(self, *args: str | Path) -> float:
-        return timed([PERFQ, *args], self.env)
+        return timed([PERFQ, *args], self.env, statuses=(0, GATE_UNDECIDED))
 
     def ask(self, *args: str | Path) -> Json:
         return json.loads(output([PERFQ, *args, "--json"], env=self.env))

@@ -12,8 +12,8 @@ from places import Command, Failure, need
 TIME_CAP = 180
 
 
-def timed(command: Command, env: dict[str, str]) -> float:
-    """Seconds from spawn to exit, with the output discarded. The command must succeed.
+def timed(command: Command, env: dict[str, str], statuses: Sequence[int] = (0,)) -> float:
+    """Seconds from spawn to exit, with the output discarded. Another status is a failure.
 
     It avoids `subprocess`, whose wait with a timeout sleeps for longer than a warm query takes.
     """
@@ -26,7 +26,7 @@ def timed(command: Command, env: dict[str, str]) -> float:
         pid = os.posix_spawn(program, words, env, file_actions=streams, setpgroup=0)
         status = _wait(pid)
         seconds = time.perf_counter() - start
-        if status:
+        if status not in statuses:
             errors.seek(0)
             said = errors.read().decode(errors="replace").strip()[-300:]
             cause = f"took over {TIME_CAP} s" if seconds >= TIME_CAP else f"failed: {said}"
@@ -44,7 +44,7 @@ def _wait(pid: int) -> int:
         os.close(handle)
         if not ended:
             os.killpg(pid, signal.SIGKILL)
-    return os.waitpid(pid, 0)[1]
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 def percentile_99(seconds: Sequence[float]) -> float:
