@@ -175,6 +175,7 @@ struct checker {
 	const struct landmark *missed;	      /* the previous name, if it was missing */
 	const struct landmark *last_missed;
 	size_t shifts_sought;
+	uint32_t first_line; /* landmarks before it prove nothing */
 };
 
 static void count_miss(struct checker *checker, const struct landmark *mark)
@@ -211,7 +212,8 @@ static void find_empty_lines(struct checker *checker, const landmark_vec *marks)
 		const struct landmark *mark = &marks->items[i];
 
 		job_poll_at(i);
-		if (has_code(source_text_trimmed_line(checker->text, mark->line)))
+		if (mark->line < checker->first_line ||
+		    has_code(source_text_trimmed_line(checker->text, mark->line)))
 			continue;
 		if (checker->on_empty_line && checker->on_empty_line->line != mark->line)
 			rule_out(checker, checker->on_empty_line);
@@ -228,7 +230,7 @@ static void check_each(struct checker *checker, const landmark_vec *marks)
 		struct source_line line = source_text_trimmed_line(checker->text, mark->line);
 
 		job_poll_at(i);
-		if (!has_code(line))
+		if (mark->line < checker->first_line || !has_code(line))
 			continue;
 		/* Some compilers count a byte order mark among the columns. */
 		if (mark->line > 1 && !is_at_a_token(line, mark->column))
@@ -287,7 +289,10 @@ static struct text_fit check_landmarks(struct binary *binary, const struct sourc
 {
 	struct landmarks *landmarks =
 		is_compiled_as_written(file->path) ? functions_landmarks(binary, file) : NULL;
-	struct checker checker = {.text = text, .fit.level = FIT_LANDMARKS};
+	/* rustc writes the `main` of tests and benchmarks itself, and puts it on line 1. */
+	struct checker checker = {.text = text,
+				  .fit.level = FIT_LANDMARKS,
+				  .first_line = ends_with(file->path, ".rs") ? 2 : 1};
 
 	if (!landmarks || (!landmarks->names.count && !landmarks->code.count))
 		return (struct text_fit){.level = FIT_UNKNOWN};

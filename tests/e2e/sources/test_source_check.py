@@ -176,3 +176,21 @@ def test_data_that_an_amalgamation_adds_after_its_last_part_is_no_misfit(perfq, 
     (tmp_path / "cut/src").mkdir(parents=True)
     (tmp_path / "cut/src/part.c").write_text(MAIN[:MAIN.index("int main")])
     assert "cut/src/part.c" in stale(perfq.json(*ask, tmp_path / "cut"))
+
+
+@pytest.mark.parametrize("added, is_stale", [("", False), ("\n\n", True)])
+def test_the_main_that_rustc_writes_for_tests_is_not_sought(perfq, workshop, tmp_path, added,
+                                                            is_stale):
+    text = '//! Tests.\n\n#[test]\nfn adds() {\n    println!("{}", 1 + 1);\n}\n'
+    (source := tmp_path / "suite.rs").write_text(text)
+    binary = workshop.compile(source, cc="rustc", flags=["--test"], output=tmp_path / "app")
+    os.utime(binary, (1e9, 1e9))
+    source.write_text(added + text)
+    recording = Recording()
+    task = recording.process(10, "app")
+    code = task.map(binary)
+    for symbol in Elf(binary).symbols:
+        if "suite" in symbol:
+            task.sample(code[symbol])
+    result = perfq.json("lines", recording.write(tmp_path / "perf.data"), "--source", source)
+    assert bool(stale(result)) == is_stale
