@@ -213,7 +213,8 @@ void stage_choose_runs(struct query *query)
 	 */
 	if (query->runs->figures.count) {
 		remove_unplaced_runs(query);
-		return;
+		if (!(query->request->needs & NEED_NO_ODD_RUNS))
+			return;
 	}
 
 	bool *is_odd = pool_new_array(query->pool, bool, query->run_count);

@@ -43,8 +43,9 @@ struct side_request {
 /* What a method needs of its query. Each costs time on first use. */
 enum query_need {
 	NEED_STACKS = 1,
-	NEED_LINES = 2,	   /* steps have lines, and every inlined level is among them */
-	NEED_BRANCHES = 4, /* if every run has them; else NEED_STACKS says what to do */
+	NEED_LINES = 2,	      /* steps have lines, and every inlined level is among them */
+	NEED_BRANCHES = 4,    /* if every run has them; else NEED_STACKS says what to do */
+	NEED_NO_ODD_RUNS = 8, /* odd runs are left out even if they are a benchmark's */
 };
 
 struct query_request {

@@ -1,4 +1,5 @@
 """Verdicts on benchmarks, from hand-written recordings with the notes that `compare` adds."""
+import json
 import re
 
 import pytest
@@ -20,13 +21,13 @@ def record(workshop, tmp_path):
     """Takes a function for each side, which fills a run in and returns its notes and its length."""
     app = workshop.compile("workload.c")
 
-    def make(old, new, runs=6):
+    def make(old, new, runs=6, prefix=""):
         files = {"old": [], "new": []}
         for number in range(runs):
             for turn, (side, fill) in enumerate((("old", old), ("new", new))):
                 run = Run(app, 10_000 * (2 * number + turn + 1))
                 notes, end = fill(run, JITTER[(number + 2 * turn) % len(JITTER)])
-                files[side].append(run.write(tmp_path / f"{side}-{number}", end=end))
+                files[side].append(run.write(tmp_path / f"{prefix}{side}-{number}", end=end))
                 for key, value in notes.items():
                     add_note(files[side][-1], key, value)
         return [*files["old"], "--vs", *files["new"]]
@@ -95,6 +96,21 @@ def test_a_far_off_run_of_a_benchmark_counts_as_noise(perfq, record):
 
     (benchmark,) = perfq.json("diff", *record(suite({"BM_a": 1000}), uneven))["benchmarks"]
     assert (benchmark["runs"], benchmark["outcome"]) == (6, "inconclusive")
+
+
+@pytest.mark.parametrize("cost, recovered", [(1000, 1), (1100, 0)])
+def test_a_disturbed_run_does_not_hide_what_an_experiment_shows(perfq, record, cost, recovered):
+    def disturbed(usual):
+        return lambda run, jitter: suite({"BM_a": usual * (2 if jitter == max(JITTER) else 1)})(
+            run, jitter)
+
+    ends = record(disturbed(1000), suite({"BM_a": 1100}))
+    tried = record(suite({"BM_a": cost}), disturbed(1100), prefix="tried-")
+    sides = [{"files": list(map(str, files))}
+             for files in (ends[:6], ends[7:], tried[:6], tried[7:])]
+    result = json.loads(perfq.run("call", "experiment", json.dumps(
+        {"sides": sides, "benchmark": "BM_a", "measure": "work"})).stdout)
+    assert result["recovered"] == pytest.approx(recovered, abs=0.1) and result["error"] < 0.15
 
 
 def test_a_run_that_is_measured_for_longer_counts_no_more_than_the_others(perfq, record):
