@@ -18,6 +18,9 @@ void memory_record_faults(const struct trials *trials, cJSON *params)
 		const struct contender *side = &trials->sides[i];
 		const char *path = text_format("%s/faults-%s.data", trials->folder, side->name);
 
+		/* At the other side's period, a side with few faults could have no sample at all.
+		 */
+		workload.plan.fault_period = side->fault_period;
 		progress_show((double)i / 2, text_format("%s, page faults", side->name));
 		struct run_result run = workload_run(&workload, side, path);
 

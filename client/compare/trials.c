@@ -19,7 +19,8 @@ void trials_warm_up(struct trials *trials, struct contender *side)
 	double parts = suite_parts(&trials->workload.suite);
 
 	perf_plan_fit(&trials->workload.plan, run.seconds / parts, run.switches / parts);
-	perf_plan_fit_faults(&trials->workload.plan, run.seconds, run.page_faults);
+	side->fault_period =
+		perf_plan_fit_faults(&trials->workload.plan, run.seconds, run.page_faults);
 	progress_clear();
 }
 

@@ -403,12 +403,14 @@ void perf_plan_fit(struct perf_plan *plan, double seconds, double switches)
 }
 
 /* Faults come in bursts, so what the buffer takes at once counts, as well as the usual rate. */
-void perf_plan_fit_faults(struct perf_plan *plan, double seconds, double page_faults)
+uint64_t perf_plan_fit_faults(struct perf_plan *plan, double seconds, double page_faults)
 {
 	double samples = seconds * plan->frequency +
 			 (double)plan->buffer / (double)stack_copy_size(plan) / 2;
+	uint64_t period = (uint64_t)(page_faults / samples) | 1;
 
-	plan->fault_period = GREATER(plan->fault_period, (uint64_t)(page_faults / samples) | 1);
+	plan->fault_period = GREATER(plan->fault_period, period);
+	return period;
 }
 
 static bool records_event(const struct perf_plan *plan, const char *name)

@@ -40,8 +40,11 @@ struct perf_plan {
 struct perf_plan perf_plan_make(const cJSON *own_options);
 /* Records less of a program that is known to run for so long, and to block so many times. */
 void perf_plan_fit(struct perf_plan *plan, double seconds, double switches);
-/* Samples page faults at a fixed period, which suits a program that has so many in so long. */
-void perf_plan_fit_faults(struct perf_plan *plan, double seconds, double page_faults);
+/*
+ * Returns a fixed period for sampling page faults, which suits a program that has so many in so
+ * long. The plan keeps the longest that it has been fitted to.
+ */
+uint64_t perf_plan_fit_faults(struct perf_plan *plan, double seconds, double page_faults);
 /*
  * Makes sure that the recordings have an event that a query will name, such as `page-faults`. NULL
  * asks for none. If perf cannot record it, this program ends.

@@ -21,7 +21,8 @@ struct contender {
 	struct side_tree *tree; /* NULL if two commands are compared */
 	const cJSON *notes;	/* for each of its recordings */
 	struct output_habit *habit;
-	double longest_run; /* in seconds, with all that it takes to record */
+	double longest_run;    /* in seconds, with all that it takes to record */
+	uint64_t fault_period; /* at which its own page faults can be sampled */
 };
 
 struct run_result {

@@ -25,10 +25,13 @@ else:
 """
 
 
-def test_memory_that_grew_trips_its_gate_and_names_its_edit(perfq, project):
+def test_memory_that_grew_trips_its_gate_and_names_its_edit(perfq, project, tmp_path):
     project.edit(KEEP_MEMORY)
     done = perfq.run("compare", "--json", "--max-runs", "1", "--before", "HEAD", "--build", BUILD,
-                     "--no-prove", "--fail-memory-above", "50", "--", "./app", status=1)
+                     "--no-prove", "--fail-memory-above", "50", "-o", tmp_path / "out", "--",
+                     "./app", status=1)
+    # The old side has few faults. Unless all are sampled, none may be in the program.
+    assert perfq.json("info", tmp_path / "out/faults-old.data")["samples"] > 30
     memory = schema.validate("explain", schema.parse(done.stdout))["memory"]
     assert memory["causes"], done.stderr + done.stdout
     assert memory["causes"][0]["line"] == EDITED_LINE
