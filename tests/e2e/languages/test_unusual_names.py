@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from support import need, warning_codes
+from support.elf import Elf
 from support.workshop import run
 from support.writer import Recording
 
@@ -44,8 +45,7 @@ def test_a_go_table_without_its_start_is_confirmed_or_not_used(perfq, cgo_progra
     stripped = tmp_path / "stripped"
     run("strip", "-o", stripped, cgo_program)
     image, at = bytearray(stripped.read_bytes()), go_table_offset(stripped) + START_OF_CODE
-    (start,) = [int(line.split()[0], 16).to_bytes(8, "little")
-                for line in run("nm", cgo_program).splitlines() if line.endswith(" runtime.text")]
+    start = Elf(cgo_program).symbols["runtime.text"][0].to_bytes(8, "little")
     image[at:at + 8] = bytes(8)  # as Go 1.26 leaves it
     if not has_bounds:
         image = image.replace(start, bytes(8))

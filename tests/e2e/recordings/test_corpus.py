@@ -60,9 +60,9 @@ def test_samples_and_periods_by_event_comm_and_binary(perfq, entry):
     assert perfq.json("info", path)["samples"] == int(
         entry["samples" if entry["report"] == "ok" else "samples_6.3"])
     for peer, column in PEERS.items():
-        if entry[column] == "ok" and getattr(perf, peer)().version in MANIFEST_VERSIONS:
+        if entry[column] == "ok" and (tool := getattr(perf, peer)()).version in MANIFEST_VERSIONS:
             # perf would make up samples from a hardware trace; perfq skips traces.
-            tables = getattr(perf, peer)().report(path, "comm,dso", "--itrace=e")
+            tables = tool.report(path, "comm,dso", "--itrace=e")
             assert ours == [corrected(table, entry) for table in tables]
 
 

@@ -1,5 +1,4 @@
 """Verdicts on benchmarks, from hand-written recordings with the notes that `compare` adds."""
-import json
 import re
 
 import pytest
@@ -108,8 +107,7 @@ def test_a_disturbed_run_does_not_hide_what_an_experiment_shows(perfq, record, c
     tried = record(suite({"BM_a": cost}), disturbed(1100), prefix="tried-")
     sides = [{"files": list(map(str, files))}
              for files in (ends[:6], ends[7:], tried[:6], tried[7:])]
-    result = json.loads(perfq.run("call", "experiment", json.dumps(
-        {"sides": sides, "benchmark": "BM_a", "measure": "work"})).stdout)
+    result = perfq.call("experiment", sides=sides, benchmark="BM_a", measure="work")
     assert result["recovered"] == pytest.approx(recovered, abs=0.1) and result["error"] < 0.15
 
 

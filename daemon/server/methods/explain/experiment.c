@@ -46,7 +46,7 @@ static struct error *handle_experiment(struct call *call)
 	const char *name = params_string(call->params, "measure", "");
 	struct query *query;
 
-	/* This only steers the search. The verdict that confirms a proof has all runs. */
+	/* One disturbed run would hide a gain. A proof also needs a verdict, which has all runs. */
 	TRY(query_params_open(call, (struct query_request){.needs = NEED_NO_ODD_RUNS},
 			      (struct side_count){SIDE_OF_HYBRID + 1, SIDE_OF_REFERENCE + 1},
 			      &query));
