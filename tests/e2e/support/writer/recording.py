@@ -1,4 +1,5 @@
 """A recording under construction: its tasks, and the records of what they do."""
+import functools
 import os
 from dataclasses import dataclass
 
@@ -62,6 +63,11 @@ class Recording:
         """A task that no record announces."""
         return Task(self, pid, pid if tid is None else tid)
 
+    def tick(self, time=None):
+        """The time of the next record: the given one, or else a microsecond after the latest."""
+        self.time = max(self.time + 1000, time or 0)
+        return self.time if time is None else time
+
     def finish_round(self):
         self.add_record(FINISHED_ROUND)
 
@@ -83,11 +89,10 @@ class Task:
 
     def _values(self, time=None, cpu=0, event=0, **more):
         recording = self.recording
-        recording.time = max(recording.time + 1000, time or 0)
         if not isinstance(event, Event):
             event = recording.events[event]
         return Values(event, event.ids[cpu % len(event.ids)], self.pid, self.tid,
-                      recording.time if time is None else time, cpu, **more)
+                      recording.tick(time), cpu, **more)
 
     def _add(self, kind, body, misc=0, **when):
         values = self._values(**when)
@@ -180,13 +185,19 @@ class Task:
         if read is not None:
             more["read"] = [(event.ids[more.get("cpu", 0) % len(event.ids)], value)
                             for event, value in zip(self.recording.events, read)]
-        for number in range(count):
-            values = self._values(ip=ip, **more)
-            values.period = values.event.period if period is None else period
-            if number == 0:
-                _widen(values.event, more)
-            self.recording.records.append((self.recording.part, lambda pack, values=values: (
-                pack.record(SAMPLE, values.sample(pack), KERNEL if kernel else USER))))
+        if count <= 0:
+            return self
+        values = self._values(ip=ip, **more)
+        values.period = values.event.period if period is None else period
+        _widen(values.event, more)
+        sampler = functools.cache(values.sampler)
+
+        def encode(time, pack):
+            return pack.record(SAMPLE, sampler(pack)(time), KERNEL if kernel else USER)
+
+        times = [values.time, *(self.recording.tick(more.get("time")) for _ in range(count - 1))]
+        self.recording.records += [(self.recording.part, functools.partial(encode, time))
+                                   for time in times]
         return self
 
     def deferred_callers(self, cookie, addresses, **when):

@@ -47,20 +47,30 @@ class Values:
     registers: dict = None
     stack: bytes = b""
 
-    def sample(self, pack):
-        return self._fields(pack, SAMPLE_ORDER)
+    def sampler(self, pack):
+        """A function from a time to a sample's body. The timeless fields are packed once."""
+        fields = {name: self._field(pack, name) for name in _names(self.event.fields, SAMPLE_ORDER)}
+        timed = fields.keys() & {"TIME", "READ"}
+
+        def sample(time):
+            self.time = time
+            for name in timed:
+                fields[name] = self._field(pack, name)
+            return b"".join(fields.values())
+
+        return sample
 
     def trailer(self, pack):
-        return self._fields(pack, TRAILER_ORDER) if "sample_id_all" in self.event.flags else b""
-
-    def _fields(self, pack, order):
-        return b"".join([self._field(pack, name) for name in _names(self.event.fields, order)])
+        names = _names(self.event.fields, TRAILER_ORDER) * ("sample_id_all" in self.event.flags)
+        return b"".join([self._field(pack, name) for name in names])
 
     def _field(self, pack, name):
         match name:
+            case "TIME":
+                return pack("Q", self.time % 2**64)
             case "IDENTIFIER" | "ID" | "STREAM_ID":
                 return pack("Q", self.id)
-            case "IP" | "TIME" | "PERIOD":
+            case "IP" | "PERIOD":
                 return pack("Q", getattr(self, name.lower()) % 2**64)
             case "TID":
                 return pack("ii", self.pid, self.tid)
