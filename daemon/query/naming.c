@@ -1,10 +1,53 @@
 /* Finds the binaries of a query, and has their frames named in no more detail than it needs. */
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/path.h"
+#include "query/match/match.h"
 #include "query/stages.h"
 #include "symbols/described.h"
 #include "symbols/dwarf/unplaced.h"
 #include "symbols/jit/jit_sources.h"
+
+static bool is_own_file(const struct dso *dso)
+{
+	return dso->code.kind == CODE_FILE && !path_is_of_system(dso->code.path);
+}
+
+/*
+ * A library can be too quick to be sampled until an edit slows it. Its edits are found only if both
+ * builds are known, so the first side and the later ones each get those that the other has bound.
+ */
+static void bind_unsampled_builds(struct query *query, bool of_first_side)
+{
+	SCRATCH_POOL(scratch, query->pool);
+	struct interner names = interner_in(scratch);
+	VEC(const struct binary *) builds = {0}; /* by name */
+
+	for (const struct run *run = query->runs; run < query->runs + query->run_count; run++)
+		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
+			const struct dso *dso = profile_dso(run->profile, id);
+			const struct binding *binding = run->dsos[id].binding;
+
+			if ((run->side == 0) != of_first_side && binding && binding->binary &&
+			    is_own_file(dso) && interner_add_text(&names, dso->name) == builds.count)
+				vec_push(scratch, &builds, binding->binary);
+		}
+	for (struct run *run = query->runs; run < query->runs + query->run_count; run++)
+		for (uint32_t id = 0; id < profile_dso_count(run->profile); id++) {
+			const struct dso *dso = profile_dso(run->profile, id);
+
+			if ((run->side == 0) != of_first_side || run->dsos[id].binding ||
+			    !is_own_file(dso))
+				continue;
+			uint32_t name = interner_add_text(&names, dso->name);
+			const struct binding *binding =
+				name < builds.count ? claims_resolve(run->claims, id) : NULL;
+
+			if (binding && binding->binary &&
+			    !match_is_one_build(binding->binary, builds.items[name]))
+				run->dsos[id].binding = binding;
+		}
+}
 
 void stage_bind(struct query *query)
 {
@@ -17,6 +60,10 @@ void stage_bind(struct query *query)
 			if (query->names_all_frames ? frames->frames.count : frames->sampled)
 				run->dsos[dso].binding = claims_resolve(run->claims, dso);
 		}
+	}
+	if (query->side_count > 1 && !query->request->by_name) {
+		bind_unsampled_builds(query, true);
+		bind_unsampled_builds(query, false);
 	}
 }
 

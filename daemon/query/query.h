@@ -30,7 +30,7 @@ struct steps {
 };
 
 struct run_dso {
-	const struct binding *binding; /* NULL if the query has none of its frames */
+	const struct binding *binding; /* NULL if the query has no use for it */
 	const struct names *names;
 	uint32_t binary;     /* pair id */
 	uint32_t *functions; /* pair ids, by entry of `names` */

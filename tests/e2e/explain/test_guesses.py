@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from support import warning_codes
+from support.marked_builds import LIBRARY
 from support.writer import add_note
 
 FILES = {"app.c": """\
@@ -132,3 +133,15 @@ def test_a_file_of_one_build_that_only_one_side_sampled_is_no_edit(builds, perfq
     result = perfq.json("explain", *runs[0], "--vs", *runs[1])
     assert result["verdict"]["outcome"] == "slower"
     assert (result["causes"], result["quiet_edits"], result["unjudged_edits"]) == ([], 0, 0)
+
+
+@pytest.mark.parametrize("sampled_side", ["old", "new"])
+def test_an_edit_is_found_in_a_binary_that_one_side_never_sampled(pair, sampled_side):
+    builds = pair(FILES, EDIT)
+    give_one_name(builds)
+    stacks = {"old": {LIBRARY: 3000}, "new": {LIBRARY: 3000}}
+    stacks[sampled_side]["first"] = 3000
+    result = builds.explain(**stacks, **STEADY, steady=0)
+    [cause] = result["causes"]
+    assert builds.is_at(cause, "first") and not is_weak(result)
+    assert (cause["change"] > 0) == (sampled_side == "new")
