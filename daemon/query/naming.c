@@ -29,7 +29,8 @@ static void bind_unsampled_builds(struct query *query, bool of_first_side)
 			const struct binding *binding = run->dsos[id].binding;
 
 			if ((run->side == 0) != of_first_side && binding && binding->binary &&
-			    is_own_file(dso) && interner_add_text(&names, dso->name) == builds.count)
+			    is_own_file(dso) &&
+			    interner_add_text(&names, dso->name) == builds.count)
 				vec_push(scratch, &builds, binding->binary);
 		}
 	for (struct run *run = query->runs; run < query->runs + query->run_count; run++)

@@ -257,7 +257,8 @@ bool line_map_is_identity(const struct line_map *map)
 	return map->sides[LINE_OLD]->runs.count == 1;
 }
 
-struct line_fate line_map_follow(const struct line_map *map, enum line_side side, uint32_t line)
+static const struct fate_run *fate_run_at(const struct line_map *map, enum line_side side,
+					  uint32_t line)
 {
 	const struct fate_run *runs = map->sides[side]->runs.items;
 	size_t low = 0, high = map->sides[side]->runs.count;
@@ -267,31 +268,34 @@ struct line_fate line_map_follow(const struct line_map *map, enum line_side side
 
 		*(runs[middle].first <= line ? &low : &high) = middle;
 	}
-	struct line_fate fate = runs[low].fate;
+	return &runs[low];
+}
+
+struct line_fate line_map_follow(const struct line_map *map, enum line_side side, uint32_t line)
+{
+	const struct fate_run *run = fate_run_at(map, side, line);
+	struct line_fate fate = run->fate;
 
 	if (fate.status != LINE_REMOVED)
-		fate.counterpart += line - runs[low].first;
+		fate.counterpart += line - run->first;
 	else if (side == LINE_NEW)
 		fate.status = LINE_ADDED;
 	return fate;
 }
 
-static bool is_unchanged(const struct line_map *map, enum line_side side, uint32_t line)
-{
-	return line_map_follow(map, side, line).status == LINE_UNCHANGED;
-}
-
+/* The lines before the first and after the last count as unchanged, which ends both loops. */
 struct changed_run line_map_run_at(const struct line_map *map, enum line_side side, uint32_t line)
 {
-	while (!is_unchanged(map, side, line))
-		line--;
-	struct changed_run run = {
-		.line_before =
-			side == LINE_NEW ? line : line_map_follow(map, side, line).counterpart};
+	for (const struct fate_run *run = fate_run_at(map, side, line);
+	     run->fate.status != LINE_UNCHANGED; run--)
+		line = run->first - 1;
+	uint32_t before = side == LINE_NEW ? line : line_map_follow(map, side, line).counterpart;
+	uint32_t after = before + 1;
 
-	while (!is_unchanged(map, LINE_NEW, run.line_before + run.line_count + 1))
-		run.line_count++;
-	return run;
+	for (const struct fate_run *run = fate_run_at(map, LINE_NEW, after);
+	     run->fate.status != LINE_UNCHANGED; run++)
+		after = run[1].first;
+	return (struct changed_run){before, after - before - 1};
 }
 
 bool line_map_code_changed_between(const struct line_map *map, enum line_side side, uint32_t a,

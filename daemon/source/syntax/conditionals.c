@@ -164,8 +164,8 @@ static bool has_call(const struct source_items *items, uint32_t line)
 	if (item == NO_ID || items->list.items[item].kind != ITEM_FUNCTION)
 		return false;
 	lexeme_each (lexeme, range)
-		if (!lexeme->in_directive && lexeme_is_name(items->text, lexeme) &&
-		    lexeme_is_followed_by(lexeme, range, "("))
+		if (!lexeme->in_directive && lexeme_is_followed_by(lexeme, range, "(") &&
+		    lexeme_is_name(items->text, lexeme))
 			return true;
 	return false;
 }

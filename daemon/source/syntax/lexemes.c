@@ -336,9 +336,9 @@ bool lexeme_is_among(const struct source_text *text, const struct lexeme *lexeme
 	const char *own = text->bytes + lexeme->offset;
 	size_t size = lexeme->size;
 
-	for (const char *word = words; lexeme->kind == LEXEME_WORD && *word;
-	     word = strchr(word, ' ') + 1)
-		if (*word == *own && strncmp(word, own, size) == 0 && word[size] == ' ')
+	for (const char *at = words; lexeme->kind == LEXEME_WORD && (at = strchr(at, *own)); at++)
+		if ((at == words || at[-1] == ' ') && strncmp(at, own, size) == 0 &&
+		    at[size] == ' ')
 			return true;
 	return false;
 }
