@@ -114,7 +114,7 @@ def test_edit_save_build_and_record_again(editor, project, workshop):
     editor.show("Perfq report")
     editor.show("call append(0, ['// one', '// two'])", "%s/i < reads/i < reads * 8/", "write")
     workshop.compile(project.source, flags=["-O0"], output=project.program)
-    editor.redrawn_by(lambda: project.record(scale=8))
+    editor.heat_of_new_recording(project, scale=8)
     heat = editor.show("Perfq diff")
     assert heat[project.decode + 2].startswith("+") and heat[project.decode + 2].endswith("x)")
     assert not any("your edit" in text for text in heat.values())
@@ -156,7 +156,7 @@ def test_callers_narrow_the_heat(editor, project):
 def test_a_new_recording_refreshes_heat_and_list(editor, project):
     editor.show("Perfq report", "Perfq quickfix")
     assert editor.until(editor.quickfix, "the list")[0][1] == project.encode
-    heat = editor.redrawn_by(lambda: project.record(scale=12))
+    heat = editor.heat_of_new_recording(project, scale=12)
     assert share_of(heat[project.decode]) > share_of(heat[project.encode])
     editor.until(lambda: editor.quickfix()[0][1] == project.decode, "the new list")
 
@@ -164,7 +164,7 @@ def test_a_new_recording_refreshes_heat_and_list(editor, project):
 def test_it_waits_for_a_recording_that_is_not_there_yet(editor, project):
     editor.run("Perfq diff")
     editor.notice("perf.data.old: No such file")
-    assert project.decode in editor.redrawn_by(lambda: project.record(scale=8))
+    assert project.decode in editor.heat_of_new_recording(project, scale=8)
 
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
@@ -174,7 +174,7 @@ def test_it_outlives_the_daemon(editor, project, cold_perfq, end):
     getattr(cold_perfq, end)()
     assert editor.show("call append(0, '')")[project.encode + 1] == before[project.encode]
     cold_perfq.stop()
-    heat = editor.redrawn_by(lambda: project.record(scale=12))
+    heat = editor.heat_of_new_recording(project, scale=12)
     assert share_of(heat[project.decode + 1]) > share_of(heat[project.encode + 1])
 
 

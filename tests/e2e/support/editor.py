@@ -102,6 +102,12 @@ class Editor:
         self.until(lambda: self.lua("return drawn") > before, "the heat")
         return self.heat()
 
+    def heat_of_new_recording(self, project, scale):
+        """While the file is being replaced, a query can fail, and that draws no heat."""
+        before = self.heat()
+        project.record(scale)
+        return self.until(lambda: (heat := self.heat()) != before and heat, "the new heat")
+
     def show(self, *commands):
         return self.redrawn_by(lambda: self.run(*commands))
 
